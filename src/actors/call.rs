@@ -1,0 +1,71 @@
+//! What the handles ask of the coordinator.
+
+use super::{Fault, gate::Ticket};
+use crate::{
+    Answers, Batch, Entity, EntityId, Error, Query, Rejected, Snapshot, Stats, Tick, WorldDump,
+};
+use std::{
+    sync::{Arc, Mutex, PoisonError},
+    time::Instant,
+};
+use tokio::sync::{broadcast, oneshot};
+
+pub(crate) type Reply<T> = oneshot::Sender<Result<T, Error>>;
+
+/// A batch comes back with its reply, empty, so that its memory serves again.
+pub(crate) enum Call {
+    Apply { batch: Batch, reply: Option<Reply<(Parcel<Vec<Rejected>>, Batch)>> },
+    Tick { batch: Batch, reply: Reply<(Parcel<Tick>, Batch)> },
+    Query { queries: Vec<Query>, reply: Reply<Answers> },
+    Get { id: EntityId, reply: Reply<Entity> },
+    Subscribe { sender: broadcast::Sender<Tick>, capacity: usize, reply: Reply<()> },
+    Picture { reply: Reply<Tick> },
+    Snapshot { reply: Reply<Snapshot> },
+    Dump { reply: Reply<WorldDump> },
+    Stats { reply: Reply<Stats> },
+    Inject { fault: Fault, reply: Reply<()> },
+}
+
+pub(crate) struct Envelope {
+    pub call: Call,
+    pub sent: Instant,
+    pub ticket: Ticket,
+}
+
+/// Where the contents of [`Parcel`]s end up that nobody claimed. There are never more of them than
+/// calls that were in flight together.
+pub(crate) struct Returns<T>(Arc<Mutex<Vec<T>>>);
+
+/// An answer that must not be lost, even if its caller's future is dropped before or after it is sent.
+pub(crate) struct Parcel<T> {
+    contents: Option<T>,
+    returns: Returns<T>,
+}
+
+impl<T> Returns<T> {
+    pub fn new(contents: Vec<T>) -> Self {
+        Self(Arc::new(Mutex::new(contents)))
+    }
+
+    pub fn wrap(&self, contents: T) -> Parcel<T> {
+        Parcel { contents: Some(contents), returns: Self(self.0.clone()) }
+    }
+
+    pub fn with<R>(&self, work: impl FnOnce(&mut Vec<T>) -> R) -> R {
+        work(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl<T> Parcel<T> {
+    pub fn claim(mut self) -> T {
+        self.contents.take().expect("only this and `drop` take the contents")
+    }
+}
+
+impl<T> Drop for Parcel<T> {
+    fn drop(&mut self) {
+        if let Some(contents) = self.contents.take() {
+            self.returns.with(|returns| returns.push(contents));
+        }
+    }
+}

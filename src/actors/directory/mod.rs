@@ -1,0 +1,293 @@
+//! The truth about every entity, now and as of the last tick. Bands are built from it.
+
+mod commands;
+mod follows;
+mod image;
+mod profiles;
+mod table;
+
+use crate::{
+    Entity, EntityId, Position, Rejection,
+    band::protocol::{FollowList, Halves, Jump, Outlook, Record, Site, Slot, State},
+    bits::Bits,
+    buffers::{self, Map, recycle, recycle_map},
+    grid::Leash,
+    model::rules::Rules,
+};
+pub(super) use commands::Listener;
+use follows::Follows;
+use profiles::{Profile, Profiles};
+use table::Table;
+
+/// An entity that has jumped since the last tick. Its place in the list is its jump's number.
+#[derive(Clone, Copy)]
+pub(super) struct Pending {
+    pub slot: Slot,
+    pub old: Option<State>,
+    pub refreshed: bool,
+    /// The row in which the bands believe it to be.
+    sent_row: Option<u32>,
+    is_unsent: bool,
+}
+
+/// The entities that have some trait, or had it at the last tick.
+#[derive(Default)]
+pub(super) struct Roster {
+    slots: Bits,
+    len: usize,
+}
+
+impl Roster {
+    fn set(&mut self, slot: Slot, is_member: bool) {
+        if is_member {
+            self.len += usize::from(self.slots.insert(slot));
+        } else {
+            self.len -= usize::from(self.slots.remove(slot));
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Slot> {
+        self.slots.iter().take(self.len)
+    }
+}
+
+pub(super) struct Directory {
+    pub rules: Rules,
+    max_entities: usize,
+    pub table: Table,
+    pub profiles: Profiles,
+    pub follows: Follows,
+    leash: Leash,
+    /// Moved within its cell since the last tick.
+    touched: Bits,
+    /// Moved within its cell in an earlier tick, and the bands weren't told.
+    untold: Bits,
+    pub pending: Vec<Pending>,
+    pending_of: Map<Slot, u32>,
+    jumped: Bits,
+    unsent: Vec<u32>,
+    /// The ids of the last tick that have been removed since, with the slots they had.
+    pub removed: Map<EntityId, Slot>,
+    /// By slot. Kept only for tiers.
+    last_moves: Vec<u64>,
+    pub beacons: Roster,
+    pub far: Roster,
+    /// Those with a radius view or a beacon of some distance.
+    pub circles: Roster,
+    /// Whether [`Self::outlook`] may have changed since it was last taken.
+    pub outlook_is_stale: bool,
+}
+
+impl Directory {
+    pub fn new(rules: Rules, max_entities: usize) -> Self {
+        Self {
+            leash: Leash::new(&rules.grid, rules.view.cell_margin),
+            rules,
+            max_entities,
+            table: Table::default(),
+            profiles: Profiles::default(),
+            follows: Follows::default(),
+            touched: Bits::default(),
+            untold: Bits::default(),
+            pending: Vec::new(),
+            pending_of: Map::default(),
+            jumped: Bits::default(),
+            unsent: Vec::new(),
+            removed: Map::default(),
+            last_moves: Vec::new(),
+            beacons: Roster::default(),
+            far: Roster::default(),
+            circles: Roster::default(),
+            outlook_is_stale: true,
+        }
+    }
+
+    pub fn get(&self, id: EntityId) -> Result<Entity, Rejection> {
+        let row = &self.table[self.slot_of(id)?];
+        let properties = self.profiles.get(row.profile).properties;
+        Ok(Entity { id, position: row.at, gid: self.rules.grid.gid(row.cell), properties })
+    }
+
+    /// The slot that `id` had at the last tick, if it had one; otherwise perhaps its new one.
+    #[inline]
+    pub fn old_slot_of(&self, id: EntityId) -> Option<Slot> {
+        self.removed.get(&id).copied().or_else(|| self.table.find(id))
+    }
+
+    #[inline]
+    pub fn jump_number(&self, slot: Slot) -> Option<u32> {
+        self.jumped.contains(slot).then(|| self.pending_of[&slot])
+    }
+
+    pub fn record(&self, slot: Slot) -> Record {
+        let row = &self.table[slot];
+        let old = match self.jump_number(slot) {
+            Some(number) => self.pending[number as usize].old,
+            None => row.state().map(|state| State { at: self.old_position(slot), ..state }),
+        };
+        self.record_from(slot, old)
+    }
+
+    #[inline]
+    fn record_from(&self, slot: Slot, old: Option<State>) -> Record {
+        let row = &self.table[slot];
+        let last_move =
+            self.last_moves.get(slot as usize).copied().filter(|_| old.is_some()).unwrap_or(0);
+        Record { slot, id: row.id, old, new: row.state(), last_move }
+    }
+
+    /// For an entity that has not jumped.
+    #[inline]
+    fn old_position(&self, slot: Slot) -> Position {
+        let row = &self.table[slot];
+        if self.touched.contains(slot) { row.was } else { row.at }
+    }
+
+    #[inline]
+    pub fn profile(&self, state: &State) -> &Profile {
+        self.profiles.get(state.profile)
+    }
+
+    pub fn site(&self, state: &State) -> Site {
+        Site { space: self.profile(state).properties.space, cell: state.cell }
+    }
+
+    pub fn jump(&self, number: u32) -> Jump {
+        let Pending { slot, old, .. } = self.pending[number as usize];
+        Jump { record: self.record_from(slot, old), number, halves: self.halves(number) }
+    }
+
+    pub fn halves(&self, number: u32) -> Halves {
+        let Pending { slot, old, refreshed, .. } = self.pending[number as usize];
+        let [old, new] = [old, self.table[slot].state()].map(|state| {
+            state
+                .map(|state| &self.profile(&state).properties)
+                .filter(|properties| properties.watches())
+        });
+        match old.zip(new) {
+            Some(_) if refreshed => Halves::Reset,
+            Some((old, new))
+                if new.limit.is_some()
+                    || old.wakes != new.wakes
+                    || self.follows.have_changed(slot) =>
+            {
+                Halves::Whole
+            }
+            _ => Halves::Net,
+        }
+    }
+
+    /// The next jump that the bands have not heard of, and the row in which they last had it.
+    pub fn take_unsent(&mut self) -> Option<(Jump, Option<u32>)> {
+        let number = self.unsent.pop()?;
+        let (jump, pending) = (self.jump(number), &mut self.pending[number as usize]);
+        pending.is_unsent = false;
+        Some((
+            jump,
+            std::mem::replace(&mut pending.sent_row, jump.record.new.map(|new| new.cell.row)),
+        ))
+    }
+
+    fn mark_unsent(&mut self, number: u32) {
+        if !std::mem::replace(&mut self.pending[number as usize].is_unsent, true) {
+            self.unsent.push(number);
+        }
+    }
+
+    /// Has the jumpers that moved on within their new cell sent again.
+    pub fn resend_touched_jumps(&mut self) {
+        for number in 0..self.pending.len() as u32 {
+            if self.touched.contains(self.pending[number as usize].slot) {
+                self.mark_unsent(number);
+            }
+        }
+    }
+
+    /// The entities whose moves the bands weren't told, if they weren't told this tick's either.
+    pub fn take_untold(&mut self) -> Bits {
+        let mut untold = std::mem::take(&mut self.untold);
+        untold.insert_all(&self.touched);
+        untold
+    }
+
+    pub fn outlook(&self) -> Outlook {
+        let far = self.far.iter().map(|slot| self.record(slot));
+        let mut far: Vec<_> = far
+            .flat_map(|record| [record.old, record.new])
+            .flatten()
+            .map(|state| self.site(&state))
+            .collect();
+        far.sort_unstable();
+        far.dedup();
+        let beacons = self.beacons.iter().map(|slot| self.record(slot));
+        let is_beacon = |record: &Record| {
+            record.states().any(|state| self.profile(state).properties.beacon.is_some())
+        };
+        Outlook {
+            reach: self.profiles.common_reach(),
+            far,
+            beacons: beacons.filter(is_beacon).collect(),
+        }
+    }
+
+    /// Makes now the last tick. `told` says whether the bands heard of its moves within cells.
+    pub fn commit(&mut self, tick: u64, changed_follows: &Map<Slot, FollowList>, told: bool) {
+        if self.rules.has_tiers() {
+            self.note_last_moves(tick);
+        }
+        for index in 0..self.pending.len() {
+            let Pending { slot, old, .. } = self.pending[index];
+            let new = self.table[slot].state();
+            self.jumped.remove(slot);
+            self.enrol(slot, [new, None]);
+            if let Some(old) = old {
+                self.profiles.release(old.profile);
+                if new.is_none() {
+                    self.table.vacate(slot);
+                }
+            }
+        }
+        if !told {
+            self.untold.insert_all(&self.touched);
+        }
+        self.touched.clear();
+        self.follows.commit(changed_follows);
+        self.table.end_round();
+        self.outlook_is_stale = true;
+        recycle(&mut self.pending);
+        self.unsent.shrink_to(self.pending.capacity());
+        recycle_map(&mut self.pending_of);
+        recycle_map(&mut self.removed);
+    }
+
+    fn note_last_moves(&mut self, tick: u64) {
+        let jumpers = self.pending.iter().map(|pending| pending.slot);
+        for slot in self.touched.iter().chain(jumpers) {
+            let motion = self.record(slot).motion();
+            let last_move = if motion.was == motion.at { motion.last_move } else { tick };
+            *buffers::entry(&mut self.last_moves, slot as usize, 0) = last_move;
+        }
+    }
+
+    /// Puts an entity on the rosters that either of its states calls for, and takes it off the rest.
+    fn enrol(&mut self, slot: Slot, states: [Option<State>; 2]) {
+        let any = |has: fn(&Profile) -> bool| {
+            states.iter().flatten().any(|state| has(self.profiles.get(state.profile)))
+        };
+        let (is_beacon, is_far) =
+            (any(|profile| profile.properties.beacon.is_some()), any(Profile::is_far));
+        self.outlook_is_stale |= is_beacon || self.beacons.slots.contains(slot);
+        self.beacons.set(slot, is_beacon);
+        self.far.set(slot, is_far);
+        self.circles.set(slot, any(Profile::has_circle));
+    }
+
+    /// Whether most of the table is left over from a burst.
+    pub fn is_oversized(&self) -> bool {
+        self.table.rows().len() > 4 * self.table.len() + 4096
+    }
+}

@@ -1,0 +1,134 @@
+//! Puts the two halves of each jumping watcher's change together.
+
+use super::{directory::Directory, waking::Wakers};
+use crate::{
+    EntityId,
+    band::protocol::{Half, Halves, Side},
+    buffers::{Map, recycle},
+    model::{
+        events::{Draft, Joined, Span},
+        tick::TickData,
+    },
+};
+
+/// The halves of one jump.
+#[derive(Clone, Copy, Default)]
+struct Both {
+    left: Span,
+    entered: Span,
+    moved: Span,
+}
+
+/// Working memory that is kept from tick to tick.
+#[derive(Default)]
+pub(super) struct Joiner {
+    /// By jump number.
+    jumps: Vec<Both>,
+    draft: Draft,
+    /// What one watcher saw, and whether it still does.
+    saw: Map<EntityId, bool>,
+}
+
+impl Joiner {
+    pub fn begin(&mut self, directory: &Directory) {
+        recycle(&mut self.jumps);
+        self.jumps.resize(directory.pending.len(), Both::default());
+    }
+
+    /// Takes in the halves that lie in one part of the tick.
+    pub fn collect(&mut self, part: usize, halves: &[Half]) {
+        for &Half { number, side, lists } in halves {
+            let both = &mut self.jumps[number as usize];
+            match side {
+                Side::Old => both.left = Span::new(part, lists.left()),
+                Side::New => {
+                    (both.entered, both.moved) =
+                        (Span::new(part, lists.entered()), Span::new(part, lists.moved()))
+                }
+            }
+        }
+    }
+
+    /// Adds the joined changes to `tick`, whose last part is free for what has to be written anew.
+    pub fn join(&mut self, directory: &Directory, tick: &mut TickData) {
+        for (number, pending) in (0..).zip(&directory.pending) {
+            let (row, Both { mut left, entered, moved }) =
+                (&directory.table[pending.slot], self.jumps[number as usize]);
+            let mut watched_before = pending.old;
+            if !row.is_present() {
+                // If its id is in use again, the new entity's change takes these leaves along.
+                if pending.old.is_none() || directory.table.find(row.id).is_some() {
+                    continue;
+                }
+            } else if let Some(&removed) = directory.removed.get(&row.id) {
+                let earlier = directory.jump_number(removed).expect("a removal is a jump") as usize;
+                (left, watched_before) = (self.jumps[earlier].left, directory.pending[earlier].old);
+            }
+            if left.is_empty() && entered.is_empty() && moved.is_empty() {
+                continue;
+            }
+            if pending.old.is_some() && directory.halves(number) == Halves::Whole {
+                self.take_difference(directory, tick, Both { left, entered, moved });
+                tick.push(row.id, false, &self.draft);
+            } else {
+                let had_view =
+                    watched_before.is_some_and(|old| directory.profile(&old).properties.watches());
+                let reset =
+                    had_view && (pending.refreshed || pending.old.is_none() || !row.is_present());
+                tick.joined.push(Joined { watcher: row.id, reset, left, entered, moved });
+            }
+        }
+    }
+
+    /// Turns all that a watcher saw and all that it sees into its net change.
+    fn take_difference(&mut self, directory: &Directory, tick: &TickData, whole: Both) {
+        let Self { draft, saw, .. } = self;
+        draft.clear();
+        crate::buffers::recycle_map(saw);
+        // An id that was removed is another entity now, if it is any.
+        let lasting = tick.ids(whole.left).iter().filter(|id| !directory.removed.contains_key(id));
+        saw.extend(lasting.map(|&id| (id, false)));
+        let targets = |span| {
+            let positions = tick.positions(span);
+            tick.ids(span)
+                .iter()
+                .enumerate()
+                .map(move |(place, &id)| (id, positions.get(place).copied()))
+        };
+        for (id, at) in targets(whole.entered) {
+            match saw.get_mut(&id) {
+                Some(still_sees) => *still_sees = true,
+                None => draft.entered.push(id, at),
+            }
+        }
+        targets(whole.moved)
+            .filter(|(id, _)| saw.contains_key(id))
+            .for_each(|(id, at)| draft.moved.push(id, at));
+        draft.left.extend(tick.ids(whole.left).iter().filter(|id| saw.get(id) != Some(&true)));
+    }
+
+    /// Counts the tick's groups and halves into `wakers`.
+    pub fn count_wakers(&self, directory: &Directory, tick: &TickData, wakers: &mut Wakers) {
+        for part in &tick.parts {
+            for group in part.groups.iter().filter(|group| group.wakes) {
+                wakers.count(directory, Side::Old, &part.ids[group.lists.left()], group.watchers);
+                wakers.count(
+                    directory,
+                    Side::New,
+                    &part.ids[group.lists.entered()],
+                    group.watchers,
+                );
+            }
+        }
+        for (pending, both) in directory.pending.iter().zip(&self.jumps) {
+            let new = directory.table[pending.slot].state();
+            for (side, state, span) in
+                [(Side::Old, pending.old, both.left), (Side::New, new, both.entered)]
+            {
+                if state.is_some_and(|state| directory.profile(&state).properties.wakes) {
+                    wakers.count(directory, side, tick.ids(span), 1);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! Gives bands their rows. A start, a restore, a crash and a moved border all come down to this.
+
+use super::world::{STRIDE, World};
+use crate::{
+    Error,
+    band::{
+        Held, Holder,
+        protocol::{COMMON_REACH, Slot, Task, Territory, Updates},
+    },
+    bits::Bits,
+    grid::{Borders, Rows, hull},
+};
+use std::{ops::Range, sync::Arc};
+
+/// The rows that a band is to mirror, and those that it already does.
+struct Load {
+    band: usize,
+    wanted: Rows,
+    had: Rows,
+}
+
+impl Load {
+    #[inline]
+    fn brings(&self, row: u32) -> bool {
+        self.wanted.contains(&row) && !self.had.contains(&row)
+    }
+}
+
+impl World {
+    /// Replaces bands with new ones that know all that the old ones should have.
+    pub async fn rebuild(&mut self, bands: Range<usize>) -> Result<(), Error> {
+        let outlook = Arc::new(self.directory.outlook());
+        let mut loads = Vec::new();
+        for band in bands {
+            self.crew.replace(band).await?;
+            let territory = self.router.territories[band].clone();
+            loads.push(Load { band, wanted: territory.mirrored.clone(), had: 0..0 });
+            self.router.outboxes[band] = Updates {
+                profiles: self.directory.profiles.all().collect(),
+                outlook: Some(outlook.clone()),
+                follows: self
+                    .directory
+                    .follows
+                    .lists()
+                    .iter()
+                    .map(|(&slot, list)| (slot, list.clone()))
+                    .collect(),
+                held: self.held_where(|holder| {
+                    territory.owned.contains(&holder.row)
+                        || self.arrives_in(holder.slot, &territory.owned)
+                }),
+                territory: Some(territory),
+                ..Updates::default()
+            };
+            self.post(band, self.vector_path.map_or(Task::None, Task::UseVectorPath)).await;
+        }
+        self.load(&loads).await;
+        Ok(())
+    }
+
+    fn arrives_in(&self, slot: Slot, rows: &Rows) -> bool {
+        rows.contains(&self.directory.table[slot].cell.row)
+    }
+
+    fn held_where(&self, is_wanted: impl Fn(Holder) -> bool) -> Held {
+        let mut wanted = Held::default();
+        for (holder, targets) in self.held.iter().flat_map(|held| held.iter()) {
+            if is_wanted(holder) {
+                wanted.push(holder, targets);
+            }
+        }
+        wanted
+    }
+
+    /// Passes the held pairs of watchers that jumped into another band's rows on to that band.
+    pub fn hand_over_held(&mut self) {
+        if self.held.iter().all(|held| held.is_empty()) {
+            return;
+        }
+        let (directory, borders) = (&self.directory, &self.router.borders);
+        let mut crossers = Bits::default();
+        for pending in &directory.pending {
+            let states = pending.old.zip(directory.table[pending.slot].state());
+            if states.is_some_and(|(old, new)| {
+                borders.owner(old.cell.row) != borders.owner(new.cell.row)
+            }) {
+                crossers.insert(pending.slot);
+            }
+        }
+        for (holder, targets) in self.held.iter().flat_map(|held| held.of_any(&crossers)) {
+            let band = borders.owner(directory.table[holder.slot].cell.row);
+            self.router.outboxes[band].held.push(holder, targets);
+        }
+    }
+
+    /// Each band's own rows, and around them as many as its watchers see into. Unless it may
+    /// `shrink`, a band keeps the rows it has.
+    pub fn territories_needed(&self, shrink: bool) -> Vec<Territory> {
+        let (directory, router) = (&self.directory, &self.router);
+        let last = directory.rules.grid.cells_y();
+        let widened =
+            |rows: &Rows, by: u32| rows.start.saturating_sub(by)..(rows.end + by).min(last);
+        let territory = |band| {
+            let (owned, had) = (router.borders.rows(band), &router.territories[band].mirrored);
+            let mirrored = widened(&owned, COMMON_REACH);
+            Territory {
+                mirrored: if shrink || had.is_empty() { mirrored } else { hull(&mirrored, had) },
+                owned,
+            }
+        };
+        let mut territories: Vec<_> = router.bands().map(territory).collect();
+        for record in directory.far.iter().map(|slot| directory.record(slot)) {
+            for state in record.states() {
+                let (row, reach) = (state.cell.row, directory.profile(state).reach);
+                let mirrored = &mut territories[router.borders.owner(row)].mirrored;
+                *mirrored = hull(mirrored, &widened(&(row..row + 1), reach));
+            }
+        }
+        territories
+    }
+
+    /// Brings the bands' rows in line with the borders and the far watchers. They may `shrink` only
+    /// straight after a commit.
+    pub async fn adjust_territories(&mut self, shrink: bool) {
+        let territories = self.territories_needed(shrink);
+        if territories == self.router.territories {
+            return;
+        }
+        let mut loads = Vec::new();
+        for (band, territory) in territories.iter().enumerate() {
+            let had = self.router.territories[band].clone();
+            if *territory != had {
+                loads.push(Load { band, wanted: territory.mirrored.clone(), had: had.mirrored });
+                self.router.outboxes[band].territory = Some(territory.clone());
+                self.post(band, Task::None).await;
+            }
+        }
+        self.router.assign(territories);
+        self.load(&loads).await;
+    }
+
+    /// Only straight after a commit.
+    pub async fn move_borders(&mut self, borders: Borders) {
+        for (holder, targets) in self.held.iter().flat_map(|held| held.iter()) {
+            let band = borders.owner(holder.row);
+            if band != self.router.borders.owner(holder.row) {
+                self.router.outboxes[band].held.push(holder, targets);
+            }
+        }
+        tracing::debug!(first_rows = ?borders.inner(), "band borders moved");
+        self.census.recount_bands(&borders);
+        self.router.borders = borders;
+        self.metrics.border_moves.increment(1);
+        self.adjust_territories(true).await;
+    }
+
+    /// One pass over the table serves all the loads.
+    async fn load(&mut self, loads: &[Load]) {
+        let mut rows = Bits::default();
+        let mut any_rows = false;
+        for load in loads {
+            load.wanted
+                .clone()
+                .filter(|&row| load.brings(row))
+                .for_each(|row| any_rows |= rows.insert(row));
+        }
+        if !any_rows {
+            return;
+        }
+        let slots = self.directory.table.rows().len();
+        for first in (0..slots).step_by(STRIDE) {
+            for slot in first as Slot..slots.min(first + STRIDE) as Slot {
+                let row = self.directory.table[slot].cell.row;
+                if rows.contains(row) && self.directory.jump_number(slot).is_none() {
+                    for load in loads.iter().filter(|load| load.brings(row)) {
+                        self.router.outboxes[load.band].stayers.push(self.directory.record(slot));
+                    }
+                }
+            }
+            self.post_full().await;
+        }
+        for number in 0..self.directory.pending.len() as u32 {
+            let jump = self.directory.jump(number);
+            for load in loads
+                .iter()
+                .filter(|load| jump.record.states().any(|state| load.brings(state.cell.row)))
+            {
+                self.router.outboxes[load.band].jumps.push(jump);
+            }
+            if number as usize % STRIDE == 0 {
+                self.post_full().await;
+            }
+        }
+        for load in loads {
+            self.post(load.band, Task::None).await;
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! The coordinator with its directory of entities, the band actors, supervision and balancing.
+
+mod balance;
+mod band_actor;
+mod call;
+mod census;
+mod coordinator;
+mod crew;
+mod directory;
+mod fault;
+mod gate;
+mod joining;
+mod loading;
+mod positions;
+mod querying;
+mod reporting;
+mod router;
+mod ticking;
+mod waking;
+mod world;
+
+pub(crate) use call::{Call, Reply};
+pub(crate) use coordinator::run;
+pub use fault::Fault;
+pub(crate) use gate::Gate;

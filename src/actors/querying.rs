@@ -1,0 +1,237 @@
+//! Fans queries out to the bands that own their rows, and gathers the answers.
+
+use super::world::World;
+use crate::{
+    Answers, EntityId, Error, Place, Query, Rejection,
+    band::protocol::{Findings, Outcome, Record, Search, Searches, Stretch, Task},
+    buffers::Map,
+    grid::Cell,
+    model::{
+        answers::Answer,
+        events::Span,
+        query::{Filter, Question},
+        rules::{check_distance, check_finite},
+    },
+    telemetry::add_each,
+};
+use std::{ops::Range, sync::Arc};
+
+/// An answer made of one search in each of some bands.
+struct Merge {
+    answer: usize,
+    bands: Range<usize>,
+    search: Search,
+}
+
+#[derive(Clone, Default)]
+struct BandPlan {
+    searches: Searches,
+    /// For each stretch: the answer, and which of its spans it is.
+    stretch_uses: Vec<(u32, u32)>,
+}
+
+#[derive(Default)]
+struct Plan {
+    answers: Vec<Answer>,
+    /// The answer for each cell that was asked about, alone or with its neighbours.
+    of_cell: Map<(Filter, u32), u32>,
+    bands: Vec<BandPlan>,
+    merges: Vec<Merge>,
+    needs_positions: bool,
+    needs_outlook: bool,
+}
+
+impl World {
+    pub async fn query(&mut self, queries: &[Query]) -> Result<Answers, Error> {
+        let mut counts = [0; Question::KINDS.len()];
+        queries.iter().for_each(|query| counts[query.question.kind()] += 1);
+        add_each(&self.metrics.queries, counts);
+        self.answer(queries).await
+    }
+
+    pub async fn answer(&mut self, queries: &[Query]) -> Result<Answers, Error> {
+        let mut plan =
+            Plan { bands: vec![BandPlan::default(); self.router.bands().len()], ..Plan::default() };
+        let place = |query| {
+            self.plan(&mut plan, query).unwrap_or_else(|rejection| {
+                self.metrics.count_rejection(&rejection);
+                plan.answers.push(Err(rejection));
+                plan.answers.len() as u32 - 1
+            })
+        };
+        let of_query = queries.iter().map(place).collect();
+
+        if plan.needs_positions {
+            self.send_positions_for_query().await;
+        }
+        self.route_jumps().await;
+        if plan.needs_outlook {
+            self.route_outlook();
+        }
+        let limit = self.config.engine.max_events_per_tick;
+        let task = |band: &mut BandPlan| {
+            let searches = Searches { max_ids: limit, ..std::mem::take(&mut band.searches) };
+            (searches.stretches.len() + searches.others.len() > 0)
+                .then(|| Task::Search(Arc::new(searches)))
+        };
+        let tasks: Vec<_> = plan.bands.iter_mut().map(task).collect();
+        let found =
+            self.ask(|band| tasks[band].clone()).await?.into_iter().map(|outcome| match outcome {
+                Outcome::Findings(findings) => findings,
+                _ => Some(Findings::default()),
+            });
+        let findings = found.collect::<Option<Vec<_>>>();
+        let within_limit = |all: &Vec<Findings>| {
+            all.iter().map(|findings| findings.ids.len() as u64).sum::<u64>() <= limit
+        };
+        let findings = findings.filter(within_limit).ok_or(Error::AnswerTooLarge { limit })?;
+
+        for (band, (findings, band_plan)) in findings.iter().zip(&plan.bands).enumerate() {
+            for (ids, &(answer, span)) in findings.stretches.iter().zip(&band_plan.stretch_uses) {
+                if let Ok(spans) = &mut plan.answers[answer as usize] {
+                    spans[span as usize] =
+                        Span { part: band as u32, start: ids.start, end: ids.end };
+                }
+            }
+        }
+        let merged = self.merge(&mut plan, &findings);
+        let parts = findings.into_iter().map(|findings| findings.ids).chain([merged]).collect();
+        Ok(Answers { tick: self.tick, parts, distinct: plan.answers, of_query })
+    }
+
+    /// Returns the place of the query's answer.
+    #[inline]
+    fn plan(&self, plan: &mut Plan, &Query { question, filter }: &Query) -> Result<u32, Rejection> {
+        let directory = &self.directory;
+        let as_of_last_tick = |id| {
+            directory
+                .old_slot_of(id)
+                .map(|slot| directory.record(slot))
+                .filter(|record| record.old.is_some())
+        };
+        let search = match question {
+            Question::Cell(place) => return self.plan_cells(plan, filter, place, 0),
+            Question::NineGrid(place) => return self.plan_cells(plan, filter, place, 1),
+            Question::Circle { centre, radius } => {
+                check_finite(centre).and(check_distance("the circle's radius", radius))?;
+                Some(Search::Circle { filter, centre, radius })
+            }
+            Question::Rect { min, max } => {
+                check_finite(min).and(check_finite(max))?;
+                (min.x < max.x && min.y < max.y).then_some(Search::Rect { filter, min, max })
+            }
+            Question::Nearest { centre, count } => {
+                check_finite(centre)?;
+                Some(Search::Nearest { filter, centre, count })
+            }
+            Question::VisibleTo(id) => as_of_last_tick(id).map(Search::VisibleTo),
+            Question::WatchersOf(id) => as_of_last_tick(id).map(Search::WatchersOf),
+        };
+        let answer = plan.answers.len();
+        plan.answers.push(Ok(Default::default()));
+        if let Some(search) = search {
+            let looks_back = matches!(search, Search::VisibleTo(_) | Search::WatchersOf(_));
+            plan.needs_outlook |= looks_back;
+            plan.needs_positions |= !looks_back;
+            let bands = self.bands_for(&search);
+            plan.bands[bands.clone()]
+                .iter_mut()
+                .for_each(|band| band.searches.others.push(search.clone()));
+            plan.merges.push(Merge { answer, bands, search });
+        }
+        Ok(answer as u32)
+    }
+
+    #[inline]
+    fn plan_cells(
+        &self,
+        plan: &mut Plan,
+        filter: Filter,
+        place: Place,
+        steps: u32,
+    ) -> Result<u32, Rejection> {
+        let grid = &self.directory.rules.grid;
+        let cell = grid.cell_at(self.directory.rules.locate(place)?);
+        Ok(*plan.of_cell.entry((filter, 2 * grid.gid(cell).0 + steps)).or_insert_with(|| {
+            let (answer, area) = (plan.answers.len() as u32, grid.around(cell, steps));
+            plan.answers.push(Ok(Default::default()));
+            for (span, row) in (0..).zip(area.rows) {
+                let band = &mut plan.bands[self.router.borders.owner(row)];
+                let first = Cell { row, column: area.columns.start };
+                band.searches.stretches.push(Stretch {
+                    filter,
+                    first,
+                    cells: area.columns.len() as u32,
+                });
+                band.stretch_uses.push((answer, span));
+            }
+            answer
+        }))
+    }
+
+    fn bands_for(&self, search: &Search) -> Range<usize> {
+        let (directory, router) = (&self.directory, &self.router);
+        match (search, search.extent()) {
+            (_, Some(extent)) => router.borders.owners(
+                &directory.rules.grid.covering(extent, directory.rules.view.cell_margin).rows,
+            ),
+            (Search::VisibleTo(Record { old: Some(old), .. }), _) => {
+                router.borders.owners(&(old.cell.row..old.cell.row + 1))
+            }
+            (Search::WatchersOf(Record { old: Some(old), .. }), _)
+                if directory.profile(old).properties.beacon.is_none() =>
+            {
+                router.around(old.cell.row)
+            }
+            _ => router.bands(),
+        }
+    }
+
+    /// Gives each merged answer its span, and returns the ids of those that had to be written anew.
+    fn merge(&self, plan: &mut Plan, findings: &[Findings]) -> Vec<EntityId> {
+        let mut merged = Vec::new();
+        let mut ranges: Vec<_> = findings.iter().map(|findings| findings.others.iter()).collect();
+        let mut distances: Vec<_> =
+            findings.iter().map(|findings| findings.distances.iter()).collect();
+        for Merge { answer, bands, search } in &plan.merges {
+            let start = merged.len();
+            let mut nearest = Vec::new();
+            for band in bands.clone() {
+                let range = ranges[band].next().expect("every search has an answer");
+                let ids = &findings[band].ids[range.start as usize..range.end as usize];
+                match search {
+                    Search::Nearest { .. } => nearest.extend(ids.iter().zip(&mut distances[band])),
+                    _ => merged.extend_from_slice(ids),
+                }
+            }
+            match search {
+                Search::Nearest { count, .. } => {
+                    nearest.sort_unstable_by(|a, b| a.1.total_cmp(b.1).then(a.0.cmp(b.0)));
+                    merged.extend(nearest.iter().take(*count as usize).map(|&(id, _)| id));
+                }
+                Search::WatchersOf(target) => self.add_followers(target, &mut merged, start),
+                _ => {}
+            }
+            let span = Span::new(findings.len(), start..merged.len());
+            plan.answers[*answer] = Ok([span, Span::default(), Span::default()]);
+        }
+        merged
+    }
+
+    /// Adds those that saw `target` by following it to the watchers from `start` on.
+    fn add_followers(&self, target: &Record, ids: &mut Vec<EntityId>, start: usize) {
+        let directory = &self.directory;
+        let followers =
+            directory.follows.old_followers(target.slot).map(|slot| directory.record(slot));
+        let had_view = |record: &Record| {
+            record.old.is_some_and(|old| directory.profile(&old).properties.watches())
+        };
+        let mut all: Vec<_> = followers.filter(had_view).map(|record| record.id).collect();
+        if !all.is_empty() {
+            all.extend(ids.drain(start..));
+            all.sort_unstable();
+            all.dedup();
+            ids.append(&mut all);
+        }
+    }
+}

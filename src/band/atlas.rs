@@ -1,0 +1,155 @@
+//! Finds the occupied cells of an area without looking at the empty ones.
+
+use super::protocol::Site;
+use crate::{
+    bits::ones,
+    buffers::Map,
+    grid::{Area, Cell},
+};
+
+pub(super) type BucketId = u32;
+
+const STRIP_CELLS: u32 = 16;
+
+/// Sixteen adjacent cells of a row, so that one lookup serves a row of a nine-grid.
+#[derive(Default)]
+struct Strip {
+    occupied: u16,
+    /// The cells that a tick has to look at.
+    due: u16,
+    buckets: [BucketId; STRIP_CELLS as usize],
+}
+
+/// Sorts by row, then column.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct StripKey(u64);
+
+impl StripKey {
+    #[inline]
+    fn new(row: u32, index: u32) -> Self {
+        Self(u64::from(row) << 32 | u64::from(index))
+    }
+
+    #[inline]
+    fn of(cell: Cell) -> (Self, u32) {
+        (Self::new(cell.row, cell.column / STRIP_CELLS), cell.column % STRIP_CELLS)
+    }
+
+    /// The strip's cells that are in `area`, as bits.
+    #[inline]
+    fn mask(self, area: &Area) -> u16 {
+        let (row, first) = ((self.0 >> 32) as u32, self.0 as u32 * STRIP_CELLS);
+        let below = |column: u32| (1u32 << column.saturating_sub(first).min(STRIP_CELLS)) - 1;
+        let columns = below(area.columns.end) & !below(area.columns.start);
+        if area.rows.contains(&row) { columns as u16 } else { 0 }
+    }
+}
+
+type Strips = Map<StripKey, Strip>;
+
+#[derive(Default)]
+pub(super) struct Atlas {
+    spaces: Map<u32, Strips>,
+    due: Vec<(u32, StripKey)>,
+}
+
+impl Atlas {
+    #[inline]
+    pub fn get(&self, site: Site) -> Option<BucketId> {
+        let (key, bit) = StripKey::of(site.cell);
+        let strip = self.spaces.get(&site.space)?.get(&key)?;
+        (strip.occupied >> bit & 1 == 1).then(|| strip.buckets[bit as usize])
+    }
+
+    pub fn insert(&mut self, site: Site, bucket: BucketId) {
+        let (key, bit) = StripKey::of(site.cell);
+        let strip = self.spaces.entry(site.space).or_default().entry(key).or_default();
+        strip.occupied |= 1 << bit;
+        strip.buckets[bit as usize] = bucket;
+    }
+
+    pub fn remove(&mut self, site: Site) {
+        let (key, bit) = StripKey::of(site.cell);
+        let strips = self.spaces.get_mut(&site.space).expect("the cell is occupied");
+        let strip = strips.get_mut(&key).expect("the cell is occupied");
+        strip.occupied &= !(1 << bit);
+        if strip.occupied == 0 {
+            strips.remove(&key);
+        }
+        if strips.is_empty() {
+            self.spaces.remove(&site.space);
+        }
+    }
+
+    /// Calls `visit` for each occupied cell of `area`.
+    #[inline(always)]
+    pub fn visit(&self, space: u32, area: &Area, mut visit: impl FnMut(BucketId)) {
+        let Some(strips) = self.spaces.get(&space) else { return };
+        let Some(keys) = keys_of(area, strips) else { return scan(strips, area, &mut visit) };
+        for row in area.rows.clone() {
+            for index in keys.clone() {
+                let key = StripKey::new(row, index);
+                if let Some(strip) = strips.get(&key) {
+                    for bit in ones((strip.occupied & key.mask(area)).into()) {
+                        visit(strip.buckets[(bit % STRIP_CELLS) as usize]);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Marks the occupied cells of `area` for [`Self::take_due`].
+    pub fn mark_due(&mut self, space: u32, area: &Area) {
+        let Some(strips) = self.spaces.get_mut(&space) else { return };
+        let mut mark = |key: StripKey, strip: &mut Strip| {
+            let cells = strip.occupied & key.mask(area);
+            if strip.due == 0 && cells != 0 {
+                self.due.push((space, key));
+            }
+            strip.due |= cells;
+        };
+        let Some(keys) = keys_of(area, strips) else {
+            return strips.iter_mut().for_each(|(&key, strip)| mark(key, strip));
+        };
+        for row in area.rows.clone() {
+            for key in keys.clone().map(|index| StripKey::new(row, index)) {
+                if let Some(strip) = strips.get_mut(&key) {
+                    mark(key, strip);
+                }
+            }
+        }
+    }
+
+    /// [`Self::mark_due`] in every space.
+    pub fn mark_all_due(&mut self, area: &Area) {
+        for space in self.spaces.keys().copied().collect::<Vec<_>>() {
+            self.mark_due(space, area);
+        }
+    }
+
+    /// Unmarks the marked cells and lists them, by space and then by gid.
+    pub fn take_due(&mut self, buckets: &mut Vec<BucketId>) {
+        self.due.sort_unstable();
+        for (space, key) in self.due.drain(..) {
+            let strip = self.spaces.get_mut(&space).and_then(|strips| strips.get_mut(&key));
+            let strip = strip.expect("no cell is vacated while marked");
+            let due = std::mem::take(&mut strip.due);
+            buckets.extend(ones(due.into()).map(|bit| strip.buckets[bit as usize]));
+        }
+    }
+}
+
+/// The strips to look up in each row of `area`, or `None` if scanning the whole space is less work.
+#[inline]
+fn keys_of(area: &Area, strips: &Strips) -> Option<std::ops::Range<u32>> {
+    let keys = area.columns.start / STRIP_CELLS..area.columns.end.div_ceil(STRIP_CELLS);
+    (keys.len() * area.rows.len() <= strips.capacity().max(16)).then_some(keys)
+}
+
+#[inline(never)]
+fn scan(strips: &Strips, area: &Area, visit: &mut dyn FnMut(BucketId)) {
+    for (key, strip) in strips {
+        ones((strip.occupied & key.mask(area)).into())
+            .for_each(|bit| visit(strip.buckets[bit as usize]));
+    }
+}

@@ -1,0 +1,136 @@
+//! The only pairs that are stored. All others follow from positions and properties.
+
+use super::protocol::Slot;
+use crate::{bits::Bits, buffers, grid::Rows};
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+/// The targets that watchers see only because of their history: those in a `radius_margin`, and
+/// those that made a `limit`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Held {
+    entries: Vec<Entry>,
+    targets: Vec<Slot>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Entry {
+    holder: Holder,
+    end: usize,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Holder {
+    pub slot: Slot,
+    pub row: u32,
+}
+
+impl Held {
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    #[inline]
+    pub fn push(&mut self, holder: Holder, targets: &[Slot]) {
+        self.targets.extend_from_slice(targets);
+        self.finish(holder);
+    }
+
+    /// Adds a target to the list that the next [`Self::finish`] closes.
+    #[inline]
+    pub fn hold(&mut self, target: Slot) {
+        self.targets.push(target);
+    }
+
+    #[inline]
+    pub fn finish(&mut self, holder: Holder) {
+        if self.targets.len() > self.entries.last().map_or(0, |last| last.end) {
+            self.entries.push(Entry { holder, end: self.targets.len() });
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Holder, &[Slot])> {
+        (0..self.entries.len()).map(|index| (self.entries[index].holder, self.targets(index)))
+    }
+
+    /// [`Self::iter`], for some watchers only.
+    pub fn of_any<'a>(&'a self, watchers: &'a Bits) -> impl Iterator<Item = (Holder, &'a [Slot])> {
+        let entries = self
+            .entries
+            .iter()
+            .enumerate()
+            .filter(|(_, entry)| watchers.contains(entry.holder.slot));
+        entries.map(|(index, entry)| (entry.holder, self.targets(index)))
+    }
+
+    #[inline]
+    fn targets(&self, index: usize) -> &[Slot] {
+        let start = index.checked_sub(1).map_or(0, |before| self.entries[before].end);
+        &self.targets[start..self.entries[index].end]
+    }
+}
+
+/// A band's [`Held`] pairs as of the last tick, by watcher.
+#[derive(Default)]
+pub(super) struct HeldIndex {
+    /// Shared with the coordinator, which keeps it in case the band fails.
+    own: Arc<Held>,
+    adopted: Held,
+    /// By slot: an entry of `own`, or past those of `adopted`. It counts only if the entry agrees,
+    /// so nothing here is ever cleared.
+    entry_of: Vec<u32>,
+}
+
+impl HeldIndex {
+    pub fn is_empty(&self) -> bool {
+        self.own.is_empty() && self.adopted.is_empty()
+    }
+
+    #[inline]
+    pub fn of(&self, watcher: Slot) -> &[Slot] {
+        let Some(&index) = self.entry_of.get(watcher as usize) else { return &[] };
+        let (held, index) = match (index as usize).checked_sub(self.own.entries.len()) {
+            None => (&*self.own, index as usize),
+            Some(index) => (&self.adopted, index),
+        };
+        match held.entries.get(index) {
+            Some(entry) if entry.holder.slot == watcher => held.targets(index),
+            _ => &[],
+        }
+    }
+
+    pub fn adopt(&mut self, held: &Held) {
+        for (holder, targets) in held.iter() {
+            if self.of(holder.slot).is_empty() {
+                let index = self.own.entries.len() + self.adopted.entries.len();
+                *buffers::entry(&mut self.entry_of, holder.slot as usize, 0) = index as u32;
+                self.adopted.push(holder, targets);
+            }
+        }
+    }
+
+    pub fn replace(&mut self, held: Arc<Held>) {
+        for (index, entry) in (0..).zip(&held.entries) {
+            *buffers::entry(&mut self.entry_of, entry.holder.slot as usize, 0) = index;
+        }
+        (self.own, self.adopted) = (held, Held::default());
+    }
+
+    /// An empty successor, with room for about as much again.
+    pub fn successor(&self) -> Held {
+        let roomy = |len: usize| len + len / 8;
+        Held {
+            entries: Vec::with_capacity(roomy(self.own.entries.len())),
+            targets: Vec::with_capacity(roomy(self.own.targets.len())),
+        }
+    }
+
+    /// Copies the lists of the watchers that a tick had no reason to look at.
+    pub fn carry_over(&self, visited: &Bits, owned: &Rows, to: &mut Held) {
+        for (holder, targets) in self.own.iter().chain(self.adopted.iter()) {
+            if !visited.contains(holder.slot) && owned.contains(&holder.row) {
+                to.push(holder, targets);
+            }
+        }
+    }
+}

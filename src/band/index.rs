@@ -1,0 +1,323 @@
+//! A band's copy of its rows, both now and as of the last tick.
+
+use super::{
+    atlas::BucketId,
+    beacons::Beacons,
+    held::{Held, HeldIndex},
+    profile::{Body, Profile},
+    protocol::{
+        FollowList, Followed, Jump, Motion, Outlook, Record, Shift, Side, Site, Slot, State,
+        Territory, Updates,
+    },
+    store::{Bucket, Link, Member, Spot, Store},
+};
+use crate::{
+    buffers::{self, Map, recycle, recycle_map},
+    grid::Area,
+    model::rules::Rules,
+};
+use std::{num::NonZero, sync::Arc};
+
+struct Jumper {
+    jump: Jump,
+    /// Where it is linked as a ghost, if the band has its old row.
+    ghost_site: Option<Site>,
+    next_ghost: Link,
+    next_arrival: Link,
+}
+
+pub(super) struct Index {
+    pub rules: Rules,
+    pub territory: Territory,
+    pub profiles: Vec<Profile>,
+    pub store: Store,
+    pub outlook: Arc<Outlook>,
+    pub beacons: Beacons,
+    pub held: HeldIndex,
+    follows: Map<Slot, FollowList>,
+    /// By slot. Kept only for tiers.
+    last_moves: Vec<u64>,
+    jumpers: Vec<Jumper>,
+    jumper_of: Map<Slot, u32>,
+    /// The stayers that moved, until they are too many to be worth listing.
+    shifted: Vec<Slot>,
+    many_shifted: bool,
+}
+
+impl Index {
+    pub fn new(rules: Rules) -> Self {
+        Self {
+            rules,
+            territory: Territory::default(),
+            profiles: Vec::new(),
+            store: Store::default(),
+            outlook: Arc::default(),
+            beacons: Beacons::default(),
+            held: HeldIndex::default(),
+            follows: Map::default(),
+            last_moves: Vec::new(),
+            jumpers: Vec::new(),
+            jumper_of: Map::default(),
+            shifted: Vec::new(),
+            many_shifted: false,
+        }
+    }
+
+    pub fn update(&mut self, updates: &Updates) {
+        if let Some(territory) = &updates.territory {
+            self.store.keep_rows(&territory.mirrored);
+            self.territory = territory.clone();
+        }
+        for (id, properties) in &updates.profiles {
+            let profile = Profile::new(properties, &self.rules);
+            *buffers::entry(&mut self.profiles, *id as usize, profile) = profile;
+        }
+        if let Some(outlook) = &updates.outlook {
+            self.beacons = Beacons::new(&outlook.beacons, &self.profiles);
+            self.outlook = outlook.clone();
+        }
+        for (watcher, list) in &updates.follows {
+            match list.is_empty() {
+                true => self.follows.remove(watcher),
+                false => self.follows.insert(*watcher, list.clone()),
+            };
+        }
+        self.held.adopt(&updates.held);
+        updates.stayers.iter().for_each(|stayer| self.place_stayer(stayer));
+        self.shift(&updates.shifts);
+        updates.jumps.iter().for_each(|jump| self.jump(jump));
+        // Commits compact. This is for hosts that only ever query, and is beyond what a bulk load wastes.
+        if self.store.is_wasteful() && self.store.ids.len() > 8 * self.store.members() {
+            self.store.compact();
+        }
+    }
+
+    fn place_stayer(&mut self, record: &Record) {
+        let (Some(old), Some(new)) = (record.old, record.new) else {
+            unreachable!("a stayer has both states")
+        };
+        let spot = Spot { was: old.at, at: new.at };
+        match self.store.spot_mut(record.slot) {
+            Some(known) => *known = spot,
+            None => self.store.insert_stayer(self.body(&new).site(), member(record, &new, spot)),
+        }
+        self.note_last_move(record.slot, record.last_move);
+        if old.at != new.at {
+            self.note_shifted([record.slot].into_iter());
+        }
+    }
+
+    fn shift(&mut self, shifts: &[Shift]) {
+        for shift in shifts {
+            self.store.spot_mut(shift.slot).expect("a band is told only of its own members").at =
+                shift.to;
+        }
+        self.note_shifted(shifts.iter().map(|shift| shift.slot));
+    }
+
+    fn note_shifted(&mut self, slots: impl ExactSizeIterator<Item = Slot>) {
+        self.many_shifted |= self.shifted.len() + slots.len() > self.store.members() / 4;
+        if !self.many_shifted {
+            self.shifted.extend(slots);
+        }
+    }
+
+    fn note_last_move(&mut self, slot: Slot, tick: u64) {
+        if self.rules.has_tiers() {
+            *buffers::entry(&mut self.last_moves, slot as usize, 0) = tick;
+        }
+    }
+
+    fn jump(&mut self, jump: &Jump) {
+        let record = &jump.record;
+        let index = *self.jumper_of.entry(record.slot).or_insert_with(|| {
+            self.jumpers.push(Jumper {
+                jump: *jump,
+                ghost_site: None,
+                next_ghost: None,
+                next_arrival: None,
+            });
+            self.jumpers.len() as u32 - 1
+        });
+        let mirrored = |state: &State| self.territory.mirrored.contains(&state.cell.row);
+        let [old, new] = [record.old, record.new].map(|state| state.filter(mirrored));
+        let left = self.store.remove(record.slot);
+        self.jumpers[index as usize].jump = *jump;
+        if let (Some(old), None) = (old, self.jumpers[index as usize].ghost_site) {
+            let site = self.body(&old).site();
+            let bucket = self.store.open(site);
+            let bucket = self.store.bucket_mut(bucket);
+            let jumper = &mut self.jumpers[index as usize];
+            jumper.ghost_site = Some(site);
+            jumper.next_ghost = std::mem::replace(&mut bucket.ghosts, NonZero::new(index + 1));
+        }
+        if let Some(new) = new {
+            let spot = Spot { was: new.at, at: new.at };
+            self.store.insert(self.body(&new).site(), member(record, &new, spot));
+        }
+        if let Some(bucket) = left {
+            self.store.close_if_empty(bucket);
+        }
+    }
+
+    /// Links each arrival into its bucket, and returns how many cellmates they have in all.
+    pub fn link_arrivals(&mut self) -> u64 {
+        let mut cellmates = 0;
+        for (index, jumper) in (0..).zip(&mut self.jumpers) {
+            if let Some(bucket) = self.store.bucket_of(jumper.jump.record.slot) {
+                let bucket = self.store.bucket_mut(bucket);
+                jumper.next_arrival =
+                    std::mem::replace(&mut bucket.arrivals, NonZero::new(index + 1));
+                cellmates += bucket.members().len() as u64;
+            }
+        }
+        cellmates
+    }
+
+    pub fn unlink_arrivals(&mut self) {
+        for jumper in &self.jumpers {
+            if let Some(bucket) = self.store.bucket_of(jumper.jump.record.slot) {
+                self.store.bucket_mut(bucket).arrivals = None;
+            }
+        }
+    }
+
+    /// Lists the owned cells whose watchers can have a change, by space and then by gid.
+    pub fn list_due(&mut self, follows_anyone: bool, due: &mut Vec<BucketId>) {
+        let Self { rules, store, outlook, .. } = self;
+        let (grid, owned) = (&rules.grid, &self.territory.owned);
+        // Far followed targets and thinned moves are news where nothing has happened.
+        let restless = rules.has_tiers() || rules.view.report_moves && follows_anyone;
+        let changes = self.shifted.len() + 2 * self.jumpers.len();
+        let marks = changes * (2 * outlook.reach as usize + 1).pow(2);
+        if restless || self.many_shifted || marks > 2 * store.occupied_cells() {
+            store.atlas.mark_all_due(&grid.whole().within_rows(owned));
+            return store.atlas.take_due(due);
+        }
+        let jumped = self.jumpers.iter().map(|jumper| jumper.jump.record.slot);
+        for slot in self.shifted.iter().copied().chain(jumped) {
+            if let Some(Site { space, cell }) =
+                store.bucket_of(slot).map(|bucket| store.bucket(bucket).site)
+            {
+                store.atlas.mark_due(space, &grid.around(cell, outlook.reach).within_rows(owned));
+            }
+        }
+        let mut mark = |space, area: Area| store.atlas.mark_due(space, &area.within_rows(owned));
+        for site in self.jumpers.iter().filter_map(|jumper| jumper.ghost_site) {
+            mark(site.space, grid.around(site.cell, outlook.reach));
+        }
+        outlook.far.iter().for_each(|site| mark(site.space, grid.around(site.cell, 0)));
+        Beacons::areas_of_change(&outlook.beacons, &self.profiles, rules, mark);
+        store.atlas.take_due(due);
+    }
+
+    /// Makes now the last tick.
+    pub fn commit(&mut self, tick: u64, held: Arc<Held>) {
+        self.held.replace(held);
+        self.commit_shifts(tick);
+        for index in 0..self.jumpers.len() {
+            let Jumper { jump: Jump { record, .. }, ghost_site, .. } = self.jumpers[index];
+            if let Some(bucket) = ghost_site.and_then(|site| self.store.atlas.get(site)) {
+                self.store.settle(bucket);
+            }
+            if let Some(bucket) = self.store.bucket_of(record.slot) {
+                self.store.settle(bucket);
+                let Motion { was, at, last_move } = record.motion();
+                self.note_last_move(record.slot, if was == at { last_move } else { tick });
+            }
+        }
+        recycle(&mut self.jumpers);
+        recycle_map(&mut self.jumper_of);
+        if self.store.is_wasteful() {
+            self.store.compact();
+        }
+    }
+
+    fn commit_shifts(&mut self, tick: u64) {
+        let Self { store, last_moves, .. } = self;
+        if self.rules.has_tiers() {
+            for index in store.buckets.iter().flat_map(Bucket::stayers) {
+                if store.spots[index].was != store.spots[index].at {
+                    last_moves[store.tags[index].slot as usize] = tick;
+                }
+            }
+        }
+        if std::mem::take(&mut self.many_shifted) {
+            store.spots.iter_mut().for_each(|spot| spot.was = spot.at);
+        }
+        for &slot in &self.shifted {
+            if let Some(spot) = store.spot_mut(slot) {
+                spot.was = spot.at;
+            }
+        }
+        recycle(&mut self.shifted);
+    }
+
+    #[inline]
+    pub fn body(&self, state: &State) -> Body<'_> {
+        Body::new(state, &self.profiles)
+    }
+
+    #[inline]
+    pub fn body_on(&self, record: &Record, side: Side) -> Option<Body<'_>> {
+        record.on(side).map(|state| self.body(state))
+    }
+
+    /// The profile of the member at `index` of the store's columns.
+    #[inline]
+    pub fn profile_at(&self, index: usize) -> &Profile {
+        &self.profiles[self.store.tags[index].profile as usize]
+    }
+
+    #[inline]
+    pub fn shared_profile(&self, bucket: &Bucket) -> Option<&Profile> {
+        bucket.shared_profile().map(|profile| &self.profiles[profile as usize])
+    }
+
+    #[inline]
+    pub fn last_move(&self, slot: Slot) -> u64 {
+        self.last_moves.get(slot as usize).copied().unwrap_or(0)
+    }
+
+    pub fn follows_anyone(&self) -> bool {
+        !self.follows.is_empty()
+    }
+
+    /// Whom `watcher` followed at the last tick.
+    #[inline]
+    pub fn followed_by(&self, watcher: Slot) -> &[Followed] {
+        self.follows.get(&watcher).map_or(&[], |list| list)
+    }
+
+    /// A bucket's ghosts, or its arrivals.
+    #[inline]
+    pub fn jumps(&self, bucket: &Bucket, side: Side) -> impl Iterator<Item = &Jump> + use<'_> {
+        let mut link = if side == Side::Old { bucket.ghosts } else { bucket.arrivals };
+        std::iter::from_fn(move || {
+            let jumper = &self.jumpers[link?.get() as usize - 1];
+            link = if side == Side::Old { jumper.next_ghost } else { jumper.next_arrival };
+            Some(&jumper.jump)
+        })
+    }
+
+    /// Beacons are tested apart from the cells that they stand in.
+    #[inline]
+    pub fn is_beacon(&self, record: &Record) -> bool {
+        !self.beacons.is_empty() && record.states().any(|state| self.body(state).profile.is_beacon)
+    }
+
+    /// Calls `visit` for each occupied cell of `area`.
+    #[inline(always)]
+    pub fn visit<'a>(&'a self, space: u32, area: &Area, mut visit: impl FnMut(&'a Bucket)) {
+        self.store.atlas.visit(
+            space,
+            area,
+            #[inline(always)]
+            |bucket| visit(self.store.bucket(bucket)),
+        );
+    }
+}
+
+fn member(record: &Record, state: &State, spot: Spot) -> Member {
+    Member { slot: record.slot, id: record.id, profile: state.profile, spot }
+}

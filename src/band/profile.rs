@@ -1,0 +1,117 @@
+//! Properties in the form that the tests for sight want them.
+
+use super::protocol::{Site, State};
+use crate::{Beacon, Position, Properties, View, grid::Cell, model::rules::Rules};
+
+/// A circle and its margin, as squared distances.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Circle {
+    pub inner: f32,
+    pub outer: f32,
+    /// The outer radius itself.
+    pub extent: f32,
+}
+
+impl Circle {
+    pub const NONE: Self = Self { inner: -1.0, outer: -1.0, extent: 0.0 };
+
+    pub fn new(radius: f32, margin: f32) -> Self {
+        let extent = radius + margin;
+        Self { inner: radius * radius, outer: extent * extent, extent }
+    }
+
+    #[inline]
+    pub fn is_bounded(&self) -> bool {
+        (0.0..f32::INFINITY).contains(&self.inner)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Profile {
+    pub space: u32,
+    pub layers: u32,
+    pub sees: u32,
+    pub watches: bool,
+    pub wakes: bool,
+    pub is_beacon: bool,
+    /// `k`, for a view of cells.
+    pub cells: Option<u32>,
+    pub limit: Option<u32>,
+    /// How many cells away a target in view can be.
+    pub reach: u32,
+    /// Endless for a view of cells.
+    pub view: Circle,
+    pub beacon: Circle,
+}
+
+impl Profile {
+    pub fn new(properties: &Properties, rules: &Rules) -> Self {
+        let circle = |radius| Circle::new(radius, rules.view.radius_margin);
+        let (cells, view) = match properties.view {
+            View::None => (None, Circle::NONE),
+            View::Cells(cells) => (Some(cells), circle(f32::INFINITY)),
+            View::Radius(radius) => (None, circle(radius)),
+        };
+        Self {
+            space: properties.space,
+            layers: properties.layers,
+            sees: properties.sees,
+            watches: properties.watches(),
+            wakes: properties.wakes,
+            is_beacon: properties.beacon.is_some(),
+            cells,
+            limit: properties.limit,
+            reach: rules.reach(properties.view),
+            view,
+            beacon: match properties.beacon {
+                None => Circle::NONE,
+                Some(Beacon::Within(distance)) => circle(distance),
+                Some(Beacon::World) => circle(f32::INFINITY),
+            },
+        }
+    }
+
+    /// Whether cells alone decide what its view holds.
+    #[inline]
+    pub fn sees_whole_cells(&self) -> bool {
+        self.cells.is_some() && self.limit.is_none()
+    }
+
+    /// Targets within this squared distance are in view whatever came before. With a limit none is.
+    #[inline]
+    pub fn certain(&self) -> f32 {
+        if self.limit.is_some() { Circle::NONE.inner } else { self.view.inner }
+    }
+}
+
+/// A [`State`] with its profile looked up.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Body<'a> {
+    pub at: Position,
+    pub cell: Cell,
+    pub profile: &'a Profile,
+}
+
+impl<'a> Body<'a> {
+    #[inline]
+    pub fn new(state: &State, profiles: &'a [Profile]) -> Self {
+        Self { at: state.at, cell: state.cell, profile: &profiles[state.profile as usize] }
+    }
+
+    #[inline]
+    pub fn site(&self) -> Site {
+        Site { space: self.profile.space, cell: self.cell }
+    }
+
+    /// Whether spaces and layers let this watcher see such a target.
+    #[inline]
+    pub fn can_see(&self, target: &Profile) -> bool {
+        self.profile.space == target.space && self.profile.sees & target.layers != 0
+    }
+
+    /// Whether such a target in `cell` is in this watcher's view, if it is near enough.
+    #[inline]
+    pub fn admits(&self, cell: Cell, target: &Profile) -> bool {
+        self.can_see(target) && self.profile.cells.is_none_or(|k| self.cell.steps_to(cell) <= k)
+    }
+}

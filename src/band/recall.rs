@@ -1,0 +1,93 @@
+//! Queries about who saw whom at the last tick, and about whose positions decide that.
+
+use super::{
+    beacons::{Cover, NearBeacons, area_of},
+    index::Index,
+    ledger::{self, Ledger},
+    protocol::{Halves, Jump, Record, Side, TickOrder},
+    store::Bucket,
+    sweep::Scratch,
+    watcher::Watcher,
+};
+use crate::EntityId;
+use fearless_simd::{Level, dispatch};
+
+/// What a watcher saw is what it would leave if it were removed.
+pub(super) fn visible_to(
+    index: &Index,
+    level: Level,
+    scratch: &mut Scratch,
+    record: &Record,
+    ids: &mut Vec<EntityId>,
+) {
+    let removal = Jump { record: Record { new: None, ..*record }, number: 0, halves: Halves::Net };
+    let Some(watcher) = Watcher::jumper(index, &removal, Side::Old) else { return };
+    let order = TickOrder::default();
+    let mut beacons = NearBeacons::default();
+    beacons.move_to(index, watcher.here.site());
+    let mut ledger = Ledger::open(index, &order, &watcher, &mut scratch.books);
+    dispatch!(level, simd => {
+        scratch.lanes.gather(index, &[watcher]);
+        scratch.lanes.show(simd, index, &watcher, &mut ledger);
+    });
+    beacons.seen.iter().for_each(|beacon| ledger.note_beacon(beacon));
+    ledger.close();
+    ids.extend_from_slice(&scratch.books.draft.left);
+}
+
+/// The band's own watchers that saw a target, other than by following it.
+pub(super) fn watchers_of(index: &Index, record: &Record, ids: &mut Vec<EntityId>) {
+    let Some(target) = index.body_on(record, Side::Old) else { return };
+    let (space, owned) = (target.profile.space, &index.territory.owned);
+    let mut ask = |bucket: &Bucket| {
+        let stayers = bucket.stayers().filter(|&member| index.profile_at(member).watches);
+        let stayers = stayers.map(|member| Watcher::stayer(index, bucket, member));
+        let ghosts = index
+            .jumps(bucket, Side::Old)
+            .filter_map(|jump| Watcher::jumper(index, jump, Side::Old));
+        stayers.chain(ghosts).filter(|watcher| watcher.slot != record.slot).for_each(|watcher| {
+            let is_held = || index.held.of(watcher.slot).contains(&record.slot);
+            if watcher.on(Side::Old).is_some_and(|body| ledger::saw(body, &target, is_held)) {
+                ids.push(watcher.id);
+            }
+        });
+    };
+    let common = index.rules.grid.around(target.cell, index.outlook.reach);
+    let area =
+        common.hull(&area_of(target.at, &target.profile.beacon, &index.rules)).within_rows(owned);
+    index.visit(space, &area, &mut ask);
+    let far = &index.outlook.far;
+    let in_space = far[far.partition_point(|site| site.space < space)..]
+        .iter()
+        .take_while(|site| site.space == space);
+    let elsewhere =
+        in_space.filter(|site| owned.contains(&site.cell.row) && !area.contains(site.cell));
+    elsewhere
+        .filter_map(|&site| index.store.atlas.get(site))
+        .for_each(|bucket| ask(index.store.bucket(bucket)));
+}
+
+/// The stayers of the owned cells that an entity's radius or beacon cuts through, at either tick.
+/// Anywhere else, any position in the cell gives the same answer.
+pub(super) fn rim(index: &Index, record: &Record, slots: &mut Vec<u64>) {
+    let rules = &index.rules;
+    let mut buckets: Vec<&Bucket> = Vec::new();
+    for body in record.states().map(|state| index.body(state)) {
+        for circle in [&body.profile.view, &body.profile.beacon]
+            .into_iter()
+            .filter(|circle| circle.is_bounded())
+        {
+            let area = area_of(body.at, circle, rules).within_rows(&index.territory.owned);
+            index.visit(body.profile.space, &area, |bucket| {
+                let territory = rules.grid.territory(bucket.site.cell, rules.view.cell_margin);
+                if Cover::of(&territory, body.at, circle) == Cover::Part {
+                    buckets.push(bucket);
+                }
+            });
+        }
+    }
+    buckets.sort_unstable_by_key(|bucket| bucket.site);
+    buckets.dedup_by_key(|bucket| bucket.site);
+    let members = buckets.iter().flat_map(|bucket| &index.store.tags[bucket.stayers()]);
+    slots.extend(members.map(|tag| u64::from(tag.slot)));
+}

@@ -1,0 +1,317 @@
+//! The members of a band's cells, side by side in a few flat columns.
+
+use super::{
+    atlas::{Atlas, BucketId},
+    protocol::{ProfileId, Site, Slot},
+};
+use crate::{
+    EntityId, Position,
+    buffers::{self, reserve_gently},
+    grid::Rows,
+};
+use std::ops::Range;
+
+const ABSENT: u32 = u32::MAX;
+
+/// The start of a list of the tick's jumps.
+pub(super) type Link = Option<std::num::NonZero<u32>>;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Spot {
+    /// At the last tick.
+    pub was: Position,
+    pub at: Position,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Tag {
+    pub slot: Slot,
+    pub profile: ProfileId,
+    bucket: BucketId,
+}
+
+pub(super) struct Member {
+    pub slot: Slot,
+    pub id: EntityId,
+    pub profile: ProfileId,
+    pub spot: Spot,
+}
+
+/// An occupied cell. Its members are a stretch of the columns: stayers, arrivals, then spare room.
+#[derive(Clone, Debug)]
+pub(super) struct Bucket {
+    pub site: Site,
+    start: u32,
+    stayers: u32,
+    len: u32,
+    /// 0 once it is closed.
+    capacity: u32,
+    /// The profile of all but `unlike` of the members.
+    usual: ProfileId,
+    unlike: u32,
+    pub ghosts: Link,
+    /// Linked only while a tick runs.
+    pub arrivals: Link,
+}
+
+impl Bucket {
+    #[inline]
+    pub fn stayers(&self) -> Range<usize> {
+        self.start as usize..(self.start + self.stayers) as usize
+    }
+
+    #[inline]
+    pub fn members(&self) -> Range<usize> {
+        self.start as usize..(self.start + self.len) as usize
+    }
+
+    /// The profile of every member, if they are known to share one.
+    #[inline]
+    pub fn shared_profile(&self) -> Option<ProfileId> {
+        (self.unlike == 0 && self.len > 0).then_some(self.usual)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Store {
+    pub atlas: Atlas,
+    pub buckets: Vec<Bucket>,
+    vacant: Vec<BucketId>,
+    pub ids: Vec<EntityId>,
+    pub spots: Vec<Spot>,
+    pub tags: Vec<Tag>,
+    /// By slot: the member's place in the columns.
+    index_of: Vec<u32>,
+    members: usize,
+    /// Places in the columns that no bucket has.
+    abandoned: usize,
+    most_members: usize,
+}
+
+impl Store {
+    pub fn occupied_cells(&self) -> usize {
+        self.buckets.len() - self.vacant.len()
+    }
+
+    #[inline]
+    pub fn bucket(&self, bucket: BucketId) -> &Bucket {
+        &self.buckets[bucket as usize]
+    }
+
+    #[inline]
+    pub fn bucket_mut(&mut self, bucket: BucketId) -> &mut Bucket {
+        &mut self.buckets[bucket as usize]
+    }
+
+    #[inline]
+    pub fn bucket_of(&self, slot: Slot) -> Option<BucketId> {
+        self.tags.get(self.index_of(slot)).map(|tag| tag.bucket)
+    }
+
+    #[inline]
+    pub fn spot_mut(&mut self, slot: Slot) -> Option<&mut Spot> {
+        let index = self.index_of(slot);
+        self.spots.get_mut(index)
+    }
+
+    #[inline]
+    fn index_of(&self, slot: Slot) -> usize {
+        self.index_of.get(slot as usize).map_or(ABSENT, |&index| index) as usize
+    }
+
+    pub fn members(&self) -> usize {
+        self.members
+    }
+
+    /// The bucket of `site`, which the caller must give a member or a ghost.
+    pub fn open(&mut self, site: Site) -> BucketId {
+        self.atlas.get(site).unwrap_or_else(|| self.create(site))
+    }
+
+    /// Adds an arrival.
+    pub fn insert(&mut self, site: Site, member: Member) -> BucketId {
+        let id = self.open(site);
+        if self.bucket(id).len == self.bucket(id).capacity {
+            self.enlarge(id);
+        }
+        let bucket = &mut self.buckets[id as usize];
+        let index = bucket.members().end;
+        if bucket.len == 0 {
+            bucket.usual = member.profile;
+        }
+        bucket.len += 1;
+        bucket.unlike += u32::from(member.profile != bucket.usual);
+        self.ids[index] = member.id;
+        self.spots[index] = member.spot;
+        self.tags[index] = Tag { slot: member.slot, profile: member.profile, bucket: id };
+        *buffers::entry(&mut self.index_of, member.slot as usize, ABSENT) = index as u32;
+        self.members += 1;
+        self.most_members = self.most_members.max(self.members);
+        id
+    }
+
+    pub fn insert_stayer(&mut self, site: Site, member: Member) {
+        let id = self.insert(site, member);
+        let bucket = self.bucket_mut(id);
+        let (first_arrival, last) = (bucket.stayers().end, bucket.members().end - 1);
+        bucket.stayers += 1;
+        self.swap(first_arrival, last);
+    }
+
+    /// Takes a member out of its bucket, which stays open until [`Self::close_if_empty`].
+    pub fn remove(&mut self, slot: Slot) -> Option<BucketId> {
+        let mut index = self.index_of(slot);
+        let tag = *self.tags.get(index)?;
+        let bucket = self.bucket_mut(tag.bucket);
+        bucket.len -= 1;
+        bucket.unlike -= u32::from(tag.profile != bucket.usual);
+        let last = bucket.members().end;
+        if bucket.stayers().contains(&index) {
+            bucket.stayers -= 1;
+            let last_stayer = bucket.stayers().end;
+            self.relocate(last_stayer, index);
+            index = last_stayer;
+        }
+        self.relocate(last, index);
+        self.index_of[slot as usize] = ABSENT;
+        self.members -= 1;
+        Some(tag.bucket)
+    }
+
+    /// Makes a bucket's arrivals stayers, and forgets its ghosts.
+    pub fn settle(&mut self, id: BucketId) {
+        let bucket = self.bucket_mut(id);
+        (bucket.stayers, bucket.ghosts) = (bucket.len, None);
+        self.close_if_empty(id);
+    }
+
+    pub fn close_if_empty(&mut self, id: BucketId) {
+        let bucket = &mut self.buckets[id as usize];
+        if bucket.len == 0 && bucket.ghosts.is_none() && bucket.capacity > 0 {
+            self.abandoned += std::mem::take(&mut bucket.capacity) as usize;
+            self.atlas.remove(bucket.site);
+            self.vacant.push(id);
+        }
+    }
+
+    pub fn keep_rows(&mut self, rows: &Rows) {
+        for id in 0..self.buckets.len() as BucketId {
+            let bucket = &mut self.buckets[id as usize];
+            if !rows.contains(&bucket.site.cell.row) {
+                for tag in &self.tags[bucket.members()] {
+                    self.index_of[tag.slot as usize] = ABSENT;
+                }
+                self.members -= bucket.len as usize;
+                (bucket.len, bucket.unlike) = (0, 0);
+                self.settle(id);
+            }
+        }
+    }
+
+    /// Whether more than a quarter of the columns lies abandoned, or most members have gone.
+    pub fn is_wasteful(&self) -> bool {
+        const SMALL: usize = 256;
+        self.abandoned > self.ids.len() / 4 + SMALL || self.most_members > 2 * self.members + SMALL
+    }
+
+    /// Lays the buckets out anew in gid order, which also puts neighbours near each other in memory.
+    /// Renumbers them.
+    pub fn compact(&mut self) {
+        let mut buckets = std::mem::take(&mut self.buckets);
+        buckets.retain(|bucket| bucket.capacity > 0);
+        buckets.sort_unstable_by_key(|bucket| bucket.site);
+        buckets.shrink_to_fit();
+        let room = |bucket: &Bucket| bucket.len + bucket.len / 4 + 2;
+        let total = buckets.iter().map(|bucket| room(bucket) as usize).sum();
+        self.ids = repack(&self.ids, &buckets, room, total);
+        self.spots = repack(&self.spots, &buckets, room, total);
+        self.tags = repack(&self.tags, &buckets, room, total);
+        self.atlas = Atlas::default();
+        let mut start = 0;
+        for (id, bucket) in (0..).zip(&mut buckets) {
+            (bucket.start, bucket.capacity) = (start, room(bucket));
+            start += bucket.capacity;
+            self.atlas.insert(bucket.site, id);
+            for index in bucket.members() {
+                self.tags[index].bucket = id;
+                self.index_of[self.tags[index].slot as usize] = index as u32;
+            }
+        }
+        (self.buckets, self.vacant) = (buckets, Vec::new());
+        (self.abandoned, self.most_members) = (0, self.members);
+    }
+
+    fn create(&mut self, site: Site) -> BucketId {
+        let bucket = Bucket {
+            site,
+            start: 0,
+            stayers: 0,
+            len: 0,
+            capacity: 0,
+            usual: 0,
+            unlike: 0,
+            ghosts: None,
+            arrivals: None,
+        };
+        let id = self.vacant.pop().unwrap_or(self.buckets.len() as BucketId);
+        *buffers::entry(&mut self.buckets, id as usize, bucket.clone()) = bucket.clone();
+        self.atlas.insert(site, id);
+        self.enlarge(id);
+        id
+    }
+
+    /// Moves a full bucket to the end of the columns, with more room.
+    fn enlarge(&mut self, id: BucketId) {
+        let bucket = &mut self.buckets[id as usize];
+        let (members, capacity) = (bucket.members(), bucket.len + bucket.len / 2 + 3);
+        self.abandoned += bucket.capacity as usize;
+        (bucket.start, bucket.capacity) = (self.ids.len() as u32, capacity);
+        move_to_end(&mut self.ids, members.clone(), capacity as usize);
+        move_to_end(&mut self.spots, members.clone(), capacity as usize);
+        move_to_end(&mut self.tags, members, capacity as usize);
+        for index in bucket.members() {
+            self.index_of[self.tags[index].slot as usize] = index as u32;
+        }
+    }
+
+    #[inline]
+    fn relocate(&mut self, from: usize, to: usize) {
+        if from != to {
+            self.ids[to] = self.ids[from];
+            self.spots[to] = self.spots[from];
+            self.tags[to] = self.tags[from];
+            self.index_of[self.tags[to].slot as usize] = to as u32;
+        }
+    }
+
+    fn swap(&mut self, a: usize, b: usize) {
+        self.ids.swap(a, b);
+        self.spots.swap(a, b);
+        self.tags.swap(a, b);
+        for index in [a, b] {
+            self.index_of[self.tags[index].slot as usize] = index as u32;
+        }
+    }
+}
+
+fn move_to_end<T: Copy + Default>(column: &mut Vec<T>, members: Range<usize>, capacity: usize) {
+    let end = column.len() + capacity;
+    reserve_gently(column, capacity);
+    column.extend_from_within(members);
+    column.resize(end, T::default());
+}
+
+fn repack<T: Copy + Default>(
+    column: &[T],
+    buckets: &[Bucket],
+    room: impl Fn(&Bucket) -> u32,
+    total: usize,
+) -> Vec<T> {
+    let mut packed = Vec::with_capacity(total + total / 8);
+    for bucket in buckets {
+        let end = packed.len() + room(bucket) as usize;
+        packed.extend_from_slice(&column[bucket.members()]);
+        packed.resize(end, T::default());
+    }
+    packed
+}

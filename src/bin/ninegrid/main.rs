@@ -1,0 +1,2 @@
+//! The `ninegrid` command.
+fn main() {}

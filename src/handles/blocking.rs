@@ -1,0 +1,103 @@
+//! The blocking handle.
+
+use super::{Engine, Subscription, wait::wait};
+use crate::{
+    Answers, Batch, CellDump, Config, Entity, EntityId, Error, Found, Grid, Place, Properties,
+    Query, Rejected, Snapshot, Stats, Tick, Update, WorldDump, actors::Fault,
+};
+
+/// A handle to a running engine, for a game loop that has no async runtime. It has every method of
+/// [`Engine`], with the same guarantees. Cheap to clone, and usable from many threads at once.
+///
+/// Inside a runtime it neither panics nor deadlocks, but it does block the calling thread.
+///
+/// ```
+/// use ninegrid::{Batch, BlockingEngine, Config, Grid};
+///
+/// let engine = BlockingEngine::start(Config::new(Grid::new(0.0..500.0, 5, 0.0..500.0, 5)?))?;
+/// let mut batch = Batch::new();
+/// batch.add(1, [50.0, 50.0]).add(2, [150.0, 50.0]);
+/// assert_eq!(engine.tick(&mut batch)?.enters(), 2);
+///
+/// batch.move_to(2, [450.0, 50.0]);
+/// assert_eq!(engine.tick(&mut batch)?.leaves(), 2);
+/// engine.shutdown()?;
+/// # Ok::<(), ninegrid::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct BlockingEngine(Engine);
+
+/// Declares the blocking twin of each async method.
+macro_rules! blocking {
+    ($(fn $name:ident($($argument:ident: $type:ty),*) -> $answer:ty;)*) => {$(
+        #[doc = concat!("[`Engine::", stringify!($name), "`], blocking.")]
+        pub fn $name(&self, $($argument: $type),*) -> Result<$answer, Error> {
+            wait(self.0.$name($($argument),*))
+        }
+    )*};
+}
+
+impl BlockingEngine {
+    /// [`Engine::start`], blocking.
+    pub fn start(config: Config) -> Result<Self, Error> {
+        wait(Engine::start(config)).map(Self)
+    }
+
+    /// [`Engine::restore`], blocking.
+    pub fn restore(config: Config, snapshot: Snapshot) -> Result<Self, Error> {
+        wait(Engine::restore(config, snapshot)).map(Self)
+    }
+
+    /// An async handle to the same engine.
+    pub fn as_async(&self) -> &Engine {
+        &self.0
+    }
+
+    /// The world's geometry.
+    pub fn grid(&self) -> &Grid {
+        self.0.grid()
+    }
+
+    /// [`Engine::try_submit`], which never blocks.
+    pub fn try_submit(&self, batch: &mut Batch) -> Result<(), Error> {
+        self.0.try_submit(batch)
+    }
+
+    blocking! {
+        fn add(id: EntityId, place: impl Into<Place>) -> ();
+        fn add_with(id: EntityId, place: impl Into<Place>, properties: Properties) -> ();
+        fn move_to(id: EntityId, place: impl Into<Place>) -> ();
+        fn set(id: EntityId, update: Update) -> ();
+        fn remove(id: EntityId) -> ();
+        fn remove_at(id: EntityId, place: impl Into<Place>) -> ();
+        fn refresh(id: EntityId) -> ();
+        fn follow(id: EntityId, target: EntityId) -> ();
+        fn unfollow(id: EntityId, target: EntityId) -> ();
+        fn apply(batch: &mut Batch) -> Vec<Rejected>;
+        fn submit(batch: &mut Batch) -> ();
+        fn tick(batch: &mut Batch) -> Tick;
+        fn get(id: EntityId) -> Entity;
+        fn nine_grid_at(place: impl Into<Place>) -> Found;
+        fn query(query: Query) -> Found;
+        fn query_batch(queries: impl IntoIterator<Item = Query>) -> Answers;
+        fn subscribe(capacity: usize) -> Subscription;
+        fn picture() -> Tick;
+        fn snapshot() -> Snapshot;
+        fn dump() -> WorldDump;
+        fn dump_cell(place: impl Into<Place>, space: u32) -> CellDump;
+        fn stats() -> Stats;
+        fn shutdown() -> ();
+    }
+
+    /// Causes a fault on purpose. See [`crate::internals`].
+    #[doc(hidden)]
+    pub fn inject(&self, fault: Fault) -> Result<(), Error> {
+        wait(self.0.inject(fault))
+    }
+}
+
+impl From<Engine> for BlockingEngine {
+    fn from(engine: Engine) -> Self {
+        Self(engine)
+    }
+}

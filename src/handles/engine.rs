@@ -1,0 +1,274 @@
+//! The async handle.
+
+use super::{BlockingEngine, Subscription, runtime::Running};
+use crate::{
+    Answers, Batch, CellDump, Command, Config, Entity, EntityId, Error, Found, Grid, Place,
+    Properties, Query, Rejected, Snapshot, Stats, Tick, Update, WorldDump,
+    actors::{Call, Fault, Reply},
+    limits::{MAX_BATCH_LEN, MAX_SUBSCRIPTION_TICKS},
+    model::image::Image,
+};
+use std::{fmt, mem, sync::Arc};
+use tokio::sync::{broadcast, oneshot};
+
+/// A handle to a running engine, for async code. Cheap to clone, and usable from any thread and any
+/// executor: the engine has threads of its own, so its work never stalls the host's tasks.
+///
+/// All calls, from any handle, take effect in one order that keeps each caller's own. Each call is
+/// a round trip to the coordinator, so send a tick's commands as one [`Batch`].
+///
+/// Any future here may be dropped. A batch is then either handed over whole, and empty, or
+/// untouched. Rejections that nobody heard come with the next tick.
+///
+/// ```
+/// use ninegrid::{Batch, Config, Engine, Grid};
+///
+/// # #[tokio::main] async fn main() -> Result<(), ninegrid::Error> {
+/// let engine = Engine::start(Config::new(Grid::new(0.0..8200.0, 82, 0.0..8200.0, 82)?)).await?;
+/// engine.add(1, [120.0, 80.0]).await?;
+/// assert_eq!(*engine.nine_grid_at([100.0, 100.0]).await?, [1]);
+///
+/// let tick = engine.tick(Batch::new().add(2, [130.0, 80.0])).await?;
+/// assert_eq!(tick.enters(), 2);
+/// engine.shutdown().await
+/// # }
+/// ```
+#[derive(Clone)]
+pub struct Engine {
+    running: Arc<Running>,
+}
+
+impl Engine {
+    /// Starts an engine with an empty world.
+    pub async fn start(config: Config) -> Result<Self, Error> {
+        Ok(Self { running: Running::start(config, Image::default()).await? })
+    }
+
+    /// Starts an engine that gives the same events as the one that `snapshot` was taken of would.
+    ///
+    /// The config's `[world]` and `[view]` must be the snapshot's, as [`Snapshot::config`]'s are.
+    /// The rest, such as the number of bands, may differ.
+    pub async fn restore(config: Config, snapshot: Snapshot) -> Result<Self, Error> {
+        let image = snapshot.into_image_for(&config)?;
+        Ok(Self { running: Running::start(config, image).await? })
+    }
+
+    /// A blocking handle to the same engine.
+    pub fn blocking(&self) -> BlockingEngine {
+        self.clone().into()
+    }
+
+    /// The world's geometry.
+    pub fn grid(&self) -> &Grid {
+        &self.running.grid
+    }
+
+    /// Adds a nine-grid watcher: an entity with the default [`Properties`].
+    pub async fn add(&self, id: EntityId, place: impl Into<Place>) -> Result<(), Error> {
+        self.add_with(id, place, Properties::new()).await
+    }
+
+    /// Adds an entity.
+    pub async fn add_with(
+        &self,
+        id: EntityId,
+        place: impl Into<Place>,
+        properties: Properties,
+    ) -> Result<(), Error> {
+        self.execute(Command::Add { id, place: place.into(), properties }).await
+    }
+
+    /// Moves an entity, by any distance.
+    pub async fn move_to(&self, id: EntityId, place: impl Into<Place>) -> Result<(), Error> {
+        self.execute(Command::Move { id, place: place.into() }).await
+    }
+
+    /// Changes an entity's properties, and perhaps its place.
+    pub async fn set(&self, id: EntityId, update: Update) -> Result<(), Error> {
+        self.execute(Command::Set { id, update }).await
+    }
+
+    /// Removes an entity.
+    pub async fn remove(&self, id: EntityId) -> Result<(), Error> {
+        self.execute(Command::Remove { id, place: None }).await
+    }
+
+    /// Removes an entity only if `place` is where its cell is.
+    pub async fn remove_at(&self, id: EntityId, place: impl Into<Place>) -> Result<(), Error> {
+        self.execute(Command::Remove { id, place: Some(place.into()) }).await
+    }
+
+    /// Makes a watcher's next change leave all it saw and enter all it sees, for a client that has
+    /// reconnected. Nobody else notices.
+    pub async fn refresh(&self, id: EntityId) -> Result<(), Error> {
+        self.execute(Command::Refresh { id }).await
+    }
+
+    /// Makes a watcher see `target` wherever it is, until either is removed.
+    pub async fn follow(&self, id: EntityId, target: EntityId) -> Result<(), Error> {
+        self.execute(Command::Follow { id, target }).await
+    }
+
+    /// Ends a follow, if there is one.
+    pub async fn unfollow(&self, id: EntityId, target: EntityId) -> Result<(), Error> {
+        self.execute(Command::Unfollow { id, target }).await
+    }
+
+    async fn execute(&self, command: Command) -> Result<(), Error> {
+        let rejected = self.apply(Batch::new().push(command)).await?.pop();
+        rejected.map_or(Ok(()), |rejected| Err(rejected.rejection.into()))
+    }
+
+    /// Applies a batch, and returns the commands of it that were rejected.
+    pub async fn apply(&self, batch: &mut Batch) -> Result<Vec<Rejected>, Error> {
+        let weight = weigh(batch.len())?;
+        let call = |reply| Call::Apply { batch: mem::take(batch), reply: Some(reply) };
+        let (rejected, emptied) = self.call_weighing(weight, call).await?;
+        *batch = emptied;
+        Ok(rejected.claim())
+    }
+
+    /// Hands a batch over as soon as the queue has room, without waiting for it to apply. Its
+    /// rejections come with the next tick.
+    pub async fn submit(&self, batch: &mut Batch) -> Result<(), Error> {
+        let weight = weigh(batch.len())?;
+        self.running
+            .gate
+            .send(weight, || Call::Apply { batch: mem::take(batch), reply: None })
+            .await
+    }
+
+    /// Like [`submit`](Self::submit), but never waits: with no room it gives [`Error::Full`].
+    pub fn try_submit(&self, batch: &mut Batch) -> Result<(), Error> {
+        let weight = weigh(batch.len())?;
+        self.running.gate.try_send(weight, || Call::Apply { batch: mem::take(batch), reply: None })
+    }
+
+    /// Applies a batch, then reports the net change since the last tick.
+    ///
+    /// If an earlier call was dropped after its tick had begun, this call returns that tick instead
+    /// of running a new one. Its own batch still applies, and the next tick reports it. So the
+    /// callers of `tick` get every tick exactly once.
+    pub async fn tick(&self, batch: &mut Batch) -> Result<Tick, Error> {
+        let weight = weigh(batch.len())?;
+        let call = |reply| Call::Tick { batch: mem::take(batch), reply };
+        let (tick, emptied) = self.call_weighing(weight, call).await?;
+        *batch = emptied;
+        Ok(tick.claim())
+    }
+
+    /// An entity's place and properties, after every command so far.
+    pub async fn get(&self, id: EntityId) -> Result<Entity, Error> {
+        self.call(|reply| Call::Get { id, reply }).await
+    }
+
+    /// The entities of space 0 in the nine-grid of a position or cell: short for
+    /// [`Query::nine_grid`].
+    pub async fn nine_grid_at(&self, place: impl Into<Place>) -> Result<Found, Error> {
+        self.query(Query::nine_grid(place)).await
+    }
+
+    /// Answers one query.
+    pub async fn query(&self, query: Query) -> Result<Found, Error> {
+        let answers = self.query_batch([query]).await?;
+        let answer = answers.get(0).expect("every query has an answer");
+        Ok(Found { tick: answers.tick(), ids: answer.map_err(Clone::clone)?.to_vec() })
+    }
+
+    /// Answers many queries in one fan-out, all from the same moment.
+    pub async fn query_batch(
+        &self,
+        queries: impl IntoIterator<Item = Query>,
+    ) -> Result<Answers, Error> {
+        let queries: Vec<_> = queries.into_iter().take(MAX_BATCH_LEN + 1).collect();
+        self.call_weighing(weigh(queries.len())?, |reply| Call::Query { queries, reply }).await
+    }
+
+    /// Delivers every later tick, whoever runs it. At least `capacity` ticks are buffered, up to
+    /// [`MAX_SUBSCRIPTION_TICKS`]. The engine never waits for a subscriber.
+    pub async fn subscribe(&self, capacity: usize) -> Result<Subscription, Error> {
+        let capacity = capacity.min(MAX_SUBSCRIPTION_TICKS).next_power_of_two();
+        let (sender, receiver) = broadcast::channel(capacity);
+        self.call(|reply| Call::Subscribe { sender, capacity, reply }).await?;
+        Ok(Subscription::new(receiver, self.running.gate.clone()))
+    }
+
+    /// Who saw whom at the last tick, as one tick of that number in which everything enters, and
+    /// everything watched is listed so. It has no positions.
+    ///
+    /// This is how a subscriber starts late or catches up: it forgets what it knew, applies the
+    /// picture, and skips the ticks up to the picture's number.
+    pub async fn picture(&self) -> Result<Tick, Error> {
+        self.call(|reply| Call::Picture { reply }).await
+    }
+
+    /// The whole world, with the changes that wait for the next tick. Other calls wait while it is
+    /// copied, but not while it is saved.
+    pub async fn snapshot(&self) -> Result<Snapshot, Error> {
+        self.call(|reply| Call::Snapshot { reply }).await
+    }
+
+    /// The world's bands and occupied cells, for printing.
+    pub async fn dump(&self) -> Result<WorldDump, Error> {
+        self.call(|reply| Call::Dump { reply }).await
+    }
+
+    /// One cell of one space, for printing.
+    pub async fn dump_cell(&self, place: impl Into<Place>, space: u32) -> Result<CellDump, Error> {
+        let (place, grid) = (place.into(), self.grid());
+        let mut members = self.query(Query::cell(place).in_space(space)).await?.into_vec();
+        members.sort_unstable();
+        let gid = match place {
+            Place::Position(at) => grid.gid(grid.cell_at(at)),
+            Place::Cell(gid) => gid,
+        };
+        let bounds = grid.cell_bounds(gid).expect("the query has checked the place");
+        Ok(CellDump { gid, space, bounds, members })
+    }
+
+    /// The engine's figures.
+    pub async fn stats(&self) -> Result<Stats, Error> {
+        self.call(|reply| Call::Stats { reply }).await
+    }
+
+    /// Refuses new calls from every handle, finishes those already accepted, and waits until the
+    /// engine's threads have ended. Gives the fault, if one ended the engine first.
+    ///
+    /// Dropping the last handle does the same without waiting.
+    pub async fn shutdown(&self) -> Result<(), Error> {
+        self.running.shutdown().await
+    }
+
+    /// Causes a fault on purpose. See [`crate::internals`].
+    #[doc(hidden)]
+    pub async fn inject(&self, fault: Fault) -> Result<(), Error> {
+        self.call(|reply| Call::Inject { fault, reply }).await
+    }
+
+    async fn call<T>(&self, call: impl FnOnce(Reply<T>) -> Call) -> Result<T, Error> {
+        self.call_weighing(1, call).await
+    }
+
+    async fn call_weighing<T>(
+        &self,
+        weight: usize,
+        call: impl FnOnce(Reply<T>) -> Call,
+    ) -> Result<T, Error> {
+        let (reply, answer) = oneshot::channel();
+        self.running.gate.send(weight, || call(reply)).await?;
+        match answer.await {
+            Ok(answer) => answer,
+            Err(_) => Err(self.running.gate.ending().await),
+        }
+    }
+}
+
+fn weigh(len: usize) -> Result<usize, Error> {
+    if len > MAX_BATCH_LEN { Err(Error::BatchTooLarge) } else { Ok(len) }
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Engine").field("grid", self.grid()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,93 @@
+//! The threads of one engine.
+
+use crate::{
+    Config, Error, Grid,
+    actors::{self, Gate},
+    model::image::Image,
+    telemetry::Metrics,
+};
+use std::{
+    num::NonZero,
+    sync::{Arc, Mutex, PoisonError},
+    thread::{self, JoinHandle},
+};
+use tokio::sync::oneshot;
+
+/// What all the handles of an engine share. Dropping it shuts the engine down.
+pub(super) struct Running {
+    pub grid: Grid,
+    pub gate: Arc<Gate>,
+    /// Owns the engine's tokio runtime, which is its own so that a long tick stalls none of the
+    /// host's tasks.
+    thread: Mutex<Option<JoinHandle<()>>>,
+}
+
+/// Ends the engine however its thread ends, so that nobody waits for ever.
+struct EndOnDrop(Arc<Gate>);
+
+impl Drop for EndOnDrop {
+    fn drop(&mut self) {
+        self.0.end();
+    }
+}
+
+impl Running {
+    pub async fn start(config: Config, image: Image) -> Result<Arc<Self>, Error> {
+        config.validate()?;
+        let (settings, grid, bands) = (&config.engine, config.grid().clone(), config.bands());
+        let gate = Gate::new(
+            settings.queue_capacity,
+            Arc::new(Metrics::new(&settings.name, bands, settings.queue_capacity)),
+        );
+        let (started, has_started) = oneshot::channel();
+        let ending = EndOnDrop(gate.clone());
+        let run = move || {
+            let gate = &ending.0;
+            // If the caller has dropped its future, there will be no handle to close the gate.
+            let on_start = || started.send(()).unwrap_or_else(|()| gate.close());
+            match runtime(bands) {
+                Ok(runtime) => runtime.block_on(actors::run(config, image, gate.clone(), on_start)),
+                Err(error) => {
+                    _ = gate
+                        .fail(Error::failed(format_args!("its runtime could not start: {error}")))
+                }
+            }
+        };
+        let thread = thread::Builder::new().name("ninegrid".into()).spawn(run);
+        let thread = thread
+            .map_err(|error| Error::failed(format_args!("its thread could not start: {error}")))?;
+        let running = Arc::new(Self { grid, gate, thread: Mutex::new(Some(thread)) });
+        // Declared after `running`, so dropped before it: see `on_start`.
+        let has_started = has_started;
+        match has_started.await {
+            Ok(()) => Ok(running),
+            Err(_) => Err(running
+                .shutdown()
+                .await
+                .err()
+                .unwrap_or_else(|| Error::failed("its thread panicked"))),
+        }
+    }
+
+    pub async fn shutdown(&self) -> Result<(), Error> {
+        self.gate.close();
+        let ending = self.gate.ending().await;
+        // The thread has nothing left to do but return.
+        if let Some(thread) = self.thread.lock().unwrap_or_else(PoisonError::into_inner).take() {
+            let _ = thread.join();
+        }
+        if matches!(ending, Error::Stopped) { Ok(()) } else { Err(ending) }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.gate.close();
+    }
+}
+
+fn runtime(bands: usize) -> std::io::Result<tokio::runtime::Runtime> {
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    builder.worker_threads(cores.min(bands + 1)).thread_name("ninegrid-actor").enable_all().build()
+}

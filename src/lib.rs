@@ -1,0 +1,38 @@
+#![doc = include_str!("../README.md")]
+
+mod actors;
+mod band;
+mod bits;
+mod buffers;
+mod grid;
+mod handles;
+mod model;
+mod snapshot;
+pub mod telemetry;
+
+pub use grid::{Bounds, Gid, Grid, GridError, Place, Position};
+pub use handles::{BlockingEngine, Engine, RecvError, Subscription};
+pub use model::{
+    EntityId,
+    answers::{Answers, Found, Ids},
+    batch::Batch,
+    command::Command,
+    config::Config,
+    dump::{CellDump, WorldDump},
+    error::{ConfigError, Error, Reason, Rejected, Rejection, SnapshotError},
+    limits,
+    properties::{Beacon, Entity, Properties, Update, View},
+    query::Query,
+    rules::{OutOfBounds, Tier},
+    stats::{BandStats, Stats},
+    tick::{Change, Tick},
+};
+pub use snapshot::Snapshot;
+
+/// Hooks for this crate's own tests, benchmarks and load test. They are no part of the API, and any
+/// release may change them.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::actors::Fault;
+    pub use crate::band::{KernelProbe, SABOTAGE, VectorPath};
+}

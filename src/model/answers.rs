@@ -1,0 +1,142 @@
+//! What queries find.
+
+use super::{EntityId, error::Rejection, events::Span};
+use std::{fmt, ops::Deref};
+
+/// The ids that one query found, in no particular order unless it was
+/// [`Query::nearest`](crate::Query::nearest). Dereferences to a slice.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Found {
+    pub(crate) tick: u64,
+    pub(crate) ids: Vec<EntityId>,
+}
+
+impl Found {
+    /// The number of the last tick before the query, or 0 before the first.
+    pub fn tick(&self) -> u64 {
+        self.tick
+    }
+
+    /// The ids, without a copy.
+    pub fn into_vec(self) -> Vec<EntityId> {
+        self.ids
+    }
+}
+
+impl Deref for Found {
+    type Target = [EntityId];
+
+    fn deref(&self) -> &[EntityId] {
+        &self.ids
+    }
+}
+
+impl IntoIterator for Found {
+    type Item = EntityId;
+    type IntoIter = std::vec::IntoIter<EntityId>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.ids.into_iter()
+    }
+}
+
+impl<'a> IntoIterator for &'a Found {
+    type Item = &'a EntityId;
+    type IntoIter = std::slice::Iter<'a, EntityId>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.ids.iter()
+    }
+}
+
+/// The answers to a batch of queries, in the queries' order, all from one moment.
+///
+/// Answers that overlap share their ids, so everyone's nine-grid takes each id once, not nine times.
+#[derive(Clone, Default)]
+pub struct Answers {
+    pub(crate) tick: u64,
+    pub(crate) parts: Vec<Vec<EntityId>>,
+    pub(crate) distinct: Vec<Answer>,
+    /// For each query, its place in `distinct`.
+    pub(crate) of_query: Vec<u32>,
+}
+
+/// A nine-grid is one span for each of its rows. Any other answer needs only the first.
+pub(crate) type Answer = Result<[Span; 3], Rejection>;
+
+impl Answers {
+    /// The number of the last tick before the queries, or 0 before the first.
+    pub fn tick(&self) -> u64 {
+        self.tick
+    }
+
+    /// The number of queries.
+    pub fn len(&self) -> usize {
+        self.of_query.len()
+    }
+
+    /// Whether there were no queries.
+    pub fn is_empty(&self) -> bool {
+        self.of_query.is_empty()
+    }
+
+    /// What the query at `index` found or why it was rejected, or `None` past the last query.
+    pub fn get(&self, index: usize) -> Option<Result<Ids<'_>, &Rejection>> {
+        self.of_query.get(index).map(|&answer| self.read(answer))
+    }
+
+    /// What each query found, or why it was rejected.
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Result<Ids<'_>, &Rejection>> {
+        self.of_query.iter().map(|&answer| self.read(answer))
+    }
+
+    #[inline]
+    fn read(&self, answer: u32) -> Result<Ids<'_>, &Rejection> {
+        let [a, b, c] = self.distinct[answer as usize].as_ref()?;
+        let slice = |span: &Span| &self.parts[span.part as usize][span.range()];
+        Ok(Ids { slices: [slice(a), slice(b), slice(c)] })
+    }
+}
+
+impl fmt::Debug for Answers {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.iter()).finish()
+    }
+}
+
+/// The ids that one query of a batch found, borrowed from its [`Answers`].
+#[derive(Clone, Copy)]
+pub struct Ids<'a> {
+    slices: [&'a [EntityId]; 3],
+}
+
+impl<'a> Ids<'a> {
+    /// The number of ids.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.slices.iter().map(|slice| slice.len()).sum()
+    }
+
+    /// Whether the query found nothing.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The ids. `for_each`, `fold` and `sum` run at the speed of slices.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = EntityId> + Clone + use<'a> {
+        self.slices.into_iter().flatten().copied()
+    }
+
+    /// A copy of the ids.
+    pub fn to_vec(&self) -> Vec<EntityId> {
+        self.slices.concat()
+    }
+}
+
+impl fmt::Debug for Ids<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.iter()).finish()
+    }
+}

@@ -1,0 +1,166 @@
+//! Many commands, handed over as one.
+
+use super::{
+    EntityId,
+    command::Command,
+    properties::{Properties, Update},
+};
+use crate::grid::{Place, Position};
+
+/// Commands that apply in order, with nothing between them.
+///
+/// Handing a batch to the engine empties it. Keep it and fill it again: it holds on to its memory.
+///
+/// ```
+/// use ninegrid::{Batch, Properties, View};
+///
+/// let mut batch = Batch::new();
+/// batch.add(1, [10.0, 10.0]).move_to(1, [12.0, 10.0]);
+/// batch.add_with(2, [15.0, 10.0], Properties::new().with_view(View::None));
+/// assert_eq!(batch.len(), 3);
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Batch {
+    /// Moves to a position are nearly all of the traffic, so they are packed apart.
+    moves: Vec<Move>,
+    others: Vec<Other>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Move {
+    pub id: EntityId,
+    pub to: Position,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Other {
+    moves_before: usize,
+    command: Command,
+}
+
+/// Some moves, and the other command that follows them unless they end the batch.
+pub(crate) struct Run<'a> {
+    pub first_index: usize,
+    pub moves: &'a [Move],
+    pub then: Option<&'a Command>,
+}
+
+impl Batch {
+    /// An empty batch.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The number of commands.
+    pub fn len(&self) -> usize {
+        self.moves.len() + self.others.len()
+    }
+
+    /// Whether it has no commands. After a dropped call, this tells whether it was handed over.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Drops the commands.
+    pub fn clear(&mut self) {
+        self.moves.clear();
+        self.others.clear();
+    }
+
+    /// Appends any command.
+    #[inline]
+    pub fn push(&mut self, command: Command) -> &mut Self {
+        match command {
+            Command::Move { id, place: Place::Position(to) } => self.moves.push(Move { id, to }),
+            _ => self.others.push(Other { moves_before: self.moves.len(), command }),
+        }
+        self
+    }
+
+    /// Adds a nine-grid watcher: an entity with the default [`Properties`].
+    pub fn add(&mut self, id: EntityId, place: impl Into<Place>) -> &mut Self {
+        self.add_with(id, place, Properties::new())
+    }
+
+    /// Appends [`Command::Add`].
+    pub fn add_with(
+        &mut self,
+        id: EntityId,
+        place: impl Into<Place>,
+        properties: Properties,
+    ) -> &mut Self {
+        self.push(Command::Add { id, place: place.into(), properties })
+    }
+
+    /// Appends [`Command::Move`]. Moves are cheapest when each tick's come in the same order.
+    #[inline]
+    pub fn move_to(&mut self, id: EntityId, place: impl Into<Place>) -> &mut Self {
+        self.push(Command::Move { id, place: place.into() })
+    }
+
+    /// Appends [`Command::Set`].
+    pub fn set(&mut self, id: EntityId, update: Update) -> &mut Self {
+        self.push(Command::Set { id, update })
+    }
+
+    /// Appends [`Command::Remove`].
+    pub fn remove(&mut self, id: EntityId) -> &mut Self {
+        self.push(Command::Remove { id, place: None })
+    }
+
+    /// Removes an entity only if `place` is where its cell is.
+    pub fn remove_at(&mut self, id: EntityId, place: impl Into<Place>) -> &mut Self {
+        self.push(Command::Remove { id, place: Some(place.into()) })
+    }
+
+    /// Appends [`Command::Refresh`].
+    pub fn refresh(&mut self, id: EntityId) -> &mut Self {
+        self.push(Command::Refresh { id })
+    }
+
+    /// Appends [`Command::Follow`].
+    pub fn follow(&mut self, id: EntityId, target: EntityId) -> &mut Self {
+        self.push(Command::Follow { id, target })
+    }
+
+    /// Appends [`Command::Unfollow`].
+    pub fn unfollow(&mut self, id: EntityId, target: EntityId) -> &mut Self {
+        self.push(Command::Unfollow { id, target })
+    }
+
+    pub(crate) fn runs(&self) -> impl Iterator<Item = Run<'_>> {
+        (0..=self.others.len()).map(|run| {
+            let start = run.checked_sub(1).map_or(0, |before| self.others[before].moves_before);
+            let other = self.others.get(run);
+            let end = other.map_or(self.moves.len(), |other| other.moves_before);
+            Run {
+                first_index: start + run,
+                moves: &self.moves[start..end],
+                then: other.map(|other| &other.command),
+            }
+        })
+    }
+
+    /// Empties the batch for its next use.
+    pub(crate) fn recycled(mut self) -> Self {
+        crate::buffers::recycle(&mut self.moves);
+        crate::buffers::recycle(&mut self.others);
+        self
+    }
+}
+
+impl Extend<Command> for Batch {
+    fn extend<I: IntoIterator<Item = Command>>(&mut self, commands: I) {
+        for command in commands {
+            self.push(command);
+        }
+    }
+}
+
+impl FromIterator<Command> for Batch {
+    fn from_iter<I: IntoIterator<Item = Command>>(commands: I) -> Self {
+        let mut batch = Self::new();
+        batch.extend(commands);
+        batch
+    }
+}

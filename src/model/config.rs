@@ -1,0 +1,177 @@
+//! An engine's settings.
+
+use super::{
+    config_file::ConfigFile,
+    error::ConfigError,
+    limits::{MAX_BANDS, MAX_BATCH_LEN, MAX_ENTITIES, MAX_EVENTS_PER_TICK},
+    rules::{OutOfBounds, Rules, Tier, ViewRules},
+};
+use crate::grid::Grid;
+use serde::{Deserialize, Serialize};
+use std::num::NonZero;
+
+const MAX_NAME_BYTES: usize = 128;
+
+/// A world and how to run it, from code or from TOML. Each `with_` method sets the key of its name.
+/// The values are checked when a file is read and when an engine starts.
+///
+/// ```
+/// use ninegrid::{Config, Grid};
+///
+/// let from_code = Config::new(Grid::new(0.0..250.0, 5, 0.0..250.0, 5)?).with_bands(2);
+/// let from_text = Config::from_toml(
+///     "world = { min_x = 0, max_x = 250, cells_x = 5, min_y = 0, max_y = 250, cells_y = 5 }
+///      engine = { bands = 2 }",
+/// )?;
+/// assert_eq!(from_code, from_text);
+/// # Ok::<(), ninegrid::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "ConfigFile", into = "ConfigFile")]
+#[must_use]
+pub struct Config {
+    pub(crate) rules: Rules,
+    pub(crate) engine: EngineSettings,
+}
+
+/// The `[engine]` table: what has no effect on the events.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct EngineSettings {
+    pub name: String,
+    pub bands: Option<usize>,
+    pub balance: bool,
+    pub max_entities: usize,
+    pub max_events_per_tick: u64,
+    pub queue_capacity: usize,
+}
+
+impl Default for EngineSettings {
+    fn default() -> Self {
+        Self {
+            name: "default".into(),
+            bands: None,
+            balance: true,
+            max_entities: 1 << 24,
+            max_events_per_tick: 200_000_000,
+            queue_capacity: 1 << 18,
+        }
+    }
+}
+
+impl Config {
+    /// A world on `grid`, with every other setting at its default.
+    pub fn new(grid: Grid) -> Self {
+        let rules = Rules { grid, out_of_bounds: OutOfBounds::Reject, view: ViewRules::default() };
+        Self { rules, engine: EngineSettings::default() }
+    }
+
+    /// The world's geometry.
+    pub fn grid(&self) -> &Grid {
+        &self.rules.grid
+    }
+
+    /// How many bands an engine with this config has: as set, or else one for each core, and never
+    /// more than there are rows.
+    pub fn bands(&self) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_BANDS);
+        self.engine.bands.unwrap_or_else(cores).min(self.grid().cells_y() as usize)
+    }
+
+    /// What happens to a position outside the world. The default is to reject it.
+    pub fn with_out_of_bounds(mut self, policy: OutOfBounds) -> Self {
+        self.rules.out_of_bounds = policy;
+        self
+    }
+
+    /// How far an entity may stray from its cell and still belong to it, which stops flicker on a
+    /// cell border. Under half of a cell's shorter side. The default is 0.
+    pub fn with_cell_margin(mut self, margin: f32) -> Self {
+        self.rules.view.cell_margin = margin;
+        self
+    }
+
+    /// How much farther a watcher sees a target that it already saw, which stops flicker at the rim
+    /// of a radius, a beacon or a limit. At most a cell's shorter side. The default is 0.
+    pub fn with_radius_margin(mut self, margin: f32) -> Self {
+        self.rules.view.radius_margin = margin;
+        self
+    }
+
+    /// Whether ticks list the targets that moved, and give positions. Off by default.
+    pub fn with_report_moves(mut self, report: bool) -> Self {
+        self.rules.view.report_moves = report;
+        self
+    }
+
+    /// Whether ticks list the entities that gained their first watcher or lost their last. Off by
+    /// default.
+    pub fn with_report_watched(mut self, report: bool) -> Self {
+        self.rules.view.report_watched = report;
+        self
+    }
+
+    /// Thins out the moves of far targets, if moves are reported. None by default.
+    pub fn with_tiers(mut self, tiers: impl IntoIterator<Item = Tier>) -> Self {
+        self.rules.view.tiers = tiers.into_iter().collect();
+        self
+    }
+
+    /// The `engine` label of this engine's metrics. Give each engine in a process its own.
+    /// The default is `default`.
+    pub fn with_name(mut self, name: impl Into<String>) -> Self {
+        self.engine.name = name.into();
+        self
+    }
+
+    /// How many bands share the work. The events are the same for any number.
+    pub fn with_bands(mut self, bands: usize) -> Self {
+        self.engine.bands = Some(bands);
+        self
+    }
+
+    /// Whether band borders follow the load. On by default.
+    pub fn with_balance(mut self, balance: bool) -> Self {
+        self.engine.balance = balance;
+        self
+    }
+
+    /// Adds past this many entities are rejected. The default is 16,777,216.
+    pub fn with_max_entities(mut self, entities: usize) -> Self {
+        self.engine.max_entities = entities;
+        self
+    }
+
+    /// A tick with more events than this fails, as do queries whose answers hold more ids.
+    /// The default is 200 million.
+    pub fn with_max_events_per_tick(mut self, events: u64) -> Self {
+        self.engine.max_events_per_tick = events;
+        self
+    }
+
+    /// Callers wait while this many commands and queries are in flight. A call counts as at least
+    /// 64. The default is 262,144.
+    pub fn with_queue_capacity(mut self, commands: usize) -> Self {
+        self.engine.queue_capacity = commands;
+        self
+    }
+
+    pub(crate) fn validate(&self) -> Result<(), ConfigError> {
+        self.rules.validate()?;
+        let engine = &self.engine;
+        for (key, value, most) in [
+            ("bands", engine.bands.unwrap_or(1) as u64, MAX_BANDS as u64),
+            ("max_entities", engine.max_entities as u64, MAX_ENTITIES as u64),
+            ("max_events_per_tick", engine.max_events_per_tick, MAX_EVENTS_PER_TICK),
+            ("queue_capacity", engine.queue_capacity as u64, MAX_BATCH_LEN as u64),
+            ("name's length", engine.name.len() as u64, MAX_NAME_BYTES as u64),
+        ] {
+            if !(1..=most).contains(&value) {
+                return Err(ConfigError(format!(
+                    "[engine] {key} is {value}, but must be from 1 to {most}"
+                )));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,92 @@
+//! A config as TOML, or any other serde format.
+
+use super::{
+    config::{Config, EngineSettings},
+    error::ConfigError,
+    rules::{OutOfBounds, Rules, ViewRules},
+};
+use crate::grid::{Bounds, Grid};
+use serde::{Deserialize, Serialize};
+use std::{fs::File, io::Read, path::Path};
+
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ConfigFile {
+    world: World,
+    #[serde(default)]
+    view: ViewRules,
+    #[serde(default)]
+    engine: EngineSettings,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct World {
+    min_x: f32,
+    max_x: f32,
+    cells_x: u32,
+    min_y: f32,
+    max_y: f32,
+    cells_y: u32,
+    #[serde(default)]
+    out_of_bounds: OutOfBounds,
+}
+
+impl Config {
+    /// Reads a config from TOML text.
+    pub fn from_toml(text: &str) -> Result<Self, ConfigError> {
+        let file: ConfigFile = toml::from_str(text)
+            .map_err(|error| ConfigError(error.to_string().trim_end().into()))?;
+        file.try_into()
+    }
+
+    /// Reads a config from a TOML file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, ConfigError> {
+        let path = path.as_ref();
+        let in_file =
+            |problem: &dyn std::fmt::Display| ConfigError(format!("{}: {problem}", path.display()));
+        let mut text = String::new();
+        let length = File::open(path)
+            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text))
+            .map_err(|error| in_file(&error))?;
+        if length as u64 > MAX_FILE_BYTES {
+            return Err(in_file(&format_args!("a config may have at most {MAX_FILE_BYTES} bytes")));
+        }
+        Self::from_toml(&text).map_err(|error| in_file(&error))
+    }
+}
+
+impl TryFrom<ConfigFile> for Config {
+    type Error = ConfigError;
+
+    fn try_from(ConfigFile { world, view, engine }: ConfigFile) -> Result<Self, ConfigError> {
+        let grid = Grid::new(
+            world.min_x..world.max_x,
+            world.cells_x,
+            world.min_y..world.max_y,
+            world.cells_y,
+        )?;
+        let config =
+            Self { rules: Rules { grid, out_of_bounds: world.out_of_bounds, view }, engine };
+        config.validate()?;
+        Ok(config)
+    }
+}
+
+impl From<Config> for ConfigFile {
+    fn from(Config { rules, engine }: Config) -> Self {
+        let Bounds { x, y } = rules.grid.bounds();
+        let world = World {
+            min_x: x.start,
+            max_x: x.end,
+            cells_x: rules.grid.cells_x(),
+            min_y: y.start,
+            max_y: y.end,
+            cells_y: rules.grid.cells_y(),
+            out_of_bounds: rules.out_of_bounds,
+        };
+        Self { world, view: rules.view, engine }
+    }
+}

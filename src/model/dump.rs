@@ -1,0 +1,51 @@
+//! Cells with their members, for people to read.
+
+use super::EntityId;
+use crate::grid::{Bounds, Gid, Grid};
+use std::{fmt, ops::Range};
+
+/// One cell of one space. `Display` prints it on one line.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct CellDump {
+    /// The cell.
+    pub gid: Gid,
+    /// The space.
+    pub space: u32,
+    /// The cell's bounds.
+    pub bounds: Bounds,
+    /// The entities in it, in rising order.
+    pub members: Vec<EntityId>,
+}
+
+/// A world's bands and occupied cells. `Display` prints a line for each.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct WorldDump {
+    /// The world's geometry.
+    pub grid: Grid,
+    /// The rows that each band owns.
+    pub bands: Vec<Range<u32>>,
+    /// The occupied cells, by space and then by gid.
+    pub cells: Vec<CellDump>,
+}
+
+impl fmt::Display for CellDump {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "cell {}", self.gid)?;
+        if self.space != 0 {
+            write!(f, " of space {}", self.space)?;
+        }
+        write!(f, ": {}, members {:?}", self.bounds, self.members)
+    }
+}
+
+impl fmt::Display for WorldDump {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "world: {}", self.grid)?;
+        for (band, rows) in self.bands.iter().enumerate() {
+            write!(f, "\nband {band}: rows {rows:?}")?;
+        }
+        self.cells.iter().try_for_each(|cell| write!(f, "\n{cell}"))
+    }
+}

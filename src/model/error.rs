@@ -1,0 +1,217 @@
+//! What can go wrong, and why.
+
+use super::{EntityId, limits::MAX_BATCH_LEN};
+use crate::grid::{Gid, GridError};
+use serde::{Deserialize, Serialize};
+use std::{fmt, sync::Arc};
+
+/// Why a call failed.
+///
+/// ```
+/// use ninegrid::{BlockingEngine, Config, Error, Grid, Reason};
+///
+/// let engine = BlockingEngine::start(Config::new(Grid::new(0.0..500.0, 5, 0.0..500.0, 5)?))?;
+/// let Err(Error::Rejected(rejection)) = engine.add(1, [600.0, 0.0]) else { panic!() };
+/// assert_eq!(rejection.reason(), Reason::OutOfBounds);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The command or query was bad, and changed nothing.
+    #[error(transparent)]
+    Rejected(#[from] Rejection),
+    /// The config is impossible.
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    /// A snapshot could not be written, read or restored.
+    #[error(transparent)]
+    Snapshot(#[from] SnapshotError),
+    /// The queue has no room, and the call was one that doesn't wait. The batch is untouched.
+    #[error("the engine's queue is full")]
+    Full,
+    /// The batch is longer than [`MAX_BATCH_LEN`]. None of it was handed over.
+    #[error("a batch may hold at most {MAX_BATCH_LEN} commands or queries")]
+    BatchTooLarge,
+    /// The tick would pass `max_events_per_tick`, so it didn't happen. Its batch has applied, and
+    /// all changes stay pending: thin out the crowd and tick again.
+    #[error(
+        "the tick would have more than {limit} events (max_events_per_tick): the most crowded cell \
+         is gid {gid} in space {space}, with {entities} entities; the changes stay pending"
+    )]
+    #[non_exhaustive]
+    TooManyEvents {
+        /// The value of `max_events_per_tick`.
+        limit: u64,
+        /// The most crowded cell.
+        gid: Gid,
+        /// That cell's space.
+        space: u32,
+        /// How many entities are in it, or were at the last tick.
+        entities: usize,
+    },
+    /// The answers to one call would hold more ids than `max_events_per_tick`.
+    #[error(
+        "the answers would hold more than {limit} ids (max_events_per_tick): ask for less at once"
+    )]
+    #[non_exhaustive]
+    AnswerTooLarge {
+        /// The value of `max_events_per_tick`.
+        limit: u64,
+    },
+    /// The engine was shut down.
+    #[error("the engine was shut down")]
+    Stopped,
+    /// The engine could not start, or has ended on a fault that it could not mend.
+    #[error("the engine failed: {cause}")]
+    #[non_exhaustive]
+    Failed {
+        /// What happened.
+        cause: String,
+    },
+}
+
+impl Error {
+    pub(crate) fn failed(cause: impl fmt::Display) -> Self {
+        Self::Failed { cause: cause.to_string() }
+    }
+}
+
+impl From<GridError> for Error {
+    fn from(error: GridError) -> Self {
+        Self::Config(error.into())
+    }
+}
+
+/// The kind of a [`Rejection`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Reason {
+    /// The position is outside the world.
+    OutOfBounds,
+    /// A coordinate is NaN or infinite.
+    NotFinite,
+    /// The world has no cell with this gid.
+    UnknownCell,
+    /// The entity is not in the cell that the remove named.
+    WrongCell,
+    /// No entity has this id.
+    UnknownEntity,
+    /// An entity already has this id.
+    DuplicateEntity,
+    /// A distance or view is negative, not finite or too large.
+    InvalidValue,
+    /// The world already holds `max_entities`.
+    TooManyEntities,
+}
+
+impl Reason {
+    /// In the order of the variants, which snapshots rely on: add new ones last.
+    pub(crate) const NAMES: [&str; 8] = [
+        "out_of_bounds",
+        "not_finite",
+        "unknown_cell",
+        "wrong_cell",
+        "unknown_entity",
+        "duplicate_entity",
+        "invalid_value",
+        "too_many_entities",
+    ];
+
+    /// The name used in script output and metric labels, such as `out_of_bounds`.
+    pub fn as_str(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+/// Why a command or query was refused. Its `Display` names the value at fault.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Rejection {
+    reason: Reason,
+    message: Box<str>,
+}
+
+impl Rejection {
+    #[cold]
+    pub(crate) fn new(reason: Reason, message: impl fmt::Display) -> Self {
+        Self { reason, message: message.to_string().into() }
+    }
+
+    /// The kind of fault.
+    pub fn reason(&self) -> Reason {
+        self.reason
+    }
+}
+
+/// A command of a batch that was refused. It changed nothing, and the rest of the batch applied.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("command {index}, for entity {id}: {rejection}")]
+#[non_exhaustive]
+pub struct Rejected {
+    /// Its place in its batch, from 0.
+    pub index: usize,
+    /// The entity that it was about.
+    pub id: EntityId,
+    /// Why it was refused.
+    pub rejection: Rejection,
+}
+
+/// A config that can't be read or is impossible. The message names the file, if there is one, the
+/// key and what is allowed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ConfigError(pub(crate) String);
+
+impl From<GridError> for ConfigError {
+    fn from(error: GridError) -> Self {
+        Self(format!("[world] {error}"))
+    }
+}
+
+/// Why a snapshot was refused.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SnapshotError {
+    /// The file could not be read or written.
+    #[error("{}: {error}", path.display())]
+    #[non_exhaustive]
+    Io {
+        /// The file.
+        path: std::path::PathBuf,
+        /// What the system said.
+        error: Arc<std::io::Error>,
+    },
+    /// It doesn't start as a snapshot does.
+    #[error("not a ninegrid snapshot")]
+    NotASnapshot,
+    /// It ends early.
+    #[error("the snapshot is truncated: it has {found} bytes of {expected}")]
+    #[non_exhaustive]
+    Truncated {
+        /// How long it should be, at least.
+        expected: u64,
+        /// How long it is.
+        found: u64,
+    },
+    /// Its checksum is wrong, or its contents are impossible.
+    #[error("the snapshot is damaged: {0}")]
+    Damaged(String),
+    /// A later release wrote it.
+    #[error("the snapshot has format version {version}, which is newer than this release reads")]
+    #[non_exhaustive]
+    Newer {
+        /// The file's format version.
+        version: u32,
+    },
+    /// The config to restore it with would change who sees whom, or can't hold its entities.
+    #[error("the snapshot doesn't fit the config: {0}")]
+    Mismatch(String),
+}

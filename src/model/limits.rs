@@ -1,0 +1,22 @@
+//! The sizes past which the engine refuses, before it allocates anything large.
+
+/// The most cells in a world. Only occupied cells take memory.
+pub const MAX_CELLS: u32 = crate::grid::MAX_CELLS;
+/// The most columns, and the most rows.
+pub const MAX_CELLS_PER_AXIS: u32 = crate::grid::MAX_CELLS_PER_AXIS;
+/// The most bands.
+pub const MAX_BANDS: usize = 256;
+/// The highest `max_entities`.
+pub const MAX_ENTITIES: usize = 1 << 28;
+/// The highest `max_events_per_tick`.
+pub const MAX_EVENTS_PER_TICK: u64 = 1 << 30;
+/// The most commands, or queries, in one batch.
+pub const MAX_BATCH_LEN: usize = 1 << 24;
+/// The widest view: this many cells, or this many times a cell's shorter side.
+pub const MAX_VIEW_CELLS: u32 = 32;
+/// The most tiers.
+pub const MAX_TIERS: usize = 16;
+/// The most ticks that a subscription can buffer.
+pub const MAX_SUBSCRIPTION_TICKS: usize = 1 << 16;
+/// The most rejections that wait for the next tick. Further ones are only counted.
+pub const MAX_WAITING_REJECTIONS: usize = 1 << 16;

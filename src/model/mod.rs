@@ -1,0 +1,21 @@
+//! What a host says and hears: properties, commands, queries, events, errors and the config.
+
+pub(crate) mod answers;
+pub(crate) mod batch;
+pub(crate) mod command;
+mod command_serde;
+pub(crate) mod config;
+mod config_file;
+pub(crate) mod dump;
+pub(crate) mod error;
+pub(crate) mod events;
+pub(crate) mod image;
+pub mod limits;
+pub(crate) mod properties;
+pub(crate) mod query;
+pub(crate) mod rules;
+pub(crate) mod stats;
+pub(crate) mod tick;
+
+/// The host's name for an entity. Any value will do.
+pub type EntityId = u64;

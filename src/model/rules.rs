@@ -1,0 +1,191 @@
+//! The part of a config that decides the events, and the checks that follow from it.
+
+use super::{
+    error::{ConfigError, Reason, Rejection},
+    limits::{MAX_TIERS, MAX_VIEW_CELLS},
+    properties::{Beacon, Properties, View},
+};
+use crate::grid::{Grid, Place, Position};
+use serde::{Deserialize, Serialize};
+
+/// What happens to a position outside the world. NaN and infinity are always rejected.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum OutOfBounds {
+    /// The command or query is rejected.
+    #[default]
+    Reject,
+    /// The nearest position inside is used.
+    Clamp,
+}
+
+/// Thins out `moved` for far targets, without ever losing a last move.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Tier {
+    /// It applies to targets farther than this.
+    pub beyond: f32,
+    /// Their moves are reported once in this many ticks: a power of two.
+    pub every: u32,
+}
+
+impl Tier {
+    /// Reports the moves of targets farther than `beyond` once in `every` ticks.
+    pub fn new(beyond: f32, every: u32) -> Self {
+        Self { beyond, every }
+    }
+}
+
+/// The `[view]` table.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ViewRules {
+    pub cell_margin: f32,
+    pub radius_margin: f32,
+    pub report_moves: bool,
+    pub report_watched: bool,
+    pub tiers: Vec<Tier>,
+}
+
+/// The `[world]` and `[view]` tables.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Rules {
+    pub grid: Grid,
+    pub out_of_bounds: OutOfBounds,
+    pub view: ViewRules,
+}
+
+impl Rules {
+    pub fn validate(&self) -> Result<(), ConfigError> {
+        let ViewRules { cell_margin, radius_margin, ref tiers, .. } = self.view;
+        let side = self.grid.shorter_side();
+        let refuse = |problem: String| Err(ConfigError(format!("[view] {problem}")));
+        if !(0.0..side / 2.0).contains(&cell_margin) {
+            return refuse(format!(
+                "cell_margin is {cell_margin}, but must be at least 0 and under {}, half of a \
+                 cell's shorter side",
+                side / 2.0
+            ));
+        }
+        if !(0.0..=side).contains(&radius_margin) {
+            return refuse(format!(
+                "radius_margin is {radius_margin}, but must be from 0 to {side}, a cell's shorter side"
+            ));
+        }
+        if tiers.len() > MAX_TIERS {
+            return refuse(format!(
+                "tiers has {} entries, but at most {MAX_TIERS} are allowed",
+                tiers.len()
+            ));
+        }
+        for (index, &Tier { beyond, every }) in tiers.iter().enumerate() {
+            if !is_distance(beyond) {
+                return refuse(format!(
+                    "tiers: beyond is {beyond}, but must be finite and at least 0"
+                ));
+            }
+            if !every.is_power_of_two() {
+                return refuse(format!(
+                    "tiers: every is {every}, but must be a power of two: 1, 2, 4, …"
+                ));
+            }
+            if tiers[..index].iter().any(|other| other.beyond == beyond) {
+                return refuse(format!(
+                    "tiers: two have beyond = {beyond}, but each needs its own"
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// The position in the world that `place` stands for.
+    #[inline]
+    pub fn locate(&self, place: Place) -> Result<Position, Rejection> {
+        match place {
+            Place::Position(at) if self.grid.contains(at) => Ok(at),
+            Place::Position(at) => self.bring_inside(at),
+            Place::Cell(gid) => {
+                self.grid.cell(gid).map(|cell| self.grid.centre(cell)).ok_or_else(|| {
+                    let last = self.grid.cells_x() * self.grid.cells_y() - 1;
+                    Rejection::new(
+                        Reason::UnknownCell,
+                        format_args!("no cell has gid {gid}: the last is {last}"),
+                    )
+                })
+            }
+        }
+    }
+
+    #[cold]
+    fn bring_inside(&self, at: Position) -> Result<Position, Rejection> {
+        check_finite(at)?;
+        match self.out_of_bounds {
+            OutOfBounds::Clamp => Ok(self.grid.clamp(at)),
+            OutOfBounds::Reject => Err(Rejection::new(
+                Reason::OutOfBounds,
+                format_args!(
+                    "{at} is outside the world: {}, upper ends excluded",
+                    self.grid.bounds()
+                ),
+            )),
+        }
+    }
+
+    pub fn check(&self, properties: &Properties) -> Result<(), Rejection> {
+        let widest = MAX_VIEW_CELLS as f32 * self.grid.shorter_side();
+        match properties.view {
+            View::Cells(cells) if cells > MAX_VIEW_CELLS => Err(Rejection::new(
+                Reason::InvalidValue,
+                format_args!("the view is {cells} cells, but must be at most {MAX_VIEW_CELLS}"),
+            )),
+            View::Radius(radius) if !(0.0..=widest).contains(&radius) => Err(Rejection::new(
+                Reason::InvalidValue,
+                format_args!(
+                    "the view's radius is {radius}, but must be from 0 to {widest}, \
+                     {MAX_VIEW_CELLS} times a cell's shorter side"
+                ),
+            )),
+            _ => match properties.beacon {
+                Some(Beacon::Within(distance)) => check_distance("the beacon's distance", distance),
+                _ => Ok(()),
+            },
+        }
+    }
+
+    /// How many cells from its watcher's cell a target in `view` can be.
+    pub fn reach(&self, view: View) -> u32 {
+        match view {
+            View::None => 0,
+            View::Cells(cells) => cells,
+            View::Radius(radius) => {
+                self.grid.steps_for(radius + self.view.radius_margin, self.view.cell_margin)
+            }
+        }
+    }
+
+    /// Whether ticks depend on when each entity last moved.
+    pub fn has_tiers(&self) -> bool {
+        self.view.report_moves && !self.view.tiers.is_empty()
+    }
+}
+
+fn is_distance(value: f32) -> bool {
+    value.is_finite() && value >= 0.0
+}
+
+pub(crate) fn check_distance(what: &str, value: f32) -> Result<(), Rejection> {
+    if is_distance(value) {
+        return Ok(());
+    }
+    let message = format_args!("{what} is {value}, but must be finite and at least 0");
+    Err(Rejection::new(Reason::InvalidValue, message))
+}
+
+pub(crate) fn check_finite(at: Position) -> Result<(), Rejection> {
+    if at.is_finite() {
+        return Ok(());
+    }
+    Err(Rejection::new(Reason::NotFinite, format_args!("{at} is not a finite position")))
+}

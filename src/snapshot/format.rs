@@ -1,0 +1,118 @@
+//! The bytes of a snapshot, as `docs/snapshots.md` describes them.
+
+use crate::{
+    Grid, OutOfBounds, SnapshotError,
+    model::{
+        image::Image,
+        rules::{Rules, ViewRules},
+    },
+};
+use serde::{Deserialize, Serialize};
+use std::{
+    io::{self, Read},
+    ops::Range,
+};
+
+const MAGIC: &[u8; 8] = b"NINEGRID";
+const CURRENT_VERSION: u32 = 1;
+
+// The header is the same in every version, so that any release can tell newer from damaged.
+const VERSION: Range<usize> = 8..12;
+const PAYLOAD_LEN: Range<usize> = 12..20;
+const PAYLOAD_CRC: Range<usize> = 20..24;
+const HEADER_CRC: Range<usize> = 24..28;
+const HEADER_LEN: usize = HEADER_CRC.end;
+
+#[derive(Serialize, Deserialize)]
+struct StoredRules {
+    x: Range<f32>,
+    cells_x: u32,
+    y: Range<f32>,
+    cells_y: u32,
+    out_of_bounds: OutOfBounds,
+    view: ViewRules,
+}
+
+pub(super) fn encode(Rules { grid, out_of_bounds, view }: &Rules, image: &Image) -> Vec<u8> {
+    let (bounds, cells_x, cells_y) = (grid.bounds(), grid.cells_x(), grid.cells_y());
+    let rules = StoredRules {
+        x: bounds.x,
+        cells_x,
+        y: bounds.y,
+        cells_y,
+        out_of_bounds: *out_of_bounds,
+        view: view.clone(),
+    };
+    let mut bytes = postcard::to_extend(&(rules, image), vec![0; HEADER_LEN])
+        .expect("a vector takes any plain data");
+    let (header, payload) = bytes.split_at_mut(HEADER_LEN);
+    header[..MAGIC.len()].copy_from_slice(MAGIC);
+    header[VERSION].copy_from_slice(&CURRENT_VERSION.to_le_bytes());
+    header[PAYLOAD_LEN].copy_from_slice(&(payload.len() as u64).to_le_bytes());
+    header[PAYLOAD_CRC].copy_from_slice(&crc32fast::hash(payload).to_le_bytes());
+    let checksum = crc32fast::hash(&header[..HEADER_CRC.start]);
+    header[HEADER_CRC].copy_from_slice(&checksum.to_le_bytes());
+    bytes
+}
+
+/// Reads only as much as the header promises, and one byte more, so a wrong file is refused quickly.
+pub(super) fn read_frame(mut file: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.by_ref().take(HEADER_LEN as u64).read_to_end(&mut bytes)?;
+    if let Ok(payload_len) = check_header(&bytes) {
+        file.take(payload_len.saturating_add(1)).read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}
+
+pub(super) fn decode(bytes: &[u8]) -> Result<(Rules, Image), SnapshotError> {
+    let expected = check_header(bytes)?.saturating_add(HEADER_LEN as u64);
+    let (found, payload) = (bytes.len() as u64, &bytes[HEADER_LEN..]);
+    if found < expected {
+        return Err(SnapshotError::Truncated { expected, found });
+    }
+    if found > expected {
+        return Err(damaged("there are bytes after its end"));
+    }
+    if number(&bytes[PAYLOAD_CRC]) != crc32fast::hash(payload).into() {
+        return Err(damaged("its checksum is wrong"));
+    }
+    let ((stored, image), rest): ((StoredRules, Image), _) =
+        postcard::take_from_bytes(payload).map_err(damaged)?;
+    if !rest.is_empty() {
+        return Err(damaged("there are bytes after its contents"));
+    }
+    let grid = Grid::new(stored.x, stored.cells_x, stored.y, stored.cells_y).map_err(damaged)?;
+    let rules = Rules { grid, out_of_bounds: stored.out_of_bounds, view: stored.view };
+    rules.validate().map_err(damaged)?;
+    Ok((rules, image))
+}
+
+/// Returns the length of the payload.
+fn check_header(bytes: &[u8]) -> Result<u64, SnapshotError> {
+    if !bytes.starts_with(&MAGIC[..bytes.len().min(MAGIC.len())]) {
+        return Err(SnapshotError::NotASnapshot);
+    }
+    if bytes.len() < HEADER_LEN {
+        return Err(SnapshotError::Truncated {
+            expected: HEADER_LEN as u64,
+            found: bytes.len() as u64,
+        });
+    }
+    if number(&bytes[HEADER_CRC]) != crc32fast::hash(&bytes[..HEADER_CRC.start]).into() {
+        return Err(damaged("its header's checksum is wrong"));
+    }
+    match number(&bytes[VERSION]) as u32 {
+        CURRENT_VERSION => Ok(number(&bytes[PAYLOAD_LEN])),
+        0 => Err(damaged("there is no format version 0")),
+        version => Err(SnapshotError::Newer { version }),
+    }
+}
+
+fn number(little_endian: &[u8]) -> u64 {
+    little_endian.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
+}
+
+fn damaged(cause: impl ToString) -> SnapshotError {
+    SnapshotError::Damaged(cause.to_string())
+}

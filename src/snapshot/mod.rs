@@ -1,0 +1,123 @@
+//! A world that can be saved, and started again.
+
+mod format;
+mod soundness;
+
+use crate::{
+    Config, Error, SnapshotError,
+    model::{config::EngineSettings, image::Image, rules::Rules},
+};
+use atomic_write_file::AtomicWriteFile;
+use std::{fmt, fs::File, io, io::Write, path::Path, sync::Arc};
+
+/// A world at one moment, with the changes that wait for its next tick. It has no trace of bands,
+/// so it can be restored with any number of them.
+///
+/// ```
+/// use ninegrid::{Batch, BlockingEngine, Config, Grid, Snapshot};
+///
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("world.snapshot");
+/// let config = Config::new(Grid::new(0.0..500.0, 5, 0.0..500.0, 5)?);
+/// let engine = BlockingEngine::start(config.clone())?;
+/// engine.tick(Batch::new().add(1, [10.0, 10.0]).add(2, [20.0, 20.0]))?;
+/// engine.snapshot()?.save(&path)?;
+///
+/// let engine = BlockingEngine::restore(config, Snapshot::load(&path)?)?;
+/// let tick = engine.tick(Batch::new().remove(2))?;
+/// assert_eq!((tick.number(), tick.leaves()), (2, 2));
+/// # Ok::<(), ninegrid::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Snapshot {
+    rules: Rules,
+    image: Image,
+}
+
+impl Snapshot {
+    pub(crate) fn new(rules: Rules, image: Image) -> Self {
+        Self { rules, image }
+    }
+
+    /// The number of the last tick before it was taken.
+    pub fn tick(&self) -> u64 {
+        self.image.tick
+    }
+
+    /// The `[world]` and `[view]` that it was taken with, and the defaults for the rest.
+    pub fn config(&self) -> Config {
+        Config { rules: self.rules.clone(), ..Config::new(self.rules.grid.clone()) }
+    }
+
+    /// Writes it to a file atomically: the path holds the old file or the whole new one, even
+    /// after a crash. This blocks on the disk.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), SnapshotError> {
+        let write = || {
+            let mut file = AtomicWriteFile::open(&path)?;
+            file.write_all(&self.to_bytes())?;
+            file.commit()
+        };
+        write().map_err(|error| io_error(path.as_ref(), error))
+    }
+
+    /// Reads a file that [`save`](Self::save) wrote. This blocks on the disk.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, SnapshotError> {
+        let bytes = File::open(&path).and_then(format::read_frame);
+        Self::from_bytes(&bytes.map_err(|error| io_error(path.as_ref(), error))?)
+    }
+
+    /// The bytes of its file, for storing elsewhere.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        format::encode(&self.rules, &self.image)
+    }
+
+    /// Reads what [`to_bytes`](Self::to_bytes) gave.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, SnapshotError> {
+        let (rules, image) = format::decode(bytes)?;
+        soundness::check(&rules, &image).map_err(SnapshotError::Damaged)?;
+        Ok(Self { rules, image })
+    }
+
+    pub(crate) fn into_image_for(self, config: &Config) -> Result<Image, Error> {
+        config.validate()?;
+        let (Rules { grid, out_of_bounds, view }, given) = (&self.rules, &config.rules);
+        same("the grid", grid, &given.grid)?;
+        same("out_of_bounds", out_of_bounds, &given.out_of_bounds)?;
+        same("cell_margin", &view.cell_margin, &given.view.cell_margin)?;
+        same("radius_margin", &view.radius_margin, &given.view.radius_margin)?;
+        same("report_moves", &view.report_moves, &given.view.report_moves)?;
+        same("report_watched", &view.report_watched, &given.view.report_watched)?;
+        same("tiers", &view.tiers, &given.view.tiers)?;
+        let entities = self.image.entities.iter().filter(|entity| entity.new.is_some()).count();
+        let EngineSettings { max_entities, .. } = config.engine;
+        if entities > max_entities {
+            return Err(SnapshotError::Mismatch(format!(
+                "it has {entities} entities, and max_entities is {max_entities}"
+            ))
+            .into());
+        }
+        Ok(self.image)
+    }
+}
+
+fn same<T: PartialEq + fmt::Debug>(key: &str, saved: &T, given: &T) -> Result<(), SnapshotError> {
+    if saved == given {
+        return Ok(());
+    }
+    Err(SnapshotError::Mismatch(format!(
+        "{key} is {saved:?} in the snapshot and {given:?} in the config"
+    )))
+}
+
+fn io_error(path: &Path, error: io::Error) -> SnapshotError {
+    SnapshotError::Io { path: path.into(), error: Arc::new(error) }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Snapshot")
+            .field("grid", &self.rules.grid)
+            .field("tick", &self.tick())
+            .finish_non_exhaustive()
+    }
+}
