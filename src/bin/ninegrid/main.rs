@@ -1,2 +1,64 @@
-//! The `ninegrid` command.
-fn main() {}
+//! The `ninegrid` command. It uses the library as any host would.
+
+#[cfg(feature = "nats")]
+mod host;
+mod load;
+mod replay;
+mod report;
+mod world;
+
+use clap::{Parser, Subcommand};
+use std::process::ExitCode;
+use tracing_subscriber::{EnvFilter, filter::LevelFilter};
+
+/// An area-of-interest engine for large-world game servers.
+///
+/// With no command, it runs a load test of a few seconds. RUST_LOG sets what is logged.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Runs a load test: a standard scene, or a scenario of your own
+    Load(Box<load::Args>),
+    /// Runs a script or a movement trace through the engine, and prints the events
+    Replay(replay::Args),
+    /// Prints a world's cells and bands
+    World(world::Args),
+    /// Offers this machine's cores to worlds whose bands run over NATS
+    #[cfg(feature = "nats")]
+    Host(host::Args),
+}
+
+fn main() -> ExitCode {
+    let filter = EnvFilter::builder().with_default_directive(LevelFilter::WARN.into());
+    tracing_subscriber::fmt()
+        .with_env_filter(filter.from_env_lossy())
+        .with_writer(std::io::stderr)
+        .init();
+    let result = match Cli::parse().command {
+        None => load::run(load::Args::default()),
+        Some(Command::Load(args)) => load::run(*args),
+        Some(Command::Replay(args)) => replay::run(args),
+        Some(Command::World(args)) => world::run(args),
+        #[cfg(feature = "nats")]
+        Some(Command::Host(args)) => host::run(args),
+    };
+    result.unwrap_or_else(|error| {
+        // A reader such as `head` has all that it wants.
+        let is_broken_pipe = |cause: &(dyn std::error::Error + 'static)| {
+            cause
+                .downcast_ref::<std::io::Error>()
+                .is_some_and(|io| io.kind() == std::io::ErrorKind::BrokenPipe)
+        };
+        if error.chain().any(is_broken_pipe) {
+            return ExitCode::SUCCESS;
+        }
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
