@@ -187,7 +187,7 @@ impl World {
             {
                 self.router.outboxes[load.band].jumps.push(jump);
             }
-            if number as usize % STRIDE == 0 {
+            if (number as usize).is_multiple_of(STRIDE) {
                 self.post_full().await;
             }
         }

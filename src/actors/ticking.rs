@@ -164,7 +164,7 @@ impl World {
         }
         if let Some(borders) = borders {
             self.move_borders(borders).await;
-        } else if self.tick % TRIM_TICKS == 0 {
+        } else if self.tick.is_multiple_of(TRIM_TICKS) {
             self.adjust_territories(true).await;
         }
         if self.directory.is_oversized() {
