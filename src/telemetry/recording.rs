@@ -6,7 +6,10 @@ use crate::{
     model::{command::CommandKind, query::Question},
 };
 use metrics::{Counter, Gauge, Histogram, Label, counter, gauge, histogram};
-use std::time::Duration;
+use std::{
+    sync::{Mutex, PoisonError},
+    time::Duration,
+};
 
 pub(super) const TICK_DURATION: &str = "ninegrid_tick_duration_seconds";
 pub(super) const QUERY_DURATION: &str = "ninegrid_query_duration_seconds";
@@ -36,6 +39,9 @@ pub(crate) struct BandMetrics {
     rows: Gauge,
     pub busy: BusyTime,
     pub restarts: Counter,
+    scope: Scope,
+    /// The placement series that is at 1.
+    placement: Mutex<Gauge>,
 }
 
 /// Time worked, in seconds. The facade's counters hold only whole numbers, so this is a gauge that
@@ -171,7 +177,7 @@ impl Metrics {
 
 impl BandMetrics {
     fn new(scope: &Scope) -> Self {
-        Self {
+        let band = Self {
             entities: scope
                 .gauge("ninegrid_band_entities", "Entities that the band owned at the last tick."),
             first_row: scope.gauge("ninegrid_band_first_row", "The lowest row that the band owns."),
@@ -183,7 +189,22 @@ impl BandMetrics {
                 "ninegrid_band_restarts_total",
                 "Times the band was rebuilt after a fault.",
             ),
-        }
+            scope: scope.clone(),
+            placement: Mutex::new(Gauge::noop()),
+        };
+        band.set_host("local");
+        band
+    }
+
+    /// Hosts come and go, so this is the one metric that is looked up while the engine runs.
+    pub fn set_host(&self, host: &str) {
+        let mut placement = self.placement.lock().unwrap_or_else(PoisonError::into_inner);
+        placement.set(0);
+        *placement = self.scope.with("host", host).gauge(
+            "ninegrid_band_placement",
+            "1 for the host that runs the band now, 0 for those that ran it before.",
+        );
+        placement.set(1);
     }
 
     pub fn set_rows(&self, rows: &Rows) {
