@@ -7,6 +7,8 @@ mod buffers;
 mod grid;
 mod handles;
 mod model;
+#[cfg(feature = "nats")]
+mod nats;
 mod snapshot;
 pub mod telemetry;
 
@@ -27,6 +29,8 @@ pub use model::{
     stats::{BandStats, Stats},
     tick::{Change, Tick},
 };
+#[cfg(feature = "nats")]
+pub use nats::Nats;
 pub use snapshot::Snapshot;
 
 /// Hooks for this crate's own tests, benchmarks and load test. They are no part of the API, and any

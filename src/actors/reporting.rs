@@ -67,6 +67,7 @@ impl World {
             rows: self.router.borders.rows(band),
             entities: self.census.of_band(band),
             busy: self.crew.busy(band),
+            host: None,
         };
         Stats {
             tick: self.tick,

@@ -10,7 +10,10 @@ use crate::grid::Grid;
 use serde::{Deserialize, Serialize};
 use std::num::NonZero;
 
-const MAX_NAME_BYTES: usize = 128;
+#[cfg(feature = "nats")]
+pub(crate) use crate::nats::Nats;
+
+pub(crate) const MAX_NAME_BYTES: usize = 128;
 
 /// A world and how to run it, from code or from TOML. Each `with_` method sets the key of its name.
 /// The values are checked when a file is read and when an engine starts.
@@ -32,6 +35,19 @@ const MAX_NAME_BYTES: usize = 128;
 pub struct Config {
     pub(crate) rules: Rules,
     pub(crate) engine: EngineSettings,
+    pub(crate) nats: Option<Nats>,
+}
+
+/// A `[nats]` table that this build can only refuse.
+#[cfg(not(feature = "nats"))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Nats {}
+
+#[cfg(not(feature = "nats"))]
+impl Nats {
+    fn validate(&self) -> Result<(), ConfigError> {
+        Err(ConfigError("[nats] needs a build of ninegrid with the cargo feature `nats`".into()))
+    }
 }
 
 /// The `[engine]` table: what has no effect on the events.
@@ -63,7 +79,7 @@ impl Config {
     /// A world on `grid`, with every other setting at its default.
     pub fn new(grid: Grid) -> Self {
         let rules = Rules { grid, out_of_bounds: OutOfBounds::Reject, view: ViewRules::default() };
-        Self { rules, engine: EngineSettings::default() }
+        Self { rules, engine: EngineSettings::default(), nats: None }
     }
 
     /// The world's geometry.
@@ -156,8 +172,17 @@ impl Config {
         self
     }
 
+    /// Runs the bands on the hosts that answer on a NATS server. The events stay the same. By
+    /// default the bands run in this process.
+    #[cfg(feature = "nats")]
+    pub fn with_nats(mut self, nats: Nats) -> Self {
+        self.nats = Some(nats);
+        self
+    }
+
     pub(crate) fn validate(&self) -> Result<(), ConfigError> {
         self.rules.validate()?;
+        self.nats.as_ref().map_or(Ok(()), Nats::validate)?;
         let engine = &self.engine;
         for (key, value, most) in [
             ("bands", engine.bands.unwrap_or(1) as u64, MAX_BANDS as u64),

@@ -1,7 +1,7 @@
 //! A config as TOML, or any other serde format.
 
 use super::{
-    config::{Config, EngineSettings},
+    config::{Config, EngineSettings, Nats},
     error::ConfigError,
     rules::{OutOfBounds, Rules, ViewRules},
 };
@@ -19,6 +19,7 @@ pub(super) struct ConfigFile {
     view: ViewRules,
     #[serde(default)]
     engine: EngineSettings,
+    nats: Option<Nats>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -37,8 +38,7 @@ struct World {
 impl Config {
     /// Reads a config from TOML text.
     pub fn from_toml(text: &str) -> Result<Self, ConfigError> {
-        let file: ConfigFile = toml::from_str(text)
-            .map_err(|error| ConfigError(error.to_string().trim_end().into()))?;
+        let file: ConfigFile = toml::from_str(text).map_err(|error| describe(error, text))?;
         file.try_into()
     }
 
@@ -58,10 +58,31 @@ impl Config {
     }
 }
 
+/// A TOML error quotes the line at fault, and often the value. Where either could be a credential,
+/// this gives only their place.
+fn describe(mut error: toml::de::Error, text: &str) -> ConfigError {
+    let lower_case = text.to_lowercase();
+    if !["nats", "password", "token", "@"].iter().any(|sign| lower_case.contains(sign)) {
+        return ConfigError(error.to_string().trim_end().into());
+    }
+    let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+    let line = before.split('\n').count();
+    error.set_input(None);
+    let message = error.to_string();
+    let problem = match message.rsplit_once(", expected ") {
+        Some((found, expected)) if found.starts_with("invalid ") => format!("expected {expected}"),
+        _ => message,
+    };
+    ConfigError(format!(
+        "TOML parse error at line {line}: {}",
+        problem.trim_end().replace('\n', " ")
+    ))
+}
+
 impl TryFrom<ConfigFile> for Config {
     type Error = ConfigError;
 
-    fn try_from(ConfigFile { world, view, engine }: ConfigFile) -> Result<Self, ConfigError> {
+    fn try_from(ConfigFile { world, view, engine, nats }: ConfigFile) -> Result<Self, ConfigError> {
         let grid = Grid::new(
             world.min_x..world.max_x,
             world.cells_x,
@@ -69,14 +90,14 @@ impl TryFrom<ConfigFile> for Config {
             world.cells_y,
         )?;
         let config =
-            Self { rules: Rules { grid, out_of_bounds: world.out_of_bounds, view }, engine };
+            Self { rules: Rules { grid, out_of_bounds: world.out_of_bounds, view }, engine, nats };
         config.validate()?;
         Ok(config)
     }
 }
 
 impl From<Config> for ConfigFile {
-    fn from(Config { rules, engine }: Config) -> Self {
+    fn from(Config { rules, engine, nats }: Config) -> Self {
         let Bounds { x, y } = rules.grid.bounds();
         let world = World {
             min_x: x.start,
@@ -87,6 +108,6 @@ impl From<Config> for ConfigFile {
             cells_y: rules.grid.cells_y(),
             out_of_bounds: rules.out_of_bounds,
         };
-        Self { world, view: rules.view, engine }
+        Self { world, view: rules.view, engine, nats }
     }
 }

@@ -28,4 +28,6 @@ pub struct BandStats {
     pub entities: usize,
     /// The time that it has worked since the engine started.
     pub busy: Duration,
+    /// The name of the host that it runs on, or `None` if it runs in this process.
+    pub host: Option<String>,
 }

@@ -1,0 +1,5 @@
+//! Bands on other machines.
+
+mod settings;
+
+pub use settings::Nats;
