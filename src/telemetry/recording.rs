@@ -40,8 +40,31 @@ pub(crate) struct BandMetrics {
     pub busy: BusyTime,
     pub restarts: Counter,
     scope: Scope,
-    /// The placement series that is at 1.
-    placement: Mutex<Gauge>,
+    placement: Mutex<Option<Placement>>,
+}
+
+/// Holds a band's series for one host at 1 while it lives. It adds and subtracts, since an engine's
+/// successor of the same name shares its series and may start before it has been dropped.
+struct Placement {
+    host: String,
+    series: Gauge,
+}
+
+impl Placement {
+    fn new(band: &Scope, host: &str) -> Self {
+        let series = band.with("host", host).gauge(
+            "ninegrid_band_placement",
+            "1 for the host that runs the band now, 0 for those that ran it before.",
+        );
+        series.increment(1);
+        Self { host: host.into(), series }
+    }
+}
+
+impl Drop for Placement {
+    fn drop(&mut self) {
+        self.series.decrement(1);
+    }
 }
 
 /// Time worked, in seconds. The facade's counters hold only whole numbers, so this is a gauge that
@@ -59,9 +82,10 @@ impl BusyTime {
 struct Scope(Vec<Label>);
 
 impl Scope {
-    fn with(&self, key: &'static str, value: impl Into<String>) -> Self {
+    fn with(&self, key: &'static str, value: &str) -> Self {
         let mut scope = self.clone();
-        scope.0.push(Label::new(key, value.into()));
+        // The Prometheus exporter takes a backslash for an escape, which would merge distinct names.
+        scope.0.push(Label::new(key, value.replace('\\', r"\\")));
         scope
     }
 
@@ -157,7 +181,7 @@ impl Metrics {
                 "Time the coordinator has worked. Only rises.",
             )),
             bands: (0..bands)
-                .map(|band| BandMetrics::new(&scope.with("band", band.to_string())))
+                .map(|band| BandMetrics::new(&scope.with("band", &band.to_string())))
                 .collect(),
         }
     }
@@ -190,7 +214,7 @@ impl BandMetrics {
                 "Times the band was rebuilt after a fault.",
             ),
             scope: scope.clone(),
-            placement: Mutex::new(Gauge::noop()),
+            placement: Mutex::new(None),
         };
         band.set_host("local");
         band
@@ -199,12 +223,9 @@ impl BandMetrics {
     /// Hosts come and go, so this is the one metric that is looked up while the engine runs.
     pub fn set_host(&self, host: &str) {
         let mut placement = self.placement.lock().unwrap_or_else(PoisonError::into_inner);
-        placement.set(0);
-        *placement = self.scope.with("host", host).gauge(
-            "ninegrid_band_placement",
-            "1 for the host that runs the band now, 0 for those that ran it before.",
-        );
-        placement.set(1);
+        if placement.as_ref().is_none_or(|now| now.host != host) {
+            *placement = Some(Placement::new(&self.scope, host));
+        }
     }
 
     pub fn set_rows(&self, rows: &Rows) {
@@ -216,5 +237,25 @@ impl BandMetrics {
 pub(crate) fn add_each<const N: usize>(counters: &[Counter; N], counts: [u64; N]) {
     for (counter, count) in counters.iter().zip(counts).filter(|&(_, count)| count > 0) {
         counter.increment(count);
+    }
+}
+
+#[cfg(all(test, feature = "exporter"))]
+mod tests {
+    use super::Metrics;
+    use metrics_exporter_prometheus::PrometheusBuilder;
+
+    #[test]
+    fn only_a_bands_present_host_is_at_one() {
+        let recorder = PrometheusBuilder::new().build_recorder();
+        let _installed = metrics::set_default_local_recorder(&recorder);
+        let metrics = Metrics::new("e", 1, 1);
+        ["a", "b", "a", "a"].iter().for_each(|host| metrics.bands[0].set_host(host));
+
+        let text = recorder.handle().render();
+        for (host, value) in [("local", 0), ("a", 1), ("b", 0)] {
+            let line = format!(r#"placement{{engine="e",band="0",host="{host}"}} {value}"#);
+            assert!(text.contains(&line), "{line} is not in {text}");
+        }
     }
 }
