@@ -1,0 +1,12 @@
+# The alert rules, the dashboard and the compose file, then all their queries on a real run.
+source "$(dirname "$0")/../lib.sh"
+
+need prometheus prometheus
+need npm npm
+
+promtool check config --lint-fatal config/prometheus/prometheus.yml
+promtool test rules config/prometheus/alerts.test.yml
+
+cd tests/monitoring/stack
+npm ci --ignore-scripts --no-audit --no-fund
+node --test --test-reporter=spec ./*.test.js

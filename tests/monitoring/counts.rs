@@ -1,0 +1,135 @@
+//! The figures match what was done.
+
+use crate::exporter::{Exporter, config};
+use ninegrid::{Batch, Error, Query, Update, internals::Fault};
+
+const LOW: [f32; 2] = [50.0, 50.0];
+const HIGH: [f32; 2] = [50.0, 950.0];
+
+#[test]
+fn commands_are_counted_by_kind_and_rejections_by_reason() {
+    let exporter = Exporter::new();
+    let engine = exporter.start(config());
+    let mut batch = Batch::new();
+    for id in 1..=7 {
+        batch.add(id, LOW);
+    }
+    let repeat = |batch: &mut Batch, times, push: fn(&mut Batch) -> &mut Batch| {
+        (0..times).for_each(|_| _ = push(batch));
+    };
+    repeat(&mut batch, 6, |batch| batch.move_to(1, [-1.0, 0.0]));
+    repeat(&mut batch, 5, |batch| batch.set(1, Update::new().with_space(1)));
+    repeat(&mut batch, 4, |batch| batch.remove(7));
+    repeat(&mut batch, 3, |batch| batch.refresh(1));
+    repeat(&mut batch, 2, |batch| batch.follow(1, 2));
+    engine.apply(batch.unfollow(1, 2)).unwrap();
+
+    let kinds = [("add", 7), ("move", 6), ("set", 5), ("remove", 4), ("refresh", 3)];
+    exporter.assert_by("commands_total", "kind", &kinds);
+    exporter.assert_by("commands_total", "kind", &[("follow", 2), ("unfollow", 1)]);
+    let reasons = [("out_of_bounds", 6), ("unknown_entity", 3), ("duplicate_entity", 0)];
+    exporter.assert_by("rejections_total", "reason", &reasons);
+    assert_eq!(exporter.value("entities", ""), 6.0);
+}
+
+#[test]
+fn queries_are_counted_one_by_one_and_timed_by_the_call() {
+    let exporter = Exporter::new();
+    let engine = exporter.start(config());
+    let kinds = [
+        ("cell", Query::cell([f32::NAN, 0.0])),
+        ("nine_grid", Query::nine_grid(LOW)),
+        ("circle", Query::circle(LOW, 1.0)),
+        ("rect", Query::rect(0.0..1.0, 0.0..1.0)),
+        ("nearest", Query::nearest(LOW, 1)),
+        ("visible_to", Query::visible_to(1)),
+        ("watchers_of", Query::watchers_of(1)),
+    ];
+    for (times, (kind, query)) in (1..).zip(kinds) {
+        engine.query_batch(vec![query; times as usize]).unwrap();
+        exporter.assert_by("queries_total", "kind", &[(kind, times)]);
+    }
+    exporter.assert_by("rejections_total", "reason", &[("not_finite", 1)]);
+    assert_eq!(exporter.value("query_duration_seconds_bucket", r#"le="+Inf""#), 7.0);
+}
+
+#[test]
+fn ticks_and_their_events_are_counted() {
+    let exporter = Exporter::new();
+    let engine = exporter.start(config().with_report_moves(true).with_report_watched(true));
+    engine.tick(Batch::new().add(1, LOW).add(2, LOW).add(3, LOW)).unwrap();
+    engine.tick(Batch::new().move_to(1, [60.0, 60.0])).unwrap();
+    engine.tick(Batch::new().move_to(1, HIGH)).unwrap();
+
+    let events = [("enter", 6), ("moved", 2), ("leave", 4), ("watched", 3), ("unwatched", 1)];
+    exporter.assert_by("events_total", "kind", &events);
+    assert_eq!(exporter.value("ticks_total", ""), 3.0);
+    assert_eq!(exporter.value("tick_duration_seconds_bucket", r#"le="+Inf""#), 3.0);
+}
+
+#[test]
+fn bands_show_their_entities_rows_and_work() {
+    let exporter = Exporter::new();
+    let engine = exporter.start(config());
+    engine.tick(Batch::new().add(1, LOW).add(2, LOW).add(3, LOW)).unwrap();
+    engine.inject(Fault::MoveBorders(vec![3])).unwrap();
+    engine.tick(Batch::new().move_to(1, HIGH)).unwrap();
+    // A tick's upkeep follows its answer, and comes before the next call.
+    let stats = engine.stats().unwrap();
+
+    exporter.assert_by("band_entities", "band", &[("0", 2), ("1", 1)]);
+    exporter.assert_by("band_first_row", "band", &[("0", 0), ("1", 3)]);
+    exporter.assert_by("band_rows", "band", &[("0", 3), ("1", 7)]);
+    assert_eq!(exporter.value("handovers_total", ""), 1.0);
+    assert_eq!(exporter.value("border_moves_total", ""), 1.0);
+    assert_eq!(
+        exporter.value("band_busy_seconds", r#"band="1""#),
+        stats.bands[1].busy.as_secs_f64()
+    );
+    assert!(exporter.value("coordinator_busy_seconds", "") >= stats.coordinator_busy.as_secs_f64());
+}
+
+#[test]
+fn a_restart_counts_for_its_band_and_repeats_no_event() {
+    let exporter = Exporter::new();
+    let engine = exporter.start(config());
+    engine.inject(Fault::PanicMidTick { band: 1, times: 2 }).unwrap();
+    engine.tick(Batch::new().add(1, HIGH).add(2, HIGH)).unwrap();
+
+    exporter.assert_by("band_restarts_total", "band", &[("0", 0), ("1", 2)]);
+    exporter.assert_by("events_total", "kind", &[("enter", 2)]);
+}
+
+#[test]
+fn a_refused_tick_is_no_tick() {
+    let exporter = Exporter::new();
+    let engine = exporter.start(config().with_max_events_per_tick(1));
+    let refused = engine.tick(Batch::new().add(1, LOW).add(2, LOW));
+
+    assert!(matches!(refused, Err(Error::TooManyEvents { .. })));
+    assert_eq!(exporter.value("refused_ticks_total", ""), 1.0);
+    assert_eq!(exporter.value("ticks_total", ""), 0.0);
+}
+
+#[test]
+fn ticks_dropped_for_a_subscriber_are_counted() {
+    let exporter = Exporter::new();
+    let engine = exporter.start(config());
+    let _never_read = engine.subscribe(2).unwrap();
+    for _ in 0..5 {
+        engine.tick(&mut Batch::new()).unwrap();
+    }
+    assert_eq!(exporter.value("missed_ticks_total", ""), 3.0);
+}
+
+#[test]
+fn a_full_queue_is_counted_and_drains_to_zero() {
+    let exporter = Exporter::new();
+    let engine = exporter.start(config().with_queue_capacity(1));
+    let is_full = |_: &u32| matches!(engine.try_submit(&mut Batch::new()), Err(Error::Full));
+    assert_eq!((0..10_000_000).filter(is_full).take(3).count(), 3);
+    engine.shutdown().unwrap();
+
+    assert_eq!(exporter.value("queue_full_total", ""), 3.0);
+    assert_eq!(exporter.value("queue_depth", ""), 0.0);
+}

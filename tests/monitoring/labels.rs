@@ -1,0 +1,54 @@
+//! The `engine` label.
+
+use crate::exporter::{Exporter, config};
+use ninegrid::Batch;
+
+#[test]
+fn two_engines_keep_apart() {
+    let exporter = Exporter::new();
+    let _idle = exporter.start(config().with_name("idle"));
+    let of_idle = || {
+        let mut samples = exporter.samples();
+        samples.retain(|(series, _)| !series.contains(r#"engine="busy""#));
+        samples.sort_by(|a, b| a.0.cmp(&b.0));
+        samples
+    };
+    let before = of_idle();
+
+    let busy = exporter.start(config().with_name("busy").with_bands(3));
+    busy.tick(Batch::new().add(1, [5.0, 5.0]).add(2, [5.0, 5.0]).remove(3)).unwrap();
+    busy.nine_grid_at([5.0, 5.0]).unwrap();
+    exporter.assert_by("ticks_total", "engine", &[("idle", 0), ("busy", 1)]);
+    assert_eq!(of_idle(), before);
+}
+
+#[test]
+fn an_odd_name_stays_text() {
+    let exporter = Exporter::new();
+    for (name, written) in [
+        (r#"the "keep""#, r#"the \"keep\""#),
+        ("two\nlines", r"two\nlines"),
+        (r"a\b", r"a\\b"),
+        (r"a\\b", r"a\\\\b"),
+        (r#"a\"b"#, r#"a\\\"b"#),
+        ("a\\\nb\\", r"a\\\nb\\"),
+        ("东 {x=1}, <b>", "东 {x=1}, <b>"),
+    ] {
+        exporter.start(config().with_name(name)).tick(&mut Batch::new()).unwrap();
+        exporter.assert_by("ticks_total", "engine", &[(written, 1)]);
+    }
+}
+
+#[test]
+fn a_successor_of_the_same_name_counts_on() {
+    let exporter = Exporter::new();
+    let first = exporter.start(config());
+    first.tick(&mut Batch::new()).unwrap();
+    first.shutdown().unwrap();
+    let second = exporter.start(config().with_bands(1));
+    drop(first);
+    second.tick(&mut Batch::new()).unwrap();
+
+    assert_eq!(exporter.value("ticks_total", ""), 2.0);
+    exporter.assert_by("band_placement", "band", &[("0", 1), ("1", 0)]);
+}

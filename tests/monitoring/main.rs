@@ -1,0 +1,8 @@
+//! What an engine exports. `stack/` checks what Prometheus and Grafana make of it.
+#![cfg(feature = "exporter")]
+
+mod catalogue;
+mod counts;
+mod endpoint;
+mod exporter;
+mod labels;
