@@ -1,24 +1,147 @@
-//! One self-contained HTML page about a run.
+//! One self-contained HTML page about a run: inline SVG, with no script and nothing to fetch.
 
-use ninegrid::BlockingEngine;
-use std::{path::Path, time::Duration};
+mod bands;
+mod density;
+mod distribution;
+mod latencies;
+mod plot;
+mod timeline;
+
+pub use latencies::{Latencies, milliseconds};
+
+use anyhow::Context;
+use atomic_write_file::AtomicWriteFile;
+use indicatif::HumanCount;
+use ninegrid::{BlockingEngine, Stats, WorldDump};
+use plot::Short;
+use std::{fmt, io::Write, path::Path, time::Duration};
+use timeline::Timeline;
 
 /// Collects what the page shows while a run goes on. Its memory is bounded however long that is.
-pub struct Report {}
+#[derive(Default)]
+pub struct Report {
+    title: Text,
+    facts: Vec<Fact>,
+    timeline: Timeline,
+    ticks: Latencies,
+    queries: Latencies,
+    budget_ms: Option<f64>,
+    work_since: Option<Stats>,
+}
+
+struct Fact {
+    name: Text,
+    value: Text,
+}
 
 impl Report {
     /// `title` is shown as text.
-    pub fn new(_title: &str) -> Self {
-        Self {}
+    pub fn new(title: &str) -> Self {
+        Self { title: Text(title.into()), ..Self::default() }
     }
 
-    pub fn record_tick(&mut self, _took: Duration) {}
+    pub fn record_tick(&mut self, took: Duration) {
+        self.timeline.record(milliseconds(took));
+        self.ticks.record(took);
+    }
 
     /// Adds a line to the table at the top.
-    pub fn add_fact(&mut self, _name: &str, _value: impl std::fmt::Display) {}
+    pub fn add_fact(&mut self, name: &str, value: impl fmt::Display) {
+        self.facts.push(Fact { name: Text(name.into()), value: Text(value.to_string()) });
+    }
+
+    /// Shows the queries' latencies beside the ticks'.
+    pub fn set_queries(&mut self, queries: Latencies) {
+        self.queries = queries;
+    }
+
+    /// Draws the budget across the tick times.
+    pub fn set_budget_ms(&mut self, budget_ms: f64) {
+        self.budget_ms = Some(budget_ms);
+    }
+
+    /// Leaves out the work that the engine had done by `stats`, such as a warm-up's.
+    pub fn count_work_since(&mut self, stats: Stats) {
+        self.work_since = Some(stats);
+    }
 
     /// Reads the bands and the density from `engine`, and writes the page.
-    pub fn write(&self, _engine: &BlockingEngine, _path: &Path) -> anyhow::Result<()> {
-        anyhow::bail!("reports are not built yet")
+    pub fn write(&self, engine: &BlockingEngine, path: &Path) -> anyhow::Result<()> {
+        let page = Page { report: self, stats: engine.stats()?, world: engine.dump()? }.to_string();
+        let save = || {
+            let mut file = AtomicWriteFile::open(path)?;
+            file.write_all(page.as_bytes())?;
+            file.commit()
+        };
+        save().with_context(|| format!("can't write {}", path.display()))
+    }
+}
+
+/// Text from outside, which is displayed escaped so that it stays text.
+#[derive(Default)]
+struct Text(String);
+
+impl fmt::Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chars().try_for_each(|character| match character {
+            '&' | '<' | '>' | '"' | '\'' => write!(f, "&#{};", u32::from(character)),
+            _ => write!(f, "{character}"),
+        })
+    }
+}
+
+struct Page<'a> {
+    report: &'a Report,
+    stats: Stats,
+    world: WorldDump,
+}
+
+impl Page<'_> {
+    fn write_headlines(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ticks = &self.report.ticks;
+        let time = |share| match ticks.len() {
+            0 => "–".into(),
+            _ => format!("{} <small>ms</small>", Short(ticks.quantile_ms(share))),
+        };
+        let headlines = [
+            ("median tick", time(0.5)),
+            ("p99 tick", time(0.99)),
+            ("slowest tick", time(1.0)),
+            ("ticks", HumanCount(ticks.len()).to_string()),
+            ("entities at the end", HumanCount(self.stats.entities as u64).to_string()),
+        ];
+        writeln!(f, "<div class='headlines'>")?;
+        for (name, value) in headlines {
+            writeln!(f, "<p><b>{value}</b>{name}</p>")?;
+        }
+        writeln!(f, "</div>\n<dl>")?;
+        for Fact { name, value } in &self.report.facts {
+            writeln!(f, "<div><dt>{name}</dt><dd>{value}</dd></div>")?;
+        }
+        writeln!(f, "</dl>")
+    }
+}
+
+impl fmt::Display for Page<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Report { title, timeline, ticks, queries, budget_ms, work_since, .. } = self.report;
+        writeln!(
+            f,
+            "<!doctype html>\n<html lang='en'>\n<meta charset='utf-8'>\n\
+             <meta name='viewport' content='width=device-width, initial-scale=1'>\n\
+             <title>{title} · ninegrid</title>\n<style>\n{}</style>\n\
+             <header><p>ninegrid report</p><h1>{title}</h1></header>",
+            include_str!("style.css")
+        )?;
+        self.write_headlines(f)?;
+        writeln!(f, "<main>\n<section id='timeline'><h2>Tick time over the run</h2>")?;
+        timeline.draw(f, *budget_ms)?;
+        writeln!(f, "</section>\n<section id='distribution'><h2>Latency distribution</h2>")?;
+        distribution::draw(f, ticks, queries)?;
+        writeln!(f, "</section>\n<section id='density'><h2>Density and band borders</h2>")?;
+        density::draw(f, &self.world)?;
+        writeln!(f, "</section>\n<section id='bands'><h2>Load per band</h2>")?;
+        bands::draw(f, work_since.as_ref(), &self.stats)?;
+        writeln!(f, "</section>\n</main>\n</html>")
     }
 }

@@ -1,0 +1,177 @@
+//! The flags of `ninegrid load`.
+
+use super::{
+    clients::{Clients, Question},
+    features::Features,
+    quantity::{Positive, Rate},
+    scenario::Scenario,
+    scene::{RADIUS, Scene},
+    workload::{MAX_ENTITIES, Workload},
+};
+use anyhow::Context;
+use clap::value_parser;
+use ninegrid::{Config, View};
+use std::{
+    net::{Ipv4Addr, SocketAddr},
+    path::PathBuf,
+};
+
+const SCENES: [&str; 7] = ["small", "open", "siege", "churn", "coast", "million", "realm"];
+
+#[derive(clap::Args, Default)]
+#[command(allow_negative_numbers = true)]
+pub struct Args {
+    /// A standard scene [default: open]
+    #[arg(long, value_name = "NAME", value_parser = SCENES)]
+    scene: Option<String>,
+    /// What the scene's watchers see [default: cells]
+    #[arg(long)]
+    view: Option<SceneView>,
+    /// A world of your own, in place of a scene
+    #[arg(long, value_name = "FILE.toml", conflicts_with_all = ["scene", "view"])]
+    pub(super) scenario: Option<PathBuf>,
+    /// Scales the population. A scene keeps its density, and a scenario its map
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=MAX_ENTITIES))]
+    entities: Option<u64>,
+    /// Picks other ids, positions and movements
+    #[arg(long, default_value_t)]
+    pub(super) seed: u64,
+
+    /// Ends after this many measured ticks [default: 100, unless --seconds is given]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    pub(super) ticks: Option<u64>,
+    /// Ends after this long
+    #[arg(long)]
+    pub(super) seconds: Option<Positive>,
+    /// Runs this many ticks before the measured ones
+    #[arg(long, value_name = "TICKS", default_value_t)]
+    pub(super) warm_up: u64,
+    /// Ticks a second [default: 20]
+    #[arg(long, value_name = "RATE")]
+    pub(super) tick_rate: Option<Rate>,
+    /// Starts each tick as soon as its commands are ready
+    #[arg(long)]
+    pub(super) unpaced: bool,
+
+    /// Exits with status 3 if the p99 tick takes longer than this
+    #[arg(long, value_name = "MS")]
+    pub(super) budget_ms: Option<Positive>,
+    /// Searches for the most entities whose p99 tick fits the tick rate, or --budget-ms
+    #[arg(long)]
+    pub(super) capacity: bool,
+    /// The most entities that the search tries [default: 10000000]
+    #[arg(long, value_name = "N", requires = "capacity")]
+    #[arg(value_parser = value_parser!(u64).range(1..=MAX_ENTITIES))]
+    pub(super) up_to: Option<u64>,
+
+    /// Prints the result as one JSON object
+    #[arg(long, help_heading = "Output")]
+    pub(super) json: bool,
+    /// Writes a self-contained page about the run
+    #[arg(long, value_name = "FILE.html", help_heading = "Output")]
+    pub(super) report: Option<PathBuf>,
+    /// Serves /metrics on this address during the run. A bare port means loopback
+    #[arg(long, value_name = "ADDRESS", value_parser = address, help_heading = "Output")]
+    pub(super) metrics: Option<SocketAddr>,
+
+    /// How many bands share the work [default: one for each core]
+    #[arg(long, value_name = "N", help_heading = "Engine")]
+    bands: Option<usize>,
+    /// Keeps the band borders where they start
+    #[arg(long, help_heading = "Engine")]
+    no_balance: bool,
+    /// Makes a band panic in the middle of every Nth tick, each band in turn
+    #[arg(long, value_name = "N", help_heading = "Engine")]
+    #[arg(value_parser = value_parser!(u64).range(1..))]
+    pub(super) kill_band_every: Option<u64>,
+
+    /// Threads that ask queries while the ticks run
+    #[arg(long, value_name = "N", help_heading = "Queries")]
+    clients: Option<u32>,
+    /// Queries a second from each client [default: 100]
+    #[arg(long, value_name = "RATE", requires = "clients", help_heading = "Queries")]
+    query_rate: Option<Rate>,
+    /// cell, nine_grid, circle:RADIUS, rect:SIDE, nearest:COUNT, visible_to or watchers_of
+    /// [default: nine_grid]
+    #[arg(long, value_name = "KIND", requires = "clients", help_heading = "Queries")]
+    query: Option<Question>,
+
+    #[command(flatten, next_help_heading = "View features")]
+    pub(super) features: Features,
+
+    #[cfg(feature = "nats")]
+    #[command(flatten)]
+    nats: crate::host::NatsArgs,
+    /// Puts the bands on other machines. Needs a build with `--features nats`
+    #[cfg(not(feature = "nats"))]
+    #[arg(long, value_name = "URL", help_heading = "Engine")]
+    nats: Option<String>,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum SceneView {
+    /// The nine-grid
+    #[default]
+    Cells,
+    /// A radius of 100
+    Radius,
+}
+
+impl Args {
+    pub(super) fn workload(&self) -> anyhow::Result<Workload> {
+        let workload = match &self.scenario {
+            Some(path) => Workload::Scenario(Box::new(Scenario::load(path)?)),
+            None => {
+                let name = self.scene.as_deref().unwrap_or("open");
+                let scene = Scene::named(name, self.seed).context("there is no such scene")?;
+                let (view, views) = match self.view.unwrap_or_default() {
+                    SceneView::Cells => (View::Cells(1), "nine-grid"),
+                    SceneView::Radius => (View::Radius(RADIUS), "radius"),
+                };
+                Workload::Scene { title: format!("{name} with {views} views"), scene, view }
+            }
+        };
+        Ok(match self.entities {
+            Some(entities) => workload.with_entities(entities),
+            None => workload,
+        })
+    }
+
+    /// The workload's config, with what the flags change.
+    pub(super) fn config(&self, workload: &Workload) -> anyhow::Result<Config> {
+        let mut config = self.features.configure(workload.config()?);
+        if let Some(bands) = self.bands {
+            config = config.with_bands(bands);
+        }
+        if self.no_balance {
+            config = config.with_balance(false);
+        }
+        #[cfg(feature = "nats")]
+        if let Some(nats) = self.nats.settings()? {
+            config = config.with_nats(nats);
+        }
+        #[cfg(not(feature = "nats"))]
+        anyhow::ensure!(
+            self.nats.is_none(),
+            "this build has no NATS support: build it with `cargo build --release --features nats`"
+        );
+        Ok(config)
+    }
+
+    /// `--clients` takes the place of a scenario's clients.
+    pub(super) fn clients(&self, workload: &Workload) -> Vec<Clients> {
+        match self.clients {
+            Some(count) => vec![Clients {
+                count,
+                rate: self.query_rate.unwrap_or_else(Clients::default_rate),
+                query: self.query.unwrap_or_default(),
+            }],
+            None => workload.clients().to_vec(),
+        }
+    }
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let port = text.parse().map(|port: u16| (Ipv4Addr::LOCALHOST, port).into());
+    port.or_else(|_| text.parse()).map_err(|_| "expected a port, or IP:PORT such as 127.0.0.1:9464")
+}

@@ -1,0 +1,98 @@
+//! The search for the most entities whose p99 tick fits the budget.
+
+use super::{
+    Args,
+    stop::Stop,
+    summary::Summary,
+    trial::Trial,
+    workload::{MAX_ENTITIES, Workload},
+};
+use anyhow::Context;
+use indicatif::HumanCount;
+use serde::Serialize;
+
+/// The search ends when the answer is known to within one part in this many.
+const PRECISION: u64 = 20;
+
+#[derive(Default, Serialize)]
+pub struct Capacity {
+    /// The most that fitted, or 0.
+    pub entities: u64,
+    /// The fewest that didn't, if any didn't.
+    pub too_many: Option<u64>,
+}
+
+impl Capacity {
+    fn record(&mut self, entities: u64, fits: bool) {
+        if fits { self.entities = entities } else { self.too_many = Some(entities) }
+    }
+
+    /// Doubles until a trial fails, then halves the gap.
+    fn next_trial(&self, most: u64) -> Option<u64> {
+        let fitted = self.entities;
+        match self.too_many {
+            None => (fitted < most).then(|| (2 * fitted).min(most)),
+            Some(too_many) => {
+                (too_many - fitted > (fitted / PRECISION).max(1)).then(|| fitted.midpoint(too_many))
+            }
+        }
+    }
+}
+
+/// Gives the summary of the largest trial that fitted, or else of the last. The report is of the same.
+pub fn search(args: &Args, workload: &Workload, stop: &Stop) -> anyhow::Result<Summary> {
+    let most = args.up_to.unwrap_or(MAX_ENTITIES);
+    let (mut capacity, mut shown) = (Capacity::default(), None);
+    let mut next = Some(workload.entities().min(most));
+    while let Some(entities) = next {
+        let count = HumanCount(entities).to_string();
+        match Trial::new(args, &workload.with_entities(entities), stop).run() {
+            Ok(finished) => {
+                let Summary { interrupted, within_budget, ref tick_ms, .. } = finished.summary;
+                let fits = !interrupted && within_budget == Some(true);
+                if !interrupted {
+                    let verdict = if fits { "fits" } else { "too slow" };
+                    eprintln!("{count:>10} entities: p99 {:.3} ms, {verdict}", tick_ms.p99);
+                    capacity.record(entities, fits);
+                }
+                if fits || capacity.entities == 0 {
+                    shown = Some(finished.close(args.report.as_deref())?);
+                } else {
+                    finished.close(None)?;
+                }
+            }
+            Err(error) if has_too_many_events(&error) => {
+                eprintln!("{count:>10} entities: {error}");
+                capacity.record(entities, false);
+            }
+            Err(error) => return Err(error.context(format!("with {count} entities"))),
+        }
+        next = capacity.next_trial(most).filter(|_| !stop.is_signalled());
+    }
+    let summary = shown.context("no trial ran to its end")?;
+    Ok(Summary { capacity: Some(capacity), interrupted: stop.is_signalled(), ..summary })
+}
+
+fn has_too_many_events(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(ninegrid::Error::TooManyEvents { .. }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_search_ends_within_five_percent_under_the_truth() {
+        let most = 1_000_000;
+        for truth in [0, 1, 7, 999, 1_000, 1_001, 123_456, most, 2 * most] {
+            let (mut capacity, mut next, mut trials) = (Capacity::default(), Some(1_000), 0);
+            while let Some(entities) = next {
+                capacity.record(entities, entities <= truth);
+                (next, trials) = (capacity.next_trial(most), trials + 1);
+            }
+            let (found, reachable) = (capacity.entities, truth.min(most));
+            assert!((found..=found + found / 20).contains(&reachable), "{found} for {truth}");
+            assert!(trials <= 15, "{trials} trials for {truth}");
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! A trial's result: as JSON, as one screen of text, and as the facts of a report.
+
+use super::{capacity::Capacity, clients::Asked, memory::Memory, tally::Tally};
+use crate::report::{Latencies, Report, milliseconds};
+use indicatif::{HumanBytes, HumanCount};
+use ninegrid::Stats;
+use serde::Serialize;
+use std::{fmt, ops::Range};
+
+const BANDS_ON_SCREEN: usize = 4;
+/// A slip under this share of the run is noise.
+const NOTABLE_SLIP: f64 = 0.01;
+
+/// The field names are the keys of `--json`, which `docs/load-test.md` lists.
+#[derive(Serialize)]
+pub struct Summary {
+    #[serde(skip)]
+    pub title: String,
+    pub entities: u64,
+    pub ticks: u64,
+    pub seconds: f64,
+    pub tick_rate: Option<f64>,
+    pub generator_slip_ms: f64,
+    #[serde(flatten)]
+    pub tally: Tally,
+    pub tick_ms: Percentiles,
+    pub work_ms: Percentiles,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub queries: Option<Queries>,
+    pub bands: Vec<Band>,
+    pub coordinator_busy_ms: f64,
+    pub band_restarts: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resident_bytes: Option<Memory>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget_ms: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub within_budget: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub capacity: Option<Capacity>,
+    pub interrupted: bool,
+}
+
+#[derive(Serialize)]
+pub struct Percentiles {
+    p50: f64,
+    p90: f64,
+    pub p99: f64,
+    max: f64,
+}
+
+impl Percentiles {
+    pub fn of(latencies: &Latencies) -> Self {
+        let [p50, p90, p99, max] = [0.5, 0.9, 0.99, 1.0].map(|rank| latencies.quantile_ms(rank));
+        Self { p50, p90, p99, max }
+    }
+}
+
+impl fmt::Display for Percentiles {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        [self.p50, self.p90, self.p99, self.max].iter().try_for_each(|ms| write!(f, " {ms:>10.3}"))
+    }
+}
+
+#[derive(Serialize)]
+pub struct Queries {
+    answered: u64,
+    unsent: u64,
+    found: u64,
+    latency_ms: Percentiles,
+}
+
+impl Queries {
+    pub fn of(&Asked { ref latencies, found, unsent }: &Asked) -> Self {
+        Self { answered: latencies.len(), unsent, found, latency_ms: Percentiles::of(latencies) }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Band {
+    rows: Range<u32>,
+    entities: usize,
+    busy_ms: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    host: Option<String>,
+}
+
+impl Band {
+    pub fn between(before: &Stats, after: &Stats) -> Vec<Self> {
+        let bands = before.bands.iter().zip(&after.bands).map(|(before, after)| Self {
+            rows: after.rows.clone(),
+            entities: after.entities,
+            busy_ms: milliseconds(after.busy - before.busy),
+            host: after.host.clone(),
+        });
+        bands.collect()
+    }
+}
+
+impl Summary {
+    pub fn add_facts_to(&self, report: &mut Report) {
+        report.add_fact("Run", self.pace());
+        for (name, value) in self.facts() {
+            report.add_fact(name, value);
+        }
+        for (name, value) in self.verdicts() {
+            report.add_fact(name, value);
+        }
+    }
+
+    fn per_second(&self, count: u64) -> f64 {
+        if self.seconds > 0.0 { count as f64 / self.seconds } else { 0.0 }
+    }
+
+    fn pace(&self) -> String {
+        let (ticks, reached) = (HumanCount(self.ticks), self.per_second(self.ticks));
+        let pace = self.tick_rate.map_or("unpaced".into(), |rate| format!("paced at {rate}"));
+        format!("{ticks} ticks in {:.1} s, {reached:.1} a second, {pace}", self.seconds)
+    }
+
+    fn facts(&self) -> Vec<(&'static str, String)> {
+        let Tally { commands, enters, leaves, moves, watched, unwatched, ref digest } = self.tally;
+        let rate = |count| {
+            let per_second = HumanCount(self.per_second(count) as u64);
+            format!("{} ({per_second} a second)", HumanCount(count))
+        };
+        let mut facts = vec![("Commands", rate(commands))];
+        facts.extend([("Enters", rate(enters)), ("Leaves", rate(leaves))]);
+        let answered = self.queries.as_ref().map_or(0, |queries| queries.answered);
+        let optional = [
+            ("Moves", moves),
+            ("Watched", watched),
+            ("Unwatched", unwatched),
+            ("Queries", answered),
+            ("Restarts", self.band_restarts),
+        ];
+        let happened = optional.into_iter().filter(|&(_, count)| count > 0);
+        facts.extend(happened.map(|(name, count)| (name, rate(count))));
+        facts.push(("Digest", digest.to_string()));
+        if let Some(Memory { warm, peak, end }) = self.resident_bytes {
+            let [warm, peak, end] = [warm, peak, end].map(HumanBytes);
+            facts.push(("Memory", format!("{warm} warm, {end} at the end, {peak} at the peak")));
+        }
+        facts
+    }
+
+    /// What the reader must not miss.
+    fn verdicts(&self) -> Vec<(&'static str, String)> {
+        let (p99, mut verdicts) = (self.tick_ms.p99, Vec::new());
+        if self.interrupted {
+            verdicts.push(("Stopped", "by Ctrl-C: these figures cover what had run".into()));
+        }
+        let slip_s = self.generator_slip_ms / 1e3;
+        if slip_s > self.seconds * NOTABLE_SLIP {
+            let cost =
+                format!("it held the ticks up by {slip_s:.2} s, which their times leave out");
+            verdicts.push(("Generator", format!("can't keep up: {cost}")));
+        }
+        if let Some(unsent @ 1..) = self.queries.as_ref().map(|queries| queries.unsent) {
+            let unsent = HumanCount(unsent);
+            verdicts.push(("Clients", format!("were {unsent} queries behind at the end")));
+        }
+        let period_ms = self.tick_rate.map(|rate| ("Tick rate", 1e3 / rate));
+        let limit = self.budget_ms.map(|budget_ms| ("Budget", budget_ms)).or(period_ms);
+        if let Some((name, limit_ms)) = limit.filter(|_| self.ticks > 0) {
+            let verdict = if p99 <= limit_ms { "met" } else { "MISSED" };
+            verdicts.push((name, format!("{verdict}: p99 is {p99:.3} ms of {limit_ms:.3} ms")));
+        }
+        if let Some(Capacity { entities, too_many }) = self.capacity {
+            let bound = too_many.map_or("no trial was too slow".into(), |too_many| {
+                format!("{} are too many", HumanCount(too_many))
+            });
+            verdicts.push(("Capacity", format!("{} entities; {bound}", HumanCount(entities))));
+        }
+        verdicts
+    }
+
+    fn write_times(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "{:<18} {:>10} {:>10} {:>10} {:>10}",
+            "Time in ms", "p50", "p90", "p99", "max"
+        )?;
+        let rows = [
+            ("tick", Some(&self.work_ms)),
+            ("tick, from due", self.tick_rate.map(|_| &self.tick_ms)),
+            ("query, from due", self.queries.as_ref().map(|queries| &queries.latency_ms)),
+        ];
+        for (name, times) in rows {
+            if let Some(times) = times {
+                writeln!(f, "  {name:<16}{times}")?;
+            }
+        }
+        Ok(())
+    }
+
+    fn write_bands(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut bands: Vec<_> = self.bands.iter().enumerate().collect();
+        let mut heading = "Work";
+        if bands.len() > BANDS_ON_SCREEN {
+            bands.sort_by(|(_, a), (_, b)| b.busy_ms.total_cmp(&a.busy_ms));
+            bands.truncate(BANDS_ON_SCREEN);
+            heading = "Work, busiest";
+        }
+        let per_tick = |ms: f64| ms / self.ticks.max(1) as f64;
+        writeln!(f, "{heading:<18} {:>10} {:>10} {:>10}", "ms a tick", "entities", "rows")?;
+        writeln!(f, "  {:<16} {:>10.3}", "coordinator", per_tick(self.coordinator_busy_ms))?;
+        for (number, Band { rows, entities, busy_ms, .. }) in bands {
+            let (entities, rows) = (HumanCount(*entities as u64).to_string(), format!("{rows:?}"));
+            writeln!(
+                f,
+                "  band {number:<11} {:>10.3} {entities:>10} {rows:>10}",
+                per_tick(*busy_ms)
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (entities, bands) = (HumanCount(self.entities), self.bands.len());
+        let plural = if bands == 1 { "" } else { "s" };
+        writeln!(f, "{}: {entities} entities, {bands} band{plural}", self.title)?;
+        writeln!(f, "{}\n", self.pace())?;
+        self.write_times(f)?;
+        self.write_bands(f)?;
+        for lines in [self.facts(), self.verdicts()] {
+            writeln!(f)?;
+            lines.iter().try_for_each(|(name, value)| writeln!(f, "{name:<10} {value}"))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,251 @@
+//! One run of a workload on a fresh engine.
+
+use super::{
+    Args,
+    clients::{Audience, Subjects},
+    features::Cast,
+    memory::{self, Memory},
+    pace::Pace,
+    quantity::Rate,
+    sabotage,
+    step::{Order, Step},
+    stop::Stop,
+    summary::{Band, Percentiles, Queries, Summary},
+    tally::{self, Tally},
+    workload::{Steps, Workload},
+};
+use crate::report::{Latencies, Report, milliseconds};
+use anyhow::bail;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use ninegrid::{Batch, BlockingEngine, Tick};
+use std::{
+    path::Path,
+    time::{Duration, Instant},
+};
+
+/// Step 0 takes as many ticks of this size as it needs, so that a large world's first enters don't
+/// run into `max_events_per_tick`.
+const ORDERS_PER_FIRST_TICK: usize = 1 << 18;
+const PROGRESS_STEPS: f64 = 1000.0;
+
+pub struct Trial<'a> {
+    args: &'a Args,
+    workload: &'a Workload,
+    stop: &'a Stop,
+    tick_rate: Rate,
+    ticks: Option<u64>,
+    budget_ms: Option<f64>,
+}
+
+/// A trial's result, with its engine still up for the report to read.
+pub struct Finished {
+    pub summary: Summary,
+    report: Report,
+    engine: BlockingEngine,
+}
+
+/// What the measured ticks have come to so far.
+#[derive(Default)]
+struct Measured {
+    tally: Tally,
+    /// From when each tick was due.
+    latencies: Latencies,
+    /// From when each tick began.
+    work: Latencies,
+    over_budget: u64,
+    elapsed: Duration,
+    slip: Duration,
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(args: &'a Args, workload: &'a Workload, stop: &'a Stop) -> Self {
+        let run = workload.run();
+        let tick_rate = args.tick_rate.unwrap_or(run.tick_rate);
+        let ticks = args.ticks.or(args.seconds.is_none().then_some(run.ticks.get()));
+        let period_ms = args.capacity.then(|| milliseconds(tick_rate.period()));
+        let budget_ms = args.budget_ms.map(|budget| budget.0).or(period_ms);
+        Self { args, workload, stop, tick_rate, ticks, budget_ms }
+    }
+
+    pub fn run(&self) -> anyhow::Result<Finished> {
+        let (args, workload) = (self.args, self.workload);
+        let progress = progress_bar("warming up");
+        let engine = BlockingEngine::start(args.config(workload)?)?;
+        let mut host = Host::populate(&engine, args, workload.steps(args.seed, self.tick_rate))?;
+        while host.step < args.warm_up && !self.stop.is_signalled() {
+            let step = host.next_step()?;
+            host.tick(&step, &step.orders)?;
+            progress.tick();
+        }
+
+        let mut report = Report::new(workload.title());
+        let (before, warm_memory) = (engine.stats()?, memory::resident());
+        let audience = Audience::start(&engine, &args.clients(workload), &host.subjects)?;
+        let measured = self.measure(&mut host, &audience, &mut report, &progress)?;
+        let asked = audience.finish()?;
+        let after = engine.stats()?;
+
+        let tick_ms = Percentiles::of(&measured.latencies);
+        let summary = Summary {
+            title: workload.title().into(),
+            entities: after.entities as u64,
+            ticks: measured.latencies.len(),
+            seconds: measured.elapsed.as_secs_f64(),
+            tick_rate: (!args.unpaced).then_some(self.tick_rate.0),
+            generator_slip_ms: milliseconds(measured.slip),
+            tally: measured.tally,
+            budget_ms: self.budget_ms,
+            within_budget: self.budget_ms.map(|budget_ms| tick_ms.p99 <= budget_ms),
+            tick_ms,
+            work_ms: Percentiles::of(&measured.work),
+            queries: asked.as_ref().map(Queries::of),
+            bands: Band::between(&before, &after),
+            coordinator_busy_ms: milliseconds(after.coordinator_busy - before.coordinator_busy),
+            band_restarts: after.band_restarts,
+            resident_bytes: Memory::since(warm_memory),
+            capacity: None,
+            interrupted: self.stop.is_signalled(),
+        };
+        report.add_fact("World", engine.grid());
+        summary.add_facts_to(&mut report);
+        report.count_work_since(before);
+        if let Some(asked) = asked {
+            report.set_queries(asked.latencies);
+        }
+        if let Some(budget_ms) = self.budget_ms {
+            report.set_budget_ms(budget_ms);
+        }
+        Ok(Finished { summary, report, engine: engine.clone() })
+    }
+
+    fn measure(
+        &self,
+        host: &mut Host<'_>,
+        audience: &Audience,
+        report: &mut Report,
+        progress: &ProgressBar,
+    ) -> anyhow::Result<Measured> {
+        let (start, mut measured) = (Instant::now(), Measured::default());
+        let mut pace = (!self.args.unpaced).then(|| Pace::new(start, self.tick_rate.period()));
+        let mut ended = start;
+        while !self.is_over(&measured) && !audience.has_failed() {
+            let step = host.next_step()?;
+            let due = pace.as_mut().map(|pace| pace.next_due(ended, Instant::now()));
+            if due.map_or_else(|| self.stop.is_signalled(), |due| self.stop.comes_before(due)) {
+                break;
+            }
+
+            let began = Instant::now();
+            let (commands, tick) = host.tick(&step, &step.orders)?;
+            tally::read(&tick);
+            ended = Instant::now();
+
+            let latency = ended - due.unwrap_or(began);
+            report.record_tick(latency);
+            measured.latencies.record(latency);
+            measured.work.record(ended - began);
+            measured.tally.add(host.step, commands, &tick);
+            measured.over_budget +=
+                u64::from(self.budget_ms.is_some_and(|budget| milliseconds(latency) > budget));
+            measured.elapsed = ended - start;
+            measured.slip = pace.as_ref().map_or(Duration::ZERO, |pace| pace.slip);
+            progress.set_position((self.share_done(&measured) * PROGRESS_STEPS) as u64);
+            progress.set_message(format!("tick {}: {latency:.1?}", measured.latencies.len()));
+        }
+        Ok(measured)
+    }
+
+    fn share_done(&self, measured: &Measured) -> f64 {
+        let ticks = self.ticks.map(|ticks| measured.latencies.len() as f64 / ticks as f64);
+        let time = self.args.seconds.map(|seconds| measured.elapsed.as_secs_f64() / seconds.0);
+        ticks.into_iter().chain(time).fold(0.0, f64::max)
+    }
+
+    /// A capacity search gives a trial up once its p99 can no longer fit.
+    fn is_over(&self, measured: &Measured) -> bool {
+        let is_lost = self.ticks.is_some_and(|ticks| measured.over_budget > ticks / 100);
+        self.share_done(measured) >= 1.0 || (self.args.capacity && is_lost)
+    }
+}
+
+impl Finished {
+    /// Writes the report if there is a path for it, and shuts the engine down.
+    pub fn close(self, report: Option<&Path>) -> anyhow::Result<Summary> {
+        if let Some(path) = report {
+            self.report.write(&self.engine, path)?;
+        }
+        self.engine.shutdown()?;
+        Ok(self.summary)
+    }
+}
+
+/// The game server's side of a trial.
+struct Host<'a> {
+    engine: &'a BlockingEngine,
+    steps: Steps<'a>,
+    /// The number of the last step made.
+    step: u64,
+    cast: Cast<'a>,
+    subjects: Subjects,
+    batch: Batch,
+    kill_band_every: Option<u64>,
+}
+
+impl<'a> Host<'a> {
+    /// Runs step 0, which adds everyone.
+    fn populate(
+        engine: &'a BlockingEngine,
+        args: &'a Args,
+        mut steps: Steps<'a>,
+    ) -> anyhow::Result<Self> {
+        let mut first = steps();
+        let mut cast = Cast::new(&args.features, engine.grid(), &first.arrivals);
+        cast.dress(&mut first);
+        let mut host = Self {
+            engine,
+            steps,
+            step: 0,
+            cast,
+            subjects: Subjects::new(&first.arrivals),
+            batch: Batch::new(),
+            kill_band_every: args.kill_band_every,
+        };
+        for orders in first.orders.chunks(ORDERS_PER_FIRST_TICK) {
+            host.tick(&first, orders)?;
+        }
+        Ok(host)
+    }
+
+    fn next_step(&mut self) -> anyhow::Result<Step> {
+        self.step += 1;
+        let mut step = (self.steps)();
+        self.cast.dress(&mut step);
+        self.subjects.renew(&step.arrivals);
+        if let Some(every) = self.kill_band_every {
+            sabotage::prepare(self.engine, self.step, every)?;
+        }
+        Ok(step)
+    }
+
+    /// Gives the number of commands too. A rejection is an error: the load would not be the one
+    /// that was asked for.
+    fn tick(&mut self, step: &Step, orders: &[Order]) -> anyhow::Result<(usize, Tick)> {
+        step.fill(&mut self.batch, orders);
+        let commands = self.batch.len();
+        let tick = self.engine.tick(&mut self.batch)?;
+        if let Some(rejected) = tick.rejected().first() {
+            bail!("the engine rejected a command of step {}: {}", self.step, rejected.rejection);
+        }
+        Ok((commands, tick))
+    }
+}
+
+/// Drawn only if standard error is a terminal, and gone when dropped.
+fn progress_bar(message: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:40} {percent:>3}% {elapsed:>4}  {msg}");
+    let bar = ProgressBar::new(PROGRESS_STEPS as u64)
+        .with_style(style.expect("the template is valid"))
+        .with_finish(ProgressFinish::AndClear);
+    bar.set_message(message);
+    bar
+}

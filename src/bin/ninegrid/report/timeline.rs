@@ -1,0 +1,110 @@
+//! Tick time over the run.
+
+use super::plot::{self, Plot, Point, Short};
+use indicatif::HumanCount;
+use std::fmt::{self, Formatter};
+
+/// Even, so that the spans can be merged in pairs.
+const MAX_SPANS: usize = 600;
+
+/// Consecutive ticks that are drawn as one point.
+#[derive(Clone, Copy)]
+struct Span {
+    ticks: u64,
+    total_ms: f64,
+    slowest_ms: f64,
+}
+
+impl Span {
+    fn and(self, next: Self) -> Self {
+        Self {
+            ticks: self.ticks + next.ticks,
+            total_ms: self.total_ms + next.total_ms,
+            slowest_ms: self.slowest_ms.max(next.slowest_ms),
+        }
+    }
+}
+
+/// When it is full its spans double in length, so a run of any length keeps its slowest ticks.
+#[derive(Default)]
+pub struct Timeline {
+    spans: Vec<Span>,
+    doublings: u32,
+}
+
+impl Timeline {
+    pub fn record(&mut self, ms: f64) {
+        let (tick, length) = (Span { ticks: 1, total_ms: ms, slowest_ms: ms }, self.span_length());
+        if let Some(last) = self.spans.last_mut().filter(|last| last.ticks < length) {
+            *last = last.and(tick);
+            return;
+        }
+        if self.spans.len() == MAX_SPANS {
+            self.spans = self.spans.chunks(2).map(|pair| pair[0].and(pair[1])).collect();
+            self.doublings += 1;
+        }
+        self.spans.push(tick);
+    }
+
+    fn span_length(&self) -> u64 {
+        1 << self.doublings
+    }
+
+    pub fn draw(&self, f: &mut Formatter<'_>, budget_ms: Option<f64>) -> fmt::Result {
+        let Some(slowest_ms) = self.spans.iter().map(|span| span.slowest_ms).reduce(f64::max)
+        else {
+            return plot::no_ticks(f);
+        };
+        // A budget far above every tick would flatten the line.
+        let budget_ms = budget_ms.filter(|&budget_ms| budget_ms <= 4.0 * slowest_ms);
+        let longest_ms = slowest_ms.max(budget_ms.unwrap_or(0.0));
+        let plot = Plot::begin(f, "Tick time over the run", 1060.0, longest_ms)?;
+
+        let (ticks, length) = (self.spans.iter().map(|span| span.ticks).sum(), self.span_length());
+        let across = |tick: u64| tick as f64 / ticks as f64;
+        let step = plot::round_step(ticks as f64, 10.0).max(1.0) as usize;
+        for tick in (0..=ticks).step_by(step) {
+            plot.mark(f, across(tick), HumanCount(tick))?;
+        }
+        let points = |ms: fn(&Span) -> f64| {
+            let spans = self.spans.iter().zip(0..);
+            spans.map(move |(span, index)| Point {
+                across: across(index * length + span.ticks),
+                ms: ms(span),
+            })
+        };
+        if length > 1 {
+            plot.line(f, "line slowest", points(|span| span.slowest_ms))?;
+        }
+        plot.line(f, "line ticks", points(|span| span.total_ms / span.ticks as f64))?;
+        if let Some(budget_ms) = budget_ms {
+            plot.rule(f, "line budget", budget_ms)?;
+        }
+        plot.end(f)?;
+
+        if length > 1 {
+            plot::key(f, "ticks", format_args!("mean of every {length} ticks"))?;
+            plot::key(f, "slowest", "slowest of them")?;
+        } else {
+            plot::key(f, "ticks", "each tick, by number")?;
+        }
+        budget_ms
+            .map_or(Ok(()), |ms| plot::key(f, "budget", format_args!("budget, {} ms", Short(ms))))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_run_stays_small_and_keeps_its_slowest_tick_in_place() {
+        let mut timeline = Timeline::default();
+        for tick in 0..1_000_000 {
+            timeline.record(if tick == 777_777 { 90.0 } else { 1.0 });
+        }
+        assert!(timeline.spans.len() <= MAX_SPANS);
+        assert_eq!(timeline.spans.iter().map(|span| span.ticks).sum::<u64>(), 1_000_000);
+        assert_eq!(timeline.spans[777_777 / timeline.span_length() as usize].slowest_ms, 90.0);
+    }
+}
