@@ -1,0 +1,51 @@
+//! One task for each connection, and one for the world, which alone talks to the engine.
+
+mod connection;
+mod protocol;
+mod world;
+
+use ninegrid::Error;
+use std::{sync::Arc, time::Duration};
+use tokio::{
+    net::TcpListener,
+    sync::{Semaphore, mpsc},
+    time::sleep,
+};
+use world::{Event, World};
+
+/// Further clients wait in the listener's backlog.
+const MAX_CONNECTIONS: usize = 1000;
+/// Connections wait while this many events do.
+const INBOX_EVENTS: usize = 1024;
+
+/// Runs the game until the future is dropped or the engine fails.
+pub async fn serve(listener: TcpListener) -> Result<(), Error> {
+    let (events, inbox) = mpsc::channel(INBOX_EVENTS);
+    let world = World::start().await?;
+    tokio::select! {
+        ended = world.run(inbox) => ended,
+        () = accept(listener, events) => Ok(()),
+    }
+}
+
+async fn accept(listener: TcpListener, events: mpsc::Sender<Event>) {
+    let seats = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    // An id is never used twice, so nothing that is late for an old connection reaches a new one.
+    for id in 1.. {
+        let Ok(seat) = seats.clone().acquire_owned().await else { return };
+        match listener.accept().await {
+            Ok((socket, _)) => {
+                let events = events.clone();
+                tokio::spawn(async move {
+                    connection::run(id, socket, events).await;
+                    drop(seat);
+                });
+            }
+            // Such as having no descriptor left, which passes when a client leaves.
+            Err(error) => {
+                eprintln!("can't accept a client: {error}");
+                sleep(Duration::from_millis(100)).await;
+            }
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! The library as a host meets it: inside a real server, and beside other crates.
+
+mod bot;
+mod ecosystem;
+mod game_server;
+#[path = "../../examples/game_server/server/mod.rs"]
+mod server;
