@@ -4,6 +4,8 @@ mod actors;
 mod band;
 mod bits;
 mod buffers;
+#[cfg(feature = "capi")]
+mod capi;
 mod grid;
 mod handles;
 mod model;
@@ -40,3 +42,9 @@ pub mod internals {
     pub use crate::actors::Fault;
     pub use crate::band::{KernelProbe, SABOTAGE, VectorPath};
 }
+
+/// Runs the guides' examples as doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/views.md")]
+#[doc = include_str!("../docs/zinx.md")]
+struct Guides;

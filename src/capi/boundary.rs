@@ -1,0 +1,194 @@
+//! What every call does at the boundary: check pointers, hand over ownership and stop panics.
+
+use super::status::{Failure, NINEGRID_OK, NINEGRID_PANICKED, NinegridError, NinegridStatus};
+use crate::{Error, limits::MAX_BATCH_LEN};
+use std::{
+    any::Any,
+    ffi::{CStr, CString, c_char},
+    fmt,
+    panic::{AssertUnwindSafe, catch_unwind},
+    ptr, slice,
+};
+
+/// Runs the body of a call, and turns its failure or panic into a status and a message.
+pub(super) unsafe fn call(
+    error: *mut NinegridError,
+    body: impl FnOnce() -> Result<(), Failure>,
+) -> NinegridStatus {
+    let failure = match catch_unwind(AssertUnwindSafe(body)) {
+        Ok(Ok(())) => return NINEGRID_OK,
+        Ok(Err(failure)) => failure,
+        Err(panic) => panicked(&*panic),
+    };
+    if !error.is_null() {
+        unsafe { error.write(NinegridError::new(&failure.message)) };
+    }
+    failure.status
+}
+
+fn panicked(panic: &dyn Any) -> Failure {
+    let cause = panic.downcast_ref::<String>().map(String::as_str);
+    let cause = cause.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no cause given");
+    Failure::new(NINEGRID_PANICKED, format_args!("a bug in ninegrid: {cause}"))
+}
+
+/// A [`call`] that gives the caller something to free, or null if it fails. `out` is checked first,
+/// so that a call whose result would be lost has no effect.
+pub(super) unsafe fn create<T>(
+    out: *mut *mut T,
+    error: *mut NinegridError,
+    body: impl FnOnce() -> Result<T, Failure>,
+) -> NinegridStatus {
+    let create = || {
+        if out.is_null() {
+            return Err(Failure::null("out"));
+        }
+        unsafe { out.write(ptr::null_mut()) };
+        let created = Box::into_raw(Box::new(body()?));
+        unsafe { out.write(created) };
+        Ok(())
+    };
+    unsafe { call(error, create) }
+}
+
+/// Drops what [`create`] made.
+pub(super) unsafe fn free<T>(created: *mut T) {
+    if !created.is_null() {
+        // There is no status to return, and the panic hook has already reported it.
+        let _ = catch_unwind(AssertUnwindSafe(|| drop(unsafe { Box::from_raw(created) })));
+    }
+}
+
+/// A result that C reads in place. C is given a pointer to `view`, which is first, so it is also a
+/// pointer to the whole.
+#[repr(C)]
+pub(super) struct Lent<V> {
+    view: V,
+    /// The heap memory that `view` points into.
+    _owner: Box<dyn Any>,
+}
+
+impl<V> Lent<V> {
+    pub fn new<O: Any>(owner: O, view: impl FnOnce(&O) -> V) -> Self {
+        let owner = Box::new(owner);
+        Self { view: view(&owner), _owner: owner }
+    }
+
+    pub unsafe fn create(
+        out: *mut *mut V,
+        error: *mut NinegridError,
+        body: impl FnOnce() -> Result<Self, Failure>,
+    ) -> NinegridStatus {
+        unsafe { create(out.cast(), error, body) }
+    }
+
+    pub unsafe fn free(view: *mut V) {
+        unsafe { free(view.cast::<Self>()) }
+    }
+}
+
+/// Null for an empty slice, whose dangling pointer would upset Go's runtime.
+pub(super) fn start_of<T>(items: &[T]) -> *const T {
+    if items.is_empty() { ptr::null() } else { items.as_ptr() }
+}
+
+/// Keeps the messages that a result points to.
+#[derive(Default)]
+pub(super) struct Messages(Vec<Vec<u8>>);
+
+impl Messages {
+    pub fn keep(&mut self, message: impl fmt::Display) -> *const c_char {
+        let text = CString::new(message.to_string()).unwrap_or_default().into_bytes_with_nul();
+        let start = text.as_ptr().cast();
+        self.0.push(text);
+        start
+    }
+}
+
+pub(super) fn required<T>(argument: Option<T>, name: &str) -> Result<T, Failure> {
+    argument.ok_or_else(|| Failure::null(name))
+}
+
+pub(super) unsafe fn text<'a>(start: *const c_char, name: &str) -> Result<&'a str, Failure> {
+    if start.is_null() {
+        return Err(Failure::null(name));
+    }
+    let text = unsafe { CStr::from_ptr(start) }.to_str();
+    text.map_err(|error| Failure::invalid(format_args!("`{name}` is not UTF-8: {error}")))
+}
+
+/// An empty array may be null, as an empty C++ vector or Go slice is.
+pub(super) unsafe fn array<'a, T>(
+    start: *const T,
+    count: usize,
+    name: &str,
+) -> Result<&'a [T], Failure> {
+    if count == 0 {
+        return Ok(&[]);
+    }
+    check_array(start, count, size_of::<T>(), name)?;
+    Ok(unsafe { slice::from_raw_parts(start, count) })
+}
+
+/// Converts an array of structs that may grow, and so lie `size` bytes apart.
+pub(super) unsafe fn convert_each<C, T>(
+    start: *const C,
+    count: usize,
+    size: usize,
+    name: &str,
+    convert: impl Fn(&C) -> Result<T, Failure>,
+) -> Result<Vec<T>, Failure> {
+    check_size::<C>(size)?;
+    if count > 0 {
+        check_array(start, count, size, name)?;
+    }
+    let convert_one = |index: usize| {
+        convert(unsafe { &*start.byte_add(index * size) }).map_err(|Failure { status, message }| {
+            Failure::new(status, format_args!("{name}[{index}]: {message}"))
+        })
+    };
+    (0..count).map(convert_one).collect()
+}
+
+fn check_array<T>(start: *const T, count: usize, size: usize, name: &str) -> Result<(), Failure> {
+    if start.is_null() {
+        Err(Failure::null(name))
+    } else if !start.is_aligned() {
+        Err(Failure::invalid(format_args!("`{name}` is not aligned to {} bytes", align_of::<T>())))
+    } else if count.saturating_mul(size) > isize::MAX as usize {
+        Err(Failure::invalid(format_args!("`{name}` can't be {count} times {size} bytes long")))
+    } else {
+        Ok(())
+    }
+}
+
+/// No struct has grown yet. When one does, its first size must still be accepted.
+pub(super) fn check_size<T>(size: usize) -> Result<(), Failure> {
+    const MOST: usize = 1024;
+    let least = size_of::<T>();
+    if (least..=MOST).contains(&size) && size.is_multiple_of(align_of::<T>()) {
+        return Ok(());
+    }
+    Err(Failure::invalid(format_args!(
+        "`size` is {size}, but must be the size of one struct, which is {least} in this release"
+    )))
+}
+
+/// Refuses an oversized array before any of it is read.
+pub(super) fn check_room(held: usize, more: usize) -> Result<(), Error> {
+    if held.saturating_add(more) > MAX_BATCH_LEN { Err(Error::BatchTooLarge) } else { Ok(()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_a_status_and_a_message() {
+        let (mut out, mut error) = (ptr::dangling_mut::<u8>(), NinegridError::new(""));
+        let status = unsafe { create(&mut out, &mut error, || panic!("slot {} is lost", 3)) };
+        assert_eq!((status, out), (NINEGRID_PANICKED, ptr::null_mut()));
+        let message = unsafe { CStr::from_ptr(error.message.as_ptr()) };
+        assert_eq!(message, c"a bug in ninegrid: slot 3 is lost");
+    }
+}

@@ -1,0 +1,89 @@
+//! Snapshots, as files or as bytes.
+
+use super::{
+    boundary::{Lent, array, call, create, free, required, start_of, text},
+    engine::NinegridEngine,
+    status::{NinegridError, NinegridStatus},
+};
+use crate::Snapshot;
+use std::ffi::c_char;
+
+/// A world at one moment, with the changes that wait for its next tick.
+pub struct NinegridSnapshot(pub(super) Snapshot);
+
+/// The bytes of a snapshot's file. The library allocates it, and it may grow at its end.
+#[repr(C)]
+pub struct NinegridBytes {
+    pub bytes: *const u8,
+    pub byte_count: usize,
+}
+
+/// Takes a snapshot. Other calls wait while the world is copied.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ninegrid_snapshot(
+    engine: Option<&NinegridEngine>,
+    out: *mut *mut NinegridSnapshot,
+    error: *mut NinegridError,
+) -> NinegridStatus {
+    let take = || Ok(NinegridSnapshot(required(engine, "engine")?.handle.snapshot()?));
+    unsafe { create(out, error, take) }
+}
+
+/// Writes a snapshot atomically: the path holds the old file or the whole new one, even after a crash.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ninegrid_snapshot_save(
+    snapshot: Option<&NinegridSnapshot>,
+    path: *const c_char,
+    error: *mut NinegridError,
+) -> NinegridStatus {
+    unsafe { call(error, || Ok(required(snapshot, "snapshot")?.0.save(text(path, "path")?)?)) }
+}
+
+/// Reads a file that `ninegrid_snapshot_save` wrote.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ninegrid_snapshot_load(
+    path: *const c_char,
+    out: *mut *mut NinegridSnapshot,
+    error: *mut NinegridError,
+) -> NinegridStatus {
+    unsafe { create(out, error, || Ok(NinegridSnapshot(Snapshot::load(text(path, "path")?)?))) }
+}
+
+/// Gives the bytes of a snapshot's file, for storing elsewhere.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ninegrid_snapshot_to_bytes(
+    snapshot: Option<&NinegridSnapshot>,
+    out: *mut *mut NinegridBytes,
+    error: *mut NinegridError,
+) -> NinegridStatus {
+    let encode = || {
+        let bytes = required(snapshot, "snapshot")?.0.to_bytes();
+        Ok(Lent::new(bytes, |all| NinegridBytes { bytes: start_of(all), byte_count: all.len() }))
+    };
+    unsafe { Lent::create(out, error, encode) }
+}
+
+/// Reads what `ninegrid_snapshot_to_bytes` gave.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ninegrid_snapshot_from_bytes(
+    bytes: *const u8,
+    count: usize,
+    out: *mut *mut NinegridSnapshot,
+    error: *mut NinegridError,
+) -> NinegridStatus {
+    let decode =
+        || Ok(NinegridSnapshot(Snapshot::from_bytes(unsafe { array(bytes, count, "bytes") }?)?));
+    unsafe { create(out, error, decode) }
+}
+
+/// Frees a snapshot. An engine that was restored from it doesn't need it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ninegrid_snapshot_free(snapshot: *mut NinegridSnapshot) {
+    unsafe { free(snapshot) }
+}
+
+/// Frees a snapshot's bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ninegrid_bytes_free(bytes: *mut NinegridBytes) {
+    unsafe { Lent::free(bytes) }
+}

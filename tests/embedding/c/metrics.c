@@ -1,0 +1,34 @@
+// A C host's ticks show at its metrics endpoint.
+
+#define _POSIX_C_SOURCE 200809L
+#include <arpa/inet.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "check.h"
+
+int main(void) {
+    // The system picks a port. While this socket holds it, the library can't have it.
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    socklen_t size = sizeof address;
+    int holder = socket(AF_INET, SOCK_STREAM, 0);
+    assert(bind(holder, (struct sockaddr *)&address, size) == 0 && listen(holder, 1) == 0);
+    assert(getsockname(holder, (struct sockaddr *)&address, &size) == 0);
+    char text[32];
+    snprintf(text, sizeof text, "127.0.0.1:%d", ntohs(address.sin_port));
+    FAILS(ninegrid_serve_metrics(text, &error), NINEGRID_METRICS_ERROR, text);
+    close(holder);
+    OK(ninegrid_serve_metrics(text, &error));
+
+    World world = open_world(WORLD);
+    for (int i = 0; i < 3; i++) tick(&world);
+
+    int client = socket(AF_INET, SOCK_STREAM, 0);
+    assert(connect(client, (struct sockaddr *)&address, size) == 0);
+    assert(dprintf(client, "GET /metrics HTTP/1.0\r\n\r\n") > 0);
+    static char page[1 << 20];
+    FILE *reply = fdopen(client, "r");
+    assert(fread(page, 1, sizeof page - 1, reply) > 0 && fclose(reply) == 0);
+    assert(strstr(page, "\nninegrid_ticks_total{engine=\"default\"} 3\n"));
+    close_world(&world);
+}
