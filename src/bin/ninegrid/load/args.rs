@@ -24,7 +24,7 @@ pub struct Args {
     /// A standard scene [default: open]
     #[arg(long, value_name = "NAME", value_parser = SCENES)]
     scene: Option<String>,
-    /// What the scene's watchers see [default: cells]
+    /// What the scene's watchers see: the nine-grid, or a radius of 100 [default: cells]
     #[arg(long)]
     view: Option<SceneView>,
     /// A world of your own, in place of a scene
@@ -110,10 +110,8 @@ pub struct Args {
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 enum SceneView {
-    /// The nine-grid
     #[default]
     Cells,
-    /// A radius of 100
     Radius,
 }
 

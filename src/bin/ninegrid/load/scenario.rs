@@ -110,8 +110,8 @@ impl Scenario {
         let entities = scenario.entities();
         ensure!(
             (1..=MAX_ENTITIES).contains(&entities),
-            "the counts of the [[population]] tables add up to {entities}, but must add up to \
-             from 1 to {MAX_ENTITIES}"
+            "the counts of the [[population]] tables total {entities}, but must total from 1 \
+             to {MAX_ENTITIES}"
         );
         for (group, number) in scenario.groups.iter().zip(1..) {
             group

@@ -100,6 +100,10 @@ impl Band {
 impl Summary {
     pub fn add_facts_to(&self, report: &mut Report) {
         report.add_fact("Run", self.pace());
+        if self.tick_rate.is_some() {
+            let alone = format!("a median tick alone takes {:.3} ms", self.work_ms.p50);
+            report.add_fact("Times", format_args!("from when due; {alone}"));
+        }
         for (name, value) in self.facts() {
             report.add_fact(name, value);
         }
@@ -115,7 +119,7 @@ impl Summary {
     fn pace(&self) -> String {
         let (ticks, reached) = (HumanCount(self.ticks), self.per_second(self.ticks));
         let pace = self.tick_rate.map_or("unpaced".into(), |rate| format!("paced at {rate}"));
-        format!("{ticks} ticks in {:.1} s, {reached:.1} a second, {pace}", self.seconds)
+        format!("{ticks} ticks in {:.2} s, {reached:.1} a second, {pace}", self.seconds)
     }
 
     fn facts(&self) -> Vec<(&'static str, String)> {
@@ -139,7 +143,7 @@ impl Summary {
         facts.push(("Digest", digest.to_string()));
         if let Some(Memory { warm, peak, end }) = self.resident_bytes {
             let [warm, peak, end] = [warm, peak, end].map(HumanBytes);
-            facts.push(("Memory", format!("{warm} warm, {end} at the end, {peak} at the peak")));
+            facts.push(("Memory", format!("{warm} warm, {end} at the end, {peak} peak")));
         }
         facts
     }
@@ -152,9 +156,8 @@ impl Summary {
         }
         let slip_s = self.generator_slip_ms / 1e3;
         if slip_s > self.seconds * NOTABLE_SLIP {
-            let cost =
-                format!("it held the ticks up by {slip_s:.2} s, which their times leave out");
-            verdicts.push(("Generator", format!("can't keep up: {cost}")));
+            let cost = format!("{slip_s:.2} s, not charged to the engine");
+            verdicts.push(("Generator", format!("couldn't keep up between ticks: {cost}")));
         }
         if let Some(unsent @ 1..) = self.queries.as_ref().map(|queries| queries.unsent) {
             let unsent = HumanCount(unsent);
@@ -164,7 +167,8 @@ impl Summary {
         let limit = self.budget_ms.map(|budget_ms| ("Budget", budget_ms)).or(period_ms);
         if let Some((name, limit_ms)) = limit.filter(|_| self.ticks > 0) {
             let verdict = if p99 <= limit_ms { "met" } else { "MISSED" };
-            verdicts.push((name, format!("{verdict}: p99 is {p99:.3} ms of {limit_ms:.3} ms")));
+            verdicts
+                .push((name, format!("{verdict}: p99 is {p99:.3} ms, against {limit_ms:.3} ms")));
         }
         if let Some(Capacity { entities, too_many }) = self.capacity {
             let bound = too_many.map_or("no trial was too slow".into(), |too_many| {

@@ -85,17 +85,17 @@ impl<'a> Trial<'a> {
         let asked = audience.finish()?;
         let after = engine.stats()?;
 
-        let tick_ms = Percentiles::of(&measured.latencies);
+        let (ticks, tick_ms) = (measured.latencies.len(), Percentiles::of(&measured.latencies));
         let summary = Summary {
             title: workload.title().into(),
             entities: after.entities as u64,
-            ticks: measured.latencies.len(),
+            ticks,
             seconds: measured.elapsed.as_secs_f64(),
             tick_rate: (!args.unpaced).then_some(self.tick_rate.0),
             generator_slip_ms: milliseconds(measured.slip),
             tally: measured.tally,
             budget_ms: self.budget_ms,
-            within_budget: self.budget_ms.map(|budget_ms| tick_ms.p99 <= budget_ms),
+            within_budget: self.budget_ms.map(|budget_ms| ticks > 0 && tick_ms.p99 <= budget_ms),
             tick_ms,
             work_ms: Percentiles::of(&measured.work),
             queries: asked.as_ref().map(Queries::of),

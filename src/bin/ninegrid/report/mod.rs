@@ -145,3 +145,40 @@ impl fmt::Display for Page<'_> {
         writeln!(f, "</section>\n</main>\n</html>")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use ninegrid::{Config, Grid};
+
+    fn page_of(report: &Report) -> String {
+        let grid = Grid::new(0.0..10.0, 1, 0.0..10.0, 1).unwrap();
+        let engine = BlockingEngine::start(Config::new(grid)).unwrap();
+        Page { report, stats: engine.stats().unwrap(), world: engine.dump().unwrap() }.to_string()
+    }
+
+    #[test]
+    fn an_empty_world_with_no_ticks_says_so() {
+        let page = page_of(&Report::new("nothing"));
+        assert!(page.contains("No tick was measured.") && page.contains("The world is empty."));
+        assert!(!page.contains("NaN") && !page.contains("inf"));
+    }
+
+    #[test]
+    fn a_tick_that_took_no_time_can_be_drawn() {
+        let mut report = Report::new("instant");
+        report.record_tick(Duration::ZERO);
+        let page = page_of(&report);
+        assert!(page.contains("class='line ticks'"));
+        assert!(!page.contains("NaN") && !page.contains("inf"));
+    }
+
+    #[test]
+    fn text_stays_text() {
+        let mut report = Report::new("</title><script>");
+        report.add_fact("<img>", "a & 'b'");
+        let page = page_of(&report);
+        assert!(!page.contains("<script") && !page.contains("<img"));
+        assert!(page.contains("<dt>&#60;img&#62;</dt><dd>a &#38; &#39;b&#39;</dd>"));
+    }
+}

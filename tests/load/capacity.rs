@@ -1,0 +1,43 @@
+//! The capacity search. No test here depends on the machine's speed.
+
+use crate::run::{Folder, WORLD, json_of, load, number};
+use serde_json::json;
+
+#[test]
+fn it_grows_a_scene_up_to_the_ceiling() {
+    let result =
+        load("--scene small --ticks 2 --unpaced --capacity --budget-ms 1e9 --up-to 5000").json();
+    assert_eq!(result["capacity"], json!({ "entities": 5000, "too_many": null }));
+    assert_eq!(result["entities"], 5000);
+}
+
+#[test]
+fn the_tick_rate_is_the_default_budget() {
+    let output = load("--scene small --ticks 2 --tick-rate 250 --capacity --up-to 10 --json");
+    assert_eq!(json_of(&output.output())["budget_ms"], 4.0);
+}
+
+#[test]
+fn it_fails_if_nothing_fits() {
+    let output = load("--scene small --unpaced --capacity --budget-ms 0.000001 --json").output();
+    assert_eq!(output.status.code(), Some(3));
+    let result = json_of(&output);
+    assert_eq!(result["capacity"], json!({ "entities": 0, "too_many": 1 }));
+    assert_eq!(result["ticks"], 2, "two slow ticks of 100 decide a trial");
+}
+
+/// Everyone sees everyone, so 100 entities make 9,900 enters and 101 make 10,100.
+#[test]
+fn it_closes_in_on_the_limit_of_a_scenario_and_reports_the_best_trial() {
+    let folder = Folder::new();
+    let tables = "[engine]\nmax_events_per_tick = 10000\n\
+                  [[population]]\ncount = 7\nproperties = { view = { cells = 5 } }";
+    let result = load("--ticks 2 --unpaced --capacity --budget-ms 1e9")
+        .with("--scenario", folder.write("hall.toml", format!("{WORLD}{tables}")))
+        .with("--report", folder.path("report.html"))
+        .json();
+    let entities = number(&result["capacity"]["entities"]);
+    assert!((95.0..=100.0).contains(&entities), "{entities}");
+    let page = std::fs::read_to_string(folder.path("report.html")).unwrap();
+    assert!(page.contains(&format!("<b>{entities}</b>entities")));
+}
