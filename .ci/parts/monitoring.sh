@@ -7,6 +7,9 @@ need npm npm
 promtool check config --lint-fatal config/prometheus/prometheus.yml
 promtool test rules config/prometheus/alerts.test.yml
 
+cargo build --locked --bin ninegrid
+export NINEGRID=$target/debug/ninegrid
+
 cd tests/monitoring/stack
 npm ci --ignore-scripts --no-audit --no-fund
 node --test --test-reporter=spec ./*.test.js
