@@ -1,6 +1,170 @@
-#[derive(clap::Args, Default)]
-pub struct Args {}
+//! `ninegrid replay`: runs a script or a movement trace through the engine.
 
-pub fn run(_: Args) -> anyhow::Result<std::process::ExitCode> {
-    anyhow::bail!("this command is not built yet")
+mod fit;
+mod input;
+mod output;
+mod player;
+
+use crate::{report::Report, world::WorldArgs};
+use anyhow::{Context, Result, ensure};
+use input::{Lines, Mark, trace::Trace};
+use ninegrid::{Config, Properties, View, limits::MAX_VIEW_CELLS};
+use output::Output;
+use player::Player;
+use std::{
+    fs::File,
+    path::{self, Path, PathBuf},
+    process::ExitCode,
+};
+
+/// Coordinates coarser than this share of the radius earn a warning.
+const COARSE: f32 = 0.01;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A script (JSON Lines, one `op` a line) or a trace (a table of frame, id, x, y)
+    file: PathBuf,
+    #[command(flatten)]
+    world: WorldArgs,
+    /// Gives everyone in a trace this view, instead of the nine-grid
+    #[arg(long, value_name = "R", value_parser = distance, allow_negative_numbers = true)]
+    radius: Option<f32>,
+    /// A trace's decimal mark, for when its numbers don't show it
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<Mark>,
+    /// Also writes the events to a CSV file, one a row
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+    /// Writes a report as one HTML page
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+}
+
+fn distance(text: &str) -> Result<f32, &'static str> {
+    let distance = text.parse::<f64>().ok().filter(|number| number.is_finite() && *number >= 0.0);
+    distance.map(|distance| distance as f32).ok_or("it must be a finite number, at least 0")
+}
+
+enum Input {
+    Script(Lines<'static>),
+    Trace(Trace),
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let name = args.file.display().to_string();
+    args.check_outputs()?;
+    let config = args.world.given_config()?;
+    let input = args.open().context(name.clone())?;
+    let config = match config {
+        Some(config) => config,
+        None => args.default_config(&input)?,
+    };
+    let properties = args.properties(&config)?;
+    let engine = args.world.start(config)?;
+
+    let mut output = Output::new(args.csv.as_deref(), args.outputs().next().is_some())?;
+    let mut report = Report::new(&format!("Replay of {name}"));
+    let player = Player::new(&engine, &mut output, &mut report);
+    let played = match input {
+        Input::Script(lines) => player.play_script(lines),
+        Input::Trace(trace) => player.play_trace(&trace, properties),
+    };
+    played.context(name.clone()).and(output.flush())?;
+    eprintln!("{name}: {}", output.counts);
+
+    if let Some(path) = &args.report {
+        report.add_fact("World", engine.grid());
+        report.add_fact("Result", &output.counts);
+        report.write(&engine, path)?;
+    }
+    engine.shutdown()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Args {
+    fn open(&self) -> Result<Input> {
+        let mut lines = Lines::new(File::open(&self.file)?);
+        let has_trace_flags = self.radius.is_some() || self.decimal.is_some();
+        if input::is_script(&mut lines)? {
+            ensure!(
+                !has_trace_flags,
+                "this is a script, and --radius and --decimal are for traces"
+            );
+            return Ok(Input::Script(lines));
+        }
+        let trace = Trace::read(lines, self.decimal)?;
+        trace.notes.iter().for_each(|note| self.note(note));
+        if trace.rows.is_empty() {
+            self.note("there is nothing to replay");
+        }
+        let precision = fit::precision(trace.rows.iter().map(|row| row.at));
+        if self.radius.is_some_and(|radius| radius > 0.0 && precision > radius * COARSE) {
+            self.note(format_args!(
+                "coordinates are 32-bit floats, and the largest are rounded to steps of \
+                 {precision}: move the data nearer to the origin for finer results"
+            ));
+        }
+        Ok(Input::Trace(trace))
+    }
+
+    fn default_config(&self, input: &Input) -> Result<Config> {
+        let config = match input {
+            Input::Script(_) => WorldArgs::default_config(),
+            Input::Trace(trace) => {
+                Config::new(fit::grid_around(trace.rows.iter().map(|row| row.at), self.radius)?)
+            }
+        };
+        self.note(format_args!("with no --config, the world is {}", config.grid()));
+        Ok(config)
+    }
+
+    /// Those of everyone in a trace.
+    fn properties(&self, config: &Config) -> Result<Properties> {
+        let Some(radius) = self.radius else { return Ok(Properties::new()) };
+        let (grid, view) = (config.grid(), radius.min(fit::LONGEST_RADIUS));
+        let widest = MAX_VIEW_CELLS as f32 * grid.cell_width().min(grid.cell_height());
+        ensure!(
+            view <= widest,
+            "--radius is {radius}, but in this world must be at most {widest}, {MAX_VIEW_CELLS} \
+             times a cell's shorter side"
+        );
+        Ok(Properties::new().with_view(View::Radius(view)))
+    }
+
+    fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.csv.iter().chain(&self.report)
+    }
+
+    /// Refuses an output that would replace an input or the other output, or that has no folder.
+    fn check_outputs(&self) -> Result<()> {
+        let mut taken: Vec<_> = self.world.config.iter().chain([&self.file]).collect();
+        for output in self.outputs() {
+            let refusal = || format!("cannot write {}", output.display());
+            let target = resolved(output).with_context(refusal)?;
+            ensure!(!target.is_dir(), "{}: it is a folder", refusal());
+            for other in &taken {
+                // Opening a pipe to compare it could block.
+                let is_linked = target.is_file()
+                    && other.is_file()
+                    && same_file::is_same_file(&target, other).with_context(refusal)?;
+                let is_same = is_linked || resolved(other).is_ok_and(|other| other == target);
+                ensure!(!is_same, "{}: that would overwrite {}", refusal(), other.display());
+            }
+            taken.push(output);
+        }
+        Ok(())
+    }
+
+    fn note(&self, note: impl std::fmt::Display) {
+        eprintln!("{}: note: {note}", self.file.display());
+    }
+}
+
+/// The path with its folder in canonical form. The file itself need not exist.
+fn resolved(path: &Path) -> std::io::Result<PathBuf> {
+    let path = path::absolute(path)?;
+    match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) => Ok(folder.canonicalize()?.join(name)),
+        _ => Ok(path),
+    }
 }

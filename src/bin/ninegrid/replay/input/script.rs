@@ -1,0 +1,297 @@
+//! One line of a script.
+//!
+//! [`Command`]'s own serde form can't serve here: it refuses `"gid":-1` and `"gid":"a"` alike,
+//! where a script goes on after a bad number and stops at a malformed line.
+
+use super::{
+    number::{self, Decimal, NotWhole},
+    quoted,
+};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use ninegrid::{
+    Beacon, Command, EntityId, Gid, Place, Position, Properties, Query, Reason, Update, View,
+};
+use serde::{Deserialize, Deserializer, de};
+use serde_json::value::RawValue;
+use std::{borrow::Cow, fmt};
+
+const OPS: &str = "add, move, set, remove, refresh, follow, unfollow, tick, get, cell, nine_grid, \
+                   circle, rect, nearest, visible_to and watchers_of";
+/// No op has as many, and the search for a repeated key is quadratic.
+const MAX_KEYS: usize = 32;
+
+pub enum Step {
+    Command(Command),
+    Query {
+        query: Query,
+        order: Order,
+    },
+    Get(EntityId),
+    Tick,
+    /// A well-formed line with a number that the engine's types can't hold.
+    Rejected {
+        reason: Reason,
+        message: String,
+    },
+}
+
+/// How a query's answer is printed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Order {
+    ById,
+    AsFound,
+}
+
+/// An error means that the line is malformed.
+pub fn parse(line: &str) -> Result<Step> {
+    let mut keys = Keys { unread: Object::parse(line)?.0, rejected: None };
+    let op = keys.need("op")?;
+    let op = op.text().ok_or_else(|| op.is_not("a string"))?;
+    let step = keys.step(&op)?;
+    if let Some(Entry { key, .. }) = keys.unread.first() {
+        bail!("`{op}` takes no key {}", quoted(key));
+    }
+    Ok(keys.rejected.unwrap_or(step))
+}
+
+/// Each reader takes its keys out, so those that remain are unknown. A bad number is noted and
+/// read as 0, so that the rest of the line is still checked.
+struct Keys<'a> {
+    unread: Vec<Entry<'a>>,
+    rejected: Option<Step>,
+}
+
+/// Calls the setter of each property that the line has, on [`Properties`] or an [`Update`].
+macro_rules! with_properties {
+    ($keys:ident, $base:expr) => {
+        with_properties!($keys, $base, "view" view with_view, "space" small with_space,
+            "layers" small with_layers, "sees" small with_sees, "beacon" beacon with_beacon,
+            "limit" limit with_limit, "wakes" flag with_wakes)
+    };
+    ($keys:ident, $base:expr, $($key:literal $read:ident $set:ident),*) => {{
+        let mut all = $base;
+        $(if let Some(entry) = $keys.take($key) {
+            all = all.$set($keys.$read(&entry)?);
+        })*
+        all
+    }};
+}
+
+impl<'a> Keys<'a> {
+    fn step(&mut self, op: &str) -> Result<Step> {
+        let by_id = |query| Step::Query { query, order: Order::ById };
+        Ok(match op {
+            "add" => Step::Command(Command::Add {
+                id: self.id("id")?,
+                place: self.place()?,
+                properties: with_properties!(self, Properties::new()),
+            }),
+            "move" => Step::Command(Command::Move { id: self.id("id")?, place: self.place()? }),
+            "set" => {
+                let (id, update) = (self.id("id")?, with_properties!(self, Update::new()));
+                let update = self.place_if_any()?.map_or(update, |place| update.with_place(place));
+                Step::Command(Command::Set { id, update })
+            }
+            "remove" => {
+                Step::Command(Command::Remove { id: self.id("id")?, place: self.place_if_any()? })
+            }
+            "refresh" => Step::Command(Command::Refresh { id: self.id("id")? }),
+            "follow" => {
+                Step::Command(Command::Follow { id: self.id("id")?, target: self.id("target")? })
+            }
+            "unfollow" => {
+                Step::Command(Command::Unfollow { id: self.id("id")?, target: self.id("target")? })
+            }
+            "tick" => Step::Tick,
+            "get" => Step::Get(self.id("id")?),
+            "visible_to" => by_id(Query::visible_to(self.id("id")?)),
+            "watchers_of" => by_id(Query::watchers_of(self.id("id")?)),
+            _ => self.spatial_query(op)?,
+        })
+    }
+
+    fn spatial_query(&mut self, op: &str) -> Result<Step> {
+        let mut query = match op {
+            "cell" => Query::cell(self.place()?),
+            "nine_grid" => Query::nine_grid(self.place()?),
+            "circle" => Query::circle(self.position()?, self.real("radius")?),
+            "rect" => Query::rect(
+                self.real("min_x")?..self.real("max_x")?,
+                self.real("min_y")?..self.real("max_y")?,
+            ),
+            "nearest" => {
+                let count = self.need("count")?;
+                Query::nearest(self.position()?, self.count(&count)?)
+            }
+            _ => bail!("unknown op {}: the ops are {OPS}", quoted(op)),
+        };
+        if let Some(space) = self.take("space") {
+            query = query.in_space(self.small(&space)?);
+        }
+        if let Some(layers) = self.take("layers") {
+            query = query.on_layers(self.small(&layers)?);
+        }
+        Ok(Step::Query { query, order: if op == "nearest" { Order::AsFound } else { Order::ById } })
+    }
+
+    fn take(&mut self, key: &str) -> Option<Entry<'a>> {
+        let index = self.unread.iter().position(|entry| entry.key == key)?;
+        Some(self.unread.remove(index))
+    }
+
+    fn need(&mut self, key: &str) -> Result<Entry<'a>> {
+        self.take(key).with_context(|| format!("the key `{key}` is missing"))
+    }
+
+    fn place(&mut self) -> Result<Place> {
+        self.place_if_any()?.context("the place is missing: give `x` and `y`, or `gid`")
+    }
+
+    fn place_if_any(&mut self) -> Result<Option<Place>> {
+        let has_position = self.unread.iter().any(|entry| matches!(&*entry.key, "x" | "y"));
+        Ok(match (has_position, self.take("gid")) {
+            (false, None) => None,
+            (true, None) => Some(self.position()?.into()),
+            (false, Some(gid)) => Some(Gid(self.whole(&gid, Reason::UnknownCell)?).into()),
+            (true, Some(_)) => bail!("a place is either `x` and `y`, or `gid`, but not both"),
+        })
+    }
+
+    fn position(&mut self) -> Result<Position> {
+        Ok(Position::new(self.real("x")?, self.real("y")?))
+    }
+
+    fn real(&mut self, key: &str) -> Result<f32> {
+        self.need(key)?.real()
+    }
+
+    fn id(&mut self, key: &str) -> Result<EntityId> {
+        let id = self.need(key)?;
+        self.whole(&id, Reason::InvalidValue)
+    }
+
+    fn small(&mut self, entry: &Entry) -> Result<u32> {
+        self.whole(entry, Reason::InvalidValue)
+    }
+
+    /// No world holds `u32::MAX` entities, so any larger count means the same.
+    fn count(&mut self, entry: &Entry) -> Result<u32> {
+        match entry.whole::<u32>()? {
+            Err(NotWhole::TooLarge) => Ok(u32::MAX),
+            _ => self.small(entry),
+        }
+    }
+
+    fn whole<T: TryFrom<u64> + Default>(&mut self, entry: &Entry, reason: Reason) -> Result<T> {
+        Ok(entry.whole()?.unwrap_or_else(|fault| {
+            let message = format!("`{}` is {}, which {fault}", entry.key, quoted(entry.json));
+            self.rejected.get_or_insert(Step::Rejected { reason, message });
+            T::default()
+        }))
+    }
+
+    fn view(&mut self, view: &Entry) -> Result<View> {
+        match Object::parse(view.json).as_ref().map(|object| object.0.as_slice()) {
+            Ok([cells]) if cells.key == "cells" => Ok(View::Cells(self.small(cells)?)),
+            Ok([radius]) if radius.key == "radius" => Ok(View::Radius(radius.real()?)),
+            _ if view.text().as_deref() == Some("none") => Ok(View::None),
+            _ => Err(view.is_not(r#""none", {"cells": k} or {"radius": r}"#)),
+        }
+    }
+
+    fn beacon(&self, beacon: &Entry) -> Result<Option<Beacon>> {
+        match number::real(beacon.json) {
+            Some(distance) => Ok(Some(Beacon::Within(distance))),
+            None if beacon.json == "null" => Ok(None),
+            None if beacon.text().as_deref() == Some("world") => Ok(Some(Beacon::World)),
+            None => Err(beacon.is_not(r#"a distance, "world" or null"#)),
+        }
+    }
+
+    fn limit(&mut self, limit: &Entry) -> Result<Option<u32>> {
+        (limit.json != "null").then(|| self.count(limit)).transpose()
+    }
+
+    fn flag(&self, flag: &Entry) -> Result<bool> {
+        flag.json.parse().map_err(|_| flag.is_not("true or false"))
+    }
+}
+
+/// A key with its value as written, so that no number is rounded before its type is known.
+struct Entry<'a> {
+    key: Cow<'a, str>,
+    json: &'a str,
+}
+
+impl<'a> Entry<'a> {
+    fn text(&self) -> Option<Cow<'a, str>> {
+        serde_json::from_str(self.json).ok().map(|Text(text)| text)
+    }
+
+    fn real(&self) -> Result<f32> {
+        number::real(self.json).ok_or_else(|| self.is_not("a number"))
+    }
+
+    /// The outer error is for what is no number at all.
+    fn whole<T: TryFrom<u64>>(&self) -> Result<Result<T, NotWhole>> {
+        let number = Decimal::parse(self.json).ok_or_else(|| self.is_not("a whole number"))?;
+        Ok(number.whole().and_then(|whole| whole.try_into().map_err(|_| NotWhole::TooLarge)))
+    }
+
+    fn is_not(&self, expected: &str) -> anyhow::Error {
+        anyhow!("`{}` is {}, but must be {expected}", self.key, quoted(self.json))
+    }
+}
+
+/// A JSON string, borrowed unless it has escapes.
+#[derive(Deserialize)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+/// A JSON object in which no key comes twice.
+#[derive(Default)]
+struct Object<'a>(Vec<Entry<'a>>);
+
+impl<'a> Object<'a> {
+    fn parse(json: &'a str) -> Result<Self> {
+        ensure!(
+            json.trim_start().starts_with('{'),
+            "each line of a script must be one JSON object, but this is {}",
+            quoted(json)
+        );
+        let Self(entries) = serde_json::from_str(json).map_err(|error| {
+            // The parser has seen only this line, so its line number would mislead.
+            let (message, column) = (error.to_string(), error.column());
+            let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+            anyhow!("bad JSON at column {column}: {cause}")
+        })?;
+        for (index, Entry { key, .. }) in entries.iter().enumerate() {
+            let is_new = entries[..index].iter().all(|earlier| earlier.key != *key);
+            ensure!(is_new, "the key {} comes twice", quoted(key));
+        }
+        Ok(Self(entries))
+    }
+}
+
+impl<'a> Deserialize<'a> for Object<'a> {
+    fn deserialize<D: Deserializer<'a>>(from: D) -> Result<Self, D::Error> {
+        from.deserialize_map(Self::default())
+    }
+}
+
+impl<'a> de::Visitor<'a> for Object<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<M: de::MapAccess<'a>>(mut self, mut map: M) -> Result<Self, M::Error> {
+        while let Some((Text(key), value)) = map.next_entry::<_, &RawValue>()? {
+            if self.0.len() == MAX_KEYS {
+                return Err(de::Error::custom("too many keys"));
+            }
+            self.0.push(Entry { key, json: value.get() });
+        }
+        Ok(self)
+    }
+}

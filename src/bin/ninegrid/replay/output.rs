@@ -1,0 +1,208 @@
+//! What a replay writes: JSON Lines on standard output, and perhaps its events as CSV.
+
+use super::input::trace::Frame;
+use anyhow::{Context, Result};
+use ninegrid::{Entity, EntityId, Gid, Reason, Rejection, Tick};
+use serde::Serialize;
+use std::{
+    fmt,
+    fs::File,
+    io::{self, BufWriter, StdoutLock, Write},
+    path::{Path, PathBuf},
+};
+
+pub struct Output {
+    json: BufWriter<Stdout>,
+    csv: Option<Csv>,
+    pub counts: Counts,
+}
+
+#[derive(Default)]
+pub struct Counts {
+    pub ticks: u64,
+    pub enters: u64,
+    pub leaves: u64,
+    pub moves: u64,
+    pub rejected: u64,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Answer<'a> {
+    Found { line: u64, found: &'a [EntityId] },
+    Entity { line: u64, x: f32, y: f32, gid: Gid },
+    Rejected { line: u64, rejected: Reason, message: &'a str },
+}
+
+/// One watcher's change, or with no watcher, who fell asleep and who woke.
+#[derive(Default, Serialize)]
+struct Events {
+    tick: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    watcher: Option<EntityId>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    reset: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    leave: Vec<EntityId>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    enter: Vec<EntityId>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    moved: Vec<EntityId>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unwatched: Vec<EntityId>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    watched: Vec<EntityId>,
+}
+
+impl Events {
+    fn lists(&self) -> [(&'static str, &[EntityId]); 5] {
+        [
+            ("leave", &self.leave),
+            ("enter", &self.enter),
+            ("moved", &self.moved),
+            ("unwatched", &self.unwatched),
+            ("watched", &self.watched),
+        ]
+    }
+}
+
+impl Output {
+    /// With `outlives_reader`, a reader such as `head` that goes away doesn't end the run.
+    pub fn new(csv: Option<&Path>, outlives_reader: bool) -> Result<Self> {
+        let stdout = Stdout { stream: io::stdout().lock(), outlives_reader };
+        let csv = csv.map(Csv::create).transpose()?;
+        Ok(Self { json: BufWriter::with_capacity(1 << 16, stdout), csv, counts: Counts::default() })
+    }
+
+    pub fn tick(&mut self, tick: &Tick, frame: Option<Frame>) -> Result<()> {
+        self.counts.ticks += 1;
+        self.counts.enters += tick.enters();
+        self.counts.leaves += tick.leaves();
+        self.counts.moves += tick.moves();
+        let frame = frame.map(|frame| frame.to_string()).unwrap_or_default();
+        let sorted = |ids: &[EntityId]| {
+            let mut ids = ids.to_vec();
+            ids.sort_unstable();
+            ids
+        };
+        let mut changes: Vec<_> = tick.changes().collect();
+        changes.sort_unstable_by_key(|change| change.watcher());
+        let changes = changes.into_iter().map(|change| Events {
+            tick: tick.number(),
+            watcher: Some(change.watcher()),
+            reset: change.is_reset(),
+            leave: sorted(change.left()),
+            enter: sorted(change.entered()),
+            moved: sorted(change.moved()),
+            ..Events::default()
+        });
+        let waking = Events {
+            tick: tick.number(),
+            unwatched: sorted(tick.unwatched()),
+            watched: sorted(tick.watched()),
+            ..Events::default()
+        };
+        for events in changes.chain([waking]) {
+            if events.lists().iter().any(|(_, targets)| !targets.is_empty()) {
+                self.print(&events)?;
+                self.csv.as_mut().map_or(Ok(()), |csv| csv.write(&events, &frame))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn found(&mut self, line: u64, found: &[EntityId]) -> Result<()> {
+        self.print(&Answer::Found { line, found })
+    }
+
+    pub fn entity(&mut self, line: u64, Entity { position, gid, .. }: Entity) -> Result<()> {
+        self.print(&Answer::Entity { line, x: position.x, y: position.y, gid })
+    }
+
+    pub fn rejection(&mut self, line: u64, rejection: &Rejection) -> Result<()> {
+        self.rejected(line, rejection.reason(), &rejection.to_string())
+    }
+
+    pub fn rejected(&mut self, line: u64, reason: Reason, message: &str) -> Result<()> {
+        self.counts.rejected += 1;
+        self.print(&Answer::Rejected { line, rejected: reason, message })
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        self.json.flush().context(STDOUT_FAILED)?;
+        let Some(Csv { writer, path }) = &mut self.csv else { return Ok(()) };
+        writer.flush().with_context(|| cannot_write(path))
+    }
+
+    fn print(&mut self, line: &impl Serialize) -> Result<()> {
+        let written = serde_json::to_writer(&mut self.json, line).map_err(io::Error::from);
+        written.and_then(|()| self.json.write_all(b"\n")).context(STDOUT_FAILED)
+    }
+}
+
+const STDOUT_FAILED: &str = "cannot write to standard output";
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+impl fmt::Display for Counts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { ticks, enters, leaves, moves, rejected } = self;
+        write!(
+            f,
+            "ticks {ticks}, enters {enters}, leaves {leaves}, moves {moves}, rejected {rejected}"
+        )
+    }
+}
+
+struct Stdout {
+    stream: StdoutLock<'static>,
+    outlives_reader: bool,
+}
+
+impl Stdout {
+    fn forgive<T>(&self, result: io::Result<T>, success: T) -> io::Result<T> {
+        match result {
+            Err(error) if self.outlives_reader && error.kind() == io::ErrorKind::BrokenPipe => {
+                Ok(success)
+            }
+            result => result,
+        }
+    }
+}
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let result = self.stream.write(bytes);
+        self.forgive(result, bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let result = self.stream.flush();
+        self.forgive(result, ())
+    }
+}
+
+struct Csv {
+    writer: csv::Writer<File>,
+    path: PathBuf,
+}
+
+impl Csv {
+    fn create(path: &Path) -> Result<Self> {
+        let mut writer = csv::Writer::from_path(path).with_context(|| cannot_write(path))?;
+        writer.write_record(["tick", "frame", "event", "watcher", "target", "reset"])?;
+        Ok(Self { writer, path: path.into() })
+    }
+
+    fn write(&mut self, events: &Events, frame: &str) -> Result<()> {
+        for (event, targets) in events.lists() {
+            for target in targets {
+                let row = (events.tick, frame, event, events.watcher, target, events.reset);
+                self.writer.serialize(row).with_context(|| cannot_write(&self.path))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,167 @@
+//! Feeds a script or a trace to an engine, and prints what comes of it in the input's order.
+
+use super::{
+    input::{
+        Lines,
+        script::{self, Order, Step},
+        trace::{Frame, Trace},
+    },
+    output::Output,
+};
+use crate::report::Report;
+use anyhow::{Context, Result};
+use ninegrid::{Batch, BlockingEngine, Command, EntityId, Error, Properties, Query};
+use std::{collections::HashSet, mem, time::Instant};
+
+const MAX_WAITING_COMMANDS: usize = 1 << 14;
+const MAX_WAITING_QUERIES: usize = 1 << 8;
+
+/// Consecutive commands wait to go as one batch, as do consecutive queries. Only one kind waits
+/// at a time.
+pub struct Player<'a> {
+    engine: &'a BlockingEngine,
+    output: &'a mut Output,
+    report: &'a mut Report,
+    commands: Batch,
+    command_lines: Vec<u64>,
+    queries: Vec<Asked>,
+}
+
+struct Asked {
+    line: u64,
+    query: Query,
+    order: Order,
+}
+
+impl<'a> Player<'a> {
+    pub fn new(engine: &'a BlockingEngine, output: &'a mut Output, report: &'a mut Report) -> Self {
+        let (commands, command_lines, queries) = Default::default();
+        Self { engine, output, report, commands, command_lines, queries }
+    }
+
+    pub fn play_script(mut self, mut lines: Lines) -> Result<()> {
+        let mut play = || -> Result<()> {
+            while let Some(line) = lines.take()? {
+                let step = script::parse(&line.text).with_context(|| at(line.number))?;
+                self.step(line.number, step)?;
+            }
+            Ok(())
+        };
+        let played = play();
+        // The lines before a malformed one still get their answers.
+        self.catch_up().and(played)
+    }
+
+    /// Everyone gets `properties`.
+    pub fn play_trace(mut self, trace: &Trace, properties: Properties) -> Result<()> {
+        let mut present = HashSet::new();
+        for rows in trace.frames() {
+            let mut rows: Vec<_> = rows.iter().collect();
+            rows.sort_unstable_by_key(|row| row.line);
+            let (frame, first_line) = (rows[0].frame, rows[0].line);
+            let before = mem::replace(&mut present, rows.iter().map(|row| row.id).collect());
+            let mut rejected = Vec::new();
+            for &id in before.difference(&present) {
+                self.command(first_line, Command::Remove { id, place: None })?;
+            }
+            for row in rows {
+                let (id, place) = (row.id, row.at.into());
+                let command = match before.contains(&id) {
+                    true => Command::Move { id, place },
+                    false => Command::Add { id, place, properties },
+                };
+                rejected.extend(self.command(row.line, command)?);
+            }
+            rejected.extend(self.apply()?);
+            // An entity whose add was rejected is added by its next row.
+            for id in rejected.iter().filter(|id| !before.contains(id)) {
+                present.remove(id);
+            }
+            self.tick(Some(frame)).with_context(|| format!("{}: frame {frame}", at(first_line)))?;
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, line: u64, step: Step) -> Result<()> {
+        match step {
+            Step::Command(_) => self.ask()?,
+            Step::Query { .. } => _ = self.apply()?,
+            _ => self.catch_up()?,
+        }
+        match step {
+            Step::Command(command) => self.command(line, command).map(drop),
+            Step::Query { query, order } => {
+                self.queries.push(Asked { line, query, order });
+                if self.queries.len() < MAX_WAITING_QUERIES { Ok(()) } else { self.ask() }
+            }
+            Step::Get(id) => match self.engine.get(id) {
+                Err(Error::Rejected(rejection)) => self.output.rejection(line, &rejection),
+                entity => self.output.entity(line, entity.with_context(|| at(line))?),
+            },
+            Step::Tick => self.tick(None).with_context(|| at(line)),
+            Step::Rejected { reason, message } => self.output.rejected(line, reason, &message),
+        }
+    }
+
+    /// Applies the batch if this fills it, and then answers as [`Self::apply`] does.
+    fn command(&mut self, line: u64, command: Command) -> Result<Vec<EntityId>> {
+        self.commands.push(command);
+        self.command_lines.push(line);
+        if self.commands.len() < MAX_WAITING_COMMANDS { Ok(Vec::new()) } else { self.apply() }
+    }
+
+    fn catch_up(&mut self) -> Result<()> {
+        self.apply()?;
+        self.ask()
+    }
+
+    /// Returns the entities whose commands were rejected.
+    fn apply(&mut self) -> Result<Vec<EntityId>> {
+        let lines = mem::take(&mut self.command_lines);
+        let Some(&first_line) = lines.first() else { return Ok(Vec::new()) };
+        let rejected = self.engine.apply(&mut self.commands).with_context(|| at(first_line))?;
+        for rejected in &rejected {
+            self.output.rejection(lines[rejected.index], &rejected.rejection)?;
+        }
+        Ok(rejected.iter().map(|rejected| rejected.id).collect())
+    }
+
+    fn ask(&mut self) -> Result<()> {
+        let queries = mem::take(&mut self.queries);
+        self.answer(&queries)
+    }
+
+    fn answer(&mut self, queries: &[Asked]) -> Result<()> {
+        let Some(first) = queries.first() else { return Ok(()) };
+        let answers = match self.engine.query_batch(queries.iter().map(|asked| asked.query)) {
+            // Batching was not the script's idea, so it must not be what passes the limit.
+            Err(Error::AnswerTooLarge { .. }) if queries.len() > 1 => {
+                return queries.chunks(1).try_for_each(|query| self.answer(query));
+            }
+            answers => answers.with_context(|| at(first.line))?,
+        };
+        for (&Asked { line, order, .. }, answer) in queries.iter().zip(answers.iter()) {
+            match answer.map(|ids| ids.to_vec()) {
+                Ok(mut ids) => {
+                    if order == Order::ById {
+                        ids.sort_unstable();
+                    }
+                    self.output.found(line, &ids)?;
+                }
+                Err(rejection) => self.output.rejection(line, rejection)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn tick(&mut self, frame: Option<Frame>) -> Result<()> {
+        let start = Instant::now();
+        let tick = self.engine.tick(&mut self.commands).context("the tick was refused")?;
+        self.report.record_tick(start.elapsed());
+        self.output.tick(&tick, frame)
+    }
+}
+
+fn at(line: u64) -> String {
+    format!("line {line}")
+}
