@@ -139,7 +139,7 @@ impl Args {
     fn check_outputs(&self) -> Result<()> {
         let mut taken: Vec<_> = self.world.config.iter().chain([&self.file]).collect();
         for output in self.outputs() {
-            let refusal = || format!("cannot write {}", output.display());
+            let refusal = || format!("can't write {}", output.display());
             let target = resolved(output).with_context(refusal)?;
             ensure!(!target.is_dir(), "{}: it is a folder", refusal());
             for other in &taken {

@@ -140,10 +140,10 @@ impl Output {
     }
 }
 
-const STDOUT_FAILED: &str = "cannot write to standard output";
+const STDOUT_FAILED: &str = "can't write to standard output";
 
 fn cannot_write(path: &Path) -> String {
-    format!("cannot write {}", path.display())
+    format!("can't write {}", path.display())
 }
 
 impl fmt::Display for Counts {

@@ -65,7 +65,7 @@ fn bare_name(heading: &str) -> String {
 pub struct Layout {
     pub separator: Separator,
     /// The header, if there is one, or else the first row.
-    pub first_line: u64,
+    first_line: u64,
     pub header: Option<String>,
     /// The field of each [`Column`].
     places: [usize; 4],
@@ -121,24 +121,16 @@ impl Layout {
 
     /// The text of each [`Column`].
     pub fn pick<'a>(&self, fields: &[&'a str]) -> Result<[&'a str; 4]> {
+        let (found, &Self { first_line, filled_width: width, .. }) = (fields.len(), self);
         ensure!(
-            self.fits(fields),
-            "the row has {} fields, but line {} has {}",
-            fields.len(),
-            self.first_line,
-            self.filled_width
+            found >= width,
+            "the row has {found} of the {width} fields that line {first_line} has"
+        );
+        ensure!(
+            filled_width(fields) <= self.width,
+            "the row has {found} fields, but line {first_line} has {width}"
         );
         Ok(self.places.map(|place| fields[place]))
-    }
-
-    /// A spreadsheet's `#N/A` at the start of a row doesn't make it a comment.
-    pub fn is_comment(&self, text: &str) -> bool {
-        let is_row = || self.separator.split(text).is_ok_and(|fields| self.fits(&fields));
-        text.trim_start().strip_prefix('#').is_some_and(|rest| rest.starts_with(' ') || !is_row())
-    }
-
-    fn fits(&self, fields: &[&str]) -> bool {
-        fields.len() >= self.filled_width && filled_width(fields) <= self.width
     }
 
     fn new(line: &Line, separator: Separator, fields: &[&str], places: [usize; 4]) -> Self {
@@ -197,7 +189,7 @@ impl Layout {
         let has_number = fields.iter().any(|field| is_number(field));
         let is_row = is_mostly_numbers(text) || (is_as_wide && has_number);
         ensure!(
-            !is_row || text.trim_start().starts_with("# "),
+            !is_row || is_comment(text),
             "{} looks like a damaged row of frame, id, x, y: mend it, or start it with `# ` if it \
              is a title",
             quoted(text)
@@ -222,6 +214,12 @@ fn check_not_a_header(fields: &[&str], names_needed: usize) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// A spreadsheet's `#N/A` at the start of a row doesn't make it a comment.
+pub fn is_comment(text: &str) -> bool {
+    let rest = text.trim_start().strip_prefix('#');
+    rest.is_some_and(|rest| rest.starts_with(' ') || !rest.contains(|c: char| c.is_ascii_digit()))
 }
 
 /// NumPy and gnuplot write the header as a comment.

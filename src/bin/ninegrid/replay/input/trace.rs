@@ -2,7 +2,7 @@
 
 pub use super::number::Frame;
 use super::{
-    layout::{Column, Layout, is_number},
+    layout::{Column, Layout, is_comment, is_number},
     lines::{Line, Lines, MAX_LINE_BYTES},
     marks::{Assumption, Clue, Clues, Mark, Spelled, ambiguity},
     number::{self, Decimal, NotWhole},
@@ -74,19 +74,16 @@ struct RowReader {
 }
 
 impl RowReader {
-    /// A row under the header with no number at all, such as `s,,m,m`, gives units.
+    /// A row such as `s,,m,m` under the header gives units: no number, and the same for x and y.
     fn skip_units(&self, lines: &mut Lines, notes: &mut Vec<String>) -> Result<()> {
         let is_units = |line: &&Line| {
-            let fields = self.layout.separator.split(&line.text);
-            !line.text.contains(|c: char| c.is_ascii_digit())
-                && fields.is_ok_and(|fields| !fields.into_iter().any(is_number))
+            let fields = self.layout.separator.split(&line.text).unwrap_or_default();
+            self.layout.pick(&fields).is_ok_and(|values @ [_, _, x, y]| {
+                x.contains(char::is_alphabetic) && x == y && !values.into_iter().any(is_number)
+            })
         };
-        if let Some(Line { number, text }) = lines.peek(0)?.filter(is_units) {
-            if text.contains(char::is_alphabetic) {
-                notes.push(format!(
-                    "line {number} has no number, and is read as part of the header"
-                ));
-            }
+        if let Some(Line { number, .. }) = lines.peek(0)?.filter(is_units) {
+            notes.push(format!("line {number} is read as the columns' units"));
             lines.take()?;
         }
         Ok(())
@@ -95,7 +92,7 @@ impl RowReader {
     /// `None` for a line that holds no data. A quoted field may go on into the next `lines`.
     fn read(&mut self, Line { number, mut text }: Line, lines: &mut Lines) -> Result<Option<Row>> {
         let is_rule = !text.contains(char::is_alphanumeric);
-        if is_rule || self.layout.is_comment(&text) || self.layout.header.as_ref() == Some(&text) {
+        if is_rule || is_comment(&text) || self.layout.header.as_ref() == Some(&text) {
             return Ok(None);
         }
         for _ in 0..MAX_LINES_PER_ROW {
