@@ -9,7 +9,7 @@ mod capi;
 mod grid;
 mod handles;
 mod model;
-#[cfg(feature = "nats")]
+#[cfg_attr(not(feature = "nats"), path = "nats/absent.rs")]
 mod nats;
 mod snapshot;
 pub mod telemetry;
@@ -32,7 +32,7 @@ pub use model::{
     tick::{Change, Tick},
 };
 #[cfg(feature = "nats")]
-pub use nats::Nats;
+pub use nats::{Host, Nats};
 pub use snapshot::Snapshot;
 
 /// Hooks for this crate's own tests, benchmarks and load test. They are no part of the API, and any

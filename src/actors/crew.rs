@@ -2,13 +2,16 @@
 
 use super::band_actor::{BandActor, BandCall, BandReply};
 use crate::{
-    Error,
+    Config, Error,
     band::protocol::{Outcome, Request, Task, Updates},
     model::rules::Rules,
+    nats::Hosts,
+    telemetry::Metrics,
 };
 use ractor::{Actor, ActorCell, ActorRef};
 use std::{
     collections::VecDeque,
+    sync::Arc,
     time::{Duration, Instant},
 };
 use tokio::sync::oneshot;
@@ -30,13 +33,25 @@ pub(super) struct Crew {
     rules: Rules,
     supervisor: ActorCell,
     lines: Vec<Line>,
+    /// `None` unless the config has `[nats]`.
+    hosts: Option<Hosts>,
+    metrics: Arc<Metrics>,
     /// How long the coordinator has waited for bands.
     pub waited: Duration,
 }
 
 impl Crew {
     /// No band runs until [`Self::replace`].
-    pub fn new(rules: Rules, bands: usize, supervisor: ActorCell) -> Self {
+    pub async fn new(
+        config: &Config,
+        metrics: Arc<Metrics>,
+        supervisor: ActorCell,
+    ) -> Result<Self, Error> {
+        let (rules, bands) = (config.rules.clone(), metrics.bands.len());
+        let hosts = match &config.nats {
+            Some(nats) => Some(Hosts::find(nats, config, bands).await?),
+            None => None,
+        };
         let line = |_| Line {
             actor: None,
             unanswered: VecDeque::new(),
@@ -44,18 +59,45 @@ impl Crew {
             busy: Duration::ZERO,
             fuse: None,
         };
-        Self { rules, supervisor, lines: (0..bands).map(line).collect(), waited: Duration::ZERO }
+        let lines = (0..bands).map(line).collect();
+        Ok(Self { rules, supervisor, lines, hosts, metrics, waited: Duration::ZERO })
     }
 
-    /// Starts an empty band in place of the one there was.
+    /// Starts an empty band in place of the one there was: on a host if there is one, or else here.
     pub async fn replace(&mut self, band: usize) -> Result<(), Error> {
         self.give_up(band);
-        let started =
-            Actor::spawn_linked(None, BandActor, self.rules.clone(), self.supervisor.clone()).await;
-        let (actor, _) = started
+        let proxy = match &mut self.hosts {
+            Some(hosts) => hosts.start(band, self.supervisor.clone()).await,
+            None => None,
+        };
+        let started = match proxy {
+            Some(started) => started,
+            None => {
+                Actor::spawn_linked(None, BandActor, self.rules.clone(), self.supervisor.clone())
+                    .await
+                    .map(|(actor, _)| actor)
+            }
+        };
+        let actor = started
             .map_err(|error| Error::failed(format_args!("band {band} could not start: {error}")))?;
         self.lines[band].actor = Some(actor);
+        self.metrics.bands[band].set_host(self.host(band).unwrap_or("local"));
         Ok(())
+    }
+
+    pub fn host(&self, band: usize) -> Option<&str> {
+        self.hosts.as_ref()?.name(band)
+    }
+
+    /// Whether a band failed because it lost its host. That happens only a few times in one tick,
+    /// after which the band runs here.
+    pub fn blame_host(&mut self, band: usize) -> bool {
+        self.hosts.as_mut().is_some_and(|hosts| hosts.blame(band))
+    }
+
+    /// Asked once after each tick: a band that [`Self::replace`] would move to a better host.
+    pub fn band_to_move(&mut self) -> Option<usize> {
+        self.hosts.as_mut()?.band_to_move()
     }
 
     fn give_up(&mut self, band: usize) {

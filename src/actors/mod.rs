@@ -19,6 +19,9 @@ mod ticking;
 mod waking;
 mod world;
 
+pub(crate) use band_actor::BandCall;
+#[cfg(feature = "nats")]
+pub(crate) use band_actor::{BandActor, BandReply};
 pub(crate) use call::{Call, Reply};
 pub(crate) use coordinator::run;
 pub use fault::Fault;

@@ -67,7 +67,7 @@ impl World {
             rows: self.router.borders.rows(band),
             entities: self.census.of_band(band),
             busy: self.crew.busy(band),
-            host: None,
+            host: self.crew.host(band).map(String::from),
         };
         Stats {
             tick: self.tick,

@@ -170,6 +170,9 @@ impl World {
         if self.directory.is_oversized() {
             self.fill(&self.image()).await?;
         }
+        if let Some(band) = self.crew.band_to_move() {
+            self.rebuild(band..band + 1).await?;
+        }
         self.publish_sizes();
         Ok(())
     }

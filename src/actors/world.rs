@@ -17,7 +17,7 @@ use crate::{
 use ractor::ActorCell;
 use std::sync::Arc;
 
-/// A band that fails more often than this over one request would fail for ever.
+/// A band that panics more often than this over one request would fail for ever.
 const MAX_REBUILDS: u32 = 3;
 
 /// How many commands or records are routed between looks at the outboxes.
@@ -56,7 +56,7 @@ impl World {
             tick: image.tick,
             directory: Directory::new(rules.clone(), config.engine.max_entities),
             router: Router::new(Borders::even(rules.grid.cells_y(), bands)),
-            crew: Crew::new(rules.clone(), bands, supervisor),
+            crew: Crew::new(&config, metrics.clone(), supervisor).await?,
             held: Vec::new(),
             wakers: Wakers::default(),
             census: Census::default(),
@@ -179,18 +179,17 @@ impl World {
         }
         let mut outcomes = vec![Outcome::Done; self.router.bands().len()];
         for band in asked {
-            let mut rebuilds = 0;
+            let mut panics = 0;
             outcomes[band] = loop {
                 if let Some(outcome) = self.crew.collect(band).await {
                     break outcome;
                 }
-                if rebuilds == MAX_REBUILDS {
+                panics += u32::from(!self.crew.blame_host(band));
+                if panics > MAX_REBUILDS {
                     return Err(Error::failed(format_args!(
-                        "band {band} failed {} times in a row",
-                        rebuilds + 1
+                        "band {band} failed {panics} times in a row"
                     )));
                 }
-                rebuilds += 1;
                 self.restarts += 1;
                 self.metrics.bands[band].restarts.increment(1);
                 tracing::warn!(band, last_tick = self.tick, "a band failed, and is being rebuilt");

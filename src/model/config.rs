@@ -6,12 +6,9 @@ use super::{
     limits::{MAX_BANDS, MAX_BATCH_LEN, MAX_ENTITIES, MAX_EVENTS_PER_TICK},
     rules::{OutOfBounds, Rules, Tier, ViewRules},
 };
-use crate::grid::Grid;
+use crate::{grid::Grid, nats::Nats};
 use serde::{Deserialize, Serialize};
 use std::num::NonZero;
-
-#[cfg(feature = "nats")]
-pub(crate) use crate::nats::Nats;
 
 pub(crate) const MAX_NAME_BYTES: usize = 128;
 
@@ -36,18 +33,6 @@ pub struct Config {
     pub(crate) rules: Rules,
     pub(crate) engine: EngineSettings,
     pub(crate) nats: Option<Nats>,
-}
-
-/// A `[nats]` table that this build can only refuse.
-#[cfg(not(feature = "nats"))]
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Nats {}
-
-#[cfg(not(feature = "nats"))]
-impl Nats {
-    fn validate(&self) -> Result<(), ConfigError> {
-        Err(ConfigError("[nats] needs a build of ninegrid with the cargo feature `nats`".into()))
-    }
 }
 
 /// The `[engine]` table: what has no effect on the events.

@@ -1,11 +1,14 @@
 //! A config as TOML, or any other serde format.
 
 use super::{
-    config::{Config, EngineSettings, Nats},
+    config::{Config, EngineSettings},
     error::ConfigError,
     rules::{OutOfBounds, Rules, ViewRules},
 };
-use crate::grid::{Bounds, Grid};
+use crate::{
+    grid::{Bounds, Grid},
+    nats::Nats,
+};
 use serde::{Deserialize, Serialize};
 use std::{fs::File, io::Read, path::Path};
 

@@ -1,5 +1,25 @@
-//! Bands on other machines.
+//! Bands on other machines. From the bottom up:
+//!
+//! - [`wire`] is one NATS message, and [`pipe`] makes whole, ordered messages of any size of them.
+//! - A [`node`] is a coordinator's or a host's connection, with one pipe for each life of a band.
+//!   It has a thread to itself, so no amount of work makes it fall silent. The threads that
+//!   work reach it through a [`line`].
+//! - On the coordinator, [`hosts`] places bands, each behind a [`proxy`]. On a [`host`], a
+//!   [`tenant`] feeds the same band actor that would have run in the coordinator's process.
 
+mod connection;
+mod host;
+mod hosts;
+mod line;
+mod node;
+mod pipe;
+mod proxy;
+mod roster;
 mod settings;
+mod soundness;
+mod tenant;
+mod wire;
 
+pub use host::Host;
+pub(crate) use hosts::Hosts;
 pub use settings::Nats;

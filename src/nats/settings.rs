@@ -1,8 +1,9 @@
 //! The `[nats]` table.
 
+use super::connection::Server;
 use crate::ConfigError;
 use serde::{Deserialize, Serialize};
-use std::{fmt, ops::RangeInclusive, path::PathBuf};
+use std::{fmt, ops::RangeInclusive, path::PathBuf, time::Duration};
 
 pub(super) const DEADLINES_MS: RangeInclusive<u32> = 250..=600_000;
 
@@ -120,6 +121,10 @@ impl Nats {
         self
     }
 
+    pub(super) fn deadline(&self) -> Duration {
+        Duration::from_millis(self.deadline_ms.into())
+    }
+
     pub(crate) fn validate(&self) -> Result<(), ConfigError> {
         let refuse = |problem: &str| Err(ConfigError(format!("[nats] {problem}")));
         if !DEADLINES_MS.contains(&self.deadline_ms) {
@@ -135,6 +140,21 @@ impl Nats {
         }
         if self.tls_cert_file.is_some() != self.tls_key_file.is_some() {
             return refuse("tls_cert_file and tls_key_file must be given together");
+        }
+        let has_login_in_url = match Server::parse(&self.url.0) {
+            Ok(server) => server.has_login(),
+            Err(problem) => return refuse(problem),
+        };
+        let logins = [
+            ("credentials in the url", has_login_in_url),
+            ("user", self.user.is_some()),
+            ("token", self.token.is_some()),
+            ("credentials_file", self.credentials_file.is_some()),
+            ("nkey_file", self.nkey_file.is_some()),
+        ];
+        let given: Vec<_> = logins.iter().filter(|login| login.1).map(|login| login.0).collect();
+        if given.len() > 1 {
+            return refuse(&format!("has {}, but may log in only one way", given.join(" and ")));
         }
         Ok(())
     }

@@ -1,8 +1,61 @@
 //! `ninegrid host`, and the flags that name a NATS server.
 
 use anyhow::{Context, bail};
-use ninegrid::Nats;
-use std::{env, path::PathBuf};
+use ninegrid::{Host, Nats};
+use std::{env, fs, io, net::SocketAddr, path::PathBuf, process::ExitCode};
+
+#[derive(clap::Args)]
+#[command(mut_arg("nats", |url| url.required(true)))]
+pub struct Args {
+    /// What metrics and logs call this host [default: the machine's name and the process id]
+    #[arg(long)]
+    name: Option<String>,
+    /// Serves Prometheus metrics at http://ADDR/metrics
+    #[arg(long, value_name = "ADDR")]
+    metrics: Option<SocketAddr>,
+    #[command(flatten)]
+    server: ServerArgs,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let nats = args.server.settings()?.context("a host needs --nats URL")?;
+    let name = args.name.unwrap_or_else(default_name);
+    if let Some(address) = args.metrics {
+        ninegrid::telemetry::serve(address)?;
+    }
+    let _host = Host::start(nats, &name)?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    runtime.block_on(async {
+        let stop = stop_signal()?;
+        eprintln!("host {name} is ready; Ctrl-C stops it");
+        stop.await;
+        Ok(ExitCode::SUCCESS)
+    })
+}
+
+fn default_name() -> String {
+    let machine = fs::read_to_string("/etc/hostname").or_else(|_| env::var("COMPUTERNAME"));
+    format!("{:.64}-{}", machine.as_deref().map_or("host", str::trim), std::process::id())
+}
+
+#[cfg(unix)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move { _ = interrupt.recv().await })
+}
 
 /// The flags that put a world's bands on hosts.
 #[derive(clap::Args, Default)]
@@ -93,11 +146,4 @@ fn secret(flag: &Option<String>, variable: &str) -> anyhow::Result<Option<String
         // This error would quote the value.
         (None, Err(env::VarError::NotUnicode(_))) => bail!("{variable} is not UTF-8"),
     }
-}
-
-#[derive(clap::Args, Default)]
-pub struct Args {}
-
-pub fn run(_: Args) -> anyhow::Result<std::process::ExitCode> {
-    anyhow::bail!("this command is not built yet")
 }

@@ -1,0 +1,134 @@
+//! Offers this machine's cores to worlds.
+
+use super::{
+    Nats,
+    line::{NetworkThread, Stop},
+    node::{Event, Node, Role, Traffic},
+    tenant::{self, Workload},
+    wire::{Body, Offer},
+};
+use crate::model::config::MAX_NAME_BYTES;
+use metrics::{counter, describe_counter, describe_gauge, gauge};
+use std::{fmt, io, num::NonZero, sync::mpsc, thread};
+use tokio::runtime::{Builder, Handle};
+
+/// Runs bands for every world that asks on a NATS server. `ninegrid host` is one of these.
+///
+/// It has threads of its own: one for each core, and one for the network. Dropping it tells the
+/// worlds that it is leaving, and waits for those threads.
+///
+/// ```no_run
+/// use ninegrid::{Host, Nats};
+///
+/// let host = Host::start(Nats::new("nats://127.0.0.1:4222"), "rack-7")?;
+/// # Ok::<(), std::io::Error>(())
+/// ```
+#[must_use = "a host stops when it is dropped"]
+pub struct Host {
+    name: String,
+    _thread: NetworkThread,
+}
+
+impl Host {
+    /// Blocks until worlds can find the host, or gives the reason why they can't.
+    ///
+    /// `name` is how metrics, logs and [`BandStats`](crate::BandStats) call it. Each world brings
+    /// its own deadline, so that of `nats` is not used.
+    pub fn start(nats: Nats, name: impl Into<String>) -> io::Result<Self> {
+        let name = name.into();
+        check_name(&name)?;
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        let offer = Offer { name: name.clone(), cores: cores as u32, bands: 0 };
+        let (traffic, workload) = register_metrics(&name);
+        let (started, has_started) = mpsc::sync_channel(1);
+        let thread = NetworkThread::spawn(move |network, stop| {
+            let mut workers = Builder::new_multi_thread();
+            let workers =
+                workers.worker_threads(cores).thread_name("ninegrid-actor").enable_all().build()?;
+            let name = format!("ninegrid host {}", offer.name);
+            let node = network.block_on(Node::start(&nats, Role::Host, &name, traffic))?;
+            let _ = started.send(());
+            network.block_on(serve(node, offer, workers.handle(), workload, stop));
+            Ok(())
+        })?;
+        match has_started.recv() {
+            Ok(()) => Ok(Self { name, _thread: thread }),
+            Err(_) => Err(thread.failure()),
+        }
+    }
+}
+
+impl fmt::Debug for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Host").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+pub(super) fn check_name(name: &str) -> io::Result<()> {
+    let fits = (1..=MAX_NAME_BYTES).contains(&name.len());
+    if fits && name != "local" && !name.contains(char::is_control) {
+        return Ok(());
+    }
+    let rule = format!(
+        "a host's name must have 1 to {MAX_NAME_BYTES} bytes and no control character, and must \
+         not be \"local\", which stands for the coordinator's process"
+    );
+    Err(io::Error::new(io::ErrorKind::InvalidInput, rule))
+}
+
+async fn serve(mut node: Node, offer: Offer, workers: &Handle, workload: Workload, mut stop: Stop) {
+    loop {
+        let event = tokio::select! {
+            event = node.next() => event,
+            _ = &mut stop => return node.leave().await,
+        };
+        match event {
+            Event::RollCall(world) => {
+                node.tell(
+                    world,
+                    &Body::Offer(Offer { bands: node.lives() as u32, ..offer.clone() }),
+                );
+            }
+            Event::Opened(line) => drop(workers.spawn(tenant::run(line, workload.clone()))),
+            Event::Pulse | Event::Offer(..) | Event::Refused(_) => {}
+        }
+    }
+}
+
+fn register_metrics(host: &str) -> (Traffic, Workload) {
+    let labels = [("host", host.to_owned())];
+    let counter = |name: &'static str, help: &'static str| {
+        describe_counter!(name, help);
+        counter!(name, &labels)
+    };
+    let gauge = |name: &'static str, help: &'static str| {
+        describe_gauge!(name, help);
+        gauge!(name, &labels)
+    };
+    let traffic = Traffic {
+        received_bytes: counter(
+            "ninegrid_host_received_bytes_total",
+            "Bytes of the NATS messages that the host received.",
+        ),
+        sent_bytes: counter(
+            "ninegrid_host_sent_bytes_total",
+            "Bytes of the NATS messages that the host sent.",
+        ),
+        refused_messages: counter(
+            "ninegrid_host_refused_messages_total",
+            "Messages that could not be decoded, or were of another protocol version.",
+        ),
+    };
+    let workload = Workload {
+        bands: gauge("ninegrid_host_bands", "Bands that the host runs, for all worlds."),
+        requests: counter(
+            "ninegrid_host_requests_total",
+            "Requests that the host's bands answered.",
+        ),
+        busy_seconds: gauge(
+            "ninegrid_host_busy_seconds",
+            "Time the host's bands have worked, decoding and encoding included. Only rises.",
+        ),
+    };
+    (traffic, workload)
+}

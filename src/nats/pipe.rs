@@ -1,0 +1,307 @@
+//! Delivers messages of any size whole, once and in order, over a network that loses, delays and
+//! repeats. It has no I/O and no clock.
+//!
+//! The bytes of each direction are numbered from 0. A sender keeps them until the other end says
+//! that it has them, and a receiver takes each number only once.
+
+use super::wire::Ending;
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    mem,
+    time::Duration,
+};
+
+/// The most bytes, and about the most segments, in flight. NATS drops what a reader is slow to take.
+const WINDOW_BYTES: u64 = 1 << 20;
+const WINDOW_SEGMENTS: usize = 256;
+
+/// Smaller than the usual `max_payload`, so that several segments travel at once.
+const MAX_SEGMENT_BYTES: usize = 128 << 10;
+
+const MAX_MESSAGE_BYTES: u64 = 1 << 32;
+
+/// Well above the requests that a coordinator leaves unanswered.
+pub(super) const MAX_WAITING_MESSAGES: usize = 32;
+
+const FIRST_RESEND: Duration = Duration::from_millis(100);
+
+/// Part of one message. Without bytes it only acknowledges, and shows that its sender lives.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Segment {
+    /// How many bytes its sender has of the other direction, with none missing.
+    pub received: u64,
+    /// The number of its first byte.
+    pub offset: u64,
+    pub ends_message: bool,
+    /// Otherwise the acknowledgement waits for data to travel with, or for the next pulse.
+    pub wants_answer: bool,
+    #[serde(skip)]
+    pub bytes: Bytes,
+}
+
+/// Times are from any fixed start.
+pub(super) struct Pipe {
+    outgoing: Outgoing,
+    incoming: Incoming,
+    /// How long the other end may be silent, or leave data unacknowledged.
+    patience: Duration,
+    heartbeat: Duration,
+    heard_at: Duration,
+    spoke_at: Duration,
+    owes_acknowledgement: bool,
+    must_speak: bool,
+}
+
+#[derive(Default)]
+struct Outgoing {
+    /// Starts at byte `acknowledged`, so the first may be only the tail of a message.
+    messages: VecDeque<Bytes>,
+    acknowledged: u64,
+    sent: u64,
+    /// Since when the first unacknowledged byte has been so.
+    waiting_since: Duration,
+    resend_at: Duration,
+    /// What was sent when a loss was last suspected. Each gap below it is filled as soon as the
+    /// acknowledgements reach it.
+    suspect_below: u64,
+    must_resend: bool,
+}
+
+#[derive(Default)]
+struct Incoming {
+    received: u64,
+    message: Vec<u8>,
+    /// Segments that wait for a gap before them, by offset.
+    early: BTreeMap<u64, Segment>,
+}
+
+impl Pipe {
+    pub fn new(now: Duration, heartbeat: Duration, patience: Duration) -> Self {
+        Self {
+            outgoing: Outgoing::default(),
+            incoming: Incoming::default(),
+            patience,
+            heartbeat,
+            heard_at: now,
+            spoke_at: now,
+            owes_acknowledgement: false,
+            must_speak: false,
+        }
+    }
+
+    /// `message` is not empty.
+    pub fn send(&mut self, message: Bytes) -> Result<(), Ending> {
+        let messages = &mut self.outgoing.messages;
+        if message.len() as u64 > MAX_MESSAGE_BYTES || messages.len() == MAX_WAITING_MESSAGES {
+            return Err(Ending::Overrun);
+        }
+        messages.push_back(message);
+        Ok(())
+    }
+
+    /// Returns the messages that `segment` completes.
+    pub fn receive(&mut self, now: Duration, segment: Segment) -> Result<Vec<Vec<u8>>, Ending> {
+        self.heard_at = now;
+        self.outgoing.acknowledge(now, segment.received)?;
+        self.owes_acknowledgement |= !segment.bytes.is_empty();
+        self.must_speak |= segment.wants_answer;
+        self.incoming.take(segment)
+    }
+
+    /// To be called several times in [`FIRST_RESEND`].
+    pub fn pulse(&mut self, now: Duration) -> Result<(), Ending> {
+        if now - self.heard_at > self.patience {
+            return Err(Ending::Silent);
+        }
+        self.must_speak |= self.owes_acknowledgement || now - self.spoke_at >= self.heartbeat;
+        let outgoing = &mut self.outgoing;
+        if outgoing.acknowledged < outgoing.sent && now >= outgoing.resend_at {
+            let waited = now - outgoing.waiting_since;
+            if waited > self.patience {
+                return Err(Ending::Stalled);
+            }
+            outgoing.resend_at = now + (waited / 2).min(self.heartbeat);
+            (outgoing.suspect_below, outgoing.must_resend) = (outgoing.sent, true);
+        }
+        Ok(())
+    }
+
+    /// The next segment to transmit, with at most `room` bytes. Call it after every other method,
+    /// until it gives `None`.
+    pub fn next_segment(&mut self, now: Duration, room: usize) -> Option<Segment> {
+        let segment = self.outgoing.next_segment(now, room.min(MAX_SEGMENT_BYTES));
+        let segment = segment.or_else(|| self.must_speak.then(Segment::default))?;
+        (self.spoke_at, self.owes_acknowledgement, self.must_speak) = (now, false, false);
+        Some(Segment { received: self.incoming.received, ..segment })
+    }
+}
+
+impl Outgoing {
+    fn acknowledge(&mut self, now: Duration, received: u64) -> Result<(), Ending> {
+        if received > self.sent {
+            return Err(Ending::Nonsense);
+        }
+        if received <= self.acknowledged {
+            return Ok(());
+        }
+        let mut fresh = (received - mem::replace(&mut self.acknowledged, received)) as usize;
+        while fresh > 0 {
+            let first = &mut self.messages[0];
+            fresh -= first.split_to(fresh.min(first.len())).len();
+            if first.is_empty() {
+                self.messages.pop_front();
+            }
+        }
+        self.must_resend = received < self.suspect_below;
+        self.start_waiting(now);
+        Ok(())
+    }
+
+    fn start_waiting(&mut self, now: Duration) {
+        (self.waiting_since, self.resend_at) = (now, now + FIRST_RESEND);
+    }
+
+    fn next_segment(&mut self, now: Duration, room: usize) -> Option<Segment> {
+        let in_flight = self.sent - self.acknowledged;
+        if mem::take(&mut self.must_resend) {
+            let segment = self.cut(self.acknowledged, room.min(in_flight as usize))?;
+            return Some(Segment { wants_answer: true, ..segment });
+        }
+        let window = WINDOW_BYTES.min((room * WINDOW_SEGMENTS) as u64);
+        if in_flight + room as u64 > window {
+            return None;
+        }
+        let segment = self.cut(self.sent, room)?;
+        if in_flight == 0 {
+            self.start_waiting(now);
+        }
+        self.sent += segment.bytes.len() as u64;
+        Some(Segment { wants_answer: in_flight >= window / 4, ..segment })
+    }
+
+    /// The segment that starts at `offset`, unless the messages end there.
+    fn cut(&self, offset: u64, room: usize) -> Option<Segment> {
+        let mut start = (offset - self.acknowledged) as usize;
+        for message in &self.messages {
+            if start < message.len() {
+                let end = message.len().min(start + room);
+                let (ends_message, bytes) = (end == message.len(), message.slice(start..end));
+                return Some(Segment { offset, ends_message, bytes, ..Segment::default() });
+            }
+            start -= message.len();
+        }
+        None
+    }
+}
+
+impl Incoming {
+    fn take(&mut self, segment: Segment) -> Result<Vec<Vec<u8>>, Ending> {
+        let end = segment.offset.saturating_add(segment.bytes.len() as u64);
+        if end > self.received + WINDOW_BYTES || segment.bytes.len() > MAX_SEGMENT_BYTES {
+            return Err(Ending::Nonsense);
+        }
+        let has_room = segment.offset <= self.received || self.early.len() < 2 * WINDOW_SEGMENTS;
+        if has_room && !segment.bytes.is_empty() {
+            self.early.insert(segment.offset, segment);
+        }
+        let mut messages = Vec::new();
+        while let Some(first) = self.early.first_entry().filter(|at| *at.key() <= self.received) {
+            let Segment { offset, ends_message, bytes, .. } = first.remove();
+            // A repeat may be cut differently, since a server can return with another max_payload.
+            let known = usize::try_from(self.received - offset).unwrap_or(usize::MAX);
+            let Some(fresh @ [_, ..]) = bytes.get(known..) else { continue };
+            if (self.message.len() + fresh.len()) as u64 > MAX_MESSAGE_BYTES {
+                return Err(Ending::Overrun);
+            }
+            self.message.extend_from_slice(fresh);
+            self.received += fresh.len() as u64;
+            if ends_message {
+                messages.push(mem::take(&mut self.message));
+            }
+        }
+        Ok(messages)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PULSE: Duration = Duration::from_millis(25);
+    const PATIENCE: Duration = Duration::from_secs(10);
+
+    fn pipe() -> Pipe {
+        Pipe::new(Duration::ZERO, Duration::from_millis(250), PATIENCE)
+    }
+
+    #[test]
+    fn messages_arrive_once_and_in_order_whatever_the_network_does() {
+        for seed in 0..50 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let mut message = |_| {
+                let most = 1 << random.u32(1..18);
+                let mut message = vec![0; random.usize(1..most)];
+                random.fill(&mut message);
+                message
+            };
+            let sent: [Vec<_>; 2] = [(); 2].map(|()| (0..20).map(&mut message).collect());
+            let (mut ends, mut got) = ([pipe(), pipe()], [Vec::new(), Vec::new()]);
+            for (end, messages) in ends.iter_mut().zip(&sent) {
+                messages.iter().for_each(|message| end.send(message.clone().into()).unwrap());
+            }
+            let (mut now, mut network) = (Duration::ZERO, Vec::new());
+            while got.iter().any(|got| got.len() < 20) || !network.is_empty() {
+                now += PULSE;
+                for (from, end) in ends.iter_mut().enumerate() {
+                    end.pulse(now).unwrap();
+                    while let Some(segment) = end.next_segment(now, random.usize(300..3000)) {
+                        let copies = [0, 1, 1, 1, 2][random.usize(..5)];
+                        network.extend(vec![(1 - from, segment); copies]);
+                    }
+                }
+                random.shuffle(&mut network);
+                for (to, segment) in network.split_off(random.usize(..=network.len()) / 2) {
+                    got[to].extend(ends[to].receive(now, segment).unwrap());
+                }
+            }
+            assert!(got[0] == sent[1] && got[1] == sent[0], "seed {seed}");
+        }
+    }
+
+    /// Runs a sender and a receiver for an hour, or until the sender gives up.
+    fn run(passes: impl Fn(&Segment) -> bool) -> Result<(), Ending> {
+        let mut ends = [pipe(), pipe()];
+        ends[0].send(vec![7; 1000].into())?;
+        for now in (0..3600 * 40).map(|pulses| PULSE * pulses) {
+            for from in 0..2 {
+                ends[from].pulse(now)?;
+                while let Some(segment) = ends[from].next_segment(now, 400) {
+                    if passes(&segment) {
+                        ends[1 - from].receive(now, segment)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn idleness_is_no_fault_but_silence_and_a_stall_are() {
+        assert_eq!(run(|_| true), Ok(()));
+        assert_eq!(run(|_| false), Err(Ending::Silent));
+        assert_eq!(run(|segment| segment.bytes.len() < 400), Err(Ending::Stalled));
+    }
+
+    #[test]
+    fn impossible_numbers_end_the_pipe() {
+        let bytes = Bytes::from_static(b"far ahead");
+        for segment in [
+            Segment { received: 1, ..Segment::default() },
+            Segment { offset: u64::MAX, bytes, ..Segment::default() },
+        ] {
+            assert_eq!(pipe().receive(Duration::ZERO, segment), Err(Ending::Nonsense));
+        }
+    }
+}

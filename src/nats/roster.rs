@@ -1,0 +1,125 @@
+//! The hosts that a coordinator knows of, and which of them should get a band.
+
+use super::{
+    host::check_name,
+    wire::{NodeId, Offer},
+};
+use std::{collections::BTreeMap, time::Duration};
+
+const MAX_HOSTS: usize = 4096;
+
+/// After this many deadlines of silence a host is forgotten, with its failures.
+const MEMORY_DEADLINES: u32 = 8;
+
+/// A host that keeps losing bands is left out for at most this many deadlines at a time.
+const MAX_BAN_DEADLINES: u32 = 256;
+
+struct Entry {
+    offer: Offer,
+    heard_at: Duration,
+    banned_until: Duration,
+    next_ban_deadlines: u32,
+}
+
+/// A world's bands for each core of a host.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) struct Share(f64);
+
+impl Share {
+    pub fn new(bands: usize, offer: &Offer) -> Self {
+        Self(bands as f64 / f64::from(offer.cores))
+    }
+}
+
+pub(super) struct Roster {
+    deadline: Duration,
+    now: Duration,
+    hosts: BTreeMap<NodeId, Entry>,
+}
+
+impl Roster {
+    pub fn new(deadline: Duration) -> Self {
+        Self { deadline, now: Duration::ZERO, hosts: BTreeMap::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.hosts.is_empty()
+    }
+
+    pub fn advance(&mut self, now: Duration) {
+        self.now = now;
+        self.hosts.retain(|_, host| now - host.heard_at < MEMORY_DEADLINES * self.deadline);
+    }
+
+    pub fn hear(&mut self, id: NodeId, offer: Offer) {
+        let is_sound = offer.cores > 0 && check_name(&offer.name).is_ok();
+        if let Some(host) = self.hosts.get_mut(&id) {
+            (host.offer.bands, host.heard_at) = (offer.bands, self.now);
+        } else if is_sound && self.hosts.len() < MAX_HOSTS {
+            tracing::info!(host = offer.name, cores = offer.cores, "a host answered");
+            let banned_until = Duration::ZERO;
+            self.hosts.insert(
+                id,
+                Entry { offer, heard_at: self.now, banned_until, next_ban_deadlines: 1 },
+            );
+        }
+    }
+
+    /// Each ban is twice as long as the last, so a host that answers but can't work costs less and
+    /// less.
+    pub fn ban(&mut self, id: NodeId) {
+        if let Some(host) = self.hosts.get_mut(&id).filter(|host| host.banned_until <= self.now) {
+            host.banned_until = self.now + host.next_ban_deadlines * self.deadline;
+            host.next_ban_deadlines = (2 * host.next_ban_deadlines).min(MAX_BAN_DEADLINES);
+        }
+    }
+
+    /// The host with the smallest share once it has one more band, and that share. Among equals it
+    /// is the one that all worlds together load least.
+    pub fn choose(&self, bands_on: impl Fn(NodeId) -> usize) -> Option<(NodeId, &Offer, Share)> {
+        let usable = self.hosts.iter().filter(|(_, host)| {
+            host.banned_until <= self.now && self.now - host.heard_at < self.deadline * 3 / 4
+        });
+        let load = |offer: &Offer| Share::new(offer.bands as usize, offer).0;
+        usable
+            .map(|(&id, host)| (id, &host.offer, Share::new(bands_on(id) + 1, &host.offer)))
+            .min_by(|a, b| a.2.0.total_cmp(&b.2.0).then(load(a.1).total_cmp(&load(b.1))))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const DEADLINE: Duration = Duration::from_secs(1);
+
+    fn offer(cores: u32) -> Offer {
+        Offer { name: format!("{cores} cores"), cores, bands: 0 }
+    }
+
+    #[test]
+    fn bands_follow_cores() {
+        let (mut roster, mut placed) = (Roster::new(DEADLINE), Vec::new());
+        let hosts = [0, 2, 6].map(|cores| (NodeId::random(), cores));
+        hosts.iter().for_each(|&(id, cores)| roster.hear(id, offer(cores)));
+        let count = |placed: &[NodeId], id| placed.iter().filter(|&&host| host == id).count();
+        for _ in 0..8 {
+            placed.push(roster.choose(|id| count(&placed, id)).unwrap().0);
+        }
+        assert_eq!(hosts.map(|(id, _)| count(&placed, id)), [0, 2, 6]);
+    }
+
+    #[test]
+    fn a_host_that_answers_but_keeps_failing_is_tried_ever_less() {
+        let (mut roster, id, mut tries) = (Roster::new(DEADLINE), NodeId::random(), Vec::new());
+        for second in 0..40 {
+            roster.advance(second * DEADLINE);
+            roster.hear(id, offer(1));
+            if roster.choose(|_| 0).is_some() {
+                tries.push(second);
+                roster.ban(id);
+            }
+        }
+        assert_eq!(tries, [0, 1, 3, 7, 15, 31]);
+    }
+}

@@ -1,0 +1,85 @@
+//! One life of a band on a host. Its first message is the world's config, and each later one a
+//! request.
+
+use super::{
+    line::Line,
+    wire::{self, Ending},
+};
+use crate::{
+    Config,
+    actors::{BandActor, BandCall, BandReply},
+    band::protocol::{Outcome, Request, Task},
+    model::events::Events,
+};
+use metrics::{Counter, Gauge};
+use ractor::{Actor, ActorRef};
+use serde::{Deserialize, Serialize};
+use std::{convert::Infallible, mem, time::Instant};
+use tokio::sync::oneshot;
+
+/// What goes back for each request.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Answer {
+    pub outcome: Outcome,
+    /// With the decoding, which the band's core pays for too.
+    pub took_ns: u64,
+}
+
+#[derive(Clone)]
+pub(super) struct Workload {
+    pub bands: Gauge,
+    pub requests: Counter,
+    pub busy_seconds: Gauge,
+}
+
+pub(super) async fn run(mut line: Line, workload: Workload) {
+    let Err(ending) = live(&mut line, &workload).await;
+    match ending {
+        Ending::Freed | Ending::ShutDown => tracing::debug!("freed a band"),
+        cause => tracing::warn!(%cause, "freed a band"),
+    }
+    line.outlet.end(ending);
+}
+
+async fn live(line: &mut Line, workload: &Workload) -> Result<Infallible, Ending> {
+    let config: Config = wire::unpack(&line.receive().await?)?;
+    let (band, task) =
+        Actor::spawn(None, BandActor, config.rules).await.map_err(|_| Ending::Panicked)?;
+    workload.bands.increment(1);
+    let ending = serve(line, &band, workload).await;
+    band.stop(None);
+    let _ = task.await;
+    workload.bands.decrement(1);
+    ending
+}
+
+async fn serve(
+    line: &mut Line,
+    band: &ActorRef<BandCall>,
+    workload: &Workload,
+) -> Result<Infallible, Ending> {
+    let mut last_events = Events::default();
+    loop {
+        let message = line.receive().await?;
+        let started = Instant::now();
+        let mut request: Request = wire::unpack(&message)?;
+        let decoding = started.elapsed();
+        if let Task::Tick { spare, .. } = &mut request.task {
+            last_events.recycle();
+            *spare = mem::take(&mut last_events);
+        }
+        let (reply, replied) = oneshot::channel();
+        band.cast(BandCall { request, reply }).map_err(|_| Ending::Panicked)?;
+        let BandReply { outcome, took, .. } = replied.await.map_err(|_| Ending::Panicked)?;
+
+        let (started, took) = (Instant::now(), decoding + took);
+        let answer = Answer { outcome, took_ns: took.as_nanos() as u64 };
+        let message = wire::pack(&answer);
+        workload.requests.increment(1);
+        workload.busy_seconds.increment(took + started.elapsed());
+        line.outlet.send(message);
+        if let Outcome::Report(report) = answer.outcome {
+            last_events = report.events;
+        }
+    }
+}

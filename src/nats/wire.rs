@@ -1,0 +1,225 @@
+//! What one NATS message holds, and where it is sent.
+//!
+//! | Bytes | |
+//! |---|---|
+//! | 8 | `ninegrid` |
+//! | 4 | CRC-32 of all that follows, little-endian |
+//! | varies | the [`Envelope`], in postcard |
+//! | varies | the [`Body`], in postcard |
+//! | the rest | a [`Segment`]'s bytes |
+//!
+//! All up to the body must stay as it is for good: it is how two releases find that they differ.
+
+use super::pipe::Segment;
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+use std::{
+    fmt,
+    hash::{BuildHasher, RandomState},
+};
+
+const MAGIC: &[u8] = b"ninegrid";
+
+/// Bands exchange their internal types, so each release is a protocol version of its own.
+pub(super) const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Every host listens here.
+pub(super) const ROLL_CALL_SUBJECT: &str = "ninegrid.hosts";
+
+/// More than the bytes that come before a segment's.
+pub(super) const SEGMENT_OVERHEAD: usize = 96 + VERSION.len();
+
+/// Any body fits into this, as does a segment of a useful size.
+pub(super) const MIN_PAYLOAD: usize = 512;
+
+/// One run of a coordinator or a host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(super) struct NodeId([u8; 8]);
+
+/// One life of one band. It is never used again, so nothing from an earlier life can be taken for
+/// part of a later one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) struct Life([u8; 8]);
+
+fn random() -> [u8; 8] {
+    RandomState::new().hash_one(()).to_le_bytes()
+}
+
+impl NodeId {
+    pub fn random() -> Self {
+        Self(random())
+    }
+
+    pub fn subject(self) -> String {
+        format!("ninegrid.node.{self}")
+    }
+}
+
+impl fmt::Display for NodeId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", u64::from_be_bytes(self.0))
+    }
+}
+
+impl Life {
+    pub fn random() -> Self {
+        Self(random())
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Envelope<'a> {
+    version: &'a str,
+    sender: NodeId,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) enum Body {
+    /// A coordinator asks which hosts there are.
+    RollCall,
+    Offer(Offer),
+    /// The first of these that a host gets starts the life.
+    Segment {
+        life: Life,
+        deadline_ms: u32,
+        segment: Segment,
+    },
+    End {
+        life: Life,
+        ending: Ending,
+    },
+    /// A node sends this to itself, to learn that the server has handled all it sent before.
+    Echo(u32),
+}
+
+/// A host's answer to a roll call.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Offer {
+    pub name: String,
+    pub cores: u32,
+    /// How many bands it runs, for all worlds.
+    pub bands: u32,
+}
+
+/// Why a life is over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+pub(super) enum Ending {
+    #[error("the band is no longer needed")]
+    Freed,
+    #[error("the band panicked")]
+    Panicked,
+    #[error("the other end shut down")]
+    ShutDown,
+    #[error("one end was silent past the deadline")]
+    Silent,
+    #[error("no data got through before the deadline")]
+    Stalled,
+    #[error("the host runs as many bands as it may")]
+    Full,
+    #[error("a message was too large, or too many were waiting")]
+    Overrun,
+    #[error("a message could not be decoded")]
+    Undecodable,
+    #[error("a message made no sense")]
+    Nonsense,
+}
+
+/// Why a NATS message was not read.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(super) enum Refusal {
+    #[error("it is not a ninegrid message")]
+    Foreign,
+    #[error("its checksum is wrong")]
+    Damaged,
+    #[error("it can't be decoded")]
+    Undecodable,
+    #[error("its sender speaks protocol version {version:?}, and this is version {VERSION:?}")]
+    OtherVersion { sender: NodeId, version: String },
+}
+
+pub(super) fn encode(sender: NodeId, body: &Body) -> Bytes {
+    let bytes = match body {
+        Body::Segment { segment, .. } => &segment.bytes[..],
+        _ => &[],
+    };
+    let mut message = Vec::with_capacity(SEGMENT_OVERHEAD + bytes.len());
+    message.extend_from_slice(MAGIC);
+    message.extend_from_slice(&[0; 4]);
+    let checked_from = message.len();
+    let mut message = append(&(Envelope { version: VERSION, sender }, body), message);
+    message.extend_from_slice(bytes);
+    let checksum = crc32fast::hash(&message[checked_from..]);
+    message[MAGIC.len()..checked_from].copy_from_slice(&checksum.to_le_bytes());
+    message.into()
+}
+
+pub(super) fn decode(message: &Bytes) -> Result<(NodeId, Body), Refusal> {
+    let rest = message.strip_prefix(MAGIC).ok_or(Refusal::Foreign)?;
+    let (checksum, rest) = rest.split_first_chunk().ok_or(Refusal::Damaged)?;
+    if u32::from_le_bytes(*checksum) != crc32fast::hash(rest) {
+        return Err(Refusal::Damaged);
+    }
+    let (Envelope { version, sender }, rest) =
+        postcard::take_from_bytes(rest).map_err(|_| Refusal::Undecodable)?;
+    if version != VERSION {
+        return Err(Refusal::OtherVersion { sender, version: format!("{version:.32}") });
+    }
+    let (mut body, rest) = postcard::take_from_bytes(rest).map_err(|_| Refusal::Undecodable)?;
+    match &mut body {
+        Body::Segment { segment, .. } => segment.bytes = message.slice_ref(rest),
+        _ if rest.is_empty() => {}
+        _ => return Err(Refusal::Undecodable),
+    }
+    Ok((sender, body))
+}
+
+/// A message for a pipe.
+pub(super) fn pack(value: &impl Serialize) -> Bytes {
+    append(value, Vec::new()).into()
+}
+
+pub(super) fn unpack<'a, T: Deserialize<'a>>(message: &'a [u8]) -> Result<T, Ending> {
+    match postcard::take_from_bytes(message) {
+        Ok((value, [])) => Ok(value),
+        _ => Err(Ending::Undecodable),
+    }
+}
+
+fn append(value: &impl Serialize, to: Vec<u8>) -> Vec<u8> {
+    postcard::to_extend(value, to).expect("postcard can write all of these types")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::config::MAX_NAME_BYTES;
+
+    fn widest_segment() -> Body {
+        let segment = Segment {
+            received: u64::MAX,
+            offset: u64::MAX,
+            bytes: Bytes::from_static(b"!"),
+            ..Segment::default()
+        };
+        Body::Segment { life: Life::random(), deadline_ms: u32::MAX, segment }
+    }
+
+    #[test]
+    fn every_body_fits_the_smallest_payload() {
+        let offer = Offer { name: "n".repeat(MAX_NAME_BYTES), cores: u32::MAX, bands: u32::MAX };
+        assert!(encode(NodeId::random(), &Body::Offer(offer)).len() <= MIN_PAYLOAD);
+        assert!(encode(NodeId::random(), &widest_segment()).len() <= SEGMENT_OVERHEAD);
+    }
+
+    #[test]
+    fn any_flipped_bit_or_lost_tail_is_refused() {
+        let message = encode(NodeId::random(), &widest_segment());
+        assert!(decode(&message).is_ok());
+        for bit in 0..8 * message.len() {
+            let mut damaged = message.to_vec();
+            damaged[bit / 8] ^= 1 << (bit % 8);
+            assert!(decode(&damaged.into()).is_err(), "bit {bit}");
+            assert!(decode(&message.slice(..bit / 8)).is_err(), "{} bytes", bit / 8);
+        }
+    }
+}
