@@ -74,7 +74,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<(Rules, Image), SnapshotError> {
     if found > expected {
         return Err(damaged("there are bytes after its end"));
     }
-    if number(&bytes[PAYLOAD_CRC]) != crc32fast::hash(payload).into() {
+    if number(&bytes[PAYLOAD_CRC]) != u64::from(crc32fast::hash(payload)) {
         return Err(damaged("its checksum is wrong"));
     }
     let ((stored, image), rest): ((StoredRules, Image), _) =
@@ -99,7 +99,7 @@ fn check_header(bytes: &[u8]) -> Result<u64, SnapshotError> {
             found: bytes.len() as u64,
         });
     }
-    if number(&bytes[HEADER_CRC]) != crc32fast::hash(&bytes[..HEADER_CRC.start]).into() {
+    if number(&bytes[HEADER_CRC]) != u64::from(crc32fast::hash(&bytes[..HEADER_CRC.start])) {
         return Err(damaged("its header's checksum is wrong"));
     }
     match number(&bytes[VERSION]) as u32 {
