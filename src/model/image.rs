@@ -72,7 +72,7 @@ struct RejectedImage {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct TickImage {
-    number: u64,
+    pub number: u64,
     changes: Vec<ChangeImage>,
     unwatched: Vec<EntityId>,
     watched: Vec<EntityId>,

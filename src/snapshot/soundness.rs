@@ -18,6 +18,10 @@ const NEW: When = |entity| entity.new;
 pub(super) fn check(rules: &Rules, image: &Image) -> Result<(), String> {
     let require = |holds: bool, problem: &str| if holds { Ok(()) } else { Err(problem.to_owned()) };
     require(image.tick < 1 << 63, "its tick number is too large")?;
+    require(
+        image.unclaimed.iter().all(|unclaimed| (1..=image.tick).contains(&unclaimed.number)),
+        "it holds a tick that has not happened",
+    )?;
     image
         .profiles
         .iter()
@@ -86,4 +90,20 @@ pub(super) fn check(rules: &Rules, image: &Image) -> Result<(), String> {
         image.held.iter().all(could_see),
         "a watcher remembers a target that it could not have seen",
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Config, Grid, Tick, model::tick::TickData};
+
+    #[test]
+    fn an_unclaimed_tick_is_one_that_has_happened() {
+        let rules = Config::new(Grid::new(0.0..1.0, 1, 0.0..1.0, 1).unwrap()).rules;
+        for (number, is_sound) in [(0, false), (1, true), (2, true), (3, false)] {
+            let tick = Tick(TickData { number, ..TickData::default() }.into());
+            let image = Image { tick: 2, unclaimed: vec![(&tick).into()], ..Image::default() };
+            assert_eq!(check(&rules, &image).is_ok(), is_sound, "tick {number}");
+        }
+    }
 }
