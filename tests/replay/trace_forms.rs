@@ -113,6 +113,7 @@ fn what_is_damaged_or_ambiguous_is_refused_with_its_line_and_cause() {
         ("0,1,0,0\n#N/A,2,0,0", "line 2: frame is `#N/A`, which is not a number"),
         ("frame,id,x,y\noops\n0,2,0,0", "line 2: the row has 1 of the 4 fields that line 1 has"),
         ("frame,id,x,y\n0,1,2,5,3", "line 2: the row has 5 fields, but line 1 has 4"),
+        (",1,2,3,4\n0,2,2,3,4", "line 2: the row has a value where line 1 starts with an empty"),
         ("frame,id,x,y\n0,1,,3", "line 2: x is empty"),
         ("frame,id,x,y\n0,1,n/a,3", "line 2: x is `n/a`, which is not a number"),
         ("frame,id,x,y\nNaN,1,0,3", "line 2: frame is `NaN`, which is not a number"),

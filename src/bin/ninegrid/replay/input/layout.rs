@@ -130,6 +130,12 @@ impl Layout {
             filled_width(fields) <= self.width,
             "the row has {found} fields, but line {first_line} has {width}"
         );
+        let margin = if self.header.is_none() { &fields[..self.places[0]] } else { &[] };
+        ensure!(
+            filled_width(margin) == 0,
+            "the row has a value where line {first_line} starts with an empty field: mend that \
+             line, or add a header"
+        );
         Ok(self.places.map(|place| fields[place]))
     }
 
