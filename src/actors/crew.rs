@@ -122,9 +122,10 @@ impl Crew {
         let updates = std::mem::replace(outbox, line.spares.pop().unwrap_or_default());
         let (reply, answer) = oneshot::channel();
         let call = BandCall { request: Request { updates, task }, reply };
-        match line.actor.as_ref().map(|actor| actor.cast(call)) {
-            Some(Ok(())) => line.unanswered.push_back(answer),
-            _ => self.give_up(band),
+        if line.actor.as_ref().is_some_and(|actor| actor.cast(call).is_ok()) {
+            line.unanswered.push_back(answer);
+        } else {
+            self.give_up(band);
         }
     }
 
