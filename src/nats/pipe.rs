@@ -37,6 +37,10 @@ pub(super) struct Segment {
     pub ends_message: bool,
     /// Otherwise the acknowledgement waits for data to travel with, or for the next pulse.
     pub wants_answer: bool,
+    pub is_repeat: bool,
+    /// A repeat travels behind all that was sent before it, so what this still lacks was lost, and
+    /// not just slow.
+    pub answers_repeat: bool,
     #[serde(skip)]
     pub bytes: Bytes,
 }
@@ -52,6 +56,7 @@ pub(super) struct Pipe {
     spoke_at: Duration,
     owes_acknowledgement: bool,
     must_speak: bool,
+    heard_repeat: bool,
 }
 
 #[derive(Default)]
@@ -64,7 +69,7 @@ struct Outgoing {
     waiting_since: Duration,
     resend_at: Duration,
     /// What was sent when a loss was last suspected. Each gap below it is filled as soon as the
-    /// acknowledgements reach it.
+    /// answer to a repeat shows it.
     suspect_below: u64,
     must_resend: bool,
 }
@@ -88,6 +93,7 @@ impl Pipe {
             spoke_at: now,
             owes_acknowledgement: false,
             must_speak: false,
+            heard_repeat: false,
         }
     }
 
@@ -104,9 +110,10 @@ impl Pipe {
     /// Returns the messages that `segment` completes.
     pub fn receive(&mut self, now: Duration, segment: Segment) -> Result<Vec<Vec<u8>>, Ending> {
         self.heard_at = now;
-        self.outgoing.acknowledge(now, segment.received)?;
+        self.outgoing.acknowledge(now, &segment)?;
         self.owes_acknowledgement |= !segment.bytes.is_empty();
         self.must_speak |= segment.wants_answer;
+        self.heard_repeat |= segment.is_repeat;
         self.incoming.take(segment)
     }
 
@@ -134,12 +141,14 @@ impl Pipe {
         let segment = self.outgoing.next_segment(now, room.min(MAX_SEGMENT_BYTES));
         let segment = segment.or_else(|| self.must_speak.then(Segment::default))?;
         (self.spoke_at, self.owes_acknowledgement, self.must_speak) = (now, false, false);
-        Some(Segment { received: self.incoming.received, ..segment })
+        let answers_repeat = mem::take(&mut self.heard_repeat);
+        Some(Segment { received: self.incoming.received, answers_repeat, ..segment })
     }
 }
 
 impl Outgoing {
-    fn acknowledge(&mut self, now: Duration, received: u64) -> Result<(), Ending> {
+    fn acknowledge(&mut self, now: Duration, segment: &Segment) -> Result<(), Ending> {
+        let received = segment.received;
         if received > self.sent {
             return Err(Ending::Nonsense);
         }
@@ -154,7 +163,7 @@ impl Outgoing {
                 self.messages.pop_front();
             }
         }
-        self.must_resend = received < self.suspect_below;
+        self.must_resend = segment.answers_repeat && received < self.suspect_below;
         self.start_waiting(now);
         Ok(())
     }
@@ -167,7 +176,7 @@ impl Outgoing {
         let in_flight = self.sent - self.acknowledged;
         if mem::take(&mut self.must_resend) {
             let segment = self.cut(self.acknowledged, room.min(in_flight as usize))?;
-            return Some(Segment { wants_answer: true, ..segment });
+            return Some(Segment { wants_answer: true, is_repeat: true, ..segment });
         }
         let window = WINDOW_BYTES.min((room * WINDOW_SEGMENTS) as u64);
         if in_flight + room as u64 > window {
@@ -292,6 +301,26 @@ mod tests {
         assert_eq!(run(|_| true), Ok(()));
         assert_eq!(run(|_| false), Err(Ending::Silent));
         assert_eq!(run(|segment| segment.bytes.len() < 400), Err(Ending::Stalled));
+    }
+
+    #[test]
+    fn a_reader_that_was_only_slow_costs_one_repeat() {
+        let (mut sender, mut reader, late) = (pipe(), pipe(), FIRST_RESEND);
+        sender.send(vec![7; 100_000].into()).unwrap();
+        let mut network: VecDeque<_> =
+            std::iter::from_fn(|| sender.next_segment(Duration::ZERO, 1000)).collect();
+        sender.pulse(late).unwrap();
+        network.extend(sender.next_segment(late, 1000));
+        let mut repeats = 0;
+        while let Some(segment) = network.pop_front() {
+            repeats += u32::from(segment.is_repeat);
+            reader.receive(late, segment).unwrap();
+            if let Some(answer) = reader.next_segment(late, 1000) {
+                sender.receive(late, answer).unwrap();
+                network.extend(sender.next_segment(late, 1000));
+            }
+        }
+        assert_eq!(repeats, 1);
     }
 
     #[test]
