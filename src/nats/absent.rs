@@ -41,3 +41,9 @@ impl Hosts {
         match *self {}
     }
 }
+
+#[test]
+fn a_nats_table_is_refused_with_the_reason() {
+    let error = Config::from_toml(include_str!("../../config/nats.toml")).unwrap_err();
+    assert!(error.to_string().contains("with the cargo feature `nats`"), "{error}");
+}

@@ -1,0 +1,218 @@
+//! Right credentials and certificates work, wrong ones fail with the reason, and no secret shows.
+
+use crate::{
+    cluster::{Host, Process, Server, free_port, ninegrid},
+    play::{CELLS, PATIENT_MS, Play, tiny_world},
+};
+use ninegrid::{BlockingEngine, Nats};
+use std::{
+    fs,
+    process::{Command, Stdio},
+};
+use tempfile::TempDir;
+
+const VIOLATION: &str = "authorization violation";
+
+/// One way to connect, as a host is given it and as a world is.
+struct Login {
+    flags: Vec<String>,
+    nats: Nats,
+}
+
+impl Login {
+    fn at(url: &str) -> Self {
+        Self { flags: vec![format!("--nats={url}")], nats: Nats::new(url) }
+    }
+
+    fn with<const N: usize>(
+        mut self,
+        flags: [(&str, &str); N],
+        set: impl FnOnce(Nats, [&str; N]) -> Nats,
+    ) -> Self {
+        self.flags.extend(flags.map(|(flag, value)| format!("--nats-{flag}={value}")));
+        Self { nats: set(self.nats, flags.map(|flag| flag.1)), ..self }
+    }
+
+    fn host(&self) -> Process {
+        let mut command = ninegrid();
+        Process::spawn(
+            command.args(["host", "--name=a"]).args(&self.flags).env("RUST_LOG", "trace"),
+        )
+    }
+
+    #[track_caller]
+    fn works(self, secret: &str) {
+        let mut host = self.host();
+        host.wait_until_ready().unwrap();
+        Play::start("small", CELLS, self.nats.with_deadline_ms(PATIENT_MS))
+            .finish_unharmed_on("a a a a");
+        assert!(host.log().contains("async_nats") && !host.log().contains(secret));
+    }
+
+    #[track_caller]
+    fn fails(self, reason: &str, secret: &str) {
+        let mut host = self.host();
+        assert_eq!(host.wait().code(), Some(1));
+        let error = BlockingEngine::start(tiny_world(self.nats)).unwrap_err();
+        for said in [host.log(), format!("{error} {error:?}")] {
+            let last_words = said.lines().last().unwrap();
+            assert!(last_words.contains(reason) && !said.contains(secret), "{said}");
+        }
+    }
+}
+
+struct Keys(TempDir);
+
+impl Keys {
+    fn new() -> Self {
+        let directory = TempDir::new().unwrap();
+        let mut bash = Command::new("bash");
+        let made =
+            bash.args(["-c", include_str!("keys.sh")]).current_dir(&directory).output().unwrap();
+        assert!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
+        Self(directory)
+    }
+
+    fn path(&self, file: &str) -> String {
+        self.0.path().join(file).to_str().unwrap().into()
+    }
+
+    fn text(&self, file: &str) -> String {
+        fs::read_to_string(self.path(file)).unwrap()
+    }
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_user_and_password() {
+    let server = Server::start(r#"authorization { user: "game", password: "hunter2@/" }"#);
+    let as_game = |password| {
+        Login::at(&server.url())
+            .with([("user", "game"), ("password", password)], |nats, [user, password]| {
+                nats.with_user_and_password(user, password)
+            })
+    };
+    let in_url = |info| Login::at(&format!("nats://{info}@127.0.0.1:{}", server.port));
+    as_game("hunter2@/").works("hunter2");
+    in_url("game:hunter2%40%2F").works("hunter2");
+    as_game("hunter3").fails(VIOLATION, "hunter3");
+    in_url("game:hunter3#@/").fails(VIOLATION, "hunter3");
+    Login::at(&server.url()).fails(VIOLATION, "hunter2");
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_token() {
+    let server = Server::start(r#"authorization { token: "hunter2" }"#);
+    let with_token = |token| {
+        Login::at(&server.url()).with([("token", token)], |nats, [token]| nats.with_token(token))
+    };
+    with_token("hunter2").works("hunter2");
+    Login::at(&format!("hunter2@127.0.0.1:{}", server.port)).works("hunter2");
+    with_token("hunter3").fails(VIOLATION, "hunter3");
+
+    let mut command = ninegrid();
+    command.args(["host", "--nats", &server.url()]).env("NINEGRID_NATS_TOKEN", "hunter2");
+    Process::spawn(&mut command).wait_until_ready().unwrap();
+    let help = command.arg("--help").stdout(Stdio::piped()).output().unwrap().stdout;
+    let help = String::from_utf8(help).unwrap();
+    assert!(help.contains("--nats-token") && !help.contains("hunter2"));
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn the_load_test_runs_on_hosts_and_shows_no_password() {
+    let server = Server::start(r#"authorization { user: "game", password: "hunter2" }"#);
+    let url = format!("nats://game:hunter2@127.0.0.1:{}", server.port);
+    let (host, directory) = (Host::start(&url, "a"), TempDir::new().unwrap());
+    let mut load = ninegrid();
+    load.args(["load", "--scene=small", "--ticks=10", "--unpaced", "--json", "--report=run.html"]);
+    load.args(["--nats", &url, "--nats-deadline-ms=60000"]).env("RUST_LOG", "trace");
+    let ran = load.current_dir(&directory).output().unwrap();
+    let result: serde_json::Value = serde_json::from_slice(&ran.stdout).unwrap();
+    assert_eq!(result["digest"], "ebb79157475abd80");
+    assert!(host.metric("requests_total") >= 20.0);
+    for output in [ran.stdout, ran.stderr, fs::read(directory.path().join("run.html")).unwrap()] {
+        assert!(!String::from_utf8_lossy(&output).contains("hunter2"));
+    }
+}
+
+#[test]
+#[ignore = "needs nats-server and openssl"]
+fn an_nkey() {
+    let keys = Keys::new();
+    let server = Server::start(&format!(
+        "authorization {{ users: [{{ nkey: {} }}] }}",
+        keys.text("user.public")
+    ));
+    let with_file = |path: &str| {
+        Login::at(&server.url())
+            .with([("nkey-file", path)], |nats, [path]| nats.with_nkey_file(path))
+    };
+    let seed = keys.text("user.seed");
+    with_file(&keys.path("user.seed")).works(&seed);
+    with_file(&keys.path("other-user.seed")).fails(VIOLATION, &keys.text("other-user.seed"));
+    with_file(&keys.path("user.creds")).fails("failed signing nonce", &seed);
+    with_file(&seed).fails("nkey_file can't be read", &seed);
+}
+
+#[test]
+#[ignore = "needs nats-server and openssl"]
+fn a_credentials_file() {
+    let keys = Keys::new();
+    let server = Server::start(&format!(
+        "operator: {:?}\nresolver: MEMORY\nresolver_preload {{ {}: {:?} }}",
+        keys.path("operator.jwt"),
+        keys.text("account.public"),
+        keys.text("account.jwt"),
+    ));
+    let with_file = |file| {
+        Login::at(&server.url()).with([("credentials-file", &keys.path(file))], |nats, [path]| {
+            nats.with_credentials_file(path)
+        })
+    };
+    with_file("user.creds").works(&keys.text("user.seed"));
+    with_file("other-user.creds").fails(VIOLATION, &keys.text("other-user.seed"));
+    with_file("user.seed").fails("holds no user JWT", &keys.text("user.seed"));
+}
+
+#[test]
+#[ignore = "needs nats-server and openssl"]
+fn tls_with_a_client_certificate() {
+    let keys = Keys::new();
+    let [cert, key, ca] = ["server.pem", "server.key", "ca.pem"].map(|file| keys.path(file));
+    let server = Server::start(&format!(
+        "tls {{ cert_file: {cert:?}, key_file: {key:?}, ca_file: {ca:?}, verify: true, timeout: 30 }}"
+    ));
+    let login = |server: &Server, ca, client| {
+        let [cert, key] = ["pem", "key"].map(|kind| keys.path(&format!("{client}.{kind}")));
+        Login::at(&server.url())
+            .with([("tls-ca-file", &keys.path(ca))], |nats, [ca]| nats.with_tls_ca_file(ca))
+            .with([("tls-cert-file", &cert), ("tls-key-file", &key)], |nats, [cert, key]| {
+                nats.with_tls_cert_and_key_files(cert, key)
+            })
+    };
+    let key = keys.text("client.key");
+    let secret = key.lines().nth(2).unwrap();
+    login(&server, "ca.pem", "client").works(secret);
+    login(&server, "other-ca.pem", "client").fails("UnknownIssuer", secret);
+    login(&server, "ca.pem", "other-client").fails("can't connect", secret);
+    login(&server, "missing.pem", "client").fails("tls_ca_file can't be read", secret);
+    login(&Server::start(""), "ca.pem", "client").fails("does not offer it", secret);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_user_who_may_not_use_the_subjects() {
+    let server = Server::start(
+        r#"authorization { users: [{ user: game, password: hunter2, permissions { publish: "chat.>" } }] }"#,
+    );
+    Login::at(&format!("game:hunter2@127.0.0.1:{}", server.port)).fails("ninegrid.>", "hunter2");
+}
+
+#[test]
+fn a_server_that_is_not_there() {
+    let address = format!("127.0.0.1:{}", free_port());
+    Login::at(&format!("nats://game:hunter2@{address}"))
+        .fails(&format!("{address}: can't connect"), "hunter2");
+}

@@ -1,0 +1,119 @@
+//! Hosts and servers that die, freeze and return change no event.
+
+use crate::{
+    cluster::{Cluster, Host, wait_for},
+    play::{BRISK_MS, CELLS, CIRCLE, PATIENT_MS, Play, nats, placement},
+};
+use ninegrid::{Batch, Error, internals::Fault};
+use std::thread;
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_killed_hosts_bands_are_rebuilt_on_the_other() {
+    for (scene, view) in [("small", CIRCLE), ("churn", CELLS)] {
+        let mut cluster = Cluster::start("");
+        let mut play = Play::on_both(scene, view, nats(&cluster.server.url(), BRISK_MS));
+        play.through(4);
+        cluster.a.process.kill();
+        play.finish();
+        play.idle_until("b b b b");
+        assert!(play.restarts() >= 2);
+    }
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn with_no_host_left_the_bands_run_locally_until_one_comes() {
+    let Cluster { a, b, server } = Cluster::start("");
+    let mut play = Play::on_both("small", CELLS, nats(&server.url(), BRISK_MS));
+    play.through(3);
+    drop((a, b));
+    play.through(6);
+    assert_eq!(placement(&play.engine), "local local local local");
+    assert!(play.restarts() >= 4);
+    let _c = Host::start(&server.url(), "c");
+    play.idle_until("c c c c");
+    play.finish();
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_frozen_host_that_wakes_affects_nothing_and_gets_a_share_again() {
+    for (scene, view) in [("small", CIRCLE), ("open", CELLS)] {
+        let cluster = Cluster::start("");
+        let mut play = Play::on_both(scene, view, nats(&cluster.server.url(), BRISK_MS));
+        play.through(2);
+        cluster.a.process.signal("STOP");
+        play.through(5);
+        assert!(play.restarts() >= 2 && !placement(&play.engine).starts_with("a "));
+        cluster.a.process.signal("CONT");
+        play.through(7);
+        play.idle_until("a a b b");
+        play.finish();
+    }
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_host_that_is_told_to_stop_says_so() {
+    let mut cluster = Cluster::start("");
+    // `wait_for` gives up long before this deadline.
+    let mut play = Play::on_both("small", CELLS, nats(&cluster.server.url(), 600_000));
+    play.through(4);
+    cluster.a.process.signal("TERM");
+    assert!(cluster.a.process.wait().success());
+    let playing = thread::spawn(move || {
+        play.finish();
+        play
+    });
+    wait_for("the bands to be rebuilt", || playing.is_finished().then_some(()));
+    let play = playing.join().unwrap();
+    assert_eq!((&*placement(&play.engine), play.restarts()), ("b b b b", 2));
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_server_restart_within_the_deadline_costs_no_band() {
+    for (scene, view) in [("small", CIRCLE), ("open", CELLS)] {
+        let mut cluster = Cluster::start("");
+        let mut play = Play::on_both(scene, view, nats(&cluster.server.url(), PATIENT_MS));
+        play.through(4);
+        // What the next tick sends piles up in the frozen server, and is lost with it.
+        cluster.server.process.signal("STOP");
+        thread::scope(|threads| {
+            threads.spawn(|| play.finish_unharmed_on("a a b b"));
+            cluster.server.restart("max_payload: 20000");
+        });
+    }
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_longer_outage_is_bridged_locally() {
+    let mut cluster = Cluster::start("");
+    let mut play = Play::on_both("small", CIRCLE, nats(&cluster.server.url(), BRISK_MS));
+    play.through(3);
+    cluster.server.process.kill();
+    play.through(6);
+    assert_eq!(placement(&play.engine), "local local local local");
+    cluster.server.restart("");
+    play.idle_until("a a b b");
+    play.finish();
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_panic_on_a_host_is_the_bands_fault_and_spares_the_host() {
+    let cluster = Cluster::start("");
+    let mut play = Play::on_both("small", CIRCLE, nats(&cluster.server.url(), PATIENT_MS));
+    play.through(4);
+    play.engine.inject(Fault::PanicMidTick { band: 1, times: 3 }).unwrap();
+    play.finish();
+    assert_eq!((&*placement(&play.engine), play.restarts()), ("a a b b", 3));
+
+    play.engine.inject(Fault::PanicMidTick { band: 1, times: 4 }).unwrap();
+    let ended = play.engine.tick(&mut Batch::new());
+    assert!(matches!(ended, Err(Error::Failed { .. })), "{ended:?}");
+    cluster.a.wait_until_empty();
+    cluster.b.wait_until_empty();
+}
