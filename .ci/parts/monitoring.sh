@@ -1,13 +1,15 @@
-# The alert rules, the dashboard and the compose file, then all their queries on a real run.
+# The alert rules, the dashboard and the compose file, then all their queries on real runs.
 source "$(dirname "$0")/../lib.sh"
 
+PATH=$PATH:/usr/sbin
+need nats-server nats-server
 need prometheus prometheus
 need npm npm
 
 promtool check config --lint-fatal config/prometheus/prometheus.yml
 promtool test rules config/prometheus/alerts.test.yml
 
-cargo build --locked --bin ninegrid
+cargo build --locked --features nats --bin ninegrid
 export NINEGRID=$target/debug/ninegrid
 
 cd tests/monitoring/stack

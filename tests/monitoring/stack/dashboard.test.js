@@ -7,7 +7,13 @@ import { dashboard, panels, path } from "./files.js";
 
 /** Compiles a dashboard as an object literal, where unknown keys are errors too. */
 function schemaErrors(candidate) {
-  const options = { strict: true, skipLibCheck: true, module: ts.ModuleKind.Preserve, lib: ["lib.es2022.d.ts"], types: [] };
+  const options = {
+    strict: true,
+    skipLibCheck: true,
+    module: ts.ModuleKind.Preserve,
+    lib: ["lib.es2022.d.ts"],
+    types: [],
+  };
   const file = path("tests/monitoring/stack/candidate.ts");
   const source = `export const it: import("./schema").DashboardFile = ${JSON.stringify(candidate)};`;
   const host = ts.createCompilerHost(options);

@@ -2,7 +2,7 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createServer } from "node:net";
+import { connect, createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const PATIENCE_MS = 120_000;
@@ -14,6 +14,13 @@ export async function freeAddress() {
   const { port } = server.address();
   await once(server.close(), "close");
   return `127.0.0.1:${port}`;
+}
+
+export async function accepts(address) {
+  const [host, port] = address.split(":");
+  const socket = connect({ host, port });
+  await once(socket, "connect");
+  socket.destroy();
 }
 
 export function start(command, ...args) {

@@ -16,7 +16,10 @@ function mounted(service, inside) {
 }
 
 test("both services listen on loopback alone, and can reach it", () => {
-  assert.deepEqual(Object.values(services).map((service) => service.network_mode), ["host", "host"]);
+  assert.deepEqual(
+    Object.values(services).map((service) => service.network_mode),
+    ["host", "host"],
+  );
   assert.match(flag("web.listen-address"), /^127\.0\.0\.1:/);
   assert.equal(grafana.environment.GF_SERVER_HTTP_ADDR, "127.0.0.1");
 });
@@ -37,7 +40,10 @@ test("Grafana finds the dashboard, and is the version whose schema is checked", 
 
 test("every alert is documented, and tested both firing and quiet", () => {
   const documented = text("docs/metrics.md").match(/(?<=^\| `)Ninegrid\w+/gm);
-  assert.deepEqual(documented, alerts.map(({ alert }) => alert));
+  assert.deepEqual(
+    documented,
+    alerts.map(({ alert }) => alert),
+  );
   const cases = yaml("config/prometheus/alerts.test.yml").tests.flatMap((group) => group.alert_rule_test);
   for (const { alert } of alerts) {
     const fires = cases.filter(({ alertname }) => alertname === alert).map(({ exp_alerts }) => exp_alerts.length > 0);
