@@ -20,7 +20,7 @@ diff -u include/ninegrid.h "$scratch/ninegrid.h" || {
 need cc gcc
 need c++ g++
 need valgrind valgrind
-cargo test --locked --lib --no-default-features --features capi capi::
+cargo test --locked --lib --features capi capi::
 cargo rustc --locked --lib --crate-type staticlib,cdylib --no-default-features --features capi
 
 root=$PWD
