@@ -1,0 +1,316 @@
+//! ninegrid against itself: what features, skew and size cost, and where a tick's time goes.
+//!
+//! Words after `--` narrow it down: `cargo bench --bench costs -- features margin`.
+
+mod harness;
+
+use harness::{
+    Host, Player, VIEWS, figure, is_wanted, median, paired, quantile,
+    scene::{Command, Scene},
+};
+use metrics_exporter_prometheus::PrometheusBuilder;
+use ninegrid::{Batch, Beacon, Config, Tier, Update, View};
+
+struct Feature {
+    key: &'static str,
+    label: &'static str,
+    config: fn(Config) -> Config,
+    /// Given everyone's id, and the scene's view.
+    commands: fn(&mut Batch, &[u64], View),
+}
+
+const PLAIN: Feature =
+    Feature { key: "", label: "", config: |config| config, commands: |_, _, _| {} };
+
+fn set_all(batch: &mut Batch, ids: &[u64], update: impl Fn(u32) -> Update) {
+    (0..).zip(ids).for_each(|(n, &id)| _ = batch.set(id, update(n)));
+}
+
+const FEATURES: &[Feature] = &[
+    Feature { key: "nothing", label: "nothing (the noise)", ..PLAIN },
+    Feature { key: "metrics", label: "a Prometheus recorder", ..PLAIN },
+    Feature {
+        key: "margin",
+        label: "`radius_margin` 5",
+        config: |c| c.with_radius_margin(5.0),
+        ..PLAIN
+    },
+    Feature {
+        key: "cell-margin",
+        label: "`cell_margin` 5",
+        config: |c| c.with_cell_margin(5.0),
+        ..PLAIN
+    },
+    Feature {
+        key: "world-beacon",
+        label: "one world beacon",
+        commands: |batch, ids, _| {
+            set_all(batch, &ids[..1], |_| Update::new().with_beacon(Beacon::World))
+        },
+        ..PLAIN
+    },
+    Feature {
+        key: "beacon",
+        label: "one beacon of 500",
+        commands: |batch, ids, _| {
+            set_all(batch, &ids[..1], |_| Update::new().with_beacon(Beacon::Within(500.0)))
+        },
+        ..PLAIN
+    },
+    Feature {
+        key: "beacons",
+        label: "100 beacons of 500",
+        commands: |batch, ids, _| {
+            set_all(batch, &ids[..100], |_| Update::new().with_beacon(Beacon::Within(500.0)))
+        },
+        ..PLAIN
+    },
+    Feature {
+        key: "far",
+        label: "one watcher that sees 32 cells far",
+        commands: |batch, ids, view| {
+            let far = if view == View::Cells(1) { View::Cells(32) } else { View::Radius(3200.0) };
+            set_all(batch, &ids[..1], |_| Update::new().with_view(far));
+        },
+        ..PLAIN
+    },
+    Feature {
+        key: "layers",
+        label: "four layers, each blind to one",
+        commands: |batch, ids, _| {
+            set_all(batch, ids, |n| {
+                Update::new().with_layers(1 << (n % 4)).with_sees(!(2 << (n % 4)))
+            })
+        },
+        ..PLAIN
+    },
+    Feature {
+        key: "follows",
+        label: "everyone in a party of five",
+        commands: |batch, ids, _| {
+            for party in ids.chunks(5) {
+                party
+                    .iter()
+                    .for_each(|&id| party.iter().for_each(|&target| _ = batch.follow(id, target)));
+            }
+        },
+        ..PLAIN
+    },
+    Feature {
+        key: "limit",
+        label: "`limit` 30 for everyone",
+        commands: |batch, ids, _| set_all(batch, ids, |_| Update::new().with_limit(30)),
+        ..PLAIN
+    },
+    Feature {
+        key: "watched",
+        label: "`report_watched`",
+        config: |c| c.with_report_watched(true),
+        ..PLAIN
+    },
+    Feature {
+        key: "moves",
+        label: "`report_moves`",
+        config: |c| c.with_report_moves(true),
+        ..PLAIN
+    },
+    Feature {
+        key: "tiers",
+        label: "`report_moves`, one in 4 beyond 50",
+        config: |c| c.with_report_moves(true).with_tiers([Tier::new(50.0, 4)]),
+        ..PLAIN
+    },
+];
+
+fn warm(name: &str, view: View) -> Host {
+    let scene = harness::scene(name);
+    let mut host = Host::new(scene, view, harness::config(scene));
+    (0..25).for_each(|_| _ = host.step());
+    host
+}
+
+fn additions(scene: Scene) -> impl Iterator<Item = (u64, [f32; 2])> {
+    scene.commands(0).into_iter().filter_map(|command| match command {
+        Command::Add { id, at, .. } => Some((id, at)),
+        _ => None,
+    })
+}
+
+fn with_feature(feature: &Feature, view: View) -> Host {
+    let scene = harness::scene("open");
+    let start = || Host::new(scene, view, (feature.config)(harness::config(scene)));
+    let recorder = PrometheusBuilder::new().build_recorder();
+    let mut host = if feature.key == "metrics" {
+        metrics::with_local_recorder(&recorder, start)
+    } else {
+        start()
+    };
+    (feature.commands)(
+        &mut host.batch,
+        &additions(scene).map(|(id, _)| id).collect::<Vec<_>>(),
+        view,
+    );
+    (0..5).for_each(|_| _ = host.step());
+    host
+}
+
+/// Prints a row with a cell for each view.
+fn row(words: [&str; 2], label: &str, mut cell: impl FnMut(View) -> String) {
+    let cells =
+        VIEWS.map(|(name, view)| is_wanted(&[words[0], words[1], name]).then(|| cell(view)));
+    if cells.iter().any(Option::is_some) {
+        println!("| {label} | {} |", cells.map(Option::unwrap_or_default).join(" | "));
+    }
+}
+
+fn ratio(first: &mut dyn Player, second: &mut dyn Player) -> String {
+    let times = paired(15, first, second);
+    format!("{:.2}× ({} ms)", times.ratio, figure(times.second_ms))
+}
+
+/// 100,000 entities in a thousand groups, each 250 across: laid out by `place`, which is given a
+/// group and a position in it.
+struct Groups {
+    host: Host,
+    place: fn(u32, [f32; 2]) -> (u32, [f32; 2]),
+}
+
+impl Groups {
+    fn new(view: View, config: Config, place: fn(u32, [f32; 2]) -> (u32, [f32; 2])) -> Self {
+        let mut groups = Self { host: Host::empty(harness::scene("open"), view, config), place };
+        for (n, (id, at)) in (0..).zip(additions(groups.host.scene)) {
+            let (space, at) = place(n % 1000, Self::fold(at));
+            groups.host.batch.add_with(
+                id,
+                at,
+                ninegrid::Properties::new().with_view(view).with_space(space),
+            );
+        }
+        groups.host.engine.tick(&mut groups.host.batch).unwrap();
+        (0..40).for_each(|_| _ = groups.step());
+        groups
+    }
+
+    /// Folds a position of `open` into a square of 250, keeping its speed.
+    fn fold(at: [f32; 2]) -> [f32; 2] {
+        at.map(|v| (v % 500.0 - 250.0).abs())
+    }
+}
+
+impl Player for Groups {
+    fn step(&mut self) -> f64 {
+        self.host.steps += 1;
+        let mut commands = self.host.scene.commands(self.host.steps);
+        for (n, command) in (0..).zip(&mut commands) {
+            if let Command::Move { to, .. } = command {
+                *to = (self.place)(n % 1000, Self::fold(*to)).1;
+            }
+        }
+        self.host.run(&commands).0
+    }
+}
+
+fn shapes() {
+    println!("\n| Shape | cells | radius |\n|---|--:|--:|");
+    row(["shapes", "coast"], "`coast` over `open`", |view| {
+        ratio(&mut warm("open", view), &mut warm("coast", view))
+    });
+    row(["shapes", "million"], "`million` over `open`, for each entity", |view| {
+        format!(
+            "{:.2}×",
+            paired(15, &mut warm("open", view), &mut warm("million", view)).ratio / 10.0
+        )
+    });
+    let world = |x, y| {
+        Config::new(
+            ninegrid::Grid::new(0.0..100.0 * x as f32, x, 0.0..100.0 * y as f32, y).unwrap(),
+        )
+    };
+    let spread = |group, [x, y]: [f32; 2]| {
+        (0, [x + 500.0 * (group % 32) as f32, y + 500.0 * (group / 32) as f32])
+    };
+    row(
+        ["shapes", "spaces"],
+        "a thousand spaces on one spot, over the same groups spread out",
+        |view| {
+            ratio(
+                &mut Groups::new(view, world(160, 160), spread),
+                &mut Groups::new(view, world(160, 160), |group, at| (group, at)),
+            )
+        },
+    );
+    row(["shapes", "row"], "everyone in one row, over the same in one column", |view| {
+        let in_column = |group, [x, y]: [f32; 2]| (0, [x * 0.39, y + 500.0 * group as f32]);
+        let in_row = |group, [x, y]: [f32; 2]| (0, [y + 500.0 * group as f32, x * 0.39]);
+        ratio(
+            &mut Groups::new(view, world(8, 5000), in_column),
+            &mut Groups::new(view, world(5000, 8), in_row),
+        )
+    });
+    row(["shapes", "huge"], "`small` in 16 million cells, over in its 64", |view| {
+        ratio(
+            &mut warm("small", view),
+            &mut Host::new(harness::scene("small"), view, world(4096, 4096)),
+        )
+    });
+}
+
+fn steadiness() {
+    println!("\n| p99 over the median, 1,000 warm ticks | cells | radius |\n|---|--:|--:|");
+    for scene in ["open", "coast"] {
+        row(["steady", scene], scene, |view| {
+            let mut host = warm(scene, view);
+            let times: Vec<_> = (0..1000).map(|_| host.step()).collect();
+            format!("{:.2}×", quantile(&times, 0.99) / median(&times))
+        });
+    }
+}
+
+/// Amdahl's law on the measured shares. The caller's part counts as serial too.
+fn shares() {
+    println!(
+        "\n| Scene | View | Caller, ms | Coordinator, ms | All bands, ms | Coordinator's share | 8 cores, ms | 32 cores, ms |"
+    );
+    println!("|---|---|--:|--:|--:|--:|--:|--:|");
+    for scene in ["open", "churn", "realm", "million"] {
+        for (name, view) in
+            VIEWS.into_iter().filter(|(name, _)| is_wanted(&["shares", scene, name]))
+        {
+            let mut host = warm(scene, view);
+            let busy = |host: &Host| {
+                let stats = host.engine.stats().unwrap();
+                [stats.coordinator_busy, stats.bands.iter().map(|band| band.busy).sum()]
+                    .map(|time| time.as_secs_f64() * 1e3)
+            };
+            let samples: Vec<_> = (0..41)
+                .map(|_| {
+                    let (before, took) = (busy(&host), host.step());
+                    let after = busy(&host);
+                    [took - host.waited_ms, after[0] - before[0], after[1] - before[1]]
+                })
+                .collect();
+            let [caller, coordinator, bands] =
+                [0, 1, 2].map(|part| median(&samples.iter().map(|s| s[part]).collect::<Vec<_>>()));
+            let on = |cores: f64| figure(caller + coordinator + bands / cores);
+            let share = 100.0 * coordinator / (caller + coordinator + bands);
+            let [caller, coordinator, bands] = [caller, coordinator, bands].map(figure);
+            println!(
+                "| {scene} | {name} | {caller} | {coordinator} | {bands} | {share:.0}% | {} | {} |",
+                on(8.0),
+                on(32.0)
+            );
+        }
+    }
+}
+
+fn main() {
+    println!("| `open` with | cells | radius |\n|---|--:|--:|");
+    for feature in FEATURES {
+        row(["features", feature.key], feature.label, |view| {
+            ratio(&mut with_feature(&PLAIN, view), &mut with_feature(feature, view))
+        });
+    }
+    shapes();
+    steadiness();
+    shares();
+}

@@ -1,0 +1,147 @@
+//! What the benchmarks share: the scenes, the engine as a host drives it, and paired timing.
+#![allow(dead_code, reason = "each benchmark uses a part")]
+
+#[path = "../../src/bin/ninegrid/load/scene.rs"]
+pub mod scene;
+
+use ninegrid::{Batch, BlockingEngine, Config, Grid, Properties, Tick, View};
+use scene::{CELL, Command, RADIUS, Scene};
+use std::{hint::black_box, time::Instant};
+
+pub const VIEWS: [(&str, View); 2] = [("cells", View::Cells(1)), ("radius", View::Radius(RADIUS))];
+
+/// Whether the words after `cargo bench --bench NAME --`, if any, are all among `names`.
+pub fn is_wanted(names: &[&str]) -> bool {
+    std::env::args().skip(1).all(|word| word.starts_with("--") || names.contains(&word.as_str()))
+}
+
+pub fn scene(name: &str) -> Scene {
+    Scene::named(name, 0).expect("a standard scene")
+}
+
+pub fn config(scene: Scene) -> Config {
+    let (side, cells) = (scene.side as f32, (scene.side as f32 / CELL) as u32);
+    Config::new(Grid::new(0.0..side, cells, 0.0..side, cells).unwrap())
+}
+
+/// Plays a scene step by step.
+pub trait Player {
+    /// The next step's time in milliseconds, from a ready list of commands until every event has
+    /// been read once.
+    fn step(&mut self) -> f64;
+}
+
+pub struct Host {
+    pub engine: BlockingEngine,
+    pub batch: Batch,
+    pub scene: Scene,
+    view: View,
+    pub steps: u64,
+    /// The part of the last step that was spent in `tick`.
+    pub waited_ms: f64,
+}
+
+impl Host {
+    /// Plays step 0, which adds everyone.
+    pub fn new(scene: Scene, view: View, config: Config) -> Self {
+        let mut host = Self::empty(scene, view, config);
+        host.play();
+        host
+    }
+
+    pub fn empty(scene: Scene, view: View, config: Config) -> Self {
+        Self {
+            engine: BlockingEngine::start(config).unwrap(),
+            batch: Batch::new(),
+            scene,
+            view,
+            steps: 0,
+            waited_ms: 0.0,
+        }
+    }
+
+    pub fn fill(&mut self, commands: &[Command]) {
+        for &command in commands {
+            match command {
+                Command::Add { id, at, watches } => self.batch.add_with(
+                    id,
+                    at,
+                    Properties::new().with_view(if watches { self.view } else { View::None }),
+                ),
+                Command::Move { id, to } => self.batch.move_to(id, to),
+                Command::Remove { id } => self.batch.remove(id),
+            };
+        }
+    }
+
+    pub fn play(&mut self) -> (f64, Tick) {
+        let commands = self.scene.commands(self.steps);
+        self.steps += 1;
+        self.run(&commands)
+    }
+
+    pub fn run(&mut self, commands: &[Command]) -> (f64, Tick) {
+        let started = Instant::now();
+        self.fill(commands);
+        let called = Instant::now();
+        let tick = self.engine.tick(&mut self.batch).unwrap();
+        self.waited_ms = millis(called);
+        let mut sum = 0u64;
+        for change in tick.changes() {
+            let read = |sum: u64, target: &u64| sum.wrapping_add(change.watcher() ^ target);
+            sum =
+                change.left().iter().chain(change.entered()).chain(change.moved()).fold(sum, read);
+        }
+        black_box(sum);
+        (millis(started), tick)
+    }
+}
+
+impl Player for Host {
+    fn step(&mut self) -> f64 {
+        self.play().0
+    }
+}
+
+pub fn millis(since: Instant) -> f64 {
+    since.elapsed().as_secs_f64() * 1e3
+}
+
+pub fn quantile(values: &[f64], share: f64) -> f64 {
+    let mut values = values.to_vec();
+    values.sort_by(f64::total_cmp);
+    values[((values.len() as f64 * share) as usize).min(values.len() - 1)]
+}
+
+pub fn median(values: &[f64]) -> f64 {
+    quantile(values, 0.5)
+}
+
+pub struct Paired {
+    pub first_ms: f64,
+    pub second_ms: f64,
+    /// The median, over the rounds, of the second's time over the first's.
+    pub ratio: f64,
+}
+
+/// Runs the two in turn, so that the machine's moods hit both. In a round each plays up to 20
+/// steps, or until it has taken a fifth of a second, and its median counts.
+pub fn paired(rounds: usize, first: &mut dyn Player, second: &mut dyn Player) -> Paired {
+    let burst = |player: &mut dyn Player| {
+        let mut times = Vec::new();
+        while times.len() < 20 && times.iter().sum::<f64>() < 200.0 {
+            times.push(player.step());
+        }
+        median(&times)
+    };
+    let (firsts, seconds): (Vec<_>, Vec<_>) =
+        (0..rounds).map(|_| (burst(first), burst(second))).unzip();
+    let ratios: Vec<_> =
+        firsts.iter().zip(&seconds).map(|(first, second)| second / first).collect();
+    Paired { first_ms: median(&firsts), second_ms: median(&seconds), ratio: median(&ratios) }
+}
+
+/// Three figures or so.
+pub fn figure(value: f64) -> String {
+    format!("{value:.*}", (2.0 - value.log10().floor()).clamp(0.0, 3.0) as usize)
+}

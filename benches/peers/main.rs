@@ -1,0 +1,107 @@
+//! ninegrid beside its peers, on the same scenes, checking that their events agree.
+//!
+//! Words after `--` narrow it down: `cargo bench --bench peers -- open radius packed`.
+
+mod chart;
+#[path = "../harness/mod.rs"]
+mod harness;
+mod indexed;
+mod packed;
+mod peer;
+mod plain;
+mod queries;
+mod zinx;
+
+use harness::{Host, Player, VIEWS, figure, is_wanted, median, paired, scene::Scene};
+use indexed::{FlatSpatial, Indexed, Kiddo, Rstar};
+use ninegrid::View;
+use peer::{Floor, Ours, Peer, Theirs};
+
+const SCENES: [&str; 7] = ["small", "open", "siege", "churn", "coast", "realm", "million"];
+const NAMES: [&str; 8] =
+    ["ninegrid", "floor", "plain", "zinx", "packed", "rstar", "kiddo", "flat_spatial"];
+
+/// One scene and view: each contestant's time, in the order of [`NAMES`].
+struct Line {
+    label: String,
+    ms: Vec<Option<f64>>,
+}
+
+fn peer(name: &str, scene: Scene, by_cells: bool) -> Option<Box<dyn Peer>> {
+    Some(match name {
+        "plain" if by_cells => Box::new(plain::Plain::new(scene.side)),
+        "zinx" if by_cells => Box::new(zinx::Zinx::new(scene.side)),
+        "packed" => Box::new(packed::Packed::new(by_cells)),
+        "rstar" => Box::new(Indexed::new(Rstar::default(), by_cells)),
+        "kiddo" => Box::new(Indexed::new(Kiddo::default(), by_cells)),
+        "flat_spatial" => Box::new(Indexed::new(FlatSpatial::new(by_cells), by_cells)),
+        _ => return None,
+    })
+}
+
+fn compare(scene_name: &str, view_name: &str, view: View) -> Line {
+    let (scene, by_cells) = (harness::scene(scene_name), view == View::Cells(1));
+    let mut ours = Ours {
+        host: Host::new(scene, view, harness::config(scene)),
+        digests: Vec::new(),
+        last_events: 0,
+    };
+    ours.step();
+    let (mut own_ms, mut results) = (Vec::new(), Vec::new());
+    for name in &NAMES[1..] {
+        let times = if !is_wanted(&[scene_name, view_name, name]) {
+            None
+        } else if *name == "floor" {
+            let mut floor = Floor::new(scene, ours.last_events);
+            Some(paired(3, &mut ours, &mut floor))
+        } else {
+            peer(name, scene, by_cells).map(|peer| {
+                let mut theirs = Theirs::new(peer, scene);
+                let times = paired(if *name == "plain" { 9 } else { 3 }, &mut ours, &mut theirs);
+                while ours.digests.len() < theirs.digests.len() {
+                    ours.step();
+                }
+                assert!(ours.digests.starts_with(&theirs.digests), "{name} and ninegrid disagree");
+                times
+            })
+        };
+        own_ms.extend(times.as_ref().map(|times| times.first_ms));
+        results.push(times);
+    }
+    let own_ms = (!own_ms.is_empty()).then(|| median(&own_ms));
+    print!("| {scene_name} | {view_name} | {} |", own_ms.map(figure).unwrap_or_default());
+    for times in &results {
+        let cell = times
+            .as_ref()
+            .map(|times| format!("{} ({}×)", figure(times.second_ms), figure(times.ratio)));
+        print!(" {} |", cell.unwrap_or_default());
+    }
+    println!();
+    let others = results.iter().map(|times| times.as_ref().map(|times| times.second_ms));
+    Line {
+        label: format!("{scene_name}, {view_name}"),
+        ms: [own_ms].into_iter().chain(others).collect(),
+    }
+}
+
+fn main() {
+    println!("Median tick in ms, and in brackets its ratio to ninegrid's in paired runs.\n");
+    println!("| Scene | View | {} |\n|---|---|{}", NAMES.join(" | "), "--:|".repeat(NAMES.len()));
+    let mut lines = Vec::new();
+    for (view_name, view) in VIEWS {
+        for scene in SCENES
+            .into_iter()
+            .filter(|scene| NAMES.iter().any(|name| is_wanted(&[scene, view_name, name])))
+        {
+            lines.push(compare(scene, view_name, view));
+        }
+    }
+    if is_wanted(&["queries"]) {
+        queries::compare();
+    }
+    if is_wanted(&[]) {
+        let path = concat!(env!("CARGO_TARGET_TMPDIR"), "/performance.svg");
+        std::fs::write(path, chart::draw(&NAMES, &lines)).unwrap();
+        println!("\nThe chart is in {path}");
+    }
+}
