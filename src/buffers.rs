@@ -22,6 +22,14 @@ pub(crate) fn recycle<T>(buffer: &mut Vec<T>) {
     }
 }
 
+/// Appends an item or not, without a branch for the processor to guess at.
+#[inline(always)]
+pub(crate) fn push_if<T: Copy>(list: &mut Vec<T>, item: T, wanted: bool) {
+    let len = list.len() + usize::from(wanted);
+    list.push(item);
+    list.truncate(len);
+}
+
 /// Makes room in a long-lived table, growing it by an eighth where `Vec` would double it.
 #[inline]
 pub(crate) fn reserve_gently<T>(table: &mut Vec<T>, additional: usize) {

@@ -11,6 +11,7 @@ mod handles;
 mod model;
 #[cfg_attr(not(feature = "nats"), path = "nats/absent.rs")]
 mod nats;
+mod prefetch;
 mod snapshot;
 pub mod telemetry;
 

@@ -1,6 +1,9 @@
 //! Puts the two halves of each jumping watcher's change together.
 
-use super::{directory::Directory, waking::Wakers};
+use super::{
+    directory::{Directory, Sent},
+    waking::Wakers,
+};
 use crate::{
     EntityId,
     band::protocol::{Half, Halves, Side},
@@ -51,31 +54,30 @@ impl Joiner {
 
     /// Adds the joined changes to `tick`, whose last part is free for what has to be written anew.
     pub fn join(&mut self, directory: &Directory, tick: &mut TickData) {
-        for (number, pending) in (0..).zip(&directory.pending) {
-            let (row, Both { mut left, entered, moved }) =
-                (&directory.table[pending.slot], self.jumps[number as usize]);
+        for (number, pending) in directory.pending.iter().enumerate() {
+            let Sent { id, is_present, halves } = pending.sent.expect("a tick sends every jump");
+            let Both { mut left, entered, moved } = self.jumps[number];
             let mut watched_before = pending.old;
-            if !row.is_present() {
+            if !is_present {
                 // If its id is in use again, the new entity's change takes these leaves along.
-                if pending.old.is_none() || directory.table.find(row.id).is_some() {
+                if pending.old.is_none() || directory.table.find(id).is_some() {
                     continue;
                 }
-            } else if let Some(&removed) = directory.removed.get(&row.id) {
+            } else if let Some(&removed) = directory.removed.get(&id) {
                 let earlier = directory.jump_number(removed).expect("a removal is a jump") as usize;
                 (left, watched_before) = (self.jumps[earlier].left, directory.pending[earlier].old);
             }
             if left.is_empty() && entered.is_empty() && moved.is_empty() {
                 continue;
             }
-            if pending.old.is_some() && directory.halves(number) == Halves::Whole {
+            if halves == Halves::Whole {
                 self.take_difference(directory, tick, Both { left, entered, moved });
-                tick.push(row.id, false, &self.draft);
+                tick.push(id, false, &self.draft);
             } else {
                 let had_view =
                     watched_before.is_some_and(|old| directory.profile(&old).properties.watches());
-                let reset =
-                    had_view && (pending.refreshed || pending.old.is_none() || !row.is_present());
-                tick.joined.push(Joined { watcher: row.id, reset, left, entered, moved });
+                let reset = had_view && (pending.refreshed || pending.old.is_none() || !is_present);
+                tick.joined.push(Joined { watcher: id, reset, left, entered, moved });
             }
         }
     }
@@ -121,7 +123,7 @@ impl Joiner {
             }
         }
         for (pending, both) in directory.pending.iter().zip(&self.jumps) {
-            let new = directory.table[pending.slot].state();
+            let new = directory.table.state(pending.slot);
             for (side, state, span) in
                 [(Side::Old, pending.old, both.left), (Side::New, new, both.entered)]
             {

@@ -80,7 +80,7 @@ impl World {
         let (directory, borders) = (&self.directory, &self.router.borders);
         let mut crossers = Bits::default();
         for pending in &directory.pending {
-            let states = pending.old.zip(directory.table[pending.slot].state());
+            let states = pending.old.zip(directory.table.state(pending.slot));
             if states.is_some_and(|(old, new)| {
                 borders.owner(old.cell.row) != borders.owner(new.cell.row)
             }) {

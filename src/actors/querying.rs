@@ -34,7 +34,7 @@ struct BandPlan {
 struct Plan {
     answers: Vec<Answer>,
     /// The answer for each cell that was asked about, alone or with its neighbours.
-    of_cell: Map<(Filter, u32), u32>,
+    of_cell: Map<u128, u32>,
     bands: Vec<BandPlan>,
     merges: Vec<Merge>,
     needs_positions: bool,
@@ -46,7 +46,9 @@ impl World {
         let mut counts = [0; Question::KINDS.len()];
         queries.iter().for_each(|query| counts[query.question.kind()] += 1);
         add_each(&self.metrics.queries, counts);
-        self.answer(queries).await
+        let answers = self.answer(queries).await;
+        self.publish_busy_times();
+        answers
     }
 
     pub async fn answer(&mut self, queries: &[Query]) -> Result<Answers, Error> {
@@ -100,7 +102,7 @@ impl World {
     }
 
     /// Returns the place of the query's answer.
-    #[inline]
+    #[inline(always)]
     fn plan(&self, plan: &mut Plan, &Query { question, filter }: &Query) -> Result<u32, Rejection> {
         let directory = &self.directory;
         let as_of_last_tick = |id| {
@@ -142,7 +144,7 @@ impl World {
         Ok(answer as u32)
     }
 
-    #[inline]
+    #[inline(always)]
     fn plan_cells(
         &self,
         plan: &mut Plan,
@@ -152,7 +154,11 @@ impl World {
     ) -> Result<u32, Rejection> {
         let grid = &self.directory.rules.grid;
         let cell = grid.cell_at(self.directory.rules.locate(place)?);
-        Ok(*plan.of_cell.entry((filter, 2 * grid.gid(cell).0 + steps)).or_insert_with(|| {
+        let layers = filter.layers.map_or(u64::MAX, u64::from);
+        let key = u128::from(layers) << 64
+            | u128::from(filter.space) << 32
+            | u128::from(2 * grid.gid(cell).0 + steps);
+        Ok(*plan.of_cell.entry(key).or_insert_with(|| {
             let (answer, area) = (plan.answers.len() as u32, grid.around(cell, steps));
             plan.answers.push(Ok(Default::default()));
             for (span, row) in (0..).zip(area.rows) {

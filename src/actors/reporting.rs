@@ -44,9 +44,10 @@ impl World {
 
     pub fn dump(&self) -> WorldDump {
         let (directory, grid) = (&self.directory, &self.directory.rules.grid);
-        let rows = directory.table.rows().iter();
-        let mut members: Vec<_> =
-            rows.filter_map(|row| Some((directory.site(&row.state()?), row.id))).collect();
+        let rows = (0..).zip(directory.table.rows());
+        let mut members: Vec<_> = rows
+            .filter_map(|(slot, row)| Some((directory.site(&directory.table.state(slot)?), row.id)))
+            .collect();
         members.sort_unstable();
         let cells = members.chunk_by(|a, b| a.0 == b.0).map(|members| {
             let site = members[0].0;

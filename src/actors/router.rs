@@ -7,8 +7,8 @@ use crate::{
 };
 use std::ops::Range;
 
-/// Updates go out in chunks of about this many bytes, so that bands work while the rest is routed.
-const CHUNK_BYTES: usize = 96 << 10;
+/// Updates go out in chunks of about this weight, so that bands work while the rest is routed.
+const CHUNK_WEIGHT: usize = 8192;
 
 pub(super) struct Router {
     pub borders: Borders,
@@ -86,7 +86,7 @@ impl Router {
     }
 
     pub fn is_full(&self, band: usize) -> bool {
-        self.outboxes[band].weight() >= CHUNK_BYTES
+        self.outboxes[band].weight() >= CHUNK_WEIGHT
     }
 }
 

@@ -21,7 +21,7 @@ use std::sync::Arc;
 const MAX_REBUILDS: u32 = 3;
 
 /// How many commands or records are routed between looks at the outboxes.
-pub(super) const STRIDE: usize = 1024;
+pub(super) const STRIDE: usize = 4096;
 
 pub(super) struct World {
     /// The number of the last tick.
@@ -103,7 +103,7 @@ impl World {
                     &mut self.router,
                     &mut rejected,
                 );
-                self.post_full().await;
+                self.keep_bands_fed().await;
             }
             counts[CommandKind::Move as usize] += run.moves.len() as u64;
             if let Some(command) = run.then {
@@ -115,13 +115,22 @@ impl World {
                         rejection,
                     });
                 }
-                self.post_full().await;
+                self.keep_bands_fed().await;
             }
         }
         add_each(&self.metrics.commands, counts);
         rejected.iter().for_each(|rejected| self.metrics.count_rejection(&rejected.rejection));
         self.metrics.entities.set(self.directory.table.len() as f64);
         rejected
+    }
+
+    /// Lets the bands work on the start of a batch while the rest is applied.
+    async fn keep_bands_fed(&mut self) {
+        if self.directory.unsent_jumps() >= STRIDE / 32 {
+            self.route_jumps().await;
+        } else {
+            self.post_full().await;
+        }
     }
 
     /// Routes the jumps that the bands have not heard of.
@@ -205,6 +214,12 @@ impl World {
         for (band, metrics) in self.metrics.bands.iter().enumerate() {
             metrics.set_rows(&self.router.borders.rows(band));
             metrics.entities.set(self.census.of_band(band) as f64);
+        }
+        self.publish_busy_times();
+    }
+
+    pub fn publish_busy_times(&self) {
+        for (band, metrics) in self.metrics.bands.iter().enumerate() {
             metrics.busy.set(self.crew.busy(band));
         }
     }

@@ -3,7 +3,7 @@
 use super::{
     index::Index,
     profile::{Body, Circle, Profile},
-    protocol::{COMMON_REACH, Record, Site},
+    protocol::{COMMON_REACH, Outlook, Record, Site},
 };
 use crate::{
     Position,
@@ -35,19 +35,23 @@ impl Beacons {
         self.0.is_empty()
     }
 
-    /// Calls `mark` for each area in which a beacon's own change can be news.
+    /// Calls `mark` for each area in which a beacon can be news.
     pub fn areas_of_change(
-        beacons: &[Record],
+        outlook: &Outlook,
         profiles: &[Profile],
         rules: &Rules,
         mut mark: impl FnMut(u32, Area),
     ) {
-        for beacon in beacons {
+        // A beacon that made a watcher's limit from inside its own margin is seen as a beacon one
+        // tick later. That frees its place for another target, though nothing has changed.
+        let may_free_a_place = outlook.has_limits && rules.view.radius_margin > 0.0;
+        for beacon in &outlook.beacons {
             let same_profile =
                 beacon.old.map(|old| old.profile) == beacon.new.map(|new| new.profile);
             for body in beacon.states().map(|state| Body::new(state, profiles)) {
                 let place_matters = body.profile.beacon.is_bounded() || rules.view.report_moves;
-                if !same_profile || place_matters && beacon.old != beacon.new {
+                let is_restless = may_free_a_place && body.profile.beacon.is_bounded();
+                if is_restless || !same_profile || place_matters && beacon.old != beacon.new {
                     mark(body.profile.space, area_of(body.at, &body.profile.beacon, rules));
                 }
             }

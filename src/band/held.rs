@@ -32,7 +32,7 @@ impl Held {
 
     #[inline]
     pub fn push(&mut self, holder: Holder, targets: &[Slot]) {
-        self.targets.extend_from_slice(targets);
+        self.hold_all(targets);
         self.finish(holder);
     }
 
@@ -40,6 +40,25 @@ impl Held {
     #[inline]
     pub fn hold(&mut self, target: Slot) {
         self.targets.push(target);
+    }
+
+    #[inline]
+    pub fn hold_if(&mut self, target: Slot, wanted: bool) {
+        buffers::push_if(&mut self.targets, target, wanted);
+    }
+
+    #[inline]
+    pub fn hold_all(&mut self, targets: &[Slot]) {
+        self.targets.extend_from_slice(targets);
+    }
+
+    /// Takes a target out of that list, if it is in it.
+    #[inline]
+    pub fn release(&mut self, target: Slot) {
+        let start = self.entries.last().map_or(0, |last| last.end);
+        if let Some(place) = self.targets[start..].iter().position(|&other| other == target) {
+            self.targets.swap_remove(start + place);
+        }
     }
 
     #[inline]

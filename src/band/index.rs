@@ -23,13 +23,14 @@ struct Jumper {
     /// Where it is linked as a ghost, if the band has its old row.
     ghost_site: Option<Site>,
     next_ghost: Link,
-    next_arrival: Link,
 }
 
 pub(super) struct Index {
     pub rules: Rules,
     pub territory: Territory,
     pub profiles: Vec<Profile>,
+    /// The layers that every entity is on and ever was.
+    pub common_layers: u32,
     pub store: Store,
     pub outlook: Arc<Outlook>,
     pub beacons: Beacons,
@@ -50,6 +51,7 @@ impl Index {
             rules,
             territory: Territory::default(),
             profiles: Vec::new(),
+            common_layers: u32::MAX,
             store: Store::default(),
             outlook: Arc::default(),
             beacons: Beacons::default(),
@@ -70,6 +72,7 @@ impl Index {
         }
         for (id, properties) in &updates.profiles {
             let profile = Profile::new(properties, &self.rules);
+            self.common_layers &= profile.layers;
             *buffers::entry(&mut self.profiles, *id as usize, profile) = profile;
         }
         if let Some(outlook) = &updates.outlook {
@@ -85,7 +88,11 @@ impl Index {
         self.held.adopt(&updates.held);
         updates.stayers.iter().for_each(|stayer| self.place_stayer(stayer));
         self.shift(&updates.shifts);
-        updates.jumps.iter().for_each(|jump| self.jump(jump));
+        for (place, jump) in updates.jumps.iter().enumerate() {
+            let slot = |ahead| updates.jumps.get(place + ahead).map(|jump: &Jump| jump.record.slot);
+            self.store.prefetch_members(slot(2), slot(4));
+            self.jump(jump);
+        }
         // Commits compact. This is for hosts that only ever query, and is beyond what a bulk load wastes.
         if self.store.is_wasteful() && self.store.ids.len() > 8 * self.store.members() {
             self.store.compact();
@@ -108,10 +115,7 @@ impl Index {
     }
 
     fn shift(&mut self, shifts: &[Shift]) {
-        for shift in shifts {
-            self.store.spot_mut(shift.slot).expect("a band is told only of its own members").at =
-                shift.to;
-        }
+        self.store.change_spots(shifts, |shift| shift.slot, |shift, spot| spot.at = shift.to);
         self.note_shifted(shifts.iter().map(|shift| shift.slot));
     }
 
@@ -131,12 +135,7 @@ impl Index {
     fn jump(&mut self, jump: &Jump) {
         let record = &jump.record;
         let index = *self.jumper_of.entry(record.slot).or_insert_with(|| {
-            self.jumpers.push(Jumper {
-                jump: *jump,
-                ghost_site: None,
-                next_ghost: None,
-                next_arrival: None,
-            });
+            self.jumpers.push(Jumper { jump: *jump, ghost_site: None, next_ghost: None });
             self.jumpers.len() as u32 - 1
         });
         let mirrored = |state: &State| self.territory.mirrored.contains(&state.cell.row);
@@ -157,28 +156,6 @@ impl Index {
         }
         if let Some(bucket) = left {
             self.store.close_if_empty(bucket);
-        }
-    }
-
-    /// Links each arrival into its bucket, and returns how many cellmates they have in all.
-    pub fn link_arrivals(&mut self) -> u64 {
-        let mut cellmates = 0;
-        for (index, jumper) in (0..).zip(&mut self.jumpers) {
-            if let Some(bucket) = self.store.bucket_of(jumper.jump.record.slot) {
-                let bucket = self.store.bucket_mut(bucket);
-                jumper.next_arrival =
-                    std::mem::replace(&mut bucket.arrivals, NonZero::new(index + 1));
-                cellmates += bucket.members().len() as u64;
-            }
-        }
-        cellmates
-    }
-
-    pub fn unlink_arrivals(&mut self) {
-        for jumper in &self.jumpers {
-            if let Some(bucket) = self.store.bucket_of(jumper.jump.record.slot) {
-                self.store.bucket_mut(bucket).arrivals = None;
-            }
         }
     }
 
@@ -207,7 +184,7 @@ impl Index {
             mark(site.space, grid.around(site.cell, outlook.reach));
         }
         outlook.far.iter().for_each(|site| mark(site.space, grid.around(site.cell, 0)));
-        Beacons::areas_of_change(&outlook.beacons, &self.profiles, rules, mark);
+        Beacons::areas_of_change(outlook, &self.profiles, rules, mark);
         store.atlas.take_due(due);
     }
 
@@ -245,11 +222,7 @@ impl Index {
         if std::mem::take(&mut self.many_shifted) {
             store.spots.iter_mut().for_each(|spot| spot.was = spot.at);
         }
-        for &slot in &self.shifted {
-            if let Some(spot) = store.spot_mut(slot) {
-                spot.was = spot.at;
-            }
-        }
+        store.change_spots(&self.shifted, |&slot| slot, |_, spot| spot.was = spot.at);
         recycle(&mut self.shifted);
     }
 
@@ -289,21 +262,23 @@ impl Index {
         self.follows.get(&watcher).map_or(&[], |list| list)
     }
 
-    /// A bucket's ghosts, or its arrivals.
-    #[inline]
-    pub fn jumps(&self, bucket: &Bucket, side: Side) -> impl Iterator<Item = &Jump> + use<'_> {
-        let mut link = if side == Side::Old { bucket.ghosts } else { bucket.arrivals };
-        std::iter::from_fn(move || {
-            let jumper = &self.jumpers[link?.get() as usize - 1];
-            link = if side == Side::Old { jumper.next_ghost } else { jumper.next_arrival };
-            Some(&jumper.jump)
-        })
+    pub fn jumps(&self) -> impl Iterator<Item = &Jump> {
+        self.jumpers.iter().map(|jumper| &jumper.jump)
     }
 
-    /// Beacons are tested apart from the cells that they stand in.
     #[inline]
-    pub fn is_beacon(&self, record: &Record) -> bool {
-        !self.beacons.is_empty() && record.states().any(|state| self.body(state).profile.is_beacon)
+    pub fn jump_at(&self, place: u32) -> &Jump {
+        &self.jumpers[place as usize].jump
+    }
+
+    /// A bucket's ghosts, for the time between ticks. A tick has them sorted, with the arrivals.
+    pub fn ghosts(&self, bucket: &Bucket) -> impl Iterator<Item = &Jump> + use<'_> {
+        let mut link = bucket.ghosts;
+        std::iter::from_fn(move || {
+            let jumper = &self.jumpers[link?.get() as usize - 1];
+            link = jumper.next_ghost;
+            Some(&jumper.jump)
+        })
     }
 
     /// Calls `visit` for each occupied cell of `area`.

@@ -2,18 +2,20 @@
 
 use super::{
     index::Index,
-    kernel::{self, Block, Eye, Pick, WIDTH},
+    kernel::{self, Columns, Crossing, Eye, Pick, Rover, WIDTH},
     ledger::{Distances, Ledger, Target},
+    passers::{Passer, Passers},
     profile::{Body, Profile},
-    protocol::{Halves, Motion, Record, Side},
+    protocol::{Halves, Motion, Side, Slot},
     store::{Bucket, Spot},
     watcher::{Role, Watcher},
 };
 use crate::{
-    Position,
-    grid::{Cell, Extent},
+    EntityId, Position,
+    bits::ones,
+    grid::{Area, Cell, Extent},
 };
-use fearless_simd::Simd;
+use fearless_simd::Level;
 
 /// Which stayers can be news to a group.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,22 +27,64 @@ enum Stayers {
 
 #[derive(Default)]
 pub(super) struct Lanes {
-    blocks: Vec<Block>,
+    columns: Columns,
     /// For each lane: a place in the store's columns, or `JUMPER` and a place in `jumpers`.
     sources: Vec<u32>,
     jumpers: Vec<Target>,
+    masks: Vec<u8>,
     len: usize,
 }
 
 const JUMPER: u32 = 1 << 31;
 
-/// The watcher that stands for its group, at the last tick and now.
+/// For so few watchers, the kernel dismisses a target faster than sifting does.
+const FEW_WATCHERS: usize = 4;
+
+enum Source<'a> {
+    Stayer(usize),
+    Jumper(&'a Target),
+}
+
+/// What a group can see. `old` and `new` are the watcher that stands for it.
 struct Lens<'a> {
     old: Body<'a>,
     new: Body<'a>,
+    /// Where a target has to be, at one tick or the other, for any of the group to see it.
+    within: Extent,
+    stayers: Stayers,
+    /// The cells whose stayers are mostly `within`, so that sifting them isn't worth it.
+    unsifted: Area,
+    /// Whether no stayer at all is ruled out by its profile or its cell.
+    admits_all: bool,
 }
 
-impl Lens<'_> {
+impl<'a> Lens<'a> {
+    #[inline(always)]
+    fn new(index: &Index, group: &[Watcher<'a>]) -> Self {
+        let (mut places, mut farthest, mut stayers) = (Extent::EMPTY, 0f32, Stayers::None);
+        for watcher in group {
+            places = places.including(watcher.here.at);
+            if let (Role::Stayer, Some(there)) = (watcher.role, watcher.there) {
+                places = places.including(there.at);
+            }
+            if watcher.here.profile.view.extent > farthest {
+                farthest = watcher.here.profile.view.extent;
+            }
+            if stayers != Stayers::All {
+                stayers = stayers.max(stayers_for(watcher, index));
+            }
+        }
+        let [old, new] =
+            [Side::Old, Side::New].map(|side| *group[0].on(side).unwrap_or(&group[0].here));
+        let (grid, within) = (&index.rules.grid, places.grown(farthest));
+        let unsifted =
+            if group.len() <= FEW_WATCHERS { grid.whole() } else { grid.centred_in(within) };
+        let admits_all = group[0].kin.is_some()
+            && new.profile.sees & index.common_layers != 0
+            && index.beacons.is_empty();
+        Self { old, new, within, stayers, unsifted, admits_all }
+    }
+
     /// Blanks the sides on which a target in `cell` is ruled out.
     #[inline(always)]
     fn filter(&self, cell: Cell, target: &Profile, spot: Spot) -> Option<Spot> {
@@ -56,159 +100,194 @@ impl Lanes {
         self.len
     }
 
-    /// `group` shares a cell and its [`Watcher::kin`].
-    #[inline(always)]
-    pub fn gather(&mut self, index: &Index, group: &[Watcher]) {
-        let (rules, first) = (&index.rules, &group[0]);
-        let lens = Lens {
-            old: *first.on(Side::Old).unwrap_or(&first.here),
-            new: *first.on(Side::New).unwrap_or(&first.here),
-        };
-        let (mut places, mut farthest, mut stayers) = (Extent::EMPTY, 0f32, Stayers::None);
-        for watcher in group {
-            places = places.including(watcher.here.at);
-            if let (Role::Stayer, Some(there)) = (watcher.role, watcher.there) {
-                places = places.including(there.at);
-            }
-            farthest = farthest.max(watcher.here.profile.view.extent);
-            stayers = stayers.max(stayers_for(watcher, index));
-        }
-        let within = places.grown(farthest);
+    /// `group` shares a cell and its `kin`. Between ticks there are no `passers`, and only ghosts count.
+    pub fn gather(&mut self, index: &Index, passers: Option<&Passers>, group: &[Watcher]) {
+        let (rules, first, lens) = (&index.rules, &group[0], Lens::new(index, group));
         let area = match first.here.profile.cells {
             Some(cells) => rules.grid.around(first.here.cell, cells),
-            None => rules.grid.covering(within, rules.view.cell_margin),
+            None => rules.grid.covering(lens.within, rules.view.cell_margin),
         };
         self.len = 0;
         self.jumpers.clear();
-        index.visit(
-            first.here.profile.space,
-            &area,
-            #[inline(always)]
-            |bucket| {
-                if stayers != Stayers::None {
-                    self.gather_stayers(index, bucket, &lens, &within, stayers == Stayers::All);
-                }
-                for side in [Side::Old, Side::New] {
-                    for jump in index.jumps(bucket, side) {
-                        self.gather_jumper(index, &jump.record, side, &lens);
-                    }
-                }
-            },
-        );
-        self.make_room(0);
-        for lane in self.len..self.len.next_multiple_of(WIDTH) {
-            self.blocks[lane / WIDTH].set(lane % WIDTH, Position::NOWHERE, Position::NOWHERE);
+        let space = first.here.profile.space;
+        if lens.stayers != Stayers::None {
+            index.visit(
+                space,
+                &area,
+                #[inline(always)]
+                |bucket| self.gather_stayers(index, bucket, &lens),
+            );
         }
+        match passers {
+            Some(passers) => {
+                passers.visit(&rules.grid, space, &area, |passer| self.gather_passer(passer, &lens))
+            }
+            None => index.visit(space, &area, |bucket| {
+                for ghost in index.ghosts(bucket) {
+                    self.gather_passer(&Passer::new(index, &ghost.record, 0, Side::Old), &lens);
+                }
+            }),
+        }
+        self.make_room(0);
+        self.columns.set(self.len, &[Spot::NOWHERE; WIDTH]);
     }
 
     #[inline(always)]
-    fn gather_stayers(
-        &mut self,
-        index: &Index,
-        bucket: &Bucket,
-        lens: &Lens,
-        within: &Extent,
-        still_too: bool,
-    ) {
-        let (members, cell) = (bucket.stayers(), bucket.site.cell);
+    fn gather_stayers(&mut self, index: &Index, bucket: &Bucket, lens: &Lens) {
+        let (members, cell, spots) = (bucket.stayers(), bucket.site.cell, &index.store.spots);
         self.make_room(members.len());
-        let all_plain = index.shared_profile(bucket).is_some_and(|profile| {
-            lens.old.admits(cell, profile) && lens.new.admits(cell, profile) && !profile.is_beacon
-        });
-        let inside = |at: Position| {
-            (at.x >= within.min.x)
-                & (at.x <= within.max.x)
-                & (at.y >= within.min.y)
-                & (at.y <= within.max.y)
+        let is_plain = |profile: &Profile| {
+            lens.old.admits(cell, profile) & lens.new.admits(cell, profile) & !profile.is_beacon
         };
-        for (member, &spot) in members.clone().zip(&index.store.spots[members]) {
-            let spot = if all_plain {
-                Some(spot)
-            } else {
-                lens.filter(cell, index.profile_at(member), spot)
-            };
-            if let Some(Spot { was, at }) = spot {
-                // Written first and counted only if wanted, which spares a branch that can't be predicted.
-                self.write(was, at, member as u32);
-                self.len += usize::from((inside(was) | inside(at)) & (still_too | (was != at)));
+        let shared = index.shared_profile(bucket);
+        if lens.stayers == Stayers::All && lens.unsifted.contains(cell) {
+            // Copying whole vectors, past the cell's last member, is faster than stopping at it.
+            let padded = members.start
+                ..spots.len().min(members.start + members.len().next_multiple_of(WIDTH));
+            self.columns.set(self.len, &spots[padded.clone()]);
+            self.sources[self.len..]
+                .iter_mut()
+                .zip(padded)
+                .for_each(|(source, member)| *source = member as u32);
+            if !lens.admits_all && !shared.is_some_and(is_plain) {
+                for (lane, member) in (self.len..).zip(members.clone()) {
+                    let profile = index.profile_at(member);
+                    if !is_plain(profile) {
+                        self.columns.set(
+                            lane,
+                            &[lens.filter(cell, profile, spots[member]).unwrap_or(Spot::NOWHERE)],
+                        );
+                    }
+                }
+            }
+            self.len += members.len();
+            return;
+        }
+        for (member, &spot) in members.clone().zip(&spots[members]) {
+            if (lens.stayers == Stayers::All || spot.was != spot.at)
+                && (lens.within.contains(spot.at) || lens.within.contains(spot.was))
+                && let Some(spot) =
+                    lens.filter(cell, shared.unwrap_or_else(|| index.profile_at(member)), spot)
+            {
+                self.push(spot, member as u32);
             }
         }
     }
 
     #[inline(always)]
-    fn gather_jumper(&mut self, index: &Index, record: &Record, side: Side, lens: &Lens) {
-        if index.is_beacon(record) {
-            return;
-        }
-        let seen = |watcher: &Body, side| {
-            let target = index
-                .body_on(record, side)
-                .filter(|target| watcher.admits(target.cell, target.profile));
-            target.map_or(Position::NOWHERE, |target| target.at)
+    fn gather_passer(&mut self, passer: &Passer, lens: &Lens) {
+        let Passer { slot, id, side, motion, .. } = *passer;
+        let seen = |watcher: &Body, side, at| {
+            if watcher.admits_presence(passer.on(side)) { at } else { Position::NOWHERE }
+        };
+        let spot = Spot {
+            was: seen(&lens.old, Side::Old, motion.was),
+            at: seen(&lens.new, Side::New, motion.at),
         };
         self.make_room(1);
-        self.write(
-            seen(&lens.old, Side::Old),
-            seen(&lens.new, Side::New),
-            JUMPER | self.jumpers.len() as u32,
-        );
-        self.len += 1;
-        self.jumpers.push(Target {
-            slot: record.slot,
-            id: record.id,
-            role: Role::of(side),
-            motion: record.motion(),
-        });
+        self.push(spot, JUMPER | self.jumpers.len() as u32);
+        self.jumpers.push(Target { slot, id, role: Role::of(side), motion });
     }
 
     #[inline(always)]
     fn make_room(&mut self, more: usize) {
         let needed = self.len + more + WIDTH;
-        if self.sources.len() < needed {
-            self.blocks.resize((2 * needed).div_ceil(WIDTH), Block::EMPTY);
-            self.sources.resize(self.blocks.len() * WIDTH, 0);
+        if self.columns.capacity() < needed {
+            self.columns.grow(2 * needed);
+            self.sources.resize(self.columns.capacity(), 0);
         }
     }
 
     #[inline(always)]
-    fn write(&mut self, was: Position, at: Position, source: u32) {
-        self.blocks[self.len / WIDTH].set(self.len % WIDTH, was, at);
+    fn push(&mut self, spot: Spot, source: u32) {
+        self.columns.set(self.len, &[spot]);
         self.sources[self.len] = source;
+        self.len += 1;
     }
 
     /// Shows the ledger each gathered target that can be news to its watcher.
     #[inline(always)]
-    pub fn show<S: Simd>(&self, simd: S, index: &Index, watcher: &Watcher, ledger: &mut Ledger) {
+    pub fn show(&mut self, level: Level, index: &Index, watcher: &Watcher, ledger: &mut Ledger) {
         let eye = |side| {
             watcher.on(side).map_or(Eye::SHUT, |body| Eye { at: body.at, view: body.profile.view })
         };
-        let (old, new) = (eye(Side::Old), eye(Side::New));
-        let blocks = &self.blocks[..self.len.div_ceil(WIDTH)];
+        let eyes @ [old, new] = [eye(Side::Old), eye(Side::New)];
+        let blocks = self.len.div_ceil(WIDTH);
+        self.masks.clear();
+        self.masks.resize(blocks.next_multiple_of(8), 0);
         kernel::pick(
-            simd,
-            blocks,
-            old,
-            new,
+            level,
+            &self.columns,
+            &eyes,
             pick_for(watcher, index),
-            #[inline(always)]
-            |lane| {
-                let [was, at] = blocks[lane / WIDTH].get(lane % WIDTH);
+            &mut self.masks[..blocks],
+        );
+        for (word, &bytes) in self.masks.as_chunks().0.iter().enumerate() {
+            for lane in ones(u64::from_le_bytes(bytes)).map(|bit| 64 * word + bit as usize) {
+                let Spot { was, at } = self.columns.get(lane);
                 let distances = Distances {
                     old: old.at.distance_squared(was),
                     new: new.at.distance_squared(at),
                 };
                 ledger.note(self.target(index, lane), distances);
-            },
-        );
+            }
+        }
+    }
+
+    /// [`kernel::crossings`] for the gathered targets.
+    pub fn crossings<'a>(
+        &self,
+        level: Level,
+        rovers: &[Rover],
+        has_margin: bool,
+        masks: &mut Vec<u8>,
+        found: &'a mut Vec<Crossing>,
+    ) -> &'a [Crossing] {
+        kernel::crossings(
+            level,
+            (&self.columns, self.len.div_ceil(WIDTH)),
+            rovers,
+            has_margin,
+            masks,
+            found,
+        )
+    }
+
+    #[inline(always)]
+    pub fn spot(&self, lane: u32) -> Spot {
+        self.columns.get(lane as usize)
+    }
+
+    #[inline(always)]
+    pub fn name(&self, index: &Index, lane: u32) -> (EntityId, Role) {
+        match self.source(lane as usize) {
+            Source::Stayer(member) => (index.store.ids[member], Role::Stayer),
+            Source::Jumper(jumper) => (jumper.id, jumper.role),
+        }
+    }
+
+    #[inline(always)]
+    pub fn slot(&self, index: &Index, lane: u32) -> Slot {
+        match self.source(lane as usize) {
+            Source::Stayer(member) => index.store.tags[member].slot,
+            Source::Jumper(jumper) => jumper.slot,
+        }
+    }
+
+    #[inline(always)]
+    fn source(&self, lane: usize) -> Source<'_> {
+        match self.sources[lane] {
+            member if member & JUMPER == 0 => Source::Stayer(member as usize),
+            jumper => Source::Jumper(&self.jumpers[(jumper & !JUMPER) as usize]),
+        }
     }
 
     #[inline(always)]
     fn target(&self, index: &Index, lane: usize) -> Target {
-        let source = self.sources[lane];
-        if source & JUMPER != 0 {
-            return self.jumpers[(source & !JUMPER) as usize];
-        }
-        let (store, member) = (&index.store, source as usize);
+        let (store, member) = match self.source(lane) {
+            Source::Stayer(member) => (&index.store, member),
+            Source::Jumper(jumper) => return *jumper,
+        };
         let (slot, Spot { was, at }) = (store.tags[member].slot, store.spots[member]);
         let motion = Motion { was, at, last_move: index.last_move(slot) };
         Target { slot, id: store.ids[member], role: Role::Stayer, motion }

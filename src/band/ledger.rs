@@ -1,5 +1,5 @@
-//! The rules of sight, applied pair by pair. Everything else in a tick only picks the pairs that are
-//! worth a look.
+//! All the rules of sight, applied pair by pair. `cell_views` and `circle_views` are short cuts for
+//! the watchers to whom few of them apply.
 
 use super::{
     held::{Held, Holder},
@@ -88,7 +88,6 @@ impl<'a, 'b> Ledger<'a, 'b> {
             }
             follows = order.refollows.get(&watcher.slot).map_or(follows, |list| list);
         }
-        books.draft.clear();
         Self {
             index,
             order,
@@ -196,7 +195,7 @@ impl<'a, 'b> Ledger<'a, 'b> {
         }
     }
 
-    /// Leaves the change in the books' draft.
+    /// The change has been added to the books' draft.
     #[inline(always)]
     pub fn close(mut self) {
         if !self.books.contenders.is_empty() {

@@ -5,11 +5,13 @@
 mod atlas;
 mod beacons;
 mod cell_views;
+mod circle_views;
 mod held;
 mod index;
 mod kernel;
 mod lanes;
 mod ledger;
+mod passers;
 mod profile;
 pub(crate) mod protocol;
 mod recall;
@@ -28,6 +30,7 @@ use crate::{
 use atlas::BucketId;
 use fearless_simd::Level;
 use index::Index;
+use passers::Passers;
 use protocol::{Findings, Outcome, Report, Search, Searches, Task, TickOrder, Updates};
 use std::sync::Arc;
 use sweep::{Scratch, Sweep};
@@ -39,6 +42,7 @@ pub(crate) struct Band {
     index: Index,
     level: Level,
     scratch: Scratch,
+    passers: Passers,
     /// The cells that the last [`Task::Tick`] looked at.
     due: Vec<BucketId>,
     /// That tick's number and held pairs, until it is committed.
@@ -51,6 +55,7 @@ impl Band {
             index: Index::new(rules),
             level: VectorPath::default().level(),
             scratch: Scratch::default(),
+            passers: Passers::default(),
             due: Vec::new(),
             uncommitted: None,
         }
@@ -85,15 +90,15 @@ impl Band {
 
     fn tick(&mut self, order: &TickOrder, spare: Events, sabotage: bool) -> Report {
         self.list_due(!order.refollows.is_empty());
-        let cellmates = self.index.link_arrivals();
-        let Self { index, level, scratch, due, .. } = self;
+        self.passers.collect(&self.index);
+        let Self { index, passers, level, scratch, due, .. } = self;
         // A crowd that looks too big is counted before any memory is spent on its events.
-        let refusal = (cellmates > order.max_events)
-            .then(|| Sweep::new(index, order, *level, scratch).rehearse(due))
+        let refusal = (passers.cellmates() > order.max_events)
+            .then(|| Sweep::new(index, passers, order, *level, scratch).rehearse(due))
             .filter(|rehearsal| rehearsal.overflowed);
-        let report = refusal
-            .unwrap_or_else(|| Sweep::new(index, order, *level, scratch).run(due, spare, sabotage));
-        index.unlink_arrivals();
+        let report = refusal.unwrap_or_else(|| {
+            Sweep::new(index, passers, order, *level, scratch).run(due, spare, sabotage)
+        });
         self.uncommitted = Some((order.number, report.held.clone()));
         if report.overflowed { Report { overflowed: true, ..Report::default() } } else { report }
     }

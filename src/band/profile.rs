@@ -1,6 +1,9 @@
 //! Properties in the form that the tests for sight want them.
 
-use super::protocol::{Site, State};
+use super::{
+    passers::Presence,
+    protocol::{Site, State},
+};
 use crate::{Beacon, Position, Properties, View, grid::Cell, model::rules::Rules};
 
 /// A circle and its margin, as squared distances.
@@ -39,6 +42,8 @@ pub(super) struct Profile {
     pub limit: Option<u32>,
     /// How many cells away a target in view can be.
     pub reach: u32,
+    /// `sees`, `reach` and the kind of view, in one number.
+    pub lens: u64,
     /// Endless for a view of cells.
     pub view: Circle,
     pub beacon: Circle,
@@ -52,6 +57,7 @@ impl Profile {
             View::Cells(cells) => (Some(cells), circle(f32::INFINITY)),
             View::Radius(radius) => (None, circle(radius)),
         };
+        let reach = rules.reach(properties.view);
         Self {
             space: properties.space,
             layers: properties.layers,
@@ -61,7 +67,10 @@ impl Profile {
             is_beacon: properties.beacon.is_some(),
             cells,
             limit: properties.limit,
-            reach: rules.reach(properties.view),
+            reach,
+            lens: u64::from(properties.sees) << 32
+                | u64::from(reach) << 1
+                | u64::from(cells.is_some()),
             view,
             beacon: match properties.beacon {
                 None => Circle::NONE,
@@ -107,6 +116,13 @@ impl<'a> Body<'a> {
     #[inline]
     pub fn can_see(&self, target: &Profile) -> bool {
         self.profile.space == target.space && self.profile.sees & target.layers != 0
+    }
+
+    /// [`Self::admits`], with no branch on the target.
+    #[inline(always)]
+    pub fn admits_presence(&self, &Presence { site, layers }: &Presence) -> bool {
+        let is_near = self.cell.steps_to(site.cell) <= self.profile.cells.unwrap_or(u32::MAX);
+        (self.profile.space == site.space) & (self.profile.sees & layers != 0) & is_near
     }
 
     /// Whether such a target in `cell` is in this watcher's view, if it is near enough.

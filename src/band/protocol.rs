@@ -92,6 +92,8 @@ pub(crate) struct Territory {
 pub(crate) struct Outlook {
     /// The reach of the widest common view.
     pub reach: u32,
+    /// Whether any watcher has a limit.
+    pub has_limits: bool,
     /// Where the far watchers are and were, in rising order.
     pub far: Vec<Site>,
     /// Every entity that is a beacon, or was at the last tick.
@@ -134,12 +136,10 @@ pub(crate) struct Updates {
 }
 
 impl Updates {
-    /// Roughly the bytes that it holds.
+    /// Roughly the work in it, counted in shifts.
     #[inline]
     pub fn weight(&self) -> usize {
-        let entities =
-            size_of_val(&*self.shifts) + size_of_val(&*self.stayers) + size_of_val(&*self.jumps);
-        entities + size_of_val(&*self.profiles)
+        self.shifts.len() + 8 * (self.stayers.len() + self.profiles.len()) + 64 * self.jumps.len()
     }
 
     pub fn recycled(mut self) -> Self {

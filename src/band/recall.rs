@@ -10,7 +10,7 @@ use super::{
     watcher::Watcher,
 };
 use crate::EntityId;
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 /// What a watcher saw is what it would leave if it were removed.
 pub(super) fn visible_to(
@@ -25,11 +25,10 @@ pub(super) fn visible_to(
     let order = TickOrder::default();
     let mut beacons = NearBeacons::default();
     beacons.move_to(index, watcher.here.site());
+    scratch.books.draft.clear();
     let mut ledger = Ledger::open(index, &order, &watcher, &mut scratch.books);
-    dispatch!(level, simd => {
-        scratch.lanes.gather(index, &[watcher]);
-        scratch.lanes.show(simd, index, &watcher, &mut ledger);
-    });
+    scratch.lanes.gather(index, None, &[watcher]);
+    scratch.lanes.show(level, index, &watcher, &mut ledger);
     beacons.seen.iter().for_each(|beacon| ledger.note_beacon(beacon));
     ledger.close();
     ids.extend_from_slice(&scratch.books.draft.left);
@@ -42,9 +41,8 @@ pub(super) fn watchers_of(index: &Index, record: &Record, ids: &mut Vec<EntityId
     let mut ask = |bucket: &Bucket| {
         let stayers = bucket.stayers().filter(|&member| index.profile_at(member).watches);
         let stayers = stayers.map(|member| Watcher::stayer(index, bucket, member));
-        let ghosts = index
-            .jumps(bucket, Side::Old)
-            .filter_map(|jump| Watcher::jumper(index, jump, Side::Old));
+        let ghosts =
+            index.ghosts(bucket).filter_map(|jump| Watcher::jumper(index, jump, Side::Old));
         stayers.chain(ghosts).filter(|watcher| watcher.slot != record.slot).for_each(|watcher| {
             let is_held = || index.held.of(watcher.slot).contains(&record.slot);
             if watcher.on(Side::Old).is_some_and(|body| ledger::saw(body, &target, is_held)) {

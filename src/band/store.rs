@@ -8,12 +8,13 @@ use crate::{
     EntityId, Position,
     buffers::{self, reserve_gently},
     grid::Rows,
+    prefetch::{AHEAD, prefetch},
 };
 use std::ops::Range;
 
 const ABSENT: u32 = u32::MAX;
 
-/// The start of a list of the tick's jumps.
+/// A place in a list of ghosts.
 pub(super) type Link = Option<std::num::NonZero<u32>>;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,6 +22,10 @@ pub(super) struct Spot {
     /// At the last tick.
     pub was: Position,
     pub at: Position,
+}
+
+impl Spot {
+    pub const NOWHERE: Self = Self { was: Position::NOWHERE, at: Position::NOWHERE };
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -50,8 +55,6 @@ pub(super) struct Bucket {
     usual: ProfileId,
     unlike: u32,
     pub ghosts: Link,
-    /// Linked only while a tick runs.
-    pub arrivals: Link,
 }
 
 impl Bucket {
@@ -112,6 +115,42 @@ impl Store {
     pub fn spot_mut(&mut self, slot: Slot) -> Option<&mut Spot> {
         let index = self.index_of(slot);
         self.spots.get_mut(index)
+    }
+
+    /// Gets ready to remove two members: `soon`, and `later` after that.
+    #[inline]
+    pub fn prefetch_members(&self, soon: Option<Slot>, later: Option<Slot>) {
+        prefetch(later.and_then(|slot| self.index_of.get(slot as usize)));
+        if let Some(index) = soon.map(|slot| self.index_of(slot)) {
+            prefetch(self.ids.get(index));
+            prefetch(self.spots.get(index));
+            prefetch(self.tags.get(index));
+        }
+    }
+
+    /// Calls `change` on the spot of each item's slot, if it is a member's.
+    #[inline]
+    pub fn change_spots<T>(
+        &mut self,
+        items: &[T],
+        slot_of: impl Fn(&T) -> Slot,
+        change: impl Fn(&T, &mut Spot),
+    ) {
+        for (place, item) in items.iter().enumerate() {
+            prefetch(
+                items
+                    .get(place + 2 * AHEAD)
+                    .and_then(|later| self.index_of.get(slot_of(later) as usize)),
+            );
+            prefetch(
+                items
+                    .get(place + AHEAD)
+                    .and_then(|later| self.spots.get(self.index_of(slot_of(later)))),
+            );
+            if let Some(spot) = self.spot_mut(slot_of(item)) {
+                change(item, spot);
+            }
+        }
     }
 
     #[inline]
@@ -251,7 +290,6 @@ impl Store {
             usual: 0,
             unlike: 0,
             ghosts: None,
-            arrivals: None,
         };
         let id = self.vacant.pop().unwrap_or(self.buckets.len() as BucketId);
         *buffers::entry(&mut self.buckets, id as usize, bucket.clone()) = bucket.clone();

@@ -4,16 +4,23 @@ use super::{
     atlas::BucketId,
     beacons::NearBeacons,
     cell_views,
+    circle_views::{CircleViews, Output},
     index::Index,
     lanes::Lanes,
     ledger::{Books, Ledger},
+    passers::{self, Passers},
     profile::{Body, Profile},
-    protocol::{Crowd, Half, Halves, Report, RowWork, Side, Slot, TickOrder},
+    protocol::{Crowd, Half, Halves, Report, RowWork, Slot, TickOrder},
     store::Bucket,
     watcher::{Role, Watcher},
 };
-use crate::{EntityId, bits::Bits, model::events::Events};
-use fearless_simd::{Level, Simd, dispatch};
+use crate::{
+    EntityId,
+    bits::Bits,
+    model::events::Events,
+    prefetch::{AHEAD, prefetch},
+};
+use fearless_simd::Level;
 use std::sync::Arc;
 
 /// The most ids in whole halves, which may cancel out and so don't count as events. With it, every
@@ -28,15 +35,20 @@ pub(super) struct Scratch {
     /// The watchers whose held lists this tick has made anew.
     visited: Bits,
     sharers: Vec<EntityId>,
+    circles: CircleViews,
 }
 
 pub(super) struct Sweep<'a> {
     index: &'a Index,
+    passers: &'a Passers,
+    /// How far along `passers` and their notices the sweep is.
+    cursor: usize,
+    notice_cursor: usize,
     order: &'a TickOrder,
     level: Level,
     scratch: &'a mut Scratch,
     beacons: NearBeacons<'a>,
-    /// The cell's watchers that need a ledger.
+    /// The cell's watchers that need targets gathered.
     watchers: Vec<Watcher<'a>>,
     report: Report,
     uncounted: u64,
@@ -48,6 +60,7 @@ pub(super) struct Sweep<'a> {
 impl<'a> Sweep<'a> {
     pub fn new(
         index: &'a Index,
+        passers: &'a Passers,
         order: &'a TickOrder,
         level: Level,
         scratch: &'a mut Scratch,
@@ -56,6 +69,9 @@ impl<'a> Sweep<'a> {
         scratch.visited.clear();
         Self {
             index,
+            passers,
+            cursor: 0,
+            notice_cursor: 0,
             order,
             level,
             scratch,
@@ -88,9 +104,16 @@ impl<'a> Sweep<'a> {
     }
 
     fn visit_all(&mut self, due: &[BucketId]) {
-        for &bucket in due {
+        for (place, &bucket) in due.iter().enumerate() {
             if self.report.overflowed {
                 return;
+            }
+            if let Some(&later) = due.get(place + AHEAD / 4) {
+                let members = self.index.store.bucket(later).members();
+                members
+                    .step_by(8)
+                    .take(3)
+                    .for_each(|member| prefetch(self.index.store.ids.get(member)));
             }
             let bucket = self.index.store.bucket(bucket);
             self.visit(bucket);
@@ -110,22 +133,22 @@ impl<'a> Sweep<'a> {
         self.beacons.move_to(index, bucket.site);
         self.watchers.clear();
         self.visit_stayers(bucket);
-        for side in [Side::Old, Side::New] {
-            for watcher in
-                index.jumps(bucket, side).filter_map(|jump| Watcher::jumper(index, jump, side))
-            {
-                if self.needs_only_cells(&watcher) {
-                    self.visit_by_cells(&watcher);
-                } else {
-                    self.watchers.push(watcher);
-                }
+        for passer in
+            self.passers.at(passers::key(&index.rules.grid, bucket.site), &mut self.cursor)
+        {
+            prefetch(self.passers.later(self.cursor).map(|later| index.jump_at(later.jump)));
+            match Watcher::jumper(index, index.jump_at(passer.jump), passer.side) {
+                Some(watcher) if self.needs_only_cells(&watcher) => self.visit_by_cells(&watcher),
+                watcher => self.watchers.extend(watcher),
             }
         }
         if !self.watchers.is_empty() {
             let mut watchers = std::mem::take(&mut self.watchers);
-            watchers.sort_unstable_by_key(Watcher::kin);
+            if !watchers.is_sorted_by_key(|watcher| watcher.kin) {
+                watchers.sort_unstable_by_key(|watcher| watcher.kin);
+            }
             for group in watchers.chunk_by(Watcher::shares_targets_with) {
-                dispatch!(self.level, simd => self.visit_by_lanes(simd, group));
+                self.visit_by_lanes(group);
             }
             self.watchers = watchers;
         }
@@ -172,7 +195,7 @@ impl<'a> Sweep<'a> {
         let draft = &mut self.scratch.books.draft;
         draft.clear();
         let body = Body { at: crate::Position::NOWHERE, cell: bucket.site.cell, profile };
-        cell_views::stayers_change(self.index, &body, draft);
+        cell_views::stayers_change(self.index, self.passers, &mut self.notice_cursor, &body, draft);
         self.work += 16 + draft.len() as u64;
         if draft.len() > 0 {
             self.report.counts.add_draft(draft, watchers.len());
@@ -197,37 +220,74 @@ impl<'a> Sweep<'a> {
         if self.report.overflowed {
             return;
         }
-        let mut ledger = Ledger::open(self.index, self.order, watcher, &mut self.scratch.books);
-        cell_views::jumpers_half(self.index, watcher, &mut ledger.books.draft);
-        self.beacons.seen.iter().for_each(|beacon| ledger.note_beacon(beacon));
-        ledger.close();
+        let books = &mut self.scratch.books;
+        books.draft.clear();
+        cell_views::jumpers_half(self.index, self.passers, watcher, &mut books.draft);
+        if !self.beacons.seen.is_empty() {
+            let mut ledger = Ledger::open(self.index, self.order, watcher, books);
+            self.beacons.seen.iter().for_each(|beacon| ledger.note_beacon(beacon));
+            ledger.close();
+        }
         self.work += 16;
         self.record(watcher);
     }
 
-    #[inline(always)]
-    fn visit_by_lanes<S: Simd>(&mut self, simd: S, group: &[Watcher<'a>]) {
+    fn visit_by_lanes(&mut self, group: &[Watcher<'a>]) {
         if self.report.overflowed {
             return;
         }
-        self.scratch.lanes.gather(self.index, group);
+        self.scratch.lanes.gather(self.index, Some(self.passers), group);
         self.work += (self.scratch.lanes.len() * (group.len() + 4) / 16 + 4 * group.len()) as u64;
-        for watcher in group {
-            let Scratch { lanes, books, .. } = &mut *self.scratch;
-            let mut ledger = Ledger::open(self.index, self.order, watcher, books);
-            lanes.show(simd, self.index, watcher, &mut ledger);
-            let beacons = if watcher.role == Role::Stayer {
-                &self.beacons.unsteady
-            } else {
-                &self.beacons.seen
-            };
-            beacons.iter().for_each(|beacon| ledger.note_beacon(beacon));
-            ledger.close();
-            self.record(watcher);
-            if self.report.overflowed {
-                return;
+        let mut rest = group;
+        while !rest.is_empty() && !self.report.overflowed {
+            let plain = rest
+                .iter()
+                .take(CircleViews::MOST)
+                .take_while(|watcher| self.has_plain_circle(watcher))
+                .count();
+            match plain {
+                0 => self.visit_by_ledger(&rest[0]),
+                _ => self.visit_plain_circles(&rest[..plain]),
             }
+            rest = &rest[plain.max(1)..];
         }
+    }
+
+    #[inline]
+    fn has_plain_circle(&self, watcher: &Watcher) -> bool {
+        let profile = watcher.here.profile;
+        watcher.role == Role::Stayer
+            && profile.cells.is_none()
+            && profile.limit.is_none()
+            && !self.index.rules.view.report_moves
+            && self.beacons.unsteady.is_empty()
+            && self.index.followed_by(watcher.slot).is_empty()
+    }
+
+    fn visit_plain_circles(&mut self, watchers: &[Watcher]) {
+        let (Scratch { lanes, books, visited, circles, .. }, report) =
+            (&mut *self.scratch, &mut self.report);
+        let out = Output {
+            events: &mut report.events,
+            counts: &mut report.counts,
+            held: &mut books.held,
+            visited,
+        };
+        circles.sweep(self.level, self.index, lanes, watchers, out);
+        self.check_size();
+    }
+
+    #[inline(never)]
+    fn visit_by_ledger(&mut self, watcher: &Watcher<'a>) {
+        let Scratch { lanes, books, .. } = &mut *self.scratch;
+        books.draft.clear();
+        let mut ledger = Ledger::open(self.index, self.order, watcher, books);
+        lanes.show(self.level, self.index, watcher, &mut ledger);
+        let beacons =
+            if watcher.role == Role::Stayer { &self.beacons.unsteady } else { &self.beacons.seen };
+        beacons.iter().for_each(|beacon| ledger.note_beacon(beacon));
+        ledger.close();
+        self.record(watcher);
     }
 
     /// Moves the draft into the report.
@@ -272,7 +332,7 @@ impl<'a> Sweep<'a> {
 pub(super) fn fullest(index: &Index, due: &[BucketId]) -> Option<Crowd> {
     let crowds = due.iter().map(|&bucket| {
         let bucket = index.store.bucket(bucket);
-        let before = bucket.stayers().len() + index.jumps(bucket, Side::Old).count();
+        let before = bucket.stayers().len() + index.ghosts(bucket).count();
         Crowd { site: bucket.site, entities: bucket.members().len().max(before) }
     });
     crowds.max_by_key(|crowd| crowd.entities)

@@ -48,6 +48,8 @@ pub(super) struct Watcher<'a> {
     pub here: Body<'a>,
     /// Itself at the other tick, if it has a view then.
     pub there: Option<Body<'a>>,
+    /// Equal for watchers that admit the same targets at both ticks, from about the same area.
+    pub kin: Option<u64>,
 }
 
 impl<'a> Watcher<'a> {
@@ -64,6 +66,7 @@ impl<'a> Watcher<'a> {
             jump_number: 0,
             here,
             there: Some(Body { at: spot.was, ..here }),
+            kin: Some(here.profile.lens),
         }
     }
 
@@ -73,7 +76,13 @@ impl<'a> Watcher<'a> {
         let Record { id, slot, .. } = jump.record;
         let watching = |side| index.body_on(&jump.record, side).filter(|body| body.profile.watches);
         let (here, there) = (watching(side)?, watching(side.other()));
+        let alike = |there: Body| {
+            (there.profile.lens, there.profile.space) == (here.profile.lens, here.profile.space)
+        };
+        let kin =
+            (here.profile.cells.is_none() && there.is_none_or(alike)).then_some(here.profile.lens);
         Some(Self {
+            kin,
             id,
             slot,
             role: Role::of(side),
@@ -92,24 +101,6 @@ impl<'a> Watcher<'a> {
     /// Whether it and `other`, in the same cell, can be tested against the same gathered targets.
     #[inline]
     pub fn shares_targets_with(&self, other: &Self) -> bool {
-        self.kin().is_some() && self.kin() == other.kin()
-    }
-
-    /// Equal for watchers that admit the same targets at both ticks, from about the same area.
-    #[inline]
-    pub fn kin(&self) -> Option<u64> {
-        let lens = |body: &Body| {
-            let profile = body.profile;
-            u64::from(profile.sees) << 32
-                | u64::from(profile.reach) << 1
-                | u64::from(profile.cells.is_some())
-        };
-        let here = &self.here;
-        let unchanged = self.role == Role::Stayer
-            || here.profile.cells.is_none()
-                && self.there.is_none_or(|there| {
-                    lens(&there) == lens(here) && there.profile.space == here.profile.space
-                });
-        unchanged.then(|| lens(here))
+        self.kin.is_some() && self.kin == other.kin
     }
 }

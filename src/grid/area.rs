@@ -41,6 +41,24 @@ impl Area {
         self.rows.contains(&cell.row) && self.columns.contains(&cell.column)
     }
 
+    /// An area that holds all of its cells that `other` lacks, and as few more as a rectangle can.
+    #[inline]
+    pub fn beyond(self, other: &Self) -> Self {
+        let less = |a: &Range<u32>, b: &Range<u32>| match (a.start < b.start, b.end < a.end) {
+            (true, true) => a.clone(),
+            (true, false) => a.start..b.start.min(a.end),
+            (false, _) => b.end.clamp(a.start, a.end)..a.end,
+        };
+        let (rows, columns) = (less(&self.rows, &other.rows), less(&self.columns, &other.columns));
+        if rows.is_empty() {
+            Self { columns, ..self }
+        } else if columns.is_empty() {
+            Self { rows, ..self }
+        } else {
+            self
+        }
+    }
+
     /// The smallest area that holds both.
     pub fn hull(&self, other: &Self) -> Self {
         Self { rows: hull(&self.rows, &other.rows), columns: hull(&self.columns, &other.columns) }
@@ -89,6 +107,11 @@ impl Extent {
             Position::new((f64::from(at.x) + by) as f32, (f64::from(at.y) + by) as f32)
         };
         Self { min: shift(self.min, -by), max: shift(self.max, by) }
+    }
+
+    #[inline]
+    pub fn contains(&self, at: Position) -> bool {
+        (self.min.x..=self.max.x).contains(&at.x) && (self.min.y..=self.max.y).contains(&at.y)
     }
 
     /// No position in `self` is nearer to `to` than this one, even after rounding.

@@ -21,10 +21,10 @@ impl Leash {
         Self { columns: widen(&grid.x), rows: widen(&grid.y) }
     }
 
-    /// Whether a member of `cell` that moves to `at` stays one. If so, `at` is in the world.
+    /// Whether a member of `cell` that moves to `at` stays one. If so, both are in the world.
     #[inline(always)]
     pub fn keeps(&self, cell: Cell, at: Position) -> bool {
-        let (x, y) = (&self.columns[cell.column as usize], &self.rows[cell.row as usize]);
-        (x.start <= at.x) & (at.x < x.end) & (y.start <= at.y) & (at.y < y.end)
+        let bounds = self.columns.get(cell.column as usize).zip(self.rows.get(cell.row as usize));
+        bounds.is_some_and(|(x, y)| x.contains(&at.x) && y.contains(&at.y))
     }
 }

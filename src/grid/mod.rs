@@ -193,6 +193,17 @@ impl Grid {
         Area { rows: low.row..high.row + 1, columns: low.column..high.column + 1 }
     }
 
+    /// Roughly the cells whose centres are in `extent`.
+    #[inline]
+    pub(crate) fn centred_in(&self, Extent { min, max }: Extent) -> Area {
+        let (x, y) = (self.cell_width() / 2.0, self.cell_height() / 2.0);
+        let inner = Extent {
+            min: Position::new(min.x + x, min.y + y),
+            max: Position::new(max.x - x, max.y - y),
+        };
+        self.covering(inner, 0.0)
+    }
+
     /// How many cells apart two entities within `distance` of each other can be.
     pub(crate) fn steps_for(&self, distance: f32, margin: f32) -> u32 {
         let stray = if margin > 0.0 { f64::from(self.stray(margin)) } else { 0.0 };

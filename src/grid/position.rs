@@ -15,6 +15,7 @@ use std::fmt;
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
+#[repr(C)]
 pub struct Position {
     /// The coordinate that picks the column.
     pub x: f32,

@@ -172,7 +172,7 @@ impl Engine {
     pub async fn query(&self, query: Query) -> Result<Found, Error> {
         let answers = self.query_batch([query]).await?;
         let answer = answers.get(0).expect("every query has an answer");
-        Ok(Found { tick: answers.tick(), ids: answer.map_err(Clone::clone)?.to_vec() })
+        Ok(Found { tick: answers.tick(), ids: answer?.to_vec() })
     }
 
     /// Answers many queries in one fan-out, all from the same moment.

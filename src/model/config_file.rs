@@ -41,7 +41,8 @@ struct World {
 impl Config {
     /// Reads a config from TOML text.
     pub fn from_toml(text: &str) -> Result<Self, ConfigError> {
-        let file: ConfigFile = toml::from_str(text).map_err(|error| describe(error, text))?;
+        let file: ConfigFile =
+            toml::from_str(text).map_err(|error| in_plain_words(describe(error, text)))?;
         file.try_into()
     }
 
@@ -80,6 +81,16 @@ fn describe(mut error: toml::de::Error, text: &str) -> ConfigError {
         "TOML parse error at line {line}: {}",
         problem.trim_end().replace('\n', " ")
     ))
+}
+
+/// Says what is allowed where serde names a Rust type.
+fn in_plain_words(ConfigError(message): ConfigError) -> ConfigError {
+    const WHOLE: &str = "a whole number in the key's range, and not negative";
+    let words = [("usize", WHOLE), ("u32", WHOLE), ("u64", WHOLE), ("f32", "a number")];
+    let plain = words.iter().find_map(|(name, words)| {
+        Some(format!("{}expected {words}", message.strip_suffix(&format!("expected {name}"))?))
+    });
+    ConfigError(plain.unwrap_or(message))
 }
 
 impl TryFrom<ConfigFile> for Config {

@@ -77,6 +77,13 @@ impl Error {
     }
 }
 
+/// Lets `?` work on the items of [`Answers`](crate::Answers).
+impl From<&Rejection> for Error {
+    fn from(rejection: &Rejection) -> Self {
+        Self::Rejected(rejection.clone())
+    }
+}
+
 impl From<GridError> for Error {
     fn from(error: GridError) -> Self {
         Self::Config(error.into())

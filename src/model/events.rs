@@ -109,6 +109,13 @@ impl Draft {
     }
 }
 
+/// One enter or leave.
+#[derive(Clone, Copy)]
+pub(crate) struct Sighting {
+    pub id: EntityId,
+    pub enters: bool,
+}
+
 /// The events that one band, or the coordinator, wrote for a tick.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Events {
@@ -140,6 +147,28 @@ impl Events {
         let lists = self.write(draft);
         append(&mut self.ids, watchers);
         self.groups.push(Group { lists, watchers: watchers.len() as u32, wakes });
+    }
+
+    /// Writes one watcher's enters and leaves, which may come in any order.
+    #[inline]
+    pub fn write_sightings(
+        &mut self,
+        sightings: &[Sighting],
+        watcher: EntityId,
+        wakes: bool,
+    ) -> EventCounts {
+        let (start, end) = (self.ids.len(), self.ids.len() + sightings.len());
+        self.ids.extend(std::iter::repeat_n(watcher, sightings.len() + 1));
+        // Leaves fill the room from the front and enters from the back.
+        let (mut front, mut back) = (start, end);
+        for &Sighting { id, enters } in sightings {
+            back -= usize::from(enters);
+            self.ids[std::hint::select_unpredictable(enters, back, front)] = id;
+            front += usize::from(!enters);
+        }
+        let lists = Lists { cuts: [start, front, end, end].map(|cut| cut as u32) };
+        self.groups.push(Group { lists, watchers: 1, wakes });
+        EventCounts { leaves: (front - start) as u64, enters: (end - back) as u64, moves: 0 }
     }
 
     /// Empty if the world doesn't report moves.

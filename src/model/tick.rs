@@ -5,7 +5,10 @@ use super::{
     error::Rejected,
     events::{Draft, EventCounts, Events, Group, Joined, Span},
 };
-use crate::grid::Position;
+use crate::{
+    grid::Position,
+    prefetch::{AHEAD, prefetch},
+};
 use std::{fmt, slice, sync::Arc};
 
 /// The net change since the tick before. Cheap to clone.
@@ -203,7 +206,7 @@ struct Changes<'a> {
 impl<'a> Iterator for Changes<'a> {
     type Item = Change<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Change<'a>> {
         loop {
             if let Some(&watcher) = self.watchers.next() {
@@ -211,6 +214,11 @@ impl<'a> Iterator for Changes<'a> {
             }
             if let (Some(group), Some(part)) = (self.groups.next(), self.part) {
                 let lists = group.lists;
+                // Another core wrote these, so they are far away.
+                prefetch(self.groups.as_slice().get(AHEAD));
+                for line in 0..3 {
+                    prefetch(part.ids.get(lists.left().start + 8 * (AHEAD + line)));
+                }
                 self.watchers = part.ids[group.watchers()].iter();
                 self.shared = Change {
                     left: &part.ids[lists.left()],
@@ -223,6 +231,16 @@ impl<'a> Iterator for Changes<'a> {
             } else if let Some(part) = self.parts.next() {
                 (self.part, self.groups) = (Some(part), part.groups.iter());
             } else {
+                if let Some(later) = self.joined.as_slice().get(AHEAD / 4) {
+                    for span in [later.left, later.entered] {
+                        self.tick
+                            .ids(span)
+                            .iter()
+                            .step_by(8)
+                            .take(8)
+                            .for_each(|id| prefetch(Some(id)));
+                    }
+                }
                 return self.joined.next().map(|joined| Change {
                     watcher: joined.watcher,
                     reset: joined.reset,

@@ -66,12 +66,12 @@ impl fmt::Debug for Host {
 
 pub(super) fn check_name(name: &str) -> io::Result<()> {
     let fits = (1..=MAX_NAME_BYTES).contains(&name.len());
-    if fits && name != "local" && !name.contains(char::is_control) {
+    if fits && name != "local" && !name.contains(|c: char| c.is_control() || c == '\\') {
         return Ok(());
     }
     let rule = format!(
-        "a host's name must have 1 to {MAX_NAME_BYTES} bytes and no control character, and must \
-         not be \"local\", which stands for the coordinator's process"
+        "a host's name must have 1 to {MAX_NAME_BYTES} bytes and no control character or \
+         backslash, and must not be \"local\", which stands for the coordinator's process"
     );
     Err(io::Error::new(io::ErrorKind::InvalidInput, rule))
 }

@@ -1,6 +1,6 @@
 //! Commands, checked and applied to the directory. A rejected one changes nothing.
 
-use super::{Directory, Pending, table::BLOCK};
+use super::{Directory, Pending, table::Row};
 use crate::{
     Command, EntityId, Place, Position, Properties, Reason, Rejected, Rejection,
     band::protocol::{Shift, Slot, State},
@@ -16,42 +16,67 @@ pub(crate) trait Listener {
 }
 
 impl Directory {
-    /// The hot loop. `first_index` is the place of the first move in its batch.
-    pub fn apply_moves(
+    /// `first_index` is the place of the first move in its batch.
+    #[inline(never)]
+    pub fn apply_moves<L: Listener>(
         &mut self,
         moves: &[Move],
         first_index: usize,
-        bands: &mut impl Listener,
+        bands: &mut L,
         rejected: &mut Vec<Rejected>,
     ) {
-        let is_listening = bands.is_listening();
-        for (block, moves) in moves.chunks(BLOCK).enumerate() {
-            for (offset, (turn, &Move { id, to })) in
-                self.table.find_all(moves).zip(moves).enumerate()
-            {
+        let mut done = 0;
+        while done < moves.len() {
+            done += match bands.is_listening() {
+                true => self.glide(&moves[done..], Some(&mut *bands)),
+                false => self.glide(&moves[done..], None::<&mut L>),
+            };
+            if done == moves.len() {
+                break;
+            }
+            for (turn, &Move { id, to }) in self.table.look_up(&moves[done..]).zip(&moves[done..]) {
                 let result = match self.table.take_turn(turn) {
-                    Some((slot, row)) if self.leash.keeps(row.cell, to) => {
-                        if self.touched.insert(slot) {
-                            row.was = row.at;
-                        }
-                        row.at = to;
-                        if is_listening {
-                            self.tell(slot, bands);
-                        }
-                        continue;
+                    Some(slot) if self.leash.keeps(self.table[slot].cell, to) => {
+                        self.shift(slot, to, bands);
+                        Ok(())
                     }
-                    Some((slot, _)) => self.move_slowly(slot, to.into(), bands),
+                    Some(slot) => self.move_slowly(slot, to.into(), bands),
                     None => Err(unknown(id)),
                 };
                 if let Err(rejection) = result {
-                    rejected.push(Rejected {
-                        index: first_index + block * BLOCK + offset,
-                        id,
-                        rejection,
-                    });
+                    rejected.push(Rejected { index: first_index + done, id, rejection });
                 }
+                done += 1;
             }
         }
+    }
+
+    /// The hot loop: applies moves for as long as they come in the usual order and stay in their
+    /// cells, and returns how many did.
+    #[inline(always)]
+    fn glide(&mut self, moves: &[Move], mut bands: Option<&mut impl Listener>) -> usize {
+        let Self { table, leash, touched, jumped, old_positions, .. } = self;
+        let old_positions = &mut old_positions[..];
+        let mut touch = touched.inserter(table.rows().len());
+        table.follow_trail(
+            moves,
+            #[inline(always)]
+            |slot, row: &mut Row, to| {
+                if !leash.keeps(row.cell, to) || bands.is_some() && jumped.contains(slot) {
+                    return false;
+                }
+                if touch(slot)
+                    && let Some(was) = old_positions.get_mut(slot as usize)
+                {
+                    *was = row.at;
+                }
+                row.at = to;
+                if let Some(bands) = &mut bands {
+                    bands.shifted(row.cell.row, Shift { slot, to });
+                }
+                true
+            },
+        )
     }
 
     pub fn apply(&mut self, command: &Command, bands: &mut impl Listener) -> Result<(), Rejection> {
@@ -60,7 +85,7 @@ impl Directory {
             Command::Move { id, place } => self.move_slowly(self.slot_of(id)?, place, bands)?,
             Command::Set { id, ref update } => {
                 let slot = self.slot_of(id)?;
-                let row = self.table[slot];
+                let row = self.table.present(slot);
                 let properties = update.applied_to(&self.profiles.get(row.profile).properties);
                 self.rules.check(&properties)?;
                 let at = update.place.map_or(Ok(row.at), |place| self.rules.locate(place))?;
@@ -130,7 +155,7 @@ impl Directory {
         place: Place,
         bands: &mut impl Listener,
     ) -> Result<(), Rejection> {
-        let (at, row) = (self.rules.locate(place)?, self.table[slot]);
+        let (at, row) = (self.rules.locate(place)?, self.table.present(slot));
         self.change(
             slot,
             State { at, cell: self.cell_after(row.cell, at), profile: row.profile },
@@ -144,34 +169,36 @@ impl Directory {
     }
 
     pub(super) fn change(&mut self, slot: Slot, new: State, bands: &mut impl Listener) {
-        let row = &mut self.table[slot];
-        if (row.cell, row.profile) != (new.cell, new.profile) {
-            return self.jump_to(slot, new);
-        }
-        if self.touched.insert(slot) {
-            row.was = row.at;
-        }
-        row.at = new.at;
-        if bands.is_listening() {
-            self.tell(slot, bands);
+        let row = self.table.present(slot);
+        if (row.cell, row.profile) == (new.cell, new.profile) {
+            self.shift(slot, new.at, bands);
+        } else {
+            self.jump_to(slot, new);
         }
     }
 
+    /// A move within a cell.
     #[inline(always)]
-    fn tell(&mut self, slot: Slot, bands: &mut impl Listener) {
-        if self.jumped.contains(slot) {
-            self.begin_jump(slot);
-        } else {
-            let row = &self.table[slot];
-            bands.shifted(row.cell.row, Shift { slot, to: row.at });
+    fn shift(&mut self, slot: Slot, to: Position, bands: &mut impl Listener) {
+        let row = &mut self.table[slot];
+        if self.touched.insert(slot)
+            && let Some(was) = self.old_positions.get_mut(slot as usize)
+        {
+            *was = row.at;
+        }
+        row.at = to;
+        if bands.is_listening() {
+            match self.jumped.contains(slot) {
+                true => _ = self.begin_jump(slot),
+                false => bands.shifted(row.cell.row, Shift { slot, to }),
+            }
         }
     }
 
     pub(super) fn jump_to(&mut self, slot: Slot, new: State) {
         let old = self.begin_jump(slot).old;
-        let row = &mut self.table[slot];
-        let same_profile = row.is_present() && row.profile == new.profile;
-        (row.at, row.cell, row.profile) = (new.at, new.cell, new.profile);
+        let same_profile = self.table.state(slot).is_some_and(|now| now.profile == new.profile);
+        self.table.set_state(slot, new);
         if !same_profile {
             self.enrol(slot, [old, Some(new)]);
         }
@@ -188,6 +215,7 @@ impl Directory {
                 old,
                 refreshed: false,
                 sent_row: None,
+                sent: None,
                 is_unsent: false,
             });
             self.pending_of.insert(slot, number);
@@ -213,12 +241,12 @@ impl Directory {
         for follower in self.follows.end_all(slot) {
             self.begin_jump(follower);
         }
-        let (old, row) = (self.begin_jump(slot).old, self.table[slot]);
+        let (old, id) = (self.begin_jump(slot).old, self.table[slot].id);
+        self.profiles.release(self.table.present(slot).profile);
         self.table.remove(slot);
         self.enrol(slot, [old, None]);
-        self.profiles.release(row.profile);
         match old {
-            Some(_) => _ = self.removed.insert(row.id, slot),
+            Some(_) => _ = self.removed.insert(id, slot),
             // No tick ever hears of it.
             None => self.table.vacate(slot),
         }

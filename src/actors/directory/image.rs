@@ -104,7 +104,7 @@ impl Directory {
             }
             match (entity.old, entity.new.map(|new| self.acquire(image, new))) {
                 (Some(_), Some(new)) => {
-                    let before = self.table[slot].profile;
+                    let before = self.table.present(slot).profile;
                     self.change(slot, new, &mut NoBands);
                     self.profiles.release(before);
                 }

@@ -27,7 +27,16 @@ pub(super) struct Pending {
     pub refreshed: bool,
     /// The row in which the bands believe it to be.
     sent_row: Option<u32>,
+    /// Who it is and how its change comes, as last sent. It spares the join a visit to the table.
+    pub sent: Option<Sent>,
     is_unsent: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Sent {
+    pub id: EntityId,
+    pub is_present: bool,
+    pub halves: Halves,
 }
 
 /// The entities that have some trait, or had it at the last tick.
@@ -64,6 +73,8 @@ pub(super) struct Directory {
     leash: Leash,
     /// Moved within its cell since the last tick.
     touched: Bits,
+    /// By slot: where a touched entity was at the last tick. Empty if only its cell mattered then.
+    old_positions: Vec<Position>,
     /// Moved within its cell in an earlier tick, and the bands weren't told.
     untold: Bits,
     pub pending: Vec<Pending>,
@@ -92,6 +103,7 @@ impl Directory {
             profiles: Profiles::default(),
             follows: Follows::default(),
             touched: Bits::default(),
+            old_positions: Vec::new(),
             untold: Bits::default(),
             pending: Vec::new(),
             pending_of: Map::default(),
@@ -107,7 +119,7 @@ impl Directory {
     }
 
     pub fn get(&self, id: EntityId) -> Result<Entity, Rejection> {
-        let row = &self.table[self.slot_of(id)?];
+        let row = self.table.present(self.slot_of(id)?);
         let properties = self.profiles.get(row.profile).properties;
         Ok(Entity { id, position: row.at, gid: self.rules.grid.gid(row.cell), properties })
     }
@@ -124,10 +136,11 @@ impl Directory {
     }
 
     pub fn record(&self, slot: Slot) -> Record {
-        let row = &self.table[slot];
         let old = match self.jump_number(slot) {
             Some(number) => self.pending[number as usize].old,
-            None => row.state().map(|state| State { at: self.old_position(slot), ..state }),
+            None => {
+                self.table.state(slot).map(|state| State { at: self.old_position(slot), ..state })
+            }
         };
         self.record_from(slot, old)
     }
@@ -137,14 +150,14 @@ impl Directory {
         let row = &self.table[slot];
         let last_move =
             self.last_moves.get(slot as usize).copied().filter(|_| old.is_some()).unwrap_or(0);
-        Record { slot, id: row.id, old, new: row.state(), last_move }
+        Record { slot, id: row.id, old, new: self.table.state(slot), last_move }
     }
 
     /// For an entity that has not jumped.
     #[inline]
     fn old_position(&self, slot: Slot) -> Position {
-        let row = &self.table[slot];
-        if self.touched.contains(slot) { row.was } else { row.at }
+        let kept = self.old_positions.get(slot as usize).filter(|_| self.touched.contains(slot));
+        kept.copied().unwrap_or(self.table[slot].at)
     }
 
     #[inline]
@@ -161,9 +174,9 @@ impl Directory {
         Jump { record: self.record_from(slot, old), number, halves: self.halves(number) }
     }
 
-    pub fn halves(&self, number: u32) -> Halves {
+    fn halves(&self, number: u32) -> Halves {
         let Pending { slot, old, refreshed, .. } = self.pending[number as usize];
-        let [old, new] = [old, self.table[slot].state()].map(|state| {
+        let [old, new] = [old, self.table.state(slot)].map(|state| {
             state
                 .map(|state| &self.profile(&state).properties)
                 .filter(|properties| properties.watches())
@@ -181,11 +194,17 @@ impl Directory {
         }
     }
 
+    pub fn unsent_jumps(&self) -> usize {
+        self.unsent.len()
+    }
+
     /// The next jump that the bands have not heard of, and the row in which they last had it.
     pub fn take_unsent(&mut self) -> Option<(Jump, Option<u32>)> {
         let number = self.unsent.pop()?;
         let (jump, pending) = (self.jump(number), &mut self.pending[number as usize]);
-        pending.is_unsent = false;
+        let Record { id, new, .. } = jump.record;
+        (pending.is_unsent, pending.sent) =
+            (false, Some(Sent { id, is_present: new.is_some(), halves: jump.halves }));
         Some((
             jump,
             std::mem::replace(&mut pending.sent_row, jump.record.new.map(|new| new.cell.row)),
@@ -229,6 +248,7 @@ impl Directory {
         };
         Outlook {
             reach: self.profiles.common_reach(),
+            has_limits: self.profiles.any_limited(),
             far,
             beacons: beacons.filter(is_beacon).collect(),
         }
@@ -241,7 +261,7 @@ impl Directory {
         }
         for index in 0..self.pending.len() {
             let Pending { slot, old, .. } = self.pending[index];
-            let new = self.table[slot].state();
+            let new = self.table.state(slot);
             self.jumped.remove(slot);
             self.enrol(slot, [new, None]);
             if let Some(old) = old {
@@ -255,6 +275,11 @@ impl Directory {
             self.untold.insert_all(&self.touched);
         }
         self.touched.clear();
+        if self.rules.view.report_moves || self.circles.len() > 0 || self.profiles.any_limited() {
+            buffers::entry(&mut self.old_positions, self.table.rows().len(), Position::NOWHERE);
+        } else {
+            self.old_positions = Vec::new();
+        }
         self.follows.commit(changed_follows);
         self.table.end_round();
         self.outlook_is_stale = true;

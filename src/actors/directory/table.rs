@@ -6,6 +6,7 @@ use crate::{
     buffers::{self, recycle},
     grid::Cell,
     model::batch::Move,
+    prefetch::{AHEAD, prefetch},
 };
 use hashbrown::{DefaultHashBuilder, HashTable};
 use std::{
@@ -16,19 +17,17 @@ use std::{
 /// The slot of an id that no entity has.
 const UNKNOWN: Slot = Slot::MAX;
 
-/// How many moves are looked up before any is applied, so that their cache misses overlap.
-pub(super) const BLOCK: usize = 128;
+/// After this many wrong guesses in a row, the order is taken to be new …
+const PATIENCE: usize = 2;
+/// … and this many moves are looked up at a time.
+const BLOCK: usize = 128;
 
+/// Only what a move within a cell needs, as those are bound by how fast memory delivers rows.
 #[derive(Clone, Copy)]
 pub(crate) struct Row {
     pub id: EntityId,
     pub at: Position,
-    /// Its position at the last tick, if it has been touched since.
-    pub was: Position,
     pub cell: Cell,
-    pub profile: ProfileId,
-    /// The place of its latest move in the trail.
-    turn: u32,
 }
 
 impl Row {
@@ -38,16 +37,14 @@ impl Row {
     pub fn is_present(&self) -> bool {
         self.cell.row != Self::REMOVED.row
     }
-
-    #[inline]
-    pub fn state(&self) -> Option<State> {
-        self.is_present().then_some(State { at: self.at, cell: self.cell, profile: self.profile })
-    }
 }
 
 #[derive(Default)]
 pub(crate) struct Table {
     rows: Vec<Row>,
+    profiles: Vec<ProfileId>,
+    /// By slot: the place of its latest move in the trail.
+    turns: Vec<u32>,
     slots: HashTable<Slot>,
     hasher: DefaultHashBuilder,
     vacant: Vec<Slot>,
@@ -56,6 +53,8 @@ pub(crate) struct Table {
     last_trail: Vec<Slot>,
     trail: Vec<Slot>,
     cursor: usize,
+    /// In a row.
+    wrong_guesses: usize,
 }
 
 impl Table {
@@ -68,6 +67,27 @@ impl Table {
         &self.rows
     }
 
+    /// `None` once it has been removed.
+    #[inline]
+    pub fn state(&self, slot: Slot) -> Option<State> {
+        let row = &self[slot];
+        row.is_present().then(|| State {
+            at: row.at,
+            cell: row.cell,
+            profile: self.profiles[slot as usize],
+        })
+    }
+
+    /// The state of an entity that is present.
+    #[inline]
+    pub(super) fn present(&self, slot: Slot) -> State {
+        self.state(slot).expect("an id leads only to a present entity")
+    }
+
+    pub(super) fn set_state(&mut self, slot: Slot, State { at, cell, profile }: State) {
+        (self[slot].at, self[slot].cell, self.profiles[slot as usize]) = (at, cell, profile);
+    }
+
     #[inline]
     pub fn find(&self, id: EntityId) -> Option<Slot> {
         self.slots
@@ -75,47 +95,85 @@ impl Table {
             .copied()
     }
 
-    /// Looks up a [`BLOCK`] of moves, and gives their places in the trail for [`Self::take_turn`].
-    #[inline]
-    pub(super) fn find_all(&mut self, moves: &[Move]) -> Range<usize> {
-        /// After this many wrong guesses in a block, the order is taken to be new.
-        const PATIENCE: usize = 4;
+    /// Offers `apply` the rows of the leading moves for as long as they come in the last round's
+    /// order and it takes them. Returns how many it took.
+    #[inline(always)]
+    pub(super) fn follow_trail(
+        &mut self,
+        moves: &[Move],
+        mut apply: impl FnMut(Slot, &mut Row, Position) -> bool,
+    ) -> usize {
         if self.trail.len() >= self.rows.len() {
             self.end_round();
         }
-        let start = self.trail.len();
-        let (mut rest, mut wrong_guesses) = (moves, 0);
-        while wrong_guesses < PATIENCE {
-            let guesses = self.last_trail.get(self.cursor..).unwrap_or_default();
-            let is_right = |(&slot, next): (&Slot, &Move)| {
-                self.rows
-                    .get(slot as usize)
-                    .is_some_and(|row| row.id == next.id && row.is_present())
-            };
-            let right = guesses.iter().zip(rest).take_while(|&pair| is_right(pair)).count();
-            self.trail.extend_from_slice(&guesses[..right]);
-            self.cursor += right;
-            rest = &rest[right..];
-            let Some((next, later)) = rest.split_first() else { break };
-            let slot = self.find(next.id);
-            self.cursor =
-                slot.map_or(self.cursor, |slot| self.rows[slot as usize].turn as usize + 1);
-            self.trail.push(slot.unwrap_or(UNKNOWN));
-            (rest, wrong_guesses) = (later, wrong_guesses + 1);
+        let (guesses, rows) =
+            (self.last_trail.get(self.cursor..).unwrap_or_default(), &mut self.rows[..]);
+        let mut taken = 0;
+        for (&slot, next) in guesses.iter().zip(moves) {
+            let later = guesses.get(taken + 2 * AHEAD).and_then(|&later| rows.get(later as usize));
+            prefetch(later.map(|row| &row.id));
+            prefetch(later.map(|row| &row.cell.column));
+            prefetch(moves.get(taken + 4 * AHEAD));
+            let Some(row) = rows.get_mut(slot as usize) else { break };
+            if row.id != next.id || !apply(slot, row, next.to) {
+                break;
+            }
+            taken += 1;
         }
-        for next in rest {
-            self.trail.push(self.find(next.id).unwrap_or(UNKNOWN));
+        // If the two trails are in step, these slots keep their turns.
+        if self.trail.len() != self.cursor {
+            (self.trail.len() as u32..)
+                .zip(&guesses[..taken])
+                .for_each(|(turn, &slot)| self.turns[slot as usize] = turn);
+        }
+        self.trail.extend_from_slice(&guesses[..taken]);
+        self.cursor += taken;
+        self.wrong_guesses *= usize::from(taken == 0);
+        taken
+    }
+
+    /// Finds the slots for one or more of `moves`, from the first on, and returns their turns.
+    pub(super) fn look_up(&mut self, moves: &[Move]) -> Range<usize> {
+        let start = self.trail.len();
+        let is_right = |rows: &[Row], slot: Slot, id| {
+            rows.get(slot as usize).is_some_and(|row| row.id == id && row.is_present())
+        };
+        if let Some(&guess) = self.last_trail.get(self.cursor)
+            && is_right(&self.rows, guess, moves[0].id)
+        {
+            self.trail.push(guess);
+            self.cursor += 1;
+            return start..start + 1;
+        }
+        self.wrong_guesses += 1;
+        let moves =
+            &moves[..moves.len().min(if self.wrong_guesses > PATIENCE { BLOCK } else { 1 })];
+        // Short loops, in which no load waits for another move's, so that cache misses overlap.
+        let likely = |next: &Move| {
+            self.slots.find(self.hasher.hash_one(next.id), |_| true).map_or(UNKNOWN, |&slot| slot)
+        };
+        self.trail.extend(moves.iter().map(likely));
+        self.trail[start..].iter().for_each(|&slot| {
+            prefetch(self.rows.get(slot as usize).map(|row| &row.id));
+            prefetch(self.rows.get(slot as usize).map(|row| &row.cell.column));
+        });
+        for (turn, next) in (start..).zip(moves) {
+            if !is_right(&self.rows, self.trail[turn], next.id) {
+                self.trail[turn] = self.find(next.id).unwrap_or(UNKNOWN);
+            }
+        }
+        if let Some(&turn) = self.turns.get(self.trail[self.trail.len() - 1] as usize) {
+            self.cursor = turn as usize + 1;
         }
         start..self.trail.len()
     }
 
-    /// The row that the move at `turn` of the trail is for, or `None` for an unknown id.
+    /// The slot that the move at `turn` of the trail is for, or `None` for an unknown id.
     #[inline]
-    pub(super) fn take_turn(&mut self, turn: usize) -> Option<(Slot, &mut Row)> {
+    pub(super) fn take_turn(&mut self, turn: usize) -> Option<Slot> {
         let slot = self.trail[turn];
-        let row = self.rows.get_mut(slot as usize)?;
-        row.turn = turn as u32;
-        Some((slot, row))
+        *self.turns.get_mut(slot as usize)? = turn as u32;
+        Some(slot)
     }
 
     pub(super) fn end_round(&mut self) {
@@ -129,15 +187,10 @@ impl Table {
     /// Gives a new entity a row. It is not present until it gets a cell.
     pub(super) fn insert(&mut self, id: EntityId) -> Slot {
         let slot = self.vacant.pop().unwrap_or(self.rows.len() as Slot);
-        let row = Row {
-            id,
-            at: Position::NOWHERE,
-            was: Position::NOWHERE,
-            cell: Row::REMOVED,
-            profile: 0,
-            turn: 0,
-        };
+        let row = Row { id, at: Position::NOWHERE, cell: Row::REMOVED };
         *buffers::entry(&mut self.rows, slot as usize, row) = row;
+        buffers::entry(&mut self.profiles, slot as usize, 0);
+        buffers::entry(&mut self.turns, slot as usize, 0);
         let hash = |slot: &Slot| self.hasher.hash_one(self.rows[*slot as usize].id);
         self.slots.insert_unique(hash(&slot), slot, hash);
         slot
