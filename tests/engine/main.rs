@@ -1,6 +1,16 @@
 //! The engine's behaviour, through its public API.
 
+mod back_pressure;
+mod balancing;
+mod cancellation;
+mod faults;
 mod generator;
+mod geometry;
+mod limits;
 mod oracle;
 mod random_worlds;
+mod shutdown;
+mod snapshots;
+mod subscriptions;
+mod supervision;
 mod support;

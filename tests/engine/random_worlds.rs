@@ -146,3 +146,18 @@ fn a_tick_is_refused_exactly_when_it_has_too_many_events_and_its_changes_stay_pe
         Run::new(seed + (4 << 32), 25, 1 + seed % 150).play(80, Run::move_borders)
     });
 }
+
+/// The one way in which a tick has events though nothing has changed. Random worlds seldom hit it.
+#[test]
+fn a_beacon_in_its_margin_frees_its_place_in_a_limit_a_tick_later() {
+    use crate::support::{config, start, tick};
+    use ninegrid::{Beacon, Properties, View};
+    let (engine, npc) =
+        (start(config().with_radius_margin(5.0)), Properties::new().with_view(View::None));
+    engine.add_with(1, [0.0, 0.0], Properties::new().with_limit(1)).unwrap();
+    engine.add_with(2, [8.0, 0.0], npc.with_beacon(Beacon::Within(5.0))).unwrap();
+    engine.add_with(3, [20.0, 0.0], npc).unwrap();
+    let entered =
+        || tick(&engine).changes().flat_map(|change| change.entered()).copied().collect::<Vec<_>>();
+    assert_eq!([entered(), entered(), entered()], [vec![2], vec![3], vec![]]);
+}

@@ -1,8 +1,13 @@
 //! What several test files need.
 
 use crate::oracle::{Events, Oracle, Question, Shape, sorted};
-use ninegrid::{Answers, internals::SABOTAGE};
-use std::{panic, sync::Once};
+use ninegrid::{Answers, Batch, BlockingEngine, Config, Grid, Tick, internals::SABOTAGE};
+use std::{
+    panic,
+    pin::{Pin, pin},
+    sync::{Arc, Mutex, Once, mpsc},
+    task::{Context, Poll, Wake, Waker},
+};
 
 /// Runs `test` for `count` seeds, and names the one that fails. `NINEGRID_SEEDS=N` or `=FROM..TO`
 /// picks others.
@@ -53,5 +58,52 @@ pub fn assert_answers(answers: &Answers, questions: &[Question], oracle: &Oracle
             |ids| if matches!(question.shape, Shape::Nearest(..)) { ids } else { sorted(ids) };
         let answer = answer.map(|ids| in_order(ids.to_vec())).map_err(|why| why.reason());
         assert_eq!(answer, oracle.answer(question), "{question:?} after tick {}", oracle.ticks());
+    }
+}
+
+/// Ten cells by ten, of 100 units each, in two bands.
+pub fn config() -> Config {
+    Config::new(Grid::new(0.0..1000.0, 10, 0.0..1000.0, 10).unwrap()).with_bands(2)
+}
+
+pub fn start(config: Config) -> BlockingEngine {
+    hush_sabotage();
+    BlockingEngine::start(config).unwrap()
+}
+
+pub fn tick(engine: &BlockingEngine) -> Tick {
+    engine.tick(&mut Batch::new()).unwrap()
+}
+
+/// Starts a call, and leaves it unfinished unless its answer is there at once.
+pub fn poll_once<F: Future>(future: Pin<&mut F>) -> Option<F::Output> {
+    match future.poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(output) => Some(output),
+        Poll::Pending => None,
+    }
+}
+
+/// Stops the coordinator in its tracks until this is dropped.
+pub struct Stall(#[expect(dead_code, reason = "it acts by being dropped")] mpsc::Sender<()>);
+
+impl Stall {
+    /// The coordinator wakes a caller from its own thread, so a waker that blocks holds it up.
+    pub fn new(engine: &BlockingEngine) -> Self {
+        struct Block(mpsc::Sender<()>, Mutex<mpsc::Receiver<()>>);
+        impl Wake for Block {
+            fn wake(self: Arc<Self>) {
+                self.0.send(()).unwrap();
+                let _ = self.1.lock().unwrap().recv();
+            }
+        }
+        loop {
+            let ((blocked, is_blocked), (release, released)) = (mpsc::channel(), mpsc::channel());
+            let waker = Waker::from(Arc::new(Block(blocked, Mutex::new(released))));
+            let mut call = pin!(tokio::task::coop::unconstrained(engine.as_async().stats()));
+            if call.as_mut().poll(&mut Context::from_waker(&waker)).is_pending() {
+                is_blocked.recv().unwrap();
+                return Self(release);
+            }
+        }
     }
 }

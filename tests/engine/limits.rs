@@ -1,0 +1,127 @@
+//! The largest worlds work, and past the limits comes a clear refusal.
+
+use crate::{
+    oracle::sorted,
+    support::{config, start, tick},
+};
+use ninegrid::{
+    Batch, BlockingEngine, Config, Error, Gid, Grid, Properties, Query, Reason, Tier, Update, View,
+    limits::MAX_BATCH_LEN,
+};
+
+#[test]
+fn a_hundred_thousand_on_one_spot_are_refused_by_cell_and_stay_pending() {
+    let (engine, mut batch) = (start(config().with_max_events_per_tick(1_000_000)), Batch::new());
+    (0..100_000)
+        .for_each(|id| _ = batch.add_with(id, [250.0, 750.0], Properties::new().with_space(4)));
+    let error = engine.tick(batch.remove(1 << 40)).unwrap_err();
+    assert!(
+        matches!(error, Error::TooManyEvents { gid: Gid(72), space: 4, entities: 100_000, .. }),
+        "{error}"
+    );
+    assert!(error.to_string().contains("gid 72"));
+
+    (2..100_000).for_each(|id| _ = batch.set(id, Update::new().with_view(View::None)));
+    let next = engine.tick(&mut batch).unwrap();
+    assert_eq!((next.number(), next.enters(), next.rejected().len()), (1, 2 * 99_999, 1));
+}
+
+#[test]
+fn a_full_world_rejects_adds_until_there_is_room() {
+    let engine = start(config().with_max_entities(1));
+    let rejected =
+        engine.apply(Batch::new().add(1, Gid(0)).add(2, Gid(0)).remove(1).add(2, Gid(0))).unwrap();
+    assert_eq!(
+        rejected.iter().map(|r| (r.index, r.rejection.reason())).collect::<Vec<_>>(),
+        [(1, Reason::TooManyEntities)]
+    );
+}
+
+#[test]
+fn an_oversized_batch_is_refused_whole() {
+    let (engine, mut batch) = (start(config()), Batch::new());
+    (0..=MAX_BATCH_LEN).for_each(|_| _ = batch.move_to(1, [5.0, 5.0]));
+    assert!(matches!(engine.tick(&mut batch), Err(Error::BatchTooLarge)));
+    assert_eq!((batch.len(), tick(&engine).number()), (MAX_BATCH_LEN + 1, 1));
+    let too_many = std::iter::repeat_n(Query::cell(Gid(0)), MAX_BATCH_LEN + 1);
+    assert!(matches!(engine.query_batch(too_many), Err(Error::BatchTooLarge)));
+}
+
+#[test]
+fn oversized_answers_are_refused() {
+    let engine = start(config().with_max_events_per_tick(10));
+    (0..4).for_each(|id| engine.add(id, Gid(0)).unwrap());
+    let circles = |count| engine.query_batch(vec![Query::circle([50.0, 50.0], 1.0); count]);
+    assert!(
+        circles(2).is_ok() && matches!(circles(3), Err(Error::AnswerTooLarge { limit: 10, .. }))
+    );
+}
+
+#[test]
+fn the_largest_grid_works() {
+    let engine = start(
+        Config::new(Grid::new(0.0..16384.0, 16384, 0.0..16384.0, 16384).unwrap()).with_bands(3),
+    );
+    let last = Gid(ninegrid::limits::MAX_CELLS - 1);
+    assert_eq!(
+        engine.tick(Batch::new().add(1, last).add(2, last).add(3, Gid(0))).unwrap().enters(),
+        2
+    );
+    assert_eq!(*engine.query(Query::nearest([0.0, 0.0], 2)).unwrap(), [3, 1]);
+    assert_eq!(sorted(engine.nine_grid_at(last).unwrap().into_vec()), [1, 2]);
+}
+
+#[test]
+#[ignore = "needs 4 GB of memory"]
+fn ten_million_entities_in_sixteen_million_cells() {
+    let (engine, mut batch) = (
+        start(Config::new(Grid::new(0.0..4096.0, 4096, 0.0..4096.0, 4096).unwrap())),
+        Batch::new(),
+    );
+    (0..10_000_000).for_each(|id| {
+        _ = batch.add_with(id, Gid(id as u32 / 2), Properties::new().with_view(View::Cells(0)))
+    });
+    assert_eq!(engine.tick(&mut batch).unwrap().enters(), 10_000_000);
+    assert_eq!(engine.tick(batch.remove(9_999_999)).unwrap().leaves(), 2);
+}
+
+#[test]
+fn a_world_that_shrinks_after_a_burst_keeps_its_margins_follows_and_watchers() {
+    let engine = start(config().with_radius_margin(5.0).with_report_watched(true));
+    let (mut batch, hidden) = (Batch::new(), Properties::new().with_view(View::None).with_space(1));
+    (10..20_000).for_each(|id| _ = batch.add_with(id, Gid(id as u32 % 100), hidden));
+    batch.add_with(1, [100.0, 495.0], Properties::new().with_view(View::Radius(10.0)));
+    batch
+        .add_with(2, [100.0, 504.0], hidden.with_space(0))
+        .add_with(3, Gid(99), hidden)
+        .follow(1, 3);
+    assert_eq!(engine.tick(&mut batch).unwrap().enters(), 2);
+    (10..20_000).for_each(|id| _ = batch.remove(id));
+    assert_eq!(engine.tick(batch.move_to(2, [100.0, 508.0])).unwrap().leaves(), 0);
+
+    assert_eq!(sorted(engine.query(Query::visible_to(1)).unwrap().into_vec()), [2, 3]);
+    let last = engine.tick(batch.move_to(2, [100.0, 511.0]).remove(3)).unwrap();
+    assert_eq!((last.leaves(), sorted(last.unwatched().to_vec())), (2, vec![2, 3]));
+}
+
+#[test]
+fn impossible_settings_name_their_key() {
+    for (config, key) in [
+        (config().with_cell_margin(50.0), "cell_margin"),
+        (config().with_cell_margin(f32::NAN), "cell_margin"),
+        (config().with_radius_margin(-1.0), "radius_margin"),
+        (config().with_radius_margin(100.1), "radius_margin"),
+        (config().with_tiers([Tier::new(f32::NAN, 2)]), "beyond"),
+        (config().with_tiers([Tier::new(5.0, 2), Tier::new(5.0, 4)]), "beyond"),
+        (config().with_tiers([Tier::new(5.0, 3)]), "every"),
+        (config().with_tiers([Tier::new(5.0, 0)]), "every"),
+        (config().with_bands(0), "bands"),
+        (config().with_bands(usize::MAX), "bands"),
+        (config().with_max_entities(usize::MAX), "max_entities"),
+        (config().with_max_events_per_tick(0), "max_events_per_tick"),
+        (config().with_queue_capacity(0), "queue_capacity"),
+    ] {
+        let error = BlockingEngine::start(config).unwrap_err();
+        assert!(matches!(error, Error::Config(_)) && error.to_string().contains(key), "{error}");
+    }
+}

@@ -1,0 +1,32 @@
+//! Shutting down finishes what was accepted.
+
+use crate::support::{Stall, config, poll_once, start};
+use ninegrid::{Batch, Error, RecvError};
+use std::pin::pin;
+
+#[tokio::test]
+async fn accepted_calls_finish_and_later_ones_are_refused() {
+    let (blocking, mut batch) = (start(config()), Batch::new());
+    let (engine, stall) = (blocking.as_async(), Stall::new(&blocking));
+    engine.try_submit(Batch::new().add(1, [5.0, 5.0]).add(2, [6.0, 6.0])).unwrap();
+    let (mut tick, mut shutdown) = (pin!(engine.tick(&mut batch)), pin!(engine.shutdown()));
+    assert!(poll_once(tick.as_mut()).is_none() && poll_once(shutdown.as_mut()).is_none());
+
+    let mut late = Batch::new();
+    assert!(matches!(engine.apply(late.remove(1)).await, Err(Error::Stopped)));
+    assert_eq!(late.len(), 1);
+    drop(stall);
+    shutdown.await.unwrap();
+    assert_eq!(tick.await.unwrap().enters(), 2);
+    engine.shutdown().await.unwrap();
+}
+
+#[test]
+fn dropping_the_last_handle_ends_the_engine() {
+    let engine = start(config());
+    let mut subscription = engine.subscribe(4).unwrap();
+    engine.clone().tick(&mut Batch::new()).unwrap();
+    drop(engine);
+    assert_eq!(subscription.recv_blocking().unwrap().number(), 1);
+    assert!(matches!(subscription.recv_blocking(), Err(RecvError::Ended(Error::Stopped))));
+}
