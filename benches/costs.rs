@@ -164,7 +164,7 @@ fn row(words: [&str; 2], label: &str, mut cell: impl FnMut(View) -> String) {
 }
 
 fn ratio(first: &mut dyn Player, second: &mut dyn Player) -> String {
-    let times = paired(15, first, second);
+    let times = paired(7, first, second);
     format!("{:.2}× ({} ms)", times.ratio, figure(times.second_ms))
 }
 
@@ -218,7 +218,7 @@ fn shapes() {
     row(["shapes", "million"], "`million` over `open`, for each entity", |view| {
         format!(
             "{:.2}×",
-            paired(15, &mut warm("open", view), &mut warm("million", view)).ratio / 10.0
+            paired(7, &mut warm("open", view), &mut warm("million", view)).ratio / 10.0
         )
     });
     let world = |x, y| {
