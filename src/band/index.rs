@@ -23,6 +23,9 @@ struct Jumper {
     /// Where it is linked as a ghost, if the band has its old row.
     ghost_site: Option<Site>,
     next_ghost: Link,
+    /// Where it is a member, if the band had its new row when it last heard of it. Rows that the
+    /// band has gained since don't count: it would have heard again were the jump still true.
+    arrival_site: Option<Site>,
 }
 
 pub(super) struct Index {
@@ -135,13 +138,20 @@ impl Index {
     fn jump(&mut self, jump: &Jump) {
         let record = &jump.record;
         let index = *self.jumper_of.entry(record.slot).or_insert_with(|| {
-            self.jumpers.push(Jumper { jump: *jump, ghost_site: None, next_ghost: None });
+            self.jumpers.push(Jumper {
+                jump: *jump,
+                ghost_site: None,
+                next_ghost: None,
+                arrival_site: None,
+            });
             self.jumpers.len() as u32 - 1
         });
         let mirrored = |state: &State| self.territory.mirrored.contains(&state.cell.row);
         let [old, new] = [record.old, record.new].map(|state| state.filter(mirrored));
         let left = self.store.remove(record.slot);
-        self.jumpers[index as usize].jump = *jump;
+        let arrival_site = new.map(|new| self.body(&new).site());
+        let jumper = &mut self.jumpers[index as usize];
+        (jumper.jump, jumper.arrival_site) = (*jump, arrival_site);
         if let (Some(old), None) = (old, self.jumpers[index as usize].ghost_site) {
             let site = self.body(&old).site();
             let bucket = self.store.open(site);
@@ -150,9 +160,9 @@ impl Index {
             jumper.ghost_site = Some(site);
             jumper.next_ghost = std::mem::replace(&mut bucket.ghosts, NonZero::new(index + 1));
         }
-        if let Some(new) = new {
+        if let Some((new, site)) = new.zip(arrival_site) {
             let spot = Spot { was: new.at, at: new.at };
-            self.store.insert(self.body(&new).site(), member(record, &new, spot));
+            self.store.insert(site, member(record, &new, spot));
         }
         if let Some(bucket) = left {
             self.store.close_if_empty(bucket);
@@ -262,8 +272,9 @@ impl Index {
         self.follows.get(&watcher).map_or(&[], |list| list)
     }
 
-    pub fn jumps(&self) -> impl Iterator<Item = &Jump> {
-        self.jumpers.iter().map(|jumper| &jumper.jump)
+    /// For each jump, where the band has its ghost and its arrival.
+    pub fn jump_sites(&self) -> impl Iterator<Item = [Option<Site>; 2]> {
+        self.jumpers.iter().map(|jumper| [jumper.ghost_site, jumper.arrival_site])
     }
 
     #[inline]

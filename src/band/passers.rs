@@ -84,14 +84,9 @@ impl Passers {
         recycle(&mut self.order);
         recycle(&mut self.keys);
         recycle(&mut self.list);
-        for (place, jump) in (0..).zip(index.jumps()) {
-            for side in [Side::Old, Side::New] {
-                let body = index.body_on(&jump.record, side);
-                if let Some(body) =
-                    body.filter(|body| index.territory.mirrored.contains(&body.cell.row))
-                {
-                    self.order.push((key(&index.rules.grid, body.site()), place, side));
-                }
+        for (place, sites) in (0..).zip(index.jump_sites()) {
+            for (site, side) in sites.into_iter().zip([Side::Old, Side::New]) {
+                self.order.extend(site.map(|site| (key(&index.rules.grid, site), place, side)));
             }
         }
         self.order.sort_unstable_by_key(|&(key, ..)| key);

@@ -52,6 +52,17 @@ impl<'a> IntoIterator for &'a Found {
 /// The answers to a batch of queries, in the queries' order, all from one moment.
 ///
 /// Answers that overlap share their ids, so everyone's nine-grid takes each id once, not nine times.
+///
+/// ```
+/// # use ninegrid::{BlockingEngine, Config, Grid, Query};
+/// # let engine = BlockingEngine::start(Config::new(Grid::new(0.0..500.0, 5, 0.0..500.0, 5)?))?;
+/// engine.add(1, [10.0, 10.0])?;
+/// let answers = engine.query_batch([[20.0, 20.0], [400.0, 400.0]].map(Query::nine_grid))?;
+/// for (ids, expected) in answers.iter().zip([1, 0]) {
+///     assert_eq!(ids?.len(), expected);
+/// }
+/// # Ok::<(), ninegrid::Error>(())
+/// ```
 #[derive(Clone, Default)]
 pub struct Answers {
     pub(crate) tick: u64,

@@ -161,3 +161,18 @@ fn a_beacon_in_its_margin_frees_its_place_in_a_limit_a_tick_later() {
         || tick(&engine).changes().flat_map(|change| change.entered()).copied().collect::<Vec<_>>();
     assert_eq!([entered(), entered(), entered()], [vec![2], vec![3], vec![]]);
 }
+
+/// A band hears that an entity has left for a row that it lacks, and no more of it after that.
+#[test]
+fn a_band_that_gains_rows_finds_nobody_there_who_only_passed_through() {
+    use crate::support::{config, start, tick};
+    use ninegrid::{Gid, Properties, View};
+    let engine = start(config());
+    engine.add_with(1, Gid(0), Properties::new().with_view(View::None)).unwrap();
+    for gid in [Gid(70), Gid(99)] {
+        engine.nine_grid_at(Gid(0)).unwrap();
+        engine.move_to(1, gid).unwrap();
+    }
+    engine.add_with(2, Gid(40), Properties::new().with_view(View::Cells(3))).unwrap();
+    assert_eq!(tick(&engine).enters(), 0);
+}
