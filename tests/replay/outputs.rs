@@ -36,13 +36,14 @@ fn a_script_has_no_frames_and_waking_has_no_watcher() {
 }
 
 #[test]
-fn the_csv_is_whole_even_if_nobody_reads_standard_output() {
+fn the_files_are_whole_even_if_nobody_reads_what_is_printed() {
     let trace: String = (0..200).map(|id| format!("0,{id},0,0\n")).collect();
     let folder = Folder::new().with("crowd", trace);
     let (reader, writer) = io::pipe().unwrap();
     drop(reader);
-    let run = folder.command("replay crowd --csv events.csv").stdout(writer).output().unwrap();
-    assert!(run.status.success());
+    let mut command = folder.command("replay crowd --csv events.csv --report crowd.html");
+    assert!(command.stdout(writer.try_clone().unwrap()).stderr(writer).status().unwrap().success());
+    assert!(folder.read("crowd.html").contains("Replay of crowd"));
     assert_eq!(folder.read("events.csv").lines().count(), 1 + 200 * 199);
 }
 

@@ -1,5 +1,6 @@
 //! `ninegrid host`, and the flags that name a NATS server.
 
+use crate::say;
 use anyhow::{Context, bail};
 use ninegrid::{Host, Nats};
 use std::{env, fs, io, net::SocketAddr, path::PathBuf, process::ExitCode};
@@ -27,7 +28,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     runtime.block_on(async {
         let stop = stop_signal()?;
-        eprintln!("host {name} is ready; Ctrl-C stops it");
+        say(format_args!("host {name} is ready; Ctrl-C stops it"));
         stop.await;
         Ok(ExitCode::SUCCESS)
     })

@@ -8,7 +8,11 @@ mod report;
 mod world;
 
 use clap::{Parser, Subcommand};
-use std::process::ExitCode;
+use std::{
+    fmt,
+    io::{self, Write},
+    process::ExitCode,
+};
 use tracing_subscriber::{EnvFilter, filter::LevelFilter};
 
 /// An area-of-interest engine for large-world game servers.
@@ -38,7 +42,9 @@ fn main() -> ExitCode {
     let filter = EnvFilter::builder().with_default_directive(LevelFilter::WARN.into());
     tracing_subscriber::fmt()
         .with_env_filter(filter.from_env_lossy())
-        .with_writer(std::io::stderr)
+        .with_writer(io::stderr)
+        // Otherwise a closed standard error makes whichever thread logs panic.
+        .log_internal_errors(false)
         .init();
     let result = match Cli::parse().command {
         None => load::run(load::Args::default()),
@@ -52,13 +58,18 @@ fn main() -> ExitCode {
         // A reader such as `head` has all that it wants.
         let is_broken_pipe = |cause: &(dyn std::error::Error + 'static)| {
             cause
-                .downcast_ref::<std::io::Error>()
-                .is_some_and(|io| io.kind() == std::io::ErrorKind::BrokenPipe)
+                .downcast_ref::<io::Error>()
+                .is_some_and(|io| io.kind() == io::ErrorKind::BrokenPipe)
         };
         if error.chain().any(is_broken_pipe) {
             return ExitCode::SUCCESS;
         }
-        eprintln!("error: {error:#}");
+        say(format_args!("error: {error:#}"));
         ExitCode::FAILURE
     })
+}
+
+/// Writes a line to standard error. Unlike `eprintln!`, it doesn't panic once the reader has gone.
+fn say(line: impl fmt::Display) {
+    let _ = writeln!(io::stderr(), "{line}");
 }

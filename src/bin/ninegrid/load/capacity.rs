@@ -7,6 +7,7 @@ use super::{
     trial::Trial,
     workload::{MAX_ENTITIES, Workload},
 };
+use crate::say;
 use anyhow::Context;
 use indicatif::HumanCount;
 use serde::Serialize;
@@ -52,7 +53,7 @@ pub fn search(args: &Args, workload: &Workload, stop: &Stop) -> anyhow::Result<S
                 let fits = !interrupted && within_budget == Some(true);
                 if !interrupted {
                     let verdict = if fits { "fits" } else { "too slow" };
-                    eprintln!("{count:>10} entities: p99 {:.3} ms, {verdict}", tick_ms.p99);
+                    say(format_args!("{count:>10} entities: p99 {:.3} ms, {verdict}", tick_ms.p99));
                     capacity.record(entities, fits);
                 }
                 if fits || capacity.entities == 0 {
@@ -62,7 +63,7 @@ pub fn search(args: &Args, workload: &Workload, stop: &Stop) -> anyhow::Result<S
                 }
             }
             Err(error) if has_too_many_events(&error) => {
-                eprintln!("{count:>10} entities: {error}");
+                say(format_args!("{count:>10} entities: {error}"));
                 capacity.record(entities, false);
             }
             Err(error) => return Err(error.context(format!("with {count} entities"))),

@@ -51,7 +51,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         summary
     } else {
         let finished = Trial::new(&args, &workload, &stop).run()?;
-        // Neither a closed pipe nor a full disk may cost the other output.
+        // A failure of either output must not cost the other.
         let printed = print(&finished.summary, args.json);
         let summary = finished.close(args.report.as_deref())?;
         printed?;
@@ -80,5 +80,9 @@ fn check_report_path(path: &Path, scenario: Option<&Path>) -> anyhow::Result<()>
 
 fn print(summary: &Summary, as_json: bool) -> io::Result<()> {
     let text = if as_json { serde_json::to_string(summary)? } else { summary.to_string() };
-    writeln!(io::stdout(), "{}", text.trim_end())
+    match writeln!(io::stdout(), "{}", text.trim_end()) {
+        // A reader that has gone must not change the exit status.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
+    }
 }

@@ -5,7 +5,7 @@ mod input;
 mod output;
 mod player;
 
-use crate::{report::Report, world::WorldArgs};
+use crate::{report::Report, say, world::WorldArgs};
 use anyhow::{Context, Result, ensure};
 use input::{Lines, Mark, trace::Trace};
 use ninegrid::{Config, Properties, View, limits::MAX_VIEW_CELLS};
@@ -70,7 +70,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Input::Trace(trace) => player.play_trace(&trace, properties),
     };
     played.context(name.clone()).and(output.flush())?;
-    eprintln!("{name}: {}", output.counts);
+    say(format_args!("{name}: {}", output.counts));
 
     if let Some(path) = &args.report {
         report.add_fact("World", engine.grid());
@@ -156,7 +156,7 @@ impl Args {
     }
 
     fn note(&self, note: impl std::fmt::Display) {
-        eprintln!("{}: note: {note}", self.file.display());
+        say(format_args!("{}: note: {note}", self.file.display()));
     }
 }
 
