@@ -52,7 +52,7 @@ fn a_path_that_cannot_serve_is_refused_before_the_run() {
     for (path, cause) in [
         (folder.path("absent/report.html"), "its folder doesn't exist"),
         (folder.path(""), "it is a folder"),
-        (scenario.clone(), "it is the scenario"),
+        (scenario.clone(), "that would overwrite"),
     ] {
         load("--ticks 1").with("--scenario", &scenario).with("--report", path).fails_with(cause);
     }

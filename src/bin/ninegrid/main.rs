@@ -1,5 +1,6 @@
 //! The `ninegrid` command. It uses the library as any host would.
 
+mod destination;
 #[cfg(feature = "nats")]
 mod host;
 mod load;

@@ -20,10 +20,9 @@ mod workload;
 
 pub use args::Args;
 
-use anyhow::ensure;
+use crate::destination;
 use std::{
     io::{self, Write},
-    path::Path,
     process::ExitCode,
 };
 use stop::Stop;
@@ -34,9 +33,7 @@ const OVER_BUDGET: u8 = 3;
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let workload = args.workload()?;
-    if let Some(path) = &args.report {
-        check_report_path(path, args.scenario.as_deref())?;
-    }
+    destination::check(&args.scenario, &args.report)?;
     if let Some(address) = args.metrics {
         ninegrid::telemetry::serve(address)?;
     }
@@ -65,17 +62,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     } else {
         ExitCode::SUCCESS
     })
-}
-
-/// Catches a mistyped path before a long run rather than after it.
-fn check_report_path(path: &Path, scenario: Option<&Path>) -> anyhow::Result<()> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-    let shown = path.display();
-    ensure!(folder.is_none_or(Path::is_dir), "can't write {shown}: its folder doesn't exist");
-    ensure!(!path.is_dir(), "can't write {shown}: it is a folder");
-    let is_it = |scenario| same_file::is_same_file(scenario, path).unwrap_or(false);
-    ensure!(!scenario.is_some_and(is_it), "can't write {shown}: it is the scenario");
-    Ok(())
 }
 
 fn print(summary: &Summary, as_json: bool) -> io::Result<()> {

@@ -5,17 +5,13 @@ mod input;
 mod output;
 mod player;
 
-use crate::{report::Report, say, world::WorldArgs};
+use crate::{destination, report::Report, say, world::WorldArgs};
 use anyhow::{Context, Result, ensure};
 use input::{Lines, Mark, trace::Trace};
 use ninegrid::{Config, Properties, View, limits::MAX_VIEW_CELLS};
 use output::Output;
 use player::Player;
-use std::{
-    fs::File,
-    path::{self, Path, PathBuf},
-    process::ExitCode,
-};
+use std::{fs::File, path::PathBuf, process::ExitCode};
 
 /// Coordinates coarser than this share of the radius earn a warning.
 const COARSE: f32 = 0.01;
@@ -52,7 +48,7 @@ enum Input {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let name = args.file.display().to_string();
-    args.check_outputs()?;
+    destination::check(args.world.config.iter().chain([&args.file]), args.outputs())?;
     let config = args.world.given_config()?;
     let input = args.open().context(name.clone())?;
     let config = match config {
@@ -135,36 +131,7 @@ impl Args {
         self.csv.iter().chain(&self.report)
     }
 
-    /// Refuses an output that would replace an input or the other output, or that has no folder.
-    fn check_outputs(&self) -> Result<()> {
-        let mut taken: Vec<_> = self.world.config.iter().chain([&self.file]).collect();
-        for output in self.outputs() {
-            let refusal = || format!("can't write {}", output.display());
-            let target = resolved(output).with_context(refusal)?;
-            ensure!(!target.is_dir(), "{}: it is a folder", refusal());
-            for other in &taken {
-                // Opening a pipe to compare it could block.
-                let is_linked = target.is_file()
-                    && other.is_file()
-                    && same_file::is_same_file(&target, other).with_context(refusal)?;
-                let is_same = is_linked || resolved(other).is_ok_and(|other| other == target);
-                ensure!(!is_same, "{}: that would overwrite {}", refusal(), other.display());
-            }
-            taken.push(output);
-        }
-        Ok(())
-    }
-
     fn note(&self, note: impl std::fmt::Display) {
         say(format_args!("{}: note: {note}", self.file.display()));
-    }
-}
-
-/// The path with its folder in canonical form. The file itself need not exist.
-fn resolved(path: &Path) -> std::io::Result<PathBuf> {
-    let path = path::absolute(path)?;
-    match (path.parent(), path.file_name()) {
-        (Some(folder), Some(name)) => Ok(folder.canonicalize()?.join(name)),
-        _ => Ok(path),
     }
 }

@@ -1,6 +1,7 @@
 //! What a replay writes: JSON Lines on standard output, and perhaps its events as CSV.
 
 use super::input::trace::Frame;
+use crate::destination::cannot_write;
 use anyhow::{Context, Result};
 use ninegrid::{Entity, EntityId, Gid, Reason, Rejection, Tick};
 use serde::Serialize;
@@ -141,10 +142,6 @@ impl Output {
 }
 
 const STDOUT_FAILED: &str = "can't write to standard output";
-
-fn cannot_write(path: &Path) -> String {
-    format!("can't write {}", path.display())
-}
 
 impl fmt::Display for Counts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -9,6 +9,7 @@ mod timeline;
 
 pub use latencies::{Latencies, milliseconds};
 
+use crate::destination::cannot_write;
 use anyhow::Context;
 use atomic_write_file::AtomicWriteFile;
 use indicatif::HumanCount;
@@ -73,7 +74,7 @@ impl Report {
             file.write_all(page.as_bytes())?;
             file.commit()
         };
-        save().with_context(|| format!("can't write {}", path.display()))
+        save().with_context(|| cannot_write(path))
     }
 }
 
