@@ -56,6 +56,16 @@ fn the_report_has_the_counts() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_report_is_written_through_a_link() {
+    let folder = Folder::new().with("walk.csv", WALK).with("page.html", "");
+    std::os::unix::fs::symlink("page.html", folder.path("link.html")).unwrap();
+    folder.run("replay walk.csv --radius 3 --report link.html").prints(WALK_EVENTS);
+    assert!(folder.path("link.html").is_symlink());
+    assert!(folder.read("page.html").contains("Replay of walk.csv"));
+}
+
+#[test]
 fn no_output_replaces_an_input_or_the_other_output() {
     let folder = Folder::new().with("walk.csv", WALK).with("world.toml", SMALL_WORLD);
     fs::hard_link(folder.path("walk.csv"), folder.path("link.csv")).unwrap();

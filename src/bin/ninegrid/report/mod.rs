@@ -15,7 +15,7 @@ use atomic_write_file::AtomicWriteFile;
 use indicatif::HumanCount;
 use ninegrid::{BlockingEngine, Stats, WorldDump};
 use plot::Short;
-use std::{fmt, io::Write, path::Path, time::Duration};
+use std::{fmt, fs, io::Write, path::Path, time::Duration};
 use timeline::Timeline;
 
 /// Collects what the page shows while a run goes on. Its memory is bounded however long that is.
@@ -70,6 +70,10 @@ impl Report {
     pub fn write(&self, engine: &BlockingEngine, path: &Path) -> anyhow::Result<()> {
         let page = Page { report: self, stats: engine.stats()?, world: engine.dump()? }.to_string();
         let save = || {
+            // An atomic write would put a plain file in the place of a link, a pipe or a device.
+            if path.symlink_metadata().is_ok_and(|there| !there.is_file()) {
+                return fs::write(path, &page);
+            }
             let mut file = AtomicWriteFile::open(path)?;
             file.write_all(page.as_bytes())?;
             file.commit()
