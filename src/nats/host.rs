@@ -2,7 +2,7 @@
 
 use super::{
     Nats,
-    line::{NetworkThread, Stop},
+    network_thread::{NetworkThread, Stop},
     node::{Event, Node, Role, Traffic},
     tenant::{self, Workload},
     wire::{Body, Offer},

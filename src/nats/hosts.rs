@@ -2,7 +2,8 @@
 
 use super::{
     Nats,
-    line::{NetworkThread, Orders, Outlet, Stop},
+    line::{Orders, Outlet},
+    network_thread::{NetworkThread, Stop},
     node::{Event, Node, Role, Traffic},
     proxy::Proxy,
     roster::{Roster, Share},

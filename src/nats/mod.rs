@@ -11,6 +11,7 @@ mod connection;
 mod host;
 mod hosts;
 mod line;
+mod network_thread;
 mod node;
 mod pipe;
 mod proxy;

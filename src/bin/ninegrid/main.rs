@@ -4,6 +4,8 @@ mod destination;
 #[cfg(feature = "nats")]
 mod host;
 mod load;
+#[cfg(feature = "nats")]
+mod nats_args;
 mod replay;
 mod report;
 mod world;

@@ -101,7 +101,7 @@ pub struct Args {
 
     #[cfg(feature = "nats")]
     #[command(flatten)]
-    nats: crate::host::NatsArgs,
+    nats: crate::nats_args::NatsArgs,
     /// Puts the bands on other machines. Needs a build with `--features nats`
     #[cfg(not(feature = "nats"))]
     #[arg(long, value_name = "URL", help_heading = "Engine")]
