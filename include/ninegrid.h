@@ -107,7 +107,7 @@
 #define NINEGRID_MESSAGE_SIZE 1024
 
 // In `NinegridChange.flags`: the watcher was removed or refreshed since the last tick. Its leaves
-// are for the host's bookkeeping alone, as the client that they concern is gone.
+// are for the game's bookkeeping alone, as the client that they concern is gone.
 #define NINEGRID_CHANGE_RESET (1 << 0)
 
 // Commands that apply in order, with nothing between them. Handing it to an engine empties it. Keep

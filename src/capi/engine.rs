@@ -26,7 +26,7 @@ impl NinegridEngine {
 impl Drop for NinegridEngine {
     /// Waits, so that no thread of the engine outlives the call that frees it.
     fn drop(&mut self) {
-        // A host that wants to hear of a fault calls `ninegrid_shutdown` first.
+        // A caller that wants to hear of a fault calls `ninegrid_shutdown` first.
         let _ = self.handle.shutdown();
     }
 }

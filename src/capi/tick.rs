@@ -9,7 +9,7 @@ use crate::{Change, Rejected, Tick};
 use std::ffi::c_char;
 
 /// In `NinegridChange.flags`: the watcher was removed or refreshed since the last tick. Its leaves
-/// are for the host's bookkeeping alone, as the client that they concern is gone.
+/// are for the game's bookkeeping alone, as the client that they concern is gone.
 pub const NINEGRID_CHANGE_RESET: u32 = 1 << 0;
 
 /// What changed for one watcher. Handle `left`, then `entered`, then `moved`.

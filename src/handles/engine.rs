@@ -12,7 +12,7 @@ use std::{fmt, mem, sync::Arc};
 use tokio::sync::{broadcast, oneshot};
 
 /// A handle to a running engine, for async code. Cheap to clone, and usable from any thread and any
-/// executor: the engine has threads of its own, so its work never stalls the host's tasks.
+/// executor: the engine has threads of its own, so its work never stalls the game's tasks.
 ///
 /// All calls, from any handle, take effect in one order that keeps each caller's own. Each call is
 /// a round trip to the coordinator, so send a tick's commands as one [`Batch`].

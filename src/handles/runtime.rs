@@ -18,7 +18,7 @@ pub(super) struct Running {
     pub grid: Grid,
     pub gate: Arc<Gate>,
     /// Owns the engine's tokio runtime, which is its own so that a long tick stalls none of the
-    /// host's tasks.
+    /// game's tasks.
     thread: Mutex<Option<JoinHandle<()>>>,
 }
 

@@ -8,7 +8,7 @@ use super::{
 use crate::grid::Place;
 use serde::{Deserialize, Serialize};
 
-/// One change to the world, as data: for logs, replays and queues of the host's own.
+/// One change to the world, as data: for logs, replays and queues of your own.
 /// The methods of [`Batch`](crate::Batch) build the same commands more briefly.
 ///
 /// With serde, a command is one line of a replay script:

@@ -1,4 +1,4 @@
-//! What a host says and hears: properties, commands, queries, events, errors and the config.
+//! What a game says and hears: properties, commands, queries, events, errors and the config.
 
 pub(crate) mod answers;
 pub(crate) mod batch;
@@ -17,5 +17,5 @@ pub(crate) mod rules;
 pub(crate) mod stats;
 pub(crate) mod tick;
 
-/// The host's name for an entity. Any value will do.
+/// The game's name for an entity. Any value will do.
 pub type EntityId = u64;

@@ -182,7 +182,7 @@ setters! {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Entity {
-    /// The host's name for it.
+    /// The game's name for it.
     pub id: EntityId,
     /// Where it is.
     pub position: Position,

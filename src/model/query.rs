@@ -1,4 +1,4 @@
-//! The questions a host can ask between ticks.
+//! The questions a game can ask between ticks.
 
 use super::EntityId;
 use crate::grid::{Place, Position};

@@ -1,4 +1,4 @@
-//! An engine's figures, for hosts that want them without a metrics recorder.
+//! An engine's figures, for callers that want them without a metrics recorder.
 
 use std::{ops::Range, time::Duration};
 

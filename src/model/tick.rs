@@ -1,4 +1,4 @@
-//! What a tick tells the host.
+//! What a tick tells its caller.
 
 use super::{
     EntityId,
@@ -155,7 +155,7 @@ impl<'a> Change<'a> {
     }
 
     /// Whether the watcher was removed or refreshed since the last tick. Its leaves are then for
-    /// the host's bookkeeping alone, as the client that they concern is gone.
+    /// the game's bookkeeping alone, as the client that they concern is gone.
     #[inline]
     pub fn is_reset(&self) -> bool {
         self.reset

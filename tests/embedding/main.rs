@@ -1,4 +1,4 @@
-//! The library as a host meets it: inside a real server, and beside other crates.
+//! The library as a game meets it: inside a real server, and beside other crates.
 
 mod bot;
 mod ecosystem;

@@ -1,4 +1,4 @@
-//! A Prometheus recorder for one test alone, set up as `docs/metrics.md` tells a host to.
+//! A Prometheus recorder for one test alone, set up as `docs/metrics.md` tells a game to.
 
 use metrics_exporter_prometheus::{Matcher, PrometheusBuilder, PrometheusRecorder};
 use ninegrid::{

@@ -1,4 +1,4 @@
-//! The `ninegrid` command. It uses the library as any host would.
+//! The `ninegrid` command. It uses the library as any game would.
 
 mod destination;
 #[cfg(feature = "nats")]

@@ -1,4 +1,4 @@
-// A C host's ticks show at its metrics endpoint.
+// A C program's ticks show at its metrics endpoint.
 
 #define _POSIX_C_SOURCE 200809L
 #include <arpa/inet.h>

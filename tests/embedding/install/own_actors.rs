@@ -1,4 +1,4 @@
-//! A host that has ractor actors of its own, and calls the engine from one.
+//! A game that has ractor actors of its own, and calls the engine from one.
 //! `.ci/parts/install.sh` builds it as a project outside this one.
 
 use ninegrid::{Batch, Config, Engine, Grid};

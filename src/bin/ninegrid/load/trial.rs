@@ -71,17 +71,17 @@ impl<'a> Trial<'a> {
         let (args, workload) = (self.args, self.workload);
         let progress = progress_bar("warming up");
         let engine = BlockingEngine::start(args.config(workload)?)?;
-        let mut host = Host::populate(&engine, args, workload.steps(args.seed, self.tick_rate))?;
-        while host.step < args.warm_up && !self.stop.is_signalled() {
-            let step = host.next_step()?;
-            host.tick(&step, &step.orders)?;
+        let mut game = Game::populate(&engine, args, workload.steps(args.seed, self.tick_rate))?;
+        while game.step < args.warm_up && !self.stop.is_signalled() {
+            let step = game.next_step()?;
+            game.tick(&step, &step.orders)?;
             progress.tick();
         }
 
         let mut report = Report::new(workload.title());
         let (before, warm_memory) = (engine.stats()?, memory::resident());
-        let audience = Audience::start(&engine, &args.clients(workload), &host.subjects)?;
-        let measured = self.measure(&mut host, &audience, &mut report, &progress)?;
+        let audience = Audience::start(&engine, &args.clients(workload), &game.subjects)?;
+        let measured = self.measure(&mut game, &audience, &mut report, &progress)?;
         let asked = audience.finish()?;
         let after = engine.stats()?;
 
@@ -120,7 +120,7 @@ impl<'a> Trial<'a> {
 
     fn measure(
         &self,
-        host: &mut Host<'_>,
+        game: &mut Game<'_>,
         audience: &Audience,
         report: &mut Report,
         progress: &ProgressBar,
@@ -129,14 +129,14 @@ impl<'a> Trial<'a> {
         let mut pace = (!self.args.unpaced).then(|| Pace::new(start, self.tick_rate.period()));
         let mut ended = start;
         while !self.is_over(&measured) && !audience.has_failed() {
-            let step = host.next_step()?;
+            let step = game.next_step()?;
             let due = pace.as_mut().map(|pace| pace.next_due(ended, Instant::now()));
             if due.map_or_else(|| self.stop.is_signalled(), |due| self.stop.comes_before(due)) {
                 break;
             }
 
             let began = Instant::now();
-            let (commands, tick) = host.tick(&step, &step.orders)?;
+            let (commands, tick) = game.tick(&step, &step.orders)?;
             tally::read(&tick);
             ended = Instant::now();
 
@@ -144,7 +144,7 @@ impl<'a> Trial<'a> {
             report.record_tick(latency);
             measured.latencies.record(latency);
             measured.work.record(ended - began);
-            measured.tally.add(host.step, commands, &tick);
+            measured.tally.add(game.step, commands, &tick);
             measured.over_budget +=
                 u64::from(self.budget_ms.is_some_and(|budget| milliseconds(latency) > budget));
             measured.elapsed = ended - start;
@@ -180,7 +180,7 @@ impl Finished {
 }
 
 /// The game server's side of a trial.
-struct Host<'a> {
+struct Game<'a> {
     engine: &'a BlockingEngine,
     steps: Steps<'a>,
     /// The number of the last step made.
@@ -191,7 +191,7 @@ struct Host<'a> {
     kill_band_every: Option<u64>,
 }
 
-impl<'a> Host<'a> {
+impl<'a> Game<'a> {
     /// Runs step 0, which adds everyone.
     fn populate(
         engine: &'a BlockingEngine,
@@ -201,7 +201,7 @@ impl<'a> Host<'a> {
         let mut first = steps();
         let mut cast = Cast::new(&args.features, engine.grid(), &first.arrivals);
         cast.dress(&mut first);
-        let mut host = Self {
+        let mut game = Self {
             engine,
             steps,
             step: 0,
@@ -211,9 +211,9 @@ impl<'a> Host<'a> {
             kill_band_every: args.kill_band_every,
         };
         for orders in first.orders.chunks(ORDERS_PER_FIRST_TICK) {
-            host.tick(&first, orders)?;
+            game.tick(&first, orders)?;
         }
-        Ok(host)
+        Ok(game)
     }
 
     fn next_step(&mut self) -> anyhow::Result<Step> {
