@@ -1,20 +1,11 @@
 //! Dropped futures, and blocking calls where they don't belong.
 
-use crate::support::{Stall, config, poll_once, start, tick};
+use crate::support::{Stall, abandon_tick, config, poll_once, start, tick};
 use ninegrid::{Batch, BlockingEngine, Snapshot};
 use std::pin::pin;
 
 fn two_neighbours() -> Batch {
     Batch::new().add(1, [5.0, 5.0]).add(2, [6.0, 6.0]).remove(3).clone()
-}
-
-/// Runs a tick to its end, and drops the future before it is polled again.
-pub fn abandon_tick(engine: &BlockingEngine, mut batch: Batch) {
-    let stall = Stall::new(engine);
-    let mut call = pin!(engine.as_async().tick(&mut batch));
-    assert!(poll_once(call.as_mut()).is_none());
-    drop(stall);
-    engine.stats().unwrap();
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use crate::{
     oracle::Events,
-    support::{assert_same, config, start, tick},
+    support::{abandon_tick, assert_same, config, start, tick},
 };
 use ninegrid::{
     Batch, Beacon, BlockingEngine, Config, Error, OutOfBounds, Properties, Snapshot, SnapshotError,
@@ -41,7 +41,7 @@ fn every_feature() -> BlockingEngine {
     batch.add_with(u64::MAX, [5.0, 5.0], npc.with_space(7)).follow(1, u64::MAX);
     engine.tick(&mut batch).unwrap();
     batch.move_to(2, [98.0, 528.0]).move_to(4, [910.0, 900.0]).add(6, [120.0, 480.0]).remove(66);
-    crate::cancellation::abandon_tick(&engine, batch);
+    abandon_tick(&engine, batch);
     let mut pending = Batch::new();
     pending
         .remove(6)

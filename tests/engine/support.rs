@@ -83,6 +83,15 @@ pub fn poll_once<F: Future>(future: Pin<&mut F>) -> Option<F::Output> {
     }
 }
 
+/// Runs a tick to its end, and drops the future before it is polled again.
+pub fn abandon_tick(engine: &BlockingEngine, mut batch: Batch) {
+    let stall = Stall::new(engine);
+    let mut call = pin!(engine.as_async().tick(&mut batch));
+    assert!(poll_once(call.as_mut()).is_none());
+    drop(stall);
+    engine.stats().unwrap();
+}
+
 /// Stops the coordinator in its tracks until this is dropped.
 pub struct Stall(#[expect(dead_code, reason = "it acts by being dropped")] mpsc::Sender<()>);
 

@@ -1,3 +1,5 @@
+//! Running the command in a scratch folder, and checking what it prints.
+
 use serde_json::Value;
 use std::{
     fs,

@@ -130,7 +130,7 @@ impl World {
         let queries: Vec<_> = chats.iter().map(|&(id, _)| Query::watchers_of(id)).collect();
         let answers = self.engine.query_batch(queries).await?;
         for ((speaker, text), listeners) in chats.iter().zip(answers.iter()) {
-            for listener in listeners.map_err(Clone::clone)?.iter() {
+            for listener in listeners?.iter() {
                 self.send(listener, Message::Chat(*speaker, text));
             }
         }
@@ -142,7 +142,7 @@ impl World {
         let queries = askers.iter().copied().map(Query::visible_to);
         let answers = self.engine.query_batch(queries).await?;
         for (&asker, seen) in askers.iter().zip(answers.iter()) {
-            let ids = &seen.map_err(Clone::clone)?.to_vec();
+            let ids = &seen?.to_vec();
             self.send(asker, Message::Around { online: self.names.len(), ids });
         }
         Ok(())
