@@ -121,3 +121,27 @@ impl fmt::Debug for Snapshot {
             .finish_non_exhaustive()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Batch, BlockingEngine, Grid};
+
+    #[test]
+    fn wrong_counts_of_wakers_change_no_enter_or_leave() {
+        let grid = Grid::new(0.0..1.0, 1, 0.0..1.0, 1).unwrap();
+        let (config, at) = (Config::new(grid).with_report_watched(true), [0.5, 0.5]);
+        let original = BlockingEngine::start(config.clone()).unwrap();
+        original.tick(Batch::new().add(1, at).add(2, at)).unwrap();
+        for wakers in [0, 7, u32::MAX] {
+            let mut forged = original.snapshot().unwrap();
+            forged.image.entities.iter_mut().for_each(|entity| entity.wakers = wakers);
+            let forged = Snapshot::from_bytes(&forged.to_bytes()).unwrap();
+            let engine = BlockingEngine::restore(config.clone(), forged).unwrap();
+            assert_eq!(engine.tick(Batch::new().remove(2)).unwrap().leaves(), 2);
+            assert_eq!(engine.tick(Batch::new().add(3, at).add(4, at)).unwrap().enters(), 6);
+            assert_eq!(engine.picture().unwrap().enters(), 6);
+            engine.shutdown().unwrap();
+        }
+    }
+}

@@ -1,4 +1,7 @@
 //! Checks what a checksum can't: that an image is one that an engine could have written.
+//!
+//! The counts of wakers are taken on trust, as checking them is all the work of a tick. Wrong ones
+//! spoil only `watched` and `unwatched`.
 
 use crate::{
     Beacon, View,
