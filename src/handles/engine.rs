@@ -104,7 +104,8 @@ impl Engine {
         self.execute(Command::Refresh { id }).await
     }
 
-    /// Makes a watcher see `target` wherever it is, until either is removed.
+    /// Makes a watcher see `target` wherever it is, until either is removed. Following oneself
+    /// does nothing.
     pub async fn follow(&self, id: EntityId, target: EntityId) -> Result<(), Error> {
         self.execute(Command::Follow { id, target }).await
     }
@@ -144,7 +145,8 @@ impl Engine {
         self.running.gate.try_send(weight, || Call::Apply { batch: mem::take(batch), reply: None })
     }
 
-    /// Applies a batch, then reports the net change since the last tick.
+    /// Applies a batch, then reports the net change since the last tick. Rejected commands are no
+    /// error: [`Tick::rejected`] lists them.
     ///
     /// If an earlier call was dropped after its tick had begun, this call returns that tick instead
     /// of running a new one. Its own batch still applies, and the next tick reports it. So the
@@ -198,6 +200,27 @@ impl Engine {
     ///
     /// This is how a subscriber starts late or catches up: it forgets what it knew, applies the
     /// picture, and skips the ticks up to the picture's number.
+    ///
+    /// Gives [`Error::AnswerTooLarge`] if more than `max_events_per_tick` pairs are in sight.
+    ///
+    /// ```
+    /// # use ninegrid::{Batch, BlockingEngine, Config, Grid};
+    /// # let engine = BlockingEngine::start(Config::new(Grid::new(0.0..500.0, 5, 0.0..500.0, 5)?))?;
+    /// let mut ticks = engine.subscribe(16)?;
+    /// engine.tick(Batch::new().add(1, [10.0, 10.0]).add(2, [20.0, 20.0]))?;
+    /// let picture = engine.picture()?;
+    /// assert_eq!(picture.enters(), 2);
+    ///
+    /// engine.tick(Batch::new().remove(2))?;
+    /// let next = loop {
+    ///     let tick = ticks.recv_blocking()?;
+    ///     if tick.number() > picture.number() {
+    ///         break tick;
+    ///     }
+    /// };
+    /// assert_eq!(next.leaves(), 2);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub async fn picture(&self) -> Result<Tick, Error> {
         self.call(|reply| Call::Picture { reply }).await
     }

@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 /// One change to the world, as data: for logs, replays and queues of your own.
 /// The methods of [`Batch`](crate::Batch) build the same commands more briefly.
 ///
-/// With serde, a command is one line of a replay script:
+/// Its serde form leaves out unused keys, so it needs a format that names them: not postcard or
+/// bincode. In JSON, a command is one line of a replay script:
 ///
 /// ```
 /// use ninegrid::Command;

@@ -19,6 +19,15 @@ pub struct CellDump {
 }
 
 /// A world's bands and occupied cells. `Display` prints a line for each.
+///
+/// ```
+/// # use ninegrid::{BlockingEngine, Config, Grid};
+/// # let engine = BlockingEngine::start(Config::new(Grid::new(0.0..500.0, 5, 0.0..500.0, 5)?))?;
+/// engine.add(7, [150.0, 50.0])?;
+/// let world = engine.dump()?;
+/// assert_eq!(world.cells[0].to_string(), "cell 1: x 100..200, y 0..100, members [7]");
+/// # Ok::<(), ninegrid::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct WorldDump {

@@ -159,6 +159,16 @@ impl Rejection {
 }
 
 /// A command of a batch that was refused. It changed nothing, and the rest of the batch applied.
+///
+/// ```
+/// # use ninegrid::{Batch, BlockingEngine, Config, Grid, Reason};
+/// # let engine = BlockingEngine::start(Config::new(Grid::new(0.0..500.0, 5, 0.0..500.0, 5)?))?;
+/// let tick = engine.tick(Batch::new().add(1, [10.0, 10.0]).remove(7))?;
+/// let rejected = &tick.rejected()[0];
+/// assert_eq!((rejected.index, rejected.id), (1, 7));
+/// assert_eq!(rejected.rejection.reason(), Reason::UnknownEntity);
+/// # Ok::<(), ninegrid::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("command {index}, for entity {id}: {rejection}")]
 #[non_exhaustive]

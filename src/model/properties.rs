@@ -57,7 +57,7 @@ pub struct Properties {
 }
 
 impl Properties {
-    /// The defaults: a nine-grid watcher in space 0, on layer 1.
+    /// The defaults: a nine-grid watcher in space 0, on the lowest layer.
     pub const fn new() -> Self {
         Self {
             view: View::Cells(1),
@@ -178,7 +178,17 @@ setters! {
     with_wakes(wakes: bool) => wakes;
 }
 
-/// An entity as it stands after every command so far.
+/// An entity as it stands after every command so far, from [`Engine::get`](crate::Engine::get).
+///
+/// ```
+/// # use ninegrid::{BlockingEngine, Config, Gid, Grid, Position, View};
+/// # let engine = BlockingEngine::start(Config::new(Grid::new(0.0..500.0, 5, 0.0..500.0, 5)?))?;
+/// engine.add(7, Gid(1))?;
+/// let entity = engine.get(7)?;
+/// assert_eq!((entity.position, entity.gid), (Position::new(150.0, 50.0), Gid(1)));
+/// assert_eq!(entity.properties.view, View::Cells(1));
+/// # Ok::<(), ninegrid::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Entity {

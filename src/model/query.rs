@@ -69,7 +69,8 @@ impl Query {
         Self::new(Question::Circle { centre: centre.into(), radius })
     }
 
-    /// The entities in a half-open rectangle, which may reach outside the world.
+    /// The entities in a half-open rectangle, which may reach outside the world. A range that
+    /// runs backwards is empty.
     pub fn rect(x: Range<f32>, y: Range<f32>) -> Self {
         let (min, max) = (Position::new(x.start, y.start), Position::new(x.end, y.end));
         Self::new(Question::Rect { min, max })

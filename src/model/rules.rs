@@ -21,6 +21,16 @@ pub enum OutOfBounds {
 }
 
 /// Thins out `moved` for far targets, without ever losing a last move.
+///
+/// ```
+/// use ninegrid::{Config, Grid, Tier};
+///
+/// // Moves are reported on every tick up to 40 away, on one in 2 up to 80, and then on one in 4.
+/// let config = Config::new(Grid::new(0.0..500.0, 5, 0.0..500.0, 5)?)
+///     .with_report_moves(true)
+///     .with_tiers([Tier::new(40.0, 2), Tier::new(80.0, 4)]);
+/// # Ok::<(), ninegrid::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]

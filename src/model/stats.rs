@@ -2,7 +2,22 @@
 
 use std::{ops::Range, time::Duration};
 
-/// How an engine is doing.
+/// How an engine is doing, from [`Engine::stats`](crate::Engine::stats).
+///
+/// Busy times are totals, so compare two of these to get the work in between:
+///
+/// ```
+/// # use ninegrid::{Batch, BlockingEngine, Config, Grid};
+/// # let engine = BlockingEngine::start(Config::new(Grid::new(0.0..500.0, 5, 0.0..500.0, 5)?))?;
+/// let before = engine.stats()?;
+/// engine.tick(Batch::new().add(1, [10.0, 10.0]))?;
+/// let after = engine.stats()?;
+/// assert_eq!((after.tick, after.entities), (1, 1));
+/// for (before, after) in before.bands.iter().zip(&after.bands) {
+///     println!("rows {:?} took {:?}", after.rows, after.busy - before.busy);
+/// }
+/// # Ok::<(), ninegrid::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Stats {

@@ -50,7 +50,7 @@ impl Snapshot {
     }
 
     /// Writes it to a file atomically: the path holds the old file or the whole new one, even
-    /// after a crash. This blocks on the disk.
+    /// after a crash. A symbolic link is replaced, not followed. This blocks on the disk.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), SnapshotError> {
         let write = || {
             let mut file = AtomicWriteFile::open(&path)?;
