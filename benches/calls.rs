@@ -19,13 +19,13 @@ fn kernel(criterion: &mut Criterion) {
         [old, Position::new(old.x + 1.0, old.y - 1.0)]
     };
     let targets: Vec<_> = (0..136).map(&mut target).collect();
+    let watchers = &targets[..16];
     let mut group = criterion.benchmark_group("kernel");
-    group.throughput(Throughput::Elements(targets.len() as u64));
+    group.throughput(Throughput::Elements((watchers.len() * targets.len()) as u64));
     for path in VectorPath::available() {
         let mut probe = KernelProbe::new(path, &targets);
-        let (old, new) = (Position::new(150.0, 150.0), Position::new(151.0, 150.5));
         group.bench_function(path.name(), |b| {
-            b.iter(|| probe.crossings(black_box(old), black_box(new), 100.0))
+            b.iter(|| probe.crossings(black_box(watchers), 100.0))
         });
     }
 }

@@ -16,15 +16,15 @@ impl Bits {
     /// Whether the number is new to the set.
     #[inline]
     pub fn insert(&mut self, number: u32) -> bool {
-        set_bit(buffers::entry(&mut self.words, number as usize / 64, 0), number)
+        let word = buffers::entry(&mut self.words, number as usize / 64, 0);
+        let before = *word;
+        *word |= 1 << (number % 64);
+        *word != before
     }
 
-    /// [`Self::insert`] for numbers below `end`, with the growing done beforehand, out of a hot loop.
-    #[inline(always)]
-    pub fn inserter(&mut self, end: usize) -> impl FnMut(u32) -> bool {
-        buffers::entry(&mut self.words, end / 64, 0);
-        let words = &mut self.words[..];
-        move |number| set_bit(&mut words[number as usize / 64], number)
+    pub fn insert_below(&mut self, end: usize) {
+        *buffers::entry(&mut self.words, end / 64, 0) |= (1 << (end % 64)) - 1;
+        self.words[..end / 64].fill(u64::MAX);
     }
 
     /// Whether the number was in the set.
@@ -52,13 +52,6 @@ impl Bits {
             .zip(&self.words)
             .flat_map(|(index, &word)| ones(word).map(move |bit| 64 * index + bit))
     }
-}
-
-#[inline(always)]
-fn set_bit(word: &mut u64, number: u32) -> bool {
-    let before = *word;
-    *word |= 1 << (number % 64);
-    *word != before
 }
 
 /// The places of a word's set bits, lowest first.

@@ -30,6 +30,19 @@ pub(crate) fn push_if<T: Copy>(list: &mut Vec<T>, item: T, wanted: bool) {
     list.truncate(len);
 }
 
+/// Appends `from[range]`. Most ranges are short, and copying a fixed number, past the range's end,
+/// is faster than stopping there.
+#[inline(always)]
+pub(crate) fn append_range<T: Copy>(list: &mut Vec<T>, from: &[T], range: std::ops::Range<usize>) {
+    const SHORT: usize = 24;
+    let len = list.len() + range.len();
+    match from[range.start..].first_chunk::<SHORT>() {
+        Some(padded) if range.len() <= SHORT => list.extend_from_slice(padded),
+        _ => list.extend_from_slice(&from[range]),
+    }
+    list.truncate(len);
+}
+
 /// Makes room in a long-lived table, growing it by an eighth where `Vec` would double it.
 #[inline]
 pub(crate) fn reserve_gently<T>(table: &mut Vec<T>, additional: usize) {

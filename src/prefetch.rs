@@ -4,17 +4,24 @@
 /// How many steps ahead such a loop looks.
 pub(crate) const AHEAD: usize = 16;
 
-/// Starts loading `item` into the cache, on processors for which stable Rust can ask.
+/// Starts loading `table[index]` into the cache, on processors for which stable Rust can ask. The
+/// index may be out of range.
 #[inline(always)]
-pub(crate) fn prefetch<T>(item: Option<&T>) {
+pub(crate) fn prefetch<T>(table: &[T], index: usize) {
+    let address = table.as_ptr().wrapping_add(index);
     #[cfg(target_arch = "x86_64")]
-    if let Some(item) = item {
+    // SAFETY: it needs only SSE, which every x86-64 has. It neither reads nor writes, and no
+    // address makes it fault.
+    #[allow(unsafe_code)]
+    unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: it needs only SSE, which every x86-64 has, and it neither reads nor writes.
-        #[allow(unsafe_code)]
-        unsafe {
-            _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(item).cast());
-        }
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
     }
-    let _ = item;
+    let _ = address;
+}
+
+/// [`prefetch`] for `lines` cache lines from `table[index]` on.
+#[inline(always)]
+pub(crate) fn prefetch_lines<T>(table: &[T], index: usize, lines: usize) {
+    (0..lines).for_each(|line| prefetch(table, index + line * 64 / size_of::<T>()));
 }

@@ -44,7 +44,7 @@ impl Census {
     pub fn count_jumps(&mut self, directory: &Directory, borders: &Borders) -> u64 {
         let mut handovers = 0;
         for pending in &directory.pending {
-            let [old, new] = [pending.old, directory.table.state(pending.slot)]
+            let [old, new] = [pending.old, pending.sent.and_then(|sent| sent.new)]
                 .map(|state| state.map(|state| state.cell.row));
             if let Some(row) = old {
                 self.rows[row as usize] -= 1;

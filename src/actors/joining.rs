@@ -55,10 +55,10 @@ impl Joiner {
     /// Adds the joined changes to `tick`, whose last part is free for what has to be written anew.
     pub fn join(&mut self, directory: &Directory, tick: &mut TickData) {
         for (number, pending) in directory.pending.iter().enumerate() {
-            let Sent { id, is_present, halves } = pending.sent.expect("a tick sends every jump");
+            let Sent { id, new, halves } = pending.sent.expect("a tick sends every jump");
             let Both { mut left, entered, moved } = self.jumps[number];
             let mut watched_before = pending.old;
-            if !is_present {
+            if new.is_none() {
                 // If its id is in use again, the new entity's change takes these leaves along.
                 if pending.old.is_none() || directory.table.find(id).is_some() {
                     continue;
@@ -76,7 +76,8 @@ impl Joiner {
             } else {
                 let had_view =
                     watched_before.is_some_and(|old| directory.profile(&old).properties.watches());
-                let reset = had_view && (pending.refreshed || pending.old.is_none() || !is_present);
+                let reset =
+                    had_view && (pending.refreshed || pending.old.is_none() || new.is_none());
                 tick.joined.push(Joined { watcher: id, reset, left, entered, moved });
             }
         }

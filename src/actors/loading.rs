@@ -5,7 +5,7 @@ use crate::{
     Error,
     band::{
         Held, Holder,
-        protocol::{COMMON_REACH, Slot, Task, Territory, Updates},
+        protocol::{Slot, Task, Territory, Updates},
     },
     bits::Bits,
     grid::{Borders, Rows, hull},
@@ -102,7 +102,7 @@ impl World {
             |rows: &Rows, by: u32| rows.start.saturating_sub(by)..(rows.end + by).min(last);
         let territory = |band| {
             let (owned, had) = (router.borders.rows(band), &router.territories[band].mirrored);
-            let mirrored = widened(&owned, COMMON_REACH);
+            let mirrored = widened(&owned, directory.profiles.common_reach().max(1));
             Territory {
                 mirrored: if shrink || had.is_empty() { mirrored } else { hull(&mirrored, had) },
                 owned,
@@ -131,6 +131,10 @@ impl World {
             let had = self.router.territories[band].clone();
             if *territory != had {
                 loads.push(Load { band, wanted: territory.mirrored.clone(), had: had.mirrored });
+                // A jump that still waits there may be stale, if it leads to a row that the band lacked.
+                if !self.router.outboxes[band].jumps.is_empty() {
+                    self.post(band, Task::None).await;
+                }
                 self.router.outboxes[band].territory = Some(territory.clone());
                 self.post(band, Task::None).await;
             }

@@ -32,7 +32,7 @@ impl World {
         if self.needs_every_position() {
             self.send_every_position().await;
         } else if !self.router.sends_shifts {
-            self.directory.resend_touched_jumps();
+            self.directory.resend_moved_jumps();
         }
         self.route_jumps().await;
         self.adjust_territories(false).await;
@@ -44,7 +44,7 @@ impl World {
 
     async fn send_every_position(&mut self) {
         if !std::mem::replace(&mut self.router.sends_shifts, true) {
-            self.directory.resend_touched_jumps();
+            self.directory.resend_moved_jumps();
             let untold = self.directory.take_untold();
             self.send_stayers(untold.iter()).await;
         }
@@ -59,6 +59,7 @@ impl World {
             let Outcome::Findings(Some(rims)) = outcome else {
                 unreachable!("rims hold fewer slots than that")
             };
+            rims.ids.iter().for_each(|&slot| self.directory.prefetch_record(slot as Slot));
             self.send_stayers(rims.ids.iter().map(|&slot| slot as Slot)).await;
         }
         self.send_stayers(circles.into_iter()).await;

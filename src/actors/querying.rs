@@ -5,13 +5,14 @@ use crate::{
     Answers, EntityId, Error, Place, Query, Rejection,
     band::protocol::{Findings, Outcome, Record, Search, Searches, Stretch, Task},
     buffers::Map,
-    grid::Cell,
+    grid::{Area, Cell},
     model::{
         answers::Answer,
         events::Span,
         query::{Filter, Question},
         rules::{check_distance, check_finite},
     },
+    prefetch::{AHEAD, prefetch},
     telemetry::add_each,
 };
 use std::{ops::Range, sync::Arc};
@@ -30,39 +31,76 @@ struct BandPlan {
     stretch_uses: Vec<(u32, u32)>,
 }
 
+/// A filter's number, a gid and whether its neighbours count.
+type CellKey = u64;
+
 #[derive(Default)]
 struct Plan {
     answers: Vec<Answer>,
     /// The answer for each cell that was asked about, alone or with its neighbours.
-    of_cell: Map<u128, u32>,
+    of_cell: Map<CellKey, u32>,
+    /// A number for each filter, and the last one that was looked up.
+    filters: Map<Filter, u32>,
+    last_filter: Option<(Filter, u32)>,
+    counts: [u64; Question::KINDS.len()],
     bands: Vec<BandPlan>,
     merges: Vec<Merge>,
     needs_positions: bool,
     needs_outlook: bool,
 }
 
+impl Plan {
+    #[inline(always)]
+    fn number(&mut self, filter: Filter) -> u32 {
+        match self.last_filter {
+            Some((last, number)) if last == filter => number,
+            _ => {
+                let next = self.filters.len() as u32;
+                self.last_filter.insert((filter, *self.filters.entry(filter).or_insert(next))).1
+            }
+        }
+    }
+}
+
 impl World {
     pub async fn query(&mut self, queries: &[Query]) -> Result<Answers, Error> {
-        let mut counts = [0; Question::KINDS.len()];
-        queries.iter().for_each(|query| counts[query.question.kind()] += 1);
-        add_each(&self.metrics.queries, counts);
-        let answers = self.answer(queries).await;
+        let (plan, of_query) = self.plan_all(queries);
+        add_each(&self.metrics.queries, plan.counts);
+        let answers = self.carry_out(plan, of_query).await;
         self.publish_busy_times();
         answers
     }
 
+    /// [`Self::query`] for the engine's own needs, which the metrics leave out.
     pub async fn answer(&mut self, queries: &[Query]) -> Result<Answers, Error> {
+        let (plan, of_query) = self.plan_all(queries);
+        self.carry_out(plan, of_query).await
+    }
+
+    /// Gives the place of each query's answer too.
+    fn plan_all(&self, queries: &[Query]) -> (Plan, Vec<u32>) {
         let mut plan =
             Plan { bands: vec![BandPlan::default(); self.router.bands().len()], ..Plan::default() };
-        let place = |query| {
+        let grid = &self.directory.rules.grid;
+        let place = |(index, query): (usize, &Query)| {
+            prefetch(queries, index + 2 * AHEAD);
+            plan.counts[query.question.kind()] += 1;
+            if let Question::NineGrid(Place::Position(at)) = query.question
+                && grid.contains(at)
+            {
+                return self.plan_cells(&mut plan, query.filter, grid.cell_at(at), 1);
+            }
             self.plan(&mut plan, query).unwrap_or_else(|rejection| {
                 self.metrics.count_rejection(&rejection);
                 plan.answers.push(Err(rejection));
                 plan.answers.len() as u32 - 1
             })
         };
-        let of_query = queries.iter().map(place).collect();
+        let of_query = queries.iter().enumerate().map(place).collect();
+        (plan, of_query)
+    }
 
+    async fn carry_out(&mut self, mut plan: Plan, of_query: Vec<u32>) -> Result<Answers, Error> {
         if plan.needs_positions {
             self.send_positions_for_query().await;
         }
@@ -102,7 +140,7 @@ impl World {
     }
 
     /// Returns the place of the query's answer.
-    #[inline(always)]
+    #[inline(never)]
     fn plan(&self, plan: &mut Plan, &Query { question, filter }: &Query) -> Result<u32, Rejection> {
         let directory = &self.directory;
         let as_of_last_tick = |id| {
@@ -111,9 +149,13 @@ impl World {
                 .map(|slot| directory.record(slot))
                 .filter(|record| record.old.is_some())
         };
+        let cell_at =
+            |place| directory.rules.locate(place).map(|at| directory.rules.grid.cell_at(at));
         let search = match question {
-            Question::Cell(place) => return self.plan_cells(plan, filter, place, 0),
-            Question::NineGrid(place) => return self.plan_cells(plan, filter, place, 1),
+            Question::Cell(place) => return Ok(self.plan_cells(plan, filter, cell_at(place)?, 0)),
+            Question::NineGrid(place) => {
+                return Ok(self.plan_cells(plan, filter, cell_at(place)?, 1));
+            }
             Question::Circle { centre, radius } => {
                 check_finite(centre).and(check_distance("the circle's radius", radius))?;
                 Some(Search::Circle { filter, centre, radius })
@@ -145,34 +187,33 @@ impl World {
     }
 
     #[inline(always)]
-    fn plan_cells(
-        &self,
-        plan: &mut Plan,
-        filter: Filter,
-        place: Place,
-        steps: u32,
-    ) -> Result<u32, Rejection> {
-        let grid = &self.directory.rules.grid;
-        let cell = grid.cell_at(self.directory.rules.locate(place)?);
-        let layers = filter.layers.map_or(u64::MAX, u64::from);
-        let key = u128::from(layers) << 64
-            | u128::from(filter.space) << 32
-            | u128::from(2 * grid.gid(cell).0 + steps);
-        Ok(*plan.of_cell.entry(key).or_insert_with(|| {
-            let (answer, area) = (plan.answers.len() as u32, grid.around(cell, steps));
-            plan.answers.push(Ok(Default::default()));
-            for (span, row) in (0..).zip(area.rows) {
-                let band = &mut plan.bands[self.router.borders.owner(row)];
-                let first = Cell { row, column: area.columns.start };
-                band.searches.stretches.push(Stretch {
-                    filter,
-                    first,
-                    cells: area.columns.len() as u32,
-                });
-                band.stretch_uses.push((answer, span));
-            }
-            answer
-        }))
+    fn plan_cells(&self, plan: &mut Plan, filter: Filter, cell: Cell, steps: u32) -> u32 {
+        let gid = self.directory.rules.grid.gid(cell).0;
+        let key = u64::from(plan.number(filter)) << 32 | u64::from(2 * gid + steps);
+        match plan.of_cell.get(&key) {
+            Some(&answer) => answer,
+            None => self.plan_stretches(
+                plan,
+                key,
+                filter,
+                self.directory.rules.grid.around(cell, steps),
+            ),
+        }
+    }
+
+    #[inline(never)]
+    fn plan_stretches(&self, plan: &mut Plan, key: CellKey, filter: Filter, area: Area) -> u32 {
+        let answer = plan.answers.len() as u32;
+        plan.of_cell.insert(key, answer);
+        plan.answers.push(Ok(Default::default()));
+        for (span, row) in (0..).zip(area.rows) {
+            let band = &mut plan.bands[self.router.borders.owner(row)];
+            let (first, cells) =
+                (Cell { row, column: area.columns.start }, area.columns.len() as u32);
+            band.searches.stretches.push(Stretch { filter, first, cells });
+            band.stretch_uses.push((answer, span));
+        }
+        answer
     }
 
     fn bands_for(&self, search: &Search) -> Range<usize> {

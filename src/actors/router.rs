@@ -10,11 +10,19 @@ use std::ops::Range;
 /// Updates go out in chunks of about this weight, so that bands work while the rest is routed.
 const CHUNK_WEIGHT: usize = 8192;
 
+/// Adjacent rows that the same bands mirror.
+struct Zone {
+    bands: Vec<usize>,
+    /// Sorting moves by zone takes no branch, however many bands are to hear of them.
+    shifts: Vec<Shift>,
+}
+
 pub(super) struct Router {
     pub borders: Borders,
     pub territories: Vec<Territory>,
-    /// By row: the first and the last band that mirror it. Those between them needn't.
-    mirrors: Vec<[u16; 2]>,
+    zones: Vec<Zone>,
+    /// By row.
+    zone_of: Vec<u16>,
     pub outboxes: Vec<Updates>,
     /// Whether the bands hear of moves within a cell.
     pub sends_shifts: bool,
@@ -27,7 +35,8 @@ impl Router {
         Self {
             borders,
             territories: vec![Territory::default(); bands],
-            mirrors: Vec::new(),
+            zones: Vec::new(),
+            zone_of: Vec::new(),
             outboxes: vec![Updates::default(); bands],
             sends_shifts: false,
         }
@@ -38,26 +47,34 @@ impl Router {
     }
 
     pub fn assign(&mut self, territories: Vec<Territory>) {
-        self.mirrors.clear();
-        self.mirrors.resize(self.borders.rows(territories.len() - 1).end as usize, [u16::MAX, 0]);
-        for (band, territory) in (0..).zip(&territories) {
-            for row in territory.mirrored.clone() {
-                let [first, last] = &mut self.mirrors[row as usize];
-                (*first, *last) = (band.min(*first), band);
-            }
-        }
+        let ends = territories.iter().flat_map(|it| [it.mirrored.start, it.mirrored.end]);
+        let mut cuts: Vec<_> = ends.collect();
+        cuts.sort_unstable();
+        cuts.dedup();
         self.territories = territories;
+        self.zone_of.clear();
+        self.zones.clear();
+        for (zone, rows) in (0..).zip(cuts.windows(2)) {
+            let bands = self.bands().filter(|&band| self.mirrors(band, rows[0])).collect();
+            self.zones.push(Zone { bands, shifts: Vec::new() });
+            self.zone_of.resize(rows[1] as usize, zone);
+        }
     }
 
     /// Includes every band that mirrors `row`.
     #[inline]
     pub fn around(&self, row: u32) -> Range<usize> {
-        let [first, last] = self.mirrors[row as usize];
-        first.into()..usize::from(last) + 1
+        let bands = &self.zone(row).bands;
+        bands[0]..bands[bands.len() - 1] + 1
     }
 
     #[inline]
-    pub fn mirrors(&self, band: usize, row: u32) -> bool {
+    fn zone(&self, row: u32) -> &Zone {
+        &self.zones[usize::from(self.zone_of[row as usize])]
+    }
+
+    #[inline]
+    fn mirrors(&self, band: usize, row: u32) -> bool {
         self.territories[band].mirrored.contains(&row)
     }
 
@@ -65,22 +82,31 @@ impl Router {
     pub fn send_jump(&mut self, jump: &Jump, sent_row: Option<u32>) {
         let Record { old, new, .. } = jump.record;
         let rows = [old.map(|old| old.cell.row), new.map(|new| new.cell.row), sent_row];
-        let rows = || rows.into_iter().flatten();
-        let bands = rows()
-            .map(|row| self.around(row))
-            .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
-        for band in bands.unwrap_or_default() {
-            if rows().any(|row| self.mirrors(band, row)) {
-                self.outboxes[band].jumps.push(*jump);
+        for (place, &row) in rows.iter().enumerate() {
+            let Some(row) = row else { continue };
+            for &band in &self.zones[usize::from(self.zone_of[row as usize])].bands {
+                if !rows[..place].iter().flatten().any(|&earlier| self.mirrors(band, earlier)) {
+                    self.outboxes[band].jumps.push(*jump);
+                }
             }
         }
     }
 
     pub fn send_stayer(&mut self, record: &Record) {
         let Some(row) = record.new.map(|new| new.cell.row) else { return };
-        for band in self.around(row) {
-            if self.mirrors(band, row) {
-                self.outboxes[band].stayers.push(*record);
+        for &band in &self.zones[usize::from(self.zone_of[row as usize])].bands {
+            self.outboxes[band].stayers.push(*record);
+        }
+    }
+
+    /// Moves the shifts into the outboxes. It must come before anything else is sent or assigned.
+    pub fn send_shifts(&mut self) {
+        if self.sends_shifts {
+            for zone in self.zones.iter_mut().filter(|zone| !zone.shifts.is_empty()) {
+                for &band in &zone.bands {
+                    self.outboxes[band].shifts.extend_from_slice(&zone.shifts);
+                }
+                zone.shifts.clear();
             }
         }
     }
@@ -97,12 +123,6 @@ impl Listener for Router {
 
     #[inline(always)]
     fn shifted(&mut self, row: u32, shift: Shift) {
-        let bands = self.around(row);
-        self.outboxes[bands.start].shifts.push(shift);
-        for band in bands.start + 1..bands.end {
-            if self.mirrors(band, row) {
-                self.outboxes[band].shifts.push(shift);
-            }
-        }
+        self.zones[usize::from(self.zone_of[row as usize])].shifts.push(shift);
     }
 }

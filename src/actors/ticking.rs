@@ -126,7 +126,9 @@ impl World {
             Outcome::Crowd(crowd) => crowd,
             _ => None,
         });
-        let crowd = crowds.max_by_key(|crowd| crowd.entities).expect("events come from some cell");
+        let crowd = crowds.max_by_key(|crowd| crowd.entities);
+        let crowd =
+            crowd.ok_or_else(|| Error::failed("a band had too many events, from no cell"))?;
         self.metrics.refused_ticks.increment(1);
         Ok(Error::TooManyEvents {
             limit: self.config.engine.max_events_per_tick,

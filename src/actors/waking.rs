@@ -46,7 +46,8 @@ impl Wakers {
             } else {
                 directory.table.find(id)
             };
-            let slot = slot.expect("events name only known entities");
+            // Only a faulty remote band names an entity that isn't known.
+            let Some(slot) = slot else { continue };
             let count = buffers::entry(&mut self.counts, slot as usize, 0);
             if self.is_changed.insert(slot) {
                 self.changed.push((slot, *count > 0));

@@ -126,6 +126,7 @@ impl World {
 
     /// Lets the bands work on the start of a batch while the rest is applied.
     async fn keep_bands_fed(&mut self) {
+        self.router.send_shifts();
         if self.directory.unsent_jumps() >= STRIDE / 32 {
             self.route_jumps().await;
         } else {
@@ -162,10 +163,17 @@ impl World {
     }
 
     pub async fn post_full(&mut self) {
+        let mut posted = false;
         for band in self.router.bands() {
             if self.router.is_full(band) {
                 self.post(band, Task::None).await;
+                posted = true;
             }
+        }
+        if posted {
+            // tokio keeps the task that was woken last for this thread, which is busy routing. Once
+            // another takes its place, an idle thread can have it.
+            tokio::spawn(async {});
         }
     }
 

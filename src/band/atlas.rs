@@ -9,7 +9,13 @@ use crate::{
 
 pub(super) type BucketId = u32;
 
-const STRIP_CELLS: u32 = 16;
+/// The bucket of every cell that is not occupied. It is always empty.
+pub(super) const NO_BUCKET: BucketId = 0;
+
+pub(super) const STRIP_CELLS: u32 = 16;
+
+/// The buckets of a strip's cells.
+pub(super) type StripBuckets = [BucketId; STRIP_CELLS as usize];
 
 /// Sixteen adjacent cells of a row, so that one lookup serves a row of a nine-grid.
 #[derive(Default)]
@@ -17,7 +23,7 @@ struct Strip {
     occupied: u16,
     /// The cells that a tick has to look at.
     due: u16,
-    buckets: [BucketId; STRIP_CELLS as usize],
+    buckets: StripBuckets,
 }
 
 /// Sorts by row, then column.
@@ -61,6 +67,18 @@ impl Atlas {
         (strip.occupied >> bit & 1 == 1).then(|| strip.buckets[bit as usize])
     }
 
+    /// The cells of `row` from column `index * STRIP_CELLS` on.
+    #[inline]
+    pub fn strip(&self, space: u32, row: u32, index: u32) -> &StripBuckets {
+        buckets_of(self.spaces.get(&space), row, index)
+    }
+
+    fn three_strips(&self, space: u32, row: u32, index: u32) -> [&StripBuckets; 3] {
+        let strips = self.spaces.get(&space);
+        let of_row = |row| buckets_of(strips, row, index);
+        [of_row(row.wrapping_sub(1)), of_row(row), of_row(row + 1)]
+    }
+
     pub fn insert(&mut self, site: Site, bucket: BucketId) {
         let (key, bit) = StripKey::of(site.cell);
         let strip = self.spaces.entry(site.space).or_default().entry(key).or_default();
@@ -73,6 +91,7 @@ impl Atlas {
         let strips = self.spaces.get_mut(&site.space).expect("the cell is occupied");
         let strip = strips.get_mut(&key).expect("the cell is occupied");
         strip.occupied &= !(1 << bit);
+        strip.buckets[bit as usize] = NO_BUCKET;
         if strip.occupied == 0 {
             strips.remove(&key);
         }
@@ -137,6 +156,49 @@ impl Atlas {
             buckets.extend(ones(due.into()).map(|bit| strip.buckets[bit as usize]));
         }
     }
+}
+
+/// Finds nine-grids, most quickly if each is in the same strip as the one before.
+pub(super) struct NineGridReader<'a> {
+    atlas: &'a Atlas,
+    /// The space, row and index of the last strip.
+    last: Option<[u32; 3]>,
+    /// That strip, and those of the rows before and after it.
+    strips: [&'a StripBuckets; 3],
+}
+
+impl<'a> NineGridReader<'a> {
+    pub fn new(atlas: &'a Atlas) -> Self {
+        Self { atlas, last: None, strips: [&[NO_BUCKET; STRIP_CELLS as usize]; 3] }
+    }
+
+    /// The cells around `site`, row by row.
+    #[inline(always)]
+    pub fn around(&mut self, Site { space, cell }: Site) -> [BucketId; 9] {
+        const LAST: usize = STRIP_CELLS as usize - 1;
+        let (atlas, index) = (self.atlas, cell.column / STRIP_CELLS);
+        if self.last.replace([space, cell.row, index]) != self.last {
+            self.strips = atlas.three_strips(space, cell.row, index);
+        }
+        let [a, b, c] = self.strips;
+        match (cell.column % STRIP_CELLS) as usize {
+            0 => {
+                let [x, y, z] = atlas.three_strips(space, cell.row, index.wrapping_sub(1));
+                [x[LAST], a[0], a[1], y[LAST], b[0], b[1], z[LAST], c[0], c[1]]
+            }
+            LAST => {
+                let [x, y, z] = atlas.three_strips(space, cell.row, index + 1);
+                [a[LAST - 1], a[LAST], x[0], b[LAST - 1], b[LAST], y[0], c[LAST - 1], c[LAST], z[0]]
+            }
+            n => [a[n - 1], a[n], a[n + 1], b[n - 1], b[n], b[n + 1], c[n - 1], c[n], c[n + 1]],
+        }
+    }
+}
+
+#[inline(always)]
+fn buckets_of(strips: Option<&Strips>, row: u32, index: u32) -> &StripBuckets {
+    let strip = strips.and_then(|strips| strips.get(&StripKey::new(row, index)));
+    strip.map_or(&[NO_BUCKET; STRIP_CELLS as usize], |strip| &strip.buckets)
 }
 
 /// The strips to look up in each row of `area`, or `None` if scanning the whole space is less work.

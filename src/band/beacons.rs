@@ -3,14 +3,16 @@
 use super::{
     index::Index,
     profile::{Body, Circle, Profile},
-    protocol::{COMMON_REACH, Outlook, Record, Site},
+    protocol::{COMMON_REACH, Motion, Outlook, Record, Site},
+    store::Spot,
 };
 use crate::{
     Position,
     buffers::Map,
-    grid::{Area, Extent},
+    grid::{Area, Extent, hull},
     model::rules::Rules,
 };
+use std::ops::Range;
 
 /// The places of each space's beacons in the outlook's list.
 #[derive(Default)]
@@ -85,14 +87,36 @@ impl Cover {
     }
 }
 
+/// A beacon that reaches a row of cells.
+struct Candidate<'a> {
+    record: &'a Record,
+    columns: Range<u32>,
+    /// Whether every cell of the row is wholly inside it.
+    covers_row: bool,
+}
+
+/// A beacon near a cell, as far as it takes to dismiss it for one watcher.
+struct Glow {
+    spot: Spot,
+    circle: Circle,
+    /// Whether it has come, gone or changed.
+    is_new: bool,
+    /// Whether a view from the cell can hold it.
+    is_in_reach: bool,
+}
+
 /// The beacons around the cell that a tick is at. Cells come row by row, so most beacons are
 /// dismissed once for a row.
 #[derive(Default)]
 pub(super) struct NearBeacons<'a> {
     row: Option<(u32, u32)>,
-    of_row: Vec<&'a Record>,
+    of_row: Vec<Candidate<'a>>,
+    /// The first column of the row for which the lists below may be wrong.
+    stale_from: u32,
     /// Those that a watcher in the cell can see or have seen.
     pub seen: Vec<&'a Record>,
+    /// In step with `seen`.
+    glows: Vec<Glow>,
     /// Those of them that can be news to a stayer.
     pub unsteady: Vec<&'a Record>,
 }
@@ -100,53 +124,106 @@ pub(super) struct NearBeacons<'a> {
 impl<'a> NearBeacons<'a> {
     #[inline]
     pub fn move_to(&mut self, index: &'a Index, site: Site) {
-        if !index.beacons.is_empty() {
-            self.select(index, site);
+        if index.beacons.is_empty() {
+            return;
+        }
+        let is_far = index.outlook.far.binary_search(&site).is_ok();
+        let reach = if is_far { MAX_FAR_REACH } else { COMMON_REACH };
+        if is_far || self.row != Some((site.space, site.cell.row)) {
+            self.row = (!is_far).then_some((site.space, site.cell.row));
+            self.select_row(index, site, reach);
+        }
+        if site.cell.column >= self.stale_from {
+            self.select_cell(index, site, reach);
         }
     }
 
-    fn select(&mut self, index: &'a Index, site: Site) {
+    /// Whether any can be news to a watcher that went from `was` to `at` and has a [`Shortcut`].
+    ///
+    /// [`Shortcut`]: super::profile::Shortcut
+    #[inline]
+    pub fn concern(&self, watcher: Spot) -> bool {
+        self.glows.iter().any(|&Glow { spot, circle, is_new, is_in_reach }| {
+            let old = watcher.was.distance_squared(spot.was);
+            let new = watcher.at.distance_squared(spot.at);
+            let is_near = is_in_reach | (old <= circle.outer) | (new <= circle.outer);
+            is_new | is_near & !((old <= circle.inner) & (new <= circle.inner))
+        })
+    }
+
+    fn select_row(&mut self, index: &'a Index, site: Site, reach: u32) {
         let rules = &index.rules;
         let territory = rules.grid.territory(site.cell, rules.view.cell_margin);
-        let bodies = |beacon: &'a Record| {
-            beacon
-                .states()
-                .map(|state| index.body(state))
-                .filter(move |body| body.profile.space == site.space)
+        let row = Extent {
+            min: Position::new(f32::NEG_INFINITY, territory.min.y),
+            max: Position::new(f32::INFINITY, territory.max.y),
         };
-        let is_far = index.outlook.far.binary_search(&site).is_ok();
-        let reach = if is_far { u32::MAX } else { COMMON_REACH };
-        if is_far || self.row != Some((site.space, site.cell.row)) {
-            self.row = (!is_far).then_some((site.space, site.cell.row));
-            let row = Extent {
-                min: Position::new(f32::NEG_INFINITY, territory.min.y),
-                max: Position::new(f32::INFINITY, territory.max.y),
-            };
-            let reaches_row = |body: Body| {
-                body.cell.row.abs_diff(site.cell.row) <= reach
-                    || Cover::of(&row, body.at, &body.profile.beacon) != Cover::None
-            };
-            let in_space = index.beacons.0.get(&site.space).into_iter().flatten();
-            let in_space = in_space.map(|&beacon| &index.outlook.beacons[beacon as usize]);
-            self.of_row.clear();
-            self.of_row.extend(in_space.filter(|beacon| bodies(beacon).any(reaches_row)));
-        }
+        let cover = |body: &Body| Cover::of(&row, body.at, &body.profile.beacon);
+        let reaches_row = |body: &Body| {
+            body.cell.row.abs_diff(site.cell.row) <= reach || cover(body) != Cover::None
+        };
+        let columns = |body: Body| {
+            let lit = area_of(body.at, &body.profile.beacon, rules).columns;
+            hull(&lit, &rules.grid.around(body.cell, reach).columns)
+        };
+        let candidate = |&place: &u32| {
+            let record = &index.outlook.beacons[place as usize];
+            let bodies = || bodies_in(index, record, site.space);
+            let columns = bodies().filter(reaches_row).map(columns).reduce(|a, b| hull(&a, &b))?;
+            let covers_row = bodies().all(|body| cover(&body) == Cover::All);
+            Some(Candidate { record, columns, covers_row })
+        };
+        self.of_row.clear();
+        self.of_row
+            .extend(index.beacons.0.get(&site.space).into_iter().flatten().filter_map(candidate));
+        self.stale_from = 0;
+    }
+
+    fn select_cell(&mut self, index: &'a Index, site: Site, reach: u32) {
+        let (rules, column) = (&index.rules, site.cell.column);
+        let territory = rules.grid.territory(site.cell, rules.view.cell_margin);
         self.seen.clear();
+        self.glows.clear();
         self.unsteady.clear();
-        let cover = |body: Body| Cover::of(&territory, body.at, &body.profile.beacon);
-        for &beacon in &self.of_row {
-            if bodies(beacon)
-                .any(|body| body.cell.steps_to(site.cell) <= reach || cover(body) != Cover::None)
-            {
-                self.seen.push(beacon);
-                let same_profile =
-                    beacon.old.map(|old| old.profile) == beacon.new.map(|new| new.profile);
+        self.stale_from = u32::MAX;
+        for &Candidate { record, ref columns, covers_row } in &self.of_row {
+            if column < columns.end && !covers_row {
+                self.stale_from = self.stale_from.min(columns.start);
+            }
+            if !columns.contains(&column) {
+                continue;
+            }
+            let (mut circle, mut is_in_reach) = (Circle::NONE, covers_row);
+            let (mut touches, mut covers) = (false, true);
+            for body in bodies_in(index, record, site.space) {
+                circle = body.profile.beacon;
+                let cover = Cover::of(&territory, body.at, &circle);
+                is_in_reach |= body.cell.steps_to(site.cell) <= reach;
+                touches |= cover != Cover::None;
+                covers &= cover == Cover::All;
+            }
+            if is_in_reach || touches {
+                let is_new = record.old.map(|old| old.profile) != record.new.map(|new| new.profile);
+                let Motion { was, at, .. } = record.motion();
+                self.seen.push(record);
+                self.glows.push(Glow { spot: Spot { was, at }, circle, is_new, is_in_reach });
                 let moves =
-                    rules.has_tiers() || rules.view.report_moves && beacon.old != beacon.new;
-                if moves || !same_profile || bodies(beacon).any(|body| cover(body) != Cover::All) {
-                    self.unsteady.push(beacon);
+                    rules.has_tiers() || rules.view.report_moves && record.old != record.new;
+                if moves || is_new || !covers {
+                    self.unsteady.push(record);
                 }
             }
         }
     }
+}
+
+/// More than any view's reach, and too little to overflow.
+const MAX_FAR_REACH: u32 = 1 << 30;
+
+fn bodies_in<'a>(
+    index: &'a Index,
+    record: &'a Record,
+    space: u32,
+) -> impl Iterator<Item = Body<'a>> {
+    record.states().map(|state| index.body(state)).filter(move |body| body.profile.space == space)
 }

@@ -1,78 +1,158 @@
 //! Views of whole cells, which need no positions: only jumps change them.
 
 use super::{
+    atlas::BucketId,
     index::Index,
-    passers::{Passer, Passers, key},
+    nine_grids::{ALL_NINE, NineGrids},
+    passers::{Passer, Passers},
     profile::{Body, Profile},
     protocol::Side,
-    watcher::Watcher,
+    store::Bucket,
 };
-use crate::{buffers::push_if, model::events::Draft};
+use crate::{
+    EntityId, Position,
+    buffers::{append_range, push_if},
+};
 
-/// The change of every stayer that stands where `watcher` does and sees as it does.
-#[inline(always)]
-pub(super) fn stayers_change(
-    index: &Index,
-    passers: &Passers,
-    cursor: &mut usize,
-    watcher: &Body,
-    draft: &mut Draft,
-) {
-    let (grid, profile) = (&index.rules.grid, watcher.profile);
-    let note = |passer: &Passer| {
-        let is_news =
-            (profile.sees & passer.here.layers != 0) & !watcher.admits_presence(&passer.there);
-        push_if(&mut draft.left, passer.id, is_news & (passer.side == Side::Old));
-        push_if(&mut draft.entered.ids, passer.id, is_news & (passer.side == Side::New));
-    };
-    match passers.noticed_at(key(grid, watcher.site()), cursor).filter(|_| profile.reach == 1) {
-        Some(noticed) => noticed.for_each(note),
-        None => passers.visit(grid, profile.space, &grid.around(watcher.cell, profile.reach), note),
+#[derive(Clone, Copy)]
+pub(super) struct CellViews<'a> {
+    pub index: &'a Index,
+    pub passers: &'a Passers,
+    pub nine_grids: &'a NineGrids,
+}
+
+impl CellViews<'_> {
+    /// `false` if the bucket's stayers with this profile are known to have no change.
+    #[inline(always)]
+    pub fn may_have_news(self, bucket: BucketId, profile: &Profile) -> bool {
+        !self.knows_nine_grid(profile) || self.nine_grids.has_notices(bucket)
+    }
+
+    #[inline(always)]
+    fn knows_nine_grid(self, profile: &Profile) -> bool {
+        profile.reach == 1 && self.nine_grids.is_ready()
+    }
+
+    /// Lists the leaves or the enters of every stayer of `bucket` that sees as `profile` does.
+    #[inline(always)]
+    pub fn list_stayers(
+        self,
+        bucket: BucketId,
+        profile: &Profile,
+        side: Side,
+        list: &mut Vec<EntityId>,
+    ) {
+        match self.knows_nine_grid(profile) {
+            true => self.nine_grids.list_news(bucket, profile.sees, side, list),
+            false => self.look_around(bucket, profile, side, list),
+        }
+    }
+
+    #[inline(never)]
+    fn look_around(
+        self,
+        bucket: BucketId,
+        profile: &Profile,
+        side: Side,
+        list: &mut Vec<EntityId>,
+    ) {
+        let Self { index, passers, .. } = self;
+        let cell = index.store.bucket(bucket).site.cell;
+        let watcher = Body { at: Position::NOWHERE, cell, profile };
+        let area = index.rules.grid.around(cell, profile.reach);
+        index.store.atlas.visit(profile.space, &area, |bucket| {
+            for target in passers.on(bucket, side) {
+                push_if(list, target.id, is_news(profile, Some(&watcher), target));
+            }
+        });
+    }
+
+    /// Lists what the passer at `place` sees in its cell, with the profile `here`, and doesn't see
+    /// as it is `there`.
+    #[inline(always)]
+    pub fn list_half(
+        self,
+        place: usize,
+        here: &Profile,
+        there: Option<Body>,
+        list: &mut Vec<EntityId>,
+    ) {
+        let Self { index, passers, nine_grids } = self;
+        let (watcher, grid) = (&passers.all()[place], &index.rules.grid);
+
+        // Unless its profile has changed, only the cells that the view has moved over hold stayers
+        // that are news.
+        let is_plain = there.is_none_or(|there| std::ptr::eq(there.profile, here));
+        if is_plain && self.knows_nine_grid(here) {
+            let nine_grid = nine_grids.of_passer(place);
+            nine_grids.prefetch_after(place, &index.store);
+            for bucket in nine_grid.each(if there.is_some() { nine_grid.fresh } else { ALL_NINE }) {
+                self.list_seen(index.store.bucket(bucket), here, None, list);
+            }
+            let passed = nine_grid.cells(|bucket| passers.any_on(bucket, watcher.side));
+            for bucket in nine_grid.each(passed) {
+                self.list_passers(bucket, watcher, here, there.as_ref(), list);
+            }
+            return;
+        }
+        let area = grid.around(watcher.here.site.cell, here.reach);
+        index.store.atlas.visit(here.space, &area, |bucket| {
+            self.list_passers(bucket, watcher, here, there.as_ref(), list)
+        });
+        let area = match there.filter(|_| is_plain) {
+            Some(there) => area.beyond(&grid.around(there.cell, here.reach)),
+            None => area,
+        };
+        index.visit(here.space, &area, |bucket| self.list_seen(bucket, here, there, list));
+    }
+
+    /// Lists the passers of a bucket in view that `watcher` sees `here` and not `there`.
+    #[inline(always)]
+    fn list_passers(
+        self,
+        bucket: BucketId,
+        watcher: &Passer,
+        here: &Profile,
+        there: Option<&Body>,
+        list: &mut Vec<EntityId>,
+    ) {
+        for target in self.passers.on(bucket, watcher.side) {
+            if is_news(here, there, target) & (target.slot != watcher.slot) {
+                list.push(target.id);
+            }
+        }
+    }
+
+    /// Lists the stayers of a bucket in view that are seen `here` and not `there`.
+    #[inline(always)]
+    fn list_seen(
+        self,
+        bucket: &Bucket,
+        here: &Profile,
+        there: Option<Body>,
+        list: &mut Vec<EntityId>,
+    ) {
+        let (index, ids) = (self.index, &self.index.store.ids);
+        let is_news = |target: &Profile| {
+            (here.sees & target.layers != 0)
+                & !target.is_beacon
+                & !there.is_some_and(|there| there.admits(bucket.site.cell, target))
+        };
+        match index.shared_profile(bucket) {
+            Some(profile) if is_news(profile) => append_range(list, ids, bucket.stayers()),
+            Some(_) => {}
+            None => {
+                for member in bucket.stayers() {
+                    push_if(list, ids[member], is_news(index.profile_at(member)));
+                }
+            }
+        }
     }
 }
 
-/// What a ghost or an arrival sees here and not on its other side.
-pub(super) fn jumpers_half(index: &Index, passers: &Passers, watcher: &Watcher, draft: &mut Draft) {
-    let (here, there, side) = (&watcher.here, watcher.there.as_ref(), watcher.role.side());
-    let list = if side == Side::Old { &mut draft.left } else { &mut draft.entered.ids };
-    let (grid, space) = (&index.rules.grid, here.profile.space);
-    let area = grid.around(here.cell, here.profile.reach);
-    passers.visit(grid, space, &area, |passer| {
-        let is_seen = (passer.side == side)
-            & (passer.slot != watcher.slot)
-            & (here.profile.sees & passer.here.layers != 0);
-        push_if(
-            list,
-            passer.id,
-            is_seen & !there.is_some_and(|there| there.admits_presence(&passer.there)),
-        );
-    });
-    // After a plain step, only the cells that the view has moved over can hold news.
-    let area = match there.filter(|there| std::ptr::eq(there.profile, here.profile)) {
-        Some(there) => area.beyond(&grid.around(there.cell, there.profile.reach)),
-        None => area,
-    };
-    index.visit(
-        space,
-        &area,
-        #[inline(always)]
-        |bucket| {
-            let (cell, ids) = (bucket.site.cell, &index.store.ids);
-            let differs = |target: &Profile| {
-                here.can_see(target)
-                    && !target.is_beacon
-                    && !there.is_some_and(|there| there.admits(cell, target))
-            };
-            match index.shared_profile(bucket) {
-                Some(profile) if differs(profile) => list.extend_from_slice(&ids[bucket.stayers()]),
-                Some(_) => {}
-                None => list.extend(
-                    bucket
-                        .stayers()
-                        .filter(|&member| differs(index.profile_at(member)))
-                        .map(|member| ids[member]),
-                ),
-            }
-        },
-    );
+/// For a target in the view's cells on its own side.
+#[inline(always)]
+fn is_news(here: &Profile, there: Option<&Body>, target: &Passer) -> bool {
+    (here.sees & target.here.layers != 0)
+        & !there.is_some_and(|there| there.admits_presence(&target.there))
 }

@@ -1,9 +1,14 @@
 //! The only pairs that are stored. All others follow from positions and properties.
 
 use super::protocol::Slot;
-use crate::{bits::Bits, buffers, grid::Rows};
+use crate::{
+    bits::Bits,
+    buffers,
+    grid::Rows,
+    prefetch::{prefetch, prefetch_lines},
+};
 use serde::{Deserialize, Serialize};
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 /// The targets that watchers see only because of their history: those in a `radius_margin`, and
 /// those that made a `limit`.
@@ -32,8 +37,15 @@ impl Held {
 
     #[inline]
     pub fn push(&mut self, holder: Holder, targets: &[Slot]) {
-        self.hold_all(targets);
+        self.targets.extend_from_slice(targets);
         self.finish(holder);
+    }
+
+    /// Fetches the memory that the next few lists go to.
+    #[inline]
+    pub fn prefetch_room(&self) {
+        prefetch_lines(&self.entries, self.entries.len(), 5);
+        prefetch_lines(&self.targets, self.targets.len(), 4);
     }
 
     /// Adds a target to the list that the next [`Self::finish`] closes.
@@ -42,23 +54,12 @@ impl Held {
         self.targets.push(target);
     }
 
-    #[inline]
-    pub fn hold_if(&mut self, target: Slot, wanted: bool) {
-        buffers::push_if(&mut self.targets, target, wanted);
-    }
-
-    #[inline]
-    pub fn hold_all(&mut self, targets: &[Slot]) {
+    /// Adds the first `count` of `targets`. Copying them all is faster than stopping there.
+    #[inline(always)]
+    pub fn hold_first<const N: usize>(&mut self, targets: &[Slot; N], count: usize) {
+        let len = self.targets.len() + count;
         self.targets.extend_from_slice(targets);
-    }
-
-    /// Takes a target out of that list, if it is in it.
-    #[inline]
-    pub fn release(&mut self, target: Slot) {
-        let start = self.entries.last().map_or(0, |last| last.end);
-        if let Some(place) = self.targets[start..].iter().position(|&other| other == target) {
-            self.targets.swap_remove(start + place);
-        }
+        self.targets.truncate(len);
     }
 
     #[inline]
@@ -84,8 +85,12 @@ impl Held {
 
     #[inline]
     fn targets(&self, index: usize) -> &[Slot] {
-        let start = index.checked_sub(1).map_or(0, |before| self.entries[before].end);
-        &self.targets[start..self.entries[index].end]
+        &self.targets[self.range(index)]
+    }
+
+    #[inline]
+    fn range(&self, index: usize) -> Range<usize> {
+        index.checked_sub(1).map_or(0, |before| self.entries[before].end)..self.entries[index].end
     }
 }
 
@@ -105,16 +110,32 @@ impl HeldIndex {
         self.own.is_empty() && self.adopted.is_empty()
     }
 
+    /// Gets ready for [`Self::of`].
+    #[inline]
+    pub fn prefetch(&self, watcher: Slot) {
+        prefetch(&self.entry_of, watcher as usize);
+    }
+
     #[inline]
     pub fn of(&self, watcher: Slot) -> &[Slot] {
-        let Some(&index) = self.entry_of.get(watcher as usize) else { return &[] };
-        let (held, index) = match (index as usize).checked_sub(self.own.entries.len()) {
-            None => (&*self.own, index as usize),
+        let (targets, count) = self.padded(watcher);
+        &targets[..count]
+    }
+
+    /// A watcher's targets with whatever follows them, and how many are its own.
+    #[inline(always)]
+    pub fn padded(&self, watcher: Slot) -> (&[Slot], usize) {
+        let index = self.entry_of.get(watcher as usize).map_or(0, |&index| index as usize);
+        let (held, index) = match index.checked_sub(self.own.entries.len()) {
+            None => (&*self.own, index),
             Some(index) => (&self.adopted, index),
         };
         match held.entries.get(index) {
-            Some(entry) if entry.holder.slot == watcher => held.targets(index),
-            _ => &[],
+            Some(entry) if entry.holder.slot == watcher => {
+                let range = held.range(index);
+                (&held.targets[range.start..], range.len())
+            }
+            _ => (&held.targets, 0),
         }
     }
 

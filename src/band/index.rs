@@ -1,31 +1,32 @@
 //! A band's copy of its rows, both now and as of the last tick.
 
 use super::{
-    atlas::BucketId,
+    atlas::{BucketId, NO_BUCKET},
     beacons::Beacons,
     held::{Held, HeldIndex},
     profile::{Body, Profile},
     protocol::{
-        FollowList, Followed, Jump, Motion, Outlook, Record, Shift, Side, Site, Slot, State,
-        Territory, Updates,
+        FollowList, Followed, Jump, Motion, Outlook, Record, Shift, Side, Slot, State, Territory,
+        Updates,
     },
     store::{Bucket, Link, Member, Spot, Store},
 };
 use crate::{
-    buffers::{self, Map, recycle, recycle_map},
+    buffers::{self, Map, recycle},
     grid::Area,
     model::rules::Rules,
+    prefetch::{AHEAD, prefetch},
 };
 use std::{num::NonZero, sync::Arc};
 
 struct Jumper {
     jump: Jump,
     /// Where it is linked as a ghost, if the band has its old row.
-    ghost_site: Option<Site>,
+    ghost_in: BucketId,
     next_ghost: Link,
     /// Where it is a member, if the band had its new row when it last heard of it. Rows that the
     /// band has gained since don't count: it would have heard again were the jump still true.
-    arrival_site: Option<Site>,
+    arrival_in: BucketId,
 }
 
 pub(super) struct Index {
@@ -42,7 +43,8 @@ pub(super) struct Index {
     /// By slot. Kept only for tiers.
     last_moves: Vec<u64>,
     jumpers: Vec<Jumper>,
-    jumper_of: Map<Slot, u32>,
+    /// By jump number.
+    jumper_of: Vec<Link>,
     /// The stayers that moved, until they are too many to be worth listing.
     shifted: Vec<Slot>,
     many_shifted: bool,
@@ -55,14 +57,14 @@ impl Index {
             territory: Territory::default(),
             profiles: Vec::new(),
             common_layers: u32::MAX,
-            store: Store::default(),
+            store: Store::new(),
             outlook: Arc::default(),
             beacons: Beacons::default(),
             held: HeldIndex::default(),
             follows: Map::default(),
             last_moves: Vec::new(),
             jumpers: Vec::new(),
-            jumper_of: Map::default(),
+            jumper_of: Vec::new(),
             shifted: Vec::new(),
             many_shifted: false,
         }
@@ -89,16 +91,22 @@ impl Index {
             };
         }
         self.held.adopt(&updates.held);
-        updates.stayers.iter().for_each(|stayer| self.place_stayer(stayer));
+        for stayers in updates.stayers.chunks(AHEAD) {
+            self.store.prefetch_spots(stayers.iter().map(|stayer| stayer.slot));
+            stayers.iter().for_each(|stayer| self.place_stayer(stayer));
+        }
         self.shift(&updates.shifts);
-        for (place, jump) in updates.jumps.iter().enumerate() {
-            let slot = |ahead| updates.jumps.get(place + ahead).map(|jump: &Jump| jump.record.slot);
-            self.store.prefetch_members(slot(2), slot(4));
-            self.jump(jump);
+        for jumps in updates.jumps.chunks(AHEAD) {
+            self.prefetch(jumps);
+            jumps.iter().for_each(|jump| self.jump(jump));
         }
         // Commits compact. This is for hosts that only ever query, and is beyond what a bulk load wastes.
         if self.store.is_wasteful() && self.store.ids.len() > 8 * self.store.members() {
-            self.store.compact();
+            let renumbered = self.store.compact();
+            for Jumper { ghost_in, arrival_in, .. } in &mut self.jumpers {
+                (*ghost_in, *arrival_in) =
+                    (renumbered[*ghost_in as usize], renumbered[*arrival_in as usize]);
+            }
         }
     }
 
@@ -135,37 +143,37 @@ impl Index {
         }
     }
 
+    fn prefetch(&self, jumps: &[Jump]) {
+        let mut moves = [(0, NO_BUCKET); AHEAD];
+        for (next, Jump { record, .. }) in moves.iter_mut().zip(jumps) {
+            let to = self.body_on(record, Side::New).and_then(|to| self.store.atlas.get(to.site()));
+            *next = (record.slot, to.unwrap_or(NO_BUCKET));
+        }
+        self.store.prefetch_moves(&moves[..jumps.len()]);
+    }
+
     fn jump(&mut self, jump: &Jump) {
-        let record = &jump.record;
-        let index = *self.jumper_of.entry(record.slot).or_insert_with(|| {
-            self.jumpers.push(Jumper {
-                jump: *jump,
-                ghost_site: None,
-                next_ghost: None,
-                arrival_site: None,
-            });
-            self.jumpers.len() as u32 - 1
+        let Self { store, jumpers, profiles, territory, .. } = self;
+        let link = buffers::entry(&mut self.jumper_of, jump.number as usize, None);
+        let link = *link.get_or_insert_with(|| {
+            let (ghost_in, arrival_in) = (NO_BUCKET, NO_BUCKET);
+            jumpers.push(Jumper { jump: *jump, ghost_in, next_ghost: None, arrival_in });
+            NonZero::new(jumpers.len() as u32).expect("one has just been pushed")
         });
-        let mirrored = |state: &State| self.territory.mirrored.contains(&state.cell.row);
-        let [old, new] = [record.old, record.new].map(|state| state.filter(mirrored));
-        let left = self.store.remove(record.slot);
-        let arrival_site = new.map(|new| self.body(&new).site());
-        let jumper = &mut self.jumpers[index as usize];
-        (jumper.jump, jumper.arrival_site) = (*jump, arrival_site);
-        if let (Some(old), None) = (old, self.jumpers[index as usize].ghost_site) {
-            let site = self.body(&old).site();
-            let bucket = self.store.open(site);
-            let bucket = self.store.bucket_mut(bucket);
-            let jumper = &mut self.jumpers[index as usize];
-            jumper.ghost_site = Some(site);
-            jumper.next_ghost = std::mem::replace(&mut bucket.ghosts, NonZero::new(index + 1));
+        let (jumper, record) = (&mut jumpers[link.get() as usize - 1], &jump.record);
+        let mirrored = |state: &State| territory.mirrored.contains(&state.cell.row);
+        let site = |state: &State| Body::new(state, profiles).site();
+        let left = store.remove(record.slot);
+        if let (Some(old), NO_BUCKET) = (record.old.filter(mirrored), jumper.ghost_in) {
+            jumper.ghost_in = store.open(site(&old));
+            jumper.next_ghost = store.bucket_mut(jumper.ghost_in).ghosts.replace(link);
         }
-        if let Some((new, site)) = new.zip(arrival_site) {
-            let spot = Spot { was: new.at, at: new.at };
-            self.store.insert(site, member(record, &new, spot));
-        }
+        jumper.jump = *jump;
+        jumper.arrival_in = record.new.filter(mirrored).map_or(NO_BUCKET, |new| {
+            store.insert(site(&new), member(record, &new, Spot { was: new.at, at: new.at }))
+        });
         if let Some(bucket) = left {
-            self.store.close_if_empty(bucket);
+            store.close_if_empty(bucket);
         }
     }
 
@@ -181,18 +189,19 @@ impl Index {
             store.atlas.mark_all_due(&grid.whole().within_rows(owned));
             return store.atlas.take_due(due);
         }
-        let jumped = self.jumpers.iter().map(|jumper| jumper.jump.record.slot);
-        for slot in self.shifted.iter().copied().chain(jumped) {
-            if let Some(Site { space, cell }) =
-                store.bucket_of(slot).map(|bucket| store.bucket(bucket).site)
-            {
-                store.atlas.mark_due(space, &grid.around(cell, outlook.reach).within_rows(owned));
+        let passed = self.jumpers.iter().flat_map(|jumper| [jumper.ghost_in, jumper.arrival_in]);
+        let mark_around = |store: &mut Store, bucket| {
+            if bucket != NO_BUCKET {
+                let site = store.bucket(bucket).site;
+                let area = grid.around(site.cell, outlook.reach).within_rows(owned);
+                store.atlas.mark_due(site.space, &area);
             }
+        };
+        passed.for_each(|bucket| mark_around(store, bucket));
+        for &slot in &self.shifted {
+            mark_around(store, store.bucket_of(slot).unwrap_or(NO_BUCKET));
         }
         let mut mark = |space, area: Area| store.atlas.mark_due(space, &area.within_rows(owned));
-        for site in self.jumpers.iter().filter_map(|jumper| jumper.ghost_site) {
-            mark(site.space, grid.around(site.cell, outlook.reach));
-        }
         outlook.far.iter().for_each(|site| mark(site.space, grid.around(site.cell, 0)));
         Beacons::areas_of_change(outlook, &self.profiles, rules, mark);
         store.atlas.take_due(due);
@@ -203,18 +212,17 @@ impl Index {
         self.held.replace(held);
         self.commit_shifts(tick);
         for index in 0..self.jumpers.len() {
-            let Jumper { jump: Jump { record, .. }, ghost_site, .. } = self.jumpers[index];
-            if let Some(bucket) = ghost_site.and_then(|site| self.store.atlas.get(site)) {
-                self.store.settle(bucket);
-            }
-            if let Some(bucket) = self.store.bucket_of(record.slot) {
-                self.store.settle(bucket);
+            let Jumper { jump: Jump { record, .. }, ghost_in, arrival_in, .. } =
+                self.jumpers[index];
+            self.store.settle(ghost_in);
+            self.store.settle(arrival_in);
+            if arrival_in != NO_BUCKET {
                 let Motion { was, at, last_move } = record.motion();
                 self.note_last_move(record.slot, if was == at { last_move } else { tick });
             }
         }
         recycle(&mut self.jumpers);
-        recycle_map(&mut self.jumper_of);
+        recycle(&mut self.jumper_of);
         if self.store.is_wasteful() {
             self.store.compact();
         }
@@ -273,8 +281,14 @@ impl Index {
     }
 
     /// For each jump, where the band has its ghost and its arrival.
-    pub fn jump_sites(&self) -> impl Iterator<Item = [Option<Site>; 2]> {
-        self.jumpers.iter().map(|jumper| [jumper.ghost_site, jumper.arrival_site])
+    pub fn jump_buckets(&self) -> impl Iterator<Item = [BucketId; 2]> {
+        self.jumpers.iter().map(|jumper| [jumper.ghost_in, jumper.arrival_in])
+    }
+
+    #[inline]
+    pub fn prefetch_jump(&self, place: u32) {
+        prefetch(&self.jumpers, place as usize);
+        prefetch(&self.jumpers, place as usize + 1);
     }
 
     #[inline]

@@ -1,17 +1,18 @@
 //! Gathers the targets around a group of watchers for the kernel.
 
 use super::{
+    columns::{Columns, WIDTH},
     index::Index,
-    kernel::{self, Columns, Crossing, Eye, Pick, Rover, WIDTH},
+    kernel::{self, Eye, Pick},
     ledger::{Distances, Ledger, Target},
     passers::{Passer, Passers},
     profile::{Body, Profile},
-    protocol::{Halves, Motion, Side, Slot},
+    protocol::{Halves, Motion, Side},
     store::{Bucket, Spot},
     watcher::{Role, Watcher},
 };
 use crate::{
-    EntityId, Position,
+    Position,
     bits::ones,
     grid::{Area, Cell, Extent},
 };
@@ -39,11 +40,6 @@ const JUMPER: u32 = 1 << 31;
 
 /// For so few watchers, the kernel dismisses a target faster than sifting does.
 const FEW_WATCHERS: usize = 4;
-
-enum Source<'a> {
-    Stayer(usize),
-    Jumper(&'a Target),
-}
 
 /// What a group can see. `old` and `new` are the watcher that stands for it.
 struct Lens<'a> {
@@ -110,24 +106,18 @@ impl Lanes {
         self.len = 0;
         self.jumpers.clear();
         let space = first.here.profile.space;
-        if lens.stayers != Stayers::None {
-            index.visit(
-                space,
-                &area,
-                #[inline(always)]
-                |bucket| self.gather_stayers(index, bucket, &lens),
-            );
-        }
-        match passers {
-            Some(passers) => {
-                passers.visit(&rules.grid, space, &area, |passer| self.gather_passer(passer, &lens))
+        index.store.atlas.visit(space, &area, |id| {
+            let bucket = index.store.bucket(id);
+            if lens.stayers != Stayers::None {
+                self.gather_stayers(index, bucket, &lens);
             }
-            None => index.visit(space, &area, |bucket| {
-                for ghost in index.ghosts(bucket) {
-                    self.gather_passer(&Passer::new(index, &ghost.record, 0, Side::Old), &lens);
-                }
-            }),
-        }
+            match passers {
+                Some(passers) => passers.at(id).iter().for_each(|it| self.gather_passer(it, &lens)),
+                None => index.ghosts(bucket).for_each(|ghost| {
+                    self.gather_passer(&Passer::new(index, ghost, 0, Side::Old), &lens);
+                }),
+            }
+        });
         self.make_room(0);
         self.columns.set(self.len, &[Spot::NOWHERE; WIDTH]);
     }
@@ -234,59 +224,11 @@ impl Lanes {
         }
     }
 
-    /// [`kernel::crossings`] for the gathered targets.
-    pub fn crossings<'a>(
-        &self,
-        level: Level,
-        rovers: &[Rover],
-        has_margin: bool,
-        masks: &mut Vec<u8>,
-        found: &'a mut Vec<Crossing>,
-    ) -> &'a [Crossing] {
-        kernel::crossings(
-            level,
-            (&self.columns, self.len.div_ceil(WIDTH)),
-            rovers,
-            has_margin,
-            masks,
-            found,
-        )
-    }
-
-    #[inline(always)]
-    pub fn spot(&self, lane: u32) -> Spot {
-        self.columns.get(lane as usize)
-    }
-
-    #[inline(always)]
-    pub fn name(&self, index: &Index, lane: u32) -> (EntityId, Role) {
-        match self.source(lane as usize) {
-            Source::Stayer(member) => (index.store.ids[member], Role::Stayer),
-            Source::Jumper(jumper) => (jumper.id, jumper.role),
-        }
-    }
-
-    #[inline(always)]
-    pub fn slot(&self, index: &Index, lane: u32) -> Slot {
-        match self.source(lane as usize) {
-            Source::Stayer(member) => index.store.tags[member].slot,
-            Source::Jumper(jumper) => jumper.slot,
-        }
-    }
-
-    #[inline(always)]
-    fn source(&self, lane: usize) -> Source<'_> {
-        match self.sources[lane] {
-            member if member & JUMPER == 0 => Source::Stayer(member as usize),
-            jumper => Source::Jumper(&self.jumpers[(jumper & !JUMPER) as usize]),
-        }
-    }
-
     #[inline(always)]
     fn target(&self, index: &Index, lane: usize) -> Target {
-        let (store, member) = match self.source(lane) {
-            Source::Stayer(member) => (&index.store, member),
-            Source::Jumper(jumper) => return *jumper,
+        let (store, member) = match self.sources[lane] {
+            member if member & JUMPER == 0 => (&index.store, member as usize),
+            jumper => return self.jumpers[(jumper & !JUMPER) as usize],
         };
         let (slot, Spot { was, at }) = (store.tags[member].slot, store.spots[member]);
         let motion = Motion { was, at, last_move: index.last_move(slot) };
@@ -323,7 +265,7 @@ fn pick_for(watcher: &Watcher, index: &Index) -> Pick {
     {
         Pick::Near
     } else if has_margin {
-        Pick::CrossingEither
+        Pick::Margin
     } else {
         Pick::Crossing
     }

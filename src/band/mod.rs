@@ -6,30 +6,38 @@ mod atlas;
 mod beacons;
 mod cell_views;
 mod circle_views;
+mod columns;
 mod held;
 mod index;
 mod kernel;
 mod lanes;
 mod ledger;
+mod margins;
+mod nine_grids;
 mod passers;
 mod profile;
 pub(crate) mod protocol;
 mod recall;
+mod ribbon;
 mod search;
 mod store;
 mod sweep;
+mod vector_path;
 mod watcher;
 
 pub(crate) use held::{Held, Holder};
-pub use kernel::{KernelProbe, VectorPath};
+pub use kernel::KernelProbe;
+pub use vector_path::VectorPath;
 
 use crate::{
     buffers::recycle,
     model::{events::Events, rules::Rules},
 };
 use atlas::BucketId;
+use cell_views::CellViews;
 use fearless_simd::Level;
 use index::Index;
+use nine_grids::NineGrids;
 use passers::Passers;
 use protocol::{Findings, Outcome, Report, Search, Searches, Task, TickOrder, Updates};
 use std::sync::Arc;
@@ -43,6 +51,7 @@ pub(crate) struct Band {
     level: Level,
     scratch: Scratch,
     passers: Passers,
+    nine_grids: NineGrids,
     /// The cells that the last [`Task::Tick`] looked at.
     due: Vec<BucketId>,
     /// That tick's number and held pairs, until it is committed.
@@ -56,6 +65,7 @@ impl Band {
             level: VectorPath::default().level(),
             scratch: Scratch::default(),
             passers: Passers::default(),
+            nine_grids: NineGrids::default(),
             due: Vec::new(),
             uncommitted: None,
         }
@@ -91,14 +101,15 @@ impl Band {
     fn tick(&mut self, order: &TickOrder, spare: Events, sabotage: bool) -> Report {
         self.list_due(!order.refollows.is_empty());
         self.passers.collect(&self.index);
-        let Self { index, passers, level, scratch, due, .. } = self;
+        self.nine_grids.prepare(&self.index, &self.passers);
+        let Self { index, passers, nine_grids, level, scratch, due, .. } = self;
+        let views = CellViews { index, passers, nine_grids };
         // A crowd that looks too big is counted before any memory is spent on its events.
         let refusal = (passers.cellmates() > order.max_events)
-            .then(|| Sweep::new(index, passers, order, *level, scratch).rehearse(due))
+            .then(|| Sweep::new(views, order, *level, scratch).rehearse(due))
             .filter(|rehearsal| rehearsal.overflowed);
-        let report = refusal.unwrap_or_else(|| {
-            Sweep::new(index, passers, order, *level, scratch).run(due, spare, sabotage)
-        });
+        let report = refusal
+            .unwrap_or_else(|| Sweep::new(views, order, *level, scratch).run(due, spare, sabotage));
         self.uncommitted = Some((order.number, report.held.clone()));
         if report.overflowed { Report { overflowed: true, ..Report::default() } } else { report }
     }

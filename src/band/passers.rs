@@ -1,14 +1,19 @@
-//! A tick's ghosts and arrivals in gid order, so that those of a row of cells lie side by side.
+//! A tick's ghosts and arrivals, by cell.
 
 use super::{
+    atlas::{BucketId, NO_BUCKET},
     index::Index,
-    protocol::{Motion, Record, Side, Site, Slot},
+    profile::Body,
+    protocol::{Halves, Jump, Motion, ProfileId, Record, Side, Site, Slot},
+    store::Spot,
 };
 use crate::{
-    EntityId, Grid,
-    buffers::recycle,
-    grid::{Area, Cell},
+    EntityId, Position,
+    buffers::{recycle, reserve_gently},
+    grid::Cell,
+    prefetch::{AHEAD, prefetch},
 };
+use std::ops::Range;
 
 /// Where a target is for views at one tick.
 #[derive(Clone, Copy)]
@@ -18,37 +23,60 @@ pub(super) struct Presence {
     pub layers: u32,
 }
 
-/// A ghost or an arrival, as a target.
+impl Presence {
+    /// Out of every view's reach.
+    const ABSENT: Self =
+        Self { site: Site { space: 0, cell: Cell { row: 1 << 30, column: 1 << 30 } }, layers: 0 };
+}
+
+/// A ghost or an arrival.
 #[derive(Clone, Copy)]
 pub(super) struct Passer {
     pub id: EntityId,
     pub slot: Slot,
     /// Its place among the band's jumps.
     pub jump: u32,
+    /// Its jump's number.
+    pub number: u32,
     pub side: Side,
     pub here: Presence,
     /// At the other tick.
     pub there: Presence,
     pub motion: Motion,
+    /// Its profile, if it has only moved, come or gone.
+    pub plain: Option<ProfileId>,
 }
 
 impl Passer {
-    #[inline]
-    pub fn new(index: &Index, record: &Record, jump: u32, side: Side) -> Self {
-        let is_beacon = record.states().any(|state| index.body(state).profile.is_beacon);
-        let presence = |side| match index.body_on(record, side) {
-            Some(body) if !is_beacon => Presence { site: body.site(), layers: body.profile.layers },
-            _ => Presence { site: Site { space: 0, cell: Cell { row: 0, column: 0 } }, layers: 0 },
+    #[inline(always)]
+    pub fn new(
+        index: &Index,
+        &Jump { record, number, halves }: &Jump,
+        jump: u32,
+        side: Side,
+    ) -> Self {
+        let Record { id, slot, old, new, .. } = record;
+        let (here, there) = if side == Side::Old { (old, new) } else { (new, old) };
+        let here = here.expect("a passer is in the world on its own side");
+        let own = index.body(&here);
+        let other = there.map(|there| index.body(&there));
+        let is_beacon = own.profile.is_beacon | other.is_some_and(|other| other.profile.is_beacon);
+        let presence = |body: Body| Presence {
+            site: body.site(),
+            layers: if is_beacon { 0 } else { body.profile.layers },
         };
-        let Record { id, slot, .. } = *record;
+        let is_plain =
+            halves == Halves::Net && there.is_none_or(|there| there.profile == here.profile);
         Self {
             id,
             slot,
             jump,
+            number,
             side,
-            here: presence(side),
-            there: presence(side.other()),
+            here: presence(own),
+            there: other.map_or(Presence::ABSENT, presence),
             motion: record.motion(),
+            plain: is_plain.then_some(here.profile),
         }
     }
 
@@ -56,131 +84,99 @@ impl Passer {
     pub fn on(&self, side: Side) -> &Presence {
         if side == self.side { &self.here } else { &self.there }
     }
-}
 
-/// Sorts by space, then by gid.
-#[inline]
-pub(super) fn key(grid: &Grid, site: Site) -> u64 {
-    u64::from(site.space) << 32 | u64::from(grid.gid(site.cell).0)
-}
+    /// Whether it is in the world at the other tick.
+    #[inline]
+    pub fn is_there(&self) -> bool {
+        self.there.site.cell != Presence::ABSENT.site.cell
+    }
 
-/// How many keys around a hint are tried before a full search.
-const WINDOW: usize = 6;
+    /// Nowhere at a tick at which it is not in the world.
+    #[inline]
+    pub fn spot(&self) -> Spot {
+        let is_new = self.side == Side::New && !self.is_there();
+        Spot { was: if is_new { Position::NOWHERE } else { self.motion.was }, at: self.motion.at }
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Passers {
-    order: Vec<(u64, u32, Side)>,
-    /// In step with `list`, and then a [`WINDOW`] of keys that are above every other.
-    keys: Vec<u64>,
+    /// In step with `list`: a bucket, a side and a jump, packed to sort in that order.
+    order: Vec<u64>,
     list: Vec<Passer>,
-    /// Cells, each with a passer that can be news to a nine-grid there, if that was worth listing.
-    notices: Option<Vec<(u64, u32)>>,
-    /// For each of the last few rows, where its last search ended. A sweep's next is close by.
-    hints: [std::cell::Cell<usize>; 8],
+    /// By bucket: where in `list` its ghosts start, where its arrivals do, and where they end.
+    cuts: Vec<[u32; 3]>,
 }
 
 impl Passers {
     pub fn collect(&mut self, index: &Index) {
+        let bucket = |key: u64| (key >> 33) as usize;
+        self.order.iter().for_each(|&key| self.cuts[bucket(key)] = [0; 3]);
+        fit(&mut self.cuts, index.store.buckets.len());
         recycle(&mut self.order);
-        recycle(&mut self.keys);
         recycle(&mut self.list);
-        for (place, sites) in (0..).zip(index.jump_sites()) {
-            for (site, side) in sites.into_iter().zip([Side::Old, Side::New]) {
-                self.order.extend(site.map(|site| (key(&index.rules.grid, site), place, side)));
+        for (jump, buckets) in (0..).zip(index.jump_buckets()) {
+            for (side, bucket) in (0..).zip(buckets).filter(|&(_, bucket)| bucket != NO_BUCKET) {
+                self.order.push(u64::from(bucket) << 33 | side << 32 | jump);
             }
         }
-        self.order.sort_unstable_by_key(|&(key, ..)| key);
-        self.keys.extend(self.order.iter().map(|&(key, ..)| key).chain([u64::MAX; WINDOW]));
-        self.hints = Default::default();
-        let passer = |&(_, jump, side): &(u64, u32, Side)| {
-            Passer::new(index, &index.jump_at(jump).record, jump, side)
-        };
-        self.list.extend(self.order.iter().map(passer));
-        let has_nine_grids = || index.profiles.iter().any(|profile| profile.cells == Some(1));
-        let is_worth_it = self.list.len() < index.store.occupied_cells() && has_nine_grids();
-        self.notices = is_worth_it
-            .then(|| self.notices.take())
-            .map(|spare| self.notify(&index.rules.grid, spare.unwrap_or_default()));
-    }
-
-    /// A step is news in three cells of nine, so telling those beats every cell looking around.
-    fn notify(&self, grid: &Grid, mut notices: Vec<(u64, u32)>) -> Vec<(u64, u32)> {
-        recycle(&mut notices);
-        for (place, &Passer { here, there, .. }) in (0..).zip(&self.list) {
-            let (space, mut area) = (here.site.space, grid.around(here.site.cell, 1));
-            if (space, here.layers) == (there.site.space, there.layers) {
-                area = area.beyond(&grid.around(there.site.cell, 1));
+        self.order.sort_unstable();
+        self.list.reserve(self.order.len());
+        for (place, &key) in (0..).zip(&self.order) {
+            if let Some(&later) = self.order.get(place as usize + AHEAD / 2) {
+                index.prefetch_jump(later as u32);
+                prefetch(&self.cuts, bucket(later));
             }
-            for row in area.rows {
-                let cells =
-                    area.columns.clone().map(|column| Site { space, cell: Cell { row, column } });
-                notices.extend(cells.map(|site| (key(grid, site), place)));
+            let (jump, side) = (key as u32, if key >> 32 & 1 == 0 { Side::Old } else { Side::New });
+            self.list.push(Passer::new(index, index.jump_at(jump), jump, side));
+            let [start, arrivals, end] = &mut self.cuts[bucket(key)];
+            if *end == 0 {
+                (*start, *arrivals) = (place, place);
             }
+            *arrivals += u32::from(side == Side::Old);
+            *end = place + 1;
         }
-        notices.sort_unstable_by_key(|&(key, _)| key);
-        notices
     }
 
-    /// Those that can be news to a nine-grid stayer at `key`, if they are listed. `cursor` is as for
-    /// [`Self::at`].
-    #[inline(always)]
-    pub fn noticed_at(
-        &self,
-        key: u64,
-        cursor: &mut usize,
-    ) -> Option<impl Iterator<Item = &Passer> + use<'_>> {
-        let notices = self.notices.as_ref()?;
-        *cursor += notices[*cursor..].iter().take_while(|notice| notice.0 < key).count();
-        let here = notices[*cursor..].iter().take_while(move |notice| notice.0 == key);
-        Some(here.map(|&(_, place)| &self.list[place as usize]))
+    #[inline]
+    pub fn all(&self) -> &[Passer] {
+        &self.list
+    }
+
+    /// The places in [`Self::all`] of a bucket's ghosts and arrivals.
+    #[inline]
+    pub fn places(&self, bucket: BucketId) -> Range<usize> {
+        let [start, _, end] = self.cuts[bucket as usize];
+        start as usize..end as usize
+    }
+
+    #[inline]
+    pub fn at(&self, bucket: BucketId) -> &[Passer] {
+        &self.list[self.places(bucket)]
+    }
+
+    /// A bucket's ghosts, or its arrivals.
+    #[inline]
+    pub fn on(&self, bucket: BucketId, side: Side) -> &[Passer] {
+        let cuts = &self.cuts[bucket as usize][side as usize..];
+        &self.list[cuts[0] as usize..cuts[1] as usize]
+    }
+
+    #[inline]
+    pub fn any_on(&self, bucket: BucketId, side: Side) -> bool {
+        let cuts = &self.cuts[bucket as usize][side as usize..];
+        cuts[0] != cuts[1]
     }
 
     /// How many pairs of them share a cell.
     pub fn cellmates(&self) -> u64 {
-        self.keys[..self.list.len()]
-            .chunk_by(|a, b| a == b)
-            .map(|cell| (cell.len() as u64).pow(2))
-            .sum()
+        self.order.chunk_by(|a, b| a >> 33 == b >> 33).map(|cell| (cell.len() as u64).pow(2)).sum()
     }
+}
 
-    /// Those at `key`. Keys must be asked for in rising order, with a `cursor` that starts at 0.
-    #[inline]
-    pub fn at(&self, key: u64, cursor: &mut usize) -> &[Passer] {
-        *cursor += self.keys[*cursor..].iter().take_while(|&&other| other < key).count();
-        let len = self.keys[*cursor..].iter().take_while(|&&other| other == key).count();
-        &self.list[*cursor..*cursor + len]
-    }
-
-    /// One that a sweep at `cursor` comes to soon.
-    #[inline]
-    pub fn later(&self, cursor: usize) -> Option<&Passer> {
-        self.list.get(cursor + 3)
-    }
-
-    /// The place of the first key that is not below `wanted`.
-    #[inline(always)]
-    fn find(&self, wanted: u64, hint: &std::cell::Cell<usize>) -> usize {
-        let start = hint.get().saturating_sub(1);
-        let below =
-            self.keys[start..start + WINDOW].iter().map(|&key| usize::from(key < wanted)).sum();
-        hint.set(match below {
-            0 if start == 0 => 0,
-            0 | WINDOW => self.keys.partition_point(|&key| key < wanted),
-            _ => start + below,
-        });
-        hint.get()
-    }
-
-    #[inline(always)]
-    pub fn visit(&self, grid: &Grid, space: u32, area: &Area, mut visit: impl FnMut(&Passer)) {
-        for row in area.rows.clone() {
-            let first = key(grid, Site { space, cell: Cell { row, column: area.columns.start } });
-            let end = first + area.columns.len() as u64;
-            let mut place = self.find(first, &self.hints[row as usize % self.hints.len()]);
-            while self.keys[place] < end {
-                visit(&self.list[place]);
-                place += 1;
-            }
-        }
-    }
+/// Gives a table of blanks one for each bucket.
+pub(super) fn fit<T: Clone + Default>(table: &mut Vec<T>, buckets: usize) {
+    reserve_gently(table, buckets.saturating_sub(table.len()));
+    table.resize(buckets, T::default());
+    table.shrink_to(2 * buckets + 1024);
 }

@@ -29,8 +29,20 @@ impl Circle {
     }
 }
 
+/// What can stand in for the ledger, for a watcher that no follow or beacon concerns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Shortcut {
+    /// It has no view.
+    Skip,
+    Cells(u32),
+    Circle,
+    /// It has a limit, or moves to report.
+    None,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Profile {
+    pub shortcut: Shortcut,
     pub space: u32,
     pub layers: u32,
     pub sees: u32,
@@ -58,7 +70,14 @@ impl Profile {
             View::Radius(radius) => (None, circle(radius)),
         };
         let reach = rules.reach(properties.view);
+        let shortcut = match properties.view {
+            View::None => Shortcut::Skip,
+            _ if properties.limit.is_some() || rules.view.report_moves => Shortcut::None,
+            View::Cells(cells) => Shortcut::Cells(cells),
+            View::Radius(_) => Shortcut::Circle,
+        };
         Self {
+            shortcut,
             space: properties.space,
             layers: properties.layers,
             sees: properties.sees,
@@ -78,12 +97,6 @@ impl Profile {
                 Some(Beacon::World) => circle(f32::INFINITY),
             },
         }
-    }
-
-    /// Whether cells alone decide what its view holds.
-    #[inline]
-    pub fn sees_whole_cells(&self) -> bool {
-        self.cells.is_some() && self.limit.is_none()
     }
 
     /// Targets within this squared distance are in view whatever came before. With a limit none is.

@@ -20,7 +20,7 @@ pub(crate) type Slot = u32;
 /// The number of one distinct set of [`Properties`].
 pub(crate) type ProfileId = u32;
 
-/// Views that reach at most this many cells are the common kind, which every band is ready for.
+/// Views that reach at most this many cells are the common kind, for which every band mirrors rows.
 /// The rest are *far*, and bands are told where they are.
 pub(crate) const COMMON_REACH: u32 = 2;
 
@@ -185,7 +185,7 @@ pub(crate) enum Search {
 }
 
 /// Adjacent cells of one row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Stretch {
     pub filter: Filter,
     pub first: Cell,

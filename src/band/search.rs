@@ -18,13 +18,13 @@ pub(super) fn stretches(
     max_ids: u64,
     findings: &mut Findings,
 ) -> bool {
-    let mut order: Vec<u32> = (0..stretches.len() as u32).collect();
-    order.sort_unstable_by_key(|&place| stretches[place as usize]);
+    let mut order: Vec<_> = stretches.iter().map(sort_key).zip(0u32..).collect();
+    order.sort_unstable_by_key(|&(key, _)| key);
     findings.stretches.resize(stretches.len(), 0..0);
     // The run of adjacent cells written last: its first cell, and where each starts and the last ends.
     let mut run: Option<(Filter, Cell)> = None;
     let mut cuts: Vec<u32> = Vec::new();
-    for place in order {
+    for (_, place) in order {
         let Stretch { filter, first, cells } = stretches[place as usize];
         let continues = |&(run_filter, start): &(Filter, Cell)| {
             (run_filter, start.row) == (filter, first.row)
@@ -49,6 +49,14 @@ pub(super) fn stretches(
         }
     }
     true
+}
+
+/// Sorts by filter, row and column.
+fn sort_key(&Stretch { filter, first, .. }: &Stretch) -> u128 {
+    let layers = filter.layers.map_or(1 << 32, u128::from);
+    (layers << 32 | u128::from(filter.space)) << 48
+        | u128::from(first.row) << 24
+        | u128::from(first.column)
 }
 
 fn list_members(index: &Index, bucket: &Bucket, filter: Filter, ids: &mut Vec<EntityId>) {

@@ -1,13 +1,13 @@
 //! The members of a band's cells, side by side in a few flat columns.
 
 use super::{
-    atlas::{Atlas, BucketId},
+    atlas::{Atlas, BucketId, NO_BUCKET},
     protocol::{ProfileId, Site, Slot},
 };
 use crate::{
     EntityId, Position,
     buffers::{self, reserve_gently},
-    grid::Rows,
+    grid::{Cell, Rows},
     prefetch::{AHEAD, prefetch},
 };
 use std::ops::Range;
@@ -58,6 +58,17 @@ pub(super) struct Bucket {
 }
 
 impl Bucket {
+    const CLOSED: Self = Self {
+        site: Site { space: 0, cell: Cell { row: 0, column: 0 } },
+        start: 0,
+        stayers: 0,
+        len: 0,
+        capacity: 0,
+        usual: 0,
+        unlike: 0,
+        ghosts: None,
+    };
+
     #[inline]
     pub fn stayers(&self) -> Range<usize> {
         self.start as usize..(self.start + self.stayers) as usize
@@ -78,6 +89,7 @@ impl Bucket {
 #[derive(Default)]
 pub(super) struct Store {
     pub atlas: Atlas,
+    /// The first is [`NO_BUCKET`].
     pub buckets: Vec<Bucket>,
     vacant: Vec<BucketId>,
     pub ids: Vec<EntityId>,
@@ -92,8 +104,12 @@ pub(super) struct Store {
 }
 
 impl Store {
+    pub fn new() -> Self {
+        Self { buckets: vec![Bucket::CLOSED], ..Self::default() }
+    }
+
     pub fn occupied_cells(&self) -> usize {
-        self.buckets.len() - self.vacant.len()
+        self.buckets.len() - self.vacant.len() - 1
     }
 
     #[inline]
@@ -117,15 +133,33 @@ impl Store {
         self.spots.get_mut(index)
     }
 
-    /// Gets ready to remove two members: `soon`, and `later` after that.
-    #[inline]
-    pub fn prefetch_members(&self, soon: Option<Slot>, later: Option<Slot>) {
-        prefetch(later.and_then(|slot| self.index_of.get(slot as usize)));
-        if let Some(index) = soon.map(|slot| self.index_of(slot)) {
-            prefetch(self.ids.get(index));
-            prefetch(self.spots.get(index));
-            prefetch(self.tags.get(index));
+    /// Fetches all that it takes to move these members to these buckets. That lies several steps
+    /// deep, so each step is taken for all of them before the next.
+    pub fn prefetch_moves(&self, moves: &[(Slot, BucketId)]) {
+        let fetch = |index: usize| {
+            prefetch(&self.ids, index);
+            prefetch(&self.spots, index);
+            prefetch(&self.tags, index);
+        };
+        for &(slot, to) in moves {
+            prefetch(&self.index_of, slot as usize);
+            prefetch(&self.buckets, to as usize);
         }
+        for &(slot, to) in moves {
+            fetch(self.index_of(slot));
+            fetch(self.bucket(to).members().end);
+        }
+        let from = |&(slot, _): &(Slot, _)| self.bucket_of(slot).unwrap_or(NO_BUCKET);
+        moves.iter().for_each(|next| prefetch(&self.buckets, from(next) as usize));
+        let last = |next| self.bucket(from(next)).stayers().end.saturating_sub(1);
+        moves.iter().for_each(|next| fetch(last(next)));
+        for tag in moves.iter().filter_map(|next| self.tags.get(last(next))) {
+            prefetch(&self.index_of, tag.slot as usize);
+        }
+    }
+
+    pub fn prefetch_spots(&self, slots: impl Iterator<Item = Slot>) {
+        slots.for_each(|slot| prefetch(&self.spots, self.index_of(slot)));
     }
 
     /// Calls `change` on the spot of each item's slot, if it is a member's.
@@ -136,18 +170,14 @@ impl Store {
         slot_of: impl Fn(&T) -> Slot,
         change: impl Fn(&T, &mut Spot),
     ) {
+        let Self { spots, index_of, .. } = self;
+        let index = |item| index_of.get(slot_of(item) as usize).map_or(ABSENT, |&index| index);
         for (place, item) in items.iter().enumerate() {
-            prefetch(
-                items
-                    .get(place + 2 * AHEAD)
-                    .and_then(|later| self.index_of.get(slot_of(later) as usize)),
-            );
-            prefetch(
-                items
-                    .get(place + AHEAD)
-                    .and_then(|later| self.spots.get(self.index_of(slot_of(later)))),
-            );
-            if let Some(spot) = self.spot_mut(slot_of(item)) {
+            if let Some(later) = items.get(place + 2 * AHEAD) {
+                prefetch(index_of, slot_of(later) as usize);
+                prefetch(spots, index(&items[place + AHEAD]) as usize);
+            }
+            if let Some(spot) = spots.get_mut(index(item) as usize) {
                 change(item, spot);
             }
         }
@@ -254,20 +284,24 @@ impl Store {
     }
 
     /// Lays the buckets out anew in gid order, which also puts neighbours near each other in memory.
-    /// Renumbers them.
-    pub fn compact(&mut self) {
-        let mut buckets = std::mem::take(&mut self.buckets);
-        buckets.retain(|bucket| bucket.capacity > 0);
-        buckets.sort_unstable_by_key(|bucket| bucket.site);
-        buckets.shrink_to_fit();
+    /// Renumbers them, and returns the new id for each old one.
+    pub fn compact(&mut self) -> Vec<BucketId> {
+        let mut order: Vec<_> = (0..self.buckets.len() as BucketId).collect();
+        order.retain(|&id| self.bucket(id).capacity > 0);
+        order.sort_unstable_by_key(|&id| self.bucket(id).site);
+        let mut renumbered = vec![NO_BUCKET; self.buckets.len()];
+        (1..).zip(&order).for_each(|(new, &old)| renumbered[old as usize] = new);
+        let mut all: Vec<_> =
+            [NO_BUCKET].iter().chain(&order).map(|&id| self.bucket(id).clone()).collect();
+        let buckets = &mut all[1..];
         let room = |bucket: &Bucket| bucket.len + bucket.len / 4 + 2;
         let total = buckets.iter().map(|bucket| room(bucket) as usize).sum();
-        self.ids = repack(&self.ids, &buckets, room, total);
-        self.spots = repack(&self.spots, &buckets, room, total);
-        self.tags = repack(&self.tags, &buckets, room, total);
+        self.ids = repack(&self.ids, buckets, room, total);
+        self.spots = repack(&self.spots, buckets, room, total);
+        self.tags = repack(&self.tags, buckets, room, total);
         self.atlas = Atlas::default();
         let mut start = 0;
-        for (id, bucket) in (0..).zip(&mut buckets) {
+        for (id, bucket) in (1..).zip(buckets) {
             (bucket.start, bucket.capacity) = (start, room(bucket));
             start += bucket.capacity;
             self.atlas.insert(bucket.site, id);
@@ -276,23 +310,15 @@ impl Store {
                 self.index_of[self.tags[index].slot as usize] = index as u32;
             }
         }
-        (self.buckets, self.vacant) = (buckets, Vec::new());
+        (self.buckets, self.vacant) = (all, Vec::new());
         (self.abandoned, self.most_members) = (0, self.members);
+        renumbered
     }
 
     fn create(&mut self, site: Site) -> BucketId {
-        let bucket = Bucket {
-            site,
-            start: 0,
-            stayers: 0,
-            len: 0,
-            capacity: 0,
-            usual: 0,
-            unlike: 0,
-            ghosts: None,
-        };
         let id = self.vacant.pop().unwrap_or(self.buckets.len() as BucketId);
-        *buffers::entry(&mut self.buckets, id as usize, bucket.clone()) = bucket.clone();
+        *buffers::entry(&mut self.buckets, id as usize, Bucket::CLOSED) =
+            Bucket { site, ..Bucket::CLOSED };
         self.atlas.insert(site, id);
         self.enlarge(id);
         id

@@ -1,6 +1,7 @@
 //! What queries find.
 
 use super::{EntityId, error::Rejection, events::Span};
+use crate::prefetch::{prefetch, prefetch_lines};
 use std::{fmt, ops::Deref};
 
 /// The ids that one query found, in no particular order unless it was
@@ -99,7 +100,21 @@ impl Answers {
     /// What each query found, or why it was rejected.
     #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Result<Ids<'_>, &Rejection>> {
-        self.of_query.iter().map(|&answer| self.read(answer))
+        self.of_query.iter().enumerate().map(|(index, &answer)| {
+            self.prefetch_after(index);
+            self.read(answer)
+        })
+    }
+
+    /// Answers are read in no order that the processor could guess.
+    #[inline(always)]
+    fn prefetch_after(&self, index: usize) {
+        if let Some(&[soon, .., later]) = self.of_query.get(index + 2..index + 8) {
+            prefetch(&self.distinct, later as usize);
+            for span in self.distinct[soon as usize].iter().flatten() {
+                prefetch_lines(&self.parts[span.part as usize], span.start as usize, 6);
+            }
+        }
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! How a tick's events are stored: flat lists of ids, shared by the watchers they are true for.
 
 use super::EntityId;
-use crate::{buffers::recycle, grid::Position};
+use crate::{buffers::recycle, grid::Position, prefetch::prefetch_lines};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -36,6 +36,18 @@ pub(crate) struct Lists {
 }
 
 impl Lists {
+    /// Leaves from `start` and enters from `middle` to `end`, with no moves.
+    #[inline]
+    pub fn new(start: usize, middle: usize, end: usize) -> Self {
+        Self { cuts: [start as u32, middle as u32, end as u32, end as u32] }
+    }
+
+    /// Of all three.
+    #[inline]
+    pub fn len(self) -> usize {
+        (self.cuts[3] - self.cuts[0]) as usize
+    }
+
     #[inline]
     pub fn left(self) -> Range<usize> {
         self.cuts[0] as usize..self.cuts[1] as usize
@@ -109,13 +121,6 @@ impl Draft {
     }
 }
 
-/// One enter or leave.
-#[derive(Clone, Copy)]
-pub(crate) struct Sighting {
-    pub id: EntityId,
-    pub enters: bool,
-}
-
 /// The events that one band, or the coordinator, wrote for a tick.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Events {
@@ -142,33 +147,11 @@ impl Events {
         Lists { cuts }
     }
 
-    #[inline]
-    pub fn write_group(&mut self, draft: &Draft, watchers: &[EntityId], wakes: bool) {
-        let lists = self.write(draft);
-        append(&mut self.ids, watchers);
-        self.groups.push(Group { lists, watchers: watchers.len() as u32, wakes });
-    }
-
-    /// Writes one watcher's enters and leaves, which may come in any order.
-    #[inline]
-    pub fn write_sightings(
-        &mut self,
-        sightings: &[Sighting],
-        watcher: EntityId,
-        wakes: bool,
-    ) -> EventCounts {
-        let (start, end) = (self.ids.len(), self.ids.len() + sightings.len());
-        self.ids.extend(std::iter::repeat_n(watcher, sightings.len() + 1));
-        // Leaves fill the room from the front and enters from the back.
-        let (mut front, mut back) = (start, end);
-        for &Sighting { id, enters } in sightings {
-            back -= usize::from(enters);
-            self.ids[std::hint::select_unpredictable(enters, back, front)] = id;
-            front += usize::from(!enters);
-        }
-        let lists = Lists { cuts: [start, front, end, end].map(|cut| cut as u32) };
-        self.groups.push(Group { lists, watchers: 1, wakes });
-        EventCounts { leaves: (front - start) as u64, enters: (end - back) as u64, moves: 0 }
+    /// Fetches the memory that the next few changes go to. The core that read it last still has it.
+    #[inline(always)]
+    pub fn prefetch_room(&self) {
+        prefetch_lines(&self.ids, self.ids.len() + 32, 8);
+        prefetch_lines(&self.groups, self.groups.len() + 4, 4);
     }
 
     /// Empty if the world doesn't report moves.
@@ -233,9 +216,10 @@ impl EventCounts {
     }
 
     #[inline]
-    pub fn add_draft(&mut self, draft: &Draft, watchers: usize) {
-        self.leaves += (draft.left.len() * watchers) as u64;
-        self.enters += (draft.entered.ids.len() * watchers) as u64;
-        self.moves += (draft.moved.ids.len() * watchers) as u64;
+    pub fn add_lists(&mut self, lists: Lists, watchers: usize) {
+        let [left, entered, moved, end] = lists.cuts.map(u64::from);
+        self.leaves += (entered - left) * watchers as u64;
+        self.enters += (moved - entered) * watchers as u64;
+        self.moves += (end - moved) * watchers as u64;
     }
 }

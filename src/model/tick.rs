@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     grid::Position,
-    prefetch::{AHEAD, prefetch},
+    prefetch::{AHEAD, prefetch, prefetch_lines},
 };
 use std::{fmt, slice, sync::Arc};
 
@@ -49,7 +49,7 @@ impl TickData {
         let [left, entered, moved] =
             [lists.left(), lists.entered(), lists.moved()].map(|range| Span::new(part, range));
         self.joined.push(Joined { watcher, reset, left, entered, moved });
-        self.counts.add_draft(draft, 1);
+        self.counts.add_lists(lists, 1);
     }
 
     #[inline]
@@ -215,10 +215,8 @@ impl<'a> Iterator for Changes<'a> {
             if let (Some(group), Some(part)) = (self.groups.next(), self.part) {
                 let lists = group.lists;
                 // Another core wrote these, so they are far away.
-                prefetch(self.groups.as_slice().get(AHEAD));
-                for line in 0..3 {
-                    prefetch(part.ids.get(lists.left().start + 8 * (AHEAD + line)));
-                }
+                prefetch(self.groups.as_slice(), AHEAD);
+                prefetch_lines(&part.ids, lists.left().start + 8 * AHEAD, 3);
                 self.watchers = part.ids[group.watchers()].iter();
                 self.shared = Change {
                     left: &part.ids[lists.left()],
@@ -233,12 +231,7 @@ impl<'a> Iterator for Changes<'a> {
             } else {
                 if let Some(later) = self.joined.as_slice().get(AHEAD / 4) {
                     for span in [later.left, later.entered] {
-                        self.tick
-                            .ids(span)
-                            .iter()
-                            .step_by(8)
-                            .take(8)
-                            .for_each(|id| prefetch(Some(id)));
+                        prefetch_lines(self.tick.ids(span), 0, 6);
                     }
                 }
                 return self.joined.next().map(|joined| Change {

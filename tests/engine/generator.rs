@@ -92,6 +92,23 @@ impl Generator {
         Self { rng, setup, mix, ids }
     }
 
+    /// A few hundred entities in a few cells, mostly alike and mostly walking.
+    pub fn dense(seed: u64) -> Self {
+        let mut dense = Self::new(seed, 2);
+        let Self { rng, setup, mix, ids } = &mut dense;
+        let (columns, rows) = rng.choice([(2, 2), (4, 5), (20, 3), (40, 1)]).unwrap();
+        for (axis, cells) in [(&mut setup.x, columns), (&mut setup.y, rows)] {
+            (axis.max, axis.cells) = (axis.min + axis.side() * cells as f32, cells);
+        }
+        setup.radius_margin = setup.radius_margin.min(setup.side());
+mix.radius = rng.choice([0.0, 0.5, 1.0, 1.0]).unwrap();
+        for rate in [&mut mix.limit, &mut mix.follow, &mut mix.beacon, &mut mix.far_view] {
+            *rate /= 20.0;
+        }
+        ids.extend(10..rng.u64(200..500));
+        dense
+    }
+
     fn chance(&mut self, of: fn(&Mix) -> f32) -> bool {
         self.rng.f32() < of(&self.mix)
     }

@@ -9,6 +9,7 @@ mod geometry;
 mod limits;
 mod oracle;
 mod random_worlds;
+mod rare_events;
 mod shutdown;
 mod snapshots;
 mod subscriptions;

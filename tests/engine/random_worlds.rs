@@ -18,8 +18,7 @@ struct Run {
 }
 
 impl Run {
-    fn new(seed: u64, most_entities: usize, max_events: u64) -> Self {
-        let mut random = Generator::new(seed, most_entities);
+    fn new(mut random: Generator, max_events: u64) -> Self {
         let config = random
             .setup
             .config()
@@ -101,7 +100,7 @@ const PLENTY: u64 = 1 << 24;
 fn every_vector_path_agrees_with_the_oracle() {
     for_seeds(150, |seed| {
         for path in VectorPath::available() {
-            let mut run = Run::new(seed, 60, PLENTY);
+            let mut run = Run::new(Generator::new(seed, 60), PLENTY);
             run.engine.inject(Fault::UseVectorPath(path)).unwrap();
             run.play(60, |run| {
                 assert_same(&Events::from(&run.engine.picture().unwrap()), &run.oracle.picture())
@@ -112,23 +111,27 @@ fn every_vector_path_agrees_with_the_oracle() {
 
 #[test]
 fn crowded_worlds_agree_with_the_oracle() {
-    for_seeds(12, |seed| Run::new(!seed, 400, PLENTY).play(30, Run::move_borders));
+    for_seeds(12, |seed| Run::new(Generator::new(!seed, 400), PLENTY).play(30, Run::move_borders));
 }
 
 #[test]
 fn moving_borders_change_no_event() {
-    for_seeds(200, |seed| Run::new(seed + (1 << 32), 50, PLENTY).play(80, Run::move_borders));
+    for_seeds(200, |seed| {
+        Run::new(Generator::new(seed + (1 << 32), 50), PLENTY).play(80, Run::move_borders)
+    });
 }
 
 #[test]
 fn a_restored_engine_gives_the_same_events() {
-    for_seeds(150, |seed| Run::new(seed + (2 << 32), 40, PLENTY).play(70, Run::restore));
+    for_seeds(150, |seed| {
+        Run::new(Generator::new(seed + (2 << 32), 40), PLENTY).play(70, Run::restore)
+    });
 }
 
 #[test]
 fn band_panics_change_no_answer() {
     for_seeds(150, |seed| {
-        Run::new(seed + (3 << 32), 40, PLENTY).play(70, |run| {
+        Run::new(Generator::new(seed + (3 << 32), 40), PLENTY).play(70, |run| {
             let rng = &mut run.random.rng;
             let (band, times, messages) = (rng.usize(..6), rng.u32(1..3), rng.u32(..6));
             match rng.u8(..3) {
@@ -143,36 +146,14 @@ fn band_panics_change_no_answer() {
 #[test]
 fn a_tick_is_refused_exactly_when_it_has_too_many_events_and_its_changes_stay_pending() {
     for_seeds(150, |seed| {
-        Run::new(seed + (4 << 32), 25, 1 + seed % 150).play(80, Run::move_borders)
+        Run::new(Generator::new(seed + (4 << 32), 25), 1 + seed % 150).play(80, Run::move_borders)
     });
 }
 
-/// The one way in which a tick has events though nothing has changed. Random worlds seldom hit it.
+/// Enough to a cell for the paths that only crowds take.
 #[test]
-fn a_beacon_in_its_margin_frees_its_place_in_a_limit_a_tick_later() {
-    use crate::support::{config, start, tick};
-    use ninegrid::{Beacon, Properties, View};
-    let (engine, npc) =
-        (start(config().with_radius_margin(5.0)), Properties::new().with_view(View::None));
-    engine.add_with(1, [0.0, 0.0], Properties::new().with_limit(1)).unwrap();
-    engine.add_with(2, [8.0, 0.0], npc.with_beacon(Beacon::Within(5.0))).unwrap();
-    engine.add_with(3, [20.0, 0.0], npc).unwrap();
-    let entered =
-        || tick(&engine).changes().flat_map(|change| change.entered()).copied().collect::<Vec<_>>();
-    assert_eq!([entered(), entered(), entered()], [vec![2], vec![3], vec![]]);
-}
-
-/// A band hears that an entity has left for a row that it lacks, and no more of it after that.
-#[test]
-fn a_band_that_gains_rows_finds_nobody_there_who_only_passed_through() {
-    use crate::support::{config, start, tick};
-    use ninegrid::{Gid, Properties, View};
-    let engine = start(config());
-    engine.add_with(1, Gid(0), Properties::new().with_view(View::None)).unwrap();
-    for gid in [Gid(70), Gid(99)] {
-        engine.nine_grid_at(Gid(0)).unwrap();
-        engine.move_to(1, gid).unwrap();
-    }
-    engine.add_with(2, Gid(40), Properties::new().with_view(View::Cells(3))).unwrap();
-    assert_eq!(tick(&engine).enters(), 0);
+fn dense_worlds_agree_with_the_oracle() {
+    for_seeds(40, |seed| {
+        Run::new(Generator::dense(seed + (5 << 32)), PLENTY).play(24, Run::move_borders)
+    });
 }

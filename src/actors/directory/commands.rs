@@ -1,6 +1,9 @@
 //! Commands, checked and applied to the directory. A rejected one changes nothing.
 
-use super::{Directory, Pending, table::Row};
+use super::{
+    Directory, Pending,
+    table::{BLOCK, Row},
+};
 use crate::{
     Command, EntityId, Place, Position, Properties, Reason, Rejected, Rejection,
     band::protocol::{Shift, Slot, State},
@@ -25,22 +28,25 @@ impl Directory {
         bands: &mut L,
         rejected: &mut Vec<Rejected>,
     ) {
-        let mut done = 0;
+        let (mut done, mut room) = (0, [0; BLOCK]);
         while done < moves.len() {
             done += match bands.is_listening() {
-                true => self.glide(&moves[done..], Some(&mut *bands)),
-                false => self.glide(&moves[done..], None::<&mut L>),
+                true => self.glide(&moves[done..], |row, shift| {
+                    row.jump().is_none().then(|| bands.shifted(row.cell.row, shift)).is_some()
+                }),
+                false => self.glide(&moves[done..], |_, _| true),
             };
             if done == moves.len() {
                 break;
             }
-            for (turn, &Move { id, to }) in self.table.look_up(&moves[done..]).zip(&moves[done..]) {
-                let result = match self.table.take_turn(turn) {
-                    Some(slot) if self.leash.keeps(self.table[slot].cell, to) => {
+            let slots = self.table.look_up(&moves[done..], &mut room);
+            for (&slot, &Move { id, to }) in slots.iter().zip(&moves[done..]) {
+                let result = match self.table.rows().get(slot as usize) {
+                    Some(row) if self.leash.keeps(row.cell, to) => {
                         self.shift(slot, to, bands);
                         Ok(())
                     }
-                    Some(slot) => self.move_slowly(slot, to.into(), bands),
+                    Some(_) => self.move_slowly(slot, to.into(), bands),
                     None => Err(unknown(id)),
                 };
                 if let Err(rejection) = result {
@@ -51,30 +57,20 @@ impl Directory {
         }
     }
 
-    /// The hot loop: applies moves for as long as they come in the usual order and stay in their
-    /// cells, and returns how many did.
-    #[inline(always)]
-    fn glide(&mut self, moves: &[Move], mut bands: Option<&mut impl Listener>) -> usize {
-        let Self { table, leash, touched, jumped, old_positions, .. } = self;
-        let old_positions = &mut old_positions[..];
-        let mut touch = touched.inserter(table.rows().len());
+    /// The hot loop: applies moves for as long as they come in the usual order, stay in their cells
+    /// and can be passed on by `tell`. Returns how many did.
+    #[inline(never)]
+    fn glide(&mut self, moves: &[Move], mut tell: impl FnMut(&Row, Shift) -> bool) -> usize {
+        let Self { table, leash, .. } = self;
         table.follow_trail(
             moves,
             #[inline(always)]
             |slot, row: &mut Row, to| {
-                if !leash.keeps(row.cell, to) || bands.is_some() && jumped.contains(slot) {
-                    return false;
+                let glides = leash.keeps(row.cell, to) && tell(row, Shift { slot, to });
+                if glides {
+                    row.at = to;
                 }
-                if touch(slot)
-                    && let Some(was) = old_positions.get_mut(slot as usize)
-                {
-                    *was = row.at;
-                }
-                row.at = to;
-                if let Some(bands) = &mut bands {
-                    bands.shifted(row.cell.row, Shift { slot, to });
-                }
-                true
+                glides
             },
         )
     }
@@ -171,6 +167,7 @@ impl Directory {
     pub(super) fn change(&mut self, slot: Slot, new: State, bands: &mut impl Listener) {
         let row = self.table.present(slot);
         if (row.cell, row.profile) == (new.cell, new.profile) {
+            self.table.note_move(slot);
             self.shift(slot, new.at, bands);
         } else {
             self.jump_to(slot, new);
@@ -181,16 +178,11 @@ impl Directory {
     #[inline(always)]
     fn shift(&mut self, slot: Slot, to: Position, bands: &mut impl Listener) {
         let row = &mut self.table[slot];
-        if self.touched.insert(slot)
-            && let Some(was) = self.old_positions.get_mut(slot as usize)
-        {
-            *was = row.at;
-        }
         row.at = to;
         if bands.is_listening() {
-            match self.jumped.contains(slot) {
-                true => _ = self.begin_jump(slot),
-                false => bands.shifted(row.cell.row, Shift { slot, to }),
+            match row.jump() {
+                Some(number) => self.mark_unsent(number),
+                None => bands.shifted(row.cell.row, Shift { slot, to }),
             }
         }
     }
@@ -214,12 +206,11 @@ impl Directory {
                 slot,
                 old,
                 refreshed: false,
-                sent_row: None,
+
                 sent: None,
                 is_unsent: false,
             });
-            self.pending_of.insert(slot, number);
-            self.jumped.insert(slot);
+            self.table[slot].set_jump(Some(number));
             number
         });
         self.mark_unsent(number);

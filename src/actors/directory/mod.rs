@@ -5,6 +5,7 @@ mod follows;
 mod image;
 mod profiles;
 mod table;
+mod trail;
 
 use crate::{
     Entity, EntityId, Position, Rejection,
@@ -13,6 +14,7 @@ use crate::{
     buffers::{self, Map, recycle, recycle_map},
     grid::Leash,
     model::rules::Rules,
+    prefetch::{AHEAD, prefetch},
 };
 pub(super) use commands::Listener;
 use follows::Follows;
@@ -25,9 +27,7 @@ pub(super) struct Pending {
     pub slot: Slot,
     pub old: Option<State>,
     pub refreshed: bool,
-    /// The row in which the bands believe it to be.
-    sent_row: Option<u32>,
-    /// Who it is and how its change comes, as last sent. It spares the join a visit to the table.
+    /// What the bands last heard of it.
     pub sent: Option<Sent>,
     is_unsent: bool,
 }
@@ -35,7 +35,7 @@ pub(super) struct Pending {
 #[derive(Clone, Copy)]
 pub(super) struct Sent {
     pub id: EntityId,
-    pub is_present: bool,
+    pub new: Option<State>,
     pub halves: Halves,
 }
 
@@ -71,15 +71,12 @@ pub(super) struct Directory {
     pub profiles: Profiles,
     pub follows: Follows,
     leash: Leash,
-    /// Moved within its cell since the last tick.
-    touched: Bits,
-    /// By slot: where a touched entity was at the last tick. Empty if only its cell mattered then.
+    /// By slot: where it was at the last tick. Empty if only its cell mattered then.
     old_positions: Vec<Position>,
-    /// Moved within its cell in an earlier tick, and the bands weren't told.
+    /// May have moved within its cell in an earlier tick, and the bands weren't told.
     untold: Bits,
     pub pending: Vec<Pending>,
-    pending_of: Map<Slot, u32>,
-    jumped: Bits,
+
     unsent: Vec<u32>,
     /// The ids of the last tick that have been removed since, with the slots they had.
     pub removed: Map<EntityId, Slot>,
@@ -102,12 +99,11 @@ impl Directory {
             table: Table::default(),
             profiles: Profiles::default(),
             follows: Follows::default(),
-            touched: Bits::default(),
+
             old_positions: Vec::new(),
             untold: Bits::default(),
             pending: Vec::new(),
-            pending_of: Map::default(),
-            jumped: Bits::default(),
+
             unsent: Vec::new(),
             removed: Map::default(),
             last_moves: Vec::new(),
@@ -132,7 +128,12 @@ impl Directory {
 
     #[inline]
     pub fn jump_number(&self, slot: Slot) -> Option<u32> {
-        self.jumped.contains(slot).then(|| self.pending_of[&slot])
+        self.table[slot].jump()
+    }
+
+    pub fn prefetch_record(&self, slot: Slot) {
+        prefetch(self.table.rows(), slot as usize);
+        prefetch(&self.old_positions, slot as usize);
     }
 
     pub fn record(&self, slot: Slot) -> Record {
@@ -156,8 +157,7 @@ impl Directory {
     /// For an entity that has not jumped.
     #[inline]
     fn old_position(&self, slot: Slot) -> Position {
-        let kept = self.old_positions.get(slot as usize).filter(|_| self.touched.contains(slot));
-        kept.copied().unwrap_or(self.table[slot].at)
+        self.old_positions.get(slot as usize).copied().unwrap_or(self.table[slot].at)
     }
 
     #[inline]
@@ -203,12 +203,9 @@ impl Directory {
         let number = self.unsent.pop()?;
         let (jump, pending) = (self.jump(number), &mut self.pending[number as usize]);
         let Record { id, new, .. } = jump.record;
-        (pending.is_unsent, pending.sent) =
-            (false, Some(Sent { id, is_present: new.is_some(), halves: jump.halves }));
-        Some((
-            jump,
-            std::mem::replace(&mut pending.sent_row, jump.record.new.map(|new| new.cell.row)),
-        ))
+        pending.is_unsent = false;
+        let earlier = pending.sent.replace(Sent { id, new, halves: jump.halves });
+        Some((jump, earlier.and_then(|sent| Some(sent.new?.cell.row))))
     }
 
     fn mark_unsent(&mut self, number: u32) {
@@ -218,18 +215,28 @@ impl Directory {
     }
 
     /// Has the jumpers that moved on within their new cell sent again.
-    pub fn resend_touched_jumps(&mut self) {
-        for number in 0..self.pending.len() as u32 {
-            if self.touched.contains(self.pending[number as usize].slot) {
-                self.mark_unsent(number);
+    pub fn resend_moved_jumps(&mut self) {
+        for number in 0..self.pending.len() {
+            let Pending { slot, sent, .. } = self.pending_ahead(number);
+            if sent.is_some_and(|sent| sent.new != self.table.state(slot)) {
+                self.mark_unsent(number as u32);
             }
         }
+    }
+
+    /// `pending[number]`, for a loop that goes on to their rows.
+    #[inline]
+    fn pending_ahead(&self, number: usize) -> Pending {
+        if let Some(later) = self.pending.get(number + AHEAD) {
+            prefetch(self.table.rows(), later.slot as usize);
+        }
+        self.pending[number]
     }
 
     /// The entities whose moves the bands weren't told, if they weren't told this tick's either.
     pub fn take_untold(&mut self) -> Bits {
         let mut untold = std::mem::take(&mut self.untold);
-        untold.insert_all(&self.touched);
+        untold.insert_all(self.table.moved());
         untold
     }
 
@@ -256,14 +263,21 @@ impl Directory {
 
     /// Makes now the last tick. `told` says whether the bands heard of its moves within cells.
     pub fn commit(&mut self, tick: u64, changed_follows: &Map<Slot, FollowList>, told: bool) {
-        if self.rules.has_tiers() {
-            self.note_last_moves(tick);
+        let mut moved = self.table.end_tick();
+        if !told {
+            self.untold.insert_all(&moved);
         }
-        for index in 0..self.pending.len() {
-            let Pending { slot, old, .. } = self.pending[index];
+        self.pending.iter().for_each(|pending| _ = moved.insert(pending.slot));
+        if self.rules.has_tiers() {
+            self.note_last_moves(tick, &moved);
+        }
+        for number in 0..self.pending.len() {
+            let Pending { slot, old, .. } = self.pending_ahead(number);
             let new = self.table.state(slot);
-            self.jumped.remove(slot);
-            self.enrol(slot, [new, None]);
+            self.table[slot].set_jump(None);
+            if old.map(|old| old.profile) != new.map(|new| new.profile) {
+                self.enrol(slot, [new, None]);
+            }
             if let Some(old) = old {
                 self.profiles.release(old.profile);
                 if new.is_none() {
@@ -271,27 +285,34 @@ impl Directory {
                 }
             }
         }
-        if !told {
-            self.untold.insert_all(&self.touched);
-        }
-        self.touched.clear();
-        if self.rules.view.report_moves || self.circles.len() > 0 || self.profiles.any_limited() {
-            buffers::entry(&mut self.old_positions, self.table.rows().len(), Position::NOWHERE);
-        } else {
-            self.old_positions = Vec::new();
-        }
+        self.keep_positions(&moved);
         self.follows.commit(changed_follows);
-        self.table.end_round();
         self.outlook_is_stale = true;
         recycle(&mut self.pending);
         self.unsent.shrink_to(self.pending.capacity());
-        recycle_map(&mut self.pending_of);
+
         recycle_map(&mut self.removed);
     }
 
-    fn note_last_moves(&mut self, tick: u64) {
-        let jumpers = self.pending.iter().map(|pending| pending.slot);
-        for slot in self.touched.iter().chain(jumpers) {
+    /// Brings `old_positions` up to now, if the next tick can depend on them.
+    fn keep_positions(&mut self, moved: &Bits) {
+        let Self { table, old_positions, .. } = self;
+        if self.rules.view.report_moves || self.circles.len() > 0 || self.profiles.any_limited() {
+            let (known, unknown) = table.rows().split_at(old_positions.len());
+            moved.iter().for_each(|slot| {
+                if let Some(row) = known.get(slot as usize) {
+                    old_positions[slot as usize] = row.at;
+                }
+            });
+            buffers::reserve_gently(old_positions, unknown.len());
+            old_positions.extend(unknown.iter().map(|row| row.at));
+        } else {
+            *old_positions = Vec::new();
+        }
+    }
+
+    fn note_last_moves(&mut self, tick: u64, moved: &Bits) {
+        for slot in moved.iter() {
             let motion = self.record(slot).motion();
             let last_move = if motion.was == motion.at { motion.last_move } else { tick };
             *buffers::entry(&mut self.last_moves, slot as usize, 0) = last_move;

@@ -1,9 +1,11 @@
 //! A row for each entity, and the way from an id to its row: the coordinator's main cost.
 
+use super::trail::Trail;
 use crate::{
     EntityId, Position,
     band::protocol::{ProfileId, Slot, State},
-    buffers::{self, recycle},
+    bits::Bits,
+    buffers,
     grid::Cell,
     model::batch::Move,
     prefetch::{AHEAD, prefetch},
@@ -11,7 +13,8 @@ use crate::{
 use hashbrown::{DefaultHashBuilder, HashTable};
 use std::{
     hash::BuildHasher,
-    ops::{Index, IndexMut, Range},
+    num::NonZero,
+    ops::{Index, IndexMut},
 };
 
 /// The slot of an id that no entity has.
@@ -20,39 +23,49 @@ const UNKNOWN: Slot = Slot::MAX;
 /// After this many wrong guesses in a row, the order is taken to be new …
 const PATIENCE: usize = 2;
 /// … and this many moves are looked up at a time.
-const BLOCK: usize = 128;
+pub(super) const BLOCK: usize = 128;
 
-/// Only what a move within a cell needs, as those are bound by how fast memory delivers rows.
+/// Half a cache line, so that a command waits for memory once.
 #[derive(Clone, Copy)]
+#[repr(align(32))]
 pub(crate) struct Row {
     pub id: EntityId,
     pub at: Position,
     pub cell: Cell,
+    profile: ProfileId,
+    /// One more than the number of its jump.
+    jump: Option<NonZero<u32>>,
 }
 
 impl Row {
     const REMOVED: Cell = Cell { row: u32::MAX, column: u32::MAX };
+    const VACANT: Self =
+        Self { id: 0, at: Position::NOWHERE, cell: Self::REMOVED, profile: 0, jump: None };
 
     #[inline]
-    pub fn is_present(&self) -> bool {
+    fn is_present(&self) -> bool {
         self.cell.row != Self::REMOVED.row
+    }
+
+    /// The number of its jump, if it has jumped since the last tick.
+    #[inline]
+    pub fn jump(&self) -> Option<u32> {
+        self.jump.map(|jump| jump.get() - 1)
+    }
+
+    #[inline]
+    pub(super) fn set_jump(&mut self, number: Option<u32>) {
+        self.jump = number.and_then(|number| NonZero::new(number + 1));
     }
 }
 
 #[derive(Default)]
 pub(crate) struct Table {
     rows: Vec<Row>,
-    profiles: Vec<ProfileId>,
-    /// By slot: the place of its latest move in the trail.
-    turns: Vec<u32>,
     slots: HashTable<Slot>,
     hasher: DefaultHashBuilder,
     vacant: Vec<Slot>,
-    /// The slots that the last round of moves was for. Hosts tend to repeat their order, so this is
-    /// a good guess at the next round, and a guess is far cheaper than a hash lookup.
-    last_trail: Vec<Slot>,
-    trail: Vec<Slot>,
-    cursor: usize,
+    trail: Trail,
     /// In a row.
     wrong_guesses: usize,
 }
@@ -71,11 +84,7 @@ impl Table {
     #[inline]
     pub fn state(&self, slot: Slot) -> Option<State> {
         let row = &self[slot];
-        row.is_present().then(|| State {
-            at: row.at,
-            cell: row.cell,
-            profile: self.profiles[slot as usize],
-        })
+        row.is_present().then(|| State { at: row.at, cell: row.cell, profile: row.profile })
     }
 
     /// The state of an entity that is present.
@@ -85,7 +94,7 @@ impl Table {
     }
 
     pub(super) fn set_state(&mut self, slot: Slot, State { at, cell, profile }: State) {
-        (self[slot].at, self[slot].cell, self.profiles[slot as usize]) = (at, cell, profile);
+        self[slot] = Row { at, cell, profile, ..self[slot] };
     }
 
     #[inline]
@@ -104,93 +113,85 @@ impl Table {
         mut apply: impl FnMut(Slot, &mut Row, Position) -> bool,
     ) -> usize {
         if self.trail.len() >= self.rows.len() {
-            self.end_round();
+            self.trail.end_round(self.rows.len());
         }
-        let (guesses, rows) =
-            (self.last_trail.get(self.cursor..).unwrap_or_default(), &mut self.rows[..]);
+        let (guesses, rows) = (self.trail.guesses(), &mut self.rows[..]);
         let mut taken = 0;
         for (&slot, next) in guesses.iter().zip(moves) {
-            let later = guesses.get(taken + 2 * AHEAD).and_then(|&later| rows.get(later as usize));
-            prefetch(later.map(|row| &row.id));
-            prefetch(later.map(|row| &row.cell.column));
-            prefetch(moves.get(taken + 4 * AHEAD));
+            if let Some(&later) = guesses.get(taken + 2 * AHEAD) {
+                prefetch(rows, later as usize);
+            }
+            prefetch(moves, taken + 4 * AHEAD);
             let Some(row) = rows.get_mut(slot as usize) else { break };
             if row.id != next.id || !apply(slot, row, next.to) {
                 break;
             }
             taken += 1;
         }
-        // If the two trails are in step, these slots keep their turns.
-        if self.trail.len() != self.cursor {
-            (self.trail.len() as u32..)
-                .zip(&guesses[..taken])
-                .for_each(|(turn, &slot)| self.turns[slot as usize] = turn);
-        }
-        self.trail.extend_from_slice(&guesses[..taken]);
-        self.cursor += taken;
+        self.trail.confirm(taken);
         self.wrong_guesses *= usize::from(taken == 0);
         taken
     }
 
-    /// Finds the slots for one or more of `moves`, from the first on, and returns their turns.
-    pub(super) fn look_up(&mut self, moves: &[Move]) -> Range<usize> {
-        let start = self.trail.len();
+    /// The slots of one or more of `moves`, from the first on. An unknown id's is out of range.
+    #[inline]
+    pub(super) fn look_up<'a>(
+        &mut self,
+        moves: &[Move],
+        room: &'a mut [Slot; BLOCK],
+    ) -> &'a [Slot] {
         let is_right = |rows: &[Row], slot: Slot, id| {
             rows.get(slot as usize).is_some_and(|row| row.id == id && row.is_present())
         };
-        if let Some(&guess) = self.last_trail.get(self.cursor)
+        if let Some(&guess) = self.trail.guesses().first()
             && is_right(&self.rows, guess, moves[0].id)
         {
-            self.trail.push(guess);
-            self.cursor += 1;
-            return start..start + 1;
+            self.trail.confirm(1);
+            room[0] = guess;
+            return &room[..1];
         }
         self.wrong_guesses += 1;
-        let moves =
-            &moves[..moves.len().min(if self.wrong_guesses > PATIENCE { BLOCK } else { 1 })];
+        let slots =
+            &mut room[..moves.len().min(if self.wrong_guesses > PATIENCE { BLOCK } else { 1 })];
         // Short loops, in which no load waits for another move's, so that cache misses overlap.
-        let likely = |next: &Move| {
-            self.slots.find(self.hasher.hash_one(next.id), |_| true).map_or(UNKNOWN, |&slot| slot)
-        };
-        self.trail.extend(moves.iter().map(likely));
-        self.trail[start..].iter().for_each(|&slot| {
-            prefetch(self.rows.get(slot as usize).map(|row| &row.id));
-            prefetch(self.rows.get(slot as usize).map(|row| &row.cell.column));
-        });
-        for (turn, next) in (start..).zip(moves) {
-            if !is_right(&self.rows, self.trail[turn], next.id) {
-                self.trail[turn] = self.find(next.id).unwrap_or(UNKNOWN);
+        for (slot, next) in slots.iter_mut().zip(moves) {
+            let likely = self.slots.find_bucket_index(self.hasher.hash_one(next.id), |_| true);
+            *slot = likely.map_or(UNKNOWN, |bucket| bucket as u32);
+        }
+        for slot in slots.iter_mut() {
+            *slot = self.slots.get_bucket(*slot as usize).map_or(UNKNOWN, |&slot| slot);
+        }
+        slots.iter().for_each(|&slot| prefetch(&self.rows, slot as usize));
+        for (slot, next) in slots.iter_mut().zip(moves) {
+            if !is_right(&self.rows, *slot, next.id) {
+                *slot = self.find(next.id).unwrap_or(UNKNOWN);
             }
         }
-        if let Some(&turn) = self.turns.get(self.trail[self.trail.len() - 1] as usize) {
-            self.cursor = turn as usize + 1;
-        }
-        start..self.trail.len()
+        self.trail.extend(slots);
+        slots
     }
 
-    /// The slot that the move at `turn` of the trail is for, or `None` for an unknown id.
-    #[inline]
-    pub(super) fn take_turn(&mut self, turn: usize) -> Option<Slot> {
-        let slot = self.trail[turn];
-        *self.turns.get_mut(slot as usize)? = turn as u32;
-        Some(slot)
+    /// Notes a move that came neither by [`Self::follow_trail`] nor by [`Self::look_up`].
+    pub(super) fn note_move(&mut self, slot: Slot) {
+        self.trail.note(slot);
     }
 
-    pub(super) fn end_round(&mut self) {
-        if !self.trail.is_empty() {
-            std::mem::swap(&mut self.trail, &mut self.last_trail);
-            recycle(&mut self.trail);
-            self.cursor = 0;
-        }
+    /// Every slot that has moved since [`Self::end_tick`], and perhaps others.
+    pub(super) fn moved(&mut self) -> &Bits {
+        self.trail.moved(self.rows.len())
     }
 
-    /// Gives a new entity a row. It is not present until it gets a cell.
+    /// Returns [`Self::moved`], and starts it anew.
+    pub(super) fn end_tick(&mut self) -> Bits {
+        self.trail.end_round(self.rows.len());
+        self.trail.take_moved()
+    }
+
+    /// Gives a new entity a row. It is not present until it gets a cell. A slot that was taken and
+    /// vacated since the last tick keeps its jump.
     pub(super) fn insert(&mut self, id: EntityId) -> Slot {
         let slot = self.vacant.pop().unwrap_or(self.rows.len() as Slot);
-        let row = Row { id, at: Position::NOWHERE, cell: Row::REMOVED };
-        *buffers::entry(&mut self.rows, slot as usize, row) = row;
-        buffers::entry(&mut self.profiles, slot as usize, 0);
-        buffers::entry(&mut self.turns, slot as usize, 0);
+        buffers::entry(&mut self.rows, slot as usize, Row::VACANT).id = id;
         let hash = |slot: &Slot| self.hasher.hash_one(self.rows[*slot as usize].id);
         self.slots.insert_unique(hash(&slot), slot, hash);
         slot

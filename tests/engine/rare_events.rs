@@ -1,0 +1,50 @@
+//! Cases that random worlds seldom hit.
+
+use crate::support::{config, start, tick};
+use ninegrid::{Beacon, BlockingEngine, Gid, Properties, Update, View};
+
+fn npc() -> Properties {
+    Properties::new().with_view(View::None)
+}
+
+fn entered(engine: &BlockingEngine) -> Vec<u64> {
+    tick(engine).changes().flat_map(|change| change.entered()).copied().collect()
+}
+
+/// The one way in which a tick has events though nothing has changed.
+#[test]
+fn a_beacon_in_its_margin_frees_its_place_in_a_limit_a_tick_later() {
+    let engine = start(config().with_radius_margin(5.0));
+    engine.add_with(1, [0.0, 0.0], Properties::new().with_limit(1)).unwrap();
+    engine.add_with(2, [8.0, 0.0], npc().with_beacon(Beacon::Within(5.0))).unwrap();
+    engine.add_with(3, [20.0, 0.0], npc()).unwrap();
+    assert_eq!([(); 3].map(|()| entered(&engine)), [vec![2], vec![3], vec![]]);
+}
+
+/// A band is to hear that an entity has left for a row that it lacks, and no more of it after that.
+/// It does hear if it is the band that is asked, and otherwise the news still waits to be sent.
+#[test]
+fn a_band_that_gains_rows_finds_nobody_there_who_only_passed_through() {
+    for asked in [Gid(0), Gid(99)] {
+        let engine = start(config());
+        engine.add_with(1, Gid(0), npc()).unwrap();
+        for gid in [Gid(70), Gid(99)] {
+            engine.nine_grid_at(asked).unwrap();
+            engine.move_to(1, gid).unwrap();
+        }
+        engine.add_with(2, Gid(40), Properties::new().with_view(View::Cells(3))).unwrap();
+        assert_eq!(entered(&engine), [0; 0], "asking cell {asked}");
+    }
+}
+
+#[test]
+fn a_target_that_changes_layers_as_it_steps_into_the_margin_is_still_seen() {
+    let engine = start(config().with_radius_margin(5.0));
+    engine.add_with(1, [10.0, 10.0], Properties::new().with_view(View::Radius(20.0))).unwrap();
+    engine.add_with(2, [29.0, 10.0], npc()).unwrap();
+    assert_eq!(entered(&engine), [2]);
+    engine.set(2, Update::new().with_layers(2).with_place([33.0, 10.0])).unwrap();
+    assert_eq!(tick(&engine).leaves(), 0);
+    engine.move_to(2, [36.0, 10.0]).unwrap();
+    assert_eq!(tick(&engine).leaves(), 1);
+}
