@@ -1,12 +1,13 @@
 //! Counts each entity's watchers, for `report_watched`.
 
-use super::directory::Directory;
+use super::directory::{BLOCK, Directory};
 use crate::{
     EntityId,
     band::protocol::{Side, Slot},
     bits::Bits,
     buffers,
     model::{image::Image, tick::TickData},
+    prefetch::prefetch,
 };
 
 #[derive(Default)]
@@ -16,6 +17,14 @@ pub(super) struct Wakers {
     /// The slots whose counts this tick has changed, each with whether it was watched before.
     changed: Vec<(Slot, bool)>,
     is_changed: Bits,
+    /// Wait to be looked up together.
+    uncounted: Vec<Gain>,
+}
+
+struct Gain {
+    target: EntityId,
+    /// Negative for leaves.
+    watchers: i32,
 }
 
 impl Wakers {
@@ -40,27 +49,36 @@ impl Wakers {
         targets: &[EntityId],
         watchers: u32,
     ) {
-        for &id in targets {
-            let slot = if side == Side::Old {
-                directory.old_slot_of(id)
-            } else {
-                directory.table.find(id)
-            };
+        let watchers = if side == Side::Old { -(watchers as i32) } else { watchers as i32 };
+        for &target in targets {
+            self.uncounted.push(Gain { target, watchers });
+            if self.uncounted.len() == BLOCK {
+                self.settle(directory);
+            }
+        }
+    }
+
+    fn settle(&mut self, directory: &Directory) {
+        let slots = &mut [0; BLOCK][..self.uncounted.len()];
+        directory.table.find_all(&self.uncounted, |gain| gain.target, slots);
+        slots.iter().for_each(|&slot| prefetch(&self.counts, slot as usize));
+        for (Gain { target, watchers }, &slot) in self.uncounted.drain(..).zip(&*slots) {
+            let slot =
+                directory.removed.get(&target).filter(|_| watchers < 0).map_or(slot, |&old| old);
             // Only a faulty remote band names an entity that isn't known.
-            let Some(slot) = slot else { continue };
+            if slot as usize >= directory.table.rows().len() {
+                continue;
+            }
             let count = buffers::entry(&mut self.counts, slot as usize, 0);
             if self.is_changed.insert(slot) {
                 self.changed.push((slot, *count > 0));
             }
-            *count = if side == Side::Old {
-                count.wrapping_sub(watchers)
-            } else {
-                count.wrapping_add(watchers)
-            };
+            *count = count.wrapping_add_signed(watchers);
         }
     }
 
     pub fn report(&mut self, directory: &Directory, tick: &mut TickData) {
+        self.settle(directory);
         for &(slot, was_watched) in &self.changed {
             self.is_changed.remove(slot);
             match (was_watched, self.counts[slot as usize] > 0) {

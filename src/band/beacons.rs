@@ -119,6 +119,8 @@ pub(super) struct NearBeacons<'a> {
     glows: Vec<Glow>,
     /// Those of them that can be news to a stayer.
     pub unsteady: Vec<&'a Record>,
+    /// Whether some of those don't cover the whole cell at both ticks, or have changed.
+    pub is_uneven: bool,
 }
 
 impl<'a> NearBeacons<'a> {
@@ -185,7 +187,7 @@ impl<'a> NearBeacons<'a> {
         self.seen.clear();
         self.glows.clear();
         self.unsteady.clear();
-        self.stale_from = u32::MAX;
+        (self.stale_from, self.is_uneven) = (u32::MAX, false);
         for &Candidate { record, ref columns, covers_row } in &self.of_row {
             if column < columns.end && !covers_row {
                 self.stale_from = self.stale_from.min(columns.start);
@@ -209,6 +211,7 @@ impl<'a> NearBeacons<'a> {
                 self.glows.push(Glow { spot: Spot { was, at }, circle, is_new, is_in_reach });
                 let moves =
                     rules.has_tiers() || rules.view.report_moves && record.old != record.new;
+                self.is_uneven |= is_new || !covers;
                 if moves || is_new || !covers {
                     self.unsteady.push(record);
                 }

@@ -1,4 +1,4 @@
-//! Views of whole cells, which need no positions: only jumps change them.
+//! Views of whole cells. Only jumps change what they hold, so they need positions only for moves.
 
 use super::{
     atlas::BucketId,
@@ -6,12 +6,13 @@ use super::{
     nine_grids::{ALL_NINE, NineGrids},
     passers::{Passer, Passers},
     profile::{Body, Profile},
-    protocol::Side,
+    protocol::{Motion, Side},
     store::Bucket,
 };
 use crate::{
     EntityId, Position,
     buffers::{append_range, push_if},
+    model::events::Draft,
 };
 
 #[derive(Clone, Copy)]
@@ -63,6 +64,45 @@ impl CellViews<'_> {
         index.store.atlas.visit(profile.space, &area, |bucket| {
             for target in passers.on(bucket, side) {
                 push_if(list, target.id, is_news(profile, Some(&watcher), target));
+            }
+        });
+    }
+
+    /// Drafts the change of the stayers of `bucket` that see as `profile` does, with moves and
+    /// positions. It leaves out beacons, and the moves of `members`, which are in rising order.
+    pub fn draft_with_moves(
+        self,
+        bucket: BucketId,
+        profile: &Profile,
+        members: &[usize],
+        draft: &mut Draft,
+    ) {
+        let Self { index, passers, .. } = self;
+        let (store, cell) = (&index.store, index.store.bucket(bucket).site.cell);
+        let watcher = Body { at: Position::NOWHERE, cell, profile };
+        let is_seen = |target: &Profile| (profile.sees & target.layers != 0) & !target.is_beacon;
+        store.atlas.visit(profile.space, &index.rules.grid.around(cell, profile.reach), |near| {
+            let stayers = store.bucket(near).stayers();
+            let sees_all =
+                near != bucket && index.shared_profile(store.bucket(near)).is_some_and(is_seen);
+            let is_told = |member| {
+                is_seen(index.profile_at(member))
+                    && (near != bucket || members.binary_search(&member).is_err())
+            };
+            let targets = store.ids[stayers.clone()].iter().zip(&store.spots[stayers.clone()]);
+            for (member, (&id, spot)) in stayers.zip(targets) {
+                if spot.was != spot.at && (sees_all || is_told(member)) {
+                    draft.moved.push(id, Some(spot.at));
+                }
+            }
+            for target in passers.at(near).iter().filter(|it| profile.sees & it.here.layers != 0) {
+                let Motion { was, at, .. } = target.motion;
+                match (target.side, watcher.admits_presence(&target.there)) {
+                    (Side::Old, false) => draft.left.push(target.id),
+                    (Side::New, false) => draft.entered.push(target.id, Some(at)),
+                    (Side::New, true) if was != at => draft.moved.push(target.id, Some(at)),
+                    _ => {}
+                }
             }
         });
     }

@@ -238,7 +238,7 @@ impl Sightings {
             let lists = Lists::new(start, middle, end);
             if rover.role == Role::Stayer {
                 (ids[end], end) = (rover.id, end + 1);
-                events.groups.push(Group { lists, watchers: 1, wakes: rover.profile.wakes });
+                events.groups.push(Group::new(lists, 1, rover.profile.wakes));
             } else {
                 let Passer { number, side, .. } = passers.all()[rover.place as usize];
                 halves.push(Half { number, side, lists });

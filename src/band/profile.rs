@@ -35,8 +35,10 @@ pub(super) enum Shortcut {
     /// It has no view.
     Skip,
     Cells(u32),
+    /// Only for a stayer.
+    CellsWithMoves,
     Circle,
-    /// It has a limit, or moves to report.
+    /// It has a limit, or moves to report that depend on its position.
     None,
 }
 
@@ -72,7 +74,9 @@ impl Profile {
         let reach = rules.reach(properties.view);
         let shortcut = match properties.view {
             View::None => Shortcut::Skip,
-            _ if properties.limit.is_some() || rules.view.report_moves => Shortcut::None,
+            _ if properties.limit.is_some() || rules.has_tiers() => Shortcut::None,
+            View::Cells(_) if rules.view.report_moves => Shortcut::CellsWithMoves,
+            _ if rules.view.report_moves => Shortcut::None,
             View::Cells(cells) => Shortcut::Cells(cells),
             View::Radius(_) => Shortcut::Circle,
         };

@@ -70,9 +70,17 @@ pub(crate) struct Group {
     pub lists: Lists,
     pub watchers: u32,
     pub wakes: bool,
+    /// Whether the moves start with the watchers themselves, and end with them again. Each one's
+    /// are those between its two mentions.
+    pub slides: bool,
 }
 
 impl Group {
+    #[inline]
+    pub fn new(lists: Lists, watchers: usize, wakes: bool) -> Self {
+        Self { lists, watchers: watchers as u32, wakes, slides: false }
+    }
+
     #[inline]
     pub fn watchers(&self) -> Range<usize> {
         let start = self.lists.moved().end;
@@ -213,6 +221,15 @@ impl EventCounts {
         self.leaves += other.leaves;
         self.enters += other.enters;
         self.moves += other.moves;
+    }
+
+    #[inline]
+    pub fn add_group(&mut self, group: &Group) {
+        self.add_lists(group.lists, group.watchers as usize);
+        if group.slides {
+            let watchers = u64::from(group.watchers);
+            self.moves -= watchers * (watchers + 1);
+        }
     }
 
     #[inline]

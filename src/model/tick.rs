@@ -79,6 +79,7 @@ impl Tick {
             groups: [].iter(),
             watchers: [].iter(),
             shared: Change::default(),
+            slides: false,
             joined: self.0.joined.iter(),
         }
     }
@@ -200,7 +201,25 @@ struct Changes<'a> {
     /// The rest of the watchers that `shared` is true for.
     watchers: slice::Iter<'a, EntityId>,
     shared: Change<'a>,
+    /// See [`Group::slides`].
+    slides: bool,
     joined: slice::Iter<'a, Joined>,
+}
+
+impl<'a> Changes<'a> {
+    /// The change of the watcher that has just been taken from a sliding group.
+    #[inline(always)]
+    fn slide(&mut self) -> Change<'a> {
+        fn between<'a, T>(list: &mut &'a [T], watchers_left: usize) -> &'a [T] {
+            *list = list.get(1..).unwrap_or_default();
+            &list[..list.len().saturating_sub(watchers_left + 1)]
+        }
+        Change {
+            moved: between(&mut self.shared.moved, self.watchers.len()),
+            moved_positions: between(&mut self.shared.moved_positions, self.watchers.len()),
+            ..self.shared
+        }
+    }
 }
 
 impl<'a> Iterator for Changes<'a> {
@@ -210,14 +229,17 @@ impl<'a> Iterator for Changes<'a> {
     fn next(&mut self) -> Option<Change<'a>> {
         loop {
             if let Some(&watcher) = self.watchers.next() {
-                return Some(Change { watcher, ..self.shared });
+                return Some(Change {
+                    watcher,
+                    ..if self.slides { self.slide() } else { self.shared }
+                });
             }
             if let (Some(group), Some(part)) = (self.groups.next(), self.part) {
                 let lists = group.lists;
                 // Another core wrote these, so they are far away.
                 prefetch(self.groups.as_slice(), AHEAD);
                 prefetch_lines(&part.ids, lists.left().start + 8 * AHEAD, 3);
-                self.watchers = part.ids[group.watchers()].iter();
+                (self.watchers, self.slides) = (part.ids[group.watchers()].iter(), group.slides);
                 self.shared = Change {
                     left: &part.ids[lists.left()],
                     entered: &part.ids[lists.entered()],

@@ -150,11 +150,7 @@ mod tests {
         let (lists, mut held) = (Lists::default(), Held::default());
         held.push(Holder { slot: 0, row: 0 }, &[1]);
         assert!(is_taken_after(|_| {}));
-        assert!(!is_taken_after(|it| it.events.groups.push(Group {
-            lists,
-            watchers: 1,
-            wakes: false
-        })));
+        assert!(!is_taken_after(|it| it.events.groups.push(Group::new(lists, 1, false))));
         assert!(!is_taken_after(|it| it.halves.push(Half { number: 0, side: Side::Old, lists })));
         assert!(!is_taken_after(|it| it.work.push(RowWork { row: 5, work: 1 })));
         assert!(!is_taken_after(|it| it.counts.enters = u64::MAX));

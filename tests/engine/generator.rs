@@ -101,7 +101,7 @@ impl Generator {
             (axis.max, axis.cells) = (axis.min + axis.side() * cells as f32, cells);
         }
         setup.radius_margin = setup.radius_margin.min(setup.side());
-mix.radius = rng.choice([0.0, 0.5, 1.0, 1.0]).unwrap();
+        mix.radius = rng.choice([0.0, 0.5, 1.0, 1.0]).unwrap();
         for rate in [&mut mix.limit, &mut mix.follow, &mut mix.beacon, &mut mix.far_view] {
             *rate /= 20.0;
         }

@@ -67,7 +67,9 @@ impl Directory {
         }
         image.follows.extend(self.follows.pairs().map(|(watcher, target)| pair(watcher, target)));
         for (holder, targets) in held.iter().flat_map(|held| held.iter()) {
-            image.held.extend(targets.iter().map(|&target| pair(holder.slot, target)));
+            // Only a faulty remote band holds a slot that doesn't exist.
+            let known = targets.iter().filter(|&&target| (target as usize) < places.len());
+            image.held.extend(known.map(|&target| pair(holder.slot, target)));
         }
         for pairs in [&mut image.old_follows, &mut image.follows, &mut image.held] {
             pairs.sort_unstable();

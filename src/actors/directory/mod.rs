@@ -19,6 +19,7 @@ use crate::{
 pub(super) use commands::Listener;
 use follows::Follows;
 use profiles::{Profile, Profiles};
+pub(super) use table::BLOCK;
 use table::Table;
 
 /// An entity that has jumped since the last tick. Its place in the list is its jump's number.

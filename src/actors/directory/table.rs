@@ -23,7 +23,7 @@ const UNKNOWN: Slot = Slot::MAX;
 /// After this many wrong guesses in a row, the order is taken to be new …
 const PATIENCE: usize = 2;
 /// … and this many moves are looked up at a time.
-pub(super) const BLOCK: usize = 128;
+pub(crate) const BLOCK: usize = 128;
 
 /// Half a cache line, so that a command waits for memory once.
 #[derive(Clone, Copy)]
@@ -140,11 +140,8 @@ impl Table {
         moves: &[Move],
         room: &'a mut [Slot; BLOCK],
     ) -> &'a [Slot] {
-        let is_right = |rows: &[Row], slot: Slot, id| {
-            rows.get(slot as usize).is_some_and(|row| row.id == id && row.is_present())
-        };
         if let Some(&guess) = self.trail.guesses().first()
-            && is_right(&self.rows, guess, moves[0].id)
+            && self.is_at(guess, moves[0].id)
         {
             self.trail.confirm(1);
             room[0] = guess;
@@ -153,22 +150,33 @@ impl Table {
         self.wrong_guesses += 1;
         let slots =
             &mut room[..moves.len().min(if self.wrong_guesses > PATIENCE { BLOCK } else { 1 })];
-        // Short loops, in which no load waits for another move's, so that cache misses overlap.
-        for (slot, next) in slots.iter_mut().zip(moves) {
-            let likely = self.slots.find_bucket_index(self.hasher.hash_one(next.id), |_| true);
+        self.find_all(moves, |next| next.id, slots);
+        self.trail.extend(slots);
+        slots
+    }
+
+    /// [`Self::find`] for the ids of the first few `items`. An unknown id's slot is out of range.
+    #[inline]
+    pub fn find_all<T>(&self, items: &[T], id: impl Fn(&T) -> EntityId, slots: &mut [Slot]) {
+        // Short loops, in which no load waits for another id's, so that cache misses overlap.
+        for (slot, item) in slots.iter_mut().zip(items) {
+            let likely = self.slots.find_bucket_index(self.hasher.hash_one(id(item)), |_| true);
             *slot = likely.map_or(UNKNOWN, |bucket| bucket as u32);
         }
         for slot in slots.iter_mut() {
             *slot = self.slots.get_bucket(*slot as usize).map_or(UNKNOWN, |&slot| slot);
         }
         slots.iter().for_each(|&slot| prefetch(&self.rows, slot as usize));
-        for (slot, next) in slots.iter_mut().zip(moves) {
-            if !is_right(&self.rows, *slot, next.id) {
-                *slot = self.find(next.id).unwrap_or(UNKNOWN);
+        for (slot, item) in slots.iter_mut().zip(items) {
+            if !self.is_at(*slot, id(item)) {
+                *slot = self.find(id(item)).unwrap_or(UNKNOWN);
             }
         }
-        self.trail.extend(slots);
-        slots
+    }
+
+    #[inline]
+    fn is_at(&self, slot: Slot, id: EntityId) -> bool {
+        self.rows.get(slot as usize).is_some_and(|row| row.id == id && row.is_present())
     }
 
     /// Notes a move that came neither by [`Self::follow_trail`] nor by [`Self::look_up`].

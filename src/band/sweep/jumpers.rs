@@ -1,0 +1,88 @@
+//! The paths for a cell's ghosts and arrivals.
+
+use super::Sweep;
+use crate::{
+    Position,
+    band::{
+        circle_views::Rover,
+        ledger::Ledger,
+        passers::Passer,
+        profile::{Body, Profile, Shortcut},
+        protocol::{Half, Halves, Side, Slot},
+        watcher::Watcher,
+    },
+    model::events::{Draft, Lists},
+};
+
+impl<'a> Sweep<'a> {
+    #[inline(never)]
+    pub(super) fn visit_passer(&mut self, place: usize) {
+        let (index, passer) = (self.index, &self.passers.all()[place]);
+        let plain = passer.plain.map(|profile| &index.profiles[profile as usize]);
+        let plain =
+            plain.filter(|_| !self.follows(passer.slot) && !self.beacons.concern(passer.spot()));
+        match plain.map(|profile| (profile, profile.shortcut)) {
+            _ if self.recorder.is_full() => {}
+            Some((_, Shortcut::Skip)) => {}
+            Some((profile, Shortcut::Cells(_))) => self.write_half(place, passer, profile),
+            Some((profile, Shortcut::Circle)) => {
+                self.rovers.push(Rover::passer(passer, place, profile))
+            }
+            _ => self.visit_odd_passer(place, passer),
+        }
+    }
+
+    #[inline(always)]
+    fn write_half(&mut self, place: usize, passer: &Passer, profile: &Profile) {
+        let there = Body { at: Position::NOWHERE, cell: passer.there.site.cell, profile };
+        let events = &mut self.recorder.report.events;
+        events.prefetch_room();
+        let start = events.ids.len();
+        self.cell_views.list_half(
+            place,
+            profile,
+            passer.is_there().then_some(there),
+            &mut events.ids,
+        );
+        let (end, Passer { number, side, .. }) = (events.ids.len(), *passer);
+        let lists = Lists::new(start, if side == Side::Old { end } else { start }, end);
+        self.recorder.work += 24 + lists.len() as u64 / 4;
+        self.note_visited(passer.slot);
+        if end > start {
+            self.recorder.add_half(Half { number, side, lists }, Halves::Net);
+        }
+    }
+
+    #[inline(never)]
+    fn visit_odd_passer(&mut self, place: usize, passer: &Passer) {
+        let index = self.index;
+        let Some(watcher) = Watcher::jumper(index, index.jump_at(passer.jump), passer.side) else {
+            return;
+        };
+        let sees_cells = |body: Body| matches!(body.profile.shortcut, Shortcut::Cells(_));
+        let needs_only_cells = sees_cells(watcher.here)
+            && watcher.there.is_none_or(sees_cells)
+            && watcher.halves == Halves::Net
+            && !self.follows(watcher.slot);
+        if !needs_only_cells {
+            return self.watchers.push(watcher);
+        }
+        let books = &mut self.scratch.books;
+        books.draft.clear();
+        let Draft { left, entered, .. } = &mut books.draft;
+        let list = if passer.side == Side::Old { left } else { &mut entered.ids };
+        self.cell_views.list_half(place, watcher.here.profile, watcher.there, list);
+        if !self.beacons.seen.is_empty() {
+            let mut ledger = Ledger::open(index, self.order, &watcher, books);
+            self.beacons.seen.iter().for_each(|beacon| ledger.note_beacon(beacon));
+            ledger.close();
+        }
+        self.recorder.work += 32;
+        self.record(&watcher);
+    }
+
+    #[inline]
+    fn follows(&self, watcher: Slot) -> bool {
+        !self.index.followed_by(watcher).is_empty() || self.order.refollows.contains_key(&watcher)
+    }
+}
