@@ -163,8 +163,12 @@ fn row(words: [&str; 2], label: &str, mut cell: impl FnMut(View) -> String) {
     }
 }
 
+/// A small cost takes many rounds to stand out from the noise.
 fn ratio(first: &mut dyn Player, second: &mut dyn Player) -> String {
-    let times = paired(7, first, second);
+    let mut times = paired(7, first, second);
+    if times.ratio < 1.25 {
+        times = paired(41, first, second);
+    }
     format!("{:.2}× ({} ms)", times.ratio, figure(times.second_ms))
 }
 
@@ -172,11 +176,13 @@ fn ratio(first: &mut dyn Player, second: &mut dyn Player) -> String {
 /// group and a position in it.
 struct Groups {
     host: Host,
-    place: fn(u32, [f32; 2]) -> (u32, [f32; 2]),
+    place: Layout,
 }
 
+type Layout = fn(u32, [f32; 2]) -> (u32, [f32; 2]);
+
 impl Groups {
-    fn new(view: View, config: Config, place: fn(u32, [f32; 2]) -> (u32, [f32; 2])) -> Self {
+    fn new(view: View, config: Config, place: Layout) -> Self {
         let mut groups = Self { host: Host::empty(harness::scene("open"), view, config), place };
         for (n, (id, at)) in (0..).zip(additions(groups.host.scene)) {
             let (space, at) = place(n % 1000, Self::fold(at));
@@ -229,14 +235,26 @@ fn shapes() {
     let spread = |group, [x, y]: [f32; 2]| {
         (0, [x + 500.0 * (group % 32) as f32, y + 500.0 * (group / 32) as f32])
     };
+    let in_a_line = |group, [x, y]: [f32; 2]| (0, [x + 500.0 * group as f32, y]);
+    let stacked = |group, at| (group, at);
     row(
         ["shapes", "spaces"],
         "a thousand spaces on one spot, over the same groups spread out",
         |view| {
-            ratio(
-                &mut Groups::new(view, world(160, 160), spread),
-                &mut Groups::new(view, world(160, 160), |group, at| (group, at)),
-            )
+            let groups = |place: Layout| Groups::new(view, world(160, 160), place);
+            ratio(&mut groups(spread), &mut groups(stacked))
+        },
+    );
+    row(["shapes", "spaces"], "the same, both on one band", |view| {
+        let groups = |place: Layout| Groups::new(view, world(160, 160).with_bands(1), place);
+        ratio(&mut groups(spread), &mut groups(stacked))
+    });
+    row(
+        ["shapes", "spaces"],
+        "the same, over the groups side by side in the same three rows",
+        |view| {
+            let groups = |place: Layout| Groups::new(view, world(5000, 8), place);
+            ratio(&mut groups(in_a_line), &mut groups(stacked))
         },
     );
     row(["shapes", "row"], "everyone in one row, over the same in one column", |view| {

@@ -21,6 +21,7 @@ pub use model::{
     EntityId,
     answers::{Answers, Found, Ids},
     batch::Batch,
+    change::Change,
     command::Command,
     config::Config,
     dump::{CellDump, WorldDump},
@@ -30,7 +31,7 @@ pub use model::{
     query::Query,
     rules::{OutOfBounds, Tier},
     stats::{BandStats, Stats},
-    tick::{Change, Tick},
+    tick::Tick,
 };
 #[cfg(feature = "nats")]
 pub use nats::{Host, Nats};

@@ -124,12 +124,12 @@ pub struct Paired {
     pub ratio: f64,
 }
 
-/// Runs the two in turn, so that the machine's moods hit both. In a round each plays up to 20
-/// steps, or until it has taken a fifth of a second, and its median counts.
+/// Runs the two in turn, so that the machine's moods hit both. In a round each plays up to 7
+/// steps, or until it has taken a tenth of a second, and its median counts.
 pub fn paired(rounds: usize, first: &mut dyn Player, second: &mut dyn Player) -> Paired {
     let burst = |player: &mut dyn Player| {
         let mut times = Vec::new();
-        while times.len() < 20 && times.iter().sum::<f64>() < 200.0 {
+        while times.len() < 7 && times.iter().sum::<f64>() < 100.0 {
             times.push(player.step());
         }
         median(&times)

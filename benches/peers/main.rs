@@ -57,7 +57,13 @@ fn compare(scene_name: &str, view_name: &str, view: View) -> Line {
         } else {
             peer(name, scene, by_cells).map(|peer| {
                 let mut theirs = Theirs::new(peer, scene);
-                let times = paired(if *name == "plain" { 9 } else { 3 }, &mut ours, &mut theirs);
+                // The closest rivals get the most rounds.
+                let rounds = match *name {
+                    "plain" => 21,
+                    "packed" if !by_cells => 9,
+                    _ => 3,
+                };
+                let times = paired(rounds, &mut ours, &mut theirs);
                 while ours.digests.len() < theirs.digests.len() {
                     ours.step();
                 }

@@ -82,11 +82,13 @@ impl Router {
     pub fn send_jump(&mut self, jump: &Jump, sent_row: Option<u32>) {
         let Record { old, new, .. } = jump.record;
         let rows = [old.map(|old| old.cell.row), new.map(|new| new.cell.row), sent_row];
-        for (place, &row) in rows.iter().enumerate() {
-            let Some(row) = row else { continue };
-            for &band in &self.zones[usize::from(self.zone_of[row as usize])].bands {
-                if !rows[..place].iter().flatten().any(|&earlier| self.mirrors(band, earlier)) {
-                    self.outboxes[band].jumps.push(*jump);
+        let zones = rows.map(|row| row.map(|row| usize::from(self.zone_of[row as usize])));
+        for (place, &zone) in zones.iter().enumerate() {
+            let earlier = &zones[..place];
+            let Some(zone) = zone.filter(|_| !earlier.contains(&zone)) else { continue };
+            for band in &self.zones[zone].bands {
+                if !earlier.iter().flatten().any(|&zone| self.zones[zone].bands.contains(band)) {
+                    self.outboxes[*band].jumps.push(*jump);
                 }
             }
         }

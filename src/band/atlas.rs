@@ -4,7 +4,7 @@ use super::protocol::Site;
 use crate::{
     bits::ones,
     buffers::Map,
-    grid::{Area, Cell},
+    grid::{Area, Cell, Rows},
 };
 
 pub(super) type BucketId = u32;
@@ -41,10 +41,15 @@ impl StripKey {
         (Self::new(cell.row, cell.column / STRIP_CELLS), cell.column % STRIP_CELLS)
     }
 
+    #[inline]
+    fn row(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
     /// The strip's cells that are in `area`, as bits.
     #[inline]
     fn mask(self, area: &Area) -> u16 {
-        let (row, first) = ((self.0 >> 32) as u32, self.0 as u32 * STRIP_CELLS);
+        let (row, first) = (self.row(), self.0 as u32 * STRIP_CELLS);
         let below = |column: u32| (1u32 << column.saturating_sub(first).min(STRIP_CELLS)) - 1;
         let columns = below(area.columns.end) & !below(area.columns.start);
         if area.rows.contains(&row) { columns as u16 } else { 0 }
@@ -139,10 +144,16 @@ impl Atlas {
         }
     }
 
-    /// [`Self::mark_due`] in every space.
-    pub fn mark_all_due(&mut self, area: &Area) {
-        for space in self.spaces.keys().copied().collect::<Vec<_>>() {
-            self.mark_due(space, area);
+    /// Lists the occupied cells of `rows` in every space, as [`Self::take_due`] would.
+    pub fn list_rows(&self, rows: &Rows, buckets: &mut Vec<BucketId>) {
+        let mut listed = Vec::new();
+        for (&space, strips) in &self.spaces {
+            let wanted = strips.iter().filter(|(key, _)| rows.contains(&key.row()));
+            listed.extend(wanted.map(|(&key, strip)| ((space, key), strip)));
+        }
+        listed.sort_unstable_by_key(|&(place, _)| place);
+        for (_, strip) in listed {
+            buckets.extend(ones(strip.occupied.into()).map(|bit| strip.buckets[bit as usize]));
         }
     }
 

@@ -186,8 +186,7 @@ impl Index {
         let changes = self.shifted.len() + 2 * self.jumpers.len();
         let marks = changes * (2 * outlook.reach as usize + 1).pow(2);
         if restless || self.many_shifted || marks > 2 * store.occupied_cells() {
-            store.atlas.mark_all_due(&grid.whole().within_rows(owned));
-            return store.atlas.take_due(due);
+            return store.atlas.list_rows(owned, due);
         }
         let passed = self.jumpers.iter().flat_map(|jumper| [jumper.ghost_in, jumper.arrival_in]);
         let mark_around = |store: &mut Store, bucket| {

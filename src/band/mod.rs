@@ -105,7 +105,8 @@ impl Band {
         let Self { index, passers, nine_grids, level, scratch, due, .. } = self;
         let views = CellViews { index, passers, nine_grids };
         // A crowd that looks too big is counted before any memory is spent on its events.
-        let refusal = (passers.cellmates() > order.max_events)
+        let refusal = passers
+            .have_more_cellmates(order.max_events)
             .then(|| Sweep::new(views, order, *level, scratch).rehearse(due))
             .filter(|rehearsal| rehearsal.overflowed);
         let report = refusal

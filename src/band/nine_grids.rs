@@ -52,7 +52,11 @@ impl NineGrid {
     /// The cells that pass `test`, with no branch on any.
     #[inline(always)]
     pub fn cells(&self, test: impl Fn(BucketId) -> bool) -> u16 {
-        (0..).zip(self.buckets).map(|(cell, bucket)| u16::from(test(bucket)) << cell).sum()
+        let mut cells = 0;
+        for (cell, &bucket) in self.buckets.iter().enumerate() {
+            cells |= u16::from(test(bucket)) << cell;
+        }
+        cells
     }
 }
 

@@ -168,9 +168,11 @@ impl Passers {
         cuts[0] != cuts[1]
     }
 
-    /// How many pairs of them share a cell.
-    pub fn cellmates(&self) -> u64 {
-        self.order.chunk_by(|a, b| a >> 33 == b >> 33).map(|cell| (cell.len() as u64).pow(2)).sum()
+    /// Whether more than `most` pairs of them share a cell.
+    pub fn have_more_cellmates(&self, most: u64) -> bool {
+        let pairs = |passers: &[u64]| (passers.len() as u64).pow(2);
+        let cells = self.order.chunk_by(|a, b| a >> 33 == b >> 33);
+        pairs(&self.order) > most && cells.map(pairs).sum::<u64>() > most
     }
 }
 

@@ -46,6 +46,10 @@ impl Directory {
                         self.shift(slot, to, bands);
                         Ok(())
                     }
+                    Some(_) if self.rules.grid.contains(to) => {
+                        self.step(slot, to);
+                        Ok(())
+                    }
                     Some(_) => self.move_slowly(slot, to.into(), bands),
                     None => Err(unknown(id)),
                 };
@@ -144,6 +148,13 @@ impl Directory {
         Ok(())
     }
 
+    /// A move into another cell.
+    #[inline(always)]
+    fn step(&mut self, slot: Slot, to: Position) {
+        self.begin_jump(slot);
+        (self.table[slot].at, self.table[slot].cell) = (to, self.rules.grid.cell_at(to));
+    }
+
     #[inline(never)]
     fn move_slowly(
         &mut self,
@@ -200,7 +211,7 @@ impl Directory {
     #[inline(never)]
     pub(super) fn begin_jump(&mut self, slot: Slot) -> &mut Pending {
         let number = self.jump_number(slot).unwrap_or_else(|| {
-            let (number, old) = (self.pending.len() as u32, self.record(slot).old);
+            let (number, old) = (self.pending.len() as u32, self.unjumped_state(slot));
             old.inspect(|old| self.profiles.retain(old.profile));
             self.pending.push(Pending {
                 slot,

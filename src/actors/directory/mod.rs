@@ -140,9 +140,7 @@ impl Directory {
     pub fn record(&self, slot: Slot) -> Record {
         let old = match self.jump_number(slot) {
             Some(number) => self.pending[number as usize].old,
-            None => {
-                self.table.state(slot).map(|state| State { at: self.old_position(slot), ..state })
-            }
+            None => self.unjumped_state(slot),
         };
         self.record_from(slot, old)
     }
@@ -155,10 +153,14 @@ impl Directory {
         Record { slot, id: row.id, old, new: self.table.state(slot), last_move }
     }
 
-    /// For an entity that has not jumped.
-    #[inline]
-    fn old_position(&self, slot: Slot) -> Position {
-        self.old_positions.get(slot as usize).copied().unwrap_or(self.table[slot].at)
+    /// An entity that has not jumped, as it was at the last tick.
+    #[inline(always)]
+    fn unjumped_state(&self, slot: Slot) -> Option<State> {
+        let state = self.table.state(slot)?;
+        Some(State {
+            at: self.old_positions.get(slot as usize).copied().unwrap_or(state.at),
+            ..state
+        })
     }
 
     #[inline]
@@ -170,11 +172,13 @@ impl Directory {
         Site { space: self.profile(state).properties.space, cell: state.cell }
     }
 
+    #[inline(always)]
     pub fn jump(&self, number: u32) -> Jump {
         let Pending { slot, old, .. } = self.pending[number as usize];
         Jump { record: self.record_from(slot, old), number, halves: self.halves(number) }
     }
 
+    #[inline(always)]
     fn halves(&self, number: u32) -> Halves {
         let Pending { slot, old, refreshed, .. } = self.pending[number as usize];
         let [old, new] = [old, self.table.state(slot)].map(|state| {
@@ -200,6 +204,7 @@ impl Directory {
     }
 
     /// The next jump that the bands have not heard of, and the row in which they last had it.
+    #[inline(always)]
     pub fn take_unsent(&mut self) -> Option<(Jump, Option<u32>)> {
         let number = self.unsent.pop()?;
         let (jump, pending) = (self.jump(number), &mut self.pending[number as usize]);

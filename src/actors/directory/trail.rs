@@ -15,6 +15,7 @@ pub(super) struct Trail {
     turns: Vec<u32>,
     /// The place in `last_round` of the next guess.
     cursor: usize,
+    /// Left empty for as long as every guess has been right.
     round: Vec<Slot>,
     /// Holds the first `folded` slots of `round`. The rest wait until someone asks, which keeps
     /// this out of the loop that applies moves.
@@ -25,7 +26,7 @@ pub(super) struct Trail {
 impl Trail {
     /// The number of moves in this round.
     pub fn len(&self) -> usize {
-        self.round.len()
+        if self.round.is_empty() { self.cursor } else { self.round.len() }
     }
 
     #[inline]
@@ -36,12 +37,17 @@ impl Trail {
     /// The first `count` guesses were right.
     #[inline]
     pub fn confirm(&mut self, count: usize) {
-        self.round.extend_from_slice(&self.last_round[self.cursor..][..count]);
+        if !self.round.is_empty() {
+            self.round.extend_from_slice(&self.last_round[self.cursor..][..count]);
+        }
         self.cursor += count;
     }
 
     /// These came instead. Guessing goes on from the last of them, if it was in the last round.
     pub fn extend(&mut self, slots: &[Slot]) {
+        if self.round.is_empty() {
+            self.round.extend_from_slice(&self.last_round[..self.cursor]);
+        }
         self.round.extend_from_slice(slots);
         if let Some(last) = slots.last()
             && let Some(&turn) = self.turns.get(*last as usize)
@@ -57,14 +63,15 @@ impl Trail {
 
     /// Every slot that has moved since [`Self::take_moved`]. Where many have, it is all of them.
     pub fn moved(&mut self, slots: usize) -> &Bits {
-        let fresh = &self.round[self.folded..];
+        let round = if self.round.is_empty() { &self.last_round } else { &self.round };
+        let fresh = &round[self.folded..self.len()];
         if fresh.len() > slots / 2 {
             self.moved.insert_below(slots);
         } else {
             let known = fresh.iter().filter(|&&slot| (slot as usize) < slots);
             known.for_each(|&slot| _ = self.moved.insert(slot));
         }
-        self.folded = self.round.len();
+        self.folded = self.len();
         &self.moved
     }
 
@@ -74,18 +81,15 @@ impl Trail {
     }
 
     pub fn end_round(&mut self, slots: usize) {
-        if self.round.is_empty() {
-            return;
-        }
         self.moved(slots);
-        if self.round != self.last_round {
+        if !self.round.is_empty() {
             buffers::entry(&mut self.turns, slots, 0);
             for (turn, &slot) in (0..).zip(&self.round) {
                 self.turns[(slot as usize).min(slots)] = turn;
             }
+            std::mem::swap(&mut self.round, &mut self.last_round);
+            recycle(&mut self.round);
         }
-        std::mem::swap(&mut self.round, &mut self.last_round);
-        recycle(&mut self.round);
         (self.cursor, self.folded) = (0, 0);
     }
 }

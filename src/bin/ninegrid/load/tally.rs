@@ -9,11 +9,18 @@ use std::{fmt, hint::black_box};
 pub fn read(tick: &Tick) {
     let mut sum = read_ids(0, tick.watched()).wrapping_add(read_ids(0, tick.unwatched()));
     for change in tick.changes() {
-        for targets in [change.left(), change.entered(), change.moved()] {
-            sum = sum.wrapping_add(read_ids(change.watcher(), targets));
-        }
-        for positions in [change.entered_positions(), change.moved_positions()] {
-            sum = sum.wrapping_add(read_positions(positions));
+        let read = |sum: u64, target: &EntityId| sum.wrapping_add(change.watcher() ^ target);
+        sum = change.left().iter().chain(change.entered()).fold(sum, read);
+    }
+    // Only a world that reports moves has any, or has positions.
+    let first_enter = tick.changes().find(|change| !change.entered().is_empty());
+    if tick.moves() > 0 || first_enter.is_some_and(|change| !change.entered_positions().is_empty())
+    {
+        for change in tick.changes() {
+            sum = sum.wrapping_add(read_ids(change.watcher(), change.moved()));
+            for positions in [change.entered_positions(), change.moved_positions()] {
+                sum = sum.wrapping_add(read_positions(positions));
+            }
         }
     }
     black_box(sum);
