@@ -6,5 +6,6 @@ need nats-server nats-server
 need openssl openssl
 
 cargo test --locked --features nats --lib nats::
+cargo test --locked --features nats --doc nats::
 cargo test --locked --features nats --test nats -- --include-ignored --skip every_scene
 cargo test --locked --features nats --test nats --release -- --ignored --nocapture every_scene

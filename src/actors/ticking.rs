@@ -16,7 +16,7 @@ const TRIM_TICKS: u64 = 64;
 #[derive(Default)]
 pub(super) struct Leftovers {
     joiner: Joiner,
-    /// The last two ticks. The host has usually let go of one.
+    /// The last two ticks. The game has usually let go of one.
     ticks: Vec<Tick>,
 }
 
@@ -138,7 +138,7 @@ impl World {
         })
     }
 
-    /// Makes the prepared tick the last tick. The host is already reading its events, so this is
+    /// Makes the prepared tick the last tick. The game is already reading its events, so this is
     /// also the time for upkeep.
     pub async fn commit(
         &mut self,

@@ -100,7 +100,7 @@ impl Index {
             self.prefetch(jumps);
             jumps.iter().for_each(|jump| self.jump(jump));
         }
-        // Commits compact. This is for hosts that only ever query, and is beyond what a bulk load wastes.
+        // Commits compact. This is for games that only ever query, and is beyond what a bulk load wastes.
         if self.store.is_wasteful() && self.store.ids.len() > 8 * self.store.members() {
             let renumbered = self.store.compact();
             for Jumper { ghost_in, arrival_in, .. } in &mut self.jumpers {

@@ -84,7 +84,7 @@ impl Table {
     #[inline]
     pub fn state(&self, slot: Slot) -> Option<State> {
         let row = &self[slot];
-        row.is_present().then(|| State { at: row.at, cell: row.cell, profile: row.profile })
+        row.is_present().then_some(State { at: row.at, cell: row.cell, profile: row.profile })
     }
 
     /// The state of an entity that is present.

@@ -1,4 +1,4 @@
-//! The order in which moves come. Hosts tend to repeat it, so the last round is a good guess at
+//! The order in which moves come. Games tend to repeat it, so the last round is a good guess at
 //! the next, and a guess is far cheaper than a hash lookup.
 
 use crate::{
