@@ -51,6 +51,13 @@ pub(crate) fn reserve_gently<T>(table: &mut Vec<T>, additional: usize) {
     }
 }
 
+/// Gives a long-lived table `len` entries. Its memory follows it up and down.
+pub(crate) fn fit<T: Clone + Default>(table: &mut Vec<T>, len: usize) {
+    reserve_gently(table, len.saturating_sub(table.len()));
+    table.resize(len, T::default());
+    table.shrink_to(2 * len + 1024);
+}
+
 /// The entry at `index` of a table that grows on demand.
 #[inline]
 pub(crate) fn entry<T: Clone>(table: &mut Vec<T>, index: usize, vacant: T) -> &mut T {

@@ -53,6 +53,7 @@ impl Router {
         cuts.dedup();
         self.territories = territories;
         self.zone_of.clear();
+        debug_assert!(self.zones.iter().all(|zone| zone.shifts.is_empty()));
         self.zones.clear();
         for (zone, rows) in (0..).zip(cuts.windows(2)) {
             let bands = self.bands().filter(|&band| self.mirrors(band, rows[0])).collect();

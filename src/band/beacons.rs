@@ -130,7 +130,7 @@ impl<'a> NearBeacons<'a> {
             return;
         }
         let is_far = index.outlook.far.binary_search(&site).is_ok();
-        let reach = if is_far { MAX_FAR_REACH } else { COMMON_REACH };
+        let reach = if is_far { index.rules.widest_reach() } else { COMMON_REACH };
         if is_far || self.row != Some((site.space, site.cell.row)) {
             self.row = (!is_far).then_some((site.space, site.cell.row));
             self.select_row(index, site, reach);
@@ -219,9 +219,6 @@ impl<'a> NearBeacons<'a> {
         }
     }
 }
-
-/// More than any view's reach, and too little to overflow.
-const MAX_FAR_REACH: u32 = 1 << 30;
 
 fn bodies_in<'a>(
     index: &'a Index,

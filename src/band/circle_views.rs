@@ -26,7 +26,7 @@ use std::array::from_fn;
 /// For so few rovers, it pays to gather only around where they stand.
 const FEW_ROVERS: usize = 4;
 
-/// Such a watcher.
+/// A watcher with a plain radius view.
 #[derive(Clone, Copy)]
 pub(super) struct Rover<'a> {
     pub id: EntityId,
@@ -98,13 +98,22 @@ pub(super) struct Output<'a> {
 /// Working memory that is kept from tick to tick.
 #[derive(Default)]
 pub(super) struct CircleViews {
-    pub ribbon: Ribbon,
+    ribbon: Ribbon,
     crossings: Vec<Crossing>,
     margins: Margins,
     sightings: Sightings,
 }
 
 impl CircleViews {
+    /// Forgets the last tick's targets, and gives back the memory that a burst took.
+    pub fn begin_tick(&mut self) {
+        const KEPT: usize = 1 << 18;
+        if self.crossings.capacity().max(self.ribbon.lanes.columns.capacity()) > KEPT {
+            *self = Self::default();
+        }
+        self.ribbon.forget();
+    }
+
     /// Gathers all that some rovers of one cell can see.
     #[inline(never)]
     pub fn gather(&mut self, input: Input, site: Site, rovers: &[Rover]) -> Scope {
@@ -123,8 +132,8 @@ impl CircleViews {
         }
         let corners = [lows, highs].map(|[a, b, c, d]| [Position::new(a, b), Position::new(c, d)]);
         let mut places = corners.into_iter().flatten().fold(Extent::EMPTY, Extent::including);
-        let is_cell = rovers.len() > FEW_ROVERS;
-        if is_cell {
+        let is_busy = rovers.len() > FEW_ROVERS;
+        if is_busy {
             // A hair short of the cell's height, or a radius of one cell would always reach two.
             let grid = &index.rules.grid;
             let Extent { min, max } = grid.territory(site.cell, index.rules.view.cell_margin);
@@ -132,14 +141,14 @@ impl CircleViews {
             (places.min.y, places.max.y) =
                 (places.min.y.min(min.y + hair), places.max.y.max(max.y - hair));
         }
-        let outpost = Outpost { space: site.space, places, extent, is_cell };
+        let outpost = Outpost { space: site.space, places, extent, is_busy };
         self.ribbon.cover(level, index, passers, outpost)
     }
 
     /// For at most [`MOST_WATCHERS`] of the rovers that `scope` was gathered for.
     #[inline(never)]
     pub fn sweep(&mut self, input: Input, row: u32, scope: &Scope, rovers: &[Rover], out: Output) {
-        let (level, lanes, found) = (input.level, &self.ribbon.lanes, &mut self.crossings);
+        let (level, lanes, found) = (input.level, &self.ribbon.lanes.columns, &mut self.crossings);
         self.sightings.0.clear();
         out.report.events.prefetch_room();
         if input.index.rules.view.radius_margin > 0.0 {
@@ -295,7 +304,7 @@ impl Input<'_> {
     }
 
     #[inline(always)]
-    fn slot_of(self, rover: &Rover) -> Slot {
+    pub fn slot_of(self, rover: &Rover) -> Slot {
         let place = rover.place as usize;
         self.slot_at(if rover.role == Role::Stayer {
             Source::Stayer(place)

@@ -90,6 +90,34 @@ impl Columns {
     }
 }
 
+/// Columns that fill up, with a number for each lane that says whom it stands for.
+#[derive(Default)]
+pub(super) struct Gathered {
+    pub columns: Columns,
+    pub sources: Vec<u32>,
+    pub len: usize,
+}
+
+impl Gathered {
+    /// For `more` lanes, and a vector after them.
+    #[inline(always)]
+    pub fn make_room(&mut self, more: usize) {
+        let needed = self.len + more + WIDTH;
+        if self.columns.capacity() < needed {
+            self.columns.grow(2 * needed);
+            self.sources.resize(self.columns.capacity(), 0);
+        }
+    }
+
+    /// There must be room.
+    #[inline(always)]
+    pub fn push(&mut self, spot: Spot, source: u32) {
+        self.columns.set(self.len, &[spot]);
+        self.sources[self.len] = source;
+        self.len += 1;
+    }
+}
+
 /// As arguments, the columns are known not to overlap, which lets the compiler use vectors.
 #[inline]
 fn transpose(

@@ -103,11 +103,18 @@ pub(super) struct HeldIndex {
     /// By slot: an entry of `own`, or past those of `adopted`. It counts only if the entry agrees,
     /// so nothing here is ever cleared.
     entry_of: Vec<u32>,
+    longest: usize,
 }
 
 impl HeldIndex {
     pub fn is_empty(&self) -> bool {
         self.own.is_empty() && self.adopted.is_empty()
+    }
+
+    /// The length of the longest list.
+    #[inline]
+    pub fn longest(&self) -> usize {
+        self.longest
     }
 
     /// Gets ready for [`Self::of`].
@@ -145,6 +152,7 @@ impl HeldIndex {
                 let index = self.own.entries.len() + self.adopted.entries.len();
                 *buffers::entry(&mut self.entry_of, holder.slot as usize, 0) = index as u32;
                 self.adopted.push(holder, targets);
+                self.longest = self.longest.max(targets.len());
             }
         }
     }
@@ -153,6 +161,7 @@ impl HeldIndex {
         for (index, entry) in (0..).zip(&held.entries) {
             *buffers::entry(&mut self.entry_of, entry.holder.slot as usize, 0) = index;
         }
+        self.longest = held.iter().map(|(_, targets)| targets.len()).max().unwrap_or(0);
         (self.own, self.adopted) = (held, Held::default());
     }
 

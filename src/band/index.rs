@@ -4,7 +4,7 @@ use super::{
     atlas::{BucketId, NO_BUCKET},
     beacons::Beacons,
     held::{Held, HeldIndex},
-    profile::{Body, Profile},
+    profile::{Body, Profile, Shortcut},
     protocol::{
         FollowList, Followed, Jump, Motion, Outlook, Record, Shift, Side, Slot, State, Territory,
         Updates,
@@ -35,6 +35,8 @@ pub(super) struct Index {
     pub profiles: Vec<Profile>,
     /// The layers that every entity is on and ever was.
     pub common_layers: u32,
+    /// Whether any entity has or ever had a plain nine-grid.
+    pub has_nine_grids: bool,
     pub store: Store,
     pub outlook: Arc<Outlook>,
     pub beacons: Beacons,
@@ -57,6 +59,7 @@ impl Index {
             territory: Territory::default(),
             profiles: Vec::new(),
             common_layers: u32::MAX,
+            has_nine_grids: false,
             store: Store::new(),
             outlook: Arc::default(),
             beacons: Beacons::default(),
@@ -78,6 +81,7 @@ impl Index {
         for (id, properties) in &updates.profiles {
             let profile = Profile::new(properties, &self.rules);
             self.common_layers &= profile.layers;
+            self.has_nine_grids |= profile.shortcut == Shortcut::Cells && profile.reach == 1;
             *buffers::entry(&mut self.profiles, *id as usize, profile) = profile;
         }
         if let Some(outlook) = &updates.outlook {

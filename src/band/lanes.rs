@@ -1,7 +1,7 @@
 //! Gathers the targets around a group of watchers for the kernel.
 
 use super::{
-    columns::{Columns, WIDTH},
+    columns::{Gathered, WIDTH},
     index::Index,
     kernel::{self, Eye, Pick},
     ledger::{Distances, Ledger, Target},
@@ -28,12 +28,10 @@ enum Stayers {
 
 #[derive(Default)]
 pub(super) struct Lanes {
-    columns: Columns,
-    /// For each lane: a place in the store's columns, or `JUMPER` and a place in `jumpers`.
-    sources: Vec<u32>,
+    /// A source is a place in the store's columns, or `JUMPER` and a place in `jumpers`.
+    gathered: Gathered,
     jumpers: Vec<Target>,
     masks: Vec<u8>,
-    len: usize,
 }
 
 const JUMPER: u32 = 1 << 31;
@@ -93,7 +91,7 @@ impl<'a> Lens<'a> {
 
 impl Lanes {
     pub fn len(&self) -> usize {
-        self.len
+        self.gathered.len
     }
 
     /// `group` shares a cell and its `kin`. Between ticks there are no `passers`, and only ghosts count.
@@ -103,7 +101,7 @@ impl Lanes {
             Some(cells) => rules.grid.around(first.here.cell, cells),
             None => rules.grid.covering(lens.within, rules.view.cell_margin),
         };
-        self.len = 0;
+        self.gathered.len = 0;
         self.jumpers.clear();
         let space = first.here.profile.space;
         index.store.atlas.visit(space, &area, |id| {
@@ -118,14 +116,14 @@ impl Lanes {
                 }),
             }
         });
-        self.make_room(0);
-        self.columns.set(self.len, &[Spot::NOWHERE; WIDTH]);
+        self.gathered.make_room(0);
+        self.gathered.columns.set(self.gathered.len, &[Spot::NOWHERE; WIDTH]);
     }
 
     #[inline(always)]
     fn gather_stayers(&mut self, index: &Index, bucket: &Bucket, lens: &Lens) {
         let (members, cell, spots) = (bucket.stayers(), bucket.site.cell, &index.store.spots);
-        self.make_room(members.len());
+        self.gathered.make_room(members.len());
         let is_plain = |profile: &Profile| {
             lens.old.admits(cell, profile) & lens.new.admits(cell, profile) & !profile.is_beacon
         };
@@ -134,23 +132,23 @@ impl Lanes {
             // Copying whole vectors, past the cell's last member, is faster than stopping at it.
             let padded = members.start
                 ..spots.len().min(members.start + members.len().next_multiple_of(WIDTH));
-            self.columns.set(self.len, &spots[padded.clone()]);
-            self.sources[self.len..]
+            self.gathered.columns.set(self.gathered.len, &spots[padded.clone()]);
+            self.gathered.sources[self.gathered.len..]
                 .iter_mut()
                 .zip(padded)
                 .for_each(|(source, member)| *source = member as u32);
             if !lens.admits_all && !shared.is_some_and(is_plain) {
-                for (lane, member) in (self.len..).zip(members.clone()) {
+                for (lane, member) in (self.gathered.len..).zip(members.clone()) {
                     let profile = index.profile_at(member);
                     if !is_plain(profile) {
-                        self.columns.set(
+                        self.gathered.columns.set(
                             lane,
                             &[lens.filter(cell, profile, spots[member]).unwrap_or(Spot::NOWHERE)],
                         );
                     }
                 }
             }
-            self.len += members.len();
+            self.gathered.len += members.len();
             return;
         }
         for (member, &spot) in members.clone().zip(&spots[members]) {
@@ -159,7 +157,7 @@ impl Lanes {
                 && let Some(spot) =
                     lens.filter(cell, shared.unwrap_or_else(|| index.profile_at(member)), spot)
             {
-                self.push(spot, member as u32);
+                self.gathered.push(spot, member as u32);
             }
         }
     }
@@ -174,25 +172,9 @@ impl Lanes {
             was: seen(&lens.old, Side::Old, motion.was),
             at: seen(&lens.new, Side::New, motion.at),
         };
-        self.make_room(1);
-        self.push(spot, JUMPER | self.jumpers.len() as u32);
+        self.gathered.make_room(1);
+        self.gathered.push(spot, JUMPER | self.jumpers.len() as u32);
         self.jumpers.push(Target { slot, id, role: Role::of(side), motion });
-    }
-
-    #[inline(always)]
-    fn make_room(&mut self, more: usize) {
-        let needed = self.len + more + WIDTH;
-        if self.columns.capacity() < needed {
-            self.columns.grow(2 * needed);
-            self.sources.resize(self.columns.capacity(), 0);
-        }
-    }
-
-    #[inline(always)]
-    fn push(&mut self, spot: Spot, source: u32) {
-        self.columns.set(self.len, &[spot]);
-        self.sources[self.len] = source;
-        self.len += 1;
     }
 
     /// Shows the ledger each gathered target that can be news to its watcher.
@@ -202,19 +184,19 @@ impl Lanes {
             watcher.on(side).map_or(Eye::SHUT, |body| Eye { at: body.at, view: body.profile.view })
         };
         let eyes @ [old, new] = [eye(Side::Old), eye(Side::New)];
-        let blocks = self.len.div_ceil(WIDTH);
+        let blocks = self.gathered.len.div_ceil(WIDTH);
         self.masks.clear();
         self.masks.resize(blocks.next_multiple_of(8), 0);
         kernel::pick(
             level,
-            &self.columns,
+            &self.gathered.columns,
             &eyes,
             pick_for(watcher, index),
             &mut self.masks[..blocks],
         );
         for (word, &bytes) in self.masks.as_chunks().0.iter().enumerate() {
             for lane in ones(u64::from_le_bytes(bytes)).map(|bit| 64 * word + bit as usize) {
-                let Spot { was, at } = self.columns.get(lane);
+                let Spot { was, at } = self.gathered.columns.get(lane);
                 let distances = Distances {
                     old: old.at.distance_squared(was),
                     new: new.at.distance_squared(at),
@@ -226,7 +208,7 @@ impl Lanes {
 
     #[inline(always)]
     fn target(&self, index: &Index, lane: usize) -> Target {
-        let (store, member) = match self.sources[lane] {
+        let (store, member) = match self.gathered.sources[lane] {
             member if member & JUMPER == 0 => (&index.store, member as usize),
             jumper => return self.jumpers[(jumper & !JUMPER) as usize],
         };

@@ -195,7 +195,7 @@ impl<'a, 'b> Ledger<'a, 'b> {
         }
     }
 
-    /// The change has been added to the books' draft.
+    /// Completes the change in the books' draft.
     #[inline(always)]
     pub fn close(mut self) {
         if !self.books.contenders.is_empty() {

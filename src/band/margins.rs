@@ -78,6 +78,7 @@ impl Margins {
     #[inline(always)]
     pub fn close(&mut self) {
         self.added.sort_by_key(|&(watcher, _)| watcher);
+        // Padding, so that `store` can always copy two.
         self.added.extend([(0, 0); 2]);
     }
 

@@ -4,15 +4,14 @@
 use super::{
     atlas::{BucketId, NO_BUCKET, NineGridReader},
     index::Index,
-    passers::{Passer, Passers, fit},
-    profile::Shortcut,
+    passers::{Passer, Passers},
     protocol::Side,
     store::{Link, Store},
 };
 use crate::{
     EntityId,
     bits::ones,
-    buffers::{push_if, recycle},
+    buffers::{fit, push_if, recycle},
     prefetch::{prefetch, prefetch_lines},
 };
 use std::num::NonZero;
@@ -37,6 +36,7 @@ impl NineGrid {
         };
         let (from, to) = (here.site.cell, there.site.cell);
         let rows = shared(from.row, to.row, 3, 0b001_001_001);
+        // The product repeats the columns' three bits in each of those rows.
         let both = (rows * shared(from.column, to.column, 1, 0b111)) as u16;
         Self {
             buckets: reader.around(here.site),
@@ -88,8 +88,7 @@ impl NineGrids {
         recycle(&mut self.of_passer);
         recycle(&mut self.notices);
         let passers = passers.all();
-        self.is_ready = passers.len() < 2 * index.store.occupied_cells()
-            && index.profiles.iter().any(|profile| profile.shortcut == Shortcut::Cells(1));
+        self.is_ready = index.has_nine_grids && passers.len() < 2 * index.store.occupied_cells();
         fit(&mut self.first, if self.is_ready { index.store.buckets.len() } else { 0 });
         if self.is_ready {
             let mut reader = NineGridReader::new(&index.store.atlas);

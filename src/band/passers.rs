@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     EntityId, Position,
-    buffers::{recycle, reserve_gently},
+    buffers::{fit, recycle},
     grid::Cell,
     prefetch::{AHEAD, prefetch},
 };
@@ -174,11 +174,4 @@ impl Passers {
         let cells = self.order.chunk_by(|a, b| a >> 33 == b >> 33);
         pairs(&self.order) > most && cells.map(pairs).sum::<u64>() > most
     }
-}
-
-/// Gives a table of blanks one for each bucket.
-pub(super) fn fit<T: Clone + Default>(table: &mut Vec<T>, buckets: usize) {
-    reserve_gently(table, buckets.saturating_sub(table.len()));
-    table.resize(buckets, T::default());
-    table.shrink_to(2 * buckets + 1024);
 }

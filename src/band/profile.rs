@@ -34,7 +34,7 @@ impl Circle {
 pub(super) enum Shortcut {
     /// It has no view.
     Skip,
-    Cells(u32),
+    Cells,
     /// Only for a stayer.
     CellsWithMoves,
     Circle,
@@ -77,7 +77,7 @@ impl Profile {
             _ if properties.limit.is_some() || rules.has_tiers() => Shortcut::None,
             View::Cells(_) if rules.view.report_moves => Shortcut::CellsWithMoves,
             _ if rules.view.report_moves => Shortcut::None,
-            View::Cells(cells) => Shortcut::Cells(cells),
+            View::Cells(_) => Shortcut::Cells,
             View::Radius(_) => Shortcut::Circle,
         };
         Self {

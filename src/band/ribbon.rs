@@ -3,7 +3,7 @@
 
 use super::{
     atlas::{NO_BUCKET, STRIP_CELLS, StripBuckets},
-    columns::{Columns, WIDTH},
+    columns::{Gathered, WIDTH},
     index::Index,
     kernel::Scope,
     passers::{Passer, Passers},
@@ -55,15 +55,14 @@ pub(super) struct Outpost {
     pub space: u32,
     pub places: Extent,
     pub extent: f32,
-    /// Whether `places` is as high as a cell, so that the next cell will want the same rows.
-    pub is_cell: bool,
+    /// Whether they are many. `places` is then as high as a cell, so that the next cell will want
+    /// the same rows.
+    pub is_busy: bool,
 }
 
 #[derive(Default)]
 pub(super) struct Ribbon {
-    pub lanes: Columns,
-    sources: Vec<u32>,
-    len: usize,
+    pub lanes: Gathered,
     breadth: Breadth,
     columns: Range<u32>,
     /// The first lane of each column, and of the one to come.
@@ -88,7 +87,7 @@ impl Ribbon {
         passers: &Passers,
         outpost: Outpost,
     ) -> Scope {
-        let Outpost { space, places, extent, is_cell } = outpost;
+        let Outpost { space, places, extent, is_busy } = outpost;
         let (grid, margin, seen) =
             (&index.rules.grid, index.rules.view.cell_margin, places.grown(extent));
         let Area { rows, columns } = grid.covering(seen, margin);
@@ -101,9 +100,9 @@ impl Ribbon {
             && self.columns.contains(&columns.start)
             && self.cut(columns.start) < MOST_BEHIND)
         {
-            let whole_rows = if is_cell { grid.centred_in(seen).rows } else { rows.clone() };
-            self.breadth = Breadth { space, rows, whole_rows, fringe, is_busy: is_cell };
-            (self.columns, self.len) = (columns.start..columns.start, 0);
+            let whole_rows = if is_busy { grid.centred_in(seen).rows } else { rows.clone() };
+            self.breadth = Breadth { space, rows, whole_rows, fringe, is_busy };
+            (self.columns, self.lanes.len) = (columns.start..columns.start, 0);
             self.cuts.clear();
             self.cuts.push(0);
         }
@@ -111,14 +110,15 @@ impl Ribbon {
             while self.columns.end < columns.end {
                 self.add_column(simd, index, passers);
             }
-            self.make_room(0);
-            self.lanes.set_vectors(simd, self.len, &[[Spot::NOWHERE; WIDTH]]);
+            self.lanes.make_room(0);
+            self.lanes.columns.set_vectors(simd, self.lanes.len, &[[Spot::NOWHERE; WIDTH]]);
         });
         let vectors =
             |start, end| self.cut(start) as usize / WIDTH..(self.cut(end) as usize).div_ceil(WIDTH);
         let seen_from = |column| grid.territory(Cell { row: 0, column }, margin).grown(extent);
         Scope {
             all: vectors(columns.start, columns.end),
+            // With one column this is empty, and every watcher that can see the column needs it all.
             core: vectors(columns.start + 1, columns.end - 1),
             west: seen_from(columns.start).max.x,
             east: seen_from(columns.end - 1).min.x,
@@ -127,7 +127,7 @@ impl Ribbon {
 
     #[inline(always)]
     pub fn source(&self, lane: u32) -> Source {
-        match self.sources[lane as usize] {
+        match self.lanes.sources[lane as usize] {
             member if member & PASSER == 0 => Source::Stayer(member as usize),
             passer => Source::Passer((passer & !PASSER) as usize),
         }
@@ -152,25 +152,18 @@ impl Ribbon {
                 continue;
             }
             let (bucket, places) = (index.store.bucket(id), passers.places(id));
-            self.make_room(bucket.stayers().len() + places.len());
+            self.lanes.make_room(bucket.stayers().len() + places.len());
             if self.breadth.whole_rows.contains(&row) {
                 self.add_stayers(simd, index, bucket);
             } else {
                 self.add_fringe(index, bucket);
             }
             for place in places {
-                self.push(spot_of(&passers.all()[place]), PASSER | place as u32);
+                self.lanes.push(spot_of(&passers.all()[place]), PASSER | place as u32);
             }
         }
         self.columns.end += 1;
-        self.cuts.push(self.len as u32);
-    }
-
-    #[inline(always)]
-    fn push(&mut self, spot: Spot, source: u32) {
-        self.lanes.set(self.len, &[spot]);
-        self.sources[self.len] = source;
-        self.len += 1;
+        self.cuts.push(self.lanes.len as u32);
     }
 
     #[inline(always)]
@@ -183,7 +176,7 @@ impl Ribbon {
                 false => (spot.was.y >= low) | (spot.at.y >= low),
             };
             if is_in && (index.beacons.is_empty() || !index.profile_at(member).is_beacon) {
-                self.push(*spot, member as u32);
+                self.lanes.push(*spot, member as u32);
             }
         }
     }
@@ -202,30 +195,21 @@ impl Ribbon {
         // Copying whole vectors, past the cell's last member, is faster than stopping at it.
         let vectors = members.len().div_ceil(WIDTH);
         match store.spots[members.start..].as_chunks().0.get(..vectors) {
-            Some(padded) => self.lanes.set_vectors(simd, self.len, padded),
-            None => self.lanes.set(self.len, &store.spots[members.clone()]),
+            Some(padded) => self.lanes.columns.set_vectors(simd, self.lanes.len, padded),
+            None => self.lanes.columns.set(self.lanes.len, &store.spots[members.clone()]),
         }
         let mut sources = u32x8::simd_from(simd, [0, 1, 2, 3, 4, 5, 6, 7]) + members.start as u32;
-        for vector in &mut self.sources[self.len..].as_chunks_mut().0[..vectors] {
+        for vector in &mut self.lanes.sources[self.lanes.len..].as_chunks_mut().0[..vectors] {
             (*vector, sources) = (*sources, sources + WIDTH as u32);
         }
         if !index.beacons.is_empty() && index.shared_profile(bucket).is_none_or(|it| it.is_beacon) {
-            for (lane, member) in (self.len..).zip(members.clone()) {
+            for (lane, member) in (self.lanes.len..).zip(members.clone()) {
                 if index.profile_at(member).is_beacon {
-                    self.lanes.set(lane, &[Spot::NOWHERE]);
+                    self.lanes.columns.set(lane, &[Spot::NOWHERE]);
                 }
             }
         }
-        self.len += members.len();
-    }
-
-    #[inline(always)]
-    fn make_room(&mut self, more: usize) {
-        let needed = self.len + more + WIDTH;
-        if self.lanes.capacity() < needed {
-            self.lanes.grow(2 * needed);
-            self.sources.resize(self.lanes.capacity(), 0);
-        }
+        self.lanes.len += members.len();
     }
 }
 

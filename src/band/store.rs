@@ -244,6 +244,12 @@ impl Store {
         self.relocate(last, index);
         self.index_of[slot as usize] = ABSENT;
         self.members -= 1;
+        let bucket = &mut self.buckets[tag.bucket as usize];
+        if bucket.unlike == bucket.len && bucket.len > 0 {
+            let tags = &self.tags[bucket.members()];
+            bucket.usual = tags[0].profile;
+            bucket.unlike = tags.iter().filter(|tag| tag.profile != bucket.usual).count() as u32;
+        }
         Some(tag.bucket)
     }
 

@@ -175,6 +175,12 @@ impl Rules {
         }
     }
 
+    /// The [`Self::reach`] of the widest view that is allowed.
+    pub fn widest_reach(&self) -> u32 {
+        let radius = MAX_VIEW_CELLS as f32 * self.grid.shorter_side();
+        self.reach(View::Radius(radius)).max(MAX_VIEW_CELLS)
+    }
+
     /// Whether ticks depend on when each entity last moved.
     pub fn has_tiers(&self) -> bool {
         self.view.report_moves && !self.view.tiers.is_empty()

@@ -1,7 +1,7 @@
 //! Cases that random worlds seldom hit.
 
 use crate::support::{config, start, tick};
-use ninegrid::{Beacon, BlockingEngine, Gid, Properties, Update, View};
+use ninegrid::{Batch, Beacon, BlockingEngine, Gid, Properties, Update, View};
 
 fn npc() -> Properties {
     Properties::new().with_view(View::None)
@@ -47,4 +47,26 @@ fn a_target_that_changes_layers_as_it_steps_into_the_margin_is_still_seen() {
     assert_eq!(tick(&engine).leaves(), 0);
     engine.move_to(2, [36.0, 10.0]).unwrap();
     assert_eq!(tick(&engine).leaves(), 1);
+}
+
+/// Long held lists and crowds that stand still take a path of their own.
+#[test]
+fn two_crowds_see_each_other_across_the_margin_while_they_stand_and_step() {
+    const CROWD: u64 = 300;
+    let (engine, mut batch) = (start(config().with_radius_margin(5.0)), Batch::new());
+    for id in 0..2 * CROWD {
+        batch.add_with(id, [900.0, 900.0], Properties::new().with_view(View::Radius(20.0)));
+    }
+    let mut events = |xs: [f32; 2], y: f32| {
+        (0..2 * CROWD).for_each(|id| _ = batch.move_to(id, [xs[id as usize % 2], y]));
+        let tick = engine.tick(&mut batch).unwrap();
+        (tick.enters(), tick.leaves())
+    };
+    let across = 2 * CROWD * CROWD;
+    assert_eq!(events([90.0, 105.0], 99.0), (2 * CROWD * (2 * CROWD - 1), 0));
+    assert_eq!(events([90.0, 113.0], 99.0), (0, 0));
+    assert_eq!(events([90.0, 113.0], 101.0), (0, 0));
+    assert_eq!(events([90.0, 116.0], 101.0), (0, across));
+    assert_eq!(events([90.0, 113.0], 101.0), (0, 0));
+    assert_eq!(events([90.0, 110.0], 101.0), (across, 0));
 }

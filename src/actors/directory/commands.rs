@@ -217,7 +217,6 @@ impl Directory {
                 slot,
                 old,
                 refreshed: false,
-
                 sent: None,
                 is_unsent: false,
             });

@@ -77,7 +77,6 @@ pub(super) struct Directory {
     /// May have moved within its cell in an earlier tick, and the bands weren't told.
     untold: Bits,
     pub pending: Vec<Pending>,
-
     unsent: Vec<u32>,
     /// The ids of the last tick that have been removed since, with the slots they had.
     pub removed: Map<EntityId, Slot>,
@@ -104,7 +103,6 @@ impl Directory {
             old_positions: Vec::new(),
             untold: Bits::default(),
             pending: Vec::new(),
-
             unsent: Vec::new(),
             removed: Map::default(),
             last_moves: Vec::new(),
@@ -239,7 +237,7 @@ impl Directory {
         self.pending[number]
     }
 
-    /// The entities whose moves the bands weren't told, if they weren't told this tick's either.
+    /// For bands that have heard of no move within a cell lately: all whose positions they may lack.
     pub fn take_untold(&mut self) -> Bits {
         let mut untold = std::mem::take(&mut self.untold);
         untold.insert_all(self.table.moved());
@@ -296,7 +294,6 @@ impl Directory {
         self.outlook_is_stale = true;
         recycle(&mut self.pending);
         self.unsent.shrink_to(self.pending.capacity());
-
         recycle_map(&mut self.removed);
     }
 

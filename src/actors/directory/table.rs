@@ -66,7 +66,7 @@ pub(crate) struct Table {
     hasher: DefaultHashBuilder,
     vacant: Vec<Slot>,
     trail: Trail,
-    /// In a row.
+    /// Since the last right one.
     wrong_guesses: usize,
 }
 

@@ -7,7 +7,7 @@ use crate::{
     buffers::{self, recycle},
 };
 
-/// `slots`, where it is an argument, is the size of the table. A slot beyond it is an unknown id's.
+/// A slot beyond the table stands for an unknown id.
 #[derive(Default)]
 pub(super) struct Trail {
     last_round: Vec<Slot>,
@@ -62,13 +62,13 @@ impl Trail {
     }
 
     /// Every slot that has moved since [`Self::take_moved`]. Where many have, it is all of them.
-    pub fn moved(&mut self, slots: usize) -> &Bits {
+    pub fn moved(&mut self, table_len: usize) -> &Bits {
         let round = if self.round.is_empty() { &self.last_round } else { &self.round };
         let fresh = &round[self.folded..self.len()];
-        if fresh.len() > slots / 2 {
-            self.moved.insert_below(slots);
+        if fresh.len() > table_len / 2 {
+            self.moved.insert_below(table_len);
         } else {
-            let known = fresh.iter().filter(|&&slot| (slot as usize) < slots);
+            let known = fresh.iter().filter(|&&slot| (slot as usize) < table_len);
             known.for_each(|&slot| _ = self.moved.insert(slot));
         }
         self.folded = self.len();
@@ -80,12 +80,12 @@ impl Trail {
         std::mem::take(&mut self.moved)
     }
 
-    pub fn end_round(&mut self, slots: usize) {
-        self.moved(slots);
+    pub fn end_round(&mut self, table_len: usize) {
+        self.moved(table_len);
         if !self.round.is_empty() {
-            buffers::entry(&mut self.turns, slots, 0);
+            buffers::entry(&mut self.turns, table_len, 0);
             for (turn, &slot) in (0..).zip(&self.round) {
-                self.turns[(slot as usize).min(slots)] = turn;
+                self.turns[(slot as usize).min(table_len)] = turn;
             }
             std::mem::swap(&mut self.round, &mut self.last_round);
             recycle(&mut self.round);

@@ -24,7 +24,7 @@ impl<'a> Sweep<'a> {
         match plain.map(|profile| (profile, profile.shortcut)) {
             _ if self.recorder.is_full() => {}
             Some((_, Shortcut::Skip)) => {}
-            Some((profile, Shortcut::Cells(_))) => self.write_half(place, passer, profile),
+            Some((profile, Shortcut::Cells)) => self.write_half(place, passer, profile),
             Some((profile, Shortcut::Circle)) => {
                 self.rovers.push(Rover::passer(passer, place, profile))
             }
@@ -59,7 +59,7 @@ impl<'a> Sweep<'a> {
         let Some(watcher) = Watcher::jumper(index, index.jump_at(passer.jump), passer.side) else {
             return;
         };
-        let sees_cells = |body: Body| matches!(body.profile.shortcut, Shortcut::Cells(_));
+        let sees_cells = |body: Body| body.profile.shortcut == Shortcut::Cells;
         let needs_only_cells = sees_cells(watcher.here)
             && watcher.there.is_none_or(sees_cells)
             && watcher.halves == Halves::Net

@@ -28,6 +28,9 @@ use fearless_simd::Level;
 use recorder::Recorder;
 use std::sync::Arc;
 
+/// See [`Sweep::divert_rovers`].
+const CROWD: usize = 256;
+
 /// Working memory that is kept from tick to tick.
 #[derive(Default)]
 pub(super) struct Scratch {
@@ -63,7 +66,7 @@ impl<'a> Sweep<'a> {
         scratch: &'a mut Scratch,
     ) -> Self {
         let CellViews { index, passers, .. } = cell_views;
-        scratch.circles.ribbon.forget();
+        scratch.circles.begin_tick();
         scratch.books.held = index.held.successor();
         scratch.visited.clear();
         Self {
@@ -74,7 +77,6 @@ impl<'a> Sweep<'a> {
             level,
             scratch,
             beacons: NearBeacons::default(),
-
             rovers: Vec::new(),
             watchers: Vec::new(),
             recorder: Recorder::new(order.max_events),
@@ -129,6 +131,7 @@ impl<'a> Sweep<'a> {
         self.visit_stayers(id, bucket);
         self.passers.places(id).for_each(|place| self.visit_passer(place));
         if !self.rovers.is_empty() {
+            self.divert_rovers(bucket);
             self.visit_rovers(bucket.site);
         }
         if !self.watchers.is_empty() {
@@ -136,9 +139,37 @@ impl<'a> Sweep<'a> {
         }
     }
 
+    /// The ledger is the cheaper path for a very long held list, which it doesn't search, and for
+    /// a crowd that stands still, which it tests only against those that move.
+    #[inline(always)]
+    fn divert_rovers(&mut self, bucket: &Bucket) {
+        let input @ Input { index, passers, .. } = self.input();
+        let is_still =
+            |rover: &Rover| rover.role == Role::Stayer && rover.spot.was == rover.spot.at;
+        let is_idle = self.rovers.len() > CROWD
+            && self.rovers.iter().all(|rover| is_still(rover) || rover.role != Role::Stayer);
+        if is_idle || index.held.longest() > CROWD {
+            let diverts = |rover: &mut Rover| {
+                is_idle && is_still(rover) || index.held.of(input.slot_of(rover)).len() > CROWD
+            };
+            self.watchers.extend(self.rovers.extract_if(.., diverts).filter_map(|rover| {
+                if rover.role == Role::Stayer {
+                    return Some(Watcher::stayer(index, bucket, rover.place as usize));
+                }
+                let passer = &passers.all()[rover.place as usize];
+                Watcher::jumper(index, index.jump_at(passer.jump), passer.side)
+            }));
+        }
+    }
+
+    #[inline(always)]
+    fn input(&self) -> Input<'a> {
+        Input { index: self.index, passers: self.passers, level: self.level }
+    }
+
     #[inline(never)]
     fn visit_rovers(&mut self, site: Site) {
-        let input = Input { index: self.index, passers: self.passers, level: self.level };
+        let input = self.input();
         let mut rovers = std::mem::take(&mut self.rovers);
         // Far watchers go apart, so that the rest aren't tested against all that those see.
         let reach = |rover: &Rover| rover.profile.reach.max(COMMON_REACH);

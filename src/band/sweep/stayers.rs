@@ -22,7 +22,7 @@ impl<'a> Sweep<'a> {
         let are_alike = self.beacons.unsteady.is_empty() && !index.follows_anyone();
         match index.shared_profile(bucket).map(|profile| (profile, profile.shortcut)) {
             Some((_, Shortcut::Skip)) => {}
-            Some((profile, Shortcut::Cells(_))) if are_alike => {
+            Some((profile, Shortcut::Cells)) if are_alike => {
                 self.share(id, profile, &store.ids, bucket.stayers());
             }
             Some((profile, Shortcut::Circle)) if are_alike => {
@@ -48,7 +48,7 @@ impl<'a> Sweep<'a> {
             let is_plain = index.followed_by(store.tags[member].slot).is_empty()
                 && (beacons.unsteady.is_empty() || !beacons.concern(store.spots[member]));
             match profile.shortcut {
-                Shortcut::Cells(_) if is_plain => self.scratch.sharers.push(member),
+                Shortcut::Cells if is_plain => self.scratch.sharers.push(member),
                 Shortcut::CellsWithMoves
                     if is_plain && !beacons.is_uneven && !profile.is_beacon =>
                 {
