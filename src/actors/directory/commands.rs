@@ -211,7 +211,8 @@ impl Directory {
     #[inline(never)]
     pub(super) fn begin_jump(&mut self, slot: Slot) -> &mut Pending {
         let number = self.jump_number(slot).unwrap_or_else(|| {
-            let (number, old) = (self.pending.len() as u32, self.unjumped_state(slot));
+            let (number, old) = (self.pending.len() as u32, self.table.state(slot));
+            self.prefetch_record(slot);
             old.inspect(|old| self.profiles.retain(old.profile));
             self.pending.push(Pending {
                 slot,

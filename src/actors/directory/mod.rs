@@ -26,6 +26,7 @@ use table::Table;
 #[derive(Clone, Copy)]
 pub(super) struct Pending {
     pub slot: Slot,
+    /// Its cell and profile at the last tick. For its position then, see [`Directory::record`].
     pub old: Option<State>,
     pub refreshed: bool,
     /// What the bands last heard of it.
@@ -138,7 +139,7 @@ impl Directory {
     pub fn record(&self, slot: Slot) -> Record {
         let old = match self.jump_number(slot) {
             Some(number) => self.pending[number as usize].old,
-            None => self.unjumped_state(slot),
+            None => self.table.state(slot),
         };
         self.record_from(slot, old)
     }
@@ -148,17 +149,9 @@ impl Directory {
         let row = &self.table[slot];
         let last_move =
             self.last_moves.get(slot as usize).copied().filter(|_| old.is_some()).unwrap_or(0);
+        let kept = self.old_positions.get(slot as usize);
+        let old = old.map(|old| State { at: kept.copied().unwrap_or(old.at), ..old });
         Record { slot, id: row.id, old, new: self.table.state(slot), last_move }
-    }
-
-    /// An entity that has not jumped, as it was at the last tick.
-    #[inline(always)]
-    fn unjumped_state(&self, slot: Slot) -> Option<State> {
-        let state = self.table.state(slot)?;
-        Some(State {
-            at: self.old_positions.get(slot as usize).copied().unwrap_or(state.at),
-            ..state
-        })
     }
 
     #[inline]
