@@ -1,7 +1,11 @@
-//! Moves band borders towards an even share of the measured work.
+//! Moves band borders towards an even share of the measured work, and picks the spaces to fold.
 
 use super::census::Census;
-use crate::{band::protocol::RowWork, buffers::Map, grid::Borders};
+use crate::{
+    band::{Folds, protocol::RowWork},
+    buffers::Map,
+    grid::Borders,
+};
 use std::time::Duration;
 
 /// The ticks over which work is summed before it is judged.
@@ -15,6 +19,10 @@ const SLIGHT_WINDOWS: u32 = 3;
 const PLAIN_GAIN: f64 = 0.3;
 /// A border passes at most this share of the entities a tick, or else one occupied row.
 const STEP_SHARE: usize = 32;
+/// A space is unfolded once it has more than this share of a band's entities …
+const FOLDED_SHARE: usize = 4;
+/// … or more than this many. It is folded again at half of that.
+const MOST_FOLDED: usize = 4096;
 
 #[derive(Clone, Copy)]
 struct Sample {
@@ -34,6 +42,8 @@ pub(super) struct Balancer {
     goal: Option<Borders>,
     /// Borders that a test wants at once.
     pub forced: Option<Borders>,
+    /// Folds that a test wants from now on.
+    pub forced_folds: Option<Folds>,
 }
 
 impl Balancer {
@@ -45,6 +55,7 @@ impl Balancer {
             windows_uneven: 0,
             goal: None,
             forced: None,
+            forced_folds: None,
         }
     }
 
@@ -77,6 +88,16 @@ impl Balancer {
         let next = step_towards(self.goal.as_ref()?, borders, census);
         self.goal.take_if(|goal| *goal == next || next == *borders);
         (next != *borders).then_some(next)
+    }
+
+    /// Unfolds the spaces that are too large for one band.
+    pub fn advise_folds(&self, folds: &Folds, census: &Census) -> Folds {
+        let most = (census.total() / self.samples.len() / FOLDED_SHARE).min(MOST_FOLDED);
+        let is_large = |&(&space, &members): &(&u32, &usize)| {
+            members > most / 2 && (members > most || folds.home(space).is_none())
+        };
+        let large = census.of_spaces().iter().filter(is_large).map(|(&space, _)| space);
+        self.forced_folds.clone().unwrap_or_else(|| folds.all_but(large))
     }
 
     fn judge(&mut self, borders: &Borders) -> Option<Borders> {

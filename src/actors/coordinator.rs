@@ -272,6 +272,9 @@ impl Coordinator {
             Fault::MoveBorders(rows) => {
                 world.balancer.forced = Some(world.router.borders.moved_to(rows))
             }
+            Fault::UnfoldOnly(spaces) => {
+                world.balancer.forced_folds = Some(world.router.folds.all_but(spaces))
+            }
             Fault::UseVectorPath(path) => {
                 world.vector_path = Some(path);
                 for band in bands {

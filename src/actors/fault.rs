@@ -22,6 +22,8 @@ pub enum Fault {
     /// After the next tick, the borders jump as near as they can to these rows: the first of each
     /// band but the first.
     MoveBorders(Vec<u32>),
+    /// After the next tick, borders cut only space 0 and these spaces, whatever their sizes.
+    UnfoldOnly(Vec<u32>),
     /// The bands use this path from now on.
     UseVectorPath(crate::band::VectorPath),
 }

@@ -55,7 +55,7 @@ impl Joiner {
     /// Adds the joined changes to `tick`, whose last part is free for what has to be written anew.
     pub fn join(&mut self, directory: &Directory, tick: &mut TickData) {
         for (number, pending) in directory.pending.iter().enumerate() {
-            let Sent { id, new, halves } = pending.sent.expect("a tick sends every jump");
+            let Sent { id, new, halves, .. } = pending.sent.expect("a tick sends every jump");
             let Both { mut left, entered, moved } = self.jumps[number];
             let mut watched_before = pending.old;
             if new.is_none() {

@@ -1,28 +1,42 @@
 //! Gives bands their rows. A start, a restore, a crash and a moved border all come down to this.
 
-use super::world::{STRIDE, World};
+use super::{
+    census::Census,
+    world::{STRIDE, World},
+};
 use crate::{
     Error,
     band::{
-        Held, Holder,
-        protocol::{Slot, Task, Territory, Updates},
+        Folds, Held, Holder, Territory,
+        protocol::{Site, Slot, Task, Updates},
     },
     bits::Bits,
     grid::{Borders, Rows, hull},
 };
 use std::{ops::Range, sync::Arc};
 
-/// The rows that a band is to mirror, and those that it already does.
+/// What a band is to mirror, and what it already does.
 struct Load {
     band: usize,
-    wanted: Rows,
-    had: Rows,
+    wanted: Territory,
+    had: Territory,
 }
 
 impl Load {
     #[inline]
-    fn brings(&self, row: u32) -> bool {
-        self.wanted.contains(&row) && !self.had.contains(&row)
+    fn brings(&self, site: Site) -> bool {
+        self.wanted.mirrors(site) && !self.had.mirrors(site)
+    }
+
+    /// Includes every row that it brings, and the home of every folded space.
+    fn rows(&self) -> impl Iterator<Item = u32> {
+        let Self { wanted, had, .. } = self;
+        let had_all = |row: &u32| {
+            wanted.folds == had.folds
+                && had.mirrored.contains(row)
+                && (had.owned.contains(row) || !wanted.owned.contains(row))
+        };
+        wanted.mirrored.clone().filter(move |row| !had_all(row))
     }
 }
 
@@ -34,7 +48,7 @@ impl World {
         for band in bands {
             self.crew.replace(band).await?;
             let territory = self.router.territories[band].clone();
-            loads.push(Load { band, wanted: territory.mirrored.clone(), had: 0..0 });
+            loads.push(Load { band, wanted: territory.clone(), had: Territory::default() });
             self.router.outboxes[band] = Updates {
                 profiles: self.directory.profiles.all().collect(),
                 outlook: Some(outlook.clone()),
@@ -46,8 +60,11 @@ impl World {
                     .map(|(&slot, list)| (slot, list.clone()))
                     .collect(),
                 held: self.held_where(|holder| {
-                    territory.owned.contains(&holder.row)
-                        || self.arrives_in(holder.slot, &territory.owned)
+                    holder.is_owned_by(&territory)
+                        || self
+                            .directory
+                            .site_of(holder.slot)
+                            .is_some_and(|site| self.router.owner(site) == band)
                 }),
                 territory: Some(territory),
                 ..Updates::default()
@@ -56,10 +73,6 @@ impl World {
         }
         self.load(&loads).await;
         Ok(())
-    }
-
-    fn arrives_in(&self, slot: Slot, rows: &Rows) -> bool {
-        rows.contains(&self.directory.table[slot].cell.row)
     }
 
     fn held_where(&self, is_wanted: impl Fn(Holder) -> bool) -> Held {
@@ -77,19 +90,18 @@ impl World {
         if self.held.iter().all(|held| held.is_empty()) {
             return;
         }
-        let (directory, borders) = (&self.directory, &self.router.borders);
+        let Self { directory, router, .. } = self;
         let mut crossers = Bits::default();
         for pending in &directory.pending {
-            let states = pending.old.zip(directory.table.state(pending.slot));
-            if states.is_some_and(|(old, new)| {
-                borders.owner(old.cell.row) != borders.owner(new.cell.row)
-            }) {
+            let owners = [pending.old, directory.table.state(pending.slot)]
+                .map(|state| state.map(|state| router.owner(directory.site(&state))));
+            if matches!(owners, [Some(old), Some(new)] if old != new) {
                 crossers.insert(pending.slot);
             }
         }
         for (holder, targets) in self.held.iter().flat_map(|held| held.of_any(&crossers)) {
-            let band = borders.owner(directory.table[holder.slot].cell.row);
-            self.router.outboxes[band].held.push(holder, targets);
+            let band = router.owner(directory.site_of(holder.slot).expect("it has arrived"));
+            router.outboxes[band].held.push(holder, targets);
         }
     }
 
@@ -106,11 +118,15 @@ impl World {
             Territory {
                 mirrored: if shrink || had.is_empty() { mirrored } else { hull(&mirrored, had) },
                 owned,
+                folds: router.folds.clone(),
             }
         };
         let mut territories: Vec<_> = router.bands().map(territory).collect();
         for record in directory.far.iter().map(|slot| directory.record(slot)) {
-            for state in record.states() {
+            for state in record
+                .states()
+                .filter(|state| router.folds.home(directory.site(state).space).is_none())
+            {
                 let (row, reach) = (state.cell.row, directory.profile(state).reach);
                 let mirrored = &mut territories[router.borders.owner(row)].mirrored;
                 *mirrored = hull(mirrored, &widened(&(row..row + 1), reach));
@@ -130,7 +146,7 @@ impl World {
         for (band, territory) in territories.iter().enumerate() {
             let had = self.router.territories[band].clone();
             if *territory != had {
-                loads.push(Load { band, wanted: territory.mirrored.clone(), had: had.mirrored });
+                loads.push(Load { band, wanted: territory.clone(), had });
                 // A jump that still waits there may be stale, if it leads to a row that the band lacked.
                 if !self.router.outboxes[band].jumps.is_empty() {
                     self.post(band, Task::None).await;
@@ -143,40 +159,48 @@ impl World {
         self.load(&loads).await;
     }
 
-    /// Only straight after a commit.
-    pub async fn move_borders(&mut self, borders: Borders) {
+    /// Moves the borders, or folds other spaces. Only straight after a commit.
+    pub async fn redeal(&mut self, borders: Option<Borders>, folds: Folds) {
+        if let Some(borders) = borders {
+            tracing::debug!(first_rows = ?borders.inner(), "band borders moved");
+            self.metrics.border_moves.increment(1);
+            self.router.borders = borders;
+            self.census.recount_bands(&self.router);
+        }
+        self.set_folds(folds);
+        let router = &mut self.router;
         for (holder, targets) in self.held.iter().flat_map(|held| held.iter()) {
-            let band = borders.owner(holder.row);
-            if band != self.router.borders.owner(holder.row) {
-                self.router.outboxes[band].held.push(holder, targets);
+            let band = router.owners(holder.space, holder.row..holder.row + 1).start;
+            if !holder.is_owned_by(&router.territories[band]) {
+                router.outboxes[band].held.push(holder, targets);
             }
         }
-        tracing::debug!(first_rows = ?borders.inner(), "band borders moved");
-        self.census.recount_bands(&borders);
-        self.router.borders = borders;
-        self.metrics.border_moves.increment(1);
         self.adjust_territories(true).await;
+    }
+
+    pub fn set_folds(&mut self, folds: Folds) {
+        if folds != self.router.folds {
+            self.router.folds = folds;
+            self.census = Census::new(&self.directory, &self.router);
+        }
     }
 
     /// One pass over the table serves all the loads.
     async fn load(&mut self, loads: &[Load]) {
         let mut rows = Bits::default();
         let mut any_rows = false;
-        for load in loads {
-            load.wanted
-                .clone()
-                .filter(|&row| load.brings(row))
-                .for_each(|row| any_rows |= rows.insert(row));
-        }
+        loads.iter().flat_map(Load::rows).for_each(|row| any_rows |= rows.insert(row));
         if !any_rows {
             return;
         }
         let slots = self.directory.table.rows().len();
         for first in (0..slots).step_by(STRIDE) {
             for slot in first as Slot..slots.min(first + STRIDE) as Slot {
-                let row = self.directory.table[slot].cell.row;
-                if rows.contains(row) && self.directory.jump_number(slot).is_none() {
-                    for load in loads.iter().filter(|load| load.brings(row)) {
+                if let Some(site) = self.directory.site_of(slot)
+                    && rows.contains(self.router.folds.row_of(site))
+                    && self.directory.jump_number(slot).is_none()
+                {
+                    for load in loads.iter().filter(|load| load.brings(site)) {
                         self.router.outboxes[load.band].stayers.push(self.directory.record(slot));
                     }
                 }
@@ -185,10 +209,9 @@ impl World {
         }
         for number in 0..self.directory.pending.len() as u32 {
             let jump = self.directory.jump(number);
-            for load in loads
-                .iter()
-                .filter(|load| jump.record.states().any(|state| load.brings(state.cell.row)))
-            {
+            for load in loads.iter().filter(|load| {
+                jump.record.states().any(|state| load.brings(self.directory.site(state)))
+            }) {
                 self.router.outboxes[load.band].jumps.push(jump);
             }
             if (number as usize).is_multiple_of(STRIDE) {

@@ -68,8 +68,10 @@ impl World {
 
     async fn send_stayers(&mut self, slots: impl Iterator<Item = Slot>) {
         for (sent, slot) in slots.enumerate() {
-            if self.directory.jump_number(slot).is_none() {
-                self.router.send_stayer(&self.directory.record(slot));
+            if let (None, Some(site)) =
+                (self.directory.jump_number(slot), self.directory.site_of(slot))
+            {
+                self.router.send_stayer(&self.directory.record(slot), site);
             }
             if sent % STRIDE == 0 {
                 self.post_full().await;

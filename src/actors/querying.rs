@@ -3,7 +3,7 @@
 use super::world::World;
 use crate::{
     Answers, EntityId, Error, Place, Query, Rejection,
-    band::protocol::{Findings, Outcome, Record, Search, Searches, Stretch, Task},
+    band::protocol::{Findings, Outcome, Record, Search, Searches, Site, Stretch, Task},
     buffers::Map,
     grid::{Area, Cell},
     model::{
@@ -207,9 +207,11 @@ impl World {
         plan.of_cell.insert(key, answer);
         plan.answers.push(Ok(Default::default()));
         for (span, row) in (0..).zip(area.rows) {
-            let band = &mut plan.bands[self.router.borders.owner(row)];
             let (first, cells) =
                 (Cell { row, column: area.columns.start }, area.columns.len() as u32);
+            let band =
+                &mut plan.bands[self.router.owner(Site { space: filter.space, cell: first })];
+
             band.searches.stretches.push(Stretch { filter, first, cells });
             band.stretch_uses.push((answer, span));
         }
@@ -218,17 +220,24 @@ impl World {
 
     fn bands_for(&self, search: &Search) -> Range<usize> {
         let (directory, router) = (&self.directory, &self.router);
-        match (search, search.extent()) {
-            (_, Some(extent)) => router.borders.owners(
-                &directory.rules.grid.covering(extent, directory.rules.view.cell_margin).rows,
-            ),
-            (Search::VisibleTo(Record { old: Some(old), .. }), _) => {
-                router.borders.owners(&(old.cell.row..old.cell.row + 1))
+        let (grid, margin) = (&directory.rules.grid, directory.rules.view.cell_margin);
+        match search {
+            Search::Circle { filter, .. }
+            | Search::Rect { filter, .. }
+            | Search::Nearest { filter, .. } => {
+                let area =
+                    search.extent().map_or(grid.whole(), |extent| grid.covering(extent, margin));
+                router.owners(filter.space, area.rows)
             }
-            (Search::WatchersOf(Record { old: Some(old), .. }), _)
-                if directory.profile(old).properties.beacon.is_none() =>
-            {
-                router.around(old.cell.row)
+            Search::VisibleTo(Record { old: Some(old), .. }) => {
+                let owner = router.owner(directory.site(old));
+                owner..owner + 1
+            }
+            Search::WatchersOf(Record { old: Some(old), .. }) => {
+                match directory.profile(old).properties.beacon {
+                    None => router.around(directory.site(old)),
+                    Some(_) => router.owners(directory.site(old).space, grid.whole().rows),
+                }
             }
             _ => router.bands(),
         }

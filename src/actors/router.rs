@@ -2,15 +2,18 @@
 
 use super::directory::Listener;
 use crate::{
-    band::protocol::{Jump, Record, Shift, Territory, Updates},
-    grid::Borders,
+    band::{
+        Folds, Territory,
+        protocol::{Jump, Record, Shift, Site, Updates},
+    },
+    grid::{Borders, Rows},
 };
 use std::ops::Range;
 
 /// Updates go out in chunks of about this weight, so that bands work while the rest is routed.
 const CHUNK_WEIGHT: usize = 8192;
 
-/// Adjacent rows that the same bands mirror.
+/// Adjacent rows that the same bands mirror, or the folded spaces of one band.
 struct Zone {
     bands: Vec<usize>,
     /// Sorting moves by zone takes no branch, however many bands are to hear of them.
@@ -19,10 +22,13 @@ struct Zone {
 
 pub(super) struct Router {
     pub borders: Borders,
+    pub folds: Folds,
     pub territories: Vec<Territory>,
     zones: Vec<Zone>,
     /// By row.
     zone_of: Vec<u16>,
+    /// By home row.
+    zone_of_folded: Vec<u16>,
     pub outboxes: Vec<Updates>,
     /// Whether the bands hear of moves within a cell.
     pub sends_shifts: bool,
@@ -30,13 +36,15 @@ pub(super) struct Router {
 
 impl Router {
     /// No band has any rows until [`Self::assign`].
-    pub fn new(borders: Borders) -> Self {
+    pub fn new(borders: Borders, folds: Folds) -> Self {
         let bands = borders.bands();
         Self {
             borders,
+            folds,
             territories: vec![Territory::default(); bands],
             zones: Vec::new(),
             zone_of: Vec::new(),
+            zone_of_folded: Vec::new(),
             outboxes: vec![Updates::default(); bands],
             sends_shifts: false,
         }
@@ -51,39 +59,48 @@ impl Router {
         let mut cuts: Vec<_> = ends.collect();
         cuts.sort_unstable();
         cuts.dedup();
-        self.territories = territories;
-        self.zone_of.clear();
         debug_assert!(self.zones.iter().all(|zone| zone.shifts.is_empty()));
-        self.zones.clear();
-        for (zone, rows) in (0..).zip(cuts.windows(2)) {
-            let bands = self.bands().filter(|&band| self.mirrors(band, rows[0])).collect();
-            self.zones.push(Zone { bands, shifts: Vec::new() });
-            self.zone_of.resize(rows[1] as usize, zone);
+        (self.zones, self.zone_of, self.zone_of_folded) = Default::default();
+        for rows in cuts.windows(2) {
+            let bands = self.bands().filter(|&band| territories[band].mirrored.contains(&rows[0]));
+            self.zone_of.resize(rows[1] as usize, self.zones.len() as u16);
+            self.zones.push(Zone { bands: bands.collect(), shifts: Vec::new() });
         }
+        for (band, territory) in territories.iter().enumerate() {
+            self.zone_of_folded.resize(territory.owned.end as usize, self.zones.len() as u16);
+            self.zones.push(Zone { bands: vec![band], shifts: Vec::new() });
+        }
+        self.territories = territories;
     }
 
-    /// Includes every band that mirrors `row`.
     #[inline]
-    pub fn around(&self, row: u32) -> Range<usize> {
-        let bands = &self.zone(row).bands;
+    pub fn owner(&self, site: Site) -> usize {
+        self.borders.owner(self.folds.row_of(site))
+    }
+
+    /// The bands that own any of some rows of a space.
+    pub fn owners(&self, space: u32, rows: Rows) -> Range<usize> {
+        self.borders.owners(&self.folds.home(space).map_or(rows, |home| home..home + 1))
+    }
+
+    /// Includes every band that mirrors `site`.
+    #[inline]
+    pub fn around(&self, site: Site) -> Range<usize> {
+        let bands = &self.zones[self.zone(site)].bands;
         bands[0]..bands[bands.len() - 1] + 1
     }
 
-    #[inline]
-    fn zone(&self, row: u32) -> &Zone {
-        &self.zones[usize::from(self.zone_of[row as usize])]
+    #[inline(always)]
+    fn zone(&self, site: Site) -> usize {
+        usize::from(match self.folds.home(site.space) {
+            None => self.zone_of[site.cell.row as usize],
+            Some(home) => self.zone_of_folded[home as usize],
+        })
     }
 
-    #[inline]
-    fn mirrors(&self, band: usize, row: u32) -> bool {
-        self.territories[band].mirrored.contains(&row)
-    }
-
-    /// Sends a jump to the bands of its old row, of its new one, and of the one they last had it in.
-    pub fn send_jump(&mut self, jump: &Jump, sent_row: Option<u32>) {
-        let Record { old, new, .. } = jump.record;
-        let rows = [old.map(|old| old.cell.row), new.map(|new| new.cell.row), sent_row];
-        let zones = rows.map(|row| row.map(|row| usize::from(self.zone_of[row as usize])));
+    /// Sends a jump once to each band that mirrors any of `sites`.
+    pub fn send_jump(&mut self, jump: &Jump, sites: [Option<Site>; 3]) {
+        let zones = sites.map(|site| site.map(|site| self.zone(site)));
         for (place, &zone) in zones.iter().enumerate() {
             let earlier = &zones[..place];
             let Some(zone) = zone.filter(|_| !earlier.contains(&zone)) else { continue };
@@ -95,9 +112,8 @@ impl Router {
         }
     }
 
-    pub fn send_stayer(&mut self, record: &Record) {
-        let Some(row) = record.new.map(|new| new.cell.row) else { return };
-        for &band in &self.zones[usize::from(self.zone_of[row as usize])].bands {
+    pub fn send_stayer(&mut self, record: &Record, site: Site) {
+        for &band in &self.zones[self.zone(site)].bands {
             self.outboxes[band].stayers.push(*record);
         }
     }
@@ -125,7 +141,8 @@ impl Listener for Router {
     }
 
     #[inline(always)]
-    fn shifted(&mut self, row: u32, shift: Shift) {
-        self.zones[usize::from(self.zone_of[row as usize])].shifts.push(shift);
+    fn shifted(&mut self, site: Site, shift: Shift) {
+        let zone = self.zone(site);
+        self.zones[zone].shifts.push(shift);
     }
 }

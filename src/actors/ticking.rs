@@ -151,9 +151,7 @@ impl World {
         }
         self.tick = order.number;
         self.held = reports.iter().map(|report| report.held.clone()).collect();
-        self.metrics
-            .handovers
-            .increment(self.census.count_jumps(&self.directory, &self.router.borders));
+        self.metrics.handovers.increment(self.census.count_jumps(&self.directory, &self.router));
         self.directory.commit(self.tick, &order.refollows, self.router.sends_shifts);
         self.router.sends_shifts &= self.needs_every_position();
 
@@ -164,8 +162,9 @@ impl World {
             }
             borders = self.balancer.advise(&self.router.borders, &self.census);
         }
-        if let Some(borders) = borders {
-            self.move_borders(borders).await;
+        let folds = self.balancer.advise_folds(&self.router.folds, &self.census);
+        if borders.is_some() || folds != self.router.folds {
+            self.redeal(borders, folds).await;
         } else if self.tick.is_multiple_of(TRIM_TICKS) {
             self.adjust_territories(true).await;
         }

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     Batch, Config, Error, Rejected,
     band::{
-        Held, VectorPath,
+        Folds, Held, VectorPath,
         protocol::{Outcome, Task},
     },
     grid::Borders,
@@ -52,10 +52,13 @@ impl World {
         supervisor: ActorCell,
     ) -> Result<Self, Error> {
         let (rules, bands) = (&config.rules, metrics.bands.len());
+        let rows = rules.grid.cells_y();
+        let folds =
+            if config.engine.balance && bands > 1 { Folds::new(rows) } else { Folds::default() };
         let mut world = Self {
             tick: image.tick,
             directory: Directory::new(rules.clone(), config.engine.max_entities),
-            router: Router::new(Borders::even(rules.grid.cells_y(), bands)),
+            router: Router::new(Borders::even(rows, bands), folds),
             crew: Crew::new(&config, metrics.clone(), supervisor).await?,
             held: Vec::new(),
             wakers: Wakers::default(),
@@ -77,7 +80,8 @@ impl World {
         self.directory = Directory::new(self.config.rules.clone(), self.config.engine.max_entities);
         self.held = vec![Arc::new(self.directory.fill(image))];
         self.wakers = Wakers::from_image(image);
-        self.census = Census::new(&self.directory, &self.router.borders);
+        self.census = Census::new(&self.directory, &self.router);
+        self.set_folds(self.balancer.advise_folds(&self.router.folds, &self.census));
         self.router.assign(self.territories_needed(false));
         // The bands are about to be told all there is.
         self.router.sends_shifts = self.needs_every_position();
@@ -141,8 +145,8 @@ impl World {
             outbox.profiles.extend_from_slice(&profiles);
         }
         let mut routed = 0;
-        while let Some((jump, sent_row)) = self.directory.take_unsent() {
-            self.router.send_jump(&jump, sent_row);
+        while let Some((jump, sites)) = self.directory.take_unsent() {
+            self.router.send_jump(&jump, sites);
             routed += 1;
             if routed % STRIDE == 0 {
                 self.post_full().await;

@@ -144,10 +144,11 @@ impl Atlas {
         }
     }
 
-    /// Lists the occupied cells of `rows` in every space, as [`Self::take_due`] would.
-    pub fn list_rows(&self, rows: &Rows, buckets: &mut Vec<BucketId>) {
+    /// Lists the occupied cells of some rows of each space, as [`Self::take_due`] would.
+    pub fn list_rows(&self, rows_in: impl Fn(u32) -> Rows, buckets: &mut Vec<BucketId>) {
         let mut listed = Vec::new();
         for (&space, strips) in &self.spaces {
+            let rows = rows_in(space);
             let wanted = strips.iter().filter(|(key, _)| rows.contains(&key.row()));
             listed.extend(wanted.map(|(&key, strip)| ((space, key), strip)));
         }

@@ -147,7 +147,14 @@ impl CircleViews {
 
     /// For at most [`MOST_WATCHERS`] of the rovers that `scope` was gathered for.
     #[inline(never)]
-    pub fn sweep(&mut self, input: Input, row: u32, scope: &Scope, rovers: &[Rover], out: Output) {
+    pub fn sweep(
+        &mut self,
+        input: Input,
+        site: Site,
+        scope: &Scope,
+        rovers: &[Rover],
+        out: Output,
+    ) {
         let (level, lanes, found) = (input.level, &self.ribbon.lanes.columns, &mut self.crossings);
         self.sightings.0.clear();
         out.report.events.prefetch_room();
@@ -162,7 +169,7 @@ impl CircleViews {
                 Rover::eyes_with_margin,
                 found,
             );
-            dispatch!(level, simd => self.judge_with_margin(simd, input, row, rovers, out.held, out.visited));
+            dispatch!(level, simd => self.judge_with_margin(simd, input, site, rovers, out.held, out.visited));
         } else {
             kernel::crossings::<_, false>(level, lanes, scope, rovers, Rover::eyes, found);
             for &Crossing { watcher, lane } in &self.crossings {
@@ -181,7 +188,7 @@ impl CircleViews {
         &mut self,
         simd: S,
         input: Input,
-        row: u32,
+        site: Site,
         rovers: &[Rover],
         held: &mut Held,
         visited: &mut Bits,
@@ -208,7 +215,7 @@ impl CircleViews {
         for (watcher, rover) in rovers.iter().enumerate() {
             let slot = input.slot_of(rover);
             margins.store(simd, watcher, rover.role == Role::Stayer, held);
-            held.finish(Holder { slot, row });
+            held.finish(Holder::new(slot, site));
             visited.insert(slot);
         }
     }

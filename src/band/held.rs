@@ -1,10 +1,12 @@
 //! The only pairs that are stored. All others follow from positions and properties.
 
-use super::protocol::Slot;
+use super::{
+    Territory,
+    protocol::{Site, Slot},
+};
 use crate::{
     bits::Bits,
     buffers,
-    grid::Rows,
     prefetch::{prefetch, prefetch_lines},
 };
 use serde::{Deserialize, Serialize};
@@ -27,7 +29,20 @@ struct Entry {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Holder {
     pub slot: Slot,
+    pub space: u32,
     pub row: u32,
+}
+
+impl Holder {
+    #[inline]
+    pub fn new(slot: Slot, site: Site) -> Self {
+        Self { slot, space: site.space, row: site.cell.row }
+    }
+
+    #[inline]
+    pub fn is_owned_by(self, territory: &Territory) -> bool {
+        territory.owned_in(self.space).contains(&self.row)
+    }
 }
 
 impl Held {
@@ -175,9 +190,9 @@ impl HeldIndex {
     }
 
     /// Copies the lists of the watchers that a tick had no reason to look at.
-    pub fn carry_over(&self, visited: &Bits, owned: &Rows, to: &mut Held) {
+    pub fn carry_over(&self, visited: &Bits, territory: &Territory, to: &mut Held) {
         for (holder, targets) in self.own.iter().chain(self.adopted.iter()) {
-            if !visited.contains(holder.slot) && owned.contains(&holder.row) {
+            if !visited.contains(holder.slot) && holder.is_owned_by(territory) {
                 to.push(holder, targets);
             }
         }

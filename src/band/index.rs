@@ -1,13 +1,13 @@
 //! A band's copy of its rows, both now and as of the last tick.
 
 use super::{
+    Territory,
     atlas::{BucketId, NO_BUCKET},
     beacons::Beacons,
     held::{Held, HeldIndex},
     profile::{Body, Profile, Shortcut},
     protocol::{
-        FollowList, Followed, Jump, Motion, Outlook, Record, Shift, Side, Slot, State, Territory,
-        Updates,
+        FollowList, Followed, Jump, Motion, Outlook, Record, Shift, Side, Slot, State, Updates,
     },
     store::{Bucket, Link, Member, Spot, Store},
 };
@@ -75,7 +75,7 @@ impl Index {
 
     pub fn update(&mut self, updates: &Updates) {
         if let Some(territory) = &updates.territory {
-            self.store.keep_rows(&territory.mirrored);
+            self.store.keep(|site| territory.mirrors(site));
             self.territory = territory.clone();
         }
         for (id, properties) in &updates.profiles {
@@ -165,17 +165,19 @@ impl Index {
             NonZero::new(jumpers.len() as u32).expect("one has just been pushed")
         });
         let (jumper, record) = (&mut jumpers[link.get() as usize - 1], &jump.record);
-        let mirrored = |state: &State| territory.mirrored.contains(&state.cell.row);
-        let site = |state: &State| Body::new(state, profiles).site();
+        let mirrored = |state: Option<State>| {
+            Some(Body::new(&state?, profiles).site()).filter(|&site| territory.mirrors(site))
+        };
         let left = store.remove(record.slot);
-        if let (Some(old), NO_BUCKET) = (record.old.filter(mirrored), jumper.ghost_in) {
-            jumper.ghost_in = store.open(site(&old));
+        if let (Some(site), NO_BUCKET) = (mirrored(record.old), jumper.ghost_in) {
+            jumper.ghost_in = store.open(site);
             jumper.next_ghost = store.bucket_mut(jumper.ghost_in).ghosts.replace(link);
         }
         jumper.jump = *jump;
-        jumper.arrival_in = record.new.filter(mirrored).map_or(NO_BUCKET, |new| {
-            store.insert(site(&new), member(record, &new, Spot { was: new.at, at: new.at }))
-        });
+        jumper.arrival_in =
+            mirrored(record.new).zip(record.new).map_or(NO_BUCKET, |(site, new)| {
+                store.insert(site, member(record, &new, Spot { was: new.at, at: new.at }))
+            });
         if let Some(bucket) = left {
             store.close_if_empty(bucket);
         }
@@ -183,8 +185,8 @@ impl Index {
 
     /// Lists the owned cells whose watchers can have a change, by space and then by gid.
     pub fn list_due(&mut self, follows_anyone: bool, due: &mut Vec<BucketId>) {
-        let Self { rules, store, outlook, .. } = self;
-        let (grid, owned) = (&rules.grid, &self.territory.owned);
+        let Self { rules, store, outlook, territory, .. } = self;
+        let (grid, owned) = (&rules.grid, |space| territory.owned_in(space));
         // Far followed targets and thinned moves are news where nothing has happened.
         let restless = rules.has_tiers() || rules.view.report_moves && follows_anyone;
         let changes = self.shifted.len() + 2 * self.jumpers.len();
@@ -196,7 +198,7 @@ impl Index {
         let mark_around = |store: &mut Store, bucket| {
             if bucket != NO_BUCKET {
                 let site = store.bucket(bucket).site;
-                let area = grid.around(site.cell, outlook.reach).within_rows(owned);
+                let area = grid.around(site.cell, outlook.reach).within_rows(&owned(site.space));
                 store.atlas.mark_due(site.space, &area);
             }
         };
@@ -204,7 +206,8 @@ impl Index {
         for &slot in &self.shifted {
             mark_around(store, store.bucket_of(slot).unwrap_or(NO_BUCKET));
         }
-        let mut mark = |space, area: Area| store.atlas.mark_due(space, &area.within_rows(owned));
+        let mut mark =
+            |space, area: Area| store.atlas.mark_due(space, &area.within_rows(&owned(space)));
         outlook.far.iter().for_each(|site| mark(site.space, grid.around(site.cell, 0)));
         Beacons::areas_of_change(outlook, &self.profiles, rules, mark);
         store.atlas.take_due(due);

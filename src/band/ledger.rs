@@ -216,7 +216,7 @@ impl<'a, 'b> Ledger<'a, 'b> {
                 self.books.remembered.remove(followed.slot);
             }
         }
-        self.books.held.finish(Holder { slot, row: here.cell.row });
+        self.books.held.finish(Holder::new(slot, here.site()));
     }
 
     fn apply_limit(&mut self) {

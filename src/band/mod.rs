@@ -22,11 +22,13 @@ mod ribbon;
 mod search;
 mod store;
 mod sweep;
+mod territory;
 mod vector_path;
 mod watcher;
 
 pub(crate) use held::{Held, Holder};
 pub use kernel::KernelProbe;
+pub(crate) use territory::{Folds, Territory};
 pub use vector_path::VectorPath;
 
 use crate::{

@@ -92,10 +92,11 @@ impl NineGrids {
         fit(&mut self.first, if self.is_ready { index.store.buckets.len() } else { 0 });
         if self.is_ready {
             let mut reader = NineGridReader::new(&index.store.atlas);
-            let owned = &index.territory.owned;
+
             for passer in passers {
                 // The rows that are mirrored for a far watcher hold no news for a nine-grid.
-                let row = passer.here.site.cell.row;
+                let (site, row) = (passer.here.site, passer.here.site.cell.row);
+                let owned = index.territory.owned_in(site.space);
                 if row + 1 < owned.start || row > owned.end {
                     self.of_passer.push(NineGrid::default());
                     continue;

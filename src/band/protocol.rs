@@ -1,10 +1,10 @@
 //! What the coordinator and a band say to each other: plain data, so it can cross a network.
 
-use super::{VectorPath, held::Held};
+use super::{Territory, VectorPath, held::Held};
 use crate::{
     EntityId, Position, Properties,
     buffers::{Map, recycle},
-    grid::{Cell, Extent, Rows},
+    grid::{Cell, Extent},
     model::{
         events::{EventCounts, Events, Lists},
         query::Filter,
@@ -77,14 +77,6 @@ pub(crate) enum Halves {
 pub(crate) struct Shift {
     pub slot: Slot,
     pub to: Position,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Territory {
-    /// The rows whose watchers and queries the band answers for.
-    pub owned: Rows,
-    /// Those, and the rows around them that its watchers can see into.
-    pub mirrored: Rows,
 }
 
 /// The few entities that matter beyond their neighbourhood.
@@ -254,6 +246,7 @@ pub(crate) struct Half {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct RowWork {
+    /// For a folded space, its home.
     pub row: u32,
     /// In no unit: only its share of the band's total counts.
     pub work: u64,

@@ -37,7 +37,8 @@ pub(super) fn visible_to(
 /// The band's own watchers that saw a target, other than by following it.
 pub(super) fn watchers_of(index: &Index, record: &Record, ids: &mut Vec<EntityId>) {
     let Some(target) = index.body_on(record, Side::Old) else { return };
-    let (space, owned) = (target.profile.space, &index.territory.owned);
+    let space = target.profile.space;
+    let owned = &index.territory.owned_in(space);
     let mut ask = |bucket: &Bucket| {
         let stayers = bucket.stayers().filter(|&member| index.profile_at(member).watches);
         let stayers = stayers.map(|member| Watcher::stayer(index, bucket, member));
@@ -75,7 +76,8 @@ pub(super) fn rim(index: &Index, record: &Record, slots: &mut Vec<u64>) {
             .into_iter()
             .filter(|circle| circle.is_bounded())
         {
-            let area = area_of(body.at, circle, rules).within_rows(&index.territory.owned);
+            let owned = index.territory.owned_in(body.profile.space);
+            let area = area_of(body.at, circle, rules).within_rows(&owned);
             index.visit(body.profile.space, &area, |bucket| {
                 let territory = rules.grid.territory(bucket.site.cell, rules.view.cell_margin);
                 if Cover::of(&territory, body.at, circle) == Cover::Part {

@@ -77,12 +77,9 @@ fn passes(index: &Index, member: usize, filter: Filter) -> bool {
     filter.layers.is_none_or(|layers| index.profile_at(member).layers & layers != 0)
 }
 
-fn owned_area(index: &Index, extent: Extent) -> Area {
-    index
-        .rules
-        .grid
-        .covering(extent, index.rules.view.cell_margin)
-        .within_rows(&index.territory.owned)
+fn owned_area(index: &Index, space: u32, extent: Extent) -> Area {
+    let area = index.rules.grid.covering(extent, index.rules.view.cell_margin);
+    area.within_rows(&index.territory.owned_in(space))
 }
 
 /// Shows `found` every member that passes `filter` and can be in `extent`.
@@ -92,7 +89,7 @@ pub(super) fn within(
     extent: Extent,
     mut found: impl FnMut(EntityId, Position),
 ) {
-    index.visit(filter.space, &owned_area(index, extent), |bucket| {
+    index.visit(filter.space, &owned_area(index, filter.space, extent), |bucket| {
         for member in bucket.members().filter(|&member| passes(index, member, filter)) {
             found(index.store.ids[member], index.store.spots[member].at);
         }
@@ -108,7 +105,7 @@ pub(super) fn nearest(
     findings: &mut Findings,
 ) {
     let grid = &index.rules.grid;
-    let all = grid.whole().within_rows(&index.territory.owned);
+    let all = grid.whole().within_rows(&index.territory.owned_in(filter.space));
     let corner = |row, column| grid.territory(Cell { row, column }, 0.0);
     let rows = Extent {
         min: corner(all.rows.start, 0).min,
@@ -120,7 +117,7 @@ pub(super) fn nearest(
     while found.len() < count {
         let radius = gap + beyond;
         let extent = Extent::point(centre).grown(radius);
-        let is_last = owned_area(index, extent) == all;
+        let is_last = owned_area(index, filter.space, extent) == all;
         found.clear();
         within(index, filter, extent, |id, at| {
             if is_last || at.is_within(radius, centre) {

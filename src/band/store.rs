@@ -7,7 +7,7 @@ use super::{
 use crate::{
     EntityId, Position,
     buffers::{self, reserve_gently},
-    grid::{Cell, Rows},
+    grid::Cell,
     prefetch::{AHEAD, prefetch},
 };
 use std::ops::Range;
@@ -269,10 +269,11 @@ impl Store {
         }
     }
 
-    pub fn keep_rows(&mut self, rows: &Rows) {
+    /// Drops every other cell.
+    pub fn keep(&mut self, is_kept: impl Fn(Site) -> bool) {
         for id in 0..self.buckets.len() as BucketId {
             let bucket = &mut self.buckets[id as usize];
-            if !rows.contains(&bucket.site.cell.row) {
+            if !is_kept(bucket.site) {
                 for tag in &self.tags[bucket.members()] {
                     self.index_of[tag.slot as usize] = ABSENT;
                 }

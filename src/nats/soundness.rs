@@ -148,7 +148,7 @@ mod tests {
     #[test]
     fn a_report_that_points_at_nothing_is_refused() {
         let (lists, mut held) = (Lists::default(), Held::default());
-        held.push(Holder { slot: 0, row: 0 }, &[1]);
+        held.push(Holder { slot: 0, space: 0, row: 0 }, &[1]);
         assert!(is_taken_after(|_| {}));
         assert!(!is_taken_after(|it| it.events.groups.push(Group::new(lists, 1, false))));
         assert!(!is_taken_after(|it| it.halves.push(Half { number: 0, side: Side::Old, lists })));

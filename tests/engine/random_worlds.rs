@@ -25,6 +25,10 @@ impl Run {
             .with_bands(random.rng.usize(1..7))
             .with_max_events_per_tick(max_events);
         let engine = BlockingEngine::start(config).unwrap();
+        // Left alone, a space of a world this small is seldom folded for long.
+        if random.rng.bool() {
+            engine.inject(Fault::UnfoldOnly(vec![])).unwrap();
+        }
         Self { oracle: Oracle::new(random.setup.clone()), random, engine, max_events }
     }
 
@@ -69,7 +73,11 @@ impl Run {
             (0..6).map(|_| self.random.rng.u32(..self.random.setup.y.cells)).collect();
         rows.truncate(self.engine.stats().unwrap().bands.len() - 1);
         rows.sort_unstable();
-        self.engine.inject(Fault::MoveBorders(rows)).unwrap();
+        let spaces = [1, u32::MAX].into_iter().filter(|_| self.random.rng.u8(..3) == 0).collect();
+        let faults = [Fault::MoveBorders(rows), Fault::UnfoldOnly(spaces)];
+        for fault in &faults[self.random.rng.choice([0..1, 0..1, 0..2, 1..2]).unwrap()] {
+            self.engine.inject(fault.clone()).unwrap();
+        }
     }
 
     fn restore(&mut self) {

@@ -2,20 +2,21 @@
 
 use super::{
     Directory, Pending,
+    profiles::Profiles,
     table::{BLOCK, Row},
 };
 use crate::{
     Command, EntityId, Place, Position, Properties, Reason, Rejected, Rejection,
-    band::protocol::{Shift, Slot, State},
+    band::protocol::{Shift, Site, Slot, State},
     grid::Cell,
     model::batch::Move,
 };
 
-/// Hears of a stayer's move, and the row it is in.
+/// Hears of a stayer's move, and where it is.
 pub(crate) trait Listener {
     /// `false` if the bands don't need positions, which makes moves within a cell nearly free.
     fn is_listening(&self) -> bool;
-    fn shifted(&mut self, row: u32, shift: Shift);
+    fn shifted(&mut self, site: Site, shift: Shift);
 }
 
 impl Directory {
@@ -31,10 +32,11 @@ impl Directory {
         let (mut done, mut room) = (0, [0; BLOCK]);
         while done < moves.len() {
             done += match bands.is_listening() {
-                true => self.glide(&moves[done..], |row, shift| {
-                    row.jump().is_none().then(|| bands.shifted(row.cell.row, shift)).is_some()
+                true => self.glide(&moves[done..], |profiles, row, shift| {
+                    let tell = || bands.shifted(profiles.site(row.profile, row.cell), shift);
+                    row.jump().is_none().then(tell).is_some()
                 }),
-                false => self.glide(&moves[done..], |_, _| true),
+                false => self.glide(&moves[done..], |_, _, _| true),
             };
             if done == moves.len() {
                 break;
@@ -64,13 +66,17 @@ impl Directory {
     /// The hot loop: applies moves for as long as they come in the usual order, stay in their cells
     /// and can be passed on by `tell`. Returns how many did.
     #[inline(never)]
-    fn glide(&mut self, moves: &[Move], mut tell: impl FnMut(&Row, Shift) -> bool) -> usize {
-        let Self { table, leash, .. } = self;
+    fn glide(
+        &mut self,
+        moves: &[Move],
+        mut tell: impl FnMut(&Profiles, &Row, Shift) -> bool,
+    ) -> usize {
+        let Self { table, leash, profiles, .. } = self;
         table.follow_trail(
             moves,
             #[inline(always)]
             |slot, row: &mut Row, to| {
-                let glides = leash.keeps(row.cell, to) && tell(row, Shift { slot, to });
+                let glides = leash.keeps(row.cell, to) && tell(profiles, row, Shift { slot, to });
                 if glides {
                     row.at = to;
                 }
@@ -193,7 +199,9 @@ impl Directory {
         if bands.is_listening() {
             match row.jump() {
                 Some(number) => self.mark_unsent(number),
-                None => bands.shifted(row.cell.row, Shift { slot, to }),
+                None => {
+                    bands.shifted(self.profiles.site(row.profile, row.cell), Shift { slot, to })
+                }
             }
         }
     }

@@ -4,7 +4,7 @@ use super::{Directory, Listener};
 use crate::{
     band::{
         Held, Holder,
-        protocol::{Shift, Slot, State},
+        protocol::{Shift, Site, Slot, State},
     },
     buffers::{self, Map},
     model::image::{EntityImage, Image, Pair, Placed},
@@ -19,7 +19,7 @@ impl Listener for NoBands {
         false
     }
 
-    fn shifted(&mut self, _: u32, _: Shift) {}
+    fn shifted(&mut self, _: Site, _: Shift) {}
 }
 
 impl Directory {
@@ -94,10 +94,8 @@ impl Directory {
         let mut held = Held::default();
         for pairs in image.held.chunk_by(|a, b| a.watcher == b.watcher) {
             pairs.iter().for_each(|pair| held.hold(pair.target));
-            held.finish(Holder {
-                slot: pairs[0].watcher,
-                row: self.table[pairs[0].watcher].cell.row,
-            });
+            let watcher = pairs[0].watcher;
+            held.finish(Holder::new(watcher, self.site(&self.table.present(watcher))));
         }
 
         for (slot, entity) in entities() {

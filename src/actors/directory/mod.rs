@@ -39,6 +39,8 @@ pub(super) struct Sent {
     pub id: EntityId,
     pub new: Option<State>,
     pub halves: Halves,
+    /// Of `new`, whose profile may have been released since.
+    space: u32,
 }
 
 /// The entities that have some trait, or had it at the last tick.
@@ -159,8 +161,15 @@ impl Directory {
         self.profiles.get(state.profile)
     }
 
+    #[inline(always)]
     pub fn site(&self, state: &State) -> Site {
-        Site { space: self.profile(state).properties.space, cell: state.cell }
+        self.profiles.site(state.profile, state.cell)
+    }
+
+    /// Where an entity is now, unless it has been removed.
+    #[inline(always)]
+    pub fn site_of(&self, slot: Slot) -> Option<Site> {
+        self.table.state(slot).map(|state| self.site(&state))
     }
 
     #[inline(always)]
@@ -194,15 +203,20 @@ impl Directory {
         self.unsent.len()
     }
 
-    /// The next jump that the bands have not heard of, and the row in which they last had it.
+    /// The next jump that the bands have not heard of, and the sites that it concerns: its old one, its
+    /// new one, and the one at which they last had it.
     #[inline(always)]
-    pub fn take_unsent(&mut self) -> Option<(Jump, Option<u32>)> {
+    pub fn take_unsent(&mut self) -> Option<(Jump, [Option<Site>; 3])> {
         let number = self.unsent.pop()?;
-        let (jump, pending) = (self.jump(number), &mut self.pending[number as usize]);
-        let Record { id, new, .. } = jump.record;
+        let jump @ Jump { record: Record { id, old, new, .. }, halves, .. } = self.jump(number);
+        let [from, to] = [old, new].map(|state| state.map(|state| self.site(&state)));
+        let pending = &mut self.pending[number as usize];
         pending.is_unsent = false;
-        let earlier = pending.sent.replace(Sent { id, new, halves: jump.halves });
-        Some((jump, earlier.and_then(|sent| Some(sent.new?.cell.row))))
+        let earlier =
+            pending.sent.replace(Sent { id, new, halves, space: to.map_or(0, |to| to.space) });
+        let earlier =
+            earlier.and_then(|Sent { new, space, .. }| Some(Site { space, cell: new?.cell }));
+        Some((jump, [from, to, earlier]))
     }
 
     fn mark_unsent(&mut self, number: u32) {

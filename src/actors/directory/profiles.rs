@@ -2,8 +2,9 @@
 
 use crate::{
     Beacon, Properties, View,
-    band::protocol::{COMMON_REACH, ProfileId},
+    band::protocol::{COMMON_REACH, ProfileId, Site},
     buffers::{self, Map},
+    grid::Cell,
     model::rules::Rules,
 };
 
@@ -28,6 +29,8 @@ pub(crate) struct Profiles {
     /// How many profiles in use have each common reach.
     reaches: [usize; COMMON_REACH as usize + 1],
     limited: usize,
+    /// How many are in a space other than 0.
+    instanced: usize,
 }
 
 impl Profile {
@@ -49,6 +52,12 @@ impl Profiles {
     #[inline]
     pub fn get(&self, id: ProfileId) -> &Profile {
         &self.list[id as usize]
+    }
+
+    /// Where an entity is. A world with one space is spared the look at its profile.
+    #[inline(always)]
+    pub fn site(&self, id: ProfileId, cell: Cell) -> Site {
+        Site { space: if self.instanced > 0 { self.get(id).properties.space } else { 0 }, cell }
     }
 
     /// The id for `properties`, with one more use.
@@ -95,8 +104,12 @@ impl Profiles {
     }
 
     fn count(&mut self, profile: &Profile, change: isize) {
-        let reach = self.reaches.get_mut(profile.reach as usize);
-        for count in reach.into_iter().chain(profile.is_limited().then_some(&mut self.limited)) {
+        let counts = [
+            self.reaches.get_mut(profile.reach as usize),
+            profile.is_limited().then_some(&mut self.limited),
+            (profile.properties.space != 0).then_some(&mut self.instanced),
+        ];
+        for count in counts.into_iter().flatten() {
             *count = count.wrapping_add_signed(change);
         }
     }

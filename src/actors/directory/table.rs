@@ -32,7 +32,7 @@ pub(crate) struct Row {
     pub id: EntityId,
     pub at: Position,
     pub cell: Cell,
-    profile: ProfileId,
+    pub(super) profile: ProfileId,
     /// One more than the number of its jump.
     jump: Option<NonZero<u32>>,
 }

@@ -97,7 +97,7 @@ impl<'a> Sweep<'a> {
 
         let Self { index, scratch, recorder: Recorder { mut report, .. }, .. } = self;
         let mut held = std::mem::take(&mut scratch.books.held);
-        index.held.carry_over(&scratch.visited, &index.territory.owned, &mut held);
+        index.held.carry_over(&scratch.visited, &index.territory, &mut held);
         report.held = Arc::new(held);
         report
     }
@@ -121,7 +121,8 @@ impl<'a> Sweep<'a> {
             }
             let bucket = store.bucket(id);
             self.visit(id, bucket);
-            self.recorder.end_cell(bucket.site.cell.row, bucket.members().len());
+            let row = self.index.territory.folds.row_of(bucket.site);
+            self.recorder.end_cell(row, bucket.members().len());
         }
     }
 
@@ -189,7 +190,7 @@ impl<'a> Sweep<'a> {
                         held: &mut books.held,
                         visited,
                     };
-                    circles.sweep(input, site.cell.row, &scope, rovers, out);
+                    circles.sweep(input, site, &scope, rovers, out);
                     self.recorder.check_size();
                 }
             }
