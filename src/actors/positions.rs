@@ -3,7 +3,7 @@
 use super::world::{STRIDE, World};
 use crate::{
     Error,
-    band::protocol::{Outcome, Search, Searches, Slot, Task},
+    band::protocol::{Outcome, Search, Searches, Slot, State, Task},
 };
 use std::sync::Arc;
 
@@ -12,6 +12,16 @@ const FEW_CIRCLES: usize = 16;
 
 /// How many ticks the bands go on hearing of every move after a query that needed positions.
 const QUERY_TICKS: u64 = 8;
+
+/// How far a circle may go in a tick, in cell sides, and still be served by the rim surveyed before.
+const SLACK: f32 = 0.125;
+
+/// The rims as of the last tick. They are fetched while the game reads it, so the next needn't wait.
+#[derive(Default)]
+pub(super) struct Survey {
+    circles: Vec<State>,
+    members: Vec<Slot>,
+}
 
 impl World {
     pub fn needs_every_position(&self) -> bool {
@@ -50,20 +60,60 @@ impl World {
         }
     }
 
-    async fn send_rims(&mut self) -> Result<(), Error> {
-        let circles: Vec<Slot> = self.directory.circles.iter().collect();
-        let others = circles.iter().map(|&slot| Search::Rim(self.directory.record(slot))).collect();
-        let searches =
-            Arc::new(Searches { others, max_ids: u32::MAX.into(), ..Searches::default() });
-        for outcome in self.ask(|_| Some(Task::Search(searches.clone()))).await? {
-            let Outcome::Findings(Some(rims)) = outcome else {
-                unreachable!("rims hold fewer slots than that")
-            };
-            rims.ids.iter().for_each(|&slot| self.directory.prefetch_record(slot as Slot));
-            self.send_stayers(rims.ids.iter().map(|&slot| slot as Slot)).await;
+    /// Only straight after a commit.
+    pub async fn survey_rims(&mut self) -> Result<(), Error> {
+        self.survey = Survey::default();
+        if !self.router.sends_shifts && self.directory.circles.len() > 0 {
+            let directory = &self.directory;
+            let circles: Vec<_> =
+                directory.circles.iter().filter_map(|slot| directory.table.state(slot)).collect();
+            let mut members = self.rims(&circles, self.slack()).await?;
+            members.extend(self.directory.circles.iter());
+            self.directory.keep_positions_of(&members);
+            self.survey = Survey { circles, members };
         }
-        self.send_stayers(circles.into_iter()).await;
         Ok(())
+    }
+
+    fn slack(&self) -> f32 {
+        SLACK * self.directory.rules.grid.shorter_side()
+    }
+
+    async fn send_rims(&mut self) -> Result<(), Error> {
+        let (directory, slack) = (&self.directory, self.slack());
+        let is_surveyed = |state: &State| {
+            self.survey
+                .circles
+                .iter()
+                .any(|known| known.profile == state.profile && known.at.is_within(slack, state.at))
+        };
+        let records = directory.circles.iter().map(|slot| directory.record(slot));
+        let strays: Vec<_> = records
+            .flat_map(|record| [record.old, record.new])
+            .flatten()
+            .filter(|state| !is_surveyed(state))
+            .collect();
+        let mut members = self.rims(&strays, 0.0).await?;
+        members.extend(self.directory.circles.iter().chain(self.survey.members.iter().copied()));
+        members.iter().for_each(|&slot| self.directory.prefetch_record(slot));
+        self.send_stayers(members.into_iter()).await;
+        Ok(())
+    }
+
+    async fn rims(&mut self, circles: &[State], slack: f32) -> Result<Vec<Slot>, Error> {
+        let mut members = Vec::new();
+        if !circles.is_empty() {
+            let others = circles.iter().map(|&of| Search::Rim { of, slack }).collect();
+            let searches =
+                Arc::new(Searches { others, max_ids: u32::MAX.into(), ..Searches::default() });
+            for outcome in self.ask(|_| Some(Task::Search(searches.clone()))).await? {
+                let Outcome::Findings(Some(rims)) = outcome else {
+                    unreachable!("rims hold fewer slots than that")
+                };
+                members.extend(rims.ids.iter().map(|&slot| slot as Slot));
+            }
+        }
+        Ok(members)
     }
 
     async fn send_stayers(&mut self, slots: impl Iterator<Item = Slot>) {

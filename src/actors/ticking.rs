@@ -175,6 +175,6 @@ impl World {
             self.rebuild(band..band + 1).await?;
         }
         self.publish_sizes();
-        Ok(())
+        self.survey_rims().await
     }
 }

@@ -1,8 +1,8 @@
 //! The directory and the bands, kept in step.
 
 use super::{
-    balance::Balancer, census::Census, crew::Crew, directory::Directory, router::Router,
-    waking::Wakers,
+    balance::Balancer, census::Census, crew::Crew, directory::Directory, positions::Survey,
+    router::Router, waking::Wakers,
 };
 use crate::{
     Batch, Config, Error, Rejected,
@@ -39,6 +39,7 @@ pub(super) struct World {
     pub restarts: u64,
     /// Queries need exact positions in the bands until this tick.
     pub positions_wanted_until: u64,
+    pub survey: Survey,
     pub vector_path: Option<VectorPath>,
     /// By band: how many more of its ticks are to panic.
     pub sabotage: Vec<u32>,
@@ -67,6 +68,7 @@ impl World {
             metrics,
             restarts: 0,
             positions_wanted_until: 0,
+            survey: Survey::default(),
             vector_path: None,
             sabotage: vec![0; bands],
             config,

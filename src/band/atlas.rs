@@ -3,8 +3,13 @@
 use super::protocol::Site;
 use crate::{
     bits::ones,
-    buffers::Map,
-    grid::{Area, Cell, Rows},
+    buffers::{self, Map},
+    grid::{Area, Rows},
+};
+use std::{
+    collections::BTreeMap,
+    hash::{Hash, Hasher},
+    ops::Range,
 };
 
 pub(super) type BucketId = u32;
@@ -17,156 +22,224 @@ pub(super) const STRIP_CELLS: u32 = 16;
 /// The buckets of a strip's cells.
 pub(super) type StripBuckets = [BucketId; STRIP_CELLS as usize];
 
-/// Sixteen adjacent cells of a row, so that one lookup serves a row of a nine-grid.
-#[derive(Default)]
-struct Strip {
+/// A place in the atlas's lists.
+type StripId = usize;
+
+/// Stands for every strip that has no occupied cell.
+const NO_STRIP: StripId = 0;
+
+/// An area of more strips than this is walked in order, which passes over its empty parts.
+const MOST_LOOKUPS: usize = 128;
+
+/// Sixteen adjacent cells of a row: a cache line, and one lookup for a row of a nine-grid.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Strip(StripBuckets);
+
+/// A bit for each cell of a strip.
+#[derive(Clone, Copy, Default)]
+struct Marks {
     occupied: u16,
     /// The cells that a tick has to look at.
     due: u16,
-    buckets: StripBuckets,
 }
 
-/// Sorts by row, then column.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct StripKey(u64);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct StripKey {
+    space: u32,
+    row: u32,
+    index: u32,
+}
+
+impl Hash for StripKey {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let [space, row, index] = [self.space, self.row, self.index].map(u128::from);
+        state.write_u128(space << 64 | row << 32 | index);
+    }
+}
 
 impl StripKey {
+    /// With the cell's place in the strip.
     #[inline]
-    fn new(row: u32, index: u32) -> Self {
-        Self(u64::from(row) << 32 | u64::from(index))
+    fn of(Site { space, cell }: Site) -> (Self, usize) {
+        let key = Self { space, row: cell.row, index: cell.column / STRIP_CELLS };
+        (key, (cell.column % STRIP_CELLS) as usize)
     }
 
+    /// The strip's cells that are in `columns`, as bits.
     #[inline]
-    fn of(cell: Cell) -> (Self, u32) {
-        (Self::new(cell.row, cell.column / STRIP_CELLS), cell.column % STRIP_CELLS)
-    }
-
-    #[inline]
-    fn row(self) -> u32 {
-        (self.0 >> 32) as u32
-    }
-
-    /// The strip's cells that are in `area`, as bits.
-    #[inline]
-    fn mask(self, area: &Area) -> u16 {
-        let (row, first) = (self.row(), self.0 as u32 * STRIP_CELLS);
+    fn mask(self, columns: &Range<u32>) -> u16 {
+        let first = self.index * STRIP_CELLS;
         let below = |column: u32| (1u32 << column.saturating_sub(first).min(STRIP_CELLS)) - 1;
-        let columns = below(area.columns.end) & !below(area.columns.start);
-        if area.rows.contains(&row) { columns as u16 } else { 0 }
+        (below(columns.end) & !below(columns.start)) as u16
     }
 }
 
-type Strips = Map<StripKey, Strip>;
-
+/// The strips that have an occupied cell. All spaces share it, so that a space costs only its cells.
 #[derive(Default)]
+struct Register {
+    hashed: Map<StripKey, u32>,
+    ordered: BTreeMap<StripKey, u32>,
+}
+
+impl Register {
+    #[inline(always)]
+    fn find(&self, key: StripKey) -> StripId {
+        self.hashed.get(&key).map_or(NO_STRIP, |&id| id as StripId)
+    }
+
+    /// Calls `visit` with the strips of `area`, row by row. Some may be [`NO_STRIP`].
+    #[inline(always)]
+    fn visit(&self, space: u32, area: &Area, mut visit: impl FnMut(StripKey, StripId)) {
+        let indices = area.columns.start / STRIP_CELLS..area.columns.end.div_ceil(STRIP_CELLS);
+        if indices.len() * area.rows.len() > MOST_LOOKUPS {
+            return self.walk(space, &area.rows, indices, &mut visit);
+        }
+        for row in area.rows.clone() {
+            for key in indices.clone().map(|index| StripKey { space, row, index }) {
+                visit(key, self.find(key));
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn walk(
+        &self,
+        space: u32,
+        rows: &Rows,
+        indices: Range<u32>,
+        visit: &mut dyn FnMut(StripKey, StripId),
+    ) {
+        let end = StripKey { space, row: rows.end, index: indices.start };
+        let from = |row| self.ordered.range(StripKey { row, ..end }..end);
+        let mut strips = from(rows.start);
+        while let Some((&key, &id)) = strips.next() {
+            if indices.contains(&key.index) {
+                visit(key, id as StripId);
+            } else {
+                strips = from(key.row + u32::from(key.index >= indices.end));
+            }
+        }
+    }
+}
+
 pub(super) struct Atlas {
-    spaces: Map<u32, Strips>,
-    due: Vec<(u32, StripKey)>,
+    register: Register,
+    /// These two are by [`StripId`].
+    strips: Vec<Strip>,
+    marks: Vec<Marks>,
+    vacant: Vec<StripId>,
+    due: Vec<(StripKey, StripId)>,
+}
+
+impl Default for Atlas {
+    fn default() -> Self {
+        Self {
+            register: Register::default(),
+            strips: vec![Strip::default()],
+            marks: vec![Marks::default()],
+            vacant: Vec::new(),
+            due: Vec::new(),
+        }
+    }
 }
 
 impl Atlas {
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, site: Site) -> Option<BucketId> {
-        let (key, bit) = StripKey::of(site.cell);
-        let strip = self.spaces.get(&site.space)?.get(&key)?;
-        (strip.occupied >> bit & 1 == 1).then(|| strip.buckets[bit as usize])
+        let (key, cell) = StripKey::of(site);
+        Some(self.strips[self.register.find(key)].0[cell]).filter(|&bucket| bucket != NO_BUCKET)
     }
 
     /// The cells of `row` from column `index * STRIP_CELLS` on.
-    #[inline]
+    #[inline(always)]
     pub fn strip(&self, space: u32, row: u32, index: u32) -> &StripBuckets {
-        buckets_of(self.spaces.get(&space), row, index)
+        &self.strips[self.register.find(StripKey { space, row, index })].0
     }
 
     fn three_strips(&self, space: u32, row: u32, index: u32) -> [&StripBuckets; 3] {
-        let strips = self.spaces.get(&space);
-        let of_row = |row| buckets_of(strips, row, index);
-        [of_row(row.wrapping_sub(1)), of_row(row), of_row(row + 1)]
+        [
+            self.strip(space, row.wrapping_sub(1), index),
+            self.strip(space, row, index),
+            self.strip(space, row + 1, index),
+        ]
     }
 
     pub fn insert(&mut self, site: Site, bucket: BucketId) {
-        let (key, bit) = StripKey::of(site.cell);
-        let strip = self.spaces.entry(site.space).or_default().entry(key).or_default();
-        strip.occupied |= 1 << bit;
-        strip.buckets[bit as usize] = bucket;
+        let (key, cell) = StripKey::of(site);
+        let id = *self.register.hashed.entry(key).or_insert_with(|| {
+            let id = self.vacant.pop().unwrap_or(self.strips.len()) as u32;
+            self.register.ordered.insert(key, id);
+            id
+        }) as StripId;
+        buffers::entry(&mut self.strips, id, Strip::default()).0[cell] = bucket;
+        buffers::entry(&mut self.marks, id, Marks::default()).occupied |= 1 << cell;
     }
 
+    /// For an occupied cell.
     pub fn remove(&mut self, site: Site) {
-        let (key, bit) = StripKey::of(site.cell);
-        let strips = self.spaces.get_mut(&site.space).expect("the cell is occupied");
-        let strip = strips.get_mut(&key).expect("the cell is occupied");
-        strip.occupied &= !(1 << bit);
-        strip.buckets[bit as usize] = NO_BUCKET;
-        if strip.occupied == 0 {
-            strips.remove(&key);
-        }
-        if strips.is_empty() {
-            self.spaces.remove(&site.space);
+        let (key, cell) = StripKey::of(site);
+        let id = self.register.find(key);
+        self.strips[id].0[cell] = NO_BUCKET;
+        self.marks[id].occupied &= !(1 << cell);
+        if self.marks[id].occupied == 0 {
+            self.register.hashed.remove(&key);
+            self.register.ordered.remove(&key);
+            self.vacant.push(id);
         }
     }
 
     /// Calls `visit` for each occupied cell of `area`.
     #[inline(always)]
     pub fn visit(&self, space: u32, area: &Area, mut visit: impl FnMut(BucketId)) {
-        let Some(strips) = self.spaces.get(&space) else { return };
-        let Some(keys) = keys_of(area, strips) else { return scan(strips, area, &mut visit) };
-        for row in area.rows.clone() {
-            for index in keys.clone() {
-                let key = StripKey::new(row, index);
-                if let Some(strip) = strips.get(&key) {
-                    for bit in ones((strip.occupied & key.mask(area)).into()) {
-                        visit(strip.buckets[(bit % STRIP_CELLS) as usize]);
-                    }
+        self.register.visit(
+            space,
+            area,
+            #[inline(always)]
+            |key, id| {
+                for bucket in self.buckets(id, self.marks[id].occupied & key.mask(&area.columns)) {
+                    visit(bucket);
                 }
-            }
-        }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn buckets(&self, id: StripId, cells: u16) -> impl Iterator<Item = BucketId> {
+        let Strip(buckets) = &self.strips[id];
+        ones(cells.into()).map(|cell| buckets[(cell % STRIP_CELLS) as usize])
     }
 
     /// Marks the occupied cells of `area` for [`Self::take_due`].
     pub fn mark_due(&mut self, space: u32, area: &Area) {
-        let Some(strips) = self.spaces.get_mut(&space) else { return };
-        let mut mark = |key: StripKey, strip: &mut Strip| {
-            let cells = strip.occupied & key.mask(area);
-            if strip.due == 0 && cells != 0 {
-                self.due.push((space, key));
+        self.register.visit(space, area, |key, id| {
+            let Marks { occupied, due } = &mut self.marks[id];
+            let cells = *occupied & key.mask(&area.columns);
+            if *due == 0 && cells != 0 {
+                self.due.push((key, id));
             }
-            strip.due |= cells;
-        };
-        let Some(keys) = keys_of(area, strips) else {
-            return strips.iter_mut().for_each(|(&key, strip)| mark(key, strip));
-        };
-        for row in area.rows.clone() {
-            for key in keys.clone().map(|index| StripKey::new(row, index)) {
-                if let Some(strip) = strips.get_mut(&key) {
-                    mark(key, strip);
-                }
-            }
-        }
+            *due |= cells;
+        });
     }
 
     /// Lists the occupied cells of some rows of each space, as [`Self::take_due`] would.
     pub fn list_rows(&self, rows_in: impl Fn(u32) -> Rows, buckets: &mut Vec<BucketId>) {
-        let mut listed = Vec::new();
-        for (&space, strips) in &self.spaces {
-            let rows = rows_in(space);
-            let wanted = strips.iter().filter(|(key, _)| rows.contains(&key.row()));
-            listed.extend(wanted.map(|(&key, strip)| ((space, key), strip)));
-        }
-        listed.sort_unstable_by_key(|&(place, _)| place);
-        for (_, strip) in listed {
-            buckets.extend(ones(strip.occupied.into()).map(|bit| strip.buckets[bit as usize]));
+        for (key, &id) in &self.register.ordered {
+            if rows_in(key.space).contains(&key.row) {
+                buckets.extend(self.buckets(id as StripId, self.marks[id as StripId].occupied));
+            }
         }
     }
 
     /// Unmarks the marked cells and lists them, by space and then by gid.
     pub fn take_due(&mut self, buckets: &mut Vec<BucketId>) {
         self.due.sort_unstable();
-        for (space, key) in self.due.drain(..) {
-            let strip = self.spaces.get_mut(&space).and_then(|strips| strips.get_mut(&key));
-            let strip = strip.expect("no cell is vacated while marked");
-            let due = std::mem::take(&mut strip.due);
-            buckets.extend(ones(due.into()).map(|bit| strip.buckets[bit as usize]));
+        for &(_, id) in &self.due {
+            let due = std::mem::take(&mut self.marks[id].due);
+            buckets.extend(self.buckets(id, due));
         }
+        self.due.clear();
     }
 }
 
@@ -204,26 +277,5 @@ impl<'a> NineGridReader<'a> {
             }
             n => [a[n - 1], a[n], a[n + 1], b[n - 1], b[n], b[n + 1], c[n - 1], c[n], c[n + 1]],
         }
-    }
-}
-
-#[inline(always)]
-fn buckets_of(strips: Option<&Strips>, row: u32, index: u32) -> &StripBuckets {
-    let strip = strips.and_then(|strips| strips.get(&StripKey::new(row, index)));
-    strip.map_or(&[NO_BUCKET; STRIP_CELLS as usize], |strip| &strip.buckets)
-}
-
-/// The strips to look up in each row of `area`, or `None` if scanning the whole space is less work.
-#[inline]
-fn keys_of(area: &Area, strips: &Strips) -> Option<std::ops::Range<u32>> {
-    let keys = area.columns.start / STRIP_CELLS..area.columns.end.div_ceil(STRIP_CELLS);
-    (keys.len() * area.rows.len() <= strips.capacity().max(16)).then_some(keys)
-}
-
-#[inline(never)]
-fn scan(strips: &Strips, area: &Area, visit: &mut dyn FnMut(BucketId)) {
-    for (key, strip) in strips {
-        ones((strip.occupied & key.mask(area)).into())
-            .for_each(|bit| visit(strip.buckets[bit as usize]));
     }
 }

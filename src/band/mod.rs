@@ -145,7 +145,7 @@ impl Band {
                     recall::visible_to(index, self.level, &mut self.scratch, watcher, ids)
                 }
                 Search::WatchersOf(ref target) => recall::watchers_of(index, target, ids),
-                Search::Rim(ref entity) => recall::rim(index, entity, ids),
+                Search::Rim { ref of, slack } => recall::rim(index, of, slack, ids),
             }
             if findings.ids.len() as u64 > searches.max_ids {
                 return None;

@@ -23,6 +23,17 @@ impl Circle {
         Self { inner: radius * radius, outer: extent * extent, extent }
     }
 
+    /// With a margin that holds its own wherever its centre goes within `slack`, whatever the rounding.
+    pub fn blurred(&self, slack: f32) -> Self {
+        let blur = 1.01 * slack + 1e-5 * self.extent + 1e-18;
+        let (core, extent) = (self.inner.sqrt() - blur, self.extent + blur);
+        Self {
+            inner: if core > 0.0 { core * core } else { Self::NONE.inner },
+            outer: extent * extent,
+            extent,
+        }
+    }
+
     #[inline]
     pub fn is_bounded(&self) -> bool {
         (0.0..f32::INFINITY).contains(&self.inner)

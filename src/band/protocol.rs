@@ -171,9 +171,12 @@ pub(crate) enum Search {
     },
     VisibleTo(Record),
     WatchersOf(Record),
-    /// The slots of the stayers whose exact positions decide who is inside this entity's radius or
-    /// beacon.
-    Rim(Record),
+    /// The slots of the stayers whose exact positions decide who is inside an entity's radius or
+    /// beacon, if it stands within `slack` of where it is said to.
+    Rim {
+        of: State,
+        slack: f32,
+    },
 }
 
 /// Adjacent cells of one row.

@@ -4,7 +4,8 @@ use super::{
     beacons::{Cover, NearBeacons, area_of},
     index::Index,
     ledger::{self, Ledger},
-    protocol::{Halves, Jump, Record, Side, TickOrder},
+    profile::{Body, Circle},
+    protocol::{Halves, Jump, Record, Side, State, TickOrder},
     store::Bucket,
     sweep::Scratch,
     watcher::Watcher,
@@ -66,28 +67,19 @@ pub(super) fn watchers_of(index: &Index, record: &Record, ids: &mut Vec<EntityId
         .for_each(|bucket| ask(index.store.bucket(bucket)));
 }
 
-/// The stayers of the owned cells that an entity's radius or beacon cuts through, at either tick.
-/// Anywhere else, any position in the cell gives the same answer.
-pub(super) fn rim(index: &Index, record: &Record, slots: &mut Vec<u64>) {
-    let rules = &index.rules;
-    let mut buckets: Vec<&Bucket> = Vec::new();
-    for body in record.states().map(|state| index.body(state)) {
-        for circle in [&body.profile.view, &body.profile.beacon]
-            .into_iter()
-            .filter(|circle| circle.is_bounded())
-        {
-            let owned = index.territory.owned_in(body.profile.space);
-            let area = area_of(body.at, circle, rules).within_rows(&owned);
-            index.visit(body.profile.space, &area, |bucket| {
-                let territory = rules.grid.territory(bucket.site.cell, rules.view.cell_margin);
-                if Cover::of(&territory, body.at, circle) == Cover::Part {
-                    buckets.push(bucket);
-                }
-            });
-        }
+/// The stayers of the owned cells that an entity's radius or beacon can cut through, if it strays by
+/// `slack`. Anywhere else, any position in the cell gives the same answer.
+pub(super) fn rim(index: &Index, state: &State, slack: f32, slots: &mut Vec<u64>) {
+    let (rules, Body { at, profile, .. }) = (&index.rules, index.body(state));
+    for circle in [profile.view, profile.beacon].into_iter().filter(Circle::is_bounded) {
+        let circle = &circle.blurred(slack);
+        let area = area_of(at, circle, rules).within_rows(&index.territory.owned_in(profile.space));
+        index.visit(profile.space, &area, |bucket| {
+            let territory = rules.grid.territory(bucket.site.cell, rules.view.cell_margin);
+            if Cover::of(&territory, at, circle) == Cover::Part {
+                let tags = &index.store.tags[bucket.stayers()];
+                slots.extend(tags.iter().map(|tag| u64::from(tag.slot)));
+            }
+        });
     }
-    buckets.sort_unstable_by_key(|bucket| bucket.site);
-    buckets.dedup_by_key(|bucket| bucket.site);
-    let members = buckets.iter().flat_map(|bucket| &index.store.tags[bucket.stayers()]);
-    slots.extend(members.map(|tag| u64::from(tag.slot)));
 }

@@ -60,7 +60,7 @@ impl Examiner {
             Task::Search(searches) => Asked::Findings {
                 stretches: searches.stretches.len(),
                 others: searches.others.len(),
-                of_slots: matches!(searches.others.first(), Some(Search::Rim(_))),
+                of_slots: matches!(searches.others.first(), Some(Search::Rim { .. })),
             },
             Task::Commit => {
                 known.jumps = 0;

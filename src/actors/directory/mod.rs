@@ -3,12 +3,13 @@
 mod commands;
 mod follows;
 mod image;
+mod old_positions;
 mod profiles;
 mod table;
 mod trail;
 
 use crate::{
-    Entity, EntityId, Position, Rejection,
+    Entity, EntityId, Rejection,
     band::protocol::{FollowList, Halves, Jump, Outlook, Record, Site, Slot, State},
     bits::Bits,
     buffers::{self, Map, recycle, recycle_map},
@@ -18,6 +19,7 @@ use crate::{
 };
 pub(super) use commands::Listener;
 use follows::Follows;
+use old_positions::OldPositions;
 use profiles::{Profile, Profiles};
 pub(super) use table::BLOCK;
 use table::Table;
@@ -75,8 +77,7 @@ pub(super) struct Directory {
     pub profiles: Profiles,
     pub follows: Follows,
     leash: Leash,
-    /// By slot: where it was at the last tick. Empty if only its cell mattered then.
-    old_positions: Vec<Position>,
+    old_positions: OldPositions,
     /// May have moved within its cell in an earlier tick, and the bands weren't told.
     untold: Bits,
     pub pending: Vec<Pending>,
@@ -102,8 +103,7 @@ impl Directory {
             table: Table::default(),
             profiles: Profiles::default(),
             follows: Follows::default(),
-
-            old_positions: Vec::new(),
+            old_positions: OldPositions::default(),
             untold: Bits::default(),
             pending: Vec::new(),
             unsent: Vec::new(),
@@ -135,7 +135,7 @@ impl Directory {
 
     pub fn prefetch_record(&self, slot: Slot) {
         prefetch(self.table.rows(), slot as usize);
-        prefetch(&self.old_positions, slot as usize);
+        self.old_positions.prefetch(slot);
     }
 
     pub fn record(&self, slot: Slot) -> Record {
@@ -151,8 +151,8 @@ impl Directory {
         let row = &self.table[slot];
         let last_move =
             self.last_moves.get(slot as usize).copied().filter(|_| old.is_some()).unwrap_or(0);
-        let kept = self.old_positions.get(slot as usize);
-        let old = old.map(|old| State { at: kept.copied().unwrap_or(old.at), ..old });
+        let kept = self.old_positions.get(slot);
+        let old = old.map(|old| State { at: kept.unwrap_or(old.at), ..old });
         Record { slot, id: row.id, old, new: self.table.state(slot), last_move }
     }
 
@@ -181,7 +181,14 @@ impl Directory {
     #[inline(always)]
     fn halves(&self, number: u32) -> Halves {
         let Pending { slot, old, refreshed, .. } = self.pending[number as usize];
-        let [old, new] = [old, self.table.state(slot)].map(|state| {
+        let states = [old, self.table.state(slot)];
+        let has_only_moved = matches!(states, [Some(old), Some(new)] if old.profile == new.profile)
+            && !refreshed
+            && !self.follows.have_changed(slot);
+        if has_only_moved && !self.profiles.any_limited() {
+            return Halves::Net;
+        }
+        let [old, new] = states.map(|state| {
             state
                 .map(|state| &self.profile(&state).properties)
                 .filter(|properties| properties.watches())
@@ -272,7 +279,8 @@ impl Directory {
         }
     }
 
-    /// Makes now the last tick. `told` says whether the bands heard of its moves within cells.
+    /// Makes now the last tick. `told` says whether the bands heard of its moves within cells. If not,
+    /// its positions are lost unless [`Self::keep_positions_of`] follows.
     pub fn commit(&mut self, tick: u64, changed_follows: &Map<Slot, FollowList>, told: bool) {
         let mut moved = self.table.end_tick();
         if !told {
@@ -296,7 +304,12 @@ impl Directory {
                 }
             }
         }
-        self.keep_positions(&moved);
+        let positions_matter =
+            self.rules.view.report_moves || self.circles.len() > 0 || self.profiles.any_limited();
+        match told && positions_matter {
+            true => self.old_positions.keep_all(&self.table, &moved),
+            false => self.keep_positions_of(&[]),
+        }
         self.follows.commit(changed_follows);
         self.outlook_is_stale = true;
         recycle(&mut self.pending);
@@ -304,21 +317,9 @@ impl Directory {
         recycle_map(&mut self.removed);
     }
 
-    /// Brings `old_positions` up to now, if the next tick can depend on them.
-    fn keep_positions(&mut self, moved: &Bits) {
-        let Self { table, old_positions, .. } = self;
-        if self.rules.view.report_moves || self.circles.len() > 0 || self.profiles.any_limited() {
-            let (known, unknown) = table.rows().split_at(old_positions.len());
-            moved.iter().for_each(|slot| {
-                if let Some(row) = known.get(slot as usize) {
-                    old_positions[slot as usize] = row.at;
-                }
-            });
-            buffers::reserve_gently(old_positions, unknown.len());
-            old_positions.extend(unknown.iter().map(|row| row.at));
-        } else {
-            *old_positions = Vec::new();
-        }
+    /// Only straight after a commit.
+    pub fn keep_positions_of(&mut self, slots: &[Slot]) {
+        self.old_positions.keep_only(&self.table, slots);
     }
 
     fn note_last_moves(&mut self, tick: u64, moved: &Bits) {

@@ -15,22 +15,28 @@ type Key = [u64; 4];
 pub(crate) struct Profile {
     pub properties: Properties,
     pub reach: u32,
-    /// The entities that have it now, plus the jumpers that had it at the last tick.
-    uses: usize,
     is_unsent: bool,
+}
+
+/// All that a mere move needs of a profile, so that a thousand of them stay in the nearest cache.
+#[derive(Clone, Copy)]
+struct Stub {
+    space: u32,
+    /// The entities that have it now, plus the jumpers that had it at the last tick.
+    uses: u32,
 }
 
 #[derive(Default)]
 pub(crate) struct Profiles {
     list: Vec<Profile>,
+    /// In step with `list`.
+    stubs: Vec<Stub>,
     ids: Map<Key, ProfileId>,
     vacant: Vec<ProfileId>,
     unsent: Vec<ProfileId>,
     /// How many profiles in use have each common reach.
     reaches: [usize; COMMON_REACH as usize + 1],
     limited: usize,
-    /// How many are in a space other than 0.
-    instanced: usize,
 }
 
 impl Profile {
@@ -54,10 +60,9 @@ impl Profiles {
         &self.list[id as usize]
     }
 
-    /// Where an entity is. A world with one space is spared the look at its profile.
     #[inline(always)]
     pub fn site(&self, id: ProfileId, cell: Cell) -> Site {
-        Site { space: if self.instanced > 0 { self.get(id).properties.space } else { 0 }, cell }
+        Site { space: self.stubs[id as usize].space, cell }
     }
 
     /// The id for `properties`, with one more use.
@@ -72,14 +77,14 @@ impl Profiles {
     }
 
     pub fn retain(&mut self, id: ProfileId) {
-        self.list[id as usize].uses += 1;
+        self.stubs[id as usize].uses += 1;
     }
 
     pub fn release(&mut self, id: ProfileId) {
-        let profile = &mut self.list[id as usize];
-        profile.uses -= 1;
-        if profile.uses == 0 {
-            let profile = *profile;
+        let uses = &mut self.stubs[id as usize].uses;
+        *uses -= 1;
+        if *uses == 0 {
+            let profile = *self.get(id);
             self.ids.remove(&key(&profile.properties));
             self.vacant.push(id);
             self.count(&profile, -1);
@@ -94,22 +99,20 @@ impl Profiles {
         let profile = Profile {
             properties: *properties,
             reach: rules.reach(properties.view),
-            uses: 0,
+
             is_unsent: true,
         };
         *buffers::entry(&mut self.list, id as usize, profile) = profile;
+        let stub = Stub { space: properties.space, uses: 0 };
+        *buffers::entry(&mut self.stubs, id as usize, stub) = stub;
         self.ids.insert(key(properties), id);
         self.count(&profile, 1);
         id
     }
 
     fn count(&mut self, profile: &Profile, change: isize) {
-        let counts = [
-            self.reaches.get_mut(profile.reach as usize),
-            profile.is_limited().then_some(&mut self.limited),
-            (profile.properties.space != 0).then_some(&mut self.instanced),
-        ];
-        for count in counts.into_iter().flatten() {
+        let reach = self.reaches.get_mut(profile.reach as usize);
+        for count in reach.into_iter().chain(profile.is_limited().then_some(&mut self.limited)) {
             *count = count.wrapping_add_signed(change);
         }
     }
