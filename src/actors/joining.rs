@@ -9,7 +9,7 @@ use crate::{
     band::protocol::{Half, Halves, Side},
     buffers::{Map, recycle},
     model::{
-        events::{Draft, Joined, Span},
+        events::{Draft, Joined, Lists, Span},
         tick::TickData,
     },
 };
@@ -22,11 +22,22 @@ struct Both {
     moved: Span,
 }
 
+impl Both {
+    #[inline]
+    fn new(part: usize, lists: Lists) -> Self {
+        let [left, entered, moved] =
+            [lists.left(), lists.entered(), lists.moved()].map(|range| Span::new(part, range));
+        Self { left, entered, moved }
+    }
+}
+
 /// Working memory that is kept from tick to tick.
 #[derive(Default)]
 pub(super) struct Joiner {
     /// By jump number.
     jumps: Vec<Both>,
+    /// A visitor's halves come in pieces. These are all but the first, with their jumps' numbers.
+    pieces: Vec<(u32, Both)>,
     draft: Draft,
     /// What one watcher saw, and whether it still does.
     saw: Map<EntityId, bool>,
@@ -34,6 +45,7 @@ pub(super) struct Joiner {
 
 impl Joiner {
     pub fn begin(&mut self, directory: &Directory) {
+        self.pieces.clear();
         recycle(&mut self.jumps);
         self.jumps.resize(directory.pending.len(), Both::default());
     }
@@ -41,19 +53,41 @@ impl Joiner {
     /// Takes in the halves that lie in one part of the tick.
     pub fn collect(&mut self, part: usize, halves: &[Half]) {
         for &Half { number, side, lists } in halves {
-            let both = &mut self.jumps[number as usize];
+            let (both, piece) = (&mut self.jumps[number as usize], Both::new(part, lists));
             match side {
-                Side::Old => both.left = Span::new(part, lists.left()),
-                Side::New => {
-                    (both.entered, both.moved) =
-                        (Span::new(part, lists.entered()), Span::new(part, lists.moved()))
+                Side::Old if both.left.is_empty() => both.left = piece.left,
+                Side::New if both.entered.is_empty() && both.moved.is_empty() => {
+                    (both.entered, both.moved) = (piece.entered, piece.moved)
+                }
+                _ => self.pieces.push((number, piece)),
+            }
+        }
+    }
+
+    /// Writes the halves that came in pieces anew.
+    fn mend(&mut self, tick: &mut TickData) {
+        let Self { jumps, pieces, draft, .. } = self;
+        pieces.sort_by_key(|&(number, _)| number);
+        for pieces in pieces.chunk_by(|a, b| a.0 == b.0) {
+            let whole = &mut jumps[pieces[0].0 as usize];
+            draft.clear();
+            for piece in pieces.iter().map(|&(_, piece)| piece).chain([*whole]) {
+                draft.left.extend(tick.ids(piece.left));
+                for (targets, span) in
+                    [(&mut draft.entered, piece.entered), (&mut draft.moved, piece.moved)]
+                {
+                    targets.ids.extend(tick.ids(span));
+                    targets.positions.extend(tick.positions(span));
                 }
             }
+            let part = tick.parts.len() - 1;
+            *whole = Both::new(part, tick.parts[part].write(draft));
         }
     }
 
     /// Adds the joined changes to `tick`, whose last part is free for what has to be written anew.
     pub fn join(&mut self, directory: &Directory, tick: &mut TickData) {
+        self.mend(tick);
         for (number, pending) in directory.pending.iter().enumerate() {
             let Sent { id, new, halves, .. } = pending.sent.expect("a tick sends every jump");
             let Both { mut left, entered, moved } = self.jumps[number];

@@ -61,6 +61,7 @@ impl World {
                     .collect(),
                 held: self.held_where(|holder| {
                     holder.is_owned_by(&territory)
+                        || self.is_visitor(holder.slot)
                         || self
                             .directory
                             .site_of(holder.slot)
@@ -85,13 +86,15 @@ impl World {
         wanted
     }
 
-    /// Passes the held pairs of watchers that jumped into another band's rows on to that band.
+    /// Passes the held pairs of watchers that jumped into another band's rows on to that band, and
+    /// those of visitors to all.
     pub fn hand_over_held(&mut self) {
         if self.held.iter().all(|held| held.is_empty()) {
             return;
         }
-        let Self { directory, router, .. } = self;
+        let Self { directory, router, visitors, .. } = self;
         let mut crossers = Bits::default();
+        visitors.iter().for_each(|&slot| _ = crossers.insert(slot));
         for pending in &directory.pending {
             let owners = [pending.old, directory.table.state(pending.slot)]
                 .map(|state| state.map(|state| router.owner(directory.site(&state))));
@@ -100,8 +103,13 @@ impl World {
             }
         }
         for (holder, targets) in self.held.iter().flat_map(|held| held.of_any(&crossers)) {
-            let band = router.owner(directory.site_of(holder.slot).expect("it has arrived"));
-            router.outboxes[band].held.push(holder, targets);
+            let owner = directory.site_of(holder.slot).map(|site| router.owner(site));
+            for band in router
+                .bands()
+                .filter(|&band| owner == Some(band) || visitors.contains(&holder.slot))
+            {
+                router.outboxes[band].held.push(holder, targets);
+            }
         }
     }
 
@@ -122,7 +130,8 @@ impl World {
             }
         };
         let mut territories: Vec<_> = router.bands().map(territory).collect();
-        for record in directory.far.iter().map(|slot| directory.record(slot)) {
+        let residents = directory.far.iter().filter(|&slot| !self.is_visitor(slot));
+        for record in residents.map(|slot| directory.record(slot)) {
             for state in record
                 .states()
                 .filter(|state| router.folds.home(directory.site(state).space).is_none())
@@ -155,7 +164,7 @@ impl World {
                 self.post(band, Task::None).await;
             }
         }
-        self.router.assign(territories);
+        self.router.assign(territories, &self.directory);
         self.load(&loads).await;
     }
 

@@ -16,6 +16,7 @@ mod querying;
 mod reporting;
 mod router;
 mod ticking;
+mod visitors;
 mod waking;
 mod world;
 

@@ -168,13 +168,16 @@ impl World {
                 check_finite(centre)?;
                 Some(Search::Nearest { filter, centre, count })
             }
-            Question::VisibleTo(id) => as_of_last_tick(id).map(Search::VisibleTo),
+            Question::VisibleTo(id) => as_of_last_tick(id).map(|watcher| Search::VisibleTo {
+                watcher,
+                is_visitor: self.is_visitor(watcher.slot),
+            }),
             Question::WatchersOf(id) => as_of_last_tick(id).map(Search::WatchersOf),
         };
         let answer = plan.answers.len();
         plan.answers.push(Ok(Default::default()));
         if let Some(search) = search {
-            let looks_back = matches!(search, Search::VisibleTo(_) | Search::WatchersOf(_));
+            let looks_back = matches!(search, Search::VisibleTo { .. } | Search::WatchersOf(_));
             plan.needs_outlook |= looks_back;
             plan.needs_positions |= !looks_back;
             let bands = self.bands_for(&search);
@@ -229,14 +232,19 @@ impl World {
                     search.extent().map_or(grid.whole(), |extent| grid.covering(extent, margin));
                 router.owners(filter.space, area.rows)
             }
-            Search::VisibleTo(Record { old: Some(old), .. }) => {
+            Search::VisibleTo { watcher: Record { old: Some(old), .. }, is_visitor: false } => {
                 let owner = router.owner(directory.site(old));
                 owner..owner + 1
             }
             Search::WatchersOf(Record { old: Some(old), .. }) => {
+                let site = directory.site(old);
                 match directory.profile(old).properties.beacon {
-                    None => router.around(directory.site(old)),
-                    Some(_) => router.owners(directory.site(old).space, grid.whole().rows),
+                    None => self
+                        .owners_of_visitors_near(site)
+                        .fold(router.around(site), |bands, band| {
+                            bands.start.min(band)..bands.end.max(band + 1)
+                        }),
+                    Some(_) => router.owners(site.space, grid.whole().rows),
                 }
             }
             _ => router.bands(),

@@ -1,11 +1,12 @@
 //! Which band has which rows, and what waits to be sent to each.
 
-use super::directory::Listener;
+use super::directory::{Directory, Listener};
 use crate::{
     band::{
         Folds, Territory,
-        protocol::{Jump, Record, Shift, Site, Updates},
+        protocol::{Jump, ProfileId, Record, Shift, Site, Updates},
     },
+    buffers,
     grid::{Borders, Rows},
 };
 use std::ops::Range;
@@ -27,8 +28,9 @@ pub(super) struct Router {
     zones: Vec<Zone>,
     /// By row.
     zone_of: Vec<u16>,
-    /// By home row.
-    zone_of_folded: Vec<u16>,
+    /// By profile, as far as the last of a folded space: its zone, which comes after all zones of rows,
+    /// or else 0.
+    zone_of_profile: Vec<u16>,
     pub outboxes: Vec<Updates>,
     /// Whether the bands hear of moves within a cell.
     pub sends_shifts: bool,
@@ -44,7 +46,7 @@ impl Router {
             territories: vec![Territory::default(); bands],
             zones: Vec::new(),
             zone_of: Vec::new(),
-            zone_of_folded: Vec::new(),
+            zone_of_profile: Vec::new(),
             outboxes: vec![Updates::default(); bands],
             sends_shifts: false,
         }
@@ -54,23 +56,30 @@ impl Router {
         0..self.outboxes.len()
     }
 
-    pub fn assign(&mut self, territories: Vec<Territory>) {
+    pub fn assign(&mut self, territories: Vec<Territory>, directory: &Directory) {
         let ends = territories.iter().flat_map(|it| [it.mirrored.start, it.mirrored.end]);
         let mut cuts: Vec<_> = ends.collect();
         cuts.sort_unstable();
         cuts.dedup();
         debug_assert!(self.zones.iter().all(|zone| zone.shifts.is_empty()));
-        (self.zones, self.zone_of, self.zone_of_folded) = Default::default();
+        (self.zones, self.zone_of, self.zone_of_profile) = Default::default();
         for rows in cuts.windows(2) {
             let bands = self.bands().filter(|&band| territories[band].mirrored.contains(&rows[0]));
             self.zone_of.resize(rows[1] as usize, self.zones.len() as u16);
             self.zones.push(Zone { bands: bands.collect(), shifts: Vec::new() });
         }
-        for (band, territory) in territories.iter().enumerate() {
-            self.zone_of_folded.resize(territory.owned.end as usize, self.zones.len() as u16);
-            self.zones.push(Zone { bands: vec![band], shifts: Vec::new() });
-        }
+        self.zones.extend(self.bands().map(|band| Zone { bands: vec![band], shifts: Vec::new() }));
         self.territories = territories;
+        directory.profiles.all().for_each(|(id, properties)| self.learn(id, properties.space));
+    }
+
+    /// Must come before any shift of an entity with that profile.
+    pub fn learn(&mut self, profile: ProfileId, space: u32) {
+        let zone = self.folded_zone(space);
+        if zone.is_some() || (profile as usize) < self.zone_of_profile.len() {
+            *buffers::entry(&mut self.zone_of_profile, profile as usize, 0) =
+                zone.unwrap_or(0) as u16;
+        }
     }
 
     #[inline]
@@ -92,10 +101,13 @@ impl Router {
 
     #[inline(always)]
     fn zone(&self, site: Site) -> usize {
-        usize::from(match self.folds.home(site.space) {
-            None => self.zone_of[site.cell.row as usize],
-            Some(home) => self.zone_of_folded[home as usize],
-        })
+        self.folded_zone(site.space).unwrap_or_else(|| self.zone_of[site.cell.row as usize].into())
+    }
+
+    #[inline(always)]
+    fn folded_zone(&self, space: u32) -> Option<usize> {
+        let home = self.folds.home(space)?;
+        Some(self.zones.len() - self.bands().len() + self.borders.owner(home))
     }
 
     /// Sends a jump once to each band that mirrors any of `sites`.
@@ -141,8 +153,8 @@ impl Listener for Router {
     }
 
     #[inline(always)]
-    fn shifted(&mut self, site: Site, shift: Shift) {
-        let zone = self.zone(site);
-        self.zones[zone].shifts.push(shift);
+    fn shifted(&mut self, profile: ProfileId, row: u32, shift: Shift) {
+        let folded = self.zone_of_profile.get(profile as usize).copied().unwrap_or(0);
+        self.zones[usize::from(self.zone_of[row as usize].max(folded))].shifts.push(shift);
     }
 }

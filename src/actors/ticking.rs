@@ -58,6 +58,7 @@ impl World {
     ) -> Result<(TickData, Prepared), Error> {
         let bands = self.router.bands();
         let mut busy: Vec<_> = bands.clone().map(|band| self.crew.busy(band)).collect();
+        self.choose_visitors();
         self.route_for_tick().await?;
         self.directory.outlook_is_stale = true;
         self.route_outlook();
@@ -117,6 +118,7 @@ impl World {
             max_events: self.config.engine.max_events_per_tick,
             refollows: directory.follows.changed_lists(&directory.table),
             followed,
+            visitors: self.visitors_jumps(),
         }
     }
 
@@ -150,7 +152,9 @@ impl World {
             self.router.outboxes[band].follows.extend(refollows);
         }
         self.tick = order.number;
-        self.held = reports.iter().map(|report| report.held.clone()).collect();
+        let visitors_held = Arc::new(self.share_visitors_held(&reports));
+        self.held =
+            reports.iter().map(|report| report.held.clone()).chain([visitors_held]).collect();
         self.metrics.handovers.increment(self.census.count_jumps(&self.directory, &self.router));
         self.directory.commit(self.tick, &order.refollows, self.router.sends_shifts);
         self.router.sends_shifts &= self.needs_every_position();

@@ -8,7 +8,7 @@ use crate::{
     Batch, Config, Error, Rejected,
     band::{
         Folds, Held, VectorPath,
-        protocol::{Outcome, Task},
+        protocol::{Outcome, Slot, Task},
     },
     grid::Borders,
     model::{command::CommandKind, image::Image},
@@ -40,6 +40,8 @@ pub(super) struct World {
     /// Queries need exact positions in the bands until this tick.
     pub positions_wanted_until: u64,
     pub survey: Survey,
+    /// As chosen for the last tick that was tried.
+    pub visitors: Vec<Slot>,
     pub vector_path: Option<VectorPath>,
     /// By band: how many more of its ticks are to panic.
     pub sabotage: Vec<u32>,
@@ -69,6 +71,7 @@ impl World {
             restarts: 0,
             positions_wanted_until: 0,
             survey: Survey::default(),
+            visitors: Vec::new(),
             vector_path: None,
             sabotage: vec![0; bands],
             config,
@@ -84,7 +87,8 @@ impl World {
         self.wakers = Wakers::from_image(image);
         self.census = Census::new(&self.directory, &self.router);
         self.set_folds(self.balancer.advise_folds(&self.router.folds, &self.census));
-        self.router.assign(self.territories_needed(false));
+        self.visitors.clear();
+        self.router.assign(self.territories_needed(false), &self.directory);
         // The bands are about to be told all there is.
         self.router.sends_shifts = self.needs_every_position();
         while self.directory.take_unsent().is_some() {}
@@ -143,6 +147,7 @@ impl World {
     /// Routes the jumps that the bands have not heard of.
     pub async fn route_jumps(&mut self) {
         let profiles = self.directory.profiles.take_unsent();
+        profiles.iter().for_each(|(id, properties)| self.router.learn(*id, properties.space));
         for outbox in &mut self.router.outboxes {
             outbox.profiles.extend_from_slice(&profiles);
         }

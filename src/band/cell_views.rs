@@ -12,6 +12,7 @@ use super::{
 use crate::{
     EntityId, Position,
     buffers::{append_range, push_if},
+    grid::{EVERY_ROW, Rows},
     model::events::Draft,
 };
 
@@ -118,12 +119,8 @@ impl CellViews<'_> {
         list: &mut Vec<EntityId>,
     ) {
         let Self { index, passers, nine_grids } = self;
-        let (watcher, grid) = (&passers.all()[place], &index.rules.grid);
-
-        // Unless its profile has changed, only the cells that the view has moved over hold stayers
-        // that are news.
-        let is_plain = there.is_none_or(|there| std::ptr::eq(there.profile, here));
-        if is_plain && self.knows_nine_grid(here) {
+        let watcher = &passers.all()[place];
+        if is_plain(here, there) && self.knows_nine_grid(here) {
             let nine_grid = nine_grids.of_passer(place);
             nine_grids.prefetch_after(place, &index.store);
             for bucket in nine_grid.each(if there.is_some() { nine_grid.fresh } else { ALL_NINE }) {
@@ -133,17 +130,33 @@ impl CellViews<'_> {
             for bucket in nine_grid.each(passed) {
                 self.list_passers(bucket, watcher, here, there.as_ref(), list);
             }
-            return;
+        } else {
+            self.list_half_in(&EVERY_ROW, watcher, here, there, list);
         }
+    }
+
+    /// [`Self::list_half`] for any view, and for the targets in `rows`.
+    #[inline(never)]
+    pub fn list_half_in(
+        self,
+        rows: &Rows,
+        watcher: &Passer,
+        here: &Profile,
+        there: Option<Body>,
+        list: &mut Vec<EntityId>,
+    ) {
+        let (index, grid) = (self.index, &self.index.rules.grid);
         let area = grid.around(watcher.here.site.cell, here.reach);
-        index.store.atlas.visit(here.space, &area, |bucket| {
+        index.store.atlas.visit(here.space, &area.clone().within_rows(rows), |bucket| {
             self.list_passers(bucket, watcher, here, there.as_ref(), list)
         });
-        let area = match there.filter(|_| is_plain) {
+        let area = match there.filter(|_| is_plain(here, there)) {
             Some(there) => area.beyond(&grid.around(there.cell, here.reach)),
             None => area,
         };
-        index.visit(here.space, &area, |bucket| self.list_seen(bucket, here, there, list));
+        index.visit(here.space, &area.within_rows(rows), |bucket| {
+            self.list_seen(bucket, here, there, list)
+        });
     }
 
     /// Lists the passers of a bucket in view that `watcher` sees `here` and not `there`.
@@ -188,6 +201,13 @@ impl CellViews<'_> {
             }
         }
     }
+}
+
+/// Whether a watcher has kept its profile. Then only the cells that its view has moved over hold
+/// stayers that are news.
+#[inline(always)]
+fn is_plain(here: &Profile, there: Option<Body>) -> bool {
+    there.is_none_or(|there| std::ptr::eq(there.profile, here))
 }
 
 /// For a target in the view's cells on its own side.

@@ -170,7 +170,8 @@ impl Index {
         };
         let left = store.remove(record.slot);
         if let (Some(site), NO_BUCKET) = (mirrored(record.old), jumper.ghost_in) {
-            jumper.ghost_in = store.open(site);
+            let stayed_in = left.filter(|&bucket| store.bucket(bucket).site == site);
+            jumper.ghost_in = stayed_in.unwrap_or_else(|| store.open(site));
             jumper.next_ghost = store.bucket_mut(jumper.ghost_in).ghosts.replace(link);
         }
         jumper.jump = *jump;

@@ -1,20 +1,21 @@
 //! Gathers the targets around a group of watchers for the kernel.
 
 use super::{
+    beacons::Cover,
     columns::{Gathered, WIDTH},
     index::Index,
     kernel::{self, Eye, Pick},
     ledger::{Distances, Ledger, Target},
     passers::{Passer, Passers},
-    profile::{Body, Profile},
-    protocol::{Halves, Motion, Side},
+    profile::{Body, Profile, Shortcut},
+    protocol::{COMMON_REACH, Halves, Motion, Side},
     store::{Bucket, Spot},
     watcher::{Role, Watcher},
 };
 use crate::{
     Position,
     bits::ones,
-    grid::{Area, Cell, Extent},
+    grid::{Area, Cell, Extent, Rows},
 };
 use fearless_simd::Level;
 
@@ -50,6 +51,8 @@ struct Lens<'a> {
     unsifted: Area,
     /// Whether no stayer at all is ruled out by its profile or its cell.
     admits_all: bool,
+    /// Whether it is one far circle, to which a stayer is news only by crossing it.
+    is_ring: bool,
 }
 
 impl<'a> Lens<'a> {
@@ -76,7 +79,21 @@ impl<'a> Lens<'a> {
         let admits_all = group[0].kin.is_some()
             && new.profile.sees & index.common_layers != 0
             && index.beacons.is_empty();
-        Self { old, new, within, stayers, unsifted, admits_all }
+        let is_ring =
+            matches!(group, [Watcher { kin: Some(_), there: Some(_), halves: Halves::Net, .. }])
+                && new.profile.reach > COMMON_REACH
+                && [old, new].iter().all(|body| body.profile.shortcut == Shortcut::Circle);
+        Self { old, new, within, stayers, unsifted, admits_all, is_ring }
+    }
+
+    /// Whether a ring has all of a cell inside it at both ticks, or all outside.
+    #[inline(always)]
+    fn is_settled(&self, index: &Index, cell: Cell) -> bool {
+        self.is_ring && {
+            let territory = index.rules.grid.territory(cell, index.rules.view.cell_margin);
+            let cover = |body: &Body| Cover::of(&territory, body.at, &body.profile.view);
+            cover(&self.old) != Cover::Part && cover(&self.old) == cover(&self.new)
+        }
     }
 
     /// Blanks the sides on which a target in `cell` is ruled out.
@@ -94,8 +111,15 @@ impl Lanes {
         self.gathered.len
     }
 
-    /// `group` shares a cell and its `kin`. Between ticks there are no `passers`, and only ghosts count.
-    pub fn gather(&mut self, index: &Index, passers: Option<&Passers>, group: &[Watcher]) {
+    /// Gathers from `rows`. `group` shares a cell and its `kin`. Between ticks there are no `passers`,
+    /// and only ghosts count.
+    pub fn gather(
+        &mut self,
+        index: &Index,
+        passers: Option<&Passers>,
+        group: &[Watcher],
+        rows: &Rows,
+    ) {
         let (rules, first, lens) = (&index.rules, &group[0], Lens::new(index, group));
         let area = match first.here.profile.cells {
             Some(cells) => rules.grid.around(first.here.cell, cells),
@@ -104,9 +128,9 @@ impl Lanes {
         self.gathered.len = 0;
         self.jumpers.clear();
         let space = first.here.profile.space;
-        index.store.atlas.visit(space, &area, |id| {
+        index.store.atlas.visit(space, &area.within_rows(rows), |id| {
             let bucket = index.store.bucket(id);
-            if lens.stayers != Stayers::None {
+            if lens.stayers != Stayers::None && !lens.is_settled(index, bucket.site.cell) {
                 self.gather_stayers(index, bucket, &lens);
             }
             match passers {

@@ -2,6 +2,7 @@
 //! the watchers to whom few of them apply.
 
 use super::{
+    beacons::NearBeacons,
     held::{Held, Holder},
     index::Index,
     profile::{Body, Circle},
@@ -193,6 +194,20 @@ impl<'a, 'b> Ledger<'a, 'b> {
         {
             self.books.draft.moved.push(id, Some(motion.at));
         }
+    }
+
+    /// [`Self::close`], for a watcher that other bands may be looking around for too. Its owner sees to
+    /// the beacons and follows.
+    pub fn close_part(mut self) {
+        let (index, site) = (self.index, self.watcher.here.site());
+        if index.territory.owned_in(site.space).contains(&site.cell.row) {
+            let mut beacons = NearBeacons::default();
+            beacons.move_to(index, site);
+            beacons.seen.iter().for_each(|beacon| self.note_beacon(beacon));
+        } else {
+            self.follows = &[];
+        }
+        self.close();
     }
 
     /// Completes the change in the books' draft.

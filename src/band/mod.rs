@@ -141,9 +141,14 @@ impl Band {
                 Search::Nearest { filter, centre, count } => {
                     search::nearest(index, filter, centre, count as usize, &mut findings);
                 }
-                Search::VisibleTo(ref watcher) => {
-                    recall::visible_to(index, self.level, &mut self.scratch, watcher, ids)
-                }
+                Search::VisibleTo { ref watcher, is_visitor } => recall::visible_to(
+                    index,
+                    self.level,
+                    &mut self.scratch,
+                    watcher,
+                    is_visitor,
+                    ids,
+                ),
                 Search::WatchersOf(ref target) => recall::watchers_of(index, target, ids),
                 Search::Rim { ref of, slack } => recall::rim(index, of, slack, ids),
             }

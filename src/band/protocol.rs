@@ -150,6 +150,8 @@ pub(crate) struct TickOrder {
     pub refollows: Map<Slot, FollowList>,
     /// If moves are reported: every followed target, as it may be in rows that the band lacks.
     pub followed: Map<Slot, Motion>,
+    /// The far watchers for which each band looks through its own rows.
+    pub visitors: Vec<Jump>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -169,7 +171,11 @@ pub(crate) enum Search {
         centre: Position,
         count: u32,
     },
-    VisibleTo(Record),
+    /// For a visitor, each band answers for its own rows.
+    VisibleTo {
+        watcher: Record,
+        is_visitor: bool,
+    },
     WatchersOf(Record),
     /// The slots of the stayers whose exact positions decide who is inside an entity's radius or
     /// beacon, if it stands within `slack` of where it is said to.
@@ -271,6 +277,8 @@ pub(crate) struct Report {
     /// The band gave up, as it alone has too many events.
     pub overflowed: bool,
     pub held: Arc<Held>,
+    /// What the visitors hold in the band's rows.
+    pub visitors_held: Held,
     pub work: Vec<RowWork>,
 }
 

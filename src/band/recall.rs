@@ -1,7 +1,7 @@
 //! Queries about who saw whom at the last tick, and about whose positions decide that.
 
 use super::{
-    beacons::{Cover, NearBeacons, area_of},
+    beacons::{Cover, area_of},
     index::Index,
     ledger::{self, Ledger},
     profile::{Body, Circle},
@@ -10,7 +10,7 @@ use super::{
     sweep::Scratch,
     watcher::Watcher,
 };
-use crate::EntityId;
+use crate::{EntityId, grid::EVERY_ROW};
 use fearless_simd::Level;
 
 /// What a watcher saw is what it would leave if it were removed.
@@ -19,19 +19,18 @@ pub(super) fn visible_to(
     level: Level,
     scratch: &mut Scratch,
     record: &Record,
+    is_visitor: bool,
     ids: &mut Vec<EntityId>,
 ) {
     let removal = Jump { record: Record { new: None, ..*record }, number: 0, halves: Halves::Net };
     let Some(watcher) = Watcher::jumper(index, &removal, Side::Old) else { return };
     let order = TickOrder::default();
-    let mut beacons = NearBeacons::default();
-    beacons.move_to(index, watcher.here.site());
+    let owned = index.territory.owned_in(watcher.here.profile.space);
     scratch.books.draft.clear();
     let mut ledger = Ledger::open(index, &order, &watcher, &mut scratch.books);
-    scratch.lanes.gather(index, None, &[watcher]);
+    scratch.lanes.gather(index, None, &[watcher], if is_visitor { &owned } else { &EVERY_ROW });
     scratch.lanes.show(level, index, &watcher, &mut ledger);
-    beacons.seen.iter().for_each(|beacon| ledger.note_beacon(beacon));
-    ledger.close();
+    ledger.close_part();
     ids.extend_from_slice(&scratch.books.draft.left);
 }
 

@@ -7,6 +7,8 @@ use std::ops::Range;
 /// A run of grid rows.
 pub(crate) type Rows = Range<u32>;
 
+pub(crate) const EVERY_ROW: Rows = 0..u32::MAX;
+
 /// A cell by row and column, which spares the division that a gid would need. Sorts as gids do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Cell {

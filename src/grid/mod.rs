@@ -6,7 +6,7 @@ mod borders;
 mod leash;
 mod position;
 
-pub(crate) use area::{Area, Cell, Extent, Rows, hull};
+pub(crate) use area::{Area, Cell, EVERY_ROW, Extent, Rows, hull};
 pub use axis::MAX_CELLS_PER_AXIS;
 pub(crate) use borders::Borders;
 pub(crate) use leash::Leash;

@@ -3,7 +3,10 @@
 
 use crate::{
     Grid,
-    band::protocol::{Findings, Outcome, Report, Request, Search, Task},
+    band::{
+        Holder,
+        protocol::{Findings, Outcome, Report, Request, Search, Task},
+    },
     model::events::Lists,
 };
 use std::ops::Range;
@@ -46,12 +49,17 @@ impl Examiner {
 
     pub fn expect(&mut self, Request { updates, task }: &Request) -> Expectation {
         let known = &mut self.0;
-        let records = updates.stayers.iter().chain(updates.jumps.iter().map(|jump| &jump.record));
+        let visitors = match task {
+            Task::Tick { order, .. } => &order.visitors[..],
+            _ => &[],
+        };
+        let jumps = || updates.jumps.iter().chain(visitors);
+        let records = updates.stayers.iter().chain(jumps().map(|jump| &jump.record));
         let holders = updates.held.iter().map(|(holder, _)| holder.slot);
         for slot in records.map(|record| record.slot).chain(holders) {
             known.slots = known.slots.max(u64::from(slot) + 1);
         }
-        for jump in &updates.jumps {
+        for jump in jumps() {
             known.jumps = known.jumps.max(u64::from(jump.number) + 1);
         }
         let asked = match task {
@@ -93,7 +101,10 @@ impl Expectation {
 }
 
 impl Extents {
-    fn admit(self, Report { events, halves, counts, held, work, .. }: &Report) -> bool {
+    fn admit(self, report: &Report) -> bool {
+        let Report { events, halves, counts, held, visitors_held, work, .. } = report;
+        let is_known =
+            |holder: Holder| holder.row < self.rows && u64::from(holder.slot) < self.slots;
         let lies_in_ids = |range: Range<usize>| events.ids.get(range).is_some();
         let is_sound = |lists: Lists| {
             [lists.left(), lists.entered(), lists.moved()].into_iter().all(lies_in_ids)
@@ -104,7 +115,7 @@ impl Extents {
             && work.iter().all(|row| row.row < self.rows)
             && work.iter().fold(0, |sum, row| row.work.saturating_add(sum)) < MAX_COUNT
             // Lists that overrun make `iter` panic, which ends only this life's reader.
-            && held.iter().all(|(holder, _)| holder.row < self.rows && u64::from(holder.slot) < self.slots)
+            && held.iter().chain(visitors_held.iter()).all(|(holder, _)| is_known(holder))
     }
 }
 
@@ -118,7 +129,7 @@ mod tests {
     use super::*;
     use crate::{
         band::{
-            Held, Holder,
+            Held,
             protocol::{Half, RowWork, Side},
         },
         model::events::Group,
@@ -154,6 +165,7 @@ mod tests {
         assert!(!is_taken_after(|it| it.halves.push(Half { number: 0, side: Side::Old, lists })));
         assert!(!is_taken_after(|it| it.work.push(RowWork { row: 5, work: 1 })));
         assert!(!is_taken_after(|it| it.counts.enters = u64::MAX));
+        assert!(!is_taken_after(|it| it.visitors_held = held.clone()));
         assert!(!is_taken_after(|it| it.held = held.into()));
     }
 }

@@ -2,21 +2,20 @@
 
 use super::{
     Directory, Pending,
-    profiles::Profiles,
     table::{BLOCK, Row},
 };
 use crate::{
     Command, EntityId, Place, Position, Properties, Reason, Rejected, Rejection,
-    band::protocol::{Shift, Site, Slot, State},
+    band::protocol::{ProfileId, Shift, Slot, State},
     grid::Cell,
     model::batch::Move,
 };
 
-/// Hears of a stayer's move, and where it is.
+/// Hears of a stayer's move, with its profile and its row.
 pub(crate) trait Listener {
     /// `false` if the bands don't need positions, which makes moves within a cell nearly free.
     fn is_listening(&self) -> bool;
-    fn shifted(&mut self, site: Site, shift: Shift);
+    fn shifted(&mut self, profile: ProfileId, row: u32, shift: Shift);
 }
 
 impl Directory {
@@ -32,11 +31,11 @@ impl Directory {
         let (mut done, mut room) = (0, [0; BLOCK]);
         while done < moves.len() {
             done += match bands.is_listening() {
-                true => self.glide(&moves[done..], |profiles, row, shift| {
-                    let tell = || bands.shifted(profiles.site(row.profile, row.cell), shift);
+                true => self.glide(&moves[done..], |row, shift| {
+                    let tell = || bands.shifted(row.profile, row.cell.row, shift);
                     row.jump().is_none().then(tell).is_some()
                 }),
-                false => self.glide(&moves[done..], |_, _, _| true),
+                false => self.glide(&moves[done..], |_, _| true),
             };
             if done == moves.len() {
                 break;
@@ -66,17 +65,13 @@ impl Directory {
     /// The hot loop: applies moves for as long as they come in the usual order, stay in their cells
     /// and can be passed on by `tell`. Returns how many did.
     #[inline(never)]
-    fn glide(
-        &mut self,
-        moves: &[Move],
-        mut tell: impl FnMut(&Profiles, &Row, Shift) -> bool,
-    ) -> usize {
-        let Self { table, leash, profiles, .. } = self;
+    fn glide(&mut self, moves: &[Move], mut tell: impl FnMut(&Row, Shift) -> bool) -> usize {
+        let Self { table, leash, .. } = self;
         table.follow_trail(
             moves,
             #[inline(always)]
             |slot, row: &mut Row, to| {
-                let glides = leash.keeps(row.cell, to) && tell(profiles, row, Shift { slot, to });
+                let glides = leash.keeps(row.cell, to) && tell(row, Shift { slot, to });
                 if glides {
                     row.at = to;
                 }
@@ -199,9 +194,7 @@ impl Directory {
         if bands.is_listening() {
             match row.jump() {
                 Some(number) => self.mark_unsent(number),
-                None => {
-                    bands.shifted(self.profiles.site(row.profile, row.cell), Shift { slot, to })
-                }
+                None => bands.shifted(row.profile, row.cell.row, Shift { slot, to }),
             }
         }
     }
@@ -217,7 +210,7 @@ impl Directory {
 
     /// Notes that an entity is about to jump, or to jump again.
     #[inline(never)]
-    pub(super) fn begin_jump(&mut self, slot: Slot) -> &mut Pending {
+    pub fn begin_jump(&mut self, slot: Slot) -> &mut Pending {
         let number = self.jump_number(slot).unwrap_or_else(|| {
             let (number, old) = (self.pending.len() as u32, self.table.state(slot));
             self.prefetch_record(slot);

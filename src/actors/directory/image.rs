@@ -4,7 +4,7 @@ use super::{Directory, Listener};
 use crate::{
     band::{
         Held, Holder,
-        protocol::{Shift, Site, Slot, State},
+        protocol::{ProfileId, Shift, Slot, State},
     },
     buffers::{self, Map},
     model::image::{EntityImage, Image, Pair, Placed},
@@ -19,7 +19,7 @@ impl Listener for NoBands {
         false
     }
 
-    fn shifted(&mut self, _: Site, _: Shift) {}
+    fn shifted(&mut self, _: ProfileId, _: u32, _: Shift) {}
 }
 
 impl Directory {

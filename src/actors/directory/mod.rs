@@ -146,7 +146,7 @@ impl Directory {
         self.record_from(slot, old)
     }
 
-    #[inline]
+    #[inline(always)]
     fn record_from(&self, slot: Slot, old: Option<State>) -> Record {
         let row = &self.table[slot];
         let last_move =
@@ -163,7 +163,7 @@ impl Directory {
 
     #[inline(always)]
     pub fn site(&self, state: &State) -> Site {
-        self.profiles.site(state.profile, state.cell)
+        Site { space: self.profiles.space(state.profile), cell: state.cell }
     }
 
     /// Where an entity is now, unless it has been removed.

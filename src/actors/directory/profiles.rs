@@ -2,9 +2,8 @@
 
 use crate::{
     Beacon, Properties, View,
-    band::protocol::{COMMON_REACH, ProfileId, Site},
+    band::protocol::{COMMON_REACH, ProfileId},
     buffers::{self, Map},
-    grid::Cell,
     model::rules::Rules,
 };
 
@@ -61,8 +60,8 @@ impl Profiles {
     }
 
     #[inline(always)]
-    pub fn site(&self, id: ProfileId, cell: Cell) -> Site {
-        Site { space: self.stubs[id as usize].space, cell }
+    pub fn space(&self, id: ProfileId) -> u32 {
+        self.stubs[id as usize].space
     }
 
     /// The id for `properties`, with one more use.

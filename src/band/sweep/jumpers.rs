@@ -2,7 +2,7 @@
 
 use super::Sweep;
 use crate::{
-    Position,
+    EntityId, Position,
     band::{
         circle_views::Rover,
         ledger::Ledger,
@@ -22,7 +22,7 @@ impl<'a> Sweep<'a> {
         let plain =
             plain.filter(|_| !self.follows(passer.slot) && !self.beacons.concern(passer.spot()));
         match plain.map(|profile| (profile, profile.shortcut)) {
-            _ if self.recorder.is_full() => {}
+            _ if self.recorder.is_full() || self.is_visitor(passer.slot) => {}
             Some((_, Shortcut::Skip)) => {}
             Some((profile, Shortcut::Cells)) => self.write_half(place, passer, profile),
             Some((profile, Shortcut::Circle)) => {
@@ -59,18 +59,12 @@ impl<'a> Sweep<'a> {
         let Some(watcher) = Watcher::jumper(index, index.jump_at(passer.jump), passer.side) else {
             return;
         };
-        let sees_cells = |body: Body| body.profile.shortcut == Shortcut::Cells;
-        let needs_only_cells = sees_cells(watcher.here)
-            && watcher.there.is_none_or(sees_cells)
-            && watcher.halves == Halves::Net
-            && !self.follows(watcher.slot);
-        if !needs_only_cells {
+        if !self.needs_only_cells(&watcher) {
             return self.watchers.push(watcher);
         }
         let books = &mut self.scratch.books;
         books.draft.clear();
-        let Draft { left, entered, .. } = &mut books.draft;
-        let list = if passer.side == Side::Old { left } else { &mut entered.ids };
+        let list = news_on(passer.side, &mut books.draft);
         self.cell_views.list_half(place, watcher.here.profile, watcher.there, list);
         if !self.beacons.seen.is_empty() {
             let mut ledger = Ledger::open(index, self.order, &watcher, books);
@@ -81,8 +75,22 @@ impl<'a> Sweep<'a> {
         self.record(&watcher);
     }
 
+    /// Beacons aside.
+    pub(super) fn needs_only_cells(&self, jumper: &Watcher) -> bool {
+        let sees_cells = |body: Body| body.profile.shortcut == Shortcut::Cells;
+        sees_cells(jumper.here)
+            && jumper.there.is_none_or(sees_cells)
+            && jumper.halves == Halves::Net
+            && !self.follows(jumper.slot)
+    }
+
     #[inline]
     fn follows(&self, watcher: Slot) -> bool {
         !self.index.followed_by(watcher).is_empty() || self.order.refollows.contains_key(&watcher)
     }
+}
+
+/// The leaves, or the enters.
+pub(super) fn news_on(side: Side, draft: &mut Draft) -> &mut Vec<EntityId> {
+    if side == Side::Old { &mut draft.left } else { &mut draft.entered.ids }
 }

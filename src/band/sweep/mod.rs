@@ -3,6 +3,7 @@
 mod jumpers;
 mod recorder;
 mod stayers;
+mod visitors;
 
 use super::{
     atlas::BucketId,
@@ -21,6 +22,7 @@ use super::{
 use crate::{
     EntityId,
     bits::Bits,
+    grid::EVERY_ROW,
     model::events::Events,
     prefetch::{AHEAD, prefetch, prefetch_lines},
 };
@@ -94,6 +96,7 @@ impl<'a> Sweep<'a> {
         self.visit_all(first);
         assert!(!sabotage, "{}", super::SABOTAGE);
         self.visit_all(second);
+        self.serve_visitors();
 
         let Self { index, scratch, recorder: Recorder { mut report, .. }, .. } = self;
         let mut held = std::mem::take(&mut scratch.books.held);
@@ -207,7 +210,7 @@ impl<'a> Sweep<'a> {
             if self.recorder.is_full() {
                 break;
             }
-            self.scratch.lanes.gather(self.index, Some(self.passers), group);
+            self.scratch.lanes.gather(self.index, Some(self.passers), group, &EVERY_ROW);
             self.recorder.work +=
                 (self.scratch.lanes.len() * (group.len() + 4) / 8 + 16 * group.len()) as u64;
             for watcher in group {
