@@ -21,8 +21,10 @@ const PLAIN_GAIN: f64 = 0.3;
 const STEP_SHARE: usize = 32;
 /// A space is unfolded once it has more than this share of a band's entities …
 const FOLDED_SHARE: usize = 4;
-/// … or more than this many. It is folded again at half of that.
+/// … or more than this many.
 const MOST_FOLDED: usize = 4096;
+/// So is one of more than this many that overloads its home row.
+const FEW_MEMBERS: usize = 256;
 
 #[derive(Clone, Copy)]
 struct Sample {
@@ -40,6 +42,8 @@ pub(super) struct Balancer {
     ticks: u32,
     windows_uneven: u32,
     goal: Option<Borders>,
+    /// The rows that each had more than a band's share of the work in the last window.
+    overloaded: Vec<u32>,
     /// Borders that a test wants at once.
     pub forced: Option<Borders>,
     /// Folds that a test wants from now on.
@@ -54,6 +58,7 @@ impl Balancer {
             ticks: 0,
             windows_uneven: 0,
             goal: None,
+            overloaded: Vec::new(),
             forced: None,
             forced_folds: None,
         }
@@ -90,18 +95,27 @@ impl Balancer {
         (next != *borders).then_some(next)
     }
 
-    /// Unfolds the spaces that are too large for one band.
-    pub fn advise_folds(&self, folds: &Folds, census: &Census) -> Folds {
+    /// Unfolds the spaces that are too much for one band. Any change takes a pass over all entities, so
+    /// those that have shrunk are folded again only if it may `refold`, and only at half the size.
+    pub fn advise_folds(&self, folds: &Folds, census: &Census, refold: bool) -> Folds {
         let most = (census.total() / self.samples.len() / FOLDED_SHARE).min(MOST_FOLDED);
-        let is_large = |&(&space, &members): &(&u32, &usize)| {
-            members > most / 2 && (members > most || folds.home(space).is_none())
+        let overloads = |home, members| {
+            members > FEW_MEMBERS
+                && 4 * members > census.of_row(home)
+                && self.overloaded.contains(&home)
+        };
+        let is_large = |&(&space, &members): &(&u32, &usize)| match folds.home(space) {
+            Some(home) => members > most || overloads(home, members),
+            None => members > most.min(FEW_MEMBERS) / 2,
         };
         let large = census.of_spaces().iter().filter(is_large).map(|(&space, _)| space);
-        self.forced_folds.clone().unwrap_or_else(|| folds.all_but(large))
+        let kept = folds.unfolded().iter().copied().filter(|_| !refold);
+        self.forced_folds.clone().unwrap_or_else(|| folds.all_but(large.chain(kept)))
     }
 
     fn judge(&mut self, borders: &Borders) -> Option<Borders> {
         let windows_uneven = std::mem::take(&mut self.windows_uneven) + 1;
+        self.overloaded.clear();
         if self.samples.iter().all(|sample| sample.least_busy < TRIVIAL) {
             return None;
         }
@@ -110,6 +124,9 @@ impl Balancer {
         };
         let mut loads: Vec<_> = self.work.iter().map(seconds).collect();
         loads.sort_unstable_by_key(|&(row, _)| row);
+        let share = loads.iter().map(|&(_, load)| load).sum::<f64>() / borders.bands() as f64;
+        self.overloaded
+            .extend(loads.iter().filter(|&&(_, load)| load > share).map(|&(row, _)| row));
         let even = borders.moved_to(even_cuts(&loads, borders.bands()));
         let gain = 1.0 - heaviest(&loads, &even) / heaviest(&loads, borders);
         if gain >= PLAIN_GAIN || gain >= SLIGHT_GAIN && windows_uneven >= SLIGHT_WINDOWS {

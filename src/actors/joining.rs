@@ -108,10 +108,9 @@ impl Joiner {
                 self.take_difference(directory, tick, Both { left, entered, moved });
                 tick.push(id, false, &self.draft);
             } else {
-                let had_view =
-                    watched_before.is_some_and(|old| directory.profile(&old).properties.watches());
-                let reset =
-                    had_view && (pending.refreshed || pending.old.is_none() || new.is_none());
+                let had_view = |old| directory.profile(&old).properties.watches();
+                let reset = (pending.refreshed || pending.old.is_none() || new.is_none())
+                    && watched_before.is_some_and(had_view);
                 tick.joined.push(Joined { watcher: id, reset, left, entered, moved });
             }
         }

@@ -28,7 +28,7 @@ impl Load {
         self.wanted.mirrors(site) && !self.had.mirrors(site)
     }
 
-    /// Includes every row that it brings, and the home of every folded space.
+    /// Includes every row that it brings, and the home of every folded space that it brings.
     fn rows(&self) -> impl Iterator<Item = u32> {
         let Self { wanted, had, .. } = self;
         let had_all = |row: &u32| {
@@ -157,9 +157,7 @@ impl World {
             if *territory != had {
                 loads.push(Load { band, wanted: territory.clone(), had });
                 // A jump that still waits there may be stale, if it leads to a row that the band lacked.
-                if !self.router.outboxes[band].jumps.is_empty() {
-                    self.post(band, Task::None).await;
-                }
+                self.post_jumps(band).await;
                 self.router.outboxes[band].territory = Some(territory.clone());
                 self.post(band, Task::None).await;
             }
@@ -189,6 +187,7 @@ impl World {
 
     pub fn set_folds(&mut self, folds: Folds) {
         if folds != self.router.folds {
+            tracing::debug!(?folds, "other spaces are cut by rows");
             self.router.folds = folds;
             self.census = Census::new(&self.directory, &self.router);
         }

@@ -214,7 +214,6 @@ impl World {
                 (Cell { row, column: area.columns.start }, area.columns.len() as u32);
             let band =
                 &mut plan.bands[self.router.owner(Site { space: filter.space, cell: first })];
-
             band.searches.stretches.push(Stretch { filter, first, cells });
             band.stretch_uses.push((answer, span));
         }

@@ -28,8 +28,8 @@ pub(super) struct Router {
     zones: Vec<Zone>,
     /// By row.
     zone_of: Vec<u16>,
-    /// By profile, as far as the last of a folded space: its zone, which comes after all zones of rows,
-    /// or else 0.
+    /// By profile: the zone of its space if that is folded, else 0 or nothing. Those zones come after
+    /// all zones of rows, so the greater of this and `zone_of` is an entity's zone.
     zone_of_profile: Vec<u16>,
     pub outboxes: Vec<Updates>,
     /// Whether the bands hear of moves within a cell.
@@ -124,6 +124,7 @@ impl Router {
         }
     }
 
+    #[inline]
     pub fn send_stayer(&mut self, record: &Record, site: Site) {
         for &band in &self.zones[self.zone(site)].bands {
             self.outboxes[band].stayers.push(*record);

@@ -9,7 +9,8 @@ use crate::{
 };
 use std::{sync::Arc, time::Duration};
 
-/// How often bands drop the rows that they mirrored for a far watcher that has gone.
+/// How often bands drop the rows that they mirrored for a far watcher that has gone, and spaces that
+/// have shrunk are folded again.
 const TRIM_TICKS: u64 = 64;
 
 /// What is kept from tick to tick, only so that its memory can be used again.
@@ -166,10 +167,11 @@ impl World {
             }
             borders = self.balancer.advise(&self.router.borders, &self.census);
         }
-        let folds = self.balancer.advise_folds(&self.router.folds, &self.census);
+        let trims = self.tick.is_multiple_of(TRIM_TICKS);
+        let folds = self.balancer.advise_folds(&self.router.folds, &self.census, trims);
         if borders.is_some() || folds != self.router.folds {
             self.redeal(borders, folds).await;
-        } else if self.tick.is_multiple_of(TRIM_TICKS) {
+        } else if trims {
             self.adjust_territories(true).await;
         }
         if self.directory.is_oversized() {

@@ -86,7 +86,7 @@ impl World {
         self.held = vec![Arc::new(self.directory.fill(image))];
         self.wakers = Wakers::from_image(image);
         self.census = Census::new(&self.directory, &self.router);
-        self.set_folds(self.balancer.advise_folds(&self.router.folds, &self.census));
+        self.set_folds(self.balancer.advise_folds(&self.router.folds, &self.census, true));
         self.visitors.clear();
         self.router.assign(self.territories_needed(false), &self.directory);
         // The bands are about to be told all there is.
@@ -146,6 +146,12 @@ impl World {
 
     /// Routes the jumps that the bands have not heard of.
     pub async fn route_jumps(&mut self) {
+        if self.directory.profiles.any_changed_space() {
+            // A band reads a message's profiles first, so it would take a waiting jump for one into that space.
+            for band in self.router.bands() {
+                self.post_jumps(band).await;
+            }
+        }
         let profiles = self.directory.profiles.take_unsent();
         profiles.iter().for_each(|(id, properties)| self.router.learn(*id, properties.space));
         for outbox in &mut self.router.outboxes {
@@ -185,6 +191,13 @@ impl World {
             // tokio keeps the task that was woken last for this thread, which is busy routing. Once
             // another takes its place, an idle thread can have it.
             tokio::spawn(async {});
+        }
+    }
+
+    /// Sends a band its outbox if any jump waits there.
+    pub async fn post_jumps(&mut self, band: usize) {
+        if !self.router.outboxes[band].jumps.is_empty() {
+            self.post(band, Task::None).await;
         }
     }
 

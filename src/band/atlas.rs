@@ -225,9 +225,14 @@ impl Atlas {
 
     /// Lists the occupied cells of some rows of each space, as [`Self::take_due`] would.
     pub fn list_rows(&self, rows_in: impl Fn(u32) -> Rows, buckets: &mut Vec<BucketId>) {
+        let (mut space, mut rows) = (0, rows_in(0));
         for (key, &id) in &self.register.ordered {
-            if rows_in(key.space).contains(&key.row) {
-                buckets.extend(self.buckets(id as StripId, self.marks[id as StripId].occupied));
+            if key.space != space {
+                (space, rows) = (key.space, rows_in(key.space));
+            }
+            if rows.contains(&key.row) {
+                self.buckets(id as StripId, self.marks[id as StripId].occupied)
+                    .for_each(|bucket| buckets.push(bucket));
             }
         }
     }
@@ -262,13 +267,18 @@ impl<'a> NineGridReader<'a> {
     pub fn around(&mut self, Site { space, cell }: Site) -> [BucketId; 9] {
         const LAST: usize = STRIP_CELLS as usize - 1;
         let (atlas, index) = (self.atlas, cell.column / STRIP_CELLS);
-        if self.last.replace([space, cell.row, index]) != self.last {
+        let strip = Some([space, cell.row, index]);
+        if self.last != strip {
+            self.last = strip;
             self.strips = atlas.three_strips(space, cell.row, index);
         }
         let [a, b, c] = self.strips;
         match (cell.column % STRIP_CELLS) as usize {
+            0 if index == 0 => {
+                [NO_BUCKET, a[0], a[1], NO_BUCKET, b[0], b[1], NO_BUCKET, c[0], c[1]]
+            }
             0 => {
-                let [x, y, z] = atlas.three_strips(space, cell.row, index.wrapping_sub(1));
+                let [x, y, z] = atlas.three_strips(space, cell.row, index - 1);
                 [x[LAST], a[0], a[1], y[LAST], b[0], b[1], z[LAST], c[0], c[1]]
             }
             LAST => {

@@ -124,11 +124,20 @@ pub(super) struct NearBeacons<'a> {
 }
 
 impl<'a> NearBeacons<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn move_to(&mut self, index: &'a Index, site: Site) {
-        if index.beacons.is_empty() {
-            return;
+        let still_holds = || {
+            self.row == Some((site.space, site.cell.row))
+                && site.cell.column < self.stale_from
+                && index.outlook.far.binary_search(&site).is_err()
+        };
+        if !index.beacons.is_empty() && !still_holds() {
+            self.select(index, site);
         }
+    }
+
+    #[inline(never)]
+    fn select(&mut self, index: &'a Index, site: Site) {
         let is_far = index.outlook.far.binary_search(&site).is_ok();
         let reach = if is_far { index.rules.widest_reach() } else { COMMON_REACH };
         if is_far || self.row != Some((site.space, site.cell.row)) {

@@ -92,7 +92,6 @@ impl NineGrids {
         fit(&mut self.first, if self.is_ready { index.store.buckets.len() } else { 0 });
         if self.is_ready {
             let mut reader = NineGridReader::new(&index.store.atlas);
-
             for passer in passers {
                 // The rows that are mirrored for a far watcher hold no news for a nine-grid.
                 let (site, row) = (passer.here.site, passer.here.site.cell.row);

@@ -24,7 +24,12 @@ impl Folds {
     pub fn all_but(&self, spaces: impl IntoIterator<Item = u32>) -> Self {
         let mut unfolded: Vec<_> = spaces.into_iter().filter(|_| self.rows > 0).collect();
         unfolded.sort_unstable();
+        unfolded.dedup();
         Self { rows: self.rows, unfolded: unfolded.into() }
+    }
+
+    pub fn unfolded(&self) -> &[u32] {
+        &self.unfolded
     }
 
     /// `None` if the space is not folded.

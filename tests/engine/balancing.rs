@@ -1,7 +1,7 @@
-//! Band borders follow the load. That they change no event is tested on random worlds.
+//! How the load is shared among the bands. That this changes no event is tested on random worlds.
 
-use crate::support::start;
-use ninegrid::{Batch, Config, Grid, Properties, View};
+use crate::support::{config, start, tick};
+use ninegrid::{Batch, BlockingEngine, Config, Grid, Properties, View};
 
 /// The first band's entities after each tick, with everyone in the lowest tenth of the rows.
 fn first_bands_share(balance: bool) -> Vec<usize> {
@@ -30,4 +30,75 @@ fn a_border_walks_into_the_crowd_a_row_at_a_time() {
 #[test]
 fn without_balancing_borders_stay() {
     assert_eq!(first_bands_share(false), [20_000; 20]);
+}
+
+/// Each band's entities, once it has had a tick to act on the last.
+fn shares(engine: &BlockingEngine) -> Vec<usize> {
+    (0..2).for_each(|_| _ = tick(engine));
+    engine.stats().unwrap().bands.iter().map(|band| band.entities).collect()
+}
+
+/// A hundred spaces, each with two entities in the first row.
+fn with_instances(config: Config) -> BlockingEngine {
+    let (engine, mut batch) = (start(config), Batch::new());
+    for id in 0..200 {
+        batch.add_with(id, [5.0, 5.0], Properties::new().with_space(1 + id as u32 / 2));
+    }
+    engine.apply(&mut batch).unwrap();
+    engine
+}
+
+#[test]
+fn instances_on_one_spot_are_shared_among_the_bands() {
+    let shares = shares(&with_instances(config().with_bands(5)));
+    assert!(shares.iter().all(|share| (36..=44).contains(share)), "{shares:?}");
+}
+
+#[test]
+fn without_balancing_instances_go_by_their_rows() {
+    assert_eq!(shares(&with_instances(config().with_balance(false))), [200, 0]);
+}
+
+#[test]
+fn an_instance_is_cut_by_rows_for_as_long_as_it_is_large() {
+    // A grid of two rows leaves the border no choice.
+    let grid = Grid::new(0.0..100.0, 1, 0.0..200.0, 2).unwrap();
+    let engine = with_instances(Config::new(grid).with_bands(2));
+    let before = shares(&engine);
+    let mut gains_with = {
+        let mut members = 0;
+        move |wanted: u64| {
+            for n in members..wanted {
+                let at = [5.0, 50.0 + 100.0 * (n % 2) as f32];
+                engine.add_with(1000 + n, at, Properties::new().with_space(777)).unwrap();
+            }
+            (wanted..members).for_each(|n| engine.remove(1000 + n).unwrap());
+            members = wanted;
+            (0..64).for_each(|_| _ = tick(&engine));
+            let now = shares(&engine);
+            let gains = [now[0] - before[0], now[1] - before[1]];
+            [gains[0].min(gains[1]), gains[0].max(gains[1])]
+        }
+    };
+    assert_eq!([10, 100, 4].map(&mut gains_with), [[0, 10], [50, 50], [0, 4]]);
+}
+
+#[test]
+fn an_instance_that_has_most_of_the_work_is_cut_by_rows() {
+    let grid = Grid::new(0.0..100.0, 1, 0.0..10_000.0, 100).unwrap();
+    let config = Config::new(grid).with_bands(2).with_report_moves(true);
+    let (engine, mut batch) = (start(config), Batch::new());
+    for id in 1000..21_000 {
+        batch.add_with(id, [5.0, (id % 10_000) as f32], Properties::new().with_view(View::None));
+    }
+    let at = |id: u64, step: u64| [(step % 2) as f32, (4800 + id % 400) as f32];
+    let fighter = Properties::new().with_view(View::Radius(100.0)).with_space(1);
+    (0..800).for_each(|id| _ = batch.add_with(id, at(id, 0), fighter));
+    for step in 1..=10 {
+        engine.tick(&mut batch).unwrap();
+        (0..800).for_each(|id| _ = batch.move_to(id, at(id, step)));
+    }
+    let first = &engine.stats().unwrap().bands[0];
+    let fighters = first.entities - 200 * first.rows.len();
+    assert!((1..800).contains(&fighters), "{first:?}");
 }

@@ -98,9 +98,10 @@ fn call(engine: &Engine, lock: &Mutex<Shared>) {
             }
         }
         _ => {
-            let fault = match shared.random.rng.u8(..3) {
+            let fault = match shared.random.rng.u8(..4) {
                 0 => Fault::PanicMidTick { band, times: count },
                 1 => Fault::PanicAfter { band, messages: count - 1 },
+                2 => shared.random.unfolding(),
                 _ => Fault::MoveBorders((1..6).map(|n| n * shared.random.rng.u32(..9)).collect()),
             };
             engine.blocking().inject(fault).unwrap();

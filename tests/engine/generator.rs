@@ -3,7 +3,7 @@
 
 use crate::oracle::{Axis, Oracle, Order, Question, Setup, Shape};
 use fastrand::Rng;
-use ninegrid::{Beacon, Command, Gid, Place, Position, Properties, Tier, View};
+use ninegrid::{Beacon, Command, Gid, Place, Position, Properties, Tier, View, internals::Fault};
 
 /// The chance of each feature.
 #[derive(Debug)]
@@ -25,6 +25,16 @@ struct Mix {
     /// Positions on a lattice, so that ties and exact rims happen.
     lattice: f32,
     exact_queries: f32,
+}
+
+impl Setup {
+    /// Keeps the size of a cell, but for rounding.
+    fn resize(&mut self, columns: u32, rows: u32) {
+        for (axis, cells) in [(&mut self.x, columns), (&mut self.y, rows)] {
+            (axis.max, axis.cells) = (axis.min + axis.side() * cells as f32, cells);
+        }
+        self.radius_margin = self.radius_margin.min(self.side());
+    }
 }
 
 pub struct Generator {
@@ -97,16 +107,24 @@ impl Generator {
         let mut dense = Self::new(seed, 2);
         let Self { rng, setup, mix, ids } = &mut dense;
         let (columns, rows) = rng.choice([(2, 2), (4, 5), (20, 3), (40, 1)]).unwrap();
-        for (axis, cells) in [(&mut setup.x, columns), (&mut setup.y, rows)] {
-            (axis.max, axis.cells) = (axis.min + axis.side() * cells as f32, cells);
-        }
-        setup.radius_margin = setup.radius_margin.min(setup.side());
+        setup.resize(columns, rows);
         mix.radius = rng.choice([0.0, 0.5, 1.0, 1.0]).unwrap();
         for rate in [&mut mix.limit, &mut mix.follow, &mut mix.beacon, &mut mix.far_view] {
             *rate /= 20.0;
         }
         ids.extend(10..rng.u64(200..500));
         dense
+    }
+
+    /// Many cells, and watchers and beacons that reach far over them.
+    pub fn vast(seed: u64) -> Self {
+        let mut vast = Self::new(seed, 80);
+        let Self { rng, setup, mix, .. } = &mut vast;
+        let [columns, rows] = [(); 2].map(|()| rng.choice([50, 70, 130]).unwrap());
+        setup.resize(columns, rows);
+        mix.far_view = rng.choice([0.1, 0.3, 0.5, 1.0]).unwrap();
+        mix.limit /= 4.0;
+        vast
     }
 
     fn chance(&mut self, of: fn(&Mix) -> f32) -> bool {
@@ -119,6 +137,11 @@ impl Generator {
 
     pub fn id(&mut self) -> u64 {
         self.ids[self.rng.usize(..self.ids.len())]
+    }
+
+    /// Has the engine cut some spaces by rows, and give the others whole to a band.
+    pub fn unfolding(&mut self) -> Fault {
+        Fault::UnfoldOnly([1, 2, u32::MAX].into_iter().filter(|_| self.rng.u8(..3) == 0).collect())
     }
 
     fn distance(&mut self) -> f32 {
@@ -144,7 +167,7 @@ impl Generator {
             _ => View::Cells((self.distance() / self.setup.side()).round() as u32),
         };
         if self.chance(|mix| mix.space) {
-            properties.space = self.one_of([1, u32::MAX]);
+            properties.space = self.one_of([1, 1, 2, u32::MAX]);
         }
         if self.chance(|mix| mix.layers) {
             (properties.layers, properties.sees) =

@@ -73,8 +73,8 @@ impl Run {
             (0..6).map(|_| self.random.rng.u32(..self.random.setup.y.cells)).collect();
         rows.truncate(self.engine.stats().unwrap().bands.len() - 1);
         rows.sort_unstable();
-        let spaces = [1, u32::MAX].into_iter().filter(|_| self.random.rng.u8(..3) == 0).collect();
-        let faults = [Fault::MoveBorders(rows), Fault::UnfoldOnly(spaces)];
+
+        let faults = [Fault::MoveBorders(rows), self.random.unfolding()];
         for fault in &faults[self.random.rng.choice([0..1, 0..1, 0..2, 1..2]).unwrap()] {
             self.engine.inject(fault.clone()).unwrap();
         }
@@ -163,5 +163,13 @@ fn a_tick_is_refused_exactly_when_it_has_too_many_events_and_its_changes_stay_pe
 fn dense_worlds_agree_with_the_oracle() {
     for_seeds(40, |seed| {
         Run::new(Generator::dense(seed + (5 << 32)), PLENTY).play(24, Run::move_borders)
+    });
+}
+
+/// Views and queries over thousands of cells, with now a few far watchers and now many.
+#[test]
+fn vast_worlds_agree_with_the_oracle() {
+    for_seeds(100, |seed| {
+        Run::new(Generator::vast(seed + (6 << 32)), PLENTY).play(60, Run::move_borders)
     });
 }

@@ -70,3 +70,20 @@ fn two_crowds_see_each_other_across_the_margin_while_they_stand_and_step() {
     assert_eq!(events([90.0, 113.0], 101.0), (0, 0));
     assert_eq!(events([90.0, 110.0], 101.0), (across, 0));
 }
+
+/// News of an entity waits for a band that isn't asked. Meanwhile the engine may find a new use for
+/// the number by which it knew that entity's properties.
+#[test]
+fn an_entity_that_passed_through_an_instance_between_ticks_leaves_nothing_behind() {
+    for space in 1..=4 {
+        let engine = start(config());
+        engine.add_with(1, Gid(0), npc()).unwrap();
+        engine.add_with(2, Gid(0), npc()).unwrap();
+        engine.nine_grid_at(Gid(99)).unwrap();
+        engine.set(1, Update::new().with_space(space)).unwrap();
+        engine.nine_grid_at(Gid(99)).unwrap();
+        engine.remove(1).unwrap();
+        engine.set(2, Update::new().with_view(View::Cells(1))).unwrap();
+        assert_eq!(entered(&engine), [0; 0], "through space {space}");
+    }
+}

@@ -40,6 +40,9 @@ fn random_worlds_on_hosts_agree_with_the_oracle() {
                 rows.sort_unstable();
                 engine.inject(Fault::MoveBorders(rows)).unwrap();
             }
+            if round % 7 == 1 {
+                engine.inject(random.unfolding()).unwrap();
+            }
             let questions: Vec<_> = (0..round % 3 * 4).map(|_| random.question()).collect();
             match engine.query_batch(questions.iter().map(|&question| question.into())) {
                 Err(Error::AnswerTooLarge { limit: 100, .. }) => {}

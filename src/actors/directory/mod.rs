@@ -138,6 +138,7 @@ impl Directory {
         self.old_positions.prefetch(slot);
     }
 
+    #[inline]
     pub fn record(&self, slot: Slot) -> Record {
         let old = match self.jump_number(slot) {
             Some(number) => self.pending[number as usize].old,

@@ -33,6 +33,8 @@ pub(crate) struct Profiles {
     ids: Map<Key, ProfileId>,
     vacant: Vec<ProfileId>,
     unsent: Vec<ProfileId>,
+    /// Whether any of those had another space before.
+    any_changed_space: bool,
     /// How many profiles in use have each common reach.
     reaches: [usize; COMMON_REACH as usize + 1],
     limited: usize,
@@ -95,10 +97,11 @@ impl Profiles {
         if !self.list.get(id as usize).is_some_and(|earlier| earlier.is_unsent) {
             self.unsent.push(id);
         }
+        self.any_changed_space |=
+            self.stubs.get(id as usize).is_some_and(|earlier| earlier.space != properties.space);
         let profile = Profile {
             properties: *properties,
             reach: rules.reach(properties.view),
-
             is_unsent: true,
         };
         *buffers::entry(&mut self.list, id as usize, profile) = profile;
@@ -125,8 +128,14 @@ impl Profiles {
         self.limited > 0
     }
 
+    /// Whether an id has been given to a profile of another space since [`Self::take_unsent`].
+    pub fn any_changed_space(&self) -> bool {
+        self.any_changed_space
+    }
+
     /// The profiles that the bands have not been told of.
     pub fn take_unsent(&mut self) -> Vec<(ProfileId, Properties)> {
+        self.any_changed_space = false;
         let sent = |id: ProfileId| {
             let profile = &mut self.list[id as usize];
             profile.is_unsent = false;
