@@ -235,7 +235,6 @@ fn shapes() {
     let spread = |group, [x, y]: [f32; 2]| {
         (0, [x + 500.0 * (group % 32) as f32, y + 500.0 * (group / 32) as f32])
     };
-    let in_a_line = |group, [x, y]: [f32; 2]| (0, [x + 500.0 * group as f32, y]);
     let stacked = |group, at| (group, at);
     row(
         ["shapes", "spaces"],
@@ -243,18 +242,6 @@ fn shapes() {
         |view| {
             let groups = |place: Layout| Groups::new(view, world(160, 160), place);
             ratio(&mut groups(spread), &mut groups(stacked))
-        },
-    );
-    row(["shapes", "spaces"], "the same, both on one band", |view| {
-        let groups = |place: Layout| Groups::new(view, world(160, 160).with_bands(1), place);
-        ratio(&mut groups(spread), &mut groups(stacked))
-    });
-    row(
-        ["shapes", "spaces"],
-        "the same, over the groups side by side in the same three rows",
-        |view| {
-            let groups = |place: Layout| Groups::new(view, world(5000, 8), place);
-            ratio(&mut groups(in_a_line), &mut groups(stacked))
         },
     );
     row(["shapes", "row"], "everyone in one row, over the same in one column", |view| {

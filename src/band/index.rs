@@ -30,6 +30,7 @@ struct Jumper {
 }
 
 pub(super) struct Index {
+    /// With the nearest tier first.
     pub rules: Rules,
     pub territory: Territory,
     pub profiles: Vec<Profile>,
@@ -53,7 +54,8 @@ pub(super) struct Index {
 }
 
 impl Index {
-    pub fn new(rules: Rules) -> Self {
+    pub fn new(mut rules: Rules) -> Self {
+        rules.view.tiers.sort_by(|a, b| a.beyond.total_cmp(&b.beyond));
         Self {
             rules,
             territory: Territory::default(),

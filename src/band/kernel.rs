@@ -5,7 +5,8 @@
 
 use super::{
     VectorPath,
-    columns::{Columns, WIDTH},
+    columns::{Columns, Gathered, WIDTH},
+    mask::Mask,
     profile::Circle,
     store::Spot,
 };
@@ -39,6 +40,10 @@ pub(super) enum Pick {
     Margin,
     /// All that are within the margin at either tick.
     Near,
+    /// Those that are within the view's circle at both ticks.
+    Inside,
+    /// Those that are within it now.
+    InsideNow,
 }
 
 /// A target that crossed one of a watcher's circles.
@@ -48,13 +53,15 @@ pub(super) struct Crossing {
     pub lane: u32,
 }
 
-/// Fills `masks` with a bit for each target, set if `pick` asks for it.
+/// Fills `mask` with the targets that `pick` asks for.
 #[inline]
-pub(super) fn pick(level: Level, targets: &Columns, eyes: &[Eye; 2], pick: Pick, masks: &mut [u8]) {
+pub(super) fn pick(level: Level, targets: &Gathered, eyes: &[Eye; 2], pick: Pick, mask: &mut Mask) {
     dispatch!(level, simd => match pick {
-        Pick::Crossing => pick_with(simd, targets, eyes, Pick::Crossing, masks),
-        Pick::Margin => pick_with(simd, targets, eyes, Pick::Margin, masks),
-        Pick::Near => pick_with(simd, targets, eyes, Pick::Near, masks),
+        Pick::Crossing => pick_with(simd, targets, eyes, Pick::Crossing, mask),
+        Pick::Margin => pick_with(simd, targets, eyes, Pick::Margin, mask),
+        Pick::Near => pick_with(simd, targets, eyes, Pick::Near, mask),
+        Pick::Inside => pick_with(simd, targets, eyes, Pick::Inside, mask),
+        Pick::InsideNow => pick_with(simd, targets, eyes, Pick::InsideNow, mask),
     });
 }
 
@@ -164,13 +171,19 @@ impl Hits {
     }
 }
 
-/// One mask for each vector of targets.
 #[inline(always)]
-fn pick_with<S: Simd>(simd: S, targets: &Columns, eyes: &[Eye; 2], pick: Pick, masks: &mut [u8]) {
-    let [old_x, old_y, new_x, new_y] = targets.vectors(masks.len());
-    for (vector, mask) in masks.iter_mut().enumerate() {
-        let vector = [&old_x[vector], &old_y[vector], &new_x[vector], &new_y[vector]];
-        *mask = picked(simd, vector, eyes, pick).to_bitmask() as u8;
+fn pick_with<S: Simd>(simd: S, targets: &Gathered, eyes: &[Eye; 2], pick: Pick, mask: &mut Mask) {
+    const WORD: usize = 64 / WIDTH;
+    let vectors = targets.len.div_ceil(WIDTH);
+    let [old_x, old_y, new_x, new_y] = targets.columns.vectors(vectors);
+    mask.clear();
+    for first in (0..vectors).step_by(WORD) {
+        let mut word = 0;
+        for place in (first..vectors.min(first + WORD)).rev() {
+            let vector = [&old_x[place], &old_y[place], &new_x[place], &new_y[place]];
+            word = word << WIDTH | picked(simd, vector, eyes, pick).to_bitmask();
+        }
+        mask.push(word);
     }
 }
 
@@ -190,6 +203,8 @@ fn picked<S: Simd>(
             (was_near ^ is_near) | (before.simd_le(old.view.inner) ^ now.simd_le(new.view.inner))
         }
         Pick::Near => was_near | is_near,
+        Pick::Inside => before.simd_le(old.view.inner) & now.simd_le(new.view.inner),
+        Pick::InsideNow => now.simd_le(new.view.inner),
     }
 }
 

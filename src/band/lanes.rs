@@ -5,16 +5,17 @@ use super::{
     columns::{Gathered, WIDTH},
     index::Index,
     kernel::{self, Eye, Pick},
-    ledger::{Distances, Ledger, Target},
+    ledger::{Ledger, Target},
+    mask::Mask,
     passers::{Passer, Passers},
     profile::{Body, Profile, Shortcut},
     protocol::{COMMON_REACH, Halves, Motion, Side},
+    steady::{Look, Steady},
     store::{Bucket, Spot},
     watcher::{Role, Watcher},
 };
 use crate::{
     Position,
-    bits::ones,
     grid::{Area, Cell, Extent, Rows},
 };
 use fearless_simd::Level;
@@ -32,7 +33,12 @@ pub(super) struct Lanes {
     /// A source is a place in the store's columns, or `JUMPER` and a place in `jumpers`.
     gathered: Gathered,
     jumpers: Vec<Target>,
-    masks: Vec<u8>,
+    picked: Mask,
+    steady: Steady,
+    /// Whether `steady` knows the gathered targets.
+    is_enrolled: bool,
+    /// Whether they are for one radius view alone, which sees too few of them to be worth enrolling all.
+    is_for_one_circle: bool,
 }
 
 const JUMPER: u32 = 1 << 31;
@@ -127,6 +133,8 @@ impl Lanes {
         };
         self.gathered.len = 0;
         self.jumpers.clear();
+        self.is_enrolled = false;
+        self.is_for_one_circle = group.len() == 1 && first.here.profile.cells.is_none();
         let space = first.here.profile.space;
         index.store.atlas.visit(space, &area.within_rows(rows), |id| {
             let bucket = index.store.bucket(id);
@@ -201,45 +209,41 @@ impl Lanes {
         self.jumpers.push(Target { slot, id, role: Role::of(side), motion });
     }
 
-    /// Shows the ledger each gathered target that can be news to its watcher.
+    /// Shows the ledger each gathered target that can be news to its watcher. A stayer's ledger must
+    /// have been shown the beacons, as they may contend for its limit.
     #[inline(always)]
     pub fn show(&mut self, level: Level, index: &Index, watcher: &Watcher, ledger: &mut Ledger) {
         let eye = |side| {
             watcher.on(side).map_or(Eye::SHUT, |body| Eye { at: body.at, view: body.profile.view })
         };
-        let eyes @ [old, new] = [eye(Side::Old), eye(Side::New)];
-        let blocks = self.gathered.len.div_ceil(WIDTH);
-        self.masks.clear();
-        self.masks.resize(blocks.next_multiple_of(8), 0);
-        kernel::pick(
-            level,
-            &self.gathered.columns,
-            &eyes,
-            pick_for(watcher, index),
-            &mut self.masks[..blocks],
-        );
-        for (word, &bytes) in self.masks.as_chunks().0.iter().enumerate() {
-            for lane in ones(u64::from_le_bytes(bytes)).map(|bit| 64 * word + bit as usize) {
-                let Spot { was, at } = self.gathered.columns.get(lane);
-                let distances = Distances {
-                    old: old.at.distance_squared(was),
-                    new: new.at.distance_squared(at),
-                };
-                ledger.note(self.target(index, lane), distances);
+        let Self { gathered, jumpers, picked, steady, is_enrolled, is_for_one_circle } = self;
+        let look = Look { level, gathered, eyes: [eye(Side::Old), eye(Side::New)] };
+        kernel::pick(level, gathered, &look.eyes, pick_for(watcher, index), picked);
+        let (is_limited, reports_moves) = (ledger.limit.is_some(), index.rules.view.report_moves);
+        if is_limited || reports_moves && watcher.there.is_some() && !*is_for_one_circle {
+            if (is_limited || watcher.role != Role::Ghost) && !std::mem::replace(is_enrolled, true)
+            {
+                let targets = (0..gathered.len).map(|lane| target(index, gathered, jumpers, lane));
+                steady.enrol(targets, &index.rules, ledger.order.number);
             }
+            steady.settle(&look, &index.rules, picked, ledger);
         }
+        picked.for_each(
+            #[inline(always)]
+            |lane| ledger.note(target(index, gathered, jumpers, lane), look.distances(lane)),
+        );
     }
+}
 
-    #[inline(always)]
-    fn target(&self, index: &Index, lane: usize) -> Target {
-        let (store, member) = match self.gathered.sources[lane] {
-            member if member & JUMPER == 0 => (&index.store, member as usize),
-            jumper => return self.jumpers[(jumper & !JUMPER) as usize],
-        };
-        let (slot, Spot { was, at }) = (store.tags[member].slot, store.spots[member]);
-        let motion = Motion { was, at, last_move: index.last_move(slot) };
-        Target { slot, id: store.ids[member], role: Role::Stayer, motion }
-    }
+#[inline(always)]
+fn target(index: &Index, gathered: &Gathered, jumpers: &[Target], lane: usize) -> Target {
+    let (store, member) = match gathered.sources[lane] {
+        member if member & JUMPER == 0 => (&index.store, member as usize),
+        jumper => return jumpers[(jumper & !JUMPER) as usize],
+    };
+    let (slot, Spot { was, at }) = (store.tags[member].slot, store.spots[member]);
+    let motion = Motion { was, at, last_move: index.last_move(slot) };
+    Target { slot, id: store.ids[member], role: Role::Stayer, motion }
 }
 
 #[inline(always)]

@@ -10,6 +10,7 @@ use super::{
     watcher::{Role, Watcher},
 };
 use crate::{EntityId, Position, Tier, bits::Bits, model::events::Draft};
+use std::hint::select_unpredictable;
 
 #[derive(Clone, Copy)]
 pub(super) struct Target {
@@ -56,15 +57,16 @@ pub(super) struct Books {
 /// One watcher's change, as it is worked out.
 pub(super) struct Ledger<'a, 'b> {
     index: &'a Index,
-    order: &'a TickOrder,
-    watcher: &'b Watcher<'a>,
+    pub order: &'a TickOrder,
+    pub watcher: &'b Watcher<'a>,
     pub books: &'b mut Books,
     was_held: &'a [Slot],
     /// Seen whatever else holds, so the other rules pass them over.
     follows: &'a [Followed],
-    certain_before: f32,
+    pub certain_before: f32,
     view: Circle,
-    limit: Option<u32>,
+    /// The places that are still to be given out.
+    pub limit: Option<u32>,
 }
 
 impl<'a, 'b> Ledger<'a, 'b> {
@@ -132,17 +134,38 @@ impl<'a, 'b> Ledger<'a, 'b> {
         self.judge(target, Distances { old, new }, lit);
     }
 
+    /// Whether a target is the watcher itself, or one that it follows.
+    #[inline(always)]
+    pub fn passes_over(&self, target: Slot) -> bool {
+        let is_followed =
+            || self.follows.binary_search_by_key(&target, |followed| followed.slot).is_ok();
+        (target == self.watcher.slot) | (!self.follows.is_empty() && is_followed())
+    }
+
+    /// Whether the watcher saw a target, though positions don't show it.
+    #[inline(always)]
+    pub fn remembers(&self, target: Slot) -> bool {
+        self.books.remembered.contains(target)
+    }
+
+    /// How many targets contend for the limit so far.
+    pub fn contenders(&self) -> usize {
+        self.books.contenders.len()
+    }
+
+    #[inline(always)]
+    pub fn rank(&self, distance: Distances, saw: bool) -> f32 {
+        distance.new.sqrt() - self.index.rules.view.radius_margin * f32::from(saw)
+    }
+
     #[inline(always)]
     fn judge(&mut self, target: Target, distance: Distances, lit: Lit) {
-        let is_followed =
-            || self.follows.binary_search_by_key(&target.slot, |followed| followed.slot).is_ok();
-        if target.slot == self.watcher.slot || !self.follows.is_empty() && is_followed() {
+        if self.passes_over(target.slot) {
             return;
         }
         let finds = |side| self.watcher.role.finds(side) && target.role.finds(side);
-        let saw = (distance.old <= self.certain_before)
-            | lit.was_inside
-            | self.books.remembered.contains(target.slot);
+        let saw =
+            (distance.old <= self.certain_before) | lit.was_inside | self.remembers(target.slot);
         let is_lit = lit.is_inside | saw & lit.is_in_margin;
         let is_inside = distance.new <= self.view.inner;
         let in_view = is_inside | saw & (distance.new <= self.view.outer);
@@ -155,12 +178,8 @@ impl<'a, 'b> Ledger<'a, 'b> {
             if is_lit || self.limit.is_none() {
                 self.see(target, saw, lit.is_inside | is_inside & self.limit.is_none());
             } else {
-                let favour = if saw { self.index.rules.view.radius_margin } else { 0.0 };
-                self.books.contenders.push(Contender {
-                    rank: distance.new.sqrt() - favour,
-                    saw,
-                    target,
-                });
+                let rank = self.rank(distance, saw);
+                self.books.contenders.push(Contender { rank, saw, target });
             }
         }
     }
@@ -188,9 +207,16 @@ impl<'a, 'b> Ledger<'a, 'b> {
             self.books.draft.entered.push(id, rules.report_moves.then_some(motion.at));
         }
         let may_move = halves == Halves::Whole || saw && halves == Halves::Net;
+        let every = || {
+            let passed = rules
+                .tiers
+                .iter()
+                .rfind(|tier| !self.watcher.here.at.is_within(tier.beyond, motion.at));
+            passed.map_or(1, |tier| tier.every)
+        };
         if rules.report_moves
             && may_move
-            && is_due(&rules.tiers, self.order.number, self.watcher.here.at, id, motion)
+            && is_due(self.order.number, every(), longest_period(&rules.tiers), id, motion)
         {
             self.books.draft.moved.push(id, Some(motion.at));
         }
@@ -288,20 +314,19 @@ pub(super) fn saw(watcher: &Body, target: &Body, is_held: impl FnOnce() -> bool)
     viewed <= watcher.profile.certain() || lit <= beacon.inner || in_margin && is_held()
 }
 
-/// Whether a target that stays in view is reported as moved in this tick.
-#[inline]
-fn is_due(tiers: &[Tier], tick: u64, watcher: Position, id: EntityId, motion: Motion) -> bool {
-    let moved_now = motion.was != motion.at;
-    let Some(longest) = tiers.iter().map(|tier| u64::from(tier.every)).max() else {
-        return moved_now;
-    };
+/// Whether a target that stays in view is reported as moved in this tick, to a watcher for which it
+/// lies in a tier of `every`.
+#[inline(always)]
+pub(super) fn is_due(tick: u64, every: u32, longest: u32, id: EntityId, motion: Motion) -> bool {
     // Each period is a power of two, so a sum that wraps has the same remainders.
-    let is_turn = |period: u64| tick.wrapping_add(id) & (period - 1) == 0;
-    let period = if is_turn(longest) {
-        longest
-    } else {
-        let passed = tiers.iter().filter(|tier| !watcher.is_within(tier.beyond, motion.at));
-        passed.max_by(|a, b| a.beyond.total_cmp(&b.beyond)).map_or(1, |tier| tier.every.into())
-    };
-    is_turn(period) && (moved_now || motion.last_move > tick.saturating_sub(period))
+    let is_turn = |period: u32| tick.wrapping_add(id) & u64::from(period - 1) == 0;
+    let period = select_unpredictable(is_turn(longest), longest, every);
+    let has_moved =
+        (motion.was != motion.at) | (motion.last_move > tick.saturating_sub(period.into()));
+    is_turn(period) & has_moved
+}
+
+#[inline(always)]
+pub(super) fn longest_period(tiers: &[Tier]) -> u32 {
+    tiers.iter().map(|tier| tier.every).max().unwrap_or(1)
 }

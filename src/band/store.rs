@@ -128,6 +128,11 @@ impl Store {
     }
 
     #[inline]
+    pub fn spot(&self, slot: Slot) -> Option<Spot> {
+        self.spots.get(self.index_of(slot)).copied()
+    }
+
+    #[inline]
     pub fn spot_mut(&mut self, slot: Slot) -> Option<&mut Spot> {
         let index = self.index_of(slot);
         self.spots.get_mut(index)

@@ -182,7 +182,7 @@ impl Generator {
             ]));
         }
         if self.chance(|mix| mix.limit) {
-            properties.limit = Some(self.one_of([0, 1, 2, 5, u32::MAX]));
+            properties.limit = Some(self.one_of([0, 1, 2, 5, 30, u32::MAX]));
         }
         properties.with_wakes(!self.chance(|mix| mix.sleeper))
     }

@@ -40,6 +40,8 @@ pub(super) struct Scratch {
     pub books: Books,
     /// The watchers whose held lists this tick has made anew.
     visited: Bits,
+    /// The passers, if anyone follows anyone.
+    passing: Bits,
     /// The places in the store of a cell's stayers with views of cells, and room for their ids.
     sharers: Vec<usize>,
     ids: Vec<EntityId>,
@@ -71,6 +73,10 @@ impl<'a> Sweep<'a> {
         scratch.circles.begin_tick();
         scratch.books.held = index.held.successor();
         scratch.visited.clear();
+        if index.follows_anyone() {
+            scratch.passing.clear();
+            passers.all().iter().for_each(|passer| _ = scratch.passing.insert(passer.slot));
+        }
         Self {
             index,
             passers,
@@ -228,10 +234,11 @@ impl<'a> Sweep<'a> {
         let Scratch { lanes, books, .. } = &mut *self.scratch;
         books.draft.clear();
         let mut ledger = Ledger::open(self.index, self.order, watcher, books);
-        lanes.show(self.level, self.index, watcher, &mut ledger);
+
         let beacons =
             if watcher.role == Role::Stayer { &self.beacons.unsteady } else { &self.beacons.seen };
         beacons.iter().for_each(|beacon| ledger.note_beacon(beacon));
+        lanes.show(self.level, self.index, watcher, &mut ledger);
         ledger.close();
         self.record(watcher);
     }

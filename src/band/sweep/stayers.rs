@@ -7,11 +7,12 @@ use crate::{
         atlas::BucketId,
         circle_views::Rover,
         profile::{Profile, Shortcut},
-        protocol::Side,
-        store::Bucket,
+        protocol::{Side, Slot},
+        store::{Bucket, Spot},
         watcher::{Role, Watcher},
     },
     model::events::{Group, Lists},
+    prefetch::prefetch_lines,
 };
 use std::{mem, ops::Range};
 
@@ -43,9 +44,17 @@ impl<'a> Sweep<'a> {
     #[inline(never)]
     fn visit_each_stayer(&mut self, id: BucketId, bucket: &'a Bucket) {
         let (index, store, beacons) = (self.index, &self.index.store, &self.beacons);
+        if index.follows_anyone() {
+            for tag in &store.tags[bucket.stayers()] {
+                prefetch_lines(index.followed_by(tag.slot), 0, 2);
+            }
+        }
         for member in bucket.stayers().filter(|&member| index.profile_at(member).watches) {
             let profile = index.profile_at(member);
-            let is_plain = index.followed_by(store.tags[member].slot).is_empty()
+            let follows = index.followed_by(store.tags[member].slot);
+            let is_plain = follows
+                .iter()
+                .all(|followed| self.is_no_news(profile, store.spots[member], followed.slot))
                 && (beacons.unsteady.is_empty() || !beacons.concern(store.spots[member]));
             match profile.shortcut {
                 Shortcut::Cells if is_plain => self.scratch.sharers.push(member),
@@ -64,6 +73,22 @@ impl<'a> Sweep<'a> {
         if !self.scratch.sharers.is_empty() {
             self.share_by_kind(id);
         }
+    }
+
+    /// Whether a stayer's short cut would say nothing of a target, which is right for one that it follows.
+    #[inline]
+    fn is_no_news(&self, profile: &Profile, watcher: Spot, target: Slot) -> bool {
+        let crosses = |target: Spot| {
+            let (old, new) =
+                (watcher.was.distance_squared(target.was), watcher.at.distance_squared(target.at));
+            [profile.view.inner, profile.view.outer].iter().any(|&rim| (old <= rim) != (new <= rim))
+        };
+        !self.scratch.passing.contains(target)
+            && match profile.shortcut {
+                Shortcut::Cells => true,
+                Shortcut::Circle => !self.index.store.spot(target).is_some_and(crosses),
+                _ => false,
+            }
     }
 
     fn share_by_kind(&mut self, bucket: BucketId) {
