@@ -201,6 +201,7 @@ impl World {
         if !any_rows {
             return;
         }
+        self.survey.is_current = false;
         let slots = self.directory.table.rows().len();
         for first in (0..slots).step_by(STRIDE) {
             for slot in first as Slot..slots.min(first + STRIDE) as Slot {

@@ -2,8 +2,9 @@
 
 use super::world::{STRIDE, World};
 use crate::{
-    Error,
+    Error, Position,
     band::protocol::{Outcome, Search, Searches, Slot, State, Task},
+    prefetch::prefetch,
 };
 use std::sync::Arc;
 
@@ -16,11 +17,19 @@ const QUERY_TICKS: u64 = 8;
 /// How far a circle may go in a tick, in cell sides, and still be served by the rim surveyed before.
 const SLACK: f32 = 0.125;
 
-/// The rims as of the last tick. They are fetched while the game reads it, so the next needn't wait.
+/// The rims as of the last tick. Their members are fetched, and the bands told where those are, while
+/// the game reads that tick. So the next waits only for the few that cross a circle.
 #[derive(Default)]
 pub(super) struct Survey {
     circles: Vec<State>,
-    members: Vec<Slot>,
+    members: Vec<Member>,
+    /// Whether the bands have heard of no move of theirs since.
+    pub is_current: bool,
+}
+
+struct Member {
+    slot: Slot,
+    was: Position,
 }
 
 impl World {
@@ -70,7 +79,15 @@ impl World {
             let mut members = self.rims(&circles, self.slack()).await?;
             members.extend(self.directory.circles.iter());
             self.directory.keep_positions_of(&members);
-            self.survey = Survey { circles, members };
+            self.send_stayers(members.iter().copied()).await;
+            for band in self.router.bands() {
+                if !self.router.outboxes[band].stayers.is_empty() {
+                    self.post(band, Task::None).await;
+                }
+            }
+            let member = |slot| Member { slot, was: self.directory.table[slot].at };
+            let members = members.into_iter().map(member).collect();
+            self.survey = Survey { circles, members, is_current: true };
         }
         Ok(())
     }
@@ -94,10 +111,35 @@ impl World {
             .filter(|state| !is_surveyed(state))
             .collect();
         let mut members = self.rims(&strays, 0.0).await?;
-        members.extend(self.directory.circles.iter().chain(self.survey.members.iter().copied()));
+        members.extend(self.directory.circles.iter().chain(self.members_to_send()));
+        self.survey.is_current = false;
         members.iter().for_each(|&slot| self.directory.prefetch_record(slot));
         self.send_stayers(members.into_iter()).await;
         Ok(())
+    }
+
+    /// Leaves out the surveyed members whose last positions will do.
+    fn members_to_send(&self) -> impl Iterator<Item = Slot> {
+        let (directory, Survey { members, is_current, .. }) = (&self.directory, &self.survey);
+        let margin = directory.rules.view.radius_margin;
+        let mut rims = Vec::new();
+        for state in directory.circles.iter().filter_map(|slot| directory.table.state(slot)) {
+            for radius in directory.profile(&state).radii() {
+                rims.extend([(state.at, radius), (state.at, radius + margin)]);
+            }
+        }
+        rims.dedup();
+        members.iter().for_each(|member| prefetch(directory.table.rows(), member.slot as usize));
+        let has_crossed = move |&&Member { slot, was }: &&Member| {
+            let at = directory.table[slot].at;
+            rims.iter().any(|&(centre, radius)| {
+                was.is_within(radius, centre) != at.is_within(radius, centre)
+            })
+        };
+        members
+            .iter()
+            .filter(move |member| !is_current || has_crossed(member))
+            .map(|member| member.slot)
     }
 
     async fn rims(&mut self, circles: &[State], slack: f32) -> Result<Vec<Slot>, Error> {

@@ -11,14 +11,15 @@ use crate::{
 
 /// For an entity that it lacks, any position in the same cell gives the same events.
 pub(super) enum OldPositions {
-    Few(Map<Slot, Position>),
+    /// `slots` spares all the others a look-up.
+    Few { slots: Bits, positions: Map<Slot, Position> },
     /// By slot.
     All(Vec<Position>),
 }
 
 impl Default for OldPositions {
     fn default() -> Self {
-        Self::Few(Map::default())
+        Self::Few { slots: Bits::default(), positions: Map::default() }
     }
 }
 
@@ -26,7 +27,7 @@ impl OldPositions {
     #[inline(always)]
     pub fn get(&self, slot: Slot) -> Option<Position> {
         match self {
-            Self::Few(positions) => positions.get(&slot).copied(),
+            Self::Few { slots, positions } => slots.contains(slot).then(|| positions[&slot]),
             Self::All(positions) => positions.get(slot as usize).copied(),
         }
     }
@@ -41,7 +42,7 @@ impl OldPositions {
     /// Keeps everyone's present position. `moved` has all that differ from what was kept before.
     pub fn keep_all(&mut self, table: &Table, moved: &Bits) {
         let mut positions = match std::mem::take(self) {
-            Self::Few(_) => Vec::new(),
+            Self::Few { .. } => Vec::new(),
             Self::All(positions) => positions,
         };
         let (known, unknown) = table.rows().split_at(positions.len());
@@ -55,8 +56,13 @@ impl OldPositions {
         *self = Self::All(positions);
     }
 
-    pub fn keep_only(&mut self, table: &Table, slots: &[Slot]) {
-        slots.iter().for_each(|&slot| prefetch(table.rows(), slot as usize));
-        *self = Self::Few(slots.iter().map(|&slot| (slot, table[slot].at)).collect());
+    pub fn keep_only(&mut self, table: &Table, kept: &[Slot]) {
+        let mut slots = Bits::default();
+        for &slot in kept {
+            prefetch(table.rows(), slot as usize);
+            slots.insert(slot);
+        }
+        let positions = kept.iter().map(|&slot| (slot, table[slot].at)).collect();
+        *self = Self::Few { slots, positions };
     }
 }

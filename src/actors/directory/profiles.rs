@@ -50,8 +50,16 @@ impl Profile {
     }
 
     pub fn has_circle(&self) -> bool {
-        matches!(self.properties.view, View::Radius(_))
-            || matches!(self.properties.beacon, Some(Beacon::Within(_)))
+        self.radii().next().is_some()
+    }
+
+    /// Of its view and its beacon, as far as those are circles.
+    pub fn radii(&self) -> impl Iterator<Item = f32> + use<> {
+        let Properties { view, beacon, .. } = self.properties;
+        let view = if let View::Radius(radius) = view { Some(radius) } else { None };
+        let beacon =
+            if let Some(Beacon::Within(distance)) = beacon { Some(distance) } else { None };
+        view.into_iter().chain(beacon)
     }
 }
 

@@ -20,7 +20,10 @@ impl<'a> Sweep<'a> {
     #[inline(always)]
     pub(super) fn visit_stayers(&mut self, id: BucketId, bucket: &'a Bucket) {
         let (index, store) = (self.index, &self.index.store);
-        let are_alike = self.beacons.unsteady.is_empty() && !index.follows_anyone();
+        let is_concerned = |&spot| self.beacons.concern(spot);
+        let are_alike = !index.follows_anyone()
+            && (self.beacons.unsteady.is_empty()
+                || !store.spots[bucket.stayers()].iter().any(is_concerned));
         match index.shared_profile(bucket).map(|profile| (profile, profile.shortcut)) {
             Some((_, Shortcut::Skip)) => {}
             Some((profile, Shortcut::Cells)) if are_alike => {
