@@ -32,6 +32,12 @@ pub(crate) struct Envelope {
     pub ticket: Ticket,
 }
 
+pub(crate) enum Mail {
+    Call(Envelope),
+    /// Stops the coordinator. ractor's `drain` would too, but no band can be started meanwhile.
+    Last,
+}
+
 /// Where the contents of [`Parcel`]s end up that nobody claimed. There are never more of them than
 /// calls that were in flight together.
 pub(crate) struct Returns<T>(Arc<Mutex<Vec<T>>>);

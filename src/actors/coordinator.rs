@@ -3,7 +3,7 @@
 
 use super::{
     Fault,
-    call::{Call, Envelope, Parcel, Reply, Returns},
+    call::{Call, Envelope, Mail, Parcel, Reply, Returns},
     gate::{COORDINATOR_DIED, Gate},
     ticking::Leftovers,
     world::World,
@@ -62,13 +62,13 @@ struct Coordinator {
 }
 
 impl Actor for CoordinatorActor {
-    type Msg = Envelope;
+    type Msg = Mail;
     type State = Coordinator;
     type Arguments = (Config, Image, Arc<Gate>);
 
     async fn pre_start(
         &self,
-        myself: ActorRef<Envelope>,
+        myself: ActorRef<Mail>,
         (config, image, gate): Self::Arguments,
     ) -> Result<Coordinator, ActorProcessingErr> {
         let world = World::start(config, &image, gate.metrics.clone(), myself.get_cell()).await;
@@ -87,11 +87,15 @@ impl Actor for CoordinatorActor {
 
     async fn handle(
         &self,
-        _: ActorRef<Envelope>,
-        envelope: Envelope,
+        myself: ActorRef<Mail>,
+        mail: Mail,
         coordinator: &mut Coordinator,
     ) -> Result<(), ActorProcessingErr> {
-        let (started, Envelope { call, sent, ticket }) = (Instant::now(), envelope);
+        let Mail::Call(Envelope { call, sent, ticket }) = mail else {
+            myself.stop(None);
+            return Ok(());
+        };
+        let started = Instant::now();
         let handled = coordinator.handle(call, sent).await;
         drop(ticket);
         coordinator.occupied += started.elapsed();
@@ -102,7 +106,7 @@ impl Actor for CoordinatorActor {
     /// A band's failure shows as a missing reply, and is mended there. This only logs its cause.
     async fn handle_supervisor_evt(
         &self,
-        _: ActorRef<Envelope>,
+        _: ActorRef<Mail>,
         event: SupervisionEvent,
         _: &mut Coordinator,
     ) -> Result<(), ActorProcessingErr> {
@@ -115,7 +119,7 @@ impl Actor for CoordinatorActor {
     /// Not run after a panic or an error.
     async fn post_stop(
         &self,
-        _: ActorRef<Envelope>,
+        _: ActorRef<Mail>,
         coordinator: &mut Coordinator,
     ) -> Result<(), ActorProcessingErr> {
         coordinator.gate.note_drained();

@@ -1,7 +1,7 @@
 //! The way into the coordinator's mailbox: it bounds the work in flight, and knows why the engine
 //! has ended.
 
-use super::call::{Call, Envelope};
+use super::call::{Call, Envelope, Mail};
 use crate::{Error, telemetry::Metrics};
 use ractor::ActorRef;
 use std::{
@@ -18,7 +18,7 @@ const LEAST_WEIGHT: usize = 64;
 
 pub(crate) struct Gate {
     /// `None` before the start, and once no more calls are accepted.
-    mailbox: Mutex<Option<ActorRef<Envelope>>>,
+    mailbox: Mutex<Option<ActorRef<Mail>>>,
     in_flight: AtomicUsize,
     capacity: usize,
     room: Notify,
@@ -48,11 +48,11 @@ impl Gate {
         })
     }
 
-    fn mailbox(&self) -> MutexGuard<'_, Option<ActorRef<Envelope>>> {
+    fn mailbox(&self) -> MutexGuard<'_, Option<ActorRef<Mail>>> {
         self.mailbox.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn open(&self, coordinator: ActorRef<Envelope>) {
+    pub fn open(&self, coordinator: ActorRef<Mail>) {
         *self.mailbox() = Some(coordinator);
     }
 
@@ -112,7 +112,7 @@ impl Gate {
         let mailbox = self.mailbox();
         let coordinator = mailbox.as_ref().ok_or_else(|| self.reason())?;
         coordinator
-            .cast(Envelope { call: call(), sent, ticket })
+            .cast(Mail::Call(Envelope { call: call(), sent, ticket }))
             .map_err(|_| self.fail(Error::failed(COORDINATOR_DIED)))
     }
 
@@ -124,7 +124,7 @@ impl Gate {
     pub fn close(&self) {
         if let Some(coordinator) = self.mailbox().take() {
             // This fails only if it has stopped already.
-            let _ = coordinator.drain();
+            let _ = coordinator.cast(Mail::Last);
         }
         self.room.notify_waiters();
     }

@@ -1,7 +1,7 @@
 //! Shutting down finishes what was accepted.
 
 use crate::support::{Stall, config, poll_once, start};
-use ninegrid::{Batch, Error, RecvError};
+use ninegrid::{Batch, BlockingEngine, Error, Properties, RecvError, View, internals::Fault};
 use std::pin::pin;
 
 #[tokio::test]
@@ -29,4 +29,33 @@ fn dropping_the_last_handle_ends_the_engine() {
     drop(engine);
     assert_eq!(subscription.recv_blocking().unwrap().number(), 1);
     assert!(matches!(subscription.recv_blocking(), Err(RecvError::Ended(Error::Stopped))));
+}
+
+/// Shuts down while a tick of `batch` still waits, and gives its enters.
+async fn last_tick(blocking: BlockingEngine, mut batch: Batch) -> u64 {
+    let (engine, stall) = (blocking.as_async(), Stall::new(&blocking));
+    let (mut tick, mut shutdown) = (pin!(engine.tick(&mut batch)), pin!(engine.shutdown()));
+    assert!(poll_once(tick.as_mut()).is_none() && poll_once(shutdown.as_mut()).is_none());
+    drop(stall);
+    shutdown.await.unwrap();
+    tick.await.unwrap().enters()
+}
+
+#[tokio::test]
+async fn a_band_that_fails_during_a_shutdown_is_rebuilt() {
+    let (engine, mut batch) = (start(config()), Batch::new());
+    engine.inject(Fault::PanicMidTick { band: 0, times: 1 }).unwrap();
+    batch.add(1, [5.0, 5.0]).add(2, [6.0, 6.0]);
+    assert_eq!(last_tick(engine, batch).await, 2);
+}
+
+/// A world that empties gives its memory back, by starting new bands.
+#[tokio::test]
+async fn a_large_world_can_empty_in_its_last_tick() {
+    let (engine, mut batch) = (start(config()), Batch::new());
+    let npc = Properties::new().with_view(View::None);
+    (0..10_000).for_each(|id| _ = batch.add_with(id, [5.0, 5.0], npc));
+    engine.tick(&mut batch).unwrap();
+    (0..10_000).for_each(|id| _ = batch.remove(id));
+    assert_eq!(last_tick(engine, batch).await, 0);
 }
