@@ -131,7 +131,8 @@ impl Config {
         self
     }
 
-    /// Whether band borders follow the load. On by default.
+    /// Whether band borders follow the load, and each small space goes whole to one band. On by
+    /// default.
     pub fn with_balance(mut self, balance: bool) -> Self {
         self.engine.balance = balance;
         self

@@ -33,7 +33,8 @@ pub struct CellDump {
 pub struct WorldDump {
     /// The world's geometry.
     pub grid: Grid,
-    /// The rows that each band owns.
+    /// The rows that each band owns. With balancing, a small space other than 0 belongs whole to one
+    /// band, whatever its rows.
     pub bands: Vec<Range<u32>>,
     /// The occupied cells, by space and then by gid.
     pub cells: Vec<CellDump>,

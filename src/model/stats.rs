@@ -37,7 +37,8 @@ pub struct Stats {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct BandStats {
-    /// The rows that it owns.
+    /// The rows that it owns. With balancing, it also owns some small spaces whole, whatever their
+    /// rows.
     pub rows: Range<u32>,
     /// How many entities it owned at the last tick.
     pub entities: usize,

@@ -153,7 +153,7 @@ impl Metrics {
             ),
             handovers: scope.counter(
                 "ninegrid_handovers_total",
-                "Entities that ended a tick in another band's rows.",
+                "Entities that ended a tick with another band.",
             ),
             border_moves: scope
                 .counter("ninegrid_border_moves_total", "Ticks after which a band border moved."),
