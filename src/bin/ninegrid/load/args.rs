@@ -77,7 +77,7 @@ pub struct Args {
     /// How many bands share the work [default: one for each core]
     #[arg(long, value_name = "N", help_heading = "Engine")]
     bands: Option<usize>,
-    /// Keeps the band borders where they start
+    /// Keeps the band borders where they start, and cuts every space at them
     #[arg(long, help_heading = "Engine")]
     no_balance: bool,
     /// Makes a band panic in the middle of every Nth tick, each band in turn
