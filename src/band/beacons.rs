@@ -136,6 +136,12 @@ impl<'a> NearBeacons<'a> {
         }
     }
 
+    /// A guess at whether a beacon's rim runs through a cell that is soon to come.
+    #[inline(always)]
+    pub fn may_cut(&self, site: Site) -> bool {
+        !self.of_row.is_empty() && site.cell.column >= self.stale_from
+    }
+
     #[inline(never)]
     fn select(&mut self, index: &'a Index, site: Site) {
         let is_far = index.outlook.far.binary_search(&site).is_ok();

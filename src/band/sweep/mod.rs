@@ -127,6 +127,10 @@ impl<'a> Sweep<'a> {
                     Some(_) => {}
                     None => prefetch_lines(&store.tags, soon.members().start, 4),
                 }
+                if self.beacons.may_cut(soon.site) {
+                    prefetch_lines(&store.spots, soon.members().start, 4);
+                    prefetch_lines(&store.tags, soon.members().start, 4);
+                }
             }
             let bucket = store.bucket(id);
             self.visit(id, bucket);

@@ -1,11 +1,12 @@
 //! The paths for a cell's stayers.
 
-use super::Sweep;
+use super::{Sweep, jumpers::news_on};
 use crate::{
     EntityId,
     band::{
         atlas::BucketId,
         circle_views::Rover,
+        ledger::Ledger,
         profile::{Profile, Shortcut},
         protocol::{Side, Slot},
         store::{Bucket, Spot},
@@ -46,14 +47,14 @@ impl<'a> Sweep<'a> {
 
     #[inline(never)]
     fn visit_each_stayer(&mut self, id: BucketId, bucket: &'a Bucket) {
-        let (index, store, beacons) = (self.index, &self.index.store, &self.beacons);
+        let (index, store) = (self.index, &self.index.store);
         if index.follows_anyone() {
             for tag in &store.tags[bucket.stayers()] {
                 prefetch_lines(index.followed_by(tag.slot), 0, 2);
             }
         }
         for member in bucket.stayers().filter(|&member| index.profile_at(member).watches) {
-            let profile = index.profile_at(member);
+            let (profile, beacons) = (index.profile_at(member), &self.beacons);
             let follows = index.followed_by(store.tags[member].slot);
             let is_plain = follows
                 .iter()
@@ -61,6 +62,9 @@ impl<'a> Sweep<'a> {
                 && (beacons.unsteady.is_empty() || !beacons.concern(store.spots[member]));
             match profile.shortcut {
                 Shortcut::Cells if is_plain => self.scratch.sharers.push(member),
+                Shortcut::Cells if follows.is_empty() => {
+                    self.visit_with_beacons(id, &Watcher::stayer(index, bucket, member))
+                }
                 Shortcut::CellsWithMoves
                     if is_plain && !beacons.is_uneven && !profile.is_beacon =>
                 {
@@ -76,6 +80,24 @@ impl<'a> Sweep<'a> {
         if !self.scratch.sharers.is_empty() {
             self.share_by_kind(id);
         }
+    }
+
+    /// The change of a stayer with a plain view of cells: its cell's news, and its own of beacons.
+    fn visit_with_beacons(&mut self, bucket: BucketId, watcher: &Watcher) {
+        if self.recorder.is_full() {
+            return;
+        }
+        let books = &mut self.scratch.books;
+        books.draft.clear();
+        for side in [Side::Old, Side::New] {
+            let list = news_on(side, &mut books.draft);
+            self.cell_views.list_stayers(bucket, watcher.here.profile, side, list);
+        }
+        let mut ledger = Ledger::open(self.index, self.order, watcher, books);
+        self.beacons.unsteady.iter().for_each(|beacon| ledger.note_beacon(beacon));
+        ledger.close();
+        self.recorder.work += 32;
+        self.record(watcher);
     }
 
     /// Whether a stayer's short cut would say nothing of a target, which is right for one that it follows.
