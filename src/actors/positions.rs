@@ -17,8 +17,8 @@ const QUERY_TICKS: u64 = 8;
 /// How far a circle may go in a tick, in cell sides, and still be served by the rim surveyed before.
 const SLACK: f32 = 0.125;
 
-/// The rims as of the last tick. Their members are fetched, and the bands told where those are, while
-/// the game reads that tick. So the next waits only for the few that cross a circle.
+/// The rims as of the last tick. Their members are fetched, and their positions routed, while the game
+/// reads that tick. So the next waits only for the few that cross a circle.
 #[derive(Default)]
 pub(super) struct Survey {
     circles: Vec<State>,
@@ -30,6 +30,35 @@ pub(super) struct Survey {
 struct Member {
     slot: Slot,
     was: Position,
+}
+
+/// Asks the bands for the members of the cells along the rims of `circles`.
+pub(super) struct RimSearch {
+    circles: Vec<State>,
+    searches: Arc<Searches>,
+}
+
+impl RimSearch {
+    fn new(circles: Vec<State>, slack: f32) -> Option<Self> {
+        (!circles.is_empty()).then(|| {
+            let others = circles.iter().map(|&of| Search::Rim { of, slack }).collect();
+            let searches = Searches { others, max_ids: u32::MAX.into(), ..Searches::default() };
+            Self { circles, searches: Arc::new(searches) }
+        })
+    }
+
+    pub fn task(&self) -> Task {
+        Task::Search(self.searches.clone())
+    }
+}
+
+fn members_in(outcomes: Vec<Outcome>) -> impl Iterator<Item = Slot> {
+    outcomes.into_iter().flat_map(|outcome| {
+        let Outcome::Findings(Some(rims)) = outcome else {
+            unreachable!("rims hold fewer slots than that")
+        };
+        rims.ids.into_iter().map(|slot| slot as Slot)
+    })
 }
 
 impl World {
@@ -69,27 +98,38 @@ impl World {
         }
     }
 
-    /// Only straight after a commit.
-    pub async fn survey_rims(&mut self) -> Result<(), Error> {
+    /// The search to post right behind a commit. In a round of its own it would wake the bands once
+    /// more, which on few cores slows the next tick more than the rims do.
+    pub fn plan_survey(&self) -> Option<RimSearch> {
+        if self.router.sends_shifts {
+            return None;
+        }
+        let directory = &self.directory;
+        let states = directory.circles.iter().filter_map(|slot| directory.table.state(slot));
+        let circles = states.filter(|state| directory.profile(state).has_circle());
+        RimSearch::new(circles.collect(), self.slack())
+    }
+
+    /// Only straight after the directory's commit, and before anything else is posted.
+    pub async fn finish_survey(&mut self, search: Option<RimSearch>) -> Result<(), Error> {
         self.survey = Survey::default();
-        if !self.router.sends_shifts && self.directory.circles.len() > 0 {
-            let directory = &self.directory;
-            let circles: Vec<_> =
-                directory.circles.iter().filter_map(|slot| directory.table.state(slot)).collect();
-            let mut members = self.rims(&circles, self.slack()).await?;
-            members.extend(self.directory.circles.iter());
-            self.directory.keep_positions_of(&members);
-            self.send_stayers(members.iter().copied()).await;
-            for band in self.router.bands() {
-                if !self.router.outboxes[band].stayers.is_empty() {
-                    self.post(band, Task::None).await;
-                }
-            }
+        if let Some(search) = search {
+            let outcomes =
+                self.await_outcomes(self.router.bands(), |_| Some(search.task())).await?;
+            let slots: Vec<_> = members_in(outcomes).chain(self.directory.circles.iter()).collect();
+            self.directory.keep_positions_of(&slots);
             let member = |slot| Member { slot, was: self.directory.table[slot].at };
-            let members = members.into_iter().map(member).collect();
-            self.survey = Survey { circles, members, is_current: true };
+            self.survey.members = slots.into_iter().map(member).collect();
+            self.survey.circles = search.circles;
         }
         Ok(())
+    }
+
+    /// Must follow any change of territories, as the positions may wait in the outboxes.
+    pub async fn send_surveyed(&mut self) {
+        let slots: Vec<_> = self.survey.members.iter().map(|member| member.slot).collect();
+        self.send_stayers(slots.into_iter()).await;
+        self.survey.is_current = true;
     }
 
     fn slack(&self) -> f32 {
@@ -110,7 +150,10 @@ impl World {
             .flatten()
             .filter(|state| !is_surveyed(state))
             .collect();
-        let mut members = self.rims(&strays, 0.0).await?;
+        let mut members = Vec::new();
+        if let Some(search) = RimSearch::new(strays, 0.0) {
+            members.extend(members_in(self.ask(|_| Some(search.task())).await?));
+        }
         members.extend(self.directory.circles.iter().chain(self.members_to_send()));
         self.survey.is_current = false;
         members.iter().for_each(|&slot| self.directory.prefetch_record(slot));
@@ -140,22 +183,6 @@ impl World {
             .iter()
             .filter(move |member| !is_current || has_crossed(member))
             .map(|member| member.slot)
-    }
-
-    async fn rims(&mut self, circles: &[State], slack: f32) -> Result<Vec<Slot>, Error> {
-        let mut members = Vec::new();
-        if !circles.is_empty() {
-            let others = circles.iter().map(|&of| Search::Rim { of, slack }).collect();
-            let searches =
-                Arc::new(Searches { others, max_ids: u32::MAX.into(), ..Searches::default() });
-            for outcome in self.ask(|_| Some(Task::Search(searches.clone()))).await? {
-                let Outcome::Findings(Some(rims)) = outcome else {
-                    unreachable!("rims hold fewer slots than that")
-                };
-                members.extend(rims.ids.iter().map(|&slot| slot as Slot));
-            }
-        }
-        Ok(members)
     }
 
     async fn send_stayers(&mut self, slots: impl Iterator<Item = Slot>) {

@@ -147,8 +147,12 @@ impl World {
         &mut self,
         Prepared { order, reports, busy }: Prepared,
     ) -> Result<(), Error> {
+        let survey = self.plan_survey();
         for band in self.router.bands() {
             self.post(band, Task::Commit).await;
+            if let Some(survey) = &survey {
+                self.post(band, survey.task()).await;
+            }
             let refollows = order.refollows.iter().map(|(&slot, list)| (slot, list.clone()));
             self.router.outboxes[band].follows.extend(refollows);
         }
@@ -159,6 +163,7 @@ impl World {
         self.metrics.handovers.increment(self.census.count_jumps(&self.directory, &self.router));
         self.directory.commit(self.tick, &order.refollows, self.router.sends_shifts);
         self.router.sends_shifts &= self.needs_every_position();
+        self.finish_survey(survey).await?;
 
         let mut borders = self.balancer.forced.take();
         if borders.is_none() && self.config.engine.balance && reports.len() > 1 {
@@ -181,6 +186,7 @@ impl World {
             self.rebuild(band..band + 1).await?;
         }
         self.publish_sizes();
-        self.survey_rims().await
+        self.send_surveyed().await;
+        Ok(())
     }
 }

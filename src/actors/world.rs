@@ -88,6 +88,7 @@ impl World {
         self.census = Census::new(&self.directory, &self.router);
         self.set_folds(self.balancer.advise_folds(&self.router.folds, &self.census, true));
         self.visitors.clear();
+        self.survey = Survey::default();
         self.router.assign(self.territories_needed(false), &self.directory);
         // The bands are about to be told all there is.
         self.router.sends_shifts = self.needs_every_position();
@@ -218,6 +219,15 @@ impl World {
                 asked.push(band);
             }
         }
+        self.await_outcomes(asked, task_for).await
+    }
+
+    /// The second half of [`Self::ask`], for bands whose last posted task is the one of `task_for`.
+    pub async fn await_outcomes(
+        &mut self,
+        asked: impl IntoIterator<Item = usize>,
+        mut task_for: impl FnMut(usize) -> Option<Task>,
+    ) -> Result<Vec<Outcome>, Error> {
         let mut outcomes = vec![Outcome::Done; self.router.bands().len()];
         for band in asked {
             let mut panics = 0;
