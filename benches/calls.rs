@@ -1,34 +1,13 @@
-//! The vector kernel and single calls, beside a bare actor's round trip.
+//! Single calls, beside a bare actor's round trip.
 
 mod harness;
 
-use criterion::{Criterion, Throughput, criterion_group, criterion_main};
+use criterion::{Criterion, criterion_group, criterion_main};
 use harness::{Host, scene::Command};
-use ninegrid::{
-    Position, Query,
-    internals::{KernelProbe, VectorPath},
-};
+use ninegrid::Query;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
-use std::{hint::black_box, time::Duration};
+use std::time::Duration;
 use tokio::{runtime, sync::oneshot};
-
-fn kernel(criterion: &mut Criterion) {
-    let mut rng = fastrand::Rng::with_seed(0);
-    let mut target = |_| {
-        let old = Position::new(300.0 * rng.f32(), 300.0 * rng.f32());
-        [old, Position::new(old.x + 1.0, old.y - 1.0)]
-    };
-    let targets: Vec<_> = (0..136).map(&mut target).collect();
-    let watchers = &targets[..16];
-    let mut group = criterion.benchmark_group("kernel");
-    group.throughput(Throughput::Elements((watchers.len() * targets.len()) as u64));
-    for path in VectorPath::available() {
-        let mut probe = KernelProbe::new(path, &targets);
-        group.bench_function(path.name(), |b| {
-            b.iter(|| probe.crossings(black_box(watchers), 100.0))
-        });
-    }
-}
 
 struct Echo;
 
@@ -96,6 +75,6 @@ fn calls(criterion: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(2));
-    targets = kernel, calls
+    targets = calls
 }
 criterion_main!(benches);

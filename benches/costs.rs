@@ -5,8 +5,7 @@
 mod harness;
 
 use harness::{
-    Host, Player, VIEWS, figure, is_wanted, median, paired, quantile,
-    scene::{Command, Scene},
+    Host, Player, VIEWS, additions, figure, is_wanted, median, paired, quantile, scene::Command,
 };
 use metrics_exporter_prometheus::PrometheusBuilder;
 use ninegrid::{Batch, Beacon, Config, Tier, Update, View};
@@ -127,13 +126,6 @@ fn warm(name: &str, view: View) -> Host {
     let mut host = Host::new(scene, view, harness::config(scene));
     (0..25).for_each(|_| _ = host.step());
     host
-}
-
-fn additions(scene: Scene) -> impl Iterator<Item = (u64, [f32; 2])> {
-    scene.commands(0).into_iter().filter_map(|command| match command {
-        Command::Add { id, at, .. } => Some((id, at)),
-        _ => None,
-    })
 }
 
 fn with_feature(feature: &Feature, view: View) -> Host {

@@ -2,30 +2,34 @@
 
 mod actors;
 mod band;
-mod bits;
-mod buffers;
 #[cfg(feature = "capi")]
 mod capi;
-mod grid;
+mod collections;
+mod coordinator;
+mod geometry;
 mod handles;
 mod model;
-#[cfg_attr(not(feature = "nats"), path = "nats/absent.rs")]
+#[cfg(feature = "nats")]
 mod nats;
-mod prefetch;
+mod partition;
+mod sight;
+#[cfg(any(feature = "exporter", feature = "nats"))]
+mod sigpipe;
 mod snapshot;
+mod table;
 pub mod telemetry;
 
-pub use grid::{Bounds, Gid, Grid, GridError, Place, Position};
-pub use handles::{BlockingEngine, Engine, RecvError, Subscription};
+pub use geometry::{Bounds, Gid, Grid, GridError, Place, Position};
+pub use handles::{BlockingEngine, Engine, InlineEngine, RecvError, Subscription};
 pub use model::{
     EntityId,
     answers::{Answers, Found, Ids},
     batch::Batch,
-    change::Change,
     command::Command,
     config::Config,
     dump::{CellDump, WorldDump},
     error::{ConfigError, Error, Reason, Rejected, Rejection, SnapshotError},
+    events::Change,
     limits,
     properties::{Beacon, Entity, Properties, Update, View},
     query::Query,
@@ -33,16 +37,21 @@ pub use model::{
     stats::{BandStats, Stats},
     tick::Tick,
 };
-#[cfg(feature = "nats")]
-pub use nats::{Host, Nats};
 pub use snapshot::Snapshot;
+#[cfg(feature = "nats")]
+pub use {model::nats::Nats, nats::Host};
 
-/// Hooks for this crate's own tests, benchmarks and load test. They are no part of the API, and any
+/// The two state machines, for this crate's simulator to drive. They are no part of the API, and any
 /// release may change them.
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::actors::Fault;
-    pub use crate::band::{KernelProbe, SABOTAGE, VectorPath};
+    pub use crate::{
+        band::{
+            Band,
+            protocol::{Outcome, Request},
+        },
+        coordinator::Coordinator,
+    };
 }
 
 /// Runs the guides' examples as doctests.

@@ -1,7 +1,11 @@
 //! No thread outlives its engine. Alone in its process, as it counts the process's threads.
 #![cfg(target_os = "linux")]
 
-use ninegrid::{Batch, BlockingEngine, Config, Engine, Grid, internals::Fault};
+#[allow(dead_code)]
+#[path = "engine/sabotage.rs"]
+mod sabotage;
+
+use ninegrid::{Batch, BlockingEngine, Config, Engine, Grid};
 use std::{
     pin::pin,
     task::{Context, Waker},
@@ -23,7 +27,7 @@ fn however_an_engine_ends_it_leaves_no_thread() {
     assert!(threads() > before);
     stopped.tick(Batch::new().add(1, [1.0, 1.0])).unwrap();
     stopped.shutdown().unwrap();
-    failed.inject(Fault::PanicCoordinator).unwrap_err();
+    sabotage::on_coordinator(&failed, sabotage::die);
     drop(BlockingEngine::start(config.clone()).unwrap());
     drop(pin!(Engine::start(config)).poll(&mut Context::from_waker(Waker::noop())));
 

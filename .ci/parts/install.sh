@@ -45,3 +45,7 @@ check() {
 
 check crate --path "$scratch/crate"
 check repository --git "file://$scratch/repository"
+
+# A game's features of ractor are the engine's too, and these two change what its traits ask for.
+cd "$scratch/game-crate"
+cargo check --quiet --bin game-crate --features ninegrid/nats,ractor/cluster,ractor/async-trait

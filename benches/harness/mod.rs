@@ -1,8 +1,12 @@
 //! What the benchmarks share: the scenes, the engine as a host drives it, and paired timing.
 #![allow(dead_code, reason = "each benchmark uses a part")]
 
+#[path = "../../src/bin/ninegrid/load/game.rs"]
+pub mod game;
 #[path = "../../src/bin/ninegrid/load/scene.rs"]
 pub mod scene;
+#[path = "../../src/bin/ninegrid/load/tally.rs"]
+pub mod tally;
 
 use ninegrid::{Batch, BlockingEngine, Config, Grid, Properties, Tick, View};
 use scene::{CELL, Command, RADIUS, Scene};
@@ -10,13 +14,38 @@ use std::{hint::black_box, time::Instant};
 
 pub const VIEWS: [(&str, View); 2] = [("cells", View::Cells(1)), ("radius", View::Radius(RADIUS))];
 
-/// Whether the words after `cargo bench --bench NAME --`, if any, are all among `names`.
+/// The words after `cargo bench --bench NAME --`.
+fn words() -> impl Iterator<Item = String> {
+    std::env::args().skip(1).filter(|word| !word.starts_with("--"))
+}
+
+/// Whether the words, if any, are all among `names`.
 pub fn is_wanted(names: &[&str]) -> bool {
-    std::env::args().skip(1).all(|word| word.starts_with("--") || names.contains(&word.as_str()))
+    words().all(|word| names.contains(&word.as_str()))
+}
+
+/// Those of `names` that the words choose, or all if there are none. Exits on an unknown word.
+pub fn chosen(names: &[&'static str]) -> Vec<&'static str> {
+    let named = |word: String| {
+        names.iter().copied().find(|name| *name == word).unwrap_or_else(|| {
+            eprintln!("error: {word} is not one of {}", names.join(", "));
+            std::process::exit(2)
+        })
+    };
+    let chosen: Vec<_> = words().map(named).collect();
+    if chosen.is_empty() { names.to_vec() } else { chosen }
 }
 
 pub fn scene(name: &str) -> Scene {
     Scene::named(name, 0).expect("a standard scene")
+}
+
+/// Everyone's id, and where it starts.
+pub fn additions(scene: Scene) -> impl Iterator<Item = (u64, [f32; 2])> {
+    scene.commands(0).into_iter().filter_map(|command| match command {
+        Command::Add { id, at, .. } => Some((id, at)),
+        _ => None,
+    })
 }
 
 pub fn config(scene: Scene) -> Config {
@@ -124,6 +153,15 @@ pub struct Paired {
     pub ratio: f64,
 }
 
+impl Paired {
+    /// From each one's time in each round.
+    pub fn of(firsts: &[f64], seconds: &[f64]) -> Self {
+        let ratios: Vec<_> =
+            firsts.iter().zip(seconds).map(|(first, second)| second / first).collect();
+        Self { first_ms: median(firsts), second_ms: median(seconds), ratio: median(&ratios) }
+    }
+}
+
 /// Runs the two in turn, so that the machine's moods hit both. In a round each plays up to 7
 /// steps, or until it has taken a tenth of a second, and its median counts.
 pub fn paired(rounds: usize, first: &mut dyn Player, second: &mut dyn Player) -> Paired {
@@ -136,9 +174,7 @@ pub fn paired(rounds: usize, first: &mut dyn Player, second: &mut dyn Player) ->
     };
     let (firsts, seconds): (Vec<_>, Vec<_>) =
         (0..rounds).map(|_| (burst(first), burst(second))).unzip();
-    let ratios: Vec<_> =
-        firsts.iter().zip(&seconds).map(|(first, second)| second / first).collect();
-    Paired { first_ms: median(&firsts), second_ms: median(&seconds), ratio: median(&ratios) }
+    Paired::of(&firsts, &seconds)
 }
 
 /// Three figures or so.

@@ -52,7 +52,7 @@ tests:
           - exp_labels: { severity: warning, engine: w, instance: slow }
             exp_annotations: { summary: "The tick p99 of w is 75ms." }
 
-  - name: uneven bands under load, but not even or lightly loaded ones
+  - name: uneven bands under load, but not even or lightly loaded ones, or one that has gone
     interval: 1m
     input_series:
       - series: ninegrid_band_busy_seconds{engine="w", instance="uneven", band="0"}
@@ -67,6 +67,26 @@ tests:
         values: 0+24x15
       - series: ninegrid_band_busy_seconds{engine="w", instance="light", band="1"}
         values: 0+1x15
+      - series: ninegrid_band_busy_seconds{engine="w", instance="shrunk", band="0"}
+        values: 0+48x15
+      - series: ninegrid_band_busy_seconds{engine="w", instance="shrunk", band="1"}
+        values: 0x15
+      - series: ninegrid_band_placement{engine="w", instance="uneven", band="0", host="local"}
+        values: 1x15
+      - series: ninegrid_band_placement{engine="w", instance="uneven", band="1", host="local"}
+        values: 1x15
+      - series: ninegrid_band_placement{engine="w", instance="even", band="0", host="local"}
+        values: 1x15
+      - series: ninegrid_band_placement{engine="w", instance="even", band="1", host="local"}
+        values: 1x15
+      - series: ninegrid_band_placement{engine="w", instance="light", band="0", host="local"}
+        values: 1x15
+      - series: ninegrid_band_placement{engine="w", instance="light", band="1", host="local"}
+        values: 1x15
+      - series: ninegrid_band_placement{engine="w", instance="shrunk", band="0", host="local"}
+        values: 1x15
+      - series: ninegrid_band_placement{engine="w", instance="shrunk", band="1", host="local"}
+        values: 0x15
     alert_rule_test:
       - { eval_time: 9m, alertname: NinegridBandImbalance, exp_alerts: [] }
       - eval_time: 15m

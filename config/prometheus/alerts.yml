@@ -17,12 +17,15 @@ groups:
         annotations:
           summary: "The tick p99 of {{ $labels.engine }} is {{ $value | humanizeDuration }}."
 
-      # Uneven bands do no harm while the busiest has time to spare.
+      # Uneven bands do no harm while the busiest has time to spare. The average leaves out the
+      # bands that only an earlier engine of the name had.
       - alert: NinegridBandImbalance
         expr: |
-          max without (band) (rate(ninegrid_band_busy_seconds[2m]))
-            / avg without (band) (rate(ninegrid_band_busy_seconds[2m])) > 1.5
-          and max without (band) (rate(ninegrid_band_busy_seconds[2m])) > 0.5
+          max without (band) (deriv(ninegrid_band_busy_seconds[2m]))
+            / avg without (band) (
+              deriv(ninegrid_band_busy_seconds[2m]) and ignoring (host) ninegrid_band_placement > 0
+            ) > 1.5
+          and max without (band) (deriv(ninegrid_band_busy_seconds[2m])) > 0.5
         for: 10m
         labels: { severity: warning }
         annotations:
@@ -35,14 +38,14 @@ groups:
           summary: "Band {{ $labels.band }} of {{ $labels.engine }} was rebuilt after a fault."
 
       - alert: NinegridBandSaturated
-        expr: max without (band) (rate(ninegrid_band_busy_seconds[2m])) > 0.9
+        expr: max without (band) (deriv(ninegrid_band_busy_seconds[2m])) > 0.9
         for: 5m
         labels: { severity: warning }
         annotations:
           summary: "A band of {{ $labels.engine }} works {{ $value | humanizePercentage }} of the time."
 
       - alert: NinegridCoordinatorSaturated
-        expr: rate(ninegrid_coordinator_busy_seconds[2m]) > 0.9
+        expr: deriv(ninegrid_coordinator_busy_seconds[2m]) > 0.9
         for: 5m
         labels: { severity: warning }
         annotations:

@@ -14,9 +14,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut lines = Lines::new(bytes);
     if input::is_script(&mut lines).unwrap_or(false) {
         while let Ok(Some(line)) = lines.take() {
-            let _ = script::parse(&line.text);
+            let _ = script::parse(&line);
         }
-    } else if let Ok(trace) = Trace::read(lines, None) {
+    } else if let Ok(trace) = Trace::read(lines, &Default::default(), None, |_| ()) {
         let positions = trace.rows.iter().map(|row| row.at);
         let grid = fit::grid_around(positions.clone(), None).unwrap();
         for at in positions.filter(|at| at.x.abs() < 1e15 && at.y.abs() < 1e15) {

@@ -1,15 +1,20 @@
 //! The actor around a band.
 
+use super::local::Local;
 use crate::{
     band::{
         Band,
-        protocol::{Outcome, Request, Updates},
+        protocol::{Answer, Outcome, Request},
     },
-    model::rules::Rules,
+    model::config::Config,
 };
-use ractor::{Actor, ActorProcessingErr, ActorRef};
+use fearless_simd::Level;
+use ractor::{ActorProcessingErr, ActorRef};
 use std::time::{Duration, Instant};
 use tokio::sync::oneshot;
+
+/// A band's actor, or one that stands in for a band elsewhere.
+pub(crate) type BandRef = ActorRef<Local<BandCall>>;
 
 /// A request and the way back. A band that fails drops `reply`, which is how the coordinator finds
 /// out. So no answer can be late, or be taken for another's.
@@ -21,39 +26,40 @@ pub(crate) struct BandCall {
 pub(crate) struct BandReply {
     pub outcome: Outcome,
     pub took: Duration,
-    /// The request's emptied buffers, for reuse.
-    pub spare: Updates,
+    /// For its memory.
+    pub emptied: Request,
 }
 
-pub(crate) struct BandActor;
+/// Logs that a band has its part of a tick, before the coordinator hears of it.
+pub(crate) fn announce(engine: &str, band: usize, Outcome(answer): &Outcome) {
+    if let Answer::Report(report) = answer {
+        let events = report.counts.leaves + report.counts.limited();
+        tracing::trace!(target: "ninegrid::band", engine, band, events, "a band has worked out its part of a tick");
+    }
+}
 
-impl Actor for BandActor {
-    type Msg = BandCall;
-    type State = Band;
-    type Arguments = Rules;
+pub(crate) struct BandActor {
+    pub config: Config,
+    pub number: usize,
+}
 
-    async fn pre_start(
-        &self,
-        _: ActorRef<BandCall>,
-        rules: Rules,
-    ) -> Result<Band, ActorProcessingErr> {
-        Ok(Band::new(rules))
+#[ractor::actor(message = Local<BandCall>, state = Band, arguments = ())]
+impl BandActor {
+    async fn pre_start(&self, _: BandRef, _: ()) -> Result<Band, ActorProcessingErr> {
+        Ok(Band::new(&self.config, Level::new()))
     }
 
     async fn handle(
         &self,
-        _: ActorRef<BandCall>,
-        call: BandCall,
+        _: BandRef,
+        call: Local<BandCall>,
         band: &mut Band,
     ) -> Result<(), ActorProcessingErr> {
-        let (started, Request { updates, task }) = (Instant::now(), call.request);
-        let outcome = tracing::trace_span!("band").in_scope(|| band.handle(&updates, task));
+        let (started, Local(BandCall { mut request, reply })) = (Instant::now(), call);
+        let outcome = tracing::trace_span!("band").in_scope(|| band.handle(&mut request));
+        announce(&self.config.engine.name, self.number, &outcome);
         // The coordinator has stopped listening only if it has given this band up.
-        let _ = call.reply.send(BandReply {
-            outcome,
-            took: started.elapsed(),
-            spare: updates.recycled(),
-        });
+        let _ = reply.send(BandReply { outcome, took: started.elapsed(), emptied: request });
         Ok(())
     }
 }

@@ -1,13 +1,20 @@
 //! What the handles ask of the coordinator.
 
-use super::{Fault, gate::Ticket};
 use crate::{
-    Answers, Batch, Entity, EntityId, Error, Query, Rejected, Snapshot, Stats, Tick, WorldDump,
+    model::{
+        EntityId,
+        answers::Answers,
+        batch::Batch,
+        dump::WorldDump,
+        error::{Error, Rejected},
+        properties::Entity,
+        query::Query,
+        stats::Stats,
+        tick::Tick,
+    },
+    snapshot::Snapshot,
 };
-use std::{
-    sync::{Arc, Mutex, PoisonError},
-    time::Instant,
-};
+use std::sync::{Arc, Mutex, PoisonError};
 use tokio::sync::{broadcast, oneshot};
 
 pub(crate) type Reply<T> = oneshot::Sender<Result<T, Error>>;
@@ -23,19 +30,6 @@ pub(crate) enum Call {
     Snapshot { reply: Reply<Snapshot> },
     Dump { reply: Reply<WorldDump> },
     Stats { reply: Reply<Stats> },
-    Inject { fault: Fault, reply: Reply<()> },
-}
-
-pub(crate) struct Envelope {
-    pub call: Call,
-    pub sent: Instant,
-    pub ticket: Ticket,
-}
-
-pub(crate) enum Mail {
-    Call(Envelope),
-    /// Stops the coordinator. ractor's `drain` would too, but no band can be started meanwhile.
-    Last,
 }
 
 /// Where the contents of [`Parcel`]s end up that nobody claimed. There are never more of them than
@@ -48,11 +42,13 @@ pub(crate) struct Parcel<T> {
     returns: Returns<T>,
 }
 
-impl<T> Returns<T> {
-    pub fn new(contents: Vec<T>) -> Self {
-        Self(Arc::new(Mutex::new(contents)))
+impl<T> Default for Returns<T> {
+    fn default() -> Self {
+        Self(Arc::default())
     }
+}
 
+impl<T> Returns<T> {
     pub fn wrap(&self, contents: T) -> Parcel<T> {
         Parcel { contents: Some(contents), returns: Self(self.0.clone()) }
     }

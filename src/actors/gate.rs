@@ -1,7 +1,7 @@
 //! The way into the coordinator's mailbox: it bounds the work in flight, and knows why the engine
 //! has ended.
 
-use super::call::{Call, Envelope, Mail};
+use super::{call::Call, local::Local};
 use crate::{Error, telemetry::Metrics};
 use ractor::ActorRef;
 use std::{
@@ -16,9 +16,21 @@ use tokio::sync::{Notify, SetOnce};
 /// What a call costs beside its commands, in commands.
 const LEAST_WEIGHT: usize = 64;
 
+pub(crate) struct Envelope {
+    pub call: Call,
+    pub sent: Instant,
+    pub ticket: Ticket,
+}
+
+pub(crate) enum Mail {
+    Call(Envelope),
+    /// Stops the coordinator. ractor's `drain` would too, but no band can be started meanwhile.
+    Last,
+}
+
 pub(crate) struct Gate {
     /// `None` before the start, and once no more calls are accepted.
-    mailbox: Mutex<Option<ActorRef<Mail>>>,
+    mailbox: Mutex<Option<ActorRef<Local<Mail>>>>,
     in_flight: AtomicUsize,
     capacity: usize,
     room: Notify,
@@ -48,11 +60,11 @@ impl Gate {
         })
     }
 
-    fn mailbox(&self) -> MutexGuard<'_, Option<ActorRef<Mail>>> {
+    fn mailbox(&self) -> MutexGuard<'_, Option<ActorRef<Local<Mail>>>> {
         self.mailbox.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn open(&self, coordinator: ActorRef<Mail>) {
+    pub fn open(&self, coordinator: ActorRef<Local<Mail>>) {
         *self.mailbox() = Some(coordinator);
     }
 
@@ -112,7 +124,7 @@ impl Gate {
         let mailbox = self.mailbox();
         let coordinator = mailbox.as_ref().ok_or_else(|| self.reason())?;
         coordinator
-            .cast(Mail::Call(Envelope { call: call(), sent, ticket }))
+            .cast(Local(Mail::Call(Envelope { call: call(), sent, ticket })))
             .map_err(|_| self.fail(Error::failed(COORDINATOR_DIED)))
     }
 
@@ -124,7 +136,7 @@ impl Gate {
     pub fn close(&self) {
         if let Some(coordinator) = self.mailbox().take() {
             // This fails only if it has stopped already.
-            let _ = coordinator.cast(Mail::Last);
+            let _ = coordinator.cast(Local(Mail::Last));
         }
         self.room.notify_waiters();
     }

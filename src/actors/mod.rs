@@ -1,29 +1,19 @@
-//! The coordinator with its directory of entities, the band actors, supervision and balancing.
+//! The actors that drive the coordinator and the bands, with their supervision and back-pressure.
 
-mod balance;
 mod band_actor;
 mod call;
-mod census;
-mod coordinator;
-mod crew;
-mod directory;
-mod fault;
+mod coordinator_actor;
 mod gate;
-mod joining;
-mod loading;
-mod positions;
-mod querying;
-mod reporting;
-mod router;
-mod ticking;
-mod visitors;
-mod waking;
-mod world;
+mod links;
+mod local;
 
-pub(crate) use band_actor::BandCall;
-#[cfg(feature = "nats")]
-pub(crate) use band_actor::{BandActor, BandReply};
 pub(crate) use call::{Call, Reply};
-pub(crate) use coordinator::run;
-pub use fault::Fault;
+pub(crate) use coordinator_actor::run;
 pub(crate) use gate::Gate;
+pub(crate) use links::Hosts;
+#[cfg(feature = "nats")]
+pub(crate) use {
+    band_actor::{BandActor, BandCall, BandRef, BandReply, announce},
+    links::Starting,
+    local::Local,
+};

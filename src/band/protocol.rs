@@ -1,160 +1,129 @@
 //! What the coordinator and a band say to each other: plain data, so it can cross a network.
 
-use super::{Territory, VectorPath, held::Held};
 use crate::{
-    EntityId, Position, Properties,
-    buffers::{Map, recycle},
-    grid::{Cell, Extent},
+    collections::buffers::recycle,
+    geometry::{Cell, Extent, Position},
     model::{
-        events::{EventCounts, Events, Lists},
+        EntityId,
+        events::{EventCounts, Page},
+        properties::Properties,
         query::Filter,
     },
+    partition::Work,
+    sight::{ProfileId, Spot, State},
+    table::{Slot, Step, Views},
 };
 use serde::{Deserialize, Serialize};
 use std::{ops::Range, sync::Arc};
 
-/// An entity's row in the coordinator's table. A removed entity keeps its slot until the tick that
-/// reports it, so an id that is added again is a different slot.
-pub(crate) type Slot = u32;
-
-/// The number of one distinct set of [`Properties`].
-pub(crate) type ProfileId = u32;
-
-/// Views that reach at most this many cells are the common kind, for which every band mirrors rows.
-/// The rest are *far*, and bands are told where they are.
-pub(crate) const COMMON_REACH: u32 = 2;
-
-/// One cell of one space.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(crate) struct Site {
-    pub space: u32,
-    pub cell: Cell,
+/// A message to a band. Each gets one [`Outcome`], in order.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Request {
+    pub(crate) updates: Updates,
+    pub(crate) task: Task,
 }
 
-/// An entity at one moment.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct State {
-    pub at: Position,
-    pub cell: Cell,
-    pub profile: ProfileId,
+/// Changes to what a band holds. They apply in the order of the fields.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Updates {
+    /// The band forgets all that it holds.
+    pub starts_over: bool,
+    pub profiles: Vec<(ProfileId, Properties)>,
+    pub steps: Vec<Step>,
+    pub records: Vec<Record>,
+    /// The stored lists of the watchers that the band takes over, as of the last tick. They have
+    /// ids, as the band may lack a target that is about to leave.
+    pub lists: Vec<(Slot, Vec<(Slot, EntityId)>)>,
+    /// All that each of these watchers follows.
+    pub follows: Vec<(Slot, Vec<Slot>)>,
 }
 
-/// An entity at the last tick and now. `None` means that it wasn't, or isn't, in the world.
+impl Updates {
+    /// Roughly the work in it, counted in steps.
+    #[inline]
+    pub fn weight(&self) -> usize {
+        let others =
+            self.records.len() + self.profiles.len() + self.lists.len() + self.follows.len();
+        self.steps.len() + 16 * others + usize::from(self.starts_over)
+    }
+
+    /// Empty, for the sake of its memory.
+    pub fn recycled(mut self) -> Self {
+        self.steps.clear();
+        self.records.clear();
+        Self { steps: self.steps, records: self.records, ..Self::default() }
+    }
+}
+
+/// All that a band knows of an entity. It replaces what the band knew.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Record {
     pub slot: Slot,
     pub id: EntityId,
+    /// At the last tick.
     pub old: Option<State>,
+    /// `None` if it was removed, or has gone where the band doesn't need it.
     pub new: Option<State>,
-    /// The last finished tick in which its position changed, or 0. Kept only for tiers.
+    /// The last finished tick in which its position changed, or 0.
     pub last_move: u64,
+    pub is_refreshed: bool,
+    pub duty: Duty,
 }
 
-/// An entity that did more since the last tick than move within its cell. It is a *ghost* in its
-/// old cell, where its leaves are found, and an *arrival* in its new one, where its enters are.
-/// Every other entity is a *stayer*.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Jump {
-    pub record: Record,
-    /// Names the two halves of its change.
-    pub number: u32,
-    pub halves: Halves,
+/// What a band does for an entity. With none of these, it only holds a copy for others to see.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Duty {
+    /// It was the owner at the last tick.
+    pub owned: bool,
+    /// It is the owner now, or was the last one of a removed entity.
+    pub owns: bool,
+    /// The entity's change is a [`Part`].
+    pub is_split: bool,
+    /// The entity's work counts towards its row.
+    pub is_cut: bool,
 }
 
-/// What the two halves of a jumping watcher's change hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Halves {
-    /// The leaves, and the enters and moves.
-    Net,
-    /// All it saw, and all it sees. The coordinator takes the difference, since neither half could.
-    Whole,
-    /// All it saw, and all it sees, and that is its change.
-    Reset,
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) enum Task {
+    #[default]
+    None,
+    /// Works out the next tick. A [`Task::Commit`] follows, or else the band starts over.
+    Tick {
+        order: TickOrder,
+        /// Only there for its memory.
+        #[serde(skip)]
+        spare: Box<Report>,
+    },
+    /// Makes now the last tick.
+    Commit,
+    Search(Arc<Searches>),
 }
 
-/// A stayer's move.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Shift {
-    pub slot: Slot,
-    pub to: Position,
-}
-
-/// The few entities that matter beyond their neighbourhood.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Outlook {
-    /// The reach of the widest common view.
-    pub reach: u32,
-    /// Whether any watcher has a limit.
-    pub has_limits: bool,
-    /// Where the far watchers are and were, in rising order.
-    pub far: Vec<Site>,
-    /// Every entity that is a beacon, or was at the last tick.
-    pub beacons: Vec<Record>,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Followed {
-    pub slot: Slot,
-    pub id: EntityId,
-}
-
-/// Whom one watcher follows, by rising slot.
-pub(crate) type FollowList = Arc<[Followed]>;
-
-/// A target's movement.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Motion {
-    pub was: Position,
-    pub at: Position,
-    pub last_move: u64,
-}
-
-/// Changes to a band's index. They apply in the order of the fields.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Updates {
-    /// Gives up rows only straight after a commit.
-    pub territory: Option<Territory>,
-    pub profiles: Vec<(ProfileId, Properties)>,
-    pub outlook: Option<Arc<Outlook>>,
-    /// As of the last tick.
-    pub follows: Vec<(Slot, FollowList)>,
-    /// For watchers that another band, or this one before a fault, answered for at the last tick.
-    pub held: Held,
-    /// Stayers that are new to the band, or whose positions it wasn't told.
-    pub stayers: Vec<Record>,
-    pub shifts: Vec<Shift>,
-    /// A later jump of a slot replaces an earlier one.
-    pub jumps: Vec<Jump>,
-}
-
-impl Updates {
-    /// Roughly the work in it, counted in shifts.
-    #[inline]
-    pub fn weight(&self) -> usize {
-        self.shifts.len() + 8 * (self.stayers.len() + self.profiles.len()) + 64 * self.jumps.len()
-    }
-
-    pub fn recycled(mut self) -> Self {
-        recycle(&mut self.stayers);
-        self.shifts.clear();
-        self.jumps.clear();
-        Self { stayers: self.stayers, shifts: self.shifts, jumps: self.jumps, ..Self::default() }
-    }
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct TickOrder {
     pub number: u64,
     pub max_events: u64,
-    /// The follow lists that changed since the last tick.
-    pub refollows: Map<Slot, FollowList>,
-    /// If moves are reported: every followed target, as it may be in rows that the band lacks.
-    pub followed: Map<Slot, Motion>,
-    /// The far watchers for which each band looks through its own rows.
-    pub visitors: Vec<Jump>,
+    pub views: Views,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Searches {
+    pub stretches: Vec<Stretch>,
+    pub others: Vec<Search>,
+    pub max_ids: u64,
+    pub views: Views,
+}
+
+/// Adjacent cells of one row.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Stretch {
+    pub filter: Filter,
+    pub first: Cell,
+    pub cells: u32,
+}
+
+/// A band answers only for the entities that it owns.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) enum Search {
     Circle {
         filter: Filter,
@@ -166,41 +135,91 @@ pub(crate) enum Search {
         min: Position,
         max: Position,
     },
+    /// All that the band owns in the space is `within`.
     Nearest {
         filter: Filter,
         centre: Position,
         count: u32,
+        within: Extent,
     },
-    /// For a visitor, each band answers for its own rows.
-    VisibleTo {
-        watcher: Record,
-        is_visitor: bool,
-    },
-    WatchersOf(Record),
-    /// The slots of the stayers whose exact positions decide who is inside an entity's radius or
-    /// beacon, if it stands within `slack` of where it is said to.
-    Rim {
-        of: State,
-        slack: f32,
+    /// What a plain view held at the last tick.
+    PlainView(Slot),
+    /// The *slots* of the watchers whose views, or else the target's beacon, came as far as the
+    /// target at the last tick, margins included.
+    WatchersNear {
+        target: Spot,
+        beacon_span: Option<f32>,
     },
 }
 
-/// Adjacent cells of one row.
+/// A band's answer to a [`Request`].
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Outcome(pub(crate) Answer);
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) enum Answer {
+    #[default]
+    Done,
+    Report(Box<Report>),
+    Findings(Findings),
+    /// The band gave up, as it alone has too many events or ids.
+    TooMuch,
+}
+
+/// A band's part of a tick.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Report {
+    pub page: Page,
+    /// Of the page.
+    pub counts: EventCounts,
+    pub parts: Vec<Part>,
+    pub edits: ListEdits,
+    /// With `report_watched`: targets, and how many watchers with `wakes` each gained or lost.
+    pub wakers: Vec<(Slot, i32)>,
+    pub work: Work,
+}
+
+impl Report {
+    pub fn recycle(&mut self) {
+        self.page.recycle();
+        self.counts = EventCounts::default();
+        self.parts.clear();
+        recycle(&mut self.edits.edits);
+        recycle(&mut self.edits.lost);
+        recycle(&mut self.edits.gained);
+        recycle(&mut self.wakers);
+        self.work.rows.clear();
+        self.work.total = 0;
+    }
+}
+
+/// Part of a change, which the coordinator joins with the rest. A change is split when a plain view
+/// passes to another band, and when an id is removed and added again. Neither has moves.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Part {
+    pub watcher: Slot,
+    pub left: Vec<Slot>,
+    pub entered: Vec<Slot>,
+}
+
+/// What a tick did to the stored lists.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct ListEdits {
+    pub edits: Vec<ListEdit>,
+    /// Each edit's places in its list, which are taken out in turn with `swap_remove` …
+    pub lost: Vec<u32>,
+    /// … and the targets that are then appended.
+    pub gained: Vec<Slot>,
+}
+
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Stretch {
-    pub filter: Filter,
-    pub first: Cell,
-    pub cells: u32,
+pub(crate) struct ListEdit {
+    pub watcher: Slot,
+    pub lost: u32,
+    pub gained: u32,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Searches {
-    pub stretches: Vec<Stretch>,
-    pub others: Vec<Search>,
-    pub max_ids: u64,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Findings {
     pub ids: Vec<EntityId>,
     /// Where each stretch's answer lies in `ids`.
@@ -209,127 +228,4 @@ pub(crate) struct Findings {
     pub others: Vec<Range<u32>>,
     /// The squared distance of each id that [`Search::Nearest`] found, in order.
     pub distances: Vec<f32>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) enum Task {
-    #[default]
-    None,
-    /// Works out the events, and changes nothing. `spare` is only there for its memory.
-    Tick {
-        order: Arc<TickOrder>,
-        #[serde(skip)]
-        spare: Events,
-        /// Panic half-way, on purpose.
-        sabotage: bool,
-    },
-    /// Makes the last [`Task::Tick`] the last tick.
-    Commit,
-    /// Names the fullest of the cells that a tick would look at.
-    FindCrowd,
-    Search(Arc<Searches>),
-    UseVectorPath(VectorPath),
-    /// Panics, on purpose.
-    Sabotage,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Request {
-    pub updates: Updates,
-    pub task: Task,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Side {
-    Old,
-    New,
-}
-
-/// One half of a jumping watcher's change.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Half {
-    pub number: u32,
-    pub side: Side,
-    pub lists: Lists,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct RowWork {
-    /// For a folded space, its home.
-    pub row: u32,
-    /// In no unit: only its share of the band's total counts.
-    pub work: u64,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Crowd {
-    pub site: Site,
-    pub entities: usize,
-}
-
-/// A band's part of a tick.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Report {
-    pub events: Events,
-    pub halves: Vec<Half>,
-    /// The events of the groups, and of the halves that aren't [`Halves::Whole`].
-    pub counts: EventCounts,
-    /// The band gave up, as it alone has too many events.
-    pub overflowed: bool,
-    pub held: Arc<Held>,
-    /// What the visitors hold in the band's rows.
-    pub visitors_held: Held,
-    pub work: Vec<RowWork>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Outcome {
-    Done,
-    Report(Report),
-    Crowd(Option<Crowd>),
-    /// `None` if there were more than [`Searches::max_ids`].
-    Findings(Option<Findings>),
-}
-
-impl Record {
-    #[inline]
-    pub fn on(&self, side: Side) -> Option<&State> {
-        match side {
-            Side::Old => self.old.as_ref(),
-            Side::New => self.new.as_ref(),
-        }
-    }
-
-    #[inline]
-    pub fn states(&self) -> impl Iterator<Item = &State> {
-        self.old.iter().chain(&self.new)
-    }
-
-    /// An entity that has just been added has not moved.
-    #[inline]
-    pub fn motion(&self) -> Motion {
-        let at = self.new.map_or(Position::NOWHERE, |new| new.at);
-        Motion { was: self.old.map_or(at, |old| old.at), at, last_move: self.last_move }
-    }
-}
-
-impl Side {
-    #[inline]
-    pub fn other(self) -> Self {
-        match self {
-            Self::Old => Self::New,
-            Self::New => Self::Old,
-        }
-    }
-}
-
-impl Search {
-    /// The coordinates that a circle or rectangle covers.
-    pub fn extent(&self) -> Option<Extent> {
-        match *self {
-            Self::Circle { centre, radius, .. } => Some(Extent::point(centre).grown(radius)),
-            Self::Rect { min, max, .. } => Some(Extent { min, max }),
-            _ => None,
-        }
-    }
 }

@@ -89,6 +89,7 @@ impl NinegridProperties {
             beacon: beacon.map(NinegridBeacon::to_beacon).transpose()?,
             limit: limit.map(|limit| (limit != NINEGRID_NO_LIMIT).then_some(limit)),
             wakes: self.given(NINEGRID_HAS_WAKES, "wakes", self.wakes)?.map(|wakes| wakes != 0),
+            moves: None,
         })
     }
 
@@ -139,7 +140,9 @@ fn unused(name: &str) -> Failure {
 }
 
 impl From<Properties> for NinegridProperties {
-    fn from(Properties { view, space, layers, sees, beacon, limit, wakes }: Properties) -> Self {
+    fn from(
+        Properties { view, space, layers, sees, beacon, limit, wakes, .. }: Properties,
+    ) -> Self {
         let (kind, cells, radius) = match view {
             View::None => (NINEGRID_VIEW_NONE, 0, 0.0),
             View::Cells(cells) => (NINEGRID_VIEW_CELLS, cells, 0.0),

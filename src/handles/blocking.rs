@@ -1,9 +1,9 @@
 //! The blocking handle.
 
-use super::{Engine, Subscription, wait::wait};
+use super::{engine::Engine, subscription::Subscription, wait::wait};
 use crate::{
     Answers, Batch, CellDump, Config, Entity, EntityId, Error, Found, Grid, Place, Properties,
-    Query, Rejected, Snapshot, Stats, Tick, Update, WorldDump, actors::Fault,
+    Query, Rejected, Snapshot, Stats, Tick, Update, WorldDump,
 };
 
 /// A handle to a running engine, for a game loop that has no async runtime. It has every method of
@@ -88,11 +88,12 @@ impl BlockingEngine {
         fn stats() -> Stats;
         fn shutdown() -> ();
     }
+}
 
-    /// Causes a fault on purpose. See [`crate::internals`].
-    #[doc(hidden)]
-    pub fn inject(&self, fault: Fault) -> Result<(), Error> {
-        wait(self.0.inject(fault))
+impl Engine {
+    /// A blocking handle to the same engine.
+    pub fn blocking(&self) -> BlockingEngine {
+        self.clone().into()
     }
 }
 

@@ -1,12 +1,12 @@
 //! The async handle.
 
-use super::{BlockingEngine, Subscription, runtime::Running};
+use super::{runtime::Running, subscription::Subscription};
 use crate::{
     Answers, Batch, CellDump, Command, Config, Entity, EntityId, Error, Found, Grid, Place,
     Properties, Query, Rejected, Snapshot, Stats, Tick, Update, WorldDump,
-    actors::{Call, Fault, Reply},
-    limits::{MAX_BATCH_LEN, MAX_SUBSCRIPTION_TICKS},
-    model::image::Image,
+    actors::{Call, Reply},
+    coordinator::image::Image,
+    limits::MAX_SUBSCRIPTION_TICKS,
 };
 use std::{fmt, mem, sync::Arc};
 use tokio::sync::{broadcast, oneshot};
@@ -51,11 +51,6 @@ impl Engine {
     pub async fn restore(config: Config, snapshot: Snapshot) -> Result<Self, Error> {
         let image = snapshot.into_image_for(&config)?;
         Ok(Self { running: Running::start(config, image).await? })
-    }
-
-    /// A blocking handle to the same engine.
-    pub fn blocking(&self) -> BlockingEngine {
-        self.clone().into()
     }
 
     /// The world's geometry.
@@ -116,13 +111,12 @@ impl Engine {
     }
 
     async fn execute(&self, command: Command) -> Result<(), Error> {
-        let rejected = self.apply(Batch::new().push(command)).await?.pop();
-        rejected.map_or(Ok(()), |rejected| Err(rejected.rejection.into()))
+        Error::from_first(self.apply(Batch::new().push(command)).await?)
     }
 
     /// Applies a batch, and returns the commands of it that were rejected.
     pub async fn apply(&self, batch: &mut Batch) -> Result<Vec<Rejected>, Error> {
-        let weight = weigh(batch.len())?;
+        let weight = batch.checked_len()?;
         let call = |reply| Call::Apply { batch: mem::take(batch), reply: Some(reply) };
         let (rejected, emptied) = self.call_weighing(weight, call).await?;
         *batch = emptied;
@@ -132,7 +126,7 @@ impl Engine {
     /// Hands a batch over as soon as the queue has room, without waiting for it to apply. Its
     /// rejections come with the next tick.
     pub async fn submit(&self, batch: &mut Batch) -> Result<(), Error> {
-        let weight = weigh(batch.len())?;
+        let weight = batch.checked_len()?;
         self.running
             .gate
             .send(weight, || Call::Apply { batch: mem::take(batch), reply: None })
@@ -141,7 +135,7 @@ impl Engine {
 
     /// Like [`submit`](Self::submit), but never waits: with no room it gives [`Error::Full`].
     pub fn try_submit(&self, batch: &mut Batch) -> Result<(), Error> {
-        let weight = weigh(batch.len())?;
+        let weight = batch.checked_len()?;
         self.running.gate.try_send(weight, || Call::Apply { batch: mem::take(batch), reply: None })
     }
 
@@ -152,7 +146,7 @@ impl Engine {
     /// of running a new one. Its own batch still applies, and the next tick reports it. So the
     /// callers of `tick` get every tick exactly once.
     pub async fn tick(&self, batch: &mut Batch) -> Result<Tick, Error> {
-        let weight = weigh(batch.len())?;
+        let weight = batch.checked_len()?;
         let call = |reply| Call::Tick { batch: mem::take(batch), reply };
         let (tick, emptied) = self.call_weighing(weight, call).await?;
         *batch = emptied;
@@ -172,9 +166,7 @@ impl Engine {
 
     /// Answers one query.
     pub async fn query(&self, query: Query) -> Result<Found, Error> {
-        let answers = self.query_batch([query]).await?;
-        let answer = answers.get(0).expect("every query has an answer");
-        Ok(Found { tick: answers.tick(), ids: answer?.to_vec() })
+        self.query_batch([query]).await?.into_found()
     }
 
     /// Answers many queries in one fan-out, all from the same moment.
@@ -182,13 +174,20 @@ impl Engine {
         &self,
         queries: impl IntoIterator<Item = Query>,
     ) -> Result<Answers, Error> {
-        let queries: Vec<_> = queries.into_iter().take(MAX_BATCH_LEN + 1).collect();
-        self.call_weighing(weigh(queries.len())?, |reply| Call::Query { queries, reply }).await
+        let queries = Query::collect(queries)?;
+        self.call_weighing(queries.len(), |reply| Call::Query { queries, reply }).await
     }
 
     /// Delivers every later tick, whoever runs it. At least `capacity` ticks are buffered, up to
-    /// [`MAX_SUBSCRIPTION_TICKS`]. The engine never waits for a subscriber.
+    /// [`MAX_SUBSCRIPTION_TICKS`]: asking for more gives that many, and logs a warning. The engine
+    /// never waits for a subscriber.
     pub async fn subscribe(&self, capacity: usize) -> Result<Subscription, Error> {
+        if capacity > MAX_SUBSCRIPTION_TICKS {
+            tracing::warn!(
+                "a subscription asked to buffer {capacity} ticks, and gets the limit of \
+                 {MAX_SUBSCRIPTION_TICKS}"
+            );
+        }
         let capacity = capacity.min(MAX_SUBSCRIPTION_TICKS).next_power_of_two();
         let (sender, receiver) = broadcast::channel(capacity);
         self.call(|reply| Call::Subscribe { sender, capacity, reply }).await?;
@@ -238,15 +237,9 @@ impl Engine {
 
     /// One cell of one space, for printing.
     pub async fn dump_cell(&self, place: impl Into<Place>, space: u32) -> Result<CellDump, Error> {
-        let (place, grid) = (place.into(), self.grid());
-        let mut members = self.query(Query::cell(place).in_space(space)).await?.into_vec();
-        members.sort_unstable();
-        let gid = match place {
-            Place::Position(at) => grid.gid(grid.cell_at(at)),
-            Place::Cell(gid) => gid,
-        };
-        let bounds = grid.cell_bounds(gid).expect("the query has checked the place");
-        Ok(CellDump { gid, space, bounds, members })
+        let place = place.into();
+        let members = self.query(Query::cell(place).in_space(space)).await?.into_vec();
+        Ok(CellDump::new(self.grid(), place, space, members))
     }
 
     /// The engine's figures.
@@ -260,12 +253,6 @@ impl Engine {
     /// Dropping the last handle does the same without waiting.
     pub async fn shutdown(&self) -> Result<(), Error> {
         self.running.shutdown().await
-    }
-
-    /// Causes a fault on purpose. See [`crate::internals`].
-    #[doc(hidden)]
-    pub async fn inject(&self, fault: Fault) -> Result<(), Error> {
-        self.call(|reply| Call::Inject { fault, reply }).await
     }
 
     async fn call<T>(&self, call: impl FnOnce(Reply<T>) -> Call) -> Result<T, Error> {
@@ -284,10 +271,6 @@ impl Engine {
             Err(_) => Err(self.running.gate.ending().await),
         }
     }
-}
-
-fn weigh(len: usize) -> Result<usize, Error> {
-    if len > MAX_BATCH_LEN { Err(Error::BatchTooLarge) } else { Ok(len) }
 }
 
 impl fmt::Debug for Engine {

@@ -2,8 +2,8 @@
 
 use crate::{
     Config, Error, Grid,
-    actors::{self, Gate},
-    model::image::Image,
+    actors::{self, Gate, Hosts},
+    coordinator::image::Image,
     telemetry::Metrics,
 };
 use std::{
@@ -27,6 +27,7 @@ struct EndOnDrop(Arc<Gate>);
 
 impl Drop for EndOnDrop {
     fn drop(&mut self) {
+        self.0.metrics.retire();
         self.0.end();
     }
 }
@@ -34,7 +35,10 @@ impl Drop for EndOnDrop {
 impl Running {
     pub async fn start(config: Config, image: Image) -> Result<Arc<Self>, Error> {
         config.validate()?;
-        let (settings, grid, bands) = (&config.engine, config.grid().clone(), config.bands());
+        let bands = config.bands();
+        // The number of cores is asked for once, as it can change.
+        let config = config.with_bands(bands);
+        let (settings, grid) = (&config.engine, config.grid().clone());
         let gate = Gate::new(
             settings.queue_capacity,
             Arc::new(Metrics::new(&settings.name, bands, settings.queue_capacity)),
@@ -46,7 +50,14 @@ impl Running {
             // If the caller has dropped its future, there will be no handle to close the gate.
             let on_start = || started.send(()).unwrap_or_else(|()| gate.close());
             match runtime(bands) {
-                Ok(runtime) => runtime.block_on(actors::run(config, image, gate.clone(), on_start)),
+                Ok(runtime) => runtime.block_on(async {
+                    match find_hosts(&config).await {
+                        Ok(hosts) => {
+                            actors::run(config, image, hosts, gate.clone(), on_start).await
+                        }
+                        Err(error) => _ = gate.fail(error),
+                    }
+                }),
                 Err(error) => {
                     _ = gate
                         .fail(Error::failed(format_args!("its runtime could not start: {error}")))
@@ -84,6 +95,15 @@ impl Drop for Running {
     fn drop(&mut self) {
         self.gate.close();
     }
+}
+
+/// `None` unless the config has `[nats]`, which without that feature is not valid.
+async fn find_hosts(_config: &Config) -> Result<Option<Box<dyn Hosts>>, Error> {
+    #[cfg(feature = "nats")]
+    if let Some(nats) = &_config.nats {
+        return Ok(Some(Box::new(crate::nats::NatsHosts::find(nats, _config).await?)));
+    }
+    Ok(None)
 }
 
 fn runtime(bands: usize) -> std::io::Result<tokio::runtime::Runtime> {

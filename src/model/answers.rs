@@ -1,8 +1,14 @@
 //! What queries find.
 
-use super::{EntityId, error::Rejection, events::Span};
-use crate::prefetch::{prefetch, prefetch_lines};
-use std::{fmt, ops::Deref};
+use super::{
+    EntityId,
+    error::{Error, Rejection},
+};
+use crate::collections::prefetch::{prefetch, prefetch_lines};
+use std::{
+    fmt,
+    ops::{Deref, Range},
+};
 
 /// The ids that one query found, in no particular order unless it was
 /// [`Query::nearest`](crate::Query::nearest). Dereferences to a slice.
@@ -73,6 +79,21 @@ pub struct Answers {
     pub(crate) of_query: Vec<u32>,
 }
 
+/// A stretch of one of [`Answers::parts`].
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Span {
+    pub part: u32,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    #[inline]
+    fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
 /// A nine-grid is one span for each of its rows. Any other answer needs only the first.
 pub(crate) type Answer = Result<[Span; 3], Rejection>;
 
@@ -104,6 +125,11 @@ impl Answers {
             self.prefetch_after(index);
             self.read(answer)
         })
+    }
+
+    /// The answer to a batch of one.
+    pub(crate) fn into_found(self) -> Result<Found, Error> {
+        Ok(Found { tick: self.tick, ids: self.read(self.of_query[0])?.to_vec() })
     }
 
     /// Answers are read in no order that the processor could guess.

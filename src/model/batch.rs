@@ -2,10 +2,12 @@
 
 use super::{
     EntityId,
-    command::Command,
+    command::{Command, CommandKind},
+    error::Error,
+    limits::MAX_BATCH_LEN,
     properties::{Properties, Update},
 };
-use crate::grid::{Place, Position};
+use crate::geometry::{Place, Position};
 
 /// Commands that apply in order, with nothing between them.
 ///
@@ -38,7 +40,10 @@ struct Other {
     command: Command,
 }
 
-/// Some moves, and the other command that follows them unless they end the batch.
+/// The most moves in a [`Run`], so that bands can work on the start of a batch while the rest applies.
+const LONGEST_RUN: usize = 2048;
+
+/// Some moves, and the other command that follows them, if one does.
 pub(crate) struct Run<'a> {
     pub first_index: usize,
     pub moves: &'a [Move],
@@ -129,22 +134,33 @@ impl Batch {
     }
 
     pub(crate) fn runs(&self) -> impl Iterator<Item = Run<'_>> {
-        (0..=self.others.len()).map(|run| {
-            let start = run.checked_sub(1).map_or(0, |before| self.others[before].moves_before);
-            let other = self.others.get(run);
-            let end = other.map_or(self.moves.len(), |other| other.moves_before);
-            Run {
-                first_index: start + run,
-                moves: &self.moves[start..end],
-                then: other.map(|other| &other.command),
-            }
+        let (mut start, mut others) = (0, 0);
+        std::iter::from_fn(move || {
+            let other = self.others.get(others);
+            let end = other.map_or(self.moves.len(), |it| it.moves_before).min(start + LONGEST_RUN);
+            let then = other.filter(|other| other.moves_before == end).map(|other| &other.command);
+            let run = Run { first_index: start + others, moves: &self.moves[start..end], then };
+            (start, others) = (end, others + usize::from(then.is_some()));
+            (!run.moves.is_empty() || then.is_some()).then_some(run)
         })
+    }
+
+    pub(crate) fn checked_len(&self) -> Result<usize, Error> {
+        if self.len() > MAX_BATCH_LEN { Err(Error::BatchTooLarge) } else { Ok(self.len()) }
+    }
+
+    /// How many commands of each kind it has.
+    pub(crate) fn counts(&self) -> [u64; CommandKind::NAMES.len()] {
+        let mut counts = [0; CommandKind::NAMES.len()];
+        counts[CommandKind::Move as usize] = self.moves.len() as u64;
+        self.others.iter().for_each(|other| counts[other.command.kind() as usize] += 1);
+        counts
     }
 
     /// Empties the batch for its next use.
     pub(crate) fn recycled(mut self) -> Self {
-        crate::buffers::recycle(&mut self.moves);
-        crate::buffers::recycle(&mut self.others);
+        crate::collections::buffers::recycle(&mut self.moves);
+        crate::collections::buffers::recycle(&mut self.others);
         self
     }
 }

@@ -5,7 +5,7 @@ use super::{
     command_serde::Line,
     properties::{Properties, Update},
 };
-use crate::grid::Place;
+use crate::geometry::Place;
 use serde::{Deserialize, Serialize};
 
 /// One change to the world, as data: for logs, replays and queues of your own.

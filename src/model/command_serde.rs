@@ -5,7 +5,7 @@ use super::{
     command::{Command, CommandKind},
     properties::{Beacon, Properties, Update, View},
 };
-use crate::grid::{Gid, Place, Position};
+use crate::geometry::{Gid, Place, Position};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use std::fmt;
 
@@ -36,6 +36,8 @@ pub(super) struct Line {
     limit: Option<Option<u32>>,
     #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
     wakes: Option<bool>,
+    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    moves: Option<bool>,
 }
 
 /// Tells a key that is `null` from one that is absent.
@@ -48,8 +50,22 @@ impl TryFrom<Line> for Command {
 
     fn try_from(line: Line) -> Result<Self, String> {
         use CommandKind as Op;
-        let Line { op, id, target, x, y, gid, view, space, layers, sees, beacon, limit, wakes } =
-            line;
+        let Line {
+            op,
+            id,
+            target,
+            x,
+            y,
+            gid,
+            view,
+            space,
+            layers,
+            sees,
+            beacon,
+            limit,
+            wakes,
+            moves,
+        } = line;
         let name = Op::NAMES[op as usize];
         let place = match (x, y, gid) {
             (None, None, None) => None,
@@ -57,7 +73,7 @@ impl TryFrom<Line> for Command {
             (None, None, Some(gid)) => Some(Place::Cell(gid)),
             _ => return Err("a place is either `x` and `y`, or `gid`".into()),
         };
-        let update = Update { place: None, view, space, layers, sees, beacon, limit, wakes };
+        let update = Update { place: None, view, space, layers, sees, beacon, limit, wakes, moves };
         let follows = matches!(op, Op::Follow | Op::Unfollow);
         for (what, is_given, is_allowed) in [
             ("place", place.is_some(), !follows && op != Op::Refresh),
@@ -100,14 +116,14 @@ impl From<Command> for Line {
                 (Update::new(), Some(target))
             }
         };
-        let Update { place, view, space, layers, sees, beacon, limit, wakes } = update;
+        let Update { place, view, space, layers, sees, beacon, limit, wakes, moves } = update;
         let (x, y, gid) = match place {
             Some(Place::Position(at)) => (Some(at.x), Some(at.y), None),
             Some(Place::Cell(gid)) => (None, None, Some(gid)),
             None => (None, None, None),
         };
         let (op, id) = (command.kind(), command.id());
-        Self { op, id, target, x, y, gid, view, space, layers, sees, beacon, limit, wakes }
+        Self { op, id, target, x, y, gid, view, space, layers, sees, beacon, limit, wakes, moves }
     }
 }
 

@@ -6,7 +6,7 @@ use super::{
     limits::{MAX_BANDS, MAX_BATCH_LEN, MAX_ENTITIES, MAX_EVENTS_PER_TICK},
     rules::{OutOfBounds, Rules, Tier, ViewRules},
 };
-use crate::{grid::Grid, nats::Nats};
+use crate::{geometry::Grid, model::nats::Nats};
 use serde::{Deserialize, Serialize};
 use std::num::NonZero;
 
@@ -144,7 +144,7 @@ impl Config {
         self
     }
 
-    /// A tick with more events than this fails, as do queries whose answers hold more ids.
+    /// A tick with more enters and moves than this fails, as do queries whose answers hold more ids.
     /// The default is 200 million.
     pub fn with_max_events_per_tick(mut self, events: u64) -> Self {
         self.engine.max_events_per_tick = events;

@@ -6,11 +6,14 @@ use super::{
     rules::{OutOfBounds, Rules, ViewRules},
 };
 use crate::{
-    grid::{Bounds, Grid},
-    nats::Nats,
+    geometry::{Bounds, Grid},
+    model::nats::Nats,
 };
+use encoding_rs::UTF_8;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::{Deserialize, Serialize};
 use std::{fs::File, io::Read, path::Path};
+use toml::de::{DeTable, Deserializer};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
@@ -41,18 +44,26 @@ struct World {
 impl Config {
     /// Reads a config from TOML text.
     pub fn from_toml(text: &str) -> Result<Self, ConfigError> {
-        let file: ConfigFile =
-            toml::from_str(text).map_err(|error| in_plain_words(describe(error, text)))?;
+        let document = DeTable::parse(text).map_err(|error| describe(error, text))?;
+        // Serde would quote the string, which is likely a URL with its password.
+        if let Some(nats) = document.get_ref().get("nats").filter(|nats| nats.get_ref().is_str()) {
+            return Err(at_line(text, nats.span().start, "`nats` must be a table, with a `url`"));
+        }
+        let file = ConfigFile::deserialize(Deserializer::from(document))
+            .map_err(|error| describe(error, text))?;
         file.try_into()
     }
 
-    /// Reads a config from a TOML file.
+    /// Reads a config from a TOML file, in UTF-8 or in UTF-16 with a byte-order mark.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, ConfigError> {
         let path = path.as_ref();
         let in_file =
             |problem: &dyn std::fmt::Display| ConfigError(format!("{}: {problem}", path.display()));
         let mut text = String::new();
         let length = File::open(path)
+            .map(|file| {
+                DecodeReaderBytesBuilder::new().encoding(Some(UTF_8)).bom_override(true).build(file)
+            })
             .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text))
             .map_err(|error| in_file(&error))?;
         if length as u64 > MAX_FILE_BYTES {
@@ -62,35 +73,22 @@ impl Config {
     }
 }
 
-/// A TOML error quotes the line at fault, and often the value. Where either could be a credential,
-/// this gives only their place.
+/// A TOML error quotes the line at fault. Where that could hold a credential, this gives only its
+/// number.
 fn describe(mut error: toml::de::Error, text: &str) -> ConfigError {
     let lower_case = text.to_lowercase();
     if !["nats", "password", "token", "@"].iter().any(|sign| lower_case.contains(sign)) {
+        error.set_input(Some(text));
         return ConfigError(error.to_string().trim_end().into());
     }
-    let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-    let line = before.split('\n').count();
     error.set_input(None);
-    let message = error.to_string();
-    let problem = match message.rsplit_once(", expected ") {
-        Some((found, expected)) if found.starts_with("invalid ") => format!("expected {expected}"),
-        _ => message,
-    };
-    ConfigError(format!(
-        "TOML parse error at line {line}: {}",
-        problem.trim_end().replace('\n', " ")
-    ))
+    let problem = error.to_string().trim_end().replace('\n', " ");
+    at_line(text, error.span().map_or(0, |span| span.start), &problem)
 }
 
-/// Says what is allowed where serde names a Rust type.
-fn in_plain_words(ConfigError(message): ConfigError) -> ConfigError {
-    const WHOLE: &str = "a whole number in the key's range, and not negative";
-    let words = [("usize", WHOLE), ("u32", WHOLE), ("u64", WHOLE), ("f32", "a number")];
-    let plain = words.iter().find_map(|(name, words)| {
-        Some(format!("{}expected {words}", message.strip_suffix(&format!("expected {name}"))?))
-    });
-    ConfigError(plain.unwrap_or(message))
+fn at_line(text: &str, offset: usize, problem: &str) -> ConfigError {
+    let line = text.get(..offset).unwrap_or_default().split('\n').count();
+    ConfigError(format!("TOML parse error at line {line}: {problem}"))
 }
 
 impl TryFrom<ConfigFile> for Config {

@@ -1,7 +1,7 @@
 //! Cells with their members, for people to read.
 
 use super::EntityId;
-use crate::grid::{Bounds, Gid, Grid};
+use crate::geometry::{Bounds, Gid, Grid, Place};
 use std::{fmt, ops::Range};
 
 /// One cell of one space. `Display` prints it on one line.
@@ -38,6 +38,19 @@ pub struct WorldDump {
     pub bands: Vec<Range<u32>>,
     /// The occupied cells, by space and then by gid.
     pub cells: Vec<CellDump>,
+}
+
+impl CellDump {
+    /// Of a place that a query has accepted.
+    pub(crate) fn new(grid: &Grid, place: Place, space: u32, mut members: Vec<EntityId>) -> Self {
+        members.sort_unstable();
+        let gid = match place {
+            Place::Position(at) => grid.gid(grid.cell_at(at)),
+            Place::Cell(gid) => gid,
+        };
+        let bounds = grid.cell_bounds(gid).expect("the query has checked the place");
+        Self { gid, space, bounds, members }
+    }
 }
 
 impl fmt::Display for CellDump {

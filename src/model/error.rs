@@ -1,7 +1,7 @@
 //! What can go wrong, and why.
 
 use super::{EntityId, limits::MAX_BATCH_LEN};
-use crate::grid::{Gid, GridError};
+use crate::geometry::{Gid, GridError};
 use serde::{Deserialize, Serialize};
 use std::{fmt, sync::Arc};
 
@@ -33,11 +33,13 @@ pub enum Error {
     /// The batch is longer than [`MAX_BATCH_LEN`]. None of it was handed over.
     #[error("a batch may hold at most {MAX_BATCH_LEN} commands or queries")]
     BatchTooLarge,
-    /// The tick would pass `max_events_per_tick`, so it didn't happen. Its batch has applied, and
-    /// all changes stay pending: thin out the crowd and tick again.
+    /// The tick's enters and moves would pass `max_events_per_tick`, so it didn't happen. Its batch
+    /// has applied, and all changes stay pending: remove watchers, or narrow or limit their views,
+    /// and tick again. Leaves don't count, so that always leads to a good tick.
     #[error(
-        "the tick would have more than {limit} events (max_events_per_tick): the most crowded cell \
-         is gid {gid} in space {space}, with {entities} entities; the changes stay pending"
+        "the tick would have more than {limit} enters and moves (max_events_per_tick), from a \
+         crowd, a beacon or many refreshes; the most crowded cell is gid {gid} in space {space}, \
+         with {entities} entities; the changes stay pending"
     )]
     #[non_exhaustive]
     TooManyEvents {
@@ -47,7 +49,7 @@ pub enum Error {
         gid: Gid,
         /// That cell's space.
         space: u32,
-        /// How many entities are in it, or were at the last tick.
+        /// How many entities are in it.
         entities: usize,
     },
     /// The answers to one call would hold more ids than `max_events_per_tick`.
@@ -72,6 +74,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// The outcome of a batch of one.
+    pub(crate) fn from_first(mut rejected: Vec<Rejected>) -> Result<(), Self> {
+        rejected.pop().map_or(Ok(()), |rejected| Err(rejected.rejection.into()))
+    }
+
     pub(crate) fn failed(cause: impl fmt::Display) -> Self {
         Self::Failed { cause: cause.to_string() }
     }

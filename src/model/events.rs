@@ -1,205 +1,225 @@
-//! How a tick's events are stored: flat lists of ids, shared by the watchers they are true for.
+//! How a tick's changes are stored, and one watcher's part of them.
 
 use super::EntityId;
-use crate::{buffers::recycle, grid::Position, prefetch::prefetch_lines};
+use crate::{
+    collections::{
+        buffers::recycle,
+        prefetch::{AHEAD, prefetch, prefetch_lines},
+    },
+    geometry::Position,
+};
 use serde::{Deserialize, Serialize};
-use std::ops::Range;
+use std::{ops::Range, slice};
 
-/// A stretch of one of several lists of ids.
+/// What changed for one watcher. Handle [`left`](Self::left), then [`entered`](Self::entered), then
+/// [`moved`](Self::moved): an id that was removed and added again is in the first two.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Span {
-    pub part: u32,
-    pub start: u32,
-    pub end: u32,
+pub struct Change<'a> {
+    watcher: EntityId,
+    reset: bool,
+    left: &'a [EntityId],
+    entered: &'a [EntityId],
+    moved: &'a [EntityId],
+    entered_positions: &'a [Position],
+    moved_positions: &'a [Position],
 }
 
-impl Span {
-    pub fn new(part: usize, range: Range<usize>) -> Self {
-        Self { part: part as u32, start: range.start as u32, end: range.end as u32 }
+impl<'a> Change<'a> {
+    /// Whose view changed.
+    #[inline]
+    pub fn watcher(&self) -> EntityId {
+        self.watcher
     }
 
+    /// Whether the watcher was removed or refreshed since the last tick. Its leaves are then for
+    /// the game's bookkeeping alone, as the client that they concern is gone. A refreshed watcher
+    /// gets this change even if all its lists are empty.
     #[inline]
-    pub fn is_empty(self) -> bool {
-        self.start == self.end
+    pub fn is_reset(&self) -> bool {
+        self.reset
     }
 
+    /// The targets it saw and no longer sees.
     #[inline]
-    pub fn range(self) -> Range<usize> {
-        self.start as usize..self.end as usize
-    }
-}
-
-/// Where three lists lie, one after another, in [`Events::ids`].
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Lists {
-    cuts: [u32; 4],
-}
-
-impl Lists {
-    /// Leaves from `start` and enters from `middle` to `end`, with no moves.
-    #[inline]
-    pub fn new(start: usize, middle: usize, end: usize) -> Self {
-        Self { cuts: [start as u32, middle as u32, end as u32, end as u32] }
+    pub fn left(&self) -> &'a [EntityId] {
+        self.left
     }
 
-    /// Of all three.
+    /// The targets it sees and didn't.
     #[inline]
-    pub fn len(self) -> usize {
-        (self.cuts[3] - self.cuts[0]) as usize
+    pub fn entered(&self) -> &'a [EntityId] {
+        self.entered
     }
 
+    /// With `report_moves`: the targets it saw and still sees that have moved.
     #[inline]
-    pub fn left(self) -> Range<usize> {
-        self.cuts[0] as usize..self.cuts[1] as usize
+    pub fn moved(&self) -> &'a [EntityId] {
+        self.moved
     }
 
+    /// With `report_moves`: where each target of [`entered`](Self::entered) is. Otherwise empty.
     #[inline]
-    pub fn entered(self) -> Range<usize> {
-        self.cuts[1] as usize..self.cuts[2] as usize
+    pub fn entered_positions(&self) -> &'a [Position] {
+        self.entered_positions
     }
 
+    /// Where each target of [`moved`](Self::moved) is.
     #[inline]
-    pub fn moved(self) -> Range<usize> {
-        self.cuts[2] as usize..self.cuts[3] as usize
-    }
-}
-
-/// Watchers with the same change. Their ids follow its lists.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Group {
-    pub lists: Lists,
-    pub watchers: u32,
-    pub wakes: bool,
-    /// Whether the moves start with the watchers themselves, and end with them again. Each one's
-    /// are those between its two mentions.
-    pub slides: bool,
-}
-
-impl Group {
-    #[inline]
-    pub fn new(lists: Lists, watchers: usize, wakes: bool) -> Self {
-        Self { lists, watchers: watchers as u32, wakes, slides: false }
-    }
-
-    #[inline]
-    pub fn watchers(&self) -> Range<usize> {
-        let start = self.lists.moved().end;
-        start..start + self.watchers as usize
+    pub fn moved_positions(&self) -> &'a [Position] {
+        self.moved_positions
     }
 }
 
-/// Targets, with their positions if the world reports moves.
-#[derive(Debug, Default)]
-pub(crate) struct Targets {
-    pub ids: Vec<EntityId>,
-    pub positions: Vec<Position>,
-}
-
-impl Targets {
-    #[inline]
-    pub fn push(&mut self, id: EntityId, at: Option<Position>) {
-        self.ids.push(id);
-        if let Some(at) = at {
-            self.positions.push(at);
-        }
-    }
-}
-
-/// One change while it is being worked out.
-#[derive(Debug, Default)]
-pub(crate) struct Draft {
-    pub left: Vec<EntityId>,
-    pub entered: Targets,
-    pub moved: Targets,
-}
-
-impl Draft {
-    #[inline]
-    pub fn len(&self) -> usize {
-        self.left.len() + self.entered.ids.len() + self.moved.ids.len()
-    }
-
-    #[inline]
-    pub fn clear(&mut self) {
-        self.left.clear();
-        for targets in [&mut self.entered, &mut self.moved] {
-            targets.ids.clear();
-            targets.positions.clear();
-        }
-    }
-}
-
-/// The events that one band, or the coordinator, wrote for a tick.
+/// The changes that one band, or the coordinator, wrote for a tick.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Events {
+pub(crate) struct Page {
     pub ids: Vec<EntityId>,
-    /// In step with `ids` as far as the last target that has a position.
     pub positions: Vec<Position>,
-    pub groups: Vec<Group>,
+    pub entries: Vec<Entry>,
 }
 
-impl Events {
+/// One change and the watchers that it is true for. Its ids lie one after another, in the order of
+/// the fields that count them. So do the positions of those entered and moved, if there are any.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    pub first_id: usize,
+    pub first_position: usize,
+    pub left: u32,
+    pub entered: u32,
+    pub moved: u32,
+    pub watchers: u32,
+    pub reset: bool,
+}
+
+/// The parts of a change that is about to be written, with the targets named in any way.
+pub(crate) struct Lists<'a, T> {
+    pub reset: bool,
+    pub left: &'a [T],
+    pub entered: &'a [T],
+    pub moved: &'a [T],
+    pub watchers: &'a [T],
+}
+
+impl Entry {
     #[inline]
-    pub fn write(&mut self, draft: &Draft) -> Lists {
-        let start = self.ids.len() as u32;
-        append(&mut self.ids, &draft.left);
-        let mut cuts = [start, self.ids.len() as u32, 0, 0];
-        for (cut, targets) in [(2, &draft.entered), (3, &draft.moved)] {
-            if !targets.positions.is_empty() {
-                self.positions.resize(self.ids.len(), Position::default());
-                self.positions.extend_from_slice(&targets.positions);
-            }
-            append(&mut self.ids, &targets.ids);
-            cuts[cut] = self.ids.len() as u32;
+    pub fn counts(&self) -> EventCounts {
+        let for_all = |events: u32| u64::from(events) * u64::from(self.watchers);
+        EventCounts {
+            leaves: for_all(self.left),
+            enters: for_all(self.entered),
+            moves: for_all(self.moved),
         }
-        Lists { cuts }
     }
+}
 
-    /// Fetches the memory that the next few changes go to. The core that read it last still has it.
+impl Page {
+    /// `position` is `None` in a world that doesn't report moves.
     #[inline(always)]
-    pub fn prefetch_room(&self) {
-        prefetch_lines(&self.ids, self.ids.len() + 32, 8);
-        prefetch_lines(&self.groups, self.groups.len() + 4, 4);
+    pub fn write<T: Copy>(
+        &mut self,
+        Lists { reset, left, entered, moved, watchers }: Lists<T>,
+        id: impl Fn(T) -> EntityId,
+        position: Option<impl Fn(T) -> Position>,
+    ) -> EventCounts {
+        let entry = Entry {
+            first_id: self.ids.len(),
+            first_position: self.positions.len(),
+            left: left.len() as u32,
+            entered: entered.len() as u32,
+            moved: moved.len() as u32,
+            watchers: watchers.len() as u32,
+            reset,
+        };
+        // The core that read this memory last still has it.
+        prefetch_lines(&self.ids, self.ids.len() + 32, 4);
+        prefetch(&self.entries, self.entries.len() + 4);
+        for list in [left, entered, moved, watchers] {
+            self.ids.extend(list.iter().map(|&entity| id(entity)));
+        }
+        if let Some(position) = position {
+            for list in [entered, moved] {
+                self.positions.extend(list.iter().map(|&entity| position(entity)));
+            }
+        }
+        self.entries.push(entry);
+        entry.counts()
     }
 
-    /// Empty if the world doesn't report moves.
-    #[inline]
-    pub fn positions(&self, range: Range<usize>) -> &[Position] {
-        self.positions.get(range).unwrap_or_default()
+    /// The entry's change, without its watcher, and its watchers.
+    #[inline(always)]
+    pub fn read(&self, entry: &Entry) -> (Change<'_>, &[EntityId]) {
+        let (left, rest) = self.ids[entry.first_id..].split_at(entry.left as usize);
+        let (entered, rest) = rest.split_at(entry.entered as usize);
+        let (moved, rest) = rest.split_at(entry.moved as usize);
+        let positions = self.positions[entry.first_position..].get(..entered.len() + moved.len());
+        let (entered_positions, moved_positions) =
+            positions.map(|positions| positions.split_at(entered.len())).unwrap_or_default();
+        let reset = entry.reset;
+        (
+            Change { watcher: 0, reset, left, entered, moved, entered_positions, moved_positions },
+            &rest[..entry.watchers as usize],
+        )
     }
 
-    pub fn clear(&mut self) {
-        self.ids.clear();
-        self.positions.clear();
-        self.groups.clear();
+    pub fn change_for(&self, entry: usize, watcher: EntityId) -> Change<'_> {
+        Change { watcher, ..self.read(&self.entries[entry]).0 }
     }
 
     pub fn recycle(&mut self) {
         recycle(&mut self.ids);
         recycle(&mut self.positions);
-        recycle(&mut self.groups);
+        recycle(&mut self.entries);
     }
 }
 
-/// Most lists hold one id or none, which is not worth a call to `memcpy`.
-#[inline]
-fn append(to: &mut Vec<EntityId>, ids: &[EntityId]) {
-    match *ids {
-        [] => {}
-        [id] => to.push(id),
-        _ => to.extend_from_slice(ids),
+/// The changes of a run of entries, which are numbered through all pages.
+pub(super) struct Changes<'a> {
+    /// The first is the one that `entries` are of.
+    pages: &'a [Page],
+    entries: slice::Iter<'a, Entry>,
+    /// How many more are to come from later pages.
+    later: usize,
+    change: Change<'a>,
+    watchers: slice::Iter<'a, EntityId>,
+}
+
+impl<'a> Changes<'a> {
+    #[inline]
+    pub fn new(mut pages: &'a [Page], run: Range<usize>) -> Self {
+        let mut skipped = run.start;
+        while let [first, rest @ ..] = pages
+            && skipped >= first.entries.len()
+        {
+            (pages, skipped) = (rest, skipped - first.entries.len());
+        }
+        let entries = pages.first().map_or(&[][..], |page| &page.entries[skipped..]);
+        let entries = &entries[..entries.len().min(run.len())];
+        let (later, change, watchers) = (run.len() - entries.len(), Change::default(), [].iter());
+        Self { pages, entries: entries.iter(), later, change, watchers }
     }
 }
 
-/// A change whose leaves were found around the watcher's old place and the rest around its new
-/// one, perhaps by two bands.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Joined {
-    pub watcher: EntityId,
-    pub reset: bool,
-    pub left: Span,
-    pub entered: Span,
-    pub moved: Span,
+impl<'a> Iterator for Changes<'a> {
+    type Item = Change<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Change<'a>> {
+        loop {
+            if let Some(&watcher) = self.watchers.next() {
+                return Some(Change { watcher, ..self.change });
+            }
+            let (page, rest) = self.pages.split_first()?;
+            let Some(entry) = self.entries.next() else {
+                *self = Self::new(rest, 0..self.later);
+                continue;
+            };
+            // Another core wrote these, so they are far away.
+            prefetch(self.entries.as_slice(), AHEAD);
+            prefetch_lines(&page.ids, entry.first_id + 8 * AHEAD, 3);
+            let (change, watchers) = page.read(entry);
+            (self.change, self.watchers) = (change, watchers.iter());
+        }
+    }
 }
 
 /// How many events of each kind.
@@ -211,9 +231,11 @@ pub(crate) struct EventCounts {
 }
 
 impl EventCounts {
+    /// Those that count towards `max_events_per_tick`. Leaves don't: they are owed, and no command
+    /// could make them fewer.
     #[inline]
-    pub fn total(self) -> u64 {
-        self.leaves + self.enters + self.moves
+    pub fn limited(self) -> u64 {
+        self.enters + self.moves
     }
 
     #[inline]
@@ -221,22 +243,5 @@ impl EventCounts {
         self.leaves += other.leaves;
         self.enters += other.enters;
         self.moves += other.moves;
-    }
-
-    #[inline]
-    pub fn add_group(&mut self, group: &Group) {
-        self.add_lists(group.lists, group.watchers as usize);
-        if group.slides {
-            let watchers = u64::from(group.watchers);
-            self.moves -= watchers * (watchers + 1);
-        }
-    }
-
-    #[inline]
-    pub fn add_lists(&mut self, lists: Lists, watchers: usize) {
-        let [left, entered, moved, end] = lists.cuts.map(u64::from);
-        self.leaves += (entered - left) * watchers as u64;
-        self.enters += (moved - entered) * watchers as u64;
-        self.moves += (end - moved) * watchers as u64;
     }
 }

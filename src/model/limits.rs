@@ -1,9 +1,9 @@
 //! The sizes past which the engine refuses, before it allocates anything large.
 
 /// The most cells in a world. Only occupied cells take memory.
-pub const MAX_CELLS: u32 = crate::grid::MAX_CELLS;
+pub const MAX_CELLS: u32 = crate::geometry::MAX_CELLS;
 /// The most columns, and the most rows.
-pub const MAX_CELLS_PER_AXIS: u32 = crate::grid::MAX_CELLS_PER_AXIS;
+pub const MAX_CELLS_PER_AXIS: u32 = crate::geometry::MAX_CELLS_PER_AXIS;
 /// The most bands.
 pub const MAX_BANDS: usize = 256;
 /// The highest `max_entities`.

@@ -2,7 +2,6 @@
 
 pub(crate) mod answers;
 pub(crate) mod batch;
-pub(crate) mod change;
 pub(crate) mod command;
 mod command_serde;
 pub(crate) mod config;
@@ -10,8 +9,11 @@ mod config_file;
 pub(crate) mod dump;
 pub(crate) mod error;
 pub(crate) mod events;
-pub(crate) mod image;
 pub mod limits;
+#[cfg_attr(not(feature = "nats"), path = "nats_absent.rs")]
+pub(crate) mod nats;
+#[cfg(feature = "nats")]
+pub(crate) mod nats_url;
 pub(crate) mod properties;
 pub(crate) mod query;
 pub(crate) mod rules;

@@ -1,7 +1,7 @@
 //! What an entity sees and how it is seen.
 
 use super::EntityId;
-use crate::grid::{Gid, Place, Position};
+use crate::geometry::{Gid, Place, Position};
 use serde::{Deserialize, Serialize};
 
 /// How far an entity sees.
@@ -54,6 +54,8 @@ pub struct Properties {
     pub limit: Option<u32>,
     /// Whether what it sees counts as watched. The default is true.
     pub wakes: bool,
+    /// Whether it is told of moves, in a world that reports them. The default is true.
+    pub moves: bool,
 }
 
 impl Properties {
@@ -67,6 +69,7 @@ impl Properties {
             beacon: None,
             limit: None,
             wakes: true,
+            moves: true,
         }
     }
 
@@ -100,6 +103,7 @@ pub struct Update {
     pub(crate) beacon: Option<Option<Beacon>>,
     pub(crate) limit: Option<Option<u32>>,
     pub(crate) wakes: Option<bool>,
+    pub(crate) moves: Option<bool>,
 }
 
 impl Update {
@@ -124,6 +128,7 @@ impl Update {
             beacon: self.beacon.unwrap_or(old.beacon),
             limit: self.limit.unwrap_or(old.limit),
             wakes: self.wakes.unwrap_or(old.wakes),
+            moves: self.moves.unwrap_or(old.moves),
         }
     }
 }
@@ -140,6 +145,7 @@ impl From<Properties> for Update {
             beacon: Some(all.beacon),
             limit: Some(all.limit),
             wakes: Some(all.wakes),
+            moves: Some(all.moves),
         }
     }
 }
@@ -176,6 +182,7 @@ setters! {
     with_beacon(beacon: impl Into<Option<Beacon>>) => beacon.into();
     with_limit(limit: impl Into<Option<u32>>) => limit.into();
     with_wakes(wakes: bool) => wakes;
+    with_moves(moves: bool) => moves;
 }
 
 /// An entity as it stands after every command so far, from [`Engine::get`](crate::Engine::get).

@@ -1,7 +1,7 @@
 //! The questions a game can ask between ticks.
 
-use super::EntityId;
-use crate::grid::{Place, Position};
+use super::{EntityId, error::Error, limits::MAX_BATCH_LEN};
+use crate::geometry::{Place, Position};
 use std::ops::Range;
 
 /// A question whose answer is a list of ids.
@@ -106,6 +106,12 @@ impl Query {
     pub fn on_layers(mut self, layers: u32) -> Self {
         self.filter.layers = Some(layers);
         self
+    }
+
+    /// Stops at the first query past the limit.
+    pub(crate) fn collect(queries: impl IntoIterator<Item = Self>) -> Result<Vec<Self>, Error> {
+        let queries: Vec<_> = queries.into_iter().take(MAX_BATCH_LEN + 1).collect();
+        if queries.len() > MAX_BATCH_LEN { Err(Error::BatchTooLarge) } else { Ok(queries) }
     }
 
     #[inline]

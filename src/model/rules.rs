@@ -5,7 +5,7 @@ use super::{
     limits::{MAX_TIERS, MAX_VIEW_CELLS},
     properties::{Beacon, Properties, View},
 };
-use crate::grid::{Grid, Place, Position};
+use crate::geometry::{Grid, Place, Position};
 use serde::{Deserialize, Serialize};
 
 /// What happens to a position outside the world. NaN and infinity are always rejected.
@@ -143,6 +143,11 @@ impl Rules {
         }
     }
 
+    /// Whether a view's events can follow from two ticks' positions alone.
+    pub fn allows_plain_views(&self) -> bool {
+        self.view.radius_margin == 0.0 && !self.view.report_moves
+    }
+
     pub fn check(&self, properties: &Properties) -> Result<(), Rejection> {
         let widest = MAX_VIEW_CELLS as f32 * self.grid.shorter_side();
         match properties.view {
@@ -162,28 +167,6 @@ impl Rules {
                 _ => Ok(()),
             },
         }
-    }
-
-    /// How many cells from its watcher's cell a target in `view` can be.
-    pub fn reach(&self, view: View) -> u32 {
-        match view {
-            View::None => 0,
-            View::Cells(cells) => cells,
-            View::Radius(radius) => {
-                self.grid.steps_for(radius + self.view.radius_margin, self.view.cell_margin)
-            }
-        }
-    }
-
-    /// The [`Self::reach`] of the widest view that is allowed.
-    pub fn widest_reach(&self) -> u32 {
-        let radius = MAX_VIEW_CELLS as f32 * self.grid.shorter_side();
-        self.reach(View::Radius(radius)).max(MAX_VIEW_CELLS)
-    }
-
-    /// Whether ticks depend on when each entity last moved.
-    pub fn has_tiers(&self) -> bool {
-        self.view.report_moves && !self.view.tiers.is_empty()
     }
 }
 

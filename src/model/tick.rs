@@ -2,12 +2,14 @@
 
 use super::{
     EntityId,
-    change::{Change, Changes},
     error::Rejected,
-    events::{Draft, EventCounts, Events, Joined, Span},
+    events::{Change, Changes, EventCounts, Page},
 };
-use crate::grid::Position;
-use std::{fmt, sync::Arc};
+use crate::collections::buffers::Map;
+use std::{
+    fmt,
+    sync::{Arc, OnceLock},
+};
 
 /// The net change since the tick before. Cheap to clone.
 ///
@@ -27,37 +29,53 @@ pub struct Tick(pub(crate) Arc<TickData>);
 #[derive(Default)]
 pub(crate) struct TickData {
     pub number: u64,
-    pub parts: Vec<Events>,
-    pub joined: Vec<Joined>,
+    pub pages: Vec<Page>,
     pub counts: EventCounts,
     pub unwatched: Vec<EntityId>,
     pub watched: Vec<EntityId>,
     pub rejected: Vec<Rejected>,
     pub unlisted_rejections: u64,
+    /// Made by the first look-up.
+    pub by_watcher: OnceLock<Map<EntityId, Address>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Address {
+    page: u32,
+    entry: u32,
 }
 
 impl TickData {
-    /// Writes one watcher's change into the last part.
-    pub fn push(&mut self, watcher: EntityId, reset: bool, draft: &Draft) {
-        if draft.len() == 0 {
-            return;
+    fn entries(&self) -> usize {
+        self.pages.iter().map(|page| page.entries.len()).sum()
+    }
+
+    /// The number of entries that start before the `id`th id, counted through all pages.
+    fn entries_before(&self, mut id: usize) -> usize {
+        let in_page = |page: &Page| {
+            let before = page.entries.partition_point(|entry| entry.first_id < id);
+            id = id.saturating_sub(page.ids.len());
+            before
+        };
+        self.pages.iter().map(in_page).sum()
+    }
+
+    /// The `part`th of `parts` runs of changes that hold about as many ids.
+    fn chunk(&self, part: usize, parts: usize) -> Changes<'_> {
+        let ids: usize = self.pages.iter().map(|page| page.ids.len()).sum();
+        let cut = |part| self.entries_before((ids as u128 * part as u128 / parts as u128) as usize);
+        Changes::new(&self.pages, cut(part)..cut(part + 1))
+    }
+
+    fn addresses(&self) -> Map<EntityId, Address> {
+        let mut addresses = Map::with_capacity_and_hasher(self.entries(), Default::default());
+        for (page, written) in (0..).zip(&self.pages) {
+            for (entry, it) in (0..).zip(&written.entries) {
+                addresses
+                    .extend(written.read(it).1.iter().map(|&id| (id, Address { page, entry })));
+            }
         }
-        let part = self.parts.len() - 1;
-        let lists = self.parts[part].write(draft);
-        let [left, entered, moved] =
-            [lists.left(), lists.entered(), lists.moved()].map(|range| Span::new(part, range));
-        self.joined.push(Joined { watcher, reset, left, entered, moved });
-        self.counts.add_lists(lists, 1);
-    }
-
-    #[inline]
-    pub fn ids(&self, span: Span) -> &[EntityId] {
-        &self.parts[span.part as usize].ids[span.range()]
-    }
-
-    #[inline]
-    pub fn positions(&self, span: Span) -> &[Position] {
-        self.parts[span.part as usize].positions(span.range())
+        addresses
     }
 }
 
@@ -70,7 +88,48 @@ impl Tick {
     /// One change for each watcher that has any, in no particular order.
     #[inline]
     pub fn changes(&self) -> impl Iterator<Item = Change<'_>> {
-        Changes::new(&self.0)
+        Changes::new(&self.0.pages, 0..self.0.entries())
+    }
+
+    /// The change of one watcher, if it has any. The first call on a tick, or on any clone of it,
+    /// indexes the watchers that have one. Later calls take constant time.
+    pub fn change_for(&self, watcher: EntityId) -> Option<Change<'_>> {
+        let addresses = self.0.by_watcher.get_or_init(|| self.0.addresses());
+        let &Address { page, entry } = addresses.get(&watcher)?;
+        Some(self.0.pages[page as usize].change_for(entry as usize, watcher))
+    }
+
+    /// Splits [`changes`](Self::changes) into `count` chunks of about the same size, without a
+    /// copy, for as many threads. Each change is in exactly one. Some may be empty, and a `count`
+    /// of 0 gives one.
+    ///
+    /// ```
+    /// # use ninegrid::{Batch, Config, Grid, InlineEngine};
+    /// # let mut engine = InlineEngine::start(Config::new(Grid::new(0.0..500.0, 5, 0.0..500.0, 5)?))?;
+    /// # fn send(_: ninegrid::Change) {}
+    /// let tick = engine.tick(Batch::new().add(1, [10.0, 10.0]).add(2, [20.0, 20.0]))?;
+    /// std::thread::scope(|scope| {
+    ///     for chunk in tick.chunks(4) {
+    ///         scope.spawn(|| chunk.for_each(send));
+    ///     }
+    /// });
+    /// # Ok::<(), ninegrid::Error>(())
+    /// ```
+    pub fn chunks(
+        &self,
+        count: usize,
+    ) -> impl ExactSizeIterator<Item = impl Iterator<Item = Change<'_>> + Send> {
+        let parts = count.max(1);
+        (0..parts).map(move |part| self.0.chunk(part, parts))
+    }
+
+    /// [`changes`](Self::changes), on rayon's threads. Needs the cargo feature `rayon`.
+    #[cfg(feature = "rayon")]
+    pub fn par_changes(&self) -> impl rayon::iter::ParallelIterator<Item = Change<'_>> {
+        use rayon::prelude::*;
+        // More chunks than threads, so that a thread that is slowed down holds little up.
+        let parts = 8 * rayon::current_num_threads();
+        (0..parts).into_par_iter().flat_map_iter(move |part| self.0.chunk(part, parts))
     }
 
     /// The number of leave events, over all watchers.

@@ -1,13 +1,12 @@
 //! Offers this machine's cores to worlds.
 
 use super::{
-    Nats,
     network_thread::{NetworkThread, Stop},
     node::{Event, Node, Role, Traffic},
     tenant::{self, Workload},
     wire::{Body, Offer},
 };
-use crate::model::config::MAX_NAME_BYTES;
+use crate::{Nats, model::config::MAX_NAME_BYTES};
 use metrics::{counter, describe_counter, describe_gauge, gauge};
 use std::{fmt, io, num::NonZero, sync::mpsc, thread};
 use tokio::runtime::{Builder, Handle};

@@ -1,7 +1,6 @@
 //! Where a coordinator's bands run.
 
 use super::{
-    Nats,
     line::{Orders, Outlet},
     network_thread::{NetworkThread, Stop},
     node::{Event, Node, Role, Traffic},
@@ -10,9 +9,12 @@ use super::{
     soundness::Examiner,
     wire::{self, Ending, NodeId, Offer, Refusal},
 };
-use crate::{Config, Error, actors::BandCall};
+use crate::{
+    Config, Error, Nats,
+    actors::{Hosts, Starting},
+};
 use metrics::Counter;
-use ractor::{Actor, ActorCell, ActorRef, SpawnErr};
+use ractor::{Actor, ActorCell};
 use std::{
     io,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
@@ -35,8 +37,8 @@ struct Seat {
     outlet: Outlet,
 }
 
-pub(crate) struct Hosts {
-    /// The world's rules alone, which is what a host is told.
+pub(crate) struct NatsHosts {
+    /// The world's name and rules alone, which is what a host is told.
     rules: Config,
     deadline_ms: u32,
     roster: Arc<Mutex<Roster>>,
@@ -52,9 +54,10 @@ fn lock(roster: &Mutex<Roster>) -> MutexGuard<'_, Roster> {
     roster.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Hosts {
+impl NatsHosts {
     /// Fails unless a host answers within the deadline.
-    pub async fn find(nats: &Nats, config: &Config, bands: usize) -> Result<Self, Error> {
+    pub async fn find(nats: &Nats, config: &Config) -> Result<Self, Error> {
+        let bands = config.bands();
         let roster = Arc::new(Mutex::new(Roster::new(nats.deadline())));
         let scout = Scout {
             nats: nats.clone(),
@@ -69,7 +72,8 @@ impl Hosts {
         let thread = thread.map_err(Error::failed)?;
         let Ok(orders) = has_found.await else { return Err(Error::failed(thread.failure())) };
         Ok(Self {
-            rules: Config { rules: config.rules.clone(), ..Config::new(config.grid().clone()) },
+            rules: Config { rules: config.rules.clone(), ..Config::new(config.grid().clone()) }
+                .with_name(&config.engine.name),
             deadline_ms: nats.deadline_ms,
             roster,
             orders,
@@ -79,12 +83,13 @@ impl Hosts {
         })
     }
 
-    /// Ends a band's life on its host, and starts an empty band on the best host there is.
-    pub async fn start(
-        &mut self,
-        band: usize,
-        supervisor: ActorCell,
-    ) -> Option<Result<ActorRef<BandCall>, SpawnErr>> {
+    fn bands_on(&self, host: NodeId) -> usize {
+        self.seats.iter().flatten().filter(|seat| seat.host == host).count()
+    }
+}
+
+impl Hosts for NatsHosts {
+    fn start(&mut self, band: usize, supervisor: ActorCell) -> Option<Starting> {
         if let Some(seat) = self.seats[band].take() {
             seat.outlet.end(Ending::Freed);
         }
@@ -96,19 +101,21 @@ impl Hosts {
             .map(|(host, offer, _)| (host, offer.clone()))?;
         tracing::debug!(band, host = offer.name, "a band starts on a host");
         let line = self.orders.open(host, self.deadline_ms);
-        line.outlet.send(wire::pack(&self.rules));
+        line.outlet.send(wire::pack(&(&self.rules, band)));
         self.seats[band] = Some(Seat { host, offer, outlet: line.outlet.clone() });
         let arguments = (line, Examiner::new(self.rules.grid()));
-        Some(Actor::spawn_linked(None, Proxy, arguments, supervisor).await.map(|(proxy, _)| proxy))
+        let proxy = Proxy { engine: self.rules.engine.name.clone(), band };
+        Some(Box::pin(async {
+            Ok(Actor::spawn_linked(None, proxy, arguments, supervisor).await?.0)
+        }))
     }
 
-    pub fn name(&self, band: usize) -> Option<&str> {
+    fn name(&self, band: usize) -> Option<&str> {
         self.seats[band].as_ref().map(|seat| &*seat.offer.name)
     }
 
-    /// Whether a band's failure lay with its host or the network, and not with the band. That host
-    /// then gets no band for a while.
-    pub fn blame(&mut self, band: usize) -> bool {
+    /// A host that is to blame gets no band for a while.
+    fn blame(&mut self, band: usize) -> bool {
         let Some(seat) = &self.seats[band] else { return false };
         let cause = seat.outlet.ending().unwrap_or(Ending::Nonsense);
         if cause == Ending::Panicked {
@@ -120,8 +127,7 @@ impl Hosts {
         true
     }
 
-    /// Called once after each tick: a band that would be better off on another host, if any.
-    pub fn band_to_move(&mut self) -> Option<usize> {
+    fn band_to_move(&mut self) -> Option<usize> {
         self.losses.fill(0);
         let (_, _, best) = lock(&self.roster).choose(|host| self.bands_on(host))?;
         self.seats.iter().position(|seat| match seat {
@@ -131,10 +137,6 @@ impl Hosts {
                 outlet.ending().is_none() && Share::new(self.bands_on(*host), offer) > best
             }
         })
-    }
-
-    fn bands_on(&self, host: NodeId) -> usize {
-        self.seats.iter().flatten().filter(|seat| seat.host == host).count()
     }
 }
 
@@ -174,7 +176,7 @@ impl Scout {
         let mut node = Node::start(&self.nats, Role::Coordinator, name, uncounted).await?;
         while lock(&self.roster).is_empty() {
             if node.now > self.nats.deadline() {
-                return Err(node.server.error(self.why_no_host()));
+                return Err(node.error(self.why_no_host()));
             }
             self.step(&mut node).await;
         }

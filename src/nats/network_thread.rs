@@ -1,5 +1,6 @@
 //! The thread that a node runs on.
 
+use crate::sigpipe;
 use std::{
     io,
     thread::{self, JoinHandle},
@@ -22,6 +23,7 @@ impl NetworkThread {
         const NAME: &str = "ninegrid-nats";
         let (stop, stopped) = oneshot::channel();
         let thread = thread::Builder::new().name(NAME.into()).spawn(move || {
+            sigpipe::block_on_this_thread()?;
             run(&Builder::new_current_thread().thread_name(NAME).enable_all().build()?, stopped)
         })?;
         Ok(Self(Some((stop, thread))))

@@ -1,18 +1,21 @@
 //! A coordinator's or a host's place on the network: its connection, and a pipe for each life.
 
 use super::{
-    Nats,
-    connection::{Server, connect},
+    connection::{connect, server_error},
     line::{Line, LineEnd, Order, Orders},
-    pipe::{Pipe, Segment},
-    settings::DEADLINES_MS,
+    pipe::{MAX_PIPES, Pipe, Segment},
     wire::{self, Body, Ending, Life, NodeId, Offer, ROLL_CALL_SUBJECT, Refusal},
+};
+use crate::model::{
+    nats::{DEADLINES_MS, Nats},
+    nats_url::Servers,
 };
 use async_nats::{Client, Message, Subscriber, connection::State};
 use futures_util::{FutureExt, StreamExt, stream::SelectAll};
 use metrics::Counter;
 use std::{
     collections::{HashMap, VecDeque},
+    fmt::Display,
     io,
     time::{Duration, Instant},
 };
@@ -30,7 +33,7 @@ const HEARTBEATS_PER_DEADLINE: u32 = 8;
 const LEASE_DEADLINES: u32 = 3;
 
 /// How many lives a host runs at once, and how many past ones a node remembers.
-const MAX_LIVES: usize = 4096;
+const MAX_LIVES: usize = MAX_PIPES;
 
 /// A flood of bad messages is logged once in this time.
 const REFUSAL_LOG_INTERVAL: Duration = Duration::from_secs(10);
@@ -89,7 +92,7 @@ impl Transmitter {
 }
 
 pub(super) struct Node {
-    pub server: Server,
+    servers: Servers,
     /// The time that this thread has been awake. A process that was itself frozen therefore blames
     /// nobody for the silence.
     pub now: Duration,
@@ -108,16 +111,17 @@ pub(super) struct Node {
 
 impl Node {
     pub async fn start(nats: &Nats, role: Role, name: &str, traffic: Traffic) -> io::Result<Self> {
-        let (id, (client, server)) = (NodeId::random(), connect(nats, name).await?);
+        let (id, (client, servers)) = (NodeId::random(), connect(nats, name).await?);
         let mut messages = SelectAll::new();
         let roll_calls = (role == Role::Host).then(|| ROLL_CALL_SUBJECT.into());
         for subject in roll_calls.into_iter().chain([id.subject()]) {
-            messages.push(client.subscribe(subject).await.map_err(|error| server.error(error))?);
+            let subscribed = client.subscribe(subject).await;
+            messages.push(subscribed.map_err(|error| server_error(&servers, error))?);
         }
         let mut pulses = interval(PULSE);
         pulses.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut node = Self {
-            server,
+            servers,
             now: Duration::ZERO,
             role,
             transmitter: Transmitter { id, client, sent_bytes: traffic.sent_bytes.clone() },
@@ -135,9 +139,13 @@ impl Node {
                 return Ok(node);
             }
         }
-        Err(node.server.error(
+        Err(node.error(
             "no message gets through: this user must be allowed to publish and subscribe to ninegrid.>",
         ))
+    }
+
+    pub fn error(&self, problem: impl Display) -> io::Error {
+        server_error(&self.servers, problem)
     }
 
     /// Ends every life. The peers' deadlines cover for it if the news doesn't reach them.
@@ -298,13 +306,14 @@ impl Node {
 
     /// Takes a step with a life, unless it is over, and transmits what follows from it.
     fn drive(&mut self, life: Life, step: impl FnOnce(&mut Link, Duration) -> Result<(), Ending>) {
+        let pipes = self.links.len();
         let Some(link) = self.links.get_mut(&life) else { return };
         if let Err(ending) = step(link, self.now) {
             return self.end(life, ending);
         }
         let max_payload = self.transmitter.client.max_payload().max(wire::MIN_PAYLOAD);
         let room = max_payload - wire::SEGMENT_OVERHEAD;
-        while let Some(segment) = link.pipe.next_segment(self.now, room) {
+        while let Some(segment) = link.pipe.next_segment(self.now, room, pipes) {
             let body = Body::Segment { life, deadline_ms: link.deadline_ms, segment };
             self.transmitter.publish(link.peer.subject(), &body);
         }

@@ -17,8 +17,19 @@ use std::{
 const WINDOW_BYTES: u64 = 1 << 20;
 const WINDOW_SEGMENTS: usize = 256;
 
-/// Smaller than the usual `max_payload`, so that several segments travel at once.
-const MAX_SEGMENT_BYTES: usize = 128 << 10;
+/// The most bytes in flight to one reader, over all its pipes. A NATS server cuts off a reader for
+/// which it holds `max_pending`, 64 MiB by default. The rest is for repeats and headers, and for
+/// senders that have yet to hear that their windows shrank.
+const READER_BYTES: u64 = 16 << 20;
+
+pub(super) const MAX_PIPES: usize = 4096;
+
+/// What any reader can take, so a sender may use it before it has heard from one.
+const MIN_WINDOW_BYTES: u64 = READER_BYTES / MAX_PIPES as u64;
+
+/// Several segments travel at once, and a repeat adds little to a window.
+const MIN_SEGMENTS_PER_WINDOW: u64 = 8;
+const MAX_SEGMENT_BYTES: usize = (WINDOW_BYTES / MIN_SEGMENTS_PER_WINDOW) as usize;
 
 const MAX_MESSAGE_BYTES: u64 = 1 << 32;
 
@@ -34,6 +45,8 @@ pub(super) struct Segment {
     pub received: u64,
     /// The number of its first byte.
     pub offset: u64,
+    /// How many bytes may be in flight to its sender.
+    pub window: u32,
     pub ends_message: bool,
     /// Otherwise the acknowledgement waits for data to travel with, or for the next pulse.
     pub wants_answer: bool,
@@ -72,6 +85,10 @@ struct Outgoing {
     /// answer to a repeat shows it.
     suspect_below: u64,
     must_resend: bool,
+    /// The last repeat may still be queued for a slow reader, so the next is sent without bytes.
+    repeat_is_unanswered: bool,
+    /// What the reader last allowed.
+    window: u32,
 }
 
 #[derive(Default)]
@@ -135,14 +152,15 @@ impl Pipe {
         Ok(())
     }
 
-    /// The next segment to transmit, with at most `room` bytes. Call it after every other method,
-    /// until it gives `None`.
-    pub fn next_segment(&mut self, now: Duration, room: usize) -> Option<Segment> {
-        let segment = self.outgoing.next_segment(now, room.min(MAX_SEGMENT_BYTES));
+    /// The next segment to transmit, with at most `room` bytes, on a connection that `pipes` share.
+    /// Call it after every other method, until it gives `None`.
+    pub fn next_segment(&mut self, now: Duration, room: usize, pipes: usize) -> Option<Segment> {
+        let segment = self.outgoing.next_segment(now, room);
         let segment = segment.or_else(|| self.must_speak.then(Segment::default))?;
         (self.spoke_at, self.owes_acknowledgement, self.must_speak) = (now, false, false);
         let answers_repeat = mem::take(&mut self.heard_repeat);
-        Some(Segment { received: self.incoming.received, answers_repeat, ..segment })
+        let window = (READER_BYTES / pipes as u64) as u32;
+        Some(Segment { received: self.incoming.received, window, answers_repeat, ..segment })
     }
 }
 
@@ -152,6 +170,8 @@ impl Outgoing {
         if received > self.sent {
             return Err(Ending::Nonsense);
         }
+        self.window = segment.window;
+        self.repeat_is_unanswered &= !segment.answers_repeat;
         if received <= self.acknowledged {
             return Ok(());
         }
@@ -174,11 +194,17 @@ impl Outgoing {
 
     fn next_segment(&mut self, now: Duration, room: usize) -> Option<Segment> {
         let in_flight = self.sent - self.acknowledged;
+        let window = u64::from(self.window).clamp(MIN_WINDOW_BYTES, WINDOW_BYTES);
+        let room = room.min((window / MIN_SEGMENTS_PER_WINDOW) as usize);
         if mem::take(&mut self.must_resend) {
-            let segment = self.cut(self.acknowledged, room.min(in_flight as usize))?;
+            let segment = if mem::replace(&mut self.repeat_is_unanswered, true) {
+                Segment::default()
+            } else {
+                self.cut(self.acknowledged, room.min(in_flight as usize))?
+            };
             return Some(Segment { wants_answer: true, is_repeat: true, ..segment });
         }
-        let window = WINDOW_BYTES.min((room * WINDOW_SEGMENTS) as u64);
+        let window = window.min((room * WINDOW_SEGMENTS) as u64);
         if in_flight + room as u64 > window {
             return None;
         }
@@ -265,7 +291,7 @@ mod tests {
                 now += PULSE;
                 for (from, end) in ends.iter_mut().enumerate() {
                     end.pulse(now).unwrap();
-                    while let Some(segment) = end.next_segment(now, random.usize(300..3000)) {
+                    while let Some(segment) = end.next_segment(now, random.usize(300..3000), 1) {
                         let copies = [0, 1, 1, 1, 2][random.usize(..5)];
                         network.extend(vec![(1 - from, segment); copies]);
                     }
@@ -286,7 +312,7 @@ mod tests {
         for now in (0..3600 * 40).map(|pulses| PULSE * pulses) {
             for from in 0..2 {
                 ends[from].pulse(now)?;
-                while let Some(segment) = ends[from].next_segment(now, 400) {
+                while let Some(segment) = ends[from].next_segment(now, 400, 1) {
                     if passes(&segment) {
                         ends[1 - from].receive(now, segment)?;
                     }
@@ -308,19 +334,40 @@ mod tests {
         let (mut sender, mut reader, late) = (pipe(), pipe(), FIRST_RESEND);
         sender.send(vec![7; 100_000].into()).unwrap();
         let mut network: VecDeque<_> =
-            std::iter::from_fn(|| sender.next_segment(Duration::ZERO, 1000)).collect();
+            std::iter::from_fn(|| sender.next_segment(Duration::ZERO, 1000, 1)).collect();
         sender.pulse(late).unwrap();
-        network.extend(sender.next_segment(late, 1000));
+        network.extend(sender.next_segment(late, 1000, 1));
         let mut repeats = 0;
         while let Some(segment) = network.pop_front() {
             repeats += u32::from(segment.is_repeat);
             reader.receive(late, segment).unwrap();
-            if let Some(answer) = reader.next_segment(late, 1000) {
+            if let Some(answer) = reader.next_segment(late, 1000, 1) {
                 sender.receive(late, answer).unwrap();
-                network.extend(sender.next_segment(late, 1000));
+                network.extend(sender.next_segment(late, 1000, 1));
             }
         }
         assert_eq!(repeats, 1);
+    }
+
+    #[test]
+    fn a_frozen_reader_is_sent_less_than_a_server_holds_for_it() {
+        const ROOM: usize = 1 << 20;
+        let message = Bytes::from(vec![7; 4 << 20]);
+        for pipes in [1, 16, 256, MAX_PIPES] {
+            let (mut sender, mut reader, mut now) = (pipe(), pipe(), Duration::ZERO);
+            reader.send(vec![7].into()).unwrap();
+            sender.receive(now, reader.next_segment(now, ROOM, pipes).unwrap()).unwrap();
+            sender.send(message.clone()).unwrap();
+            let mut pending = 0;
+            while sender.pulse(now).is_ok() {
+                while let Some(segment) = sender.next_segment(now, ROOM, 1) {
+                    pending += segment.bytes.len() * pipes;
+                }
+                now += PULSE;
+            }
+            // The windows, and one repeat in each.
+            assert_eq!(pending, (pipes.min(16) << 20) / 8 * 9, "{pipes} pipes");
+        }
     }
 
     #[test]

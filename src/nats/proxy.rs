@@ -8,10 +8,10 @@ use super::{
     wire::{self, Ending},
 };
 use crate::{
-    actors::{BandCall, BandReply},
-    band::protocol::Updates,
+    actors::{BandCall, BandRef, BandReply, Local, announce},
+    band::protocol::Request,
 };
-use ractor::{Actor, ActorProcessingErr, ActorRef};
+use ractor::ActorProcessingErr;
 use std::{
     collections::VecDeque,
     sync::{Arc, Mutex, PoisonError},
@@ -22,7 +22,7 @@ use tokio::sync::oneshot;
 struct Waiting {
     reply: oneshot::Sender<BandReply>,
     expectation: Expectation,
-    spare: Updates,
+    emptied: Request,
 }
 
 /// The calls that wait for answers, in order, or `None` once no more will come.
@@ -34,7 +34,11 @@ impl Queue {
     }
 }
 
-pub(super) struct Proxy;
+#[derive(Clone)]
+pub(super) struct Proxy {
+    pub engine: String,
+    pub band: usize,
+}
 
 pub(super) struct Writer {
     outlet: Outlet,
@@ -42,30 +46,33 @@ pub(super) struct Writer {
     queue: Arc<Queue>,
 }
 
-impl Actor for Proxy {
-    type Msg = BandCall;
-    type State = Writer;
-    type Arguments = (Line, Examiner);
-
+#[ractor::actor(message = Local<BandCall>, state = Writer, arguments = (Line, Examiner))]
+impl Proxy {
     async fn pre_start(
         &self,
-        _: ActorRef<BandCall>,
-        (line, examiner): Self::Arguments,
+        _: BandRef,
+        arguments: (Line, Examiner),
     ) -> Result<Writer, ActorProcessingErr> {
+        let (line, examiner) = arguments;
         let queue = Arc::new(Queue(Mutex::new(Some(VecDeque::new()))));
         let writer = Writer { outlet: line.outlet.clone(), examiner, queue: queue.clone() };
-        tokio::spawn(Reader { line, queue }.run());
+        tokio::spawn(Reader { proxy: self.clone(), line, queue }.run());
         Ok(writer)
     }
 
     async fn handle(
         &self,
-        _: ActorRef<BandCall>,
-        BandCall { request, reply }: BandCall,
+        _: BandRef,
+        call: Local<BandCall>,
         writer: &mut Writer,
     ) -> Result<(), ActorProcessingErr> {
+        let Local(BandCall { request, reply }) = call;
         let (message, expectation) = (wire::pack(&request), writer.examiner.expect(&request));
-        let waiting = Waiting { reply, expectation, spare: request.updates.recycled() };
+        let waiting = Waiting {
+            reply,
+            expectation,
+            emptied: Request { updates: request.updates.recycled(), ..Request::default() },
+        };
         if writer.queue.with(|queue| queue.as_mut().map(|queue| queue.push_back(waiting))).is_some()
         {
             writer.outlet.send(message);
@@ -76,6 +83,7 @@ impl Actor for Proxy {
 
 /// Runs until the life ends.
 struct Reader {
+    proxy: Proxy,
     line: Line,
     queue: Arc<Queue>,
 }
@@ -87,13 +95,16 @@ impl Reader {
             let Ok(Answer { outcome, took_ns }) = wire::unpack(&message) else {
                 return self.line.outlet.end(Ending::Undecodable);
             };
-            let next = self.queue.with(|queue| Some(queue.as_ref()?.front()?.expectation));
-            if !next.is_some_and(|expectation| expectation.is_met_by(&outcome)) {
+            let is_met = |queue: &mut Option<VecDeque<Waiting>>| {
+                Some(queue.as_ref()?.front()?.expectation.is_met_by(&outcome))
+            };
+            if self.queue.with(is_met) != Some(true) {
                 return self.line.outlet.end(Ending::Nonsense);
             }
+            announce(&self.proxy.engine, self.proxy.band, &outcome);
             if let Some(waiting) = self.queue.with(|queue| queue.as_mut()?.pop_front()) {
                 let took = Duration::from_nanos(took_ns);
-                let _ = waiting.reply.send(BandReply { outcome, took, spare: waiting.spare });
+                let _ = waiting.reply.send(BandReply { outcome, took, emptied: waiting.emptied });
             }
         }
     }
@@ -101,6 +112,9 @@ impl Reader {
 
 impl Drop for Reader {
     fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.line.outlet.end(Ending::Panicked);
+        }
         self.queue.with(Option::take);
     }
 }

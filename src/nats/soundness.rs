@@ -2,98 +2,72 @@
 //! Whether its events are true can't be checked without doing the band's work.
 
 use crate::{
-    Grid,
-    band::{
-        Holder,
-        protocol::{Findings, Outcome, Report, Request, Search, Task},
-    },
-    model::events::Lists,
+    band::protocol::{Answer, Findings, Outcome, Report, Request, Search, Task},
+    geometry::Grid,
+    model::events::{Entry, Page},
+    table::Slot,
 };
-use std::ops::Range;
 
 /// No sum over all bands of counts below this overflows.
 const MAX_COUNT: u64 = 1 << 48;
 
 /// How many there are, at least, of the things that an answer may name by number.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Extents {
     rows: u32,
-    columns: u32,
     slots: u64,
-    jumps: u64,
 }
 
-#[derive(Clone, Copy)]
 enum Asked {
     Nothing,
     Report,
-    Crowd,
-    /// `of_slots` if the ids are to be slots.
+    /// For each search but the stretches: whether it finds slots.
     Findings {
         stretches: usize,
-        others: usize,
-        of_slots: bool,
+        of_slots: Vec<bool>,
     },
 }
 
 /// Follows the requests of one life.
 pub(super) struct Examiner(Extents);
 
-#[derive(Clone, Copy)]
 pub(super) struct Expectation(Asked, Extents);
 
 impl Examiner {
     pub fn new(grid: &Grid) -> Self {
-        Self(Extents { rows: grid.cells_y(), columns: grid.cells_x(), ..Extents::default() })
+        Self(Extents { rows: grid.cells_y(), slots: 0 })
     }
 
     pub fn expect(&mut self, Request { updates, task }: &Request) -> Expectation {
-        let known = &mut self.0;
-        let visitors = match task {
-            Task::Tick { order, .. } => &order.visitors[..],
-            _ => &[],
-        };
-        let jumps = || updates.jumps.iter().chain(visitors);
-        let records = updates.stayers.iter().chain(jumps().map(|jump| &jump.record));
-        let holders = updates.held.iter().map(|(holder, _)| holder.slot);
-        for slot in records.map(|record| record.slot).chain(holders) {
-            known.slots = known.slots.max(u64::from(slot) + 1);
-        }
-        for jump in jumps() {
-            known.jumps = known.jumps.max(u64::from(jump.number) + 1);
-        }
+        let listed = updates.lists.iter().flat_map(|(_, seen)| seen).map(|&(slot, _)| slot);
+        let slots = updates.records.iter().map(|record| record.slot).chain(listed);
+        let known = if updates.starts_over { 0 } else { self.0.slots };
+        self.0.slots = slots.map(|slot| u64::from(slot) + 1).fold(known, u64::max);
         let asked = match task {
             Task::Tick { .. } => Asked::Report,
-            Task::FindCrowd => Asked::Crowd,
             Task::Search(searches) => Asked::Findings {
                 stretches: searches.stretches.len(),
-                others: searches.others.len(),
-                of_slots: matches!(searches.others.first(), Some(Search::Rim { .. })),
+                of_slots: searches
+                    .others
+                    .iter()
+                    .map(|it| matches!(it, Search::WatchersNear { .. }))
+                    .collect(),
             },
-            Task::Commit => {
-                known.jumps = 0;
-                Asked::Nothing
-            }
-            Task::None | Task::UseVectorPath(_) | Task::Sabotage => Asked::Nothing,
+            Task::None | Task::Commit => Asked::Nothing,
         };
-        Expectation(asked, *known)
+        Expectation(asked, self.0)
     }
 }
 
 impl Expectation {
-    pub fn is_met_by(self, outcome: &Outcome) -> bool {
-        let Self(asked, known) = self;
-        match (asked, outcome) {
-            (Asked::Nothing, Outcome::Done) => true,
-            (Asked::Report, Outcome::Report(report)) => known.admit(report),
-            (Asked::Crowd, Outcome::Crowd(crowd)) => crowd.is_none_or(|crowd| {
-                crowd.site.cell.row < known.rows && crowd.site.cell.column < known.columns
-            }),
-            (Asked::Findings { of_slots, .. }, Outcome::Findings(None)) => !of_slots,
-            (Asked::Findings { stretches, others, of_slots }, Outcome::Findings(Some(found))) => {
-                (found.stretches.len(), found.others.len()) == (stretches, others)
-                    && has_its_ranges(found)
-                    && (!of_slots || found.ids.iter().all(|&slot| slot < known.slots))
+    pub fn is_met_by(&self, Outcome(answer): &Outcome) -> bool {
+        match (&self.0, answer) {
+            (Asked::Nothing, answer) => matches!(answer, Answer::Done),
+            (_, Answer::TooMuch) => true,
+            (Asked::Report, Answer::Report(report)) => self.1.admit_report(report),
+            (Asked::Findings { stretches, of_slots }, Answer::Findings(found)) => {
+                (found.stretches.len(), found.others.len()) == (*stretches, of_slots.len())
+                    && self.1.admit_findings(found, of_slots)
             }
             _ => false,
         }
@@ -101,71 +75,86 @@ impl Expectation {
 }
 
 impl Extents {
-    fn admit(self, report: &Report) -> bool {
-        let Report { events, halves, counts, held, visitors_held, work, .. } = report;
-        let is_known =
-            |holder: Holder| holder.row < self.rows && u64::from(holder.slot) < self.slots;
-        let lies_in_ids = |range: Range<usize>| events.ids.get(range).is_some();
-        let is_sound = |lists: Lists| {
-            [lists.left(), lists.entered(), lists.moved()].into_iter().all(lies_in_ids)
-        };
-        events.groups.iter().all(|group| is_sound(group.lists) && lies_in_ids(group.watchers()))
-            && halves.iter().all(|half| is_sound(half.lists) && u64::from(half.number) < self.jumps)
-            && [counts.leaves, counts.enters, counts.moves].iter().all(|&count| count < MAX_COUNT)
-            && work.iter().all(|row| row.row < self.rows)
-            && work.iter().fold(0, |sum, row| row.work.saturating_add(sum)) < MAX_COUNT
-            // Lists that overrun make `iter` panic, which ends only this life's reader.
-            && held.iter().chain(visitors_held.iter()).all(|(holder, _)| is_known(holder))
+    fn admit_report(self, Report { page, counts, parts, edits, wakers, work }: &Report) -> bool {
+        let in_parts =
+            parts.iter().flat_map(|it| it.left.iter().chain(&it.entered).chain([&it.watcher]));
+        let in_edits = edits.edits.iter().map(|edit| &edit.watcher).chain(&edits.gained);
+        let mut slots = in_parts.chain(in_edits).chain(wakers.iter().map(|(slot, _)| slot));
+        let row_work = work.rows.iter().fold(0, |sum, row| row.work.saturating_add(sum));
+        page.entries.iter().all(|entry| lies_in(page, entry))
+            && page.entries.is_sorted_by_key(|entry| entry.first_id)
+            && slots.all(|&slot: &Slot| u64::from(slot) < self.slots)
+            && [counts.leaves, counts.enters, counts.moves, row_work]
+                .iter()
+                .all(|&it| it < MAX_COUNT)
+            && work.rows.iter().all(|row| row.row < self.rows)
+    }
+
+    fn admit_findings(self, findings: &Findings, of_slots: &[bool]) -> bool {
+        let stretches = findings.stretches.iter().map(|range| (range, &false));
+        stretches.chain(findings.others.iter().zip(of_slots)).all(|(range, &of_slots)| {
+            let ids = findings.ids.get(range.start as usize..range.end as usize);
+            ids.is_some_and(|ids| !of_slots || ids.iter().all(|&slot| slot < self.slots))
+        })
     }
 }
 
-fn has_its_ranges(findings: &Findings) -> bool {
-    let mut ranges = findings.stretches.iter().chain(&findings.others);
-    ranges.all(|range| findings.ids.get(range.start as usize..range.end as usize).is_some())
+fn lies_in(page: &Page, entry: &Entry) -> bool {
+    let ids = [entry.left, entry.entered, entry.moved, entry.watchers].map(u64::from).iter().sum();
+    page.ids.get(entry.first_id..).is_some_and(|rest| rest.len() as u64 >= ids)
+        && entry.first_position <= page.positions.len()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::{
-        band::{
-            Held,
-            protocol::{Half, RowWork, Side},
-        },
-        model::events::Group,
+        band::protocol::{ListEdit, Part},
+        partition::RowWork,
     };
 
-    fn is_taken(task: Task, outcome: Outcome) -> bool {
+    fn is_taken(task: Task, answer: Answer) -> bool {
         let mut examiner = Examiner::new(&Grid::new(0.0..500.0, 5, 0.0..500.0, 5).unwrap());
-        examiner.expect(&Request { task, ..Request::default() }).is_met_by(&outcome)
+        examiner.expect(&Request { task, ..Request::default() }).is_met_by(&Outcome(answer))
     }
 
     fn is_taken_after(change: impl FnOnce(&mut Report)) -> bool {
-        let mut report = Report::default();
+        let mut report = Box::default();
         change(&mut report);
-        let tick =
-            Task::Tick { order: Default::default(), spare: Default::default(), sabotage: false };
-        is_taken(tick, Outcome::Report(report))
+        is_taken(
+            Task::Tick { order: Default::default(), spare: Default::default() },
+            Answer::Report(report),
+        )
     }
 
     #[test]
     fn an_answer_to_another_question_is_refused() {
-        assert!(is_taken(Task::Commit, Outcome::Done));
-        assert!(!is_taken(Task::FindCrowd, Outcome::Done));
+        assert!(is_taken(Task::Commit, Answer::Done));
+        assert!(!is_taken(Task::Commit, Answer::TooMuch));
+        assert!(!is_taken(Task::Search(Default::default()), Answer::Done));
         let findings = Findings { others: vec![0..0, 0..0], ..Findings::default() };
-        assert!(!is_taken(Task::Search(Default::default()), Outcome::Findings(Some(findings))));
+        assert!(!is_taken(Task::Search(Default::default()), Answer::Findings(findings)));
     }
 
     #[test]
     fn a_report_that_points_at_nothing_is_refused() {
-        let (lists, mut held) = (Lists::default(), Held::default());
-        held.push(Holder { slot: 0, space: 0, row: 0 }, &[1]);
         assert!(is_taken_after(|_| {}));
-        assert!(!is_taken_after(|it| it.events.groups.push(Group::new(lists, 1, false))));
-        assert!(!is_taken_after(|it| it.halves.push(Half { number: 0, side: Side::Old, lists })));
-        assert!(!is_taken_after(|it| it.work.push(RowWork { row: 5, work: 1 })));
+        assert!(!is_taken_after(|it| it
+            .page
+            .entries
+            .push(Entry { watchers: 1, ..Entry::default() })));
+        assert!(!is_taken_after(|it| it.parts.push(Part {
+            watcher: 0,
+            left: vec![],
+            entered: vec![]
+        })));
+        assert!(!is_taken_after(|it| it.edits.edits.push(ListEdit {
+            watcher: 0,
+            lost: 0,
+            gained: 0
+        })));
+        assert!(!is_taken_after(|it| it.wakers.push((0, 1))));
+        assert!(!is_taken_after(|it| it.work.rows.push(RowWork { row: 5, work: 1 })));
         assert!(!is_taken_after(|it| it.counts.enters = u64::MAX));
-        assert!(!is_taken_after(|it| it.visitors_held = held.clone()));
-        assert!(!is_taken_after(|it| it.held = held.into()));
     }
 }

@@ -1,4 +1,4 @@
-//! One life of a band on a host. Its first message is the world's config, and each later one a
+//! One life of a band on a host. Its first message is the world's config and the band's number, and each later one a
 //! request.
 
 use super::{
@@ -6,13 +6,12 @@ use super::{
     wire::{self, Ending},
 };
 use crate::{
-    Config,
-    actors::{BandActor, BandCall, BandReply},
-    band::protocol::{Outcome, Request, Task},
-    model::events::Events,
+    actors::{BandActor, BandCall, BandRef, BandReply, Local},
+    band::protocol::{self, Outcome, Request, Task},
+    model::config::Config,
 };
 use metrics::{Counter, Gauge};
-use ractor::{Actor, ActorRef};
+use ractor::Actor;
 use serde::{Deserialize, Serialize};
 use std::{convert::Infallible, mem, time::Instant};
 use tokio::sync::oneshot;
@@ -42,9 +41,9 @@ pub(super) async fn run(mut line: Line, workload: Workload) {
 }
 
 async fn live(line: &mut Line, workload: &Workload) -> Result<Infallible, Ending> {
-    let config: Config = wire::unpack(&line.receive().await?)?;
+    let (config, number): (Config, usize) = wire::unpack(&line.receive().await?)?;
     let (band, task) =
-        Actor::spawn(None, BandActor, config.rules).await.map_err(|_| Ending::Panicked)?;
+        Actor::spawn(None, BandActor { config, number }, ()).await.map_err(|_| Ending::Panicked)?;
     workload.bands.increment(1);
     let ending = serve(line, &band, workload).await;
     band.stop(None);
@@ -53,23 +52,18 @@ async fn live(line: &mut Line, workload: &Workload) -> Result<Infallible, Ending
     ending
 }
 
-async fn serve(
-    line: &mut Line,
-    band: &ActorRef<BandCall>,
-    workload: &Workload,
-) -> Result<Infallible, Ending> {
-    let mut last_events = Events::default();
+async fn serve(line: &mut Line, band: &BandRef, workload: &Workload) -> Result<Infallible, Ending> {
+    let mut last_report = Box::default();
     loop {
         let message = line.receive().await?;
         let started = Instant::now();
         let mut request: Request = wire::unpack(&message)?;
         let decoding = started.elapsed();
         if let Task::Tick { spare, .. } = &mut request.task {
-            last_events.recycle();
-            *spare = mem::take(&mut last_events);
+            mem::swap(spare, &mut last_report);
         }
         let (reply, replied) = oneshot::channel();
-        band.cast(BandCall { request, reply }).map_err(|_| Ending::Panicked)?;
+        band.cast(Local(BandCall { request, reply })).map_err(|_| Ending::Panicked)?;
         let BandReply { outcome, took, .. } = replied.await.map_err(|_| Ending::Panicked)?;
 
         let (started, took) = (Instant::now(), decoding + took);
@@ -78,8 +72,8 @@ async fn serve(
         workload.requests.increment(1);
         workload.busy_seconds.increment(took + started.elapsed());
         line.outlet.send(message);
-        if let Outcome::Report(report) = answer.outcome {
-            last_events = report.events;
+        if let protocol::Answer::Report(report) = answer.outcome.0 {
+            last_report = report;
         }
     }
 }

@@ -198,6 +198,7 @@ mod tests {
         let segment = Segment {
             received: u64::MAX,
             offset: u64::MAX,
+            window: u32::MAX,
             bytes: Bytes::from_static(b"!"),
             ..Segment::default()
         };

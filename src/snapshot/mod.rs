@@ -1,11 +1,17 @@
 //! A world that can be saved, and started again.
 
-mod format;
+mod format_1;
+mod format_2;
+mod frame;
 mod soundness;
 
 use crate::{
-    Config, Error, SnapshotError,
-    model::{config::EngineSettings, image::Image, rules::Rules},
+    coordinator::{Coordinator, image::Image},
+    model::{
+        config::{Config, EngineSettings},
+        error::{Error, SnapshotError},
+        rules::Rules,
+    },
 };
 use atomic_write_file::AtomicWriteFile;
 use std::{fmt, fs::File, io, io::Write, path::Path, sync::Arc};
@@ -35,10 +41,6 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub(crate) fn new(rules: Rules, image: Image) -> Self {
-        Self { rules, image }
-    }
-
     /// The number of the last tick before it was taken.
     pub fn tick(&self) -> u64 {
         self.image.tick
@@ -52,9 +54,11 @@ impl Snapshot {
     /// Writes it to a file atomically: the path holds the old file or the whole new one, even
     /// after a crash. A symbolic link is replaced, not followed. This blocks on the disk.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), SnapshotError> {
+        // Encoded first, so that the temporary file exists only while it is written.
+        let bytes = self.to_bytes();
         let write = || {
             let mut file = AtomicWriteFile::open(&path)?;
-            file.write_all(&self.to_bytes())?;
+            file.write_all(&bytes)?;
             file.commit()
         };
         write().map_err(|error| io_error(path.as_ref(), error))
@@ -62,19 +66,22 @@ impl Snapshot {
 
     /// Reads a file that [`save`](Self::save) wrote. This blocks on the disk.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, SnapshotError> {
-        let bytes = File::open(&path).and_then(format::read_frame);
+        let bytes = File::open(&path).and_then(frame::read);
         Self::from_bytes(&bytes.map_err(|error| io_error(path.as_ref(), error))?)
     }
 
     /// The bytes of its file, for storing elsewhere.
     pub fn to_bytes(&self) -> Vec<u8> {
-        format::encode(&self.rules, &self.image)
+        frame::encode(format_2::VERSION, &format_2::Payload::new(&self.rules, &self.image))
     }
 
     /// Reads what [`to_bytes`](Self::to_bytes) gave.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, SnapshotError> {
-        let (rules, image) = format::decode(bytes)?;
-        soundness::check(&rules, &image).map_err(SnapshotError::Damaged)?;
+        let (rules, image) = match frame::check(bytes, format_2::VERSION)? {
+            (format_2::VERSION, payload) => frame::decode::<format_2::Payload>(payload)?.open(),
+            (_, payload) => frame::decode::<format_1::Payload>(payload)?.open(),
+        }
+        .map_err(SnapshotError::Damaged)?;
         Ok(Self { rules, image })
     }
 
@@ -97,6 +104,19 @@ impl Snapshot {
             .into());
         }
         Ok(self.image)
+    }
+}
+
+impl Coordinator {
+    /// The whole world, with the changes that wait for the next tick.
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot { rules: self.config().rules.clone(), image: self.image() }
+    }
+
+    /// A coordinator that gives the same events as the one that `snapshot` was taken of would.
+    pub fn restore(config: Config, snapshot: Snapshot) -> Result<Self, Error> {
+        let image = snapshot.into_image_for(&config)?;
+        Ok(Self::new(config, image))
     }
 }
 

@@ -4,12 +4,9 @@
 //! spoil only `watched` and `unwatched`.
 
 use crate::{
-    Beacon, View,
-    grid::Leash,
-    model::{
-        image::{EntityImage, Image, Pair, Placed},
-        rules::Rules,
-    },
+    coordinator::image::{EntityImage, Image, Pair, Placed},
+    geometry::CellMargins,
+    model::rules::Rules,
 };
 
 /// Picks an entity at the last tick, or now.
@@ -22,7 +19,7 @@ pub(super) fn check(rules: &Rules, image: &Image) -> Result<(), String> {
     let require = |holds: bool, problem: &str| if holds { Ok(()) } else { Err(problem.to_owned()) };
     require(image.tick < 1 << 63, "its tick number is too large")?;
     require(
-        image.unclaimed.iter().all(|unclaimed| (1..=image.tick).contains(&unclaimed.number)),
+        image.backlog.unclaimed.iter().all(|tick| (1..=image.tick).contains(&tick.number())),
         "it holds a tick that has not happened",
     )?;
     image
@@ -35,10 +32,9 @@ pub(super) fn check(rules: &Rules, image: &Image) -> Result<(), String> {
         "its entities are out of order",
     )?;
 
-    let leash = Leash::new(&rules.grid, rules.view.cell_margin);
+    let margins = CellMargins::new(&rules.grid, rules.view.cell_margin);
     let is_possible = |placed: Placed| {
-        (placed.profile as usize) < image.profiles.len()
-            && rules.grid.cell(placed.gid).is_some_and(|cell| leash.keeps(cell, placed.at))
+        (placed.profile as usize) < image.profiles.len() && margins.keeps(placed.cell, placed.at)
     };
     for entity in &image.entities {
         let states = || entity.old.into_iter().chain(entity.new);
@@ -56,7 +52,7 @@ pub(super) fn check(rules: &Rules, image: &Image) -> Result<(), String> {
         ids.sort_unstable();
         require(ids.is_sorted_by(|a, b| a < b), "two entities have the same id")?;
     }
-    for (pairs, when) in [(&image.old_follows, OLD), (&image.follows, NEW), (&image.held, OLD)] {
+    for (pairs, when) in [(&image.old_follows, OLD), (&image.follows, NEW), (&image.seen, OLD)] {
         let exists = |place: u32| image.entities.get(place as usize).and_then(when).is_some();
         let is_possible = |&Pair { watcher, target }: &Pair| {
             watcher != target && exists(watcher) && exists(target)
@@ -66,33 +62,12 @@ pub(super) fn check(rules: &Rules, image: &Image) -> Result<(), String> {
             "a pair of entities is impossible",
         )?;
     }
-    // A held pair is one that could be seen: otherwise no tick would ever let go of it.
-    let could_see = |pair: &Pair| {
-        let [watcher, target] = [pair.watcher, pair.target].map(|place| {
-            let placed = image.entities[place as usize].old.expect("checked above");
-            (placed, image.profiles[placed.profile as usize])
-        });
-        let (seer, seen) = (watcher.1, target.1);
-        let cells = |placed: Placed| rules.grid.cell(placed.gid).expect("checked above");
-        let within = |distance: f32| {
-            watcher.0.at.is_within(distance + rules.view.radius_margin, target.0.at)
-        };
-        let in_view = match seer.view {
-            View::None => false,
-            View::Cells(k) => {
-                seer.limit.is_some() && cells(watcher.0).steps_to(cells(target.0)) <= k
-            }
-            View::Radius(radius) => within(radius),
-        };
-        let is_lit = matches!(seen.beacon, Some(Beacon::Within(distance)) if within(distance));
-        let is_admitted =
-            seer.space == seen.space && seer.sees & seen.layers != 0 && (in_view || is_lit);
-        seer.watches() && (is_admitted || image.old_follows.binary_search(pair).is_ok())
+    // No tick would ever let go of such a pair.
+    let had_view = |pair: &Pair| {
+        let old = image.entities[pair.watcher as usize].old;
+        old.is_some_and(|old| image.profiles[old.profile as usize].watches())
     };
-    require(
-        image.held.iter().all(could_see),
-        "a watcher remembers a target that it could not have seen",
-    )
+    require(image.seen.iter().all(had_view), "an entity without a view has seen something")
 }
 
 #[cfg(test)]
@@ -105,7 +80,8 @@ mod tests {
         let rules = Config::new(Grid::new(0.0..1.0, 1, 0.0..1.0, 1).unwrap()).rules;
         for (number, is_sound) in [(0, false), (1, true), (2, true), (3, false)] {
             let tick = Tick(TickData { number, ..TickData::default() }.into());
-            let image = Image { tick: 2, unclaimed: vec![(&tick).into()], ..Image::default() };
+            let mut image = Image { tick: 2, ..Image::default() };
+            image.backlog.unclaimed.push(tick);
             assert_eq!(check(&rules, &image).is_ok(), is_sound, "tick {number}");
         }
     }

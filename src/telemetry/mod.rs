@@ -7,7 +7,7 @@ mod recording;
 #[cfg(feature = "exporter")]
 mod server;
 
-pub(crate) use recording::{Metrics, add_each};
+pub(crate) use recording::Metrics;
 #[cfg(feature = "exporter")]
 pub use server::serve;
 

@@ -1,12 +1,20 @@
 //! One engine's metric handles, looked up once and fed once per batch.
 
 use crate::{
-    Reason, Rejection, Tick,
-    grid::Rows,
-    model::{command::CommandKind, query::Question},
+    coordinator::{Committed, Coordinator},
+    geometry::Rows,
+    model::{
+        answers::Answers,
+        batch::Batch,
+        command::CommandKind,
+        error::{Error, Reason, Rejected, Rejection},
+        query::{Query, Question},
+        tick::Tick,
+    },
 };
 use metrics::{Counter, Gauge, Histogram, Label, counter, gauge, histogram};
 use std::{
+    mem,
     sync::{Mutex, PoisonError},
     time::Duration,
 };
@@ -25,8 +33,9 @@ pub(crate) struct Metrics {
     pub border_moves: Counter,
     pub queue_full: Counter,
     pub missed_ticks: Counter,
-    pub entities: Gauge,
+    pub entities: Level,
     pub queue_depth: Gauge,
+    queue_capacity: Level,
     tick_duration: Histogram,
     pub query_duration: Histogram,
     pub coordinator_busy: BusyTime,
@@ -34,46 +43,60 @@ pub(crate) struct Metrics {
 }
 
 pub(crate) struct BandMetrics {
-    pub entities: Gauge,
-    first_row: Gauge,
-    rows: Gauge,
+    pub entities: Level,
+    first_row: Level,
+    rows: Level,
     pub busy: BusyTime,
     pub restarts: Counter,
     scope: Scope,
     placement: Mutex<Option<Placement>>,
 }
 
-/// Holds a band's series for one host at 1 while it lives. It adds and subtracts, since an engine's
-/// successor of the same name shares its series and may start before it has been dropped.
+/// One engine's part of a gauge, which it takes back when it ends. It adds and subtracts, since a
+/// successor of the same name shares the series and may start before that.
+pub(crate) struct Level {
+    series: Gauge,
+    part: Mutex<f64>,
+}
+
+impl Level {
+    pub fn set(&self, value: f64) {
+        let mut part = self.part.lock().unwrap_or_else(PoisonError::into_inner);
+        self.series.increment(value - mem::replace(&mut *part, value));
+    }
+}
+
+impl Drop for Level {
+    fn drop(&mut self) {
+        self.set(0.0);
+    }
+}
+
+/// Holds a band's series for one host at 1 while it lives.
 struct Placement {
     host: String,
-    series: Gauge,
+    _series: Level,
 }
 
 impl Placement {
     fn new(band: &Scope, host: &str) -> Self {
-        let series = band.with("host", host).gauge(
+        let series = band.with("host", host).level(
             "ninegrid_band_placement",
             "1 for the host that runs the band now, 0 for those that ran it before.",
         );
-        series.increment(1);
-        Self { host: host.into(), series }
+        series.set(1.0);
+        Self { host: host.into(), _series: series }
     }
 }
 
-impl Drop for Placement {
-    fn drop(&mut self) {
-        self.series.decrement(1);
-    }
-}
-
-/// Time worked, in seconds. The facade's counters hold only whole numbers, so this is a gauge that
-/// only rises, which `rate` treats the same.
-pub(crate) struct BusyTime(Gauge);
+/// Time worked, in seconds. The facade's counters hold only whole numbers, so this is a gauge.
+pub(crate) struct BusyTime(Level);
 
 impl BusyTime {
     pub fn set(&self, total: Duration) {
-        self.0.set(total.as_secs_f64());
+        // Sums of these steps are exact, so the gauge returns to exactly zero.
+        const STEPS_PER_SECOND: f64 = (1 << 20) as f64;
+        self.0.set((total.as_secs_f64() * STEPS_PER_SECOND).ceil() / STEPS_PER_SECOND);
     }
 }
 
@@ -109,6 +132,10 @@ impl Scope {
         gauge!(name, self.0.clone())
     }
 
+    fn level(&self, name: &'static str, help: &'static str) -> Level {
+        Level { series: self.gauge(name, help), part: Mutex::new(0.0) }
+    }
+
     fn histogram(&self, name: &'static str, help: &'static str) -> Histogram {
         metrics::describe_histogram!(name, help);
         histogram!(name, self.0.clone())
@@ -118,10 +145,11 @@ impl Scope {
 impl Metrics {
     pub fn new(engine: &str, bands: usize, queue_capacity: usize) -> Self {
         let scope = Scope(Vec::new()).with("engine", engine);
-        scope
-            .gauge("ninegrid_queue_capacity", "The queue depth from which callers wait.")
-            .set(queue_capacity as f64);
+        let capacity =
+            scope.level("ninegrid_queue_capacity", "The queue depth from which callers wait.");
+        capacity.set(queue_capacity as f64);
         Self {
+            queue_capacity: capacity,
             commands: scope.counters(
                 "ninegrid_commands_total",
                 "kind",
@@ -163,7 +191,7 @@ impl Metrics {
                 "ninegrid_missed_ticks_total",
                 "Ticks dropped for subscribers that fell behind.",
             ),
-            entities: scope.gauge("ninegrid_entities", "Entities in the world."),
+            entities: scope.level("ninegrid_entities", "Entities in the world."),
             queue_depth: scope.gauge(
                 "ninegrid_queue_depth",
                 "Commands and queries in flight. A call counts as at least 64.",
@@ -176,26 +204,77 @@ impl Metrics {
                 QUERY_DURATION,
                 "Time from a query call until its answers are ready, queueing included.",
             ),
-            coordinator_busy: BusyTime(scope.gauge(
-                "ninegrid_coordinator_busy_seconds",
-                "Time the coordinator has worked. Only rises.",
-            )),
+            coordinator_busy: BusyTime(
+                scope
+                    .level("ninegrid_coordinator_busy_seconds", "Time the coordinator has worked."),
+            ),
             bands: (0..bands)
                 .map(|band| BandMetrics::new(&scope.with("band", &band.to_string())))
                 .collect(),
         }
     }
 
+    /// Zeroes the gauges once the engine has ended, since its handles may outlive it by far.
+    pub fn retire(&self) {
+        for level in [&self.entities, &self.queue_capacity, &self.coordinator_busy.0] {
+            level.set(0.0);
+        }
+        self.bands.iter().for_each(BandMetrics::retire);
+    }
+
     pub fn count_rejection(&self, rejection: &Rejection) {
         self.rejections[rejection.reason() as usize].increment(1);
     }
 
-    pub fn record_tick(&self, tick: &Tick, took: Duration) {
+    pub fn record_commands(&self, coordinator: &Coordinator, batch: &Batch, rejected: &[Rejected]) {
+        add_each(&self.commands, batch.counts());
+        rejected.iter().for_each(|rejected| self.count_rejection(&rejected.rejection));
+        self.entities.set(coordinator.entities() as f64);
+    }
+
+    pub fn record_queries(
+        &self,
+        coordinator: &Coordinator,
+        queries: &[Query],
+        answers: &Result<Answers, Error>,
+        took: Duration,
+    ) {
+        let mut counts = [0; Question::KINDS.len()];
+        queries.iter().for_each(|query| counts[query.question.kind()] += 1);
+        add_each(&self.queries, counts);
+        let distinct = answers.iter().flat_map(|answers| &answers.distinct);
+        distinct
+            .filter_map(|answer| answer.as_ref().err())
+            .for_each(|why| self.count_rejection(why));
+        self.query_duration.record(took);
+        self.record_sizes(coordinator);
+    }
+
+    pub fn record_tick(&self, tick: &Result<Tick, Error>, took: Duration) {
+        let Ok(tick) = tick else { return self.refused_ticks.increment(1) };
         let (unwatched, watched) = (tick.unwatched().len() as u64, tick.watched().len() as u64);
         let counts = [tick.leaves(), tick.enters(), tick.moves(), unwatched, watched];
         add_each(&self.events, counts);
         self.ticks.increment(1);
         self.tick_duration.record(took);
+    }
+
+    pub fn record_commit(&self, coordinator: &Coordinator, committed: Committed) {
+        self.handovers.increment(committed.handovers);
+        if committed.has_moved_borders {
+            tracing::debug!(last_tick = coordinator.last_tick(), "band borders moved");
+            self.border_moves.increment(1);
+        }
+        self.record_sizes(coordinator);
+    }
+
+    pub fn record_sizes(&self, coordinator: &Coordinator) {
+        self.entities.set(coordinator.entities() as f64);
+        for (metrics, band) in self.bands.iter().zip(coordinator.band_stats()) {
+            metrics.set_rows(&band.rows);
+            metrics.entities.set(band.entities as f64);
+            metrics.busy.set(band.busy);
+        }
     }
 }
 
@@ -203,12 +282,10 @@ impl BandMetrics {
     fn new(scope: &Scope) -> Self {
         let band = Self {
             entities: scope
-                .gauge("ninegrid_band_entities", "Entities that the band owned at the last tick."),
-            first_row: scope.gauge("ninegrid_band_first_row", "The lowest row that the band owns."),
-            rows: scope.gauge("ninegrid_band_rows", "How many rows the band owns."),
-            busy: BusyTime(
-                scope.gauge("ninegrid_band_busy_seconds", "Time the band has worked. Only rises."),
-            ),
+                .level("ninegrid_band_entities", "Entities that the band owned at the last tick."),
+            first_row: scope.level("ninegrid_band_first_row", "The lowest row that the band owns."),
+            rows: scope.level("ninegrid_band_rows", "How many rows the band owns."),
+            busy: BusyTime(scope.level("ninegrid_band_busy_seconds", "Time the band has worked.")),
             restarts: scope.counter(
                 "ninegrid_band_restarts_total",
                 "Times the band was rebuilt after a fault.",
@@ -228,13 +305,20 @@ impl BandMetrics {
         }
     }
 
+    fn retire(&self) {
+        for level in [&self.entities, &self.first_row, &self.rows, &self.busy.0] {
+            level.set(0.0);
+        }
+        *self.placement.lock().unwrap_or_else(PoisonError::into_inner) = None;
+    }
+
     pub fn set_rows(&self, rows: &Rows) {
-        self.first_row.set(rows.start);
-        self.rows.set(rows.end - rows.start);
+        self.first_row.set(rows.start.into());
+        self.rows.set((rows.end - rows.start).into());
     }
 }
 
-pub(crate) fn add_each<const N: usize>(counters: &[Counter; N], counts: [u64; N]) {
+fn add_each<const N: usize>(counters: &[Counter; N], counts: [u64; N]) {
     for (counter, count) in counters.iter().zip(counts).filter(|&(_, count)| count > 0) {
         counter.increment(count);
     }

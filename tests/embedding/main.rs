@@ -3,5 +3,7 @@
 mod bot;
 mod ecosystem;
 mod game_server;
+mod killed_save;
+mod logs;
 #[path = "../../examples/game_server/server/mod.rs"]
 mod server;

@@ -1,4 +1,4 @@
-//! Everything at once: concurrent callers, band panics, moving borders, dropped futures and
+//! Everything at once: concurrent callers, band panics, dropped futures and
 //! restarts from snapshots, with every event checked against the oracle.
 //!
 //! The oracle has to know the order in which the engine took the calls. So a caller holds a lock
@@ -7,16 +7,18 @@
 use crate::{
     generator::Generator,
     oracle::{Events, Oracle},
+    sabotage::Saboteur,
     support::{assert_answers, assert_same, for_seeds, poll_once},
 };
-use ninegrid::{
-    Batch, BlockingEngine, Engine, Query, Snapshot, Subscription, Tick, internals::Fault,
-};
+use ninegrid::{Batch, BlockingEngine, Engine, Query, Snapshot, Subscription, Tick};
 use std::{collections::BTreeMap, pin::Pin, sync::Mutex, thread, time::Duration};
 
 struct Shared {
     random: Generator,
     oracle: Oracle,
+    saboteur: Saboteur,
+    /// By band. One more in a row would end the engine.
+    kills_left: [u8; 5],
     /// What each tick must say, by number.
     expected: BTreeMap<u64, Events>,
     /// The numbers of the ticks that callers were given.
@@ -27,13 +29,9 @@ struct Shared {
 
 impl Shared {
     fn batch(&mut self) -> Batch {
-        let ids = self.random.turn();
-        let order = |id| {
-            let order = self.random.order_for(id, &self.oracle);
-            self.rejections_due += usize::from(self.oracle.apply(order).is_err());
-            order.into()
-        };
-        ids.into_iter().map(order).collect()
+        let orders = self.random.orders(&mut self.oracle.clone());
+        self.rejections_due += self.oracle.apply_all(&orders).len();
+        orders.into_iter().map(Into::into).collect()
     }
 
     fn receive(&mut self, tick: &Tick) {
@@ -97,14 +95,10 @@ fn call(engine: &Engine, lock: &Mutex<Shared>) {
                 lock.lock().unwrap().receive(&tick.unwrap());
             }
         }
+        _ if shared.kills_left[band] == 0 => {}
         _ => {
-            let fault = match shared.random.rng.u8(..4) {
-                0 => Fault::PanicMidTick { band, times: count },
-                1 => Fault::PanicAfter { band, messages: count - 1 },
-                2 => shared.random.unfolding(),
-                _ => Fault::MoveBorders((1..6).map(|n| n * shared.random.rng.u32(..9)).collect()),
-            };
-            engine.blocking().inject(fault).unwrap();
+            shared.kills_left[band] -= 1;
+            shared.saboteur.kill_band(band, 1);
         }
     }
 }
@@ -119,11 +113,15 @@ fn drain(subscription: &mut Subscription, shared: &Shared) -> usize {
 fn no_fault_loses_repeats_or_changes_an_event() {
     for_seeds(100, |seed| {
         let random = Generator::new(seed + (5 << 32), 25);
-        let (config, oracle) = (random.setup.config(), Oracle::new(random.setup.clone()));
+        let saboteur = Saboteur::new();
+        let (config, oracle) =
+            (saboteur.mark(random.setup.config()), Oracle::new(random.setup.clone()));
         let (expected, received) = Default::default();
         let mut lock = Mutex::new(Shared {
             random,
             oracle,
+            saboteur,
+            kills_left: [3; 5],
             expected,
             received,
             rejections_due: 0,

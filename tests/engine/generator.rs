@@ -3,7 +3,7 @@
 
 use crate::oracle::{Axis, Oracle, Order, Question, Setup, Shape};
 use fastrand::Rng;
-use ninegrid::{Beacon, Command, Gid, Place, Position, Properties, Tier, View, internals::Fault};
+use ninegrid::{Beacon, Command, Gid, Place, Position, Properties, Tier, View};
 
 /// The chance of each feature.
 #[derive(Debug)]
@@ -139,11 +139,6 @@ impl Generator {
         self.ids[self.rng.usize(..self.ids.len())]
     }
 
-    /// Has the engine cut some spaces by rows, and give the others whole to a band.
-    pub fn unfolding(&mut self) -> Fault {
-        Fault::UnfoldOnly([1, 2, u32::MAX].into_iter().filter(|_| self.rng.u8(..3) == 0).collect())
-    }
-
     fn distance(&mut self) -> f32 {
         let any = 3.0 * self.rng.f32();
         let cells =
@@ -184,7 +179,9 @@ impl Generator {
         if self.chance(|mix| mix.limit) {
             properties.limit = Some(self.one_of([0, 1, 2, 5, 30, u32::MAX]));
         }
-        properties.with_wakes(!self.chance(|mix| mix.sleeper))
+        properties
+            .with_wakes(!self.chance(|mix| mix.sleeper))
+            .with_moves(!self.chance(|mix| mix.sleeper))
     }
 
     fn position(&mut self, near: Option<Position>) -> Position {
@@ -224,7 +221,7 @@ impl Generator {
     }
 
     /// Mostly a small step.
-    pub fn order_for(&mut self, id: u64, oracle: &Oracle) -> Order {
+    fn order_for(&mut self, id: u64, oracle: &Oracle) -> Order {
         let entity = oracle.entities.get(&id);
         let near = entity.map(|entity| entity.at);
         let place = self.place(near);
@@ -244,6 +241,7 @@ impl Generator {
                 same.with_beacon(other.beacon),
                 same.with_limit(other.limit),
                 same.with_wakes(other.wakes),
+                same.with_moves(other.moves),
             ]);
             return Order::Set(id, properties, self.one_of([None, Some(place)]));
         } else if self.chance(|mix| mix.follow) {
@@ -256,13 +254,24 @@ impl Generator {
     }
 
     /// The ids for one batch: nobody, a few, everyone in the usual order, or a jumble.
-    pub fn turn(&mut self) -> Vec<u64> {
+    fn turn(&mut self) -> Vec<u64> {
         match self.rng.u8(..6) {
             0 => Vec::new(),
             1 | 2 => (0..self.rng.usize(1..4)).map(|_| self.id()).collect(),
             3 | 4 => self.ids.clone(),
             _ => (0..2 * self.ids.len()).map(|_| self.id()).collect(),
         }
+    }
+
+    /// A batch, which `oracle` then knows of.
+    pub fn orders(&mut self, oracle: &mut Oracle) -> Vec<Order> {
+        let ids = self.turn();
+        let order = |id| {
+            let order = self.order_for(id, oracle);
+            let _ = oracle.apply(order);
+            order
+        };
+        ids.into_iter().map(order).collect()
     }
 
     pub fn question(&mut self) -> Question {

@@ -26,6 +26,48 @@ fn a_hundred_thousand_on_one_spot_are_refused_by_cell_and_stay_pending() {
     assert_eq!((next.number(), next.enters(), next.rejected().len()), (1, 2 * 99_999, 1));
 }
 
+/// With room for four enters a tick: three watchers in one cell, who all see each other.
+fn trio() -> BlockingEngine {
+    let engine = start(config().with_max_events_per_tick(4));
+    engine.tick(Batch::new().add(1, Gid(0)).add(2, Gid(0))).unwrap();
+    engine.tick(Batch::new().add(3, Gid(0))).unwrap();
+    engine
+}
+
+#[test]
+fn leaves_get_out_however_many_they_are() {
+    assert_eq!(trio().tick(Batch::new().remove(1).remove(2).remove(3)).unwrap().leaves(), 6);
+
+    let engine = start(config().with_max_events_per_tick(4));
+    let beacon = Properties::new().with_view(View::None).with_beacon(ninegrid::Beacon::World);
+    engine.add_with(9, Gid(99), beacon).unwrap();
+    (0..5).for_each(|id| _ = engine.tick(Batch::new().add(id, Gid(2 * id as u32))).unwrap());
+    assert_eq!(engine.tick(Batch::new().remove(9)).unwrap().leaves(), 5);
+}
+
+#[test]
+fn too_many_refreshes_get_through_once_some_views_are_off() {
+    let engine = trio();
+    let refused = engine.tick(Batch::new().refresh(1).refresh(2).refresh(3));
+    assert!(matches!(refused, Err(Error::TooManyEvents { .. })));
+    let next = engine.tick(Batch::new().set(3, Update::new().with_view(View::None))).unwrap();
+    assert_eq!((next.leaves(), next.enters()), (6, 4));
+    let last = engine.tick(Batch::new().set(3, Update::new().with_view(View::Cells(1)))).unwrap();
+    assert_eq!(last.enters(), 2);
+}
+
+#[test]
+#[ignore = "needs 4 GB of memory"]
+fn a_crowd_that_came_over_many_ticks_can_go_in_one() {
+    let (engine, mut batch) = (start(config()), Batch::new());
+    for first in (0..15_000).step_by(1000) {
+        (first..first + 1000).for_each(|id| _ = batch.add(id, Gid(0)));
+        engine.tick(&mut batch).unwrap();
+    }
+    (0..15_000).for_each(|id| _ = batch.remove(id));
+    assert_eq!(engine.tick(&mut batch).unwrap().leaves(), 15_000 * 14_999);
+}
+
 #[test]
 fn a_full_world_rejects_adds_until_there_is_room() {
     let engine = start(config().with_max_entities(1));

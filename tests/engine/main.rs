@@ -3,6 +3,7 @@
 mod back_pressure;
 mod balancing;
 mod cancellation;
+mod fan_out;
 mod faults;
 mod generator;
 mod geometry;
@@ -10,7 +11,9 @@ mod limits;
 mod oracle;
 mod random_worlds;
 mod rare_events;
+mod sabotage;
 mod shutdown;
+mod simulator;
 mod snapshots;
 mod subscriptions;
 mod supervision;

@@ -135,6 +135,11 @@ impl Events {
     pub fn count(&self) -> u64 {
         self.changes.values().map(|c| (c.left.len() + c.entered.len() + c.moved.len()) as u64).sum()
     }
+
+    /// Those that count towards `max_events_per_tick`.
+    pub fn limited(&self) -> u64 {
+        self.changes.values().map(|c| (c.entered.len() + c.moved.len()) as u64).sum()
+    }
 }
 
 impl From<&Tick> for Events {
@@ -340,6 +345,18 @@ impl Oracle {
         Ok(())
     }
 
+    /// Gives the places and the reasons of those rejected.
+    pub fn apply_all(&mut self, orders: &[Order]) -> Vec<(usize, Reason)> {
+        let rejection = |(index, &order)| Some((index, self.apply(order).err()?));
+        orders.iter().enumerate().filter_map(rejection).collect()
+    }
+
+    #[track_caller]
+    pub fn assert_entity(&self, id: u64, actual: Option<ninegrid::Entity>) {
+        let expected = self.entities.get(&id).map(|e| (e.at, self.gid(e), e.properties));
+        assert_eq!(actual.map(|e| (e.position, e.gid, e.properties)), expected);
+    }
+
     fn sight_of(&self, w: &Entity) -> Vec<Life> {
         let (mut sure, mut ranked) = (Vec::new(), Vec::new());
         for t in
@@ -378,7 +395,9 @@ impl Oracle {
         let passed =
             tiers.iter().rfind(|tier| distance_squared(w.at, t.at) > tier.beyond * tier.beyond);
         let n = if turn(largest) { largest } else { passed.map_or(1, |tier| tier.every) };
-        turn(n) && t.moved_in.iter().any(|tick| tick + u64::from(n) > self.ticks)
+        w.properties.moves
+            && turn(n)
+            && t.moved_in.iter().any(|tick| tick + u64::from(n) > self.ticks)
     }
 
     pub fn tick(&mut self) -> Events {
@@ -409,12 +428,14 @@ impl Oracle {
                 events.changes.entry(w.0).or_default().moved.push(placed);
             }
         }
-        for (id, change) in &mut events.changes {
-            change.reset = self
-                .before
-                .get(id)
-                .is_some_and(|old| old.properties.view != View::None && restarts(old.life));
+        let is_reset = |id: &u64| {
+            let old = self.before.get(id);
+            old.is_some_and(|old| old.properties.view != View::None && restarts(old.life))
+        };
+        for (&id, _) in self.entities.iter().filter(|(id, it)| it.refreshed && is_reset(id)) {
+            events.changes.entry(id).or_default();
         }
+        events.changes.iter_mut().for_each(|(id, change)| change.reset = is_reset(id));
         let was_awake = self.awake();
         self.entities.values_mut().for_each(|entity| entity.refreshed = false);
         (self.seen, self.before) = (seen, self.entities.clone());

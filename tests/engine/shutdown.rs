@@ -1,7 +1,10 @@
 //! Shutting down finishes what was accepted.
 
-use crate::support::{Stall, config, poll_once, start};
-use ninegrid::{Batch, BlockingEngine, Error, Properties, RecvError, View, internals::Fault};
+use crate::{
+    sabotage::Saboteur,
+    support::{Stall, config, poll_once, start},
+};
+use ninegrid::{Batch, BlockingEngine, Error, Properties, RecvError, View};
 use std::pin::pin;
 
 #[tokio::test]
@@ -43,8 +46,9 @@ async fn last_tick(blocking: BlockingEngine, mut batch: Batch) -> u64 {
 
 #[tokio::test]
 async fn a_band_that_fails_during_a_shutdown_is_rebuilt() {
-    let (engine, mut batch) = (start(config()), Batch::new());
-    engine.inject(Fault::PanicMidTick { band: 0, times: 1 }).unwrap();
+    let saboteur = Saboteur::new();
+    let (engine, mut batch) = (start(saboteur.mark(config())), Batch::new());
+    saboteur.kill_band(0, 1);
     batch.add(1, [5.0, 5.0]).add(2, [6.0, 6.0]);
     assert_eq!(last_tick(engine, batch).await, 2);
 }

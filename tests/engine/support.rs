@@ -1,18 +1,21 @@
 //! What several test files need.
 
-use crate::oracle::{Events, Oracle, Question, Shape, sorted};
-use ninegrid::{Answers, Batch, BlockingEngine, Config, Grid, Tick, internals::SABOTAGE};
+use crate::{
+    oracle::{Events, Oracle, Question, Shape, sorted},
+    sabotage,
+};
+use ninegrid::{Answers, Batch, BlockingEngine, Config, Grid, Tick};
 use std::{
     panic,
     pin::{Pin, pin},
-    sync::{Arc, Mutex, Once, mpsc},
-    task::{Context, Poll, Wake, Waker},
+    sync::{Mutex, mpsc},
+    task::{Context, Poll, Waker},
 };
 
 /// Runs `test` for `count` seeds, and names the one that fails. `NINEGRID_SEEDS=N` or `=FROM..TO`
 /// picks others.
 pub fn for_seeds(count: u64, test: impl Fn(u64)) {
-    hush_sabotage();
+    sabotage::install();
     let seeds = std::env::var("NINEGRID_SEEDS").map_or(0..count, |text| {
         let (from, to) = text.split_once("..").unwrap_or(("0", &text));
         from.parse().unwrap()..to.parse().unwrap()
@@ -21,19 +24,6 @@ pub fn for_seeds(count: u64, test: impl Fn(u64)) {
         let passed = panic::catch_unwind(panic::AssertUnwindSafe(|| test(seed))).is_ok();
         assert!(passed, "seed {seed} failed: repeat it with NINEGRID_SEEDS={seed}..{}", seed + 1);
     }
-}
-
-/// Keeps the panics that tests ask for out of the output.
-pub fn hush_sabotage() {
-    static ONCE: Once = Once::new();
-    ONCE.call_once(|| {
-        let print = panic::take_hook();
-        panic::set_hook(Box::new(move |info| {
-            if !info.to_string().contains(SABOTAGE) {
-                print(info);
-            }
-        }));
-    });
 }
 
 /// Names the first watcher that differs, rather than printing two whole ticks.
@@ -67,7 +57,7 @@ pub fn config() -> Config {
 }
 
 pub fn start(config: Config) -> BlockingEngine {
-    hush_sabotage();
+    sabotage::install();
     BlockingEngine::start(config).unwrap()
 }
 
@@ -96,23 +86,18 @@ pub fn abandon_tick(engine: &BlockingEngine, mut batch: Batch) {
 pub struct Stall(#[expect(dead_code, reason = "it acts by being dropped")] mpsc::Sender<()>);
 
 impl Stall {
-    /// The coordinator wakes a caller from its own thread, so a waker that blocks holds it up.
     pub fn new(engine: &BlockingEngine) -> Self {
-        struct Block(mpsc::Sender<()>, Mutex<mpsc::Receiver<()>>);
-        impl Wake for Block {
-            fn wake(self: Arc<Self>) {
-                self.0.send(()).unwrap();
-                let _ = self.1.lock().unwrap().recv();
-            }
-        }
-        loop {
-            let ((blocked, is_blocked), (release, released)) = (mpsc::channel(), mpsc::channel());
-            let waker = Waker::from(Arc::new(Block(blocked, Mutex::new(released))));
-            let mut call = pin!(tokio::task::coop::unconstrained(engine.as_async().stats()));
-            if call.as_mut().poll(&mut Context::from_waker(&waker)).is_pending() {
-                is_blocked.recv().unwrap();
-                return Self(release);
-            }
-        }
+        Self::then(engine, || {})
+    }
+
+    /// The coordinator does `act` when it goes on.
+    pub fn then(engine: &BlockingEngine, act: fn()) -> Self {
+        let (release, released) = mpsc::channel();
+        let released = Mutex::new(released);
+        sabotage::on_coordinator(engine, move || {
+            let _ = released.lock().unwrap().recv();
+            act();
+        });
+        Self(release)
     }
 }

@@ -1,4 +1,4 @@
-//! Every standard scene gives its known events, whatever the bands and whatever befalls them.
+//! Every bare scene gives its known events, whatever the bands and whatever befalls them.
 
 use crate::run::{json_of, load};
 use serde_json::Value;

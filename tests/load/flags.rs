@@ -30,7 +30,9 @@ fn bad_values_are_refused() {
 
 #[test]
 fn an_unknown_scene_lists_the_known_ones() {
-    load("--scene moon").fails_with("small, open, siege, churn, coast, million, realm");
+    load("--scene moon").fails_with(
+        "small, open, siege, churn, coast, million, realm, arena, continent, battle, dungeons, planet",
+    );
 }
 
 #[test]

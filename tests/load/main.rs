@@ -8,6 +8,7 @@ mod clients;
 mod digests;
 mod features;
 mod flags;
+mod games;
 #[cfg(unix)]
 mod interrupt;
 mod pacing;

@@ -15,11 +15,17 @@ pub const WORLD: &str =
 pub struct Load(pub Command);
 
 /// `NINEGRID_UNDER_TEST` names another build to run, such as a release one.
-pub fn load(flags: &str) -> Load {
+pub fn ninegrid() -> Load {
     let program = env::var_os("NINEGRID_UNDER_TEST");
     let mut command = Command::new(program.unwrap_or(env!("CARGO_BIN_EXE_ninegrid").into()));
-    command.arg("load").args(flags.split_whitespace()).env_remove("RUST_LOG");
+    command.env_remove("RUST_LOG");
     Load(command)
+}
+
+pub fn load(flags: &str) -> Load {
+    let mut load = ninegrid();
+    load.0.arg("load").args(flags.split_whitespace());
+    load
 }
 
 impl Load {

@@ -99,6 +99,7 @@ fn a_file_saved_on_windows_gives_the_same_events() {
     let digest = |bytes: &[u8]| run_file(bytes, "--ticks 5")["digest"].clone();
     assert_eq!(digest(marked.as_bytes()), digest(clean.as_bytes()));
     assert_eq!(digest(&utf_16), digest(clean.as_bytes()));
+    assert_eq!(digest(&[b"# Caf\xe9\n", clean.as_bytes()].concat()), digest(clean.as_bytes()));
 }
 
 #[test]

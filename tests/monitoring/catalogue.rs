@@ -1,7 +1,8 @@
 //! Which metrics there are.
 
 use crate::exporter::{Exporter, config};
-use ninegrid::{Batch, internals::Fault};
+use crate::sabotage::Saboteur;
+use ninegrid::Batch;
 use std::collections::BTreeSet;
 
 #[test]
@@ -50,13 +51,28 @@ fn all_but_the_settings_start_at_zero() {
 /// `increase` can't see the step by which a series appears, so an alert would miss the first fault.
 #[test]
 fn no_series_appears_later() {
-    let exporter = Exporter::new();
-    let engine = exporter.start(config());
+    let (exporter, saboteur) = (Exporter::new(), Saboteur::new());
+    let engine = exporter.start(saboteur.mark(config()));
     let series = || exporter.samples().into_iter().map(|(series, _)| series).collect();
     let at_start: BTreeSet<_> = series();
 
-    engine.inject(Fault::PanicMidTick { band: 1, times: 1 }).unwrap();
+    saboteur.kill_band(1, 1);
     engine.tick(Batch::new().add(1, [5.0, 5.0]).add(2, [5.0, 5.0]).remove(3)).unwrap();
     engine.nine_grid_at([5.0, 5.0]).unwrap();
     assert_eq!(series(), at_start);
+}
+
+#[test]
+fn rates_are_taken_of_counters_alone() {
+    let dashboard = include_str!("../../grafana/dashboards/ninegrid.json");
+    for queries in [dashboard, include_str!("../../config/prometheus/alerts.yml")] {
+        let rated: Vec<_> = (["rate(", "increase("].into_iter())
+            .flat_map(|function| queries.split(function).skip(1))
+            .map(|rest| rest.split(['{', '[']).next().unwrap())
+            .collect();
+        assert!(rated.contains(&"ninegrid_commands_total"));
+        for metric in rated {
+            assert!(metric.ends_with("_total") || metric.ends_with("_bucket"), "{metric}");
+        }
+    }
 }

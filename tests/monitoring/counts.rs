@@ -1,7 +1,8 @@
 //! The figures match what was done.
 
 use crate::exporter::{Exporter, config};
-use ninegrid::{Batch, Error, Query, Update, internals::Fault};
+use crate::sabotage::Saboteur;
+use ninegrid::{Batch, Error, Query, Update};
 
 const LOW: [f32; 2] = [50.0, 50.0];
 const HIGH: [f32; 2] = [50.0, 950.0];
@@ -72,28 +73,42 @@ fn bands_show_their_entities_rows_and_work() {
     let exporter = Exporter::new();
     let engine = exporter.start(config());
     engine.tick(Batch::new().add(1, LOW).add(2, LOW).add(3, LOW)).unwrap();
-    engine.inject(Fault::MoveBorders(vec![3])).unwrap();
     engine.tick(Batch::new().move_to(1, HIGH)).unwrap();
     // A tick's upkeep follows its answer, and comes before the next call.
     let stats = engine.stats().unwrap();
 
     exporter.assert_by("band_entities", "band", &[("0", 2), ("1", 1)]);
-    exporter.assert_by("band_first_row", "band", &[("0", 0), ("1", 3)]);
-    exporter.assert_by("band_rows", "band", &[("0", 3), ("1", 7)]);
+    exporter.assert_by("band_first_row", "band", &[("0", 0), ("1", 5)]);
+    exporter.assert_by("band_rows", "band", &[("0", 5), ("1", 5)]);
     assert_eq!(exporter.value("handovers_total", ""), 1.0);
-    assert_eq!(exporter.value("border_moves_total", ""), 1.0);
-    assert_eq!(
-        exporter.value("band_busy_seconds", r#"band="1""#),
-        stats.bands[1].busy.as_secs_f64()
-    );
+    let busy = exporter.value("band_busy_seconds", r#"band="1""#);
+    assert!(busy > 0.0 && (busy - stats.bands[1].busy.as_secs_f64()).abs() < 1e-6);
     assert!(exporter.value("coordinator_busy_seconds", "") >= stats.coordinator_busy.as_secs_f64());
 }
 
 #[test]
-fn a_restart_counts_for_its_band_and_repeats_no_event() {
+fn a_border_that_moves_is_counted() {
     let exporter = Exporter::new();
-    let engine = exporter.start(config());
-    engine.inject(Fault::PanicMidTick { band: 1, times: 2 }).unwrap();
+    let (engine, mut batch) = (exporter.start(config().with_balance(true)), Batch::new());
+    let at = |id: u64, step: u64| [(id % 500 * 2 + step % 2) as f32, (id / 500 * 10) as f32];
+    let watcher = ninegrid::Properties::new().with_view(ninegrid::View::Radius(10.0));
+    (0..20_000).for_each(|id| _ = batch.add_with(id, at(id, 0), watcher));
+    for step in 1..=12 {
+        engine.tick(&mut batch).unwrap();
+        (0..20_000).for_each(|id| _ = batch.move_to(id, at(id, step)));
+    }
+    let border = engine.stats().unwrap().bands[1].rows.start;
+
+    assert!(border < 5 && exporter.value("border_moves_total", "") >= 1.0);
+    exporter.assert_by("band_first_row", "band", &[("0", 0), ("1", border)]);
+    exporter.assert_by("band_rows", "band", &[("0", border), ("1", 10 - border)]);
+}
+
+#[test]
+fn a_restart_counts_for_its_band_and_repeats_no_event() {
+    let (exporter, saboteur) = (Exporter::new(), Saboteur::new());
+    let engine = exporter.start(saboteur.mark(config()));
+    saboteur.kill_band(1, 2);
     engine.tick(Batch::new().add(1, HIGH).add(2, HIGH)).unwrap();
 
     exporter.assert_by("band_restarts_total", "band", &[("0", 0), ("1", 2)]);

@@ -12,11 +12,14 @@ fn serves_histograms_once_it_has_a_free_address() {
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = taken.local_addr().unwrap();
     let refusal = serve(address).unwrap_err().to_string();
-    assert!(refusal.contains(&address.to_string()) && refusal.contains("in use"), "{refusal}");
+    let cause = TcpListener::bind(address).unwrap_err().to_string();
+    assert!(refusal.contains(&address.to_string()) && refusal.contains(&cause), "{refusal}");
     drop(taken);
     serve(address).unwrap();
-    let refusal = serve(([127, 0, 0, 1], 0).into()).unwrap_err().to_string();
+    let other = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let refusal = serve(other).unwrap_err().to_string();
     assert!(refusal.contains("recorder"), "{refusal}");
+    TcpListener::bind(other).expect("a refused call frees its port");
 
     BlockingEngine::start(config()).unwrap().tick(&mut Batch::new()).unwrap();
     let (mut stream, mut page) = (TcpStream::connect(address).unwrap(), String::new());

@@ -17,6 +17,7 @@ pub struct Exporter(PrometheusRecorder);
 
 impl Exporter {
     pub fn new() -> Self {
+        crate::sabotage::install();
         let with_buckets = |builder: PrometheusBuilder, &name: &&str| {
             builder.set_buckets_for_metric(Matcher::Full(name.into()), DURATION_BUCKETS).unwrap()
         };

@@ -52,3 +52,23 @@ fn a_successor_of_the_same_name_counts_on() {
     assert_eq!(exporter.value("ticks_total", ""), 2.0);
     exporter.assert_by("band_placement", "band", &[("0", 1), ("1", 0)]);
 }
+
+#[test]
+fn a_successor_with_fewer_bands_shows_only_its_own_gauges() {
+    let exporter = Exporter::new();
+    let first = exporter.start(config());
+    first.tick(Batch::new().add(1, [5.0, 5.0]).add(2, [5.0, 995.0])).unwrap();
+    let second = exporter.start(config().with_bands(1).with_queue_capacity(999));
+    second.tick(Batch::new().add(1, [5.0, 5.0])).unwrap();
+    // A tick's upkeep follows its answer, and comes before the next call.
+    second.stats().unwrap();
+    first.shutdown().unwrap();
+
+    exporter.assert_by("band_entities", "band", &[("0", 1), ("1", 0)]);
+    exporter.assert_by("band_first_row", "band", &[("0", 0), ("1", 0)]);
+    exporter.assert_by("band_rows", "band", &[("0", 10), ("1", 0)]);
+    exporter.assert_by("band_placement", "band", &[("0", 1), ("1", 0)]);
+    exporter.assert_by("band_busy_seconds", "band", &[("1", 0)]);
+    assert_eq!(exporter.value("entities", ""), 1.0);
+    assert_eq!(exporter.value("queue_capacity", ""), 999.0);
+}

@@ -6,3 +6,7 @@ mod counts;
 mod endpoint;
 mod exporter;
 mod labels;
+
+#[allow(dead_code)]
+#[path = "../engine/sabotage.rs"]
+mod sabotage;

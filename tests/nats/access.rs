@@ -1,8 +1,8 @@
 //! Right credentials and certificates work, wrong ones fail with the reason, and no secret shows.
 
 use crate::{
-    cluster::{Host, Process, Server, free_port, ninegrid},
-    play::{CELLS, PATIENT_MS, Play, tiny_world},
+    cluster::{Host, Process, Server, free_port, ninegrid, wait_for},
+    play::{CELLS, PATIENT_MS, Play, nats, tiny_world},
 };
 use ninegrid::{BlockingEngine, Nats};
 use std::{
@@ -77,6 +77,24 @@ impl Keys {
         self.0.path().join(file).to_str().unwrap().into()
     }
 
+    fn nkey_server(&self) -> String {
+        format!("authorization {{ users: [{{ nkey: {} }}] }}", self.text("user.public"))
+    }
+
+    fn jwt_server(&self) -> String {
+        format!(
+            "operator: {:?}\nresolver: MEMORY\nresolver_preload {{ {}: {:?} }}",
+            self.path("operator.jwt"),
+            self.text("account.public"),
+            self.text("account.jwt"),
+        )
+    }
+
+    fn tls_server(&self) -> String {
+        let [cert, key] = ["server.pem", "server.key"].map(|file| self.path(file));
+        format!("tls {{ cert_file: {cert:?}, key_file: {key:?}, timeout: 30 }}")
+    }
+
     fn text(&self, file: &str) -> String {
         fs::read_to_string(self.path(file)).unwrap()
     }
@@ -141,10 +159,7 @@ fn the_load_test_runs_on_hosts_and_shows_no_password() {
 #[ignore = "needs nats-server and openssl"]
 fn an_nkey() {
     let keys = Keys::new();
-    let server = Server::start(&format!(
-        "authorization {{ users: [{{ nkey: {} }}] }}",
-        keys.text("user.public")
-    ));
+    let server = Server::start(&keys.nkey_server());
     let with_file = |path: &str| {
         Login::at(&server.url())
             .with([("nkey-file", path)], |nats, [path]| nats.with_nkey_file(path))
@@ -152,7 +167,7 @@ fn an_nkey() {
     let seed = keys.text("user.seed");
     with_file(&keys.path("user.seed")).works(&seed);
     with_file(&keys.path("other-user.seed")).fails(VIOLATION, &keys.text("other-user.seed"));
-    with_file(&keys.path("user.creds")).fails("failed signing nonce", &seed);
+    with_file(&keys.path("user.creds")).fails("must hold an NKey seed", &seed);
     with_file(&seed).fails("nkey_file can't be read", &seed);
 }
 
@@ -160,12 +175,7 @@ fn an_nkey() {
 #[ignore = "needs nats-server and openssl"]
 fn a_credentials_file() {
     let keys = Keys::new();
-    let server = Server::start(&format!(
-        "operator: {:?}\nresolver: MEMORY\nresolver_preload {{ {}: {:?} }}",
-        keys.path("operator.jwt"),
-        keys.text("account.public"),
-        keys.text("account.jwt"),
-    ));
+    let server = Server::start(&keys.jwt_server());
     let with_file = |file| {
         Login::at(&server.url()).with([("credentials-file", &keys.path(file))], |nats, [path]| {
             nats.with_credentials_file(path)
@@ -215,4 +225,85 @@ fn a_server_that_is_not_there() {
     let address = format!("127.0.0.1:{}", free_port());
     Login::at(&format!("nats://game:hunter2@{address}"))
         .fails(&format!("{address}: can't connect"), "hunter2");
+}
+
+#[test]
+#[ignore = "needs nats-server and openssl"]
+fn a_replaced_login_file_is_used_for_the_next_connection() {
+    let (old, new) = (Keys::new(), Keys::new());
+    let survives =
+        |config: fn(&Keys) -> String, flag: &str, file, set: fn(Nats, String) -> Nats| {
+            let mut server = Server::start(&config(&old));
+            let flags = ["host", "--name=a", "--nats", &server.url(), flag, &old.path(file)];
+            let mut host = Process::spawn(ninegrid().args(flags));
+            host.wait_until_ready().unwrap();
+            fs::copy(new.path(file), old.path(file)).unwrap();
+            server.restart(&config(&new));
+            let nats = set(nats(&server.url(), PATIENT_MS), new.path(file));
+            Play::start("small", CELLS, nats).finish_unharmed_on("a a a a");
+        };
+    survives(Keys::nkey_server, "--nats-nkey-file", "user.seed", Nats::with_nkey_file);
+    survives(
+        Keys::jwt_server,
+        "--nats-credentials-file",
+        "user.creds",
+        Nats::with_credentials_file,
+    );
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn any_server_of_a_list_will_do() {
+    let [mut gone, there] =
+        [(); 2].map(|()| Server::start(r#"authorization { token: "hunter,2" }"#));
+    gone.process.kill();
+    let [gone, there] = [&gone, &there].map(|server| format!("127.0.0.1:{}", server.port));
+    Login::at(&format!("nats://hunter,2@{gone}, nats://{there}")).works("hunter");
+    Login::at(&format!("hunter,2@{there},nats://hunter,2@{gone}")).works("hunter");
+}
+
+#[test]
+#[ignore = "needs nats-server and openssl"]
+fn with_a_server_name_tls_fails_over_to_the_rest_of_a_cluster() {
+    let (keys, route) = (Keys::new(), free_port());
+    let member = |cluster| {
+        Server::start(&format!("{}\ncluster {{ name: c, {cluster} }}", keys.tls_server()))
+    };
+    let mut first = member(format!(r#"listen: "127.0.0.1:{route}""#));
+    let _second =
+        member(format!(r#"listen: "127.0.0.1:-1", routes: ["nats://127.0.0.1:{route}"]"#));
+    wait_for("a route", || first.process.log().contains("Route connection created").then_some(()));
+    let login = |name| {
+        Login::at(&first.url())
+            .with([("tls-ca-file", &keys.path("ca.pem"))], |nats, [ca]| nats.with_tls_ca_file(ca))
+            .with([("tls-server-name", name)], |nats, [name]| nats.with_tls_server_name(name))
+    };
+    login("other.test").fails(r#"is not valid for "other.test""#, "PRIVATE KEY");
+
+    let login = login("nats.test");
+    let mut host = login.host();
+    host.wait_until_ready().unwrap();
+    let mut play = Play::start("small", CELLS, login.nats.with_deadline_ms(PATIENT_MS));
+    play.through(4);
+    first.process.kill();
+    play.finish_unharmed_on("a a a a");
+}
+
+#[test]
+#[ignore = "needs nats-server and openssl"]
+fn the_systems_authorities_are_trusted_whichever_side_insists_on_tls() {
+    let keys = Keys::new();
+    let server = Server::start(&keys.tls_server());
+    for scheme in ["nats", "tls"] {
+        let url = format!("{scheme}://127.0.0.1:{}", server.port);
+        let trusting = |ca| {
+            let mut command = ninegrid();
+            Process::spawn(
+                command.args(["host", "--nats", &url]).env("SSL_CERT_FILE", keys.path(ca)),
+            )
+        };
+        trusting("ca.pem").wait_until_ready().unwrap();
+        let mut host = trusting("other-ca.pem");
+        assert!(host.wait().code() == Some(1) && host.log().contains("UnknownIssuer"));
+    }
 }

@@ -39,6 +39,17 @@ impl Process {
         Self { child: child.unwrap_or_else(|error| panic!("{command:?}: {error}")), log }
     }
 
+    /// Whether the thread of this name has SIGPIPE blocked.
+    pub fn blocks_sigpipe(&self, thread: &str) -> bool {
+        const SIGPIPE: u64 = 13;
+        let status = (fs::read_dir(format!("/proc/{}/task", self.child.id())).unwrap())
+            .filter_map(|task| fs::read_to_string(task.ok()?.path().join("status")).ok())
+            .find(|status| status.starts_with(&format!("Name:\t{thread}\n")))
+            .unwrap();
+        let blocked = status.lines().find_map(|line| line.strip_prefix("SigBlk:\t")).unwrap();
+        u64::from_str_radix(blocked, 16).unwrap() >> (SIGPIPE - 1) & 1 == 1
+    }
+
     pub fn log(&self) -> String {
         String::from_utf8_lossy(&fs::read(self.log.path()).unwrap()).into()
     }

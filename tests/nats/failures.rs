@@ -4,7 +4,7 @@ use crate::{
     cluster::{Cluster, Host, wait_for},
     play::{BRISK_MS, CELLS, CIRCLE, PATIENT_MS, Play, nats, placement},
 };
-use ninegrid::{Batch, Error, internals::Fault};
+use ninegrid::{Batch, Error};
 use std::thread;
 
 #[test]
@@ -103,15 +103,15 @@ fn a_longer_outage_is_bridged_locally() {
 
 #[test]
 #[ignore = "needs nats-server"]
-fn a_panic_on_a_host_is_the_bands_fault_and_spares_the_host() {
+fn a_panic_is_the_bands_fault_and_spares_the_host() {
     let cluster = Cluster::start("");
     let mut play = Play::on_both("small", CIRCLE, nats(&cluster.server.url(), PATIENT_MS));
     play.through(4);
-    play.engine.inject(Fault::PanicMidTick { band: 1, times: 3 }).unwrap();
+    play.saboteur.kill_band(1, 3);
     play.finish();
     assert_eq!((&*placement(&play.engine), play.restarts()), ("a a b b", 3));
 
-    play.engine.inject(Fault::PanicMidTick { band: 1, times: 4 }).unwrap();
+    play.saboteur.kill_band(1, 4);
     let ended = play.engine.tick(&mut Batch::new());
     assert!(matches!(ended, Err(Error::Failed { .. })), "{ended:?}");
     cluster.a.wait_until_empty();

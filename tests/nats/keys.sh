@@ -4,7 +4,7 @@ set -euo pipefail
 certificate() { # NAME [ISSUER]
   local signed=()
   [ $# = 1 ] || signed=(-CA "$2.pem" -CAkey "$2.key" -addext basicConstraints=CA:FALSE \
-    -addext subjectAltName=IP:127.0.0.1)
+    -addext subjectAltName=IP:127.0.0.1,DNS:nats.test)
   openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj "/CN=$1" \
     -keyout "$1.key" -out "$1.pem" "${signed[@]}"
 }

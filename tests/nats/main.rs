@@ -22,6 +22,9 @@ mod generator;
 #[path = "../engine/oracle.rs"]
 mod oracle;
 #[allow(dead_code)]
+#[path = "../engine/sabotage.rs"]
+mod sabotage;
+#[allow(dead_code)]
 #[path = "../../src/bin/ninegrid/load/scene.rs"]
 mod scene;
 #[allow(dead_code)]

@@ -5,7 +5,7 @@ use crate::{
     play::{BRISK_MS, CELLS, CIRCLE, PATIENT_MS, Play, nats, placement, tiny_world},
     relay::{Fate, relay},
 };
-use ninegrid::{Batch, BlockingEngine, internals::Fault};
+use ninegrid::{Batch, BlockingEngine};
 use std::sync::Mutex;
 
 #[test]
@@ -15,7 +15,7 @@ fn ticks_and_rebuilds_pass_a_tiny_max_payload() {
         let cluster = Cluster::start(&format!("max_payload: {max_payload}"));
         let mut play = Play::on_both(scene, view, nats(&cluster.server.url(), PATIENT_MS));
         play.through(4);
-        play.engine.inject(Fault::PanicMidTick { band: 2, times: 1 }).unwrap();
+        play.saboteur.kill_band(2, 1);
         play.finish();
         assert_eq!((&*placement(&play.engine), play.restarts()), ("a a b b", 1));
     }
@@ -62,4 +62,13 @@ fn hosts_that_answer_but_get_no_data_through_neither_hang_nor_end_the_engine() {
     (0..1000).for_each(|id| _ = batch.add(id, [250.0, 250.0]));
     assert_eq!(engine.tick(&mut batch).unwrap().enters(), 1000 * 999);
     assert_eq!(engine.stats().unwrap().band_restarts, 3);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn the_threads_that_write_to_sockets_alone_block_sigpipe() {
+    let server = Server::start("");
+    let host = Host::start(&server.url(), "a");
+    let threads = ["ninegrid-nats", "ninegrid-metric", "ninegrid"];
+    assert_eq!(threads.map(|name| host.process.blocks_sigpipe(name)), [true, true, false]);
 }

@@ -2,6 +2,7 @@
 
 use crate::{
     cluster::wait_for,
+    sabotage::Saboteur,
     scene::{CELL, Command, RADIUS, Scene, mix},
 };
 use ninegrid::{Batch, BlockingEngine, Config, Grid, Nats, Properties, View};
@@ -45,6 +46,7 @@ pub fn placement(engine: &BlockingEngine) -> String {
 /// A scene on four bands.
 pub struct Play {
     pub engine: BlockingEngine,
+    pub saboteur: Saboteur,
     scene: Scene,
     view: View,
     next_step: u64,
@@ -57,10 +59,12 @@ impl Play {
         let scene = Scene::named(name, 0).unwrap();
         let (side, cells) = (scene.side as f32, (scene.side as f32 / CELL) as u32);
         let config = Config::new(Grid::new(0.0..side, cells, 0.0..side, cells).unwrap());
-        let engine = BlockingEngine::start(config.with_bands(4).with_nats(nats)).unwrap();
+        let saboteur = Saboteur::new();
+        let engine =
+            BlockingEngine::start(saboteur.mark(config).with_bands(4).with_nats(nats)).unwrap();
         let (_, digests) = DIGESTS.into_iter().find(|known| known.0 == name).unwrap();
         let expected = digests[usize::from(view == CIRCLE)];
-        Self { engine, scene, view, next_step: 0, digest: 0, expected }
+        Self { engine, saboteur, scene, view, next_step: 0, digest: 0, expected }
     }
 
     /// Starts once the hosts `a` and `b` have two bands each.

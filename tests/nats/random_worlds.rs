@@ -7,7 +7,7 @@ use crate::{
     play::{PATIENT_MS, nats, placement},
     support::{assert_answers, assert_same, for_seeds},
 };
-use ninegrid::{Batch, BlockingEngine, Error, Snapshot, internals::Fault};
+use ninegrid::{Batch, BlockingEngine, Error, Snapshot};
 
 #[test]
 #[ignore = "needs nats-server"]
@@ -22,26 +22,11 @@ fn random_worlds_on_hosts_agree_with_the_oracle() {
         let config = config.with_nats(nats(&cluster.server.url(), PATIENT_MS));
         let mut engine = BlockingEngine::start(config.clone()).unwrap();
         for round in 0..24 {
-            let mut batch = Batch::new();
-            for id in random.turn() {
-                let order = random.order_for(id, &oracle);
-                let _ = oracle.apply(order);
-                batch.push(order.into());
-            }
+            let mut batch: Batch = random.orders(&mut oracle).into_iter().map(Into::into).collect();
             engine.apply(&mut batch).unwrap();
             if round == 12 && seed % 4 == 1 {
                 let snapshot = Snapshot::from_bytes(&engine.snapshot().unwrap().to_bytes());
                 engine = BlockingEngine::restore(config.clone(), snapshot.unwrap()).unwrap();
-            }
-            if round % 5 == 4 {
-                let borders = 1..config.bands();
-                let mut rows: Vec<_> =
-                    borders.map(|_| random.rng.u32(..random.setup.y.cells)).collect();
-                rows.sort_unstable();
-                engine.inject(Fault::MoveBorders(rows)).unwrap();
-            }
-            if round % 7 == 1 {
-                engine.inject(random.unfolding()).unwrap();
             }
             let questions: Vec<_> = (0..round % 3 * 4).map(|_| random.question()).collect();
             match engine.query_batch(questions.iter().map(|&question| question.into())) {
@@ -50,7 +35,7 @@ fn random_worlds_on_hosts_agree_with_the_oracle() {
             }
             let mut ticked = oracle.clone();
             let (expected, actual) = (ticked.tick(), engine.tick(&mut batch));
-            if expected.count() > max_events {
+            if expected.limited() > max_events {
                 assert!(matches!(actual, Err(Error::TooManyEvents { .. })), "{actual:?}");
             } else {
                 assert_same(&Events::from(&actual.unwrap()), &expected);

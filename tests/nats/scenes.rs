@@ -4,6 +4,7 @@ use crate::{
     cluster::{Cluster, Host, Server},
     play::{CELLS, CIRCLE, DIGESTS, PATIENT_MS, Play, nats},
 };
+use ninegrid::{Batch, BlockingEngine, Config, Grid};
 use std::thread;
 
 /// Also prints the bytes that `docs/nats.md` quotes.
@@ -82,4 +83,18 @@ fn a_host_has_its_metrics_from_the_start() {
     {
         assert!(host.metric(name) > 0.0, "{name}");
     }
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn bands_that_share_a_window_give_the_same_events() {
+    let cluster = Cluster::start("");
+    let config = Config::new(Grid::new(0.0..1.0, 1, 0.0..128.0, 128).unwrap()).with_bands(128);
+    let engine =
+        BlockingEngine::start(config.with_nats(nats(&cluster.server.url(), PATIENT_MS))).unwrap();
+    let mut batch = Batch::new();
+    (0..1000).for_each(|id| _ = batch.add(id, [0.5, 64.5]));
+    assert_eq!(engine.tick(&mut batch).unwrap().enters(), 1000 * 999);
+    let stats = engine.stats().unwrap();
+    assert!(stats.band_restarts == 0 && stats.bands.iter().all(|band| band.host.is_some()));
 }

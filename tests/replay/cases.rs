@@ -1,4 +1,4 @@
-//! Each script in `tests/cases` gives its expected output, for any number of bands.
+//! Each script in `tests/cases` gives its expected output, for any number of bands and inline.
 
 use crate::support::{Folder, in_project};
 use std::fs;
@@ -14,9 +14,9 @@ fn check_all(group: &str, at_least: usize) {
         let read = |extension| fs::read_to_string(script.with_extension(extension)).unwrap();
         let name = script.file_name().unwrap().to_str().unwrap();
         let folder = Folder::new().with(name, read("jsonl")).with("world.toml", read("toml"));
-        for bands in [1, 2, 5] {
-            println!("{name} with {bands} bands");
-            let args = format!("replay {name} --config world.toml --bands {bands}");
+        for engine in ["--bands 1", "--bands 2", "--bands 5", "--inline"] {
+            println!("{name} with {engine}");
+            let args = format!("replay {name} --config world.toml {engine}");
             folder.run(&args).prints(&read("expected"));
         }
     }
@@ -24,10 +24,10 @@ fn check_all(group: &str, at_least: usize) {
 
 #[test]
 fn grid_cases() {
-    check_all("grid", 11);
+    check_all("grid", 12);
 }
 
 #[test]
 fn view_cases() {
-    check_all("views", 13);
+    check_all("views", 14);
 }

@@ -1,9 +1,9 @@
 //! Config files: the examples, what is tolerated and what is refused.
 
-use crate::support::{Folder, Run, SMALL_WORLD, in_project};
+use crate::support::{Folder, Run, SMALL_WORLD, in_project, utf16};
 use ninegrid::{Config, Gid};
 
-fn world(config: &str) -> Run {
+fn world(config: impl AsRef<[u8]>) -> Run {
     Folder::new().with("world.toml", config).run("world --config world.toml")
 }
 
@@ -35,10 +35,14 @@ fn every_key_is_in_the_example_and_in_the_docs() {
 }
 
 #[test]
-fn marks_line_ends_and_blank_lines_are_tolerated() {
+fn encodings_line_ends_and_blank_lines_are_tolerated() {
     let saved = format!("\u{feff}{}", SMALL_WORLD.replace('\n', " \r\n\r\n"));
-    let run = world(&saved);
-    assert_eq!((run.code, run.stdout), (Some(0), world(SMALL_WORLD).stdout));
+    let latin_1 = [b"# Caf\xe9\n", SMALL_WORLD.as_bytes()].concat();
+    let [little, big] = [u16::to_le_bytes, u16::to_be_bytes].map(|order| utf16(SMALL_WORLD, order));
+    for bytes in [saved.into_bytes(), little, big, latin_1] {
+        let run = world(bytes);
+        assert_eq!((run.code, run.stdout), (Some(0), world(SMALL_WORLD).stdout));
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 #![cfg(feature = "cli")]
 
 mod cases;
+mod columns;
 mod configs;
 mod fitted_worlds;
 mod outputs;

@@ -1,7 +1,7 @@
 //! How scripts are read: what is rejected, what is malformed, and what is tolerated.
 
 use crate::support::{Folder, SMALL_WORLD, json_lines, replay, utf16};
-use ninegrid::{Beacon, Command, Gid, Properties, Update, View};
+use ninegrid::{Batch, Beacon, BlockingEngine, Command, Config, Gid, Properties, Update, View};
 
 const PAIR: &str = r#"{"op":"add","id":1,"x":10,"y":10}
 {"op":"add","id":2,"x":20,"y":20}
@@ -52,8 +52,8 @@ fn a_bad_value_is_rejected_and_changes_nothing() {
 fn a_malformed_line_ends_the_run_after_the_output_of_earlier_lines() {
     let many_keys: String = (0..99).map(|key| format!(",\"{key}\":0")).collect();
     for (line, cause) in [
-        (r#"{"op":"tick""#, "bad JSON at column 12"),
-        (r#"{"op":"tick"} {"op":"tick"}"#, "bad JSON at column 15"),
+        (r#"{"op":"tick""#, "bad JSON: EOF while parsing an object at line 6 column 12"),
+        (r#"{"op":"tick"} {"op":"tick"}"#, "bad JSON: trailing characters at line 6 column 15"),
         ("[1]", "each line of a script must be one JSON object"),
         (r#"{"op":"jump"}"#, "unknown op `jump`"),
         (r#"{"id":1}"#, "the key `op` is missing"),
@@ -67,7 +67,7 @@ fn a_malformed_line_ends_the_run_after_the_output_of_earlier_lines() {
         (r#"{"op":"move","id":1,"x":null,"y":1}"#, "`x` is `null`, but must be a number"),
         (r#"{"op":"set","id":1,"view":{"cells":1,"radius":2}}"#, "`view` is"),
         (r#"{"op":"set","id":1,"wakes":1}"#, "`wakes` is `1`, but must be true or false"),
-        (&format!("{{\"op\":\"tick\"{many_keys}}}"), "bad JSON"),
+        (&format!("{{\"op\":\"tick\"{many_keys}}}"), "the object has too many keys"),
         (&"x".repeat((1 << 20) + 1), "the line is too long: the limit is 1048576 bytes"),
     ] {
         let run = replay(format!("{PAIR}{{\"op\":\"refresh\",\"id\":9}}\n\n{line}\n{PAIR}"), "");
@@ -145,6 +145,34 @@ fn serialised_commands_are_a_script() {
     ];
     let script = commands.map(|command| serde_json::to_string(&command).unwrap()).join("\n");
     replay(script + "\n{\"op\":\"tick\"}", "").prints(r#"{"tick":1,"watcher":1,"enter":[2]}"#);
+}
+
+#[test]
+fn unsorted_lists_are_in_the_order_that_the_library_gives() {
+    let adds = (1..=20).map(|n| Command::Add {
+        id: n * 7 % 23,
+        place: [n as f32 * 4.0, 10.0].into(),
+        properties: Properties::new(),
+    });
+    let (mut batch, mut script) = (Batch::new(), String::new());
+    for add in adds {
+        script += &(serde_json::to_string(&add).unwrap() + "\n");
+        batch.push(add);
+    }
+    script += r#"{"op":"tick"}"#;
+    let config = Config::from_toml(SMALL_WORLD).unwrap().with_bands(1);
+    let tick = BlockingEngine::start(config).unwrap().tick(&mut batch).unwrap();
+    let mut changes: Vec<_> = tick.changes().collect();
+    changes.sort_by_key(|change| change.watcher());
+    assert!(changes.iter().any(|change| !change.entered().is_sorted()));
+    let lines = changes.iter().map(|change| {
+        format!(
+            "{{\"tick\":1,\"watcher\":{},\"enter\":{:?}}}\n",
+            change.watcher(),
+            change.entered()
+        )
+    });
+    replay(script, "--bands 1 --unsorted").prints(&lines.collect::<String>());
 }
 
 #[test]

@@ -34,6 +34,8 @@ fn decimal_commas_and_thousands_separators() {
         &european.replace(";120", ";1\u{a0}20"),
         &rows(|row| row.join(" ").replace('.', ",")),
         &rows(|row| format!("\"{}\"", row.join("\",\"")).replace('.', ",")),
+        &rows(|row| format!(" \"{}\" ", row.join("\" , \"")).replace('.', ",")),
+        &rows(|row| format!("\"{}\"", row.join("\" \t \"")).replace("120", "1 20")),
         &rows(|row| row.join("\t").replace("\t120", "\t1,20")),
         &WALK.replace('-', "−"),
     ]);
@@ -129,6 +131,7 @@ fn what_is_damaged_or_ambiguous_is_refused_with_its_line_and_cause() {
         ("frame,id,x,y,X\n0,1,0,0,0", "line 1: both `x` and `X` could be the x column"),
         ("frame,id,x,y,n\n0,1,0,0,\"a\n0,2,0,0,b", "line 2: a quoted field is never closed"),
         ("frame,id,x,y,n\n0,1,0,0,\"a\n0,2,0,0,\"b", "line 2: a quoted field goes on after"),
+        ("frame,id,x,y,n\n0,1,0,0,\"a\n0,2,0,0,\"b\"", "line 2: a quoted field goes on after"),
         ("PK\u{3}\u{4}\0\0", "line 1: this is not text"),
         ("hello\nworld", "line 1: `hello` starts neither a script nor a trace"),
     ] {

@@ -1,6 +1,6 @@
 //! `ninegrid host`: runs bands for the worlds on a NATS server.
 
-use crate::{nats_args::ServerArgs, say};
+use crate::{address::address, nats_args::ServerArgs, say};
 use anyhow::Context;
 use ninegrid::Host;
 use std::{env, fs, io, net::SocketAddr, process::ExitCode};
@@ -11,8 +11,8 @@ pub struct Args {
     /// What metrics and logs call this host [default: the machine's name and the process id]
     #[arg(long)]
     name: Option<String>,
-    /// Serves Prometheus metrics at http://ADDRESS/metrics
-    #[arg(long, value_name = "ADDRESS")]
+    /// Serves Prometheus metrics at http://ADDRESS/metrics. A bare port means loopback
+    #[arg(long, value_name = "ADDRESS", value_parser = address)]
     metrics: Option<SocketAddr>,
     #[command(flatten)]
     server: ServerArgs,

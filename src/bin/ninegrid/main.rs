@@ -1,6 +1,8 @@
 //! The `ninegrid` command. It uses the library as any game would.
 
+mod address;
 mod destination;
+mod engine;
 #[cfg(feature = "nats")]
 mod host;
 mod load;
@@ -16,11 +18,12 @@ use std::{
     io::{self, Write},
     process::ExitCode,
 };
-use tracing_subscriber::{EnvFilter, filter::LevelFilter};
+use tracing_subscriber::{EnvFilter, filter::LevelFilter, prelude::*};
 
 /// An area-of-interest engine for large-world game servers.
 ///
-/// With no command, it runs a load test of a few seconds. RUST_LOG sets what is logged.
+/// With no command, it runs `load --scene continent`, a whole game, for a few seconds. RUST_LOG
+/// sets what is logged.
 #[derive(Parser)]
 #[command(version)]
 struct Cli {
@@ -42,15 +45,17 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    let command = Cli::parse().command;
     let filter = EnvFilter::builder().with_default_directive(LevelFilter::WARN.into());
-    tracing_subscriber::fmt()
-        .with_env_filter(filter.from_env_lossy())
+    let log = tracing_subscriber::fmt::layer()
         .with_writer(io::stderr)
         // Otherwise a closed standard error makes whichever thread logs panic.
         .log_internal_errors(false)
-        .init();
-    let result = match Cli::parse().command {
-        None => load::run(load::Args::default()),
+        .with_filter(filter.from_env_lossy());
+    let kills = matches!(&command, Some(Command::Load(args)) if args.kill_band_every.is_some());
+    tracing_subscriber::registry().with(log).with(kills.then(load::sabotage::layer)).init();
+    let result = match command {
+        None => load::run(load::Args::continent()),
         Some(Command::Load(args)) => load::run(*args),
         Some(Command::Replay(args)) => replay::run(args),
         Some(Command::World(args)) => world::run(args),

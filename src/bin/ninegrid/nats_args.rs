@@ -29,7 +29,8 @@ impl NatsArgs {
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "NATS")]
 pub struct ServerArgs {
-    /// The NATS server through which worlds and hosts meet: nats://HOST:PORT or tls://HOST:PORT
+    /// The NATS server through which worlds and hosts meet: nats://HOST:PORT or tls://HOST:PORT.
+    /// Commas join several of one cluster
     #[arg(long, value_name = "URL")]
     nats: Option<String>,
     /// Logs in as this user
@@ -56,6 +57,9 @@ pub struct ServerArgs {
     /// The certificate's PEM key
     #[arg(long, value_name = "FILE", requires = "nats_tls_cert_file")]
     nats_tls_key_file: Option<PathBuf>,
+    /// Insists on TLS, and expects this name in every server's certificate
+    #[arg(long, value_name = "NAME", requires = "nats")]
+    nats_tls_server_name: Option<String>,
 }
 
 impl ServerArgs {
@@ -80,6 +84,9 @@ impl ServerArgs {
         }
         if let (Some(cert), Some(key)) = (&self.nats_tls_cert_file, &self.nats_tls_key_file) {
             nats = nats.with_tls_cert_and_key_files(cert, key);
+        }
+        if let Some(name) = &self.nats_tls_server_name {
+            nats = nats.with_tls_server_name(name);
         }
         Ok(Some(nats))
     }

@@ -1,8 +1,9 @@
 //! `ninegrid world`: prints a world's cells and bands.
 
+use crate::engine::Engine;
 use anyhow::Result;
 use clap::builder::RangedU64ValueParser;
-use ninegrid::{BlockingEngine, Config, Gid, Grid, limits::MAX_BANDS};
+use ninegrid::{Config, Gid, Grid, limits::MAX_BANDS};
 use std::{
     io::{self, BufWriter, Write},
     ops::Range,
@@ -44,14 +45,15 @@ impl WorldArgs {
         Ok(self.config.as_ref().map(Config::load).transpose()?)
     }
 
-    pub fn start(&self, config: Config) -> Result<BlockingEngine> {
+    pub fn start(&self, config: Config, inline: bool) -> Result<Engine> {
         let bands = self.bands.unwrap_or_else(|| config.bands());
-        Ok(BlockingEngine::start(config.with_bands(bands))?)
+        Ok(Engine::start(config.with_bands(bands), inline)?)
     }
 }
 
 pub fn run(Args { world, all }: Args) -> Result<ExitCode> {
-    let engine = world.start(world.given_config()?.unwrap_or_else(WorldArgs::default_config))?;
+    let engine =
+        world.start(world.given_config()?.unwrap_or_else(WorldArgs::default_config), false)?;
     let (grid, bands) = (engine.grid(), engine.dump()?.bands);
     engine.shutdown()?;
 

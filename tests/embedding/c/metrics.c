@@ -1,13 +1,17 @@
-// A C program's ticks show at its metrics endpoint.
+// A C program's ticks show at its metrics endpoint, and a scraper that hangs up does it no harm.
 
 #define _POSIX_C_SOURCE 200809L
 #include <arpa/inet.h>
+#include <signal.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "check.h"
 
 int main(void) {
+    // Whatever runs the test may have handed on an ignored SIGPIPE.
+    signal(SIGPIPE, SIG_DFL);
+
     // The system picks a port. While this socket holds it, the library can't have it.
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;
@@ -22,6 +26,15 @@ int main(void) {
 
     World world = open_world(WORLD);
     for (int i = 0; i < 3; i++) tick(&world);
+
+    // The first answer resets the connection, and the next is written to a closed socket.
+    const char *request = "GET /metrics HTTP/1.1\r\n\r\n";
+    for (int i = 0; i < 200; i++) {
+        int hasty = socket(AF_INET, SOCK_STREAM, 0);
+        assert(connect(hasty, (struct sockaddr *)&address, size) == 0);
+        assert(dprintf(hasty, "%s%s%s%s", request, request, request, request) > 0);
+        close(hasty);
+    }
 
     int client = socket(AF_INET, SOCK_STREAM, 0);
     assert(connect(client, (struct sockaddr *)&address, size) == 0);

@@ -3,28 +3,28 @@
 use super::{
     clients::{Clients, Question},
     features::Features,
+    game::{GAMES, Game},
     quantity::{Positive, Rate},
     scenario::Scenario,
     scene::{RADIUS, Scene},
     workload::{MAX_ENTITIES, Workload},
 };
-use anyhow::Context;
-use clap::value_parser;
+use crate::address::address;
+use anyhow::{Context, ensure};
+use clap::{builder::PossibleValuesParser, value_parser};
 use ninegrid::{Config, View};
-use std::{
-    net::{Ipv4Addr, SocketAddr},
-    path::PathBuf,
-};
+use std::{net::SocketAddr, path::PathBuf};
 
 const SCENES: [&str; 7] = ["small", "open", "siege", "churn", "coast", "million", "realm"];
 
 #[derive(clap::Args, Default)]
 #[command(allow_negative_numbers = true)]
 pub struct Args {
-    /// A standard scene [default: open]
-    #[arg(long, value_name = "NAME", value_parser = SCENES)]
+    /// A standard scene: a bare one, or from `arena` on a whole game [default: open]
+    #[arg(long, value_name = "NAME")]
+    #[arg(value_parser = PossibleValuesParser::new(SCENES.into_iter().chain(GAMES)))]
     scene: Option<String>,
-    /// What the scene's watchers see: the nine-grid, or a radius of 100 [default: cells]
+    /// What a bare scene's watchers see: the nine-grid, or a radius of 100 [default: cells]
     #[arg(long)]
     view: Option<SceneView>,
     /// A world of your own, in place of a scene
@@ -77,13 +77,16 @@ pub struct Args {
     /// How many bands share the work [default: one for each core]
     #[arg(long, value_name = "N", help_heading = "Engine")]
     bands: Option<usize>,
+    /// Runs the engine on the test's own thread, with no actors
+    #[arg(long, help_heading = "Engine", conflicts_with = "kill_band_every")]
+    pub(super) inline: bool,
     /// Keeps the band borders where they start, and cuts every space at them
     #[arg(long, help_heading = "Engine")]
     no_balance: bool,
     /// Makes a band panic in the middle of every Nth tick, each band in turn
     #[arg(long, value_name = "N", help_heading = "Engine")]
     #[arg(value_parser = value_parser!(u64).range(1..))]
-    pub(super) kill_band_every: Option<u64>,
+    pub kill_band_every: Option<u64>,
 
     /// Threads that ask queries while the ticks run
     #[arg(long, value_name = "N", help_heading = "Queries")]
@@ -116,23 +119,39 @@ enum SceneView {
 }
 
 impl Args {
+    /// What `ninegrid` runs when it is given no command.
+    pub fn continent() -> Self {
+        Self { scene: Some("continent".into()), ..Self::default() }
+    }
+
     pub(super) fn workload(&self) -> anyhow::Result<Workload> {
         let workload = match &self.scenario {
             Some(path) => Workload::Scenario(Box::new(Scenario::load(path)?)),
-            None => {
-                let name = self.scene.as_deref().unwrap_or("open");
-                let scene = Scene::named(name, self.seed).context("there is no such scene")?;
-                let (view, views) = match self.view.unwrap_or_default() {
-                    SceneView::Cells => (View::Cells(1), "nine-grid"),
-                    SceneView::Radius => (View::Radius(RADIUS), "radius"),
-                };
-                Workload::Scene { title: format!("{name} with {views} views"), scene, view }
-            }
+            None => self.scene()?,
         };
         Ok(match self.entities {
             Some(entities) => workload.with_entities(entities),
             None => workload,
         })
+    }
+
+    fn scene(&self) -> anyhow::Result<Workload> {
+        let name = self.scene.as_deref().unwrap_or("open");
+        if let Some(game) = Game::named(name, self.seed) {
+            ensure!(
+                self.view.is_none(),
+                "--view cannot be used with {name}, a whole game that sets its own views. It is \
+                 for the bare scenes: {}",
+                SCENES.join(", ")
+            );
+            return Ok(Workload::Game { title: format!("{name}, a whole game"), game });
+        }
+        let scene = Scene::named(name, self.seed).context("there is no such scene")?;
+        let (view, views) = match self.view.unwrap_or_default() {
+            SceneView::Cells => (View::Cells(1), "nine-grid"),
+            SceneView::Radius => (View::Radius(RADIUS), "radius"),
+        };
+        Ok(Workload::Scene { title: format!("{name} with {views} views"), scene, view })
     }
 
     /// The workload's config, with what the flags change.
@@ -149,7 +168,7 @@ impl Args {
             config = config.with_nats(nats);
         }
         #[cfg(not(feature = "nats"))]
-        anyhow::ensure!(
+        ensure!(
             self.nats.is_none(),
             "this build has no NATS support: build it with `cargo build --release --features nats`"
         );
@@ -167,9 +186,4 @@ impl Args {
             None => workload.clients().to_vec(),
         }
     }
-}
-
-fn address(text: &str) -> Result<SocketAddr, &'static str> {
-    let port = text.parse().map(|port: u16| (Ipv4Addr::LOCALHOST, port).into());
-    port.or_else(|_| text.parse()).map_err(|_| "expected a port, or IP:PORT such as 127.0.0.1:9464")
 }

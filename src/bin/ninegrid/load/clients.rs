@@ -7,9 +7,10 @@ use super::{
     step::Arrival,
     stop::{Stop, Trigger},
 };
+use crate::engine::Engine;
 use crate::report::Latencies;
 use anyhow::{Context, bail, ensure};
-use ninegrid::{BlockingEngine, EntityId, Position, Query};
+use ninegrid::{EntityId, Position, Query};
 use serde::Deserialize;
 use std::{
     collections::HashMap,
@@ -144,7 +145,7 @@ pub struct Asked {
 }
 
 struct Client {
-    engine: BlockingEngine,
+    engine: Engine,
     sample: Arc<[Mutex<Subject>]>,
     question: Question,
     period: Duration,
@@ -179,11 +180,7 @@ pub struct Audience {
 }
 
 impl Audience {
-    pub fn start(
-        engine: &BlockingEngine,
-        kinds: &[Clients],
-        subjects: &Subjects,
-    ) -> anyhow::Result<Self> {
+    pub fn start(engine: &Engine, kinds: &[Clients], subjects: &Subjects) -> anyhow::Result<Self> {
         let total: u64 = kinds.iter().map(|kind| u64::from(kind.count)).sum();
         ensure!(
             total <= MAX_CLIENTS,

@@ -4,11 +4,12 @@ mod args;
 mod capacity;
 mod clients;
 mod features;
+mod game;
 mod memory;
 mod pace;
 mod population;
 mod quantity;
-mod sabotage;
+pub mod sabotage;
 mod scenario;
 mod scene;
 mod step;
@@ -36,9 +37,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     destination::check(&args.scenario, &args.report)?;
     if let Some(address) = args.metrics {
         ninegrid::telemetry::serve(address)?;
-    }
-    if args.kill_band_every.is_some() {
-        sabotage::hide_its_panics();
     }
     let stop = Stop::on_ctrl_c()?;
 

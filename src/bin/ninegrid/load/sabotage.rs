@@ -1,25 +1,76 @@
-//! `--kill-band-every`.
+//! Kills bands, for `--kill-band-every` and for the tests, which include this file.
+//!
+//! The engine has no switch for this. A band logs that it has worked out its part of a tick before
+//! it answers, so a logger that panics then takes the band with it.
 
-use ninegrid::{
-    BlockingEngine, Error,
-    internals::{Fault, SABOTAGE},
+use std::{
+    fmt, panic,
+    sync::{Mutex, MutexGuard, PoisonError},
 };
-use std::panic;
+use tracing::{
+    Event, Level, Subscriber,
+    field::{Field, Visit},
+};
+use tracing_subscriber::{Layer, filter::Targets, layer::Context, registry::LookupSpan};
 
-/// Keeps the panics that were asked for off standard error. Any other is printed as usual.
-pub fn hide_its_panics() {
+/// The payload of the panics that were asked for.
+pub const SABOTAGE: &str = "killed on purpose";
+
+#[derive(Default)]
+struct Victim {
+    engine: Option<String>,
+    band: u64,
+}
+
+fn victims() -> MutexGuard<'static, Vec<Victim>> {
+    static VICTIMS: Mutex<Vec<Victim>> = Mutex::new(Vec::new());
+    VICTIMS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Makes a band of the engine with this name, or of any, panic once more in the middle of a tick.
+pub fn doom(engine: Option<&str>, band: usize) {
+    victims().push(Victim { engine: engine.map(String::from), band: band as u64 });
+}
+
+/// The logger that kills. Its panics stay off standard error, and any other is printed as usual.
+pub fn layer<S: Subscriber + for<'a> LookupSpan<'a>>() -> impl Layer<S> {
     let print = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
-        if panic.payload().downcast_ref::<String>().is_none_or(|message| message != SABOTAGE) {
+        if panic.payload().downcast_ref() != Some(&SABOTAGE) {
             print(panic);
         }
     }));
+    Saboteur.with_filter(Targets::new().with_target("ninegrid::band", Level::TRACE))
 }
 
-/// Makes the next band in turn panic in the tick of `step`, if that is an `every`th one.
-pub fn prepare(engine: &BlockingEngine, step: u64, every: u64) -> Result<(), Error> {
-    if !step.is_multiple_of(every) {
-        return Ok(());
+struct Saboteur;
+
+impl<S: Subscriber> Layer<S> for Saboteur {
+    fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
+        let (mut source, mut victims) = (Victim::default(), victims());
+        event.record(&mut source);
+        let is_meant = |Victim { engine, band }: &Victim| {
+            *band == source.band && (engine.is_none() || *engine == source.engine)
+        };
+        if let Some(place) = victims.iter().position(is_meant) {
+            victims.swap_remove(place);
+            panic::panic_any(SABOTAGE);
+        }
     }
-    engine.inject(Fault::PanicMidTick { band: (step / every - 1) as usize, times: 1 })
+}
+
+impl Visit for Victim {
+    fn record_u64(&mut self, field: &Field, value: u64) {
+        if field.name() == "band" {
+            self.band = value;
+        }
+    }
+
+    fn record_str(&mut self, field: &Field, value: &str) {
+        if field.name() == "engine" {
+            self.engine = Some(value.into());
+        }
+    }
+
+    fn record_debug(&mut self, _: &Field, _: &dyn fmt::Debug) {}
 }

@@ -6,6 +6,7 @@ use super::{
     workload::MAX_ENTITIES,
 };
 use anyhow::{Context, anyhow, ensure};
+use encoding_rs::UTF_8;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use ninegrid::{Config, Grid, Properties};
 use serde::{Deserialize, de::IgnoredAny};
@@ -94,7 +95,10 @@ pub struct Crowd {
 impl Scenario {
     pub fn load(path: &Path) -> anyhow::Result<Self> {
         let read = || {
-            let decoded = DecodeReaderBytesBuilder::new().strip_bom(true).build(File::open(path)?);
+            let decoded = DecodeReaderBytesBuilder::new()
+                .encoding(Some(UTF_8))
+                .bom_override(true)
+                .build(File::open(path)?);
             let mut text = String::new();
             let length = decoded.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)? as u64;
             ensure!(length <= MAX_FILE_BYTES, "a scenario may have at most {MAX_FILE_BYTES} bytes");

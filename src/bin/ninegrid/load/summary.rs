@@ -123,7 +123,8 @@ impl Summary {
     }
 
     fn facts(&self) -> Vec<(&'static str, String)> {
-        let Tally { commands, enters, leaves, moves, watched, unwatched, ref digest } = self.tally;
+        let Tally { commands, enters, leaves, moves, watched, unwatched, ref digest, .. } =
+            self.tally;
         let rate = |count| {
             let per_second = HumanCount(self.per_second(count) as u64);
             format!("{} ({per_second} a second)", HumanCount(count))

@@ -1,40 +1,84 @@
-//! Reading a tick's events, counting them and hashing them.
+//! Reading a tick's events, counting them and hashing them. The benchmarks include this file.
 
 use super::scene::mix;
-use ninegrid::{EntityId, Position, Tick};
+use ninegrid::{Change, EntityId, Position, Tick};
 use serde::{Serialize, Serializer};
 use std::{fmt, hint::black_box};
 
-/// Reads every event once, as a server that sends them on must. It is part of a tick's time.
-pub fn read(tick: &Tick) {
-    let mut sum = read_ids(0, tick.watched()).wrapping_add(read_ids(0, tick.unwatched()));
-    for change in tick.changes() {
-        let read = |sum: u64, target: &EntityId| sum.wrapping_add(change.watcher() ^ target);
-        sum = change.left().iter().chain(change.entered()).fold(sum, read);
+/// A [`Change`] that the benchmarks' baselines can make too, so that all are read by the same code.
+#[derive(Clone, Copy)]
+pub struct WatcherEvents<'a> {
+    pub watcher: EntityId,
+    pub left: &'a [EntityId],
+    pub entered: &'a [EntityId],
+    pub moved: &'a [EntityId],
+    pub entered_at: &'a [Position],
+    pub moved_at: &'a [Position],
+}
+
+impl<'a> From<Change<'a>> for WatcherEvents<'a> {
+    #[inline]
+    fn from(change: Change<'a>) -> Self {
+        Self {
+            watcher: change.watcher(),
+            left: change.left(),
+            entered: change.entered(),
+            moved: change.moved(),
+            entered_at: change.entered_positions(),
+            moved_at: change.moved_positions(),
+        }
     }
-    // Only a world that reports moves has any, or has positions.
-    let first_enter = tick.changes().find(|change| !change.entered().is_empty());
-    if tick.moves() > 0 || first_enter.is_some_and(|change| !change.entered_positions().is_empty())
-    {
+}
+
+impl WatcherEvents<'_> {
+    /// Adds every id and position to `sum`.
+    #[inline]
+    pub fn read(self, mut sum: u64) -> u64 {
+        for ids in [self.left, self.entered, self.moved] {
+            sum = read_ids(sum ^ self.watcher, ids);
+        }
+        self.entered_at.iter().chain(self.moved_at).map(bits).fold(sum, u64::wrapping_add)
+    }
+}
+
+/// Reads every id and position once, as a server that sends them on must. It is part of a tick's
+/// time.
+pub fn read(tick: &Tick) {
+    let mut sum = read_ids(read_ids(0, tick.unwatched()), tick.watched());
+    if has_positions(tick) {
         for change in tick.changes() {
-            sum = sum.wrapping_add(read_ids(change.watcher(), change.moved()));
-            for positions in [change.entered_positions(), change.moved_positions()] {
-                sum = sum.wrapping_add(read_positions(positions));
-            }
+            sum = WatcherEvents::from(change).read(sum);
+        }
+    } else {
+        // A server that asked for no moves doesn't look at three empty lists for each watcher.
+        for change in tick.changes() {
+            let read = |sum: u64, target: &EntityId| sum.wrapping_add(change.watcher() ^ target);
+            sum = change.left().iter().chain(change.entered()).fold(sum, read);
         }
     }
     black_box(sum);
 }
 
-fn read_ids(watcher: EntityId, targets: &[EntityId]) -> u64 {
-    targets.iter().fold(0, |sum, target| sum.wrapping_add(watcher ^ target))
+/// Either every enter has a position or none has.
+fn has_positions(tick: &Tick) -> bool {
+    let first_enter = || tick.changes().find(|change| !change.entered().is_empty());
+    tick.moves() > 0
+        || tick.enters() > 0
+            && first_enter().is_some_and(|change| !change.entered_positions().is_empty())
 }
 
-fn read_positions(positions: &[Position]) -> u64 {
-    positions.iter().fold(0, |sum, at| sum ^ at.x.to_bits() ^ at.y.to_bits()).into()
+#[inline]
+pub fn read_ids(sum: u64, ids: &[EntityId]) -> u64 {
+    ids.iter().copied().fold(sum, u64::wrapping_add)
 }
 
-#[derive(Default, Serialize)]
+#[inline]
+fn bits(at: &Position) -> u64 {
+    u64::from(at.y.to_bits()) << 32 | u64::from(at.x.to_bits())
+}
+
+/// `docs/load-test.md` defines the digests.
+#[derive(Debug, Default, PartialEq, Serialize)]
 pub struct Tally {
     pub commands: u64,
     pub enters: u64,
@@ -43,34 +87,56 @@ pub struct Tally {
     pub watched: u64,
     pub unwatched: u64,
     pub digest: Digest,
+    pub detail_digest: Digest,
 }
 
 impl Tally {
-    pub fn add(&mut self, step: u64, commands: usize, tick: &Tick) {
-        self.commands += commands as u64;
-        self.enters += tick.enters();
-        self.leaves += tick.leaves();
-        self.moves += tick.moves();
-        self.watched += tick.watched().len() as u64;
-        self.unwatched += tick.unwatched().len() as u64;
-        self.digest.add(step, tick);
+    pub fn add(&mut self, step: u64, tick: &Tick) {
+        tick.changes().for_each(|change| self.add_events(step, change.into()));
+        self.add_waking(step, tick.unwatched(), tick.watched());
+    }
+
+    pub fn add_events(&mut self, step: u64, events: WatcherEvents<'_>) {
+        let WatcherEvents { watcher, left, entered, moved, entered_at, moved_at } = events;
+        self.enters += entered.len() as u64;
+        self.leaves += left.len() as u64;
+        self.moves += moved.len() as u64;
+        for (kind, targets) in [(0, entered), (1, left)] {
+            let prefix = mix(mix(2 * step + kind) ^ watcher);
+            self.digest.add(targets.iter().map(|target| mix(prefix ^ target)));
+        }
+        for (kind, targets, positions) in [(0, entered, entered_at), (1, moved, moved_at)] {
+            let placed = targets.iter().copied().zip(positions.iter().map(bits));
+            self.add_details(4 * step + kind, watcher, placed);
+        }
+    }
+
+    pub fn add_waking(&mut self, step: u64, unwatched: &[EntityId], watched: &[EntityId]) {
+        self.unwatched += unwatched.len() as u64;
+        self.watched += watched.len() as u64;
+        for (kind, targets) in [(2, unwatched), (3, watched)] {
+            self.add_details(4 * step + kind, 0, targets.iter().map(|&target| (target, 0)));
+        }
+    }
+
+    fn add_details(
+        &mut self,
+        step_and_kind: u64,
+        watcher: EntityId,
+        placed: impl Iterator<Item = (EntityId, u64)>,
+    ) {
+        let prefix = mix(mix(step_and_kind) ^ watcher);
+        self.detail_digest.add(placed.map(|(target, at)| mix(mix(prefix ^ target) ^ at)));
     }
 }
 
-/// A hash of every enter and leave that doesn't depend on their order.
-#[derive(Default)]
+/// A sum of hashes, so it doesn't depend on the events' order.
+#[derive(Debug, Default, PartialEq)]
 pub struct Digest(u64);
 
 impl Digest {
-    fn add(&mut self, step: u64, tick: &Tick) {
-        let [enter, leave] = [0, 1].map(|kind| mix(2 * step + kind));
-        for change in tick.changes() {
-            for (kind, targets) in [(enter, change.entered()), (leave, change.left())] {
-                let watcher = mix(kind ^ change.watcher());
-                let hashes = targets.iter().map(|target| mix(watcher ^ target));
-                self.0 = hashes.fold(self.0, u64::wrapping_add);
-            }
-        }
+    fn add(&mut self, hashes: impl Iterator<Item = u64>) {
+        self.0 = hashes.fold(self.0, u64::wrapping_add);
     }
 }
 

@@ -14,18 +14,18 @@ use super::{
     tally::{self, Tally},
     workload::{Steps, Workload},
 };
-use crate::report::{Latencies, Report, milliseconds};
+use crate::{
+    engine::Engine,
+    report::{Latencies, Report, milliseconds},
+};
 use anyhow::bail;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use ninegrid::{Batch, BlockingEngine, Tick};
+use ninegrid::{Batch, Tick};
 use std::{
     path::Path,
     time::{Duration, Instant},
 };
 
-/// Step 0 takes as many ticks of this size as it needs, so that a large world's first enters don't
-/// run into `max_events_per_tick`.
-const ORDERS_PER_FIRST_TICK: usize = 1 << 18;
 const PROGRESS_STEPS: f64 = 1000.0;
 
 pub struct Trial<'a> {
@@ -41,7 +41,7 @@ pub struct Trial<'a> {
 pub struct Finished {
     pub summary: Summary,
     report: Report,
-    engine: BlockingEngine,
+    engine: Engine,
 }
 
 /// What the measured ticks have come to so far.
@@ -70,10 +70,10 @@ impl<'a> Trial<'a> {
     pub fn run(&self) -> anyhow::Result<Finished> {
         let (args, workload) = (self.args, self.workload);
         let progress = progress_bar("warming up");
-        let engine = BlockingEngine::start(args.config(workload)?)?;
-        let mut game = Game::populate(&engine, args, workload.steps(args.seed, self.tick_rate))?;
+        let engine = Engine::start(args.config(workload)?, args.inline)?;
+        let mut game = Game::populate(&engine, self)?;
         while game.step < args.warm_up && !self.stop.is_signalled() {
-            let step = game.next_step()?;
+            let step = game.next_step();
             game.tick(&step, &step.orders)?;
             progress.tick();
         }
@@ -129,7 +129,7 @@ impl<'a> Trial<'a> {
         let mut pace = (!self.args.unpaced).then(|| Pace::new(start, self.tick_rate.period()));
         let mut ended = start;
         while !self.is_over(&measured) && !audience.has_failed() {
-            let step = game.next_step()?;
+            let step = game.next_step();
             let due = pace.as_mut().map(|pace| pace.next_due(ended, Instant::now()));
             if due.map_or_else(|| self.stop.is_signalled(), |due| self.stop.comes_before(due)) {
                 break;
@@ -144,7 +144,8 @@ impl<'a> Trial<'a> {
             report.record_tick(latency);
             measured.latencies.record(latency);
             measured.work.record(ended - began);
-            measured.tally.add(game.step, commands, &tick);
+            measured.tally.commands += commands as u64;
+            measured.tally.add(game.step, &tick);
             measured.over_budget +=
                 u64::from(self.budget_ms.is_some_and(|budget| milliseconds(latency) > budget));
             measured.elapsed = ended - start;
@@ -181,23 +182,22 @@ impl Finished {
 
 /// The game server's side of a trial.
 struct Game<'a> {
-    engine: &'a BlockingEngine,
+    engine: &'a Engine,
     steps: Steps<'a>,
     /// The number of the last step made.
     step: u64,
     cast: Cast<'a>,
     subjects: Subjects,
     batch: Batch,
+    bands: usize,
     kill_band_every: Option<u64>,
 }
 
 impl<'a> Game<'a> {
     /// Runs step 0, which adds everyone.
-    fn populate(
-        engine: &'a BlockingEngine,
-        args: &'a Args,
-        mut steps: Steps<'a>,
-    ) -> anyhow::Result<Self> {
+    fn populate(engine: &'a Engine, trial: &Trial<'a>) -> anyhow::Result<Self> {
+        let Trial { args, workload, tick_rate, .. } = *trial;
+        let mut steps = workload.steps(args.seed, tick_rate);
         let mut first = steps();
         let mut cast = Cast::new(&args.features, engine.grid(), &first.arrivals);
         cast.dress(&mut first);
@@ -208,23 +208,24 @@ impl<'a> Game<'a> {
             cast,
             subjects: Subjects::new(&first.arrivals),
             batch: Batch::new(),
+            bands: engine.stats()?.bands.len(),
             kill_band_every: args.kill_band_every,
         };
-        for orders in first.orders.chunks(ORDERS_PER_FIRST_TICK) {
+        for orders in first.orders.chunks(workload.orders_per_first_tick()) {
             game.tick(&first, orders)?;
         }
         Ok(game)
     }
 
-    fn next_step(&mut self) -> anyhow::Result<Step> {
+    fn next_step(&mut self) -> Step {
         self.step += 1;
         let mut step = (self.steps)();
         self.cast.dress(&mut step);
         self.subjects.renew(&step.arrivals);
-        if let Some(every) = self.kill_band_every {
-            sabotage::prepare(self.engine, self.step, every)?;
+        if let Some(every) = self.kill_band_every.filter(|&it| self.step.is_multiple_of(it)) {
+            sabotage::doom(None, (self.step / every - 1) as usize % self.bands);
         }
-        Ok(step)
+        step
     }
 
     /// Gives the number of commands too. A rejection is an error: the load would not be the one

@@ -7,7 +7,7 @@ mod player;
 
 use crate::{destination, report::Report, say, world::WorldArgs};
 use anyhow::{Context, Result, ensure};
-use input::{Lines, Mark, trace::Trace};
+use input::{Columns, Lines, Mark, script::Order, trace::Trace};
 use ninegrid::{Config, Properties, View, limits::MAX_VIEW_CELLS};
 use output::Output;
 use player::Player;
@@ -25,9 +25,19 @@ pub struct Args {
     /// Gives everyone in a trace this view, instead of the nine-grid
     #[arg(long, value_name = "R", value_parser = distance, allow_negative_numbers = true)]
     radius: Option<f32>,
+    /// Which of a trace's columns is which, by number from 1 or by header name, such as
+    /// frame=1,id=2,x=3,y=5
+    #[arg(long, value_name = "KEY=COLUMN,...")]
+    columns: Option<Columns>,
     /// A trace's decimal mark, for when its numbers don't show it
     #[arg(long, value_name = "MARK")]
     decimal: Option<Mark>,
+    /// Runs the engine on this thread, with no actors
+    #[arg(long)]
+    inline: bool,
+    /// Leaves each change's lists in the engine's own order
+    #[arg(long)]
+    unsorted: bool,
     /// Also writes the events to a CSV file, one a row
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
@@ -56,9 +66,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
         None => args.default_config(&input)?,
     };
     let properties = args.properties(&config)?;
-    let engine = args.world.start(config)?;
+    let engine = args.world.start(config, args.inline)?;
 
-    let mut output = Output::new(args.csv.as_deref(), args.outputs().next().is_some())?;
+    let order = if args.unsorted { Order::AsFound } else { Order::ById };
+    let mut output = Output::new(order, args.csv.as_deref(), args.outputs().next().is_some())?;
     let mut report = Report::new(&format!("Replay of {name}"));
     let player = Player::new(&engine, &mut output, &mut report);
     let played = match input {
@@ -80,16 +91,17 @@ pub fn run(args: Args) -> Result<ExitCode> {
 impl Args {
     fn open(&self) -> Result<Input> {
         let mut lines = Lines::new(File::open(&self.file)?);
-        let has_trace_flags = self.radius.is_some() || self.decimal.is_some();
+        let has_trace_flags =
+            self.radius.is_some() || self.columns.is_some() || self.decimal.is_some();
         if input::is_script(&mut lines)? {
             ensure!(
                 !has_trace_flags,
-                "this is a script, and --radius and --decimal are for traces"
+                "this is a script, and --radius, --columns and --decimal are for traces"
             );
             return Ok(Input::Script(lines));
         }
-        let trace = Trace::read(lines, self.decimal)?;
-        trace.notes.iter().for_each(|note| self.note(note));
+        let columns = self.columns.clone().unwrap_or_default();
+        let trace = Trace::read(lines, &columns, self.decimal, |note| self.note(note))?;
         if trace.rows.is_empty() {
             self.note("there is nothing to replay");
         }

@@ -1,6 +1,6 @@
 //! What a replay writes: JSON Lines on standard output, and perhaps its events as CSV.
 
-use super::input::trace::Frame;
+use super::input::{script::Order, trace::Frame};
 use crate::destination::cannot_write;
 use anyhow::{Context, Result};
 use ninegrid::{Entity, EntityId, Gid, Reason, Rejection, Tick};
@@ -15,6 +15,8 @@ use std::{
 pub struct Output {
     json: BufWriter<Stdout>,
     csv: Option<Csv>,
+    /// That of a change's lists.
+    order: Order,
     pub counts: Counts,
 }
 
@@ -69,10 +71,15 @@ impl Events {
 
 impl Output {
     /// With `outlives_reader`, a reader such as `head` that goes away doesn't end the run.
-    pub fn new(csv: Option<&Path>, outlives_reader: bool) -> Result<Self> {
+    pub fn new(order: Order, csv: Option<&Path>, outlives_reader: bool) -> Result<Self> {
         let stdout = Stdout { stream: io::stdout().lock(), outlives_reader };
         let csv = csv.map(Csv::create).transpose()?;
-        Ok(Self { json: BufWriter::with_capacity(1 << 16, stdout), csv, counts: Counts::default() })
+        Ok(Self {
+            json: BufWriter::with_capacity(1 << 16, stdout),
+            csv,
+            order,
+            counts: Counts::default(),
+        })
     }
 
     pub fn tick(&mut self, tick: &Tick, frame: Option<Frame>) -> Result<()> {
@@ -81,30 +88,26 @@ impl Output {
         self.counts.leaves += tick.leaves();
         self.counts.moves += tick.moves();
         let frame = frame.map(|frame| frame.to_string()).unwrap_or_default();
-        let sorted = |ids: &[EntityId]| {
-            let mut ids = ids.to_vec();
-            ids.sort_unstable();
-            ids
-        };
+        let order = self.order;
         let mut changes: Vec<_> = tick.changes().collect();
         changes.sort_unstable_by_key(|change| change.watcher());
         let changes = changes.into_iter().map(|change| Events {
             tick: tick.number(),
             watcher: Some(change.watcher()),
             reset: change.is_reset(),
-            leave: sorted(change.left()),
-            enter: sorted(change.entered()),
-            moved: sorted(change.moved()),
+            leave: order.of(change.left().to_vec()),
+            enter: order.of(change.entered().to_vec()),
+            moved: order.of(change.moved().to_vec()),
             ..Events::default()
         });
         let waking = Events {
             tick: tick.number(),
-            unwatched: sorted(tick.unwatched()),
-            watched: sorted(tick.watched()),
+            unwatched: Order::ById.of(tick.unwatched().to_vec()),
+            watched: Order::ById.of(tick.watched().to_vec()),
             ..Events::default()
         };
         for events in changes.chain([waking]) {
-            if events.lists().iter().any(|(_, targets)| !targets.is_empty()) {
+            if events.reset || events.lists().iter().any(|(_, targets)| !targets.is_empty()) {
                 self.print(&events)?;
                 self.csv.as_mut().map_or(Ok(()), |csv| csv.write(&events, &frame))?;
             }

@@ -8,9 +8,9 @@ use super::{
     },
     output::Output,
 };
-use crate::report::Report;
+use crate::{engine::Engine, report::Report};
 use anyhow::{Context, Result};
-use ninegrid::{Batch, BlockingEngine, Command, EntityId, Error, Properties, Query};
+use ninegrid::{Batch, Command, EntityId, Error, Properties, Query};
 use std::{collections::HashSet, mem, time::Instant};
 
 const MAX_WAITING_COMMANDS: usize = 1 << 14;
@@ -19,7 +19,7 @@ const MAX_WAITING_QUERIES: usize = 1 << 8;
 /// Consecutive commands wait to go as one batch, as do consecutive queries. Only one kind waits
 /// at a time.
 pub struct Player<'a> {
-    engine: &'a BlockingEngine,
+    engine: &'a Engine,
     output: &'a mut Output,
     report: &'a mut Report,
     commands: Batch,
@@ -34,7 +34,7 @@ struct Asked {
 }
 
 impl<'a> Player<'a> {
-    pub fn new(engine: &'a BlockingEngine, output: &'a mut Output, report: &'a mut Report) -> Self {
+    pub fn new(engine: &'a Engine, output: &'a mut Output, report: &'a mut Report) -> Self {
         let (commands, command_lines, queries) = Default::default();
         Self { engine, output, report, commands, command_lines, queries }
     }
@@ -42,7 +42,7 @@ impl<'a> Player<'a> {
     pub fn play_script(mut self, mut lines: Lines) -> Result<()> {
         let mut play = || -> Result<()> {
             while let Some(line) = lines.take()? {
-                let step = script::parse(&line.text).with_context(|| at(line.number))?;
+                let step = script::parse(&line).with_context(|| line.at())?;
                 self.step(line.number, step)?;
             }
             Ok(())
@@ -142,12 +142,7 @@ impl<'a> Player<'a> {
         };
         for (&Asked { line, order, .. }, answer) in queries.iter().zip(answers.iter()) {
             match answer.map(|ids| ids.to_vec()) {
-                Ok(mut ids) => {
-                    if order == Order::ById {
-                        ids.sort_unstable();
-                    }
-                    self.output.found(line, &ids)?;
-                }
+                Ok(ids) => self.output.found(line, &order.of(ids))?,
                 Err(rejection) => self.output.rejection(line, rejection)?,
             }
         }

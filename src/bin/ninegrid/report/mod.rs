@@ -9,11 +9,11 @@ mod timeline;
 
 pub use latencies::{Latencies, milliseconds};
 
-use crate::destination::cannot_write;
+use crate::{destination::cannot_write, engine::Engine};
 use anyhow::Context;
 use atomic_write_file::AtomicWriteFile;
 use indicatif::HumanCount;
-use ninegrid::{BlockingEngine, Stats, WorldDump};
+use ninegrid::{Stats, WorldDump};
 use plot::Short;
 use std::{fmt, fs, io::Write, path::Path, time::Duration};
 use timeline::Timeline;
@@ -67,7 +67,7 @@ impl Report {
     }
 
     /// Reads the bands and the density from `engine`, and writes the page.
-    pub fn write(&self, engine: &BlockingEngine, path: &Path) -> anyhow::Result<()> {
+    pub fn write(&self, engine: &Engine, path: &Path) -> anyhow::Result<()> {
         let page = Page { report: self, stats: engine.stats()?, world: engine.dump()? }.to_string();
         let save = || {
             // An atomic write would put a plain file in the place of a link, a pipe or a device.
@@ -158,7 +158,7 @@ mod tests {
 
     fn page_of(report: &Report) -> String {
         let grid = Grid::new(0.0..10.0, 1, 0.0..10.0, 1).unwrap();
-        let engine = BlockingEngine::start(Config::new(grid)).unwrap();
+        let engine = Engine::start(Config::new(grid), false).unwrap();
         Page { report, stats: engine.stats().unwrap(), world: engine.dump().unwrap() }.to_string()
     }
 

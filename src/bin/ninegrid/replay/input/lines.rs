@@ -1,6 +1,7 @@
 //! The numbered lines of a text file.
 
 use anyhow::{Context, Result, ensure};
+use encoding_rs::UTF_8;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::{
     collections::VecDeque,
@@ -15,6 +16,12 @@ pub struct Line {
     pub text: String,
 }
 
+impl Line {
+    pub fn at(&self) -> String {
+        format!("line {}", self.number)
+    }
+}
+
 /// The lines that aren't blank, of UTF-8 or of UTF-16 with a byte-order mark. A line ends with LF,
 /// CRLF or CR. The source is read once, so it may be a pipe.
 pub struct Lines<'a> {
@@ -26,7 +33,8 @@ pub struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(source: impl Read + 'a) -> Self {
-        let text = DecodeReaderBytesBuilder::new().strip_bom(true).build(source);
+        let text =
+            DecodeReaderBytesBuilder::new().encoding(Some(UTF_8)).bom_override(true).build(source);
         let source = BufReader::with_capacity(1 << 16, Box::new(text) as Box<dyn Read>);
         Self { source, lines_read: 0, is_after_cr: false, peeked: VecDeque::new() }
     }
@@ -35,14 +43,15 @@ impl<'a> Lines<'a> {
         self.peeked.pop_front().map_or_else(|| self.read(), |line| Ok(Some(line)))
     }
 
-    /// The line that [`Self::take`] will give after `ahead` others.
-    pub fn peek(&mut self, ahead: usize) -> Result<Option<&Line>> {
-        while self.peeked.len() <= ahead
+    /// The next `count` lines that [`Self::take`] will give, or as many as there are.
+    pub fn peek(&mut self, count: usize) -> Result<&[Line]> {
+        while self.peeked.len() < count
             && let Some(line) = self.read()?
         {
             self.peeked.push_back(line);
         }
-        Ok(self.peeked.get(ahead))
+        let peeked = self.peeked.make_contiguous();
+        Ok(&peeked[..count.min(peeked.len())])
     }
 
     fn read(&mut self) -> Result<Option<Line>> {
@@ -51,8 +60,7 @@ impl<'a> Lines<'a> {
             let bytes = self.read_to_line_end().with_context(|| format!("line {number}"))?;
             let Some(bytes) = bytes else { return Ok(None) };
             self.lines_read = number;
-            // Everything that counts is ASCII, so a name in another encoding does no harm.
-            let text = String::from_utf8_lossy(&bytes);
+            let text = str::from_utf8(&bytes)?;
             // Files that were joined keep their marks.
             let text = text.trim_start_matches('\u{feff}');
             if !text.trim().is_empty() {

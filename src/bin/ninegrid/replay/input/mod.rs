@@ -1,13 +1,15 @@
 //! Reads scripts and traces. Nothing here needs an engine, so `fuzz/` compiles it by itself.
 
+mod columns;
+mod fields;
 mod layout;
 mod lines;
 mod marks;
 mod number;
 pub mod script;
-mod separator;
 pub mod trace;
 
+pub use columns::Columns;
 pub use lines::Lines;
 pub use marks::Mark;
 
@@ -17,7 +19,7 @@ const LINES_TO_TELL_BY: usize = 8;
 /// Whether the input is a script rather than a trace. It consumes nothing.
 pub fn is_script(lines: &mut Lines) -> anyhow::Result<bool> {
     for ahead in 0..LINES_TO_TELL_BY {
-        let Some(line) = lines.peek(ahead)? else { break };
+        let Some(line) = lines.peek(ahead + 1)?.get(ahead) else { break };
         let text = line.text.trim_start();
         if (ahead == 0 && text.starts_with('{')) || text.contains("\"op\":") {
             return Ok(true);

@@ -4,6 +4,7 @@
 //! where a script goes on after a bad number and stops at a malformed line.
 
 use super::{
+    lines::Line,
     number::{self, Decimal, NotWhole},
     quoted,
 };
@@ -13,7 +14,11 @@ use ninegrid::{
 };
 use serde::{Deserialize, Deserializer, de};
 use serde_json::value::RawValue;
-use std::{borrow::Cow, fmt};
+use std::{
+    borrow::Cow,
+    fmt,
+    io::{self, Read},
+};
 
 const OPS: &str = "add, move, set, remove, refresh, follow, unfollow, tick, get, cell, nine_grid, \
                    circle, rect, nearest, visible_to and watchers_of";
@@ -35,15 +40,24 @@ pub enum Step {
     },
 }
 
-/// How a query's answer is printed.
+/// How a list of ids is printed.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Order {
     ById,
     AsFound,
 }
 
+impl Order {
+    pub fn of(self, mut ids: Vec<EntityId>) -> Vec<EntityId> {
+        if self == Self::ById {
+            ids.sort_unstable();
+        }
+        ids
+    }
+}
+
 /// An error means that the line is malformed.
-pub fn parse(line: &str) -> Result<Step> {
+pub fn parse(line: &Line) -> Result<Step> {
     let mut keys = Keys { unread: Object::parse(line)?.0, rejected: None };
     let op = keys.need("op")?;
     let op = op.text().ok_or_else(|| op.is_not("a string"))?;
@@ -66,7 +80,7 @@ macro_rules! with_properties {
     ($keys:ident, $base:expr) => {
         with_properties!($keys, $base, "view" view with_view, "space" small with_space,
             "layers" small with_layers, "sees" small with_sees, "beacon" beacon with_beacon,
-            "limit" limit with_limit, "wakes" flag with_wakes)
+            "limit" limit with_limit, "wakes" flag with_wakes, "moves" flag with_moves)
     };
     ($keys:ident, $base:expr, $($key:literal $read:ident $set:ident),*) => {{
         let mut all = $base;
@@ -191,7 +205,7 @@ impl<'a> Keys<'a> {
     }
 
     fn view(&mut self, view: &Entry) -> Result<View> {
-        match Object::parse(view.json).as_ref().map(|object| object.0.as_slice()) {
+        match serde_json::from_str::<Object>(view.json).as_ref().map(|object| object.0.as_slice()) {
             Ok([cells]) if cells.key == "cells" => Ok(View::Cells(self.small(cells)?)),
             Ok([radius]) if radius.key == "radius" => Ok(View::Radius(radius.real()?)),
             _ if view.text().as_deref() == Some("none") => Ok(View::None),
@@ -247,23 +261,25 @@ impl<'a> Entry<'a> {
 #[derive(Deserialize)]
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
-/// A JSON object in which no key comes twice.
+/// A JSON object's entries, cut off at one more than [`MAX_KEYS`].
 #[derive(Default)]
 struct Object<'a>(Vec<Entry<'a>>);
 
 impl<'a> Object<'a> {
-    fn parse(json: &'a str) -> Result<Self> {
+    /// No key may come twice.
+    fn parse(Line { number, text: json }: &'a Line) -> Result<Self> {
         ensure!(
             json.trim_start().starts_with('{'),
             "each line of a script must be one JSON object, but this is {}",
             quoted(json)
         );
         let Self(entries) = serde_json::from_str(json).map_err(|error| {
-            // The parser has seen only this line, so its line number would mislead.
-            let (message, column) = (error.to_string(), error.column());
-            let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-            anyhow!("bad JSON at column {column}: {cause}")
+            // The parser's message has a line number, so it is asked again with the line in place.
+            let in_place = io::repeat(b'\n').take(number - 1).chain(json.as_bytes());
+            let located = serde_json::from_reader::<_, de::IgnoredAny>(in_place).err();
+            anyhow!("bad JSON: {}", located.unwrap_or(error))
         })?;
+        ensure!(entries.len() <= MAX_KEYS, "the object has too many keys");
         for (index, Entry { key, .. }) in entries.iter().enumerate() {
             let is_new = entries[..index].iter().all(|earlier| earlier.key != *key);
             ensure!(is_new, "the key {} comes twice", quoted(key));
@@ -287,10 +303,9 @@ impl<'a> de::Visitor<'a> for Object<'a> {
 
     fn visit_map<M: de::MapAccess<'a>>(mut self, mut map: M) -> Result<Self, M::Error> {
         while let Some((Text(key), value)) = map.next_entry::<_, &RawValue>()? {
-            if self.0.len() == MAX_KEYS {
-                return Err(de::Error::custom("too many keys"));
+            if self.0.len() <= MAX_KEYS {
+                self.0.push(Entry { key, json: value.get() });
             }
-            self.0.push(Entry { key, json: value.get() });
         }
         Ok(self)
     }

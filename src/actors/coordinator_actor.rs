@@ -1,0 +1,267 @@
+//! The coordinator actor. It handles one call at a time, to its end, which is what gives all calls
+//! one order.
+
+use super::{
+    call::{Call, Parcel, Reply, Returns},
+    gate::{COORDINATOR_DIED, Envelope, Gate, Mail},
+    links::{Hosts, Links},
+    local::Local,
+};
+use crate::{
+    coordinator::{Coordinator, image::Image},
+    model::{
+        answers::Answers,
+        batch::Batch,
+        config::Config,
+        error::{Error, Rejected},
+        query::Query,
+        stats::Stats,
+        tick::Tick,
+    },
+};
+use ractor::{Actor, ActorProcessingErr, ActorRef, SupervisionEvent};
+use std::{
+    mem,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+use tokio::sync::broadcast;
+use tracing::Instrument;
+
+/// Runs an engine on the current runtime until it is shut down or fails. Calls `started` once it
+/// accepts calls.
+pub(crate) async fn run(
+    config: Config,
+    image: Image,
+    hosts: Option<Box<dyn Hosts>>,
+    gate: Arc<Gate>,
+    started: impl FnOnce(),
+) {
+    let Ok((coordinator, task)) =
+        Actor::spawn(None, CoordinatorActor, (config, image, hosts, gate.clone())).await
+    else {
+        gate.fail(Error::failed(COORDINATOR_DIED));
+        return;
+    };
+    gate.open(coordinator);
+    started();
+    if task.await.is_err() || !gate.has_drained() {
+        let error = gate.fail(Error::failed(COORDINATOR_DIED));
+        tracing::error!(%error, "the engine has ended");
+    }
+}
+
+struct CoordinatorActor;
+
+struct Subscriber {
+    sender: broadcast::Sender<Tick>,
+    capacity: usize,
+}
+
+struct Driver {
+    coordinator: Coordinator,
+    links: Links,
+    gate: Arc<Gate>,
+    subscribers: Vec<Subscriber>,
+    unheard: Returns<Vec<Rejected>>,
+    unclaimed: Returns<Tick>,
+    /// The time spent handling calls, waits for bands included.
+    occupied: Duration,
+}
+
+type Myself = ActorRef<Local<Mail>>;
+type Arguments = (Config, Image, Option<Box<dyn Hosts>>, Arc<Gate>);
+
+#[ractor::actor(message = Local<Mail>, state = Driver, arguments = Arguments)]
+impl CoordinatorActor {
+    async fn pre_start(
+        &self,
+        myself: Myself,
+        arguments: Arguments,
+    ) -> Result<Driver, ActorProcessingErr> {
+        let (config, image, hosts, gate) = arguments;
+        let links =
+            Links::start(config.clone(), hosts, gate.metrics.clone(), myself.get_cell()).await;
+        let mut links = links.map_err(|error| gate.fail(error))?;
+        let mut coordinator = Coordinator::new(config, image);
+        links.send(&mut coordinator).await;
+        gate.metrics.record_sizes(&coordinator);
+        let (subscribers, unheard, unclaimed, occupied) = Default::default();
+        Ok(Driver { coordinator, links, gate, subscribers, unheard, unclaimed, occupied })
+    }
+
+    async fn handle(
+        &self,
+        myself: Myself,
+        mail: Local<Mail>,
+        driver: &mut Driver,
+    ) -> Result<(), ActorProcessingErr> {
+        let Local(Mail::Call(Envelope { call, sent, ticket })) = mail else {
+            myself.stop(None);
+            return Ok(());
+        };
+        let started = Instant::now();
+        let handled = driver.handle(call, sent).await;
+        drop(ticket);
+        driver.occupied += started.elapsed();
+        driver.gate.metrics.coordinator_busy.set(driver.busy());
+        Ok(handled.map_err(|error| driver.gate.fail(error))?)
+    }
+
+    /// A band's failure shows as a missing reply, and is mended there. This only logs its cause.
+    async fn handle_supervisor_evt(
+        &self,
+        _: Myself,
+        event: SupervisionEvent,
+        _: &mut Driver,
+    ) -> Result<(), ActorProcessingErr> {
+        if let SupervisionEvent::ActorFailed(_, cause) = event {
+            tracing::warn!(%cause, "a band stopped");
+        }
+        Ok(())
+    }
+
+    /// Not run after a panic or an error.
+    async fn post_stop(&self, _: Myself, driver: &mut Driver) -> Result<(), ActorProcessingErr> {
+        driver.gate.note_drained();
+        Ok(())
+    }
+}
+
+/// Passes on any error that isn't the engine's end. A caller that has gone needs no answer.
+fn answer<T>(reply: Reply<T>, result: Result<T, Error>) -> Result<(), Error> {
+    match result {
+        Err(fatal @ Error::Failed { .. }) => return Err(fatal),
+        result => drop(reply.send(result)),
+    }
+    Ok(())
+}
+
+impl Driver {
+    /// An error is the end of the engine.
+    async fn handle(&mut self, call: Call, sent: Instant) -> Result<(), Error> {
+        self.take_back_returns();
+        match call {
+            Call::Apply { batch, reply } => {
+                let span = tracing::debug_span!("apply", commands = batch.len());
+                let rejected = self.apply(&batch).instrument(span).await;
+                let Some(reply) = reply else {
+                    self.coordinator.backlog.defer(rejected);
+                    return Ok(());
+                };
+                answer(reply, Ok((self.unheard.wrap(rejected), batch.recycled())))
+            }
+            Call::Tick { batch, reply } => {
+                let number = self.coordinator.last_tick() + 1;
+                let span = tracing::debug_span!("tick", number, commands = batch.len());
+                self.tick(batch, reply, sent).instrument(span).await
+            }
+            Call::Query { queries, reply } => {
+                let span = tracing::debug_span!("query", queries = queries.len());
+                let answers = self.query(&queries).instrument(span).await;
+                self.gate.metrics.record_queries(
+                    &self.coordinator,
+                    &queries,
+                    &answers,
+                    sent.elapsed(),
+                );
+                answer(reply, answers)
+            }
+            Call::Get { id, reply } => {
+                let entity = self.coordinator.get(id);
+                let entity = entity.inspect_err(|why| self.gate.metrics.count_rejection(why));
+                answer(reply, entity.map_err(Error::from))
+            }
+            Call::Subscribe { sender, capacity, reply } => {
+                self.subscribers.retain(|subscriber| subscriber.sender.receiver_count() > 0);
+                self.subscribers.push(Subscriber { sender, capacity });
+                answer(reply, Ok(()))
+            }
+            Call::Picture { reply } => {
+                let plan = self.coordinator.begin_picture();
+                self.links.await_answers(&mut self.coordinator).await?;
+                answer(reply, self.coordinator.finish_picture(plan))
+            }
+            Call::Snapshot { reply } => answer(reply, Ok(self.coordinator.snapshot())),
+            Call::Dump { reply } => answer(reply, Ok(self.coordinator.dump())),
+            Call::Stats { reply } => answer(reply, Ok(self.stats())),
+        }
+    }
+
+    /// What callers have dropped waits for the next tick.
+    fn take_back_returns(&mut self) {
+        let backlog = &mut self.coordinator.backlog;
+        self.unheard.with(mem::take).into_iter().for_each(|rejected| backlog.defer(rejected));
+        self.unclaimed.with(|ticks| backlog.unclaimed.append(ticks));
+    }
+
+    async fn apply(&mut self, batch: &Batch) -> Vec<Rejected> {
+        let mut rejected = Vec::new();
+        for run in batch.runs() {
+            self.coordinator.apply_run(run, &mut rejected);
+            self.links.send(&mut self.coordinator).await;
+        }
+        self.gate.metrics.record_commands(&self.coordinator, batch, &rejected);
+        rejected
+    }
+
+    async fn query(&mut self, queries: &[Query]) -> Result<Answers, Error> {
+        let plan = self.coordinator.begin_queries(queries);
+        self.links.await_answers(&mut self.coordinator).await?;
+        self.coordinator.finish_queries(plan)
+    }
+
+    async fn tick(
+        &mut self,
+        batch: Batch,
+        reply: Reply<(Parcel<Tick>, Batch)>,
+        sent: Instant,
+    ) -> Result<(), Error> {
+        let rejected = self.apply(&batch).await;
+        let batch = batch.recycled();
+        self.take_back_returns();
+        if reply.is_closed() {
+            self.coordinator.backlog.defer(rejected);
+            return Ok(());
+        }
+        if let Some(earlier) = self.coordinator.backlog.claim() {
+            self.coordinator.backlog.defer(rejected);
+            return answer(reply, Ok((self.unclaimed.wrap(earlier), batch)));
+        }
+        self.coordinator.begin_tick();
+        self.links.await_answers(&mut self.coordinator).await?;
+        let tick = self.coordinator.finish_tick(rejected);
+        self.gate.metrics.record_tick(&tick, sent.elapsed());
+        let has_ticked = tick.as_ref().map(|tick| self.publish(tick)).is_ok();
+        answer(reply, tick.map(|tick| (self.unclaimed.wrap(tick), batch)))?;
+        self.links.send(&mut self.coordinator).await;
+        if has_ticked {
+            let committed = self.coordinator.commit();
+            self.gate.metrics.record_commit(&self.coordinator, committed);
+            self.links.improve_placement(&mut self.coordinator).await?;
+            self.links.send(&mut self.coordinator).await;
+        }
+        Ok(())
+    }
+
+    fn publish(&mut self, tick: &Tick) {
+        self.subscribers.retain(|Subscriber { sender, capacity }| {
+            if sender.len() >= *capacity {
+                self.gate.metrics.missed_ticks.increment(1);
+            }
+            sender.send(tick.clone()).is_ok()
+        });
+    }
+
+    fn stats(&self) -> Stats {
+        let mut stats = self.coordinator.stats(self.busy());
+        for (number, band) in stats.bands.iter_mut().enumerate() {
+            band.host = self.links.host(number).map(String::from);
+        }
+        stats
+    }
+
+    fn busy(&self) -> Duration {
+        self.occupied.saturating_sub(self.links.waited)
+    }
+}

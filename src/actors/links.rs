@@ -1,0 +1,164 @@
+//! Carries the coordinator's requests to the band actors and their outcomes back, and replaces the
+//! actors that fail.
+
+use super::{
+    band_actor::{BandActor, BandCall, BandRef, BandReply},
+    local::Local,
+};
+use crate::{
+    coordinator::Coordinator,
+    model::{config::Config, error::Error},
+    telemetry::Metrics,
+};
+use ractor::{Actor, ActorCell, SpawnErr};
+use std::{
+    collections::VecDeque,
+    pin::Pin,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+use tokio::sync::oneshot;
+
+/// The most requests that a band has unanswered. Actors' mailboxes have no bound of their own.
+const WINDOW: usize = 8;
+
+pub(crate) type Starting = Pin<Box<dyn Future<Output = Result<BandRef, SpawnErr>> + Send>>;
+
+/// Other machines that run bands.
+pub(crate) trait Hosts: Send {
+    /// Ends a band's life on its host, and starts an empty band on the best host, if there is one.
+    fn start(&mut self, band: usize, supervisor: ActorCell) -> Option<Starting>;
+
+    fn name(&self, band: usize) -> Option<&str>;
+
+    /// Whether a band's failure lay with its host or the network, and not with the band. That
+    /// happens only a few times in one tick, after which the band runs here.
+    fn blame(&mut self, band: usize) -> bool;
+
+    /// Called once after each tick: a band that would be better off on another host, if any.
+    fn band_to_move(&mut self) -> Option<usize>;
+}
+
+#[derive(Default)]
+struct Link {
+    /// `None` once the band has failed, until it is replaced.
+    actor: Option<BandRef>,
+    unanswered: VecDeque<oneshot::Receiver<BandReply>>,
+}
+
+impl Link {
+    fn give_up(&mut self) {
+        self.unanswered.clear();
+        self.actor.take().inspect(|actor| actor.stop(None));
+    }
+}
+
+pub(super) struct Links {
+    config: Config,
+    supervisor: ActorCell,
+    links: Vec<Link>,
+    hosts: Option<Box<dyn Hosts>>,
+    metrics: Arc<Metrics>,
+    /// How long the coordinator has waited for bands.
+    pub waited: Duration,
+}
+
+impl Links {
+    pub async fn start(
+        config: Config,
+        hosts: Option<Box<dyn Hosts>>,
+        metrics: Arc<Metrics>,
+        supervisor: ActorCell,
+    ) -> Result<Self, Error> {
+        let links = (0..config.bands()).map(|_| Link::default()).collect();
+        let mut links = Self { config, supervisor, links, hosts, metrics, waited: Duration::ZERO };
+        for band in 0..links.links.len() {
+            links.replace(band).await?;
+        }
+        Ok(links)
+    }
+
+    pub fn host(&self, band: usize) -> Option<&str> {
+        self.hosts.as_ref()?.name(band)
+    }
+
+    /// Starts an empty band in place of the one there was: on a host if there is one, or else here.
+    async fn replace(&mut self, band: usize) -> Result<(), Error> {
+        self.links[band].give_up();
+        let supervisor = self.supervisor.clone();
+        let started =
+            match self.hosts.as_mut().and_then(|hosts| hosts.start(band, supervisor.clone())) {
+                Some(starting) => starting.await,
+                None => {
+                    let actor = BandActor { config: self.config.clone(), number: band };
+                    Actor::spawn_linked(None, actor, (), supervisor).await.map(|(actor, _)| actor)
+                }
+            };
+        let cannot = |error| Error::failed(format_args!("band {band} could not start: {error}"));
+        self.links[band].actor = Some(started.map_err(cannot)?);
+        self.metrics.bands[band].set_host(self.host(band).unwrap_or("local"));
+        Ok(())
+    }
+
+    /// Sends the requests that wait. A band that has failed misses its own, and is mended once its
+    /// answer is needed.
+    pub async fn send(&mut self, coordinator: &mut Coordinator) {
+        let mut has_sent = false;
+        while let Some((band, request)) = coordinator.next_request() {
+            if self.links[band].unanswered.len() >= WINDOW {
+                self.receive(band, coordinator).await;
+            }
+            let (link, (reply, answer)) = (&mut self.links[band], oneshot::channel());
+            match link.actor.as_ref().map(|actor| actor.cast(Local(BandCall { request, reply }))) {
+                Some(Ok(())) => link.unanswered.push_back(answer),
+                _ => link.give_up(),
+            }
+            has_sent = true;
+        }
+        if has_sent && coordinator.awaited().is_none() {
+            // tokio keeps the task that was woken last for this thread, which has more to do. Once
+            // another takes its place, an idle thread can have it.
+            tokio::spawn(async {});
+        }
+    }
+
+    /// Waits until every band has answered. An error is the end of the engine.
+    pub async fn await_answers(&mut self, coordinator: &mut Coordinator) -> Result<(), Error> {
+        self.send(coordinator).await;
+        while let Some(band) = coordinator.awaited() {
+            if !self.receive(band, coordinator).await {
+                let is_hosts_fault = self.hosts.as_mut().is_some_and(|hosts| hosts.blame(band));
+                coordinator.rebuild(band, !is_hosts_fault)?;
+                self.metrics.bands[band].restarts.increment(1);
+                let last_tick = coordinator.last_tick();
+                tracing::warn!(band, last_tick, "a band failed, and is being rebuilt");
+                self.replace(band).await?;
+                self.send(coordinator).await;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the band lives.
+    async fn receive(&mut self, band: usize, coordinator: &mut Coordinator) -> bool {
+        let (link, since) = (&mut self.links[band], Instant::now());
+        let Some(answer) = link.unanswered.pop_front() else { return false };
+        match answer.await {
+            Ok(BandReply { outcome, took, emptied }) => {
+                coordinator.hear(band, outcome, emptied, took)
+            }
+            Err(_) => link.give_up(),
+        }
+        self.waited += since.elapsed();
+        link.actor.is_some()
+    }
+
+    /// Moves at most one band to a better host. Only between calls.
+    pub async fn improve_placement(&mut self, coordinator: &mut Coordinator) -> Result<(), Error> {
+        if let Some(band) = self.hosts.as_mut().and_then(|hosts| hosts.band_to_move()) {
+            coordinator.reload(band..band + 1);
+            self.replace(band).await?;
+        }
+        Ok(())
+    }
+}

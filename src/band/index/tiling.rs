@@ -1,0 +1,48 @@
+//! A grid of a band's own choosing, which has nothing to do with the world's cells.
+
+use crate::geometry::{Area, Bounds, Cell, Extent, Grid, Position};
+
+/// No tile is a smaller share of the world's longer side.
+const FINEST: f32 = 1.0 / 65_536.0;
+
+#[derive(Clone, Copy)]
+pub(super) struct Tiling {
+    origin: Position,
+    columns_per_unit: f32,
+    rows_per_unit: f32,
+    last: Cell,
+}
+
+impl Tiling {
+    /// With tiles that are `aspect` times as wide as they are high. The height may be infinite.
+    pub fn new(grid: &Grid, height: f32, aspect: f32) -> Self {
+        let Bounds { x, y } = grid.bounds();
+        let height = height.max(FINEST * (x.end - x.start).max(y.end - y.start));
+        let endless = Self {
+            origin: Position::new(x.start, y.start),
+            columns_per_unit: (height * aspect).recip(),
+            rows_per_unit: height.recip(),
+            last: Cell { row: u32::MAX, column: u32::MAX },
+        };
+        Self { last: endless.tile_at(Position::new(x.end, y.end)), ..endless }
+    }
+
+    /// It never falls as a coordinate rises, so rounding can't put a position outside the
+    /// [`Self::covering`] of an extent that holds it.
+    #[inline(always)]
+    pub fn tile_at(&self, at: Position) -> Cell {
+        // The first `min` also turns the NaN of infinity times zero into a number.
+        let index =
+            |offset: f32, last: u32| (offset.min(1e9) as i32).clamp(0, last.min(1 << 30) as i32);
+        Cell {
+            row: index((at.y - self.origin.y) * self.rows_per_unit, self.last.row) as u32,
+            column: index((at.x - self.origin.x) * self.columns_per_unit, self.last.column) as u32,
+        }
+    }
+
+    #[inline(always)]
+    pub fn covering(&self, Extent { min, max }: Extent) -> Area {
+        let (low, high) = (self.tile_at(min), self.tile_at(max));
+        Area { rows: low.row..high.row + 1, columns: low.column..high.column + 1 }
+    }
+}

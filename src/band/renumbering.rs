@@ -1,0 +1,53 @@
+//! Now and then a band numbers its entities afresh, by place. Neighbours then lie side by side in
+//! memory, and a walk over the watchers reads it from front to back.
+
+use super::bodies::Local;
+
+/// Entities drift slowly, so this many ticks pass before their drifting leads to new numbers.
+const FEWEST_TICKS: u32 = 256;
+
+/// How much has happened since the numbers were given.
+#[derive(Default)]
+pub(super) struct Disorder {
+    numbered: usize,
+    records: usize,
+    ticks: u32,
+}
+
+impl Disorder {
+    /// An entity that comes or changes its cell is one record.
+    pub fn note_records(&mut self, count: usize) {
+        self.records += count;
+    }
+
+    /// Asked once a tick.
+    pub fn calls_for_new_numbers(&mut self, entities: usize) -> bool {
+        self.ticks = self.ticks.saturating_add(1);
+        let has_grown = entities > self.numbered + self.numbered / 4;
+        let is_due = has_grown || self.ticks >= FEWEST_TICKS && self.records > entities / 4;
+        if is_due {
+            *self = Self { numbered: entities, ..Self::default() };
+        }
+        is_due
+    }
+}
+
+pub(super) struct Renumbering {
+    /// By new number.
+    pub olds: Vec<Local>,
+    /// By old number.
+    news: Vec<Local>,
+}
+
+impl Renumbering {
+    /// `olds` are those of `count` numbers that stay in use, in their new order.
+    pub fn new(olds: Vec<Local>, count: usize) -> Self {
+        let mut news = vec![Local::MAX; count];
+        (0..).zip(&olds).for_each(|(new, &old)| news[old as usize] = new);
+        Self { olds, news }
+    }
+
+    pub fn apply_to(&self, locals: &[Local]) -> Vec<Local> {
+        locals.iter().map(|&old| self.news[old as usize]).collect()
+    }
+}

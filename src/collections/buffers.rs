@@ -1,0 +1,64 @@
+//! How buffers grow and shrink, so that steady ticks allocate little and memory follows the load.
+
+/// A hash map with a fast hasher, seeded at random.
+pub(crate) type Map<K, V> = std::collections::HashMap<K, V, hashbrown::DefaultHashBuilder>;
+
+/// [`recycle`], for a map.
+pub(crate) fn recycle_map<K: Eq + std::hash::Hash, V>(map: &mut Map<K, V>) {
+    let needed = map.len().max(256);
+    map.clear();
+    if map.capacity() > 4 * needed {
+        map.shrink_to(needed);
+    }
+}
+
+/// Empties a buffer for reuse. It keeps its memory unless a burst left it far more than it just used.
+pub(crate) fn recycle<T>(buffer: &mut Vec<T>) {
+    const ALWAYS_KEPT_BYTES: usize = 64 << 10;
+    let needed = buffer.len().max(ALWAYS_KEPT_BYTES / size_of::<T>());
+    buffer.clear();
+    if buffer.capacity() > 3 * needed {
+        buffer.shrink_to(needed + needed / 4);
+    }
+}
+
+/// Appends an item or not, without a branch for the processor to guess at.
+#[inline(always)]
+pub(crate) fn push_if<T: Copy>(list: &mut Vec<T>, item: T, wanted: bool) {
+    let len = list.len() + usize::from(wanted);
+    list.push(item);
+    list.truncate(len);
+}
+
+/// Appends to one of very many short lists, whose memory stays close to what they hold.
+#[inline]
+pub(crate) fn extend_snugly<T: Copy>(list: &mut Vec<T>, items: &[T]) {
+    if list.capacity() < list.len() + items.len() {
+        list.reserve_exact(items.len() + list.len() / 8 + 4);
+    }
+    list.extend_from_slice(items);
+    list.shrink_to(if list.is_empty() { 0 } else { 2 * list.len() + 16 });
+}
+
+/// Makes room in a long-lived table, growing it by an eighth where `Vec` would double it.
+#[inline]
+fn reserve_gently<T>(table: &mut Vec<T>, additional: usize) {
+    if table.capacity() - table.len() < additional {
+        table.reserve_exact(additional + table.len() / 8 + 16);
+    }
+}
+
+/// The entry at `index` of a table that grows on demand.
+#[inline]
+pub(crate) fn entry<T: Clone>(table: &mut Vec<T>, index: usize, vacant: T) -> &mut T {
+    if index >= table.len() {
+        grow(table, index + 1, vacant);
+    }
+    &mut table[index]
+}
+
+#[cold]
+fn grow<T: Clone>(table: &mut Vec<T>, len: usize, vacant: T) {
+    reserve_gently(table, len - table.len());
+    table.resize(len, vacant);
+}

@@ -1,0 +1,5 @@
+//! Small containers, and the ways in which the engine's buffers grow, shrink and are fetched.
+
+pub(crate) mod bits;
+pub(crate) mod buffers;
+pub(crate) mod prefetch;

@@ -1,0 +1,78 @@
+//! The coordinator's copy of the stored lists, as of the last tick. It rebuilds a band, goes with a
+//! watcher that changes bands, and answers who saw whom.
+
+use crate::{
+    band::protocol::ListEdits,
+    collections::{
+        bits::Bits,
+        buffers::{self, recycle},
+        prefetch::{AHEAD, prefetch},
+    },
+    table::Slot,
+};
+
+#[derive(Default)]
+pub(super) struct Sights {
+    /// By watcher.
+    lists: Vec<Vec<Slot>>,
+    /// By target: how many watchers with `wakes` see it, through plain views too.
+    wakers: Vec<u32>,
+    marked: Bits,
+    /// The targets whose wakers this tick has changed, each with whether it was watched before.
+    stirred: Vec<(Slot, bool)>,
+}
+
+impl Sights {
+    pub fn list(&self, watcher: Slot) -> &[Slot] {
+        self.lists.get(watcher as usize).map_or(&[], |list| list)
+    }
+
+    pub fn list_mut(&mut self, watcher: Slot) -> &mut Vec<Slot> {
+        buffers::entry(&mut self.lists, watcher as usize, Vec::new())
+    }
+
+    pub fn wakers(&self, target: Slot) -> u32 {
+        self.wakers.get(target as usize).copied().unwrap_or(0)
+    }
+
+    pub fn edit(&mut self, ListEdits { edits, lost, gained }: &ListEdits) {
+        let (mut lost, mut gained) = (lost.iter(), &gained[..]);
+        for (index, edit) in edits.iter().enumerate() {
+            if let Some([soon, .., later]) = edits.get(index + AHEAD / 2..index + AHEAD) {
+                let list = self.list(soon.watcher);
+                prefetch(list, list.len().saturating_sub(1));
+                prefetch(&self.lists, later.watcher as usize);
+            }
+            let list = self.list_mut(edit.watcher);
+            for &place in lost.by_ref().take(edit.lost as usize) {
+                // Only a host that talks nonsense names another place.
+                if (place as usize) < list.len() {
+                    list.swap_remove(place as usize);
+                }
+            }
+            buffers::extend_snugly(list, gained.split_off(..edit.gained as usize).unwrap_or(&[]));
+        }
+    }
+
+    /// Counts watchers in or out. [`Self::settle_wakers`] ends the tick's counting.
+    pub fn count_wakers(&mut self, changes: &[(Slot, i32)]) {
+        for &(target, change) in changes {
+            let wakers = buffers::entry(&mut self.wakers, target as usize, 0);
+            if self.marked.insert(target) {
+                self.stirred.push((target, *wakers > 0));
+            }
+            *wakers = wakers.wrapping_add_signed(change);
+        }
+    }
+
+    /// Tells `found` of each target that gained its first waker, with true, or lost its last.
+    pub fn settle_wakers(&mut self, mut found: impl FnMut(Slot, bool)) {
+        for &(target, was_watched) in &self.stirred {
+            self.marked.remove(target);
+            if was_watched != (self.wakers[target as usize] > 0) {
+                found(target, !was_watched);
+            }
+        }
+        recycle(&mut self.stirred);
+    }
+}

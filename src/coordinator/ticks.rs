@@ -1,0 +1,96 @@
+//! Makes one tick of the bands' reports.
+
+use super::world::World;
+use crate::{
+    band::protocol::{Part, Report},
+    geometry::Position,
+    model::{
+        events::{EventCounts, Lists, Page},
+        tick::{Tick, TickData},
+    },
+    table::Slot,
+};
+use std::{mem, sync::Arc};
+
+/// The last two ticks, for their memory. The game has usually let go of one.
+#[derive(Default)]
+pub(super) struct OldTicks(Vec<Tick>);
+
+impl OldTicks {
+    pub fn keep(&mut self, tick: &Tick) {
+        self.0.truncate(1);
+        self.0.insert(0, tick.clone());
+    }
+
+    pub fn take_pages(&mut self) -> Vec<Page> {
+        let mut pages = Vec::new();
+        self.0.retain_mut(|tick| {
+            Arc::get_mut(&mut tick.0)
+                .map(|unshared| pages = mem::take(&mut unshared.pages))
+                .is_none()
+        });
+        pages
+    }
+}
+
+/// `None` if there are too many events. The world has then not changed.
+pub(super) fn assemble(
+    world: &mut World,
+    reports: &mut [Box<Report>],
+    max_events: u64,
+) -> Option<TickData> {
+    let (joined, mut counts) = join(world, reports);
+    reports.iter().for_each(|report| counts.add(report.counts));
+    if counts.limited() > max_events {
+        return None;
+    }
+    let pages =
+        reports.iter_mut().map(|report| mem::take(&mut report.page)).chain([joined]).collect();
+    let mut tick = TickData { number: world.tick + 1, pages, counts, ..TickData::default() };
+    reports.iter().for_each(|report| world.sights.count_wakers(&report.wakers));
+    world.sights.settle_wakers(|target, is_watched| {
+        let list = if is_watched { &mut tick.watched } else { &mut tick.unwatched };
+        list.push(world.table.entities.id(target));
+    });
+    Some(tick)
+}
+
+/// Writes one change for each id of which there are parts.
+fn join(World { table, .. }: &World, reports: &[Box<Report>]) -> (Page, EventCounts) {
+    let (entities, mut page, mut counts) =
+        (&table.entities, Page::default(), EventCounts::default());
+    let mut parts: Vec<&Part> = reports.iter().flat_map(|report| &report.parts).collect();
+    parts.sort_by_key(|part| entities.id(part.watcher));
+    for parts in parts.chunk_by(|a, b| entities.id(a.watcher) == entities.id(b.watcher)) {
+        let mut left: Vec<_> = parts.iter().flat_map(|part| &part.left).copied().collect();
+        let mut entered: Vec<_> = parts.iter().flat_map(|part| &part.entered).copied().collect();
+        let id = entities.id(parts[0].watcher);
+        let (old, new) = (entities.find_old(id), entities.find(id));
+        let is_refreshed = new.is_some_and(|new| entities.is_refreshed(new));
+        let restarts = old != new || is_refreshed;
+        if !restarts {
+            cancel(&mut left, &mut entered);
+        }
+        let before = old.and_then(|old| entities.profile(entities.old(old)));
+        let reset = restarts && before.is_some_and(|profile| profile.watches());
+        if left.len() + entered.len() > 0 || reset && is_refreshed {
+            let watchers = &[parts[0].watcher];
+            let position = |slot| -> Position { entities.position(slot) };
+            counts.add(page.write(
+                Lists { reset, left: &left, entered: &entered, moved: &[], watchers },
+                |slot| entities.id(slot),
+                table.rules.view.report_moves.then_some(position),
+            ));
+        }
+    }
+    (page, counts)
+}
+
+/// Takes out the targets that are in both.
+fn cancel(left: &mut Vec<Slot>, entered: &mut Vec<Slot>) {
+    left.sort_unstable();
+    entered.sort_unstable();
+    let saw = left.clone();
+    left.retain(|target| entered.binary_search(target).is_err());
+    entered.retain(|target| saw.binary_search(target).is_err());
+}

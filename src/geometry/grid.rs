@@ -1,0 +1,225 @@
+//! A world cut into cells.
+
+use super::{
+    area::{self, Area, Cell, Extent},
+    axis::{Axis, GridError},
+    position::{Gid, Position},
+};
+use std::{fmt, ops::Range};
+
+pub const MAX_CELLS: u32 = 1 << 28;
+
+/// A half-open rectangle: the world, or one of its cells.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Bounds {
+    /// The `x` coordinates inside it.
+    pub x: Range<f32>,
+    /// The `y` coordinates inside it.
+    pub y: Range<f32>,
+}
+
+impl fmt::Display for Bounds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "x {}..{}, y {}..{}", self.x.start, self.x.end, self.y.start, self.y.end)
+    }
+}
+
+/// A rectangular world cut into equal cells. Pure geometry, and cheap to clone.
+///
+/// Edge `k` of an axis is `min + k * (max - min) / cells`, worked out in `f64` and rounded to `f32`.
+/// A position lies in the one cell whose half-open bounds contain it.
+///
+/// ```
+/// use ninegrid::{Gid, Grid};
+///
+/// let grid = Grid::new(85.0..410.0, 10, 75.0..400.0, 20)?;
+/// assert_eq!(grid.cell_width(), 32.5);
+/// assert_eq!(grid.gid_at([405.0, 100.0]), Some(Gid(19)));
+/// assert!(grid.nine_grid(Gid(0)).unwrap().eq([0, 1, 10, 11].map(Gid)));
+/// # Ok::<(), ninegrid::GridError>(())
+/// ```
+#[derive(Clone, PartialEq)]
+pub struct Grid {
+    pub(super) x: Axis,
+    pub(super) y: Axis,
+}
+
+impl Grid {
+    /// A world that spans `x` in `cells_x` columns and `y` in `cells_y` rows.
+    pub fn new(
+        x: Range<f32>,
+        cells_x: u32,
+        y: Range<f32>,
+        cells_y: u32,
+    ) -> Result<Self, GridError> {
+        let cells = u64::from(cells_x) * u64::from(cells_y);
+        if cells > u64::from(MAX_CELLS) {
+            return Err(GridError(format!(
+                "cells_x × cells_y is {cells}, but must be at most {MAX_CELLS}"
+            )));
+        }
+        Ok(Self { x: Axis::new('x', x, cells_x)?, y: Axis::new('y', y, cells_y)? })
+    }
+
+    /// The whole world.
+    pub fn bounds(&self) -> Bounds {
+        Bounds { x: self.x.span(), y: self.y.span() }
+    }
+
+    /// The number of columns.
+    #[inline]
+    pub fn cells_x(&self) -> u32 {
+        self.x.cells()
+    }
+
+    /// The number of rows.
+    #[inline]
+    pub fn cells_y(&self) -> u32 {
+        self.y.cells()
+    }
+
+    /// The size of a cell along `x`.
+    pub fn cell_width(&self) -> f32 {
+        self.x.side()
+    }
+
+    /// The size of a cell along `y`.
+    pub fn cell_height(&self) -> f32 {
+        self.y.side()
+    }
+
+    /// The cell that holds `position`, or `None` outside the world.
+    pub fn gid_at(&self, position: impl Into<Position>) -> Option<Gid> {
+        let position = position.into();
+        self.contains(position).then(|| self.gid(self.cell_at(position)))
+    }
+
+    /// The bounds of a cell, or `None` if the world has no such cell.
+    pub fn cell_bounds(&self, gid: Gid) -> Option<Bounds> {
+        self.cell(gid).map(|cell| self.bounds_of(cell))
+    }
+
+    /// A cell and those of its eight neighbours that exist, in rising order, or `None` if the world
+    /// has no such cell.
+    pub fn nine_grid(&self, gid: Gid) -> Option<impl Iterator<Item = Gid> + use<>> {
+        let Area { rows, columns } = self.around(self.cell(gid)?, 1);
+        let cells_x = self.cells_x();
+        Some(
+            rows.flat_map(move |row| {
+                columns.clone().map(move |column| Gid(row * cells_x + column))
+            }),
+        )
+    }
+
+    #[inline]
+    pub(crate) fn contains(&self, at: Position) -> bool {
+        self.x.span().contains(&at.x) && self.y.span().contains(&at.y)
+    }
+
+    pub(crate) fn clamp(&self, at: Position) -> Position {
+        Position::new(self.x.clamp(at.x), self.y.clamp(at.y))
+    }
+
+    /// The cell that holds `at`, or the nearest one.
+    #[inline]
+    pub(crate) fn cell_at(&self, at: Position) -> Cell {
+        Cell { row: self.y.index(at.y), column: self.x.index(at.x) }
+    }
+
+    pub(crate) fn cell(&self, Gid(gid): Gid) -> Option<Cell> {
+        let cell = Cell { row: gid / self.cells_x(), column: gid % self.cells_x() };
+        (cell.row < self.cells_y()).then_some(cell)
+    }
+
+    #[inline]
+    pub(crate) fn gid(&self, cell: Cell) -> Gid {
+        Gid(cell.row * self.cells_x() + cell.column)
+    }
+
+    #[inline]
+    pub(crate) fn bounds_of(&self, cell: Cell) -> Bounds {
+        Bounds { x: self.x.bounds(cell.column), y: self.y.bounds(cell.row) }
+    }
+
+    pub(crate) fn centre(&self, cell: Cell) -> Position {
+        Position::new(self.x.centre(cell.column), self.y.centre(cell.row))
+    }
+
+    pub(crate) fn shorter_side(&self) -> f32 {
+        self.cell_width().min(self.cell_height())
+    }
+
+    pub(crate) fn whole(&self) -> Area {
+        Area { rows: 0..self.cells_y(), columns: 0..self.cells_x() }
+    }
+
+    /// The cells at most `steps` from `cell` on both axes.
+    #[inline]
+    pub(crate) fn around(&self, cell: Cell, steps: u32) -> Area {
+        let span = |at: u32, cells: u32| {
+            at.saturating_sub(steps)..at.saturating_add(steps).saturating_add(1).min(cells)
+        };
+        Area { rows: span(cell.row, self.cells_y()), columns: span(cell.column, self.cells_x()) }
+    }
+
+    /// Where a member of `cell` can stand, if members may stray `margin` from their cell.
+    /// The upper edges are excluded.
+    #[inline]
+    pub(crate) fn territory(&self, cell: Cell, margin: f32) -> Extent {
+        let Bounds { x, y } = self.bounds_of(cell);
+        Extent {
+            min: Position::new(x.start - margin, y.start - margin),
+            max: Position::new(x.end + margin, y.end + margin),
+        }
+    }
+
+    /// The cells whose territory meets `extent`.
+    #[inline]
+    pub(crate) fn covering(&self, extent: Extent, margin: f32) -> Area {
+        let extent = if margin > 0.0 { extent.grown(self.stray(margin)) } else { extent };
+        let (low, high) = (self.cell_at(extent.min), self.cell_at(extent.max));
+        Area { rows: low.row..high.row + 1, columns: low.column..high.column + 1 }
+    }
+
+    /// How many cells apart two entities within `distance` of each other can be.
+    pub(crate) fn steps_for(&self, distance: f32, margin: f32) -> u32 {
+        let stray = if margin > 0.0 { f64::from(self.stray(margin)) } else { 0.0 };
+        let narrowest = self.x.narrowest().min(self.y.narrowest());
+        ((area::padded(distance) + 2.0 * stray) / narrowest + 1.0) as u32
+    }
+
+    /// Two entities within this distance of each other are at most `steps` cells apart. It may be
+    /// negative.
+    pub(crate) fn surely_within(&self, steps: u32, margin: f32) -> f32 {
+        let narrowest = self.x.narrowest().min(self.y.narrowest()) as f32;
+        0.999 * steps as f32 * narrowest - 2.0 * self.stray(margin) - f32::MIN_POSITIVE
+    }
+
+    /// Two entities that are at most `steps` cells apart are no farther than this on either axis.
+    pub(crate) fn span_of(&self, steps: u32, margin: f32) -> f32 {
+        let longer_side = self.cell_width().max(self.cell_height());
+        1.001 * (steps + 1) as f32 * longer_side + 2.0 * self.stray(margin)
+    }
+
+    /// `margin`, plus the most that rounding adds to it at any edge.
+    fn stray(&self, margin: f32) -> f32 {
+        let Bounds { x, y } = self.bounds();
+        let largest = x.start.abs().max(x.end.abs()).max(y.start.abs()).max(y.end.abs());
+        margin + 2.0 * (largest + margin) * f32::EPSILON
+    }
+}
+
+impl fmt::Display for Grid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (width, height) = (self.cell_width(), self.cell_height());
+        let (columns, rows) = (self.cells_x(), self.cells_y());
+        write!(f, "{} in {columns} × {rows} cells of {width} × {height}", self.bounds())
+    }
+}
+
+impl fmt::Debug for Grid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Grid({self})")
+    }
+}

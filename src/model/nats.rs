@@ -1,0 +1,174 @@
+//! The `[nats]` table.
+
+use super::{error::ConfigError, nats_url::Servers};
+use serde::{Deserialize, Serialize};
+use std::{fmt, ops::RangeInclusive, path::PathBuf, time::Duration};
+
+pub(crate) const DEADLINES_MS: RangeInclusive<u32> = 250..=600_000;
+
+/// How to reach the NATS server through which a world finds hosts for its bands. It is the `[nats]`
+/// table of a [`Config`](crate::Config), and each `with_` method sets the keys of its name.
+///
+/// `Debug`, logs and errors never show the URL's credentials, the password or the token.
+/// `Serialize` does write them, so that a config survives a round trip.
+///
+/// ```
+/// use ninegrid::{Config, Grid, Nats};
+///
+/// let nats = Nats::new("tls://nats.internal:4222").with_token("hunter2");
+/// let config = Config::new(Grid::new(0.0..8200.0, 82, 0.0..8200.0, 82)?).with_nats(nats);
+/// assert!(!format!("{config:?}").contains("hunter2"));
+/// # Ok::<(), ninegrid::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[must_use]
+pub struct Nats {
+    pub(crate) url: Secret,
+    pub(crate) user: Option<Secret>,
+    pub(crate) password: Option<Secret>,
+    pub(crate) token: Option<Secret>,
+    pub(crate) credentials_file: Option<PathBuf>,
+    pub(crate) nkey_file: Option<PathBuf>,
+    pub(crate) tls_ca_file: Option<PathBuf>,
+    pub(crate) tls_cert_file: Option<PathBuf>,
+    pub(crate) tls_key_file: Option<PathBuf>,
+    pub(crate) tls_server_name: Option<String>,
+    #[serde(default = "default_deadline_ms")]
+    pub(crate) deadline_ms: u32,
+}
+
+fn default_deadline_ms() -> u32 {
+    2000
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Secret(#[serde(deserialize_with = "unquoted")] pub String);
+
+/// Serde's own error would quote a password that was written as a number.
+fn unquoted<'de, D: serde::Deserializer<'de>>(from: D) -> Result<String, D::Error> {
+    String::deserialize(from).map_err(|_| serde::de::Error::custom("expected a string"))
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("<hidden>")
+    }
+}
+
+impl Nats {
+    /// The server at `url`: `nats://HOST:PORT`, or `tls://HOST:PORT` to insist on TLS. Either may
+    /// have `USER:PASSWORD@` or `TOKEN@` before the host. Several servers of one cluster are
+    /// joined by commas.
+    pub fn new(url: impl Into<String>) -> Self {
+        Self {
+            url: Secret(url.into()),
+            user: None,
+            password: None,
+            token: None,
+            credentials_file: None,
+            nkey_file: None,
+            tls_ca_file: None,
+            tls_cert_file: None,
+            tls_key_file: None,
+            tls_server_name: None,
+            deadline_ms: default_deadline_ms(),
+        }
+    }
+
+    /// Logs in as a user.
+    pub fn with_user_and_password(
+        mut self,
+        user: impl Into<String>,
+        password: impl Into<String>,
+    ) -> Self {
+        (self.user, self.password) = (Some(Secret(user.into())), Some(Secret(password.into())));
+        self
+    }
+
+    /// Logs in with a token.
+    pub fn with_token(mut self, token: impl Into<String>) -> Self {
+        self.token = Some(Secret(token.into()));
+        self
+    }
+
+    /// Logs in with a `.creds` file, which holds a user's JWT and seed.
+    pub fn with_credentials_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.credentials_file = Some(path.into());
+        self
+    }
+
+    /// Logs in with a file that holds an NKey seed.
+    pub fn with_nkey_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.nkey_file = Some(path.into());
+        self
+    }
+
+    /// Insists on TLS, and trusts the authorities in this PEM file instead of the system's.
+    pub fn with_tls_ca_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.tls_ca_file = Some(path.into());
+        self
+    }
+
+    /// Insists on TLS, and shows the server this certificate. Both files are PEM.
+    pub fn with_tls_cert_and_key_files(
+        mut self,
+        cert: impl Into<PathBuf>,
+        key: impl Into<PathBuf>,
+    ) -> Self {
+        (self.tls_cert_file, self.tls_key_file) = (Some(cert.into()), Some(key.into()));
+        self
+    }
+
+    /// Insists on TLS, and expects this name in every server's certificate, whatever its address.
+    pub fn with_tls_server_name(mut self, name: impl Into<String>) -> Self {
+        self.tls_server_name = Some(name.into());
+        self
+    }
+
+    /// How long a host may be silent before its bands are rebuilt elsewhere. A host that is only
+    /// busy is never silent. From 250 to 600,000; the default is 2,000.
+    pub fn with_deadline_ms(mut self, deadline_ms: u32) -> Self {
+        self.deadline_ms = deadline_ms;
+        self
+    }
+
+    pub(crate) fn deadline(&self) -> Duration {
+        Duration::from_millis(self.deadline_ms.into())
+    }
+
+    pub(crate) fn validate(&self) -> Result<(), ConfigError> {
+        let refuse = |problem: &str| Err(ConfigError(format!("[nats] {problem}")));
+        if !DEADLINES_MS.contains(&self.deadline_ms) {
+            return refuse(&format!(
+                "deadline_ms is {}, but must be from {} to {}",
+                self.deadline_ms,
+                DEADLINES_MS.start(),
+                DEADLINES_MS.end()
+            ));
+        }
+        if self.user.is_some() != self.password.is_some() {
+            return refuse("user and password must be given together");
+        }
+        if self.tls_cert_file.is_some() != self.tls_key_file.is_some() {
+            return refuse("tls_cert_file and tls_key_file must be given together");
+        }
+        let has_login_in_url = match Servers::parse(&self.url.0) {
+            Ok(servers) => servers.login.is_some(),
+            Err(problem) => return refuse(problem),
+        };
+        let logins = [
+            ("credentials in the url", has_login_in_url),
+            ("user", self.user.is_some()),
+            ("token", self.token.is_some()),
+            ("credentials_file", self.credentials_file.is_some()),
+            ("nkey_file", self.nkey_file.is_some()),
+        ];
+        let given: Vec<_> = logins.iter().filter(|login| login.1).map(|login| login.0).collect();
+        if given.len() > 1 {
+            return refuse(&format!("has {}, but may log in only one way", given.join(" and ")));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,177 @@
+//! Moves band borders towards an even share of the measured work, and picks the spaces to cut.
+
+use super::{
+    borders::Borders,
+    census::{Census, Population},
+    layout::Layout,
+};
+use crate::collections::buffers::{Map, recycle_map};
+use serde::{Deserialize, Serialize};
+use std::{collections::BTreeSet, time::Duration};
+
+/// The ticks over which work is summed before it is judged.
+const WINDOW_TICKS: u32 = 4;
+/// A tick that costs the busiest band less than this isn't worth moving anything for.
+const TRIVIAL: Duration = Duration::from_micros(200);
+/// New borders must promise the busiest band this much relief, several windows running …
+const SLIGHT_GAIN: f64 = 0.08;
+const SLIGHT_WINDOWS: u32 = 3;
+/// … or this much in one.
+const PLAIN_GAIN: f64 = 0.3;
+/// A border passes at most this share of the entities a tick, or else one occupied row.
+const STEP_SHARE: usize = 32;
+/// A space is cut once it has more than this share of a band's entities or watchers …
+const WHOLE_SHARE: usize = 4;
+/// … or more entities than this.
+const MOST_WHOLE: usize = 4096;
+
+/// How often bands drop the rows that they hold for a far watcher that has gone, and spaces that
+/// have shrunk are made whole again. Each takes a pass over all entities.
+const TRIM_TICKS: u64 = 64;
+
+/// What a band did in a tick, in no unit: only a row's share of the total counts.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Work {
+    pub total: u64,
+    /// For the spaces that are cut.
+    pub rows: Vec<RowWork>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct RowWork {
+    pub row: u32,
+    pub work: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Sample {
+    /// Seconds for a unit of the band's work. The least in the window, as being descheduled only
+    /// ever adds to it.
+    cost: f64,
+    least_busy: Duration,
+}
+
+const NO_SAMPLE: Sample = Sample { cost: f64::INFINITY, least_busy: Duration::MAX };
+
+pub(crate) struct Balancer {
+    work: Map<u32, u64>,
+    samples: Vec<Sample>,
+    ticks: u32,
+    windows_uneven: u32,
+    goal: Option<Borders>,
+}
+
+impl Balancer {
+    pub fn new(bands: usize) -> Self {
+        let samples = vec![NO_SAMPLE; bands];
+        Self { work: Map::default(), samples, ticks: 0, windows_uneven: 0, goal: None }
+    }
+
+    /// Takes in one band's tick.
+    pub fn observe(&mut self, band: usize, Work { total, rows }: &Work, busy: Duration) {
+        if self.goal.is_some() {
+            return;
+        }
+        for &RowWork { row, work } in rows {
+            *self.work.entry(row).or_default() += work;
+        }
+        let sample = &mut self.samples[band];
+        sample.cost = sample.cost.min(busy.as_secs_f64() / (*total).max(1) as f64);
+        sample.least_busy = sample.least_busy.min(busy);
+    }
+
+    /// The layout to follow `tick`. Borders move only in a world that keeps spaces whole.
+    pub fn advise(&mut self, tick: u64, layout: &Layout, census: &Census) -> Layout {
+        let trims = tick.is_multiple_of(TRIM_TICKS);
+        let reaches = if trims { census.reaches() } else { layout.reaches.clone() };
+        let Some(cut) = &layout.cut else { return Layout { reaches, ..layout.clone() } };
+        let borders = self.next_borders(&layout.borders, census);
+        Layout { borders, cut: Some(spaces_to_cut(cut, census, layout.bands(), trims)), reaches }
+    }
+
+    fn next_borders(&mut self, borders: &Borders, census: &Census) -> Borders {
+        if self.goal.is_none() {
+            self.ticks += 1;
+            if self.ticks == WINDOW_TICKS {
+                self.goal = self.judge(borders);
+                self.samples.fill(NO_SAMPLE);
+                recycle_map(&mut self.work);
+                self.ticks = 0;
+            }
+        }
+        let Some(goal) = &self.goal else { return borders.clone() };
+        let next = step_towards(goal, borders, census);
+        self.goal.take_if(|goal| *goal == next || next == *borders);
+        next
+    }
+
+    fn judge(&mut self, borders: &Borders) -> Option<Borders> {
+        let windows_uneven = std::mem::take(&mut self.windows_uneven) + 1;
+        if self.samples.iter().all(|sample| sample.least_busy < TRIVIAL) {
+            return None;
+        }
+        let seconds = |(&row, &work): (&u32, &u64)| {
+            (row, work as f64 * self.samples[borders.owner(row)].cost)
+        };
+        let mut loads: Vec<_> = self.work.iter().map(seconds).collect();
+        loads.sort_unstable_by_key(|&(row, _)| row);
+        let even = borders.moved_to(even_cuts(&loads, borders.bands()));
+        let gain = 1.0 - heaviest(&loads, &even) / heaviest(&loads, borders);
+        if gain >= PLAIN_GAIN || gain >= SLIGHT_GAIN && windows_uneven >= SLIGHT_WINDOWS {
+            return Some(even);
+        }
+        self.windows_uneven = if gain >= SLIGHT_GAIN { windows_uneven } else { 0 };
+        None
+    }
+}
+
+/// A space that has shrunk is made whole again only if it `trims`, and only at half the size.
+fn spaces_to_cut(cut: &BTreeSet<u32>, census: &Census, bands: usize, trims: bool) -> BTreeSet<u32> {
+    let share = |all: usize| all / bands / WHOLE_SHARE;
+    let most_entities = share(census.world.entities).min(MOST_WHOLE);
+    let is_large = |&(space, &Population { entities, watchers }): &(&u32, &Population)| {
+        let scale = if cut.contains(space) { 2 } else { 1 };
+        scale * entities > most_entities || scale * watchers > share(census.world.watchers)
+    };
+    let large = census.spaces.iter().filter(is_large).map(|(space, _)| space);
+    large.chain(cut.iter().filter(|_| !trims)).copied().collect()
+}
+
+/// The first row of each band but the first, so that each takes an even share of what is left.
+fn even_cuts(mut loads: &[(u32, f64)], bands: usize) -> Vec<u32> {
+    let mut remaining: f64 = loads.iter().map(|&(_, load)| load).sum();
+    let mut cuts = Vec::new();
+    for bands_left in (2..=bands).rev() {
+        let (share, mut taken) = (remaining / bands_left as f64, 0.0);
+        let mut cut = cuts.last().map_or(0, |cut| cut + 1);
+        while let Some((&(row, load), rest)) = loads.split_first()
+            && (taken == 0.0 || taken + load / 2.0 <= share)
+        {
+            (loads, taken, cut) = (rest, taken + load, row + 1);
+        }
+        remaining -= taken;
+        cuts.push(cut);
+    }
+    cuts
+}
+
+fn heaviest(loads: &[(u32, f64)], borders: &Borders) -> f64 {
+    let bands = loads.chunk_by(|a, b| borders.owner(a.0) == borders.owner(b.0));
+    bands.map(|rows| rows.iter().map(|&(_, load)| load).sum()).fold(0.0, f64::max)
+}
+
+fn step_towards(goal: &Borders, borders: &Borders, census: &Census) -> Borders {
+    let allowance = census.world.entities / STEP_SHARE;
+    let step = |(&from, &to): (&u32, &u32)| {
+        let (mut cut, mut passed) = (from, 0);
+        while cut != to {
+            let (next, row) = if to > cut { (cut + 1, cut) } else { (cut - 1, cut - 1) };
+            if passed > 0 && passed + census.rows[row as usize] as usize > allowance {
+                break;
+            }
+            (cut, passed) = (next, passed + census.rows[row as usize] as usize);
+        }
+        cut
+    };
+    borders.moved_to(borders.inner().iter().zip(goal.inner()).map(step))
+}

@@ -1,0 +1,107 @@
+//! How a world is shared out among its bands.
+
+use super::borders::Borders;
+use crate::{
+    collections::bits::ones,
+    geometry::{Rows, Site},
+};
+use std::{
+    collections::BTreeSet,
+    ops::{BitOr, Range},
+};
+
+/// Some bands, in one word. Bands whose numbers differ by [`Self::WIDTH`] share a bit, which does
+/// no harm: a band may hold more entities than it needs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct BandSet(pub u64);
+
+impl BandSet {
+    pub const WIDTH: usize = 64;
+
+    #[inline]
+    pub fn of(band: usize) -> Self {
+        Self(1 << (band % Self::WIDTH))
+    }
+
+    #[inline]
+    pub fn contains(self, band: usize) -> bool {
+        self.0 & Self::of(band).0 != 0
+    }
+
+    /// Its members among the first `bands`.
+    #[inline]
+    pub fn iter(self, bands: usize) -> impl Iterator<Item = usize> {
+        ones(self.0).flat_map(move |bit| (bit as usize..bands).step_by(Self::WIDTH))
+    }
+}
+
+impl BitOr for BandSet {
+    type Output = Self;
+
+    #[inline]
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl FromIterator<usize> for BandSet {
+    #[inline]
+    fn from_iter<I: IntoIterator<Item = usize>>(bands: I) -> Self {
+        bands.into_iter().map(Self::of).fold(Self::default(), Self::bitor)
+    }
+}
+
+/// A space is either *cut* at the borders, or goes *whole* to one band. Instances tend to lie on
+/// the same few rows, where no border could share them out.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Layout {
+    pub borders: Borders,
+    /// The spaces that are cut, besides 0. `None` stands for all.
+    pub cut: Option<BTreeSet<u32>>,
+    /// By band: how many rows beyond its own its watchers see into, and so it holds a copy of.
+    pub reaches: Vec<u32>,
+}
+
+impl Layout {
+    pub fn new(rows: u32, bands: usize, keeps_spaces_whole: bool) -> Self {
+        let cut = (keeps_spaces_whole && bands > 1).then(BTreeSet::new);
+        Self { borders: Borders::even(rows, bands), cut, reaches: vec![0; bands] }
+    }
+
+    pub fn bands(&self) -> usize {
+        self.reaches.len()
+    }
+
+    /// The band that has all of a space, unless the space is cut.
+    #[inline]
+    pub fn home(&self, space: u32) -> Option<usize> {
+        let is_whole = space != 0 && self.cut.as_ref().is_some_and(|cut| !cut.contains(&space));
+        // The golden ratio spreads evenly spaced numbers evenly.
+        let share = u64::from(space.wrapping_mul(0x9E37_79B9));
+        is_whole.then(|| ((share * self.bands() as u64) >> 32) as usize)
+    }
+
+    #[inline]
+    pub fn owner(&self, Site { space, cell }: Site) -> usize {
+        self.home(space).unwrap_or_else(|| self.borders.owner(cell.row))
+    }
+
+    /// The bands that own any of some rows of a space.
+    pub fn owners(&self, space: u32, rows: &Rows) -> Range<usize> {
+        self.home(space).map_or_else(|| self.borders.owners(rows), |home| home..home + 1)
+    }
+
+    /// The bands whose watchers can have `site` in view, or are within `steps` rows of it.
+    #[inline]
+    pub fn around(&self, Site { space, cell }: Site, steps: u32) -> BandSet {
+        if let Some(home) = self.home(space) {
+            return BandSet::of(home);
+        }
+        let is_near = |&band: &usize| {
+            let (Range { start, end }, steps) =
+                (self.borders.rows(band), self.reaches[band].max(steps));
+            start.saturating_sub(steps) <= cell.row && cell.row < end.saturating_add(steps)
+        };
+        (0..self.bands()).filter(is_near).collect()
+    }
+}

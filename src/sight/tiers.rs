@@ -1,0 +1,66 @@
+//! When a target's move is reported.
+
+use crate::model::{EntityId, rules::Tier};
+
+/// For one target in one tick: bit `n` says that its move is reported to the watchers that have it
+/// beyond `n` tiers.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Due(u32);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Tiers {
+    /// Each tier's `beyond`, squared, in rising order.
+    bounds: Vec<f32>,
+    /// By the number of tiers passed.
+    periods: Vec<u64>,
+    longest: u64,
+}
+
+impl Tiers {
+    pub fn new(tiers: &[Tier]) -> Self {
+        let mut tiers = tiers.to_vec();
+        tiers.sort_by(|a, b| a.beyond.total_cmp(&b.beyond));
+        let everies = tiers.iter().map(|tier| tier.every.into());
+        let periods: Vec<_> = [1].into_iter().chain(everies).collect();
+        let bounds = tiers.iter().map(|tier| tier.beyond * tier.beyond).collect();
+        Self { bounds, longest: periods.iter().copied().fold(1, u64::max), periods }
+    }
+
+    /// `last_move` is the last tick in which the target's position changed, or 0.
+    #[inline]
+    pub fn due(&self, tick: u64, id: EntityId, last_move: u64) -> Due {
+        // Each period is a power of two, so a sum that wraps has the same remainders.
+        let is_turn = |period: u64| tick.wrapping_add(id) & (period - 1) == 0;
+        let is_due = |period| is_turn(period) & (last_move > tick.saturating_sub(period));
+        let for_all = is_turn(self.longest);
+        let bits = (0..).zip(&self.periods).map(|(passed, &period)| {
+            u32::from(is_due(if for_all { self.longest } else { period })) << passed
+        });
+        Due(bits.sum())
+    }
+
+    /// Whether a move in `last_move` can still be due in `tick` or after it.
+    #[inline]
+    pub fn remember(&self, tick: u64, last_move: u64) -> bool {
+        last_move > tick.saturating_sub(self.longest)
+    }
+
+    /// Turns each target's [`Due`] into its lowest bit for a watcher at that squared distance.
+    /// Tier by tier, so that the compiler makes vector code of it.
+    #[inline(always)]
+    pub fn narrow(&self, dues: &mut [Due], distances_squared: &[f32]) {
+        for &bound in &self.bounds {
+            for (Due(due), &distance) in dues.iter_mut().zip(distances_squared) {
+                *due = if distance > bound { *due >> 1 } else { *due };
+            }
+        }
+    }
+}
+
+impl Due {
+    /// After [`Tiers::narrow`].
+    #[inline(always)]
+    pub fn is_reported(self) -> bool {
+        self.0 & 1 == 1
+    }
+}

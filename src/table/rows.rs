@@ -1,0 +1,192 @@
+//! A row for each entity, and the way from an id to its row: the coordinator's main cost.
+
+use super::move_order::MoveOrder;
+use crate::{
+    collections::{
+        buffers,
+        prefetch::{AHEAD, prefetch},
+    },
+    geometry::{Cell, Position},
+    model::{EntityId, batch::Move},
+};
+use hashbrown::{DefaultHashBuilder, HashTable};
+use std::{
+    hash::BuildHasher,
+    ops::{Index, IndexMut},
+};
+
+/// An entity's row in the table. A removed entity keeps its slot until the tick that reports it,
+/// so an id that is added again is a different slot.
+pub(crate) type Slot = u32;
+
+/// The slot of an id that no entity has.
+const UNKNOWN: Slot = Slot::MAX;
+
+/// After this many wrong guesses in a row, the order is taken to be new …
+const PATIENCE: usize = 2;
+/// … and this many moves are looked up at a time.
+pub(super) const BLOCK: usize = 128;
+
+/// All that a step within a cell needs. Half a cache line, so that it waits for memory once.
+#[derive(Clone, Copy)]
+#[repr(align(32))]
+pub(super) struct Row {
+    pub id: EntityId,
+    pub at: Position,
+    pub cell: Cell,
+    /// Who is told of such a step, as bits. None while the entity is unsent.
+    pub listeners: u64,
+}
+
+impl Row {
+    const REMOVED: Cell = Cell { row: u32::MAX, column: u32::MAX };
+    const VACANT: Self = Self { id: 0, at: Position::NOWHERE, cell: Self::REMOVED, listeners: 0 };
+
+    #[inline]
+    pub fn is_present(&self) -> bool {
+        self.cell.row != Self::REMOVED.row
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Rows {
+    rows: Vec<Row>,
+    slots: HashTable<Slot>,
+    hasher: DefaultHashBuilder,
+    vacant: Vec<Slot>,
+    order: MoveOrder,
+    /// Since the last right one.
+    wrong_guesses: usize,
+}
+
+impl Rows {
+    /// The number of entities.
+    pub fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    #[inline]
+    pub fn all(&self) -> &[Row] {
+        &self.rows
+    }
+
+    #[inline]
+    pub fn find(&self, id: EntityId) -> Option<Slot> {
+        self.slots
+            .find(self.hasher.hash_one(id), |&slot| self.rows[slot as usize].id == id)
+            .copied()
+    }
+
+    /// Offers `apply` the rows of the leading moves for as long as they come in the last round's
+    /// order and it takes them. Returns how many it took.
+    #[inline(always)]
+    pub fn follow_order(
+        &mut self,
+        moves: &[Move],
+        mut apply: impl FnMut(Slot, &mut Row, Position) -> bool,
+    ) -> usize {
+        if self.order.len() >= self.rows.len() {
+            self.order.end_round(self.rows.len());
+        }
+        let (guesses, rows) = (self.order.guesses(), &mut self.rows[..]);
+        let mut taken = 0;
+        for (&slot, next) in guesses.iter().zip(moves) {
+            if let Some(&later) = guesses.get(taken + 2 * AHEAD) {
+                prefetch(rows, later as usize);
+            }
+            prefetch(moves, taken + 4 * AHEAD);
+            let Some(row) = rows.get_mut(slot as usize) else { break };
+            if row.id != next.id || !apply(slot, row, next.to) {
+                break;
+            }
+            taken += 1;
+        }
+        self.order.confirm(taken);
+        self.wrong_guesses *= usize::from(taken == 0);
+        taken
+    }
+
+    /// The slots of one or more of `moves`, from the first on. An unknown id's is out of range.
+    #[inline]
+    pub fn look_up<'a>(&mut self, moves: &[Move], room: &'a mut [Slot; BLOCK]) -> &'a [Slot] {
+        if let Some(&guess) = self.order.guesses().first()
+            && self.is_at(guess, moves[0].id)
+        {
+            self.order.confirm(1);
+            room[0] = guess;
+            return &room[..1];
+        }
+        self.wrong_guesses += 1;
+        let slots =
+            &mut room[..moves.len().min(if self.wrong_guesses > PATIENCE { BLOCK } else { 1 })];
+        self.find_all(moves, slots);
+        self.order.extend(slots);
+        slots
+    }
+
+    /// [`Self::find`] for the ids of the first few `moves`. An unknown id's slot is out of range.
+    #[inline]
+    fn find_all(&self, moves: &[Move], slots: &mut [Slot]) {
+        // Short loops, in which no load waits for another id's, so that cache misses overlap.
+        for (slot, &Move { id, .. }) in slots.iter_mut().zip(moves) {
+            let likely = self.slots.find_bucket_index(self.hasher.hash_one(id), |_| true);
+            *slot = likely.map_or(UNKNOWN, |bucket| bucket as u32);
+        }
+        for slot in slots.iter_mut() {
+            *slot = self.slots.get_bucket(*slot as usize).map_or(UNKNOWN, |&slot| slot);
+        }
+        slots.iter().for_each(|&slot| prefetch(&self.rows, slot as usize));
+        for (slot, &Move { id, .. }) in slots.iter_mut().zip(moves) {
+            if !self.is_at(*slot, id) {
+                *slot = self.find(id).unwrap_or(UNKNOWN);
+            }
+        }
+    }
+
+    #[inline]
+    fn is_at(&self, slot: Slot, id: EntityId) -> bool {
+        self.rows.get(slot as usize).is_some_and(|row| row.id == id && row.is_present())
+    }
+
+    /// Makes the moves since the last call the guess for those to come.
+    pub fn end_round(&mut self) {
+        self.order.end_round(self.rows.len());
+    }
+
+    /// Gives a new entity a row. It is not present until it gets a cell.
+    pub fn insert(&mut self, id: EntityId) -> Slot {
+        let slot = self.vacant.pop().unwrap_or(self.rows.len() as Slot);
+        buffers::entry(&mut self.rows, slot as usize, Row::VACANT).id = id;
+        let hash = |slot: &Slot| self.hasher.hash_one(self.rows[*slot as usize].id);
+        self.slots.insert_unique(hash(&slot), slot, hash);
+        slot
+    }
+
+    /// Frees an entity's id. Its row stays taken until [`Self::vacate`].
+    pub fn remove(&mut self, slot: Slot) {
+        let row = &mut self.rows[slot as usize];
+        (row.at, row.cell) = (Position::NOWHERE, Row::REMOVED);
+        let entry = self.slots.find_entry(self.hasher.hash_one(row.id), |&other| other == slot);
+        entry.expect("every present entity is listed").remove();
+    }
+
+    pub fn vacate(&mut self, slot: Slot) {
+        self.vacant.push(slot);
+    }
+}
+
+impl Index<Slot> for Rows {
+    type Output = Row;
+
+    #[inline]
+    fn index(&self, slot: Slot) -> &Row {
+        &self.rows[slot as usize]
+    }
+}
+
+impl IndexMut<Slot> for Rows {
+    #[inline]
+    fn index_mut(&mut self, slot: Slot) -> &mut Row {
+        &mut self.rows[slot as usize]
+    }
+}
