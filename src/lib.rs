@@ -19,19 +19,19 @@ mod snapshot;
 mod table;
 pub mod telemetry;
 
-pub use geometry::{Bounds, Gid, Grid, GridError, Place, Position};
+pub use geometry::{Bounds, Distance, Gid, Grid, GridError, Place, Position};
 pub use handles::{BlockingEngine, Engine, InlineEngine, RecvError, Subscription};
 pub use model::{
-    EntityId,
-    answers::{Answers, Found, Ids},
+    EntityId, GroupId,
+    answers::{Answers, Found, Hit, Ids},
     batch::Batch,
     command::Command,
     config::Config,
     dump::{CellDump, WorldDump},
     error::{ConfigError, Error, Reason, Rejected, Rejection, SnapshotError},
-    events::Change,
+    events::{Change, Sighting, Waits},
     limits,
-    properties::{Beacon, Entity, Properties, Update, View},
+    properties::{Beacon, Entity, Properties, Roles, Update, View},
     query::Query,
     rules::{OutOfBounds, Tier},
     stats::{BandStats, Stats},
@@ -56,6 +56,8 @@ pub mod internals {
 
 /// Runs the guides' examples as doctests.
 #[cfg(doctest)]
-#[doc = include_str!("../docs/views.md")]
+#[doc = include_str!("../docs/budgets.md")]
+#[doc = include_str!("../docs/queries.md")]
+#[doc = include_str!("../docs/recipes.md")]
 #[doc = include_str!("../docs/zinx.md")]
 struct Guides;

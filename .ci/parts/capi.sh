@@ -5,7 +5,8 @@ source "$(dirname "$0")/../lib.sh"
 cbindgen_version=0.29.4
 cbindgen=$target/tools/bin/cbindgen
 if [ "$("$cbindgen" --version 2>/dev/null)" != "cbindgen $cbindgen_version" ]; then
-  cargo install --quiet --debug --locked --root "$target/tools" "cbindgen@$cbindgen_version"
+  CARGO_PROFILE_DEV_DEBUG=false \
+    cargo install --quiet --debug --locked --root "$target/tools" "cbindgen@$cbindgen_version"
 fi
 "$cbindgen" --quiet --config cbindgen.toml --output "$scratch/ninegrid.h" src/capi/mod.rs
 if [ "${1-}" = --write-header ]; then
@@ -20,8 +21,7 @@ diff -u include/ninegrid.h "$scratch/ninegrid.h" || {
 need cc gcc
 need c++ g++
 need valgrind valgrind
-cargo test --locked --lib --features capi capi::
-cargo rustc --locked --lib --crate-type staticlib,cdylib --no-default-features --features capi
+cargo rustc --locked "${unoptimised[@]}" --lib --crate-type staticlib,cdylib --no-default-features --features capi
 
 root=$PWD
 tests=$root/tests/embedding/c

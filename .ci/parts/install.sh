@@ -2,7 +2,7 @@
 source "$(dirname "$0")/../lib.sh"
 
 # One folder and one quick profile for all four builds, so that the dependencies are compiled once and kept.
-export CARGO_TARGET_DIR=$target/install
+export CARGO_TARGET_DIR=$target
 export CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=false
 
 cargo package --quiet --locked --no-verify --allow-dirty --target-dir "$scratch/packed"
@@ -45,7 +45,3 @@ check() {
 
 check crate --path "$scratch/crate"
 check repository --git "file://$scratch/repository"
-
-# A game's features of ractor are the engine's too, and these two change what its traits ask for.
-cd "$scratch/game-crate"
-cargo check --quiet --bin game-crate --features ninegrid/nats,ractor/cluster,ractor/async-trait

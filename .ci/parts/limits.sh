@@ -1,4 +1,4 @@
-# The largest world that the docs promise.
+# The largest worlds that the docs promise.
 source "$(dirname "$0")/../lib.sh"
 
-cargo test --locked --test engine -- --ignored
+cargo test --locked --all-features "${optimised[@]}" --test engine -- --ignored

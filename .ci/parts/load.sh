@@ -1,7 +1,6 @@
-# The digests of the large scenes on a release build, and the report in a real browser.
+# The digests of the large scenes, and the report in a real browser.
 source "$(dirname "$0")/../lib.sh"
 
 need chromium chromium
-cargo build --locked --release
-# One test at a time: the largest scenes take every core and much memory.
-NINEGRID_UNDER_TEST=$target/release/ninegrid cargo test --locked --test load -- --ignored --test-threads 1
+# The largest scenes take much memory, so at most two run at once.
+cargo test --locked --all-features "${optimised[@]}" --test load -- --ignored --test-threads 2

@@ -9,7 +9,8 @@ need npm npm
 promtool check config --lint-fatal config/prometheus/prometheus.yml
 promtool test rules config/prometheus/alerts.test.yml
 
-cargo build --locked --features nats --bin ninegrid
+# This builds the binary too, and it is the build that nats.sh makes.
+cargo test --locked --all-features "${optimised[@]}" --test nats --no-run
 export NINEGRID=$target/debug/ninegrid
 
 cd tests/monitoring/stack

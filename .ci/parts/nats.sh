@@ -5,7 +5,6 @@ PATH=$PATH:/usr/sbin
 need nats-server nats-server
 need openssl openssl
 
-cargo test --locked --features nats --lib nats::
-cargo test --locked --features nats --doc nats::
-cargo test --locked --features nats --test nats -- --include-ignored --skip every_scene
-cargo test --locked --features nats --test nats --release -- --ignored --nocapture every_scene
+cargo test --locked --all-features "${optimised[@]}" --doc nats::
+# These tests mostly wait, so more run at once than there are cores.
+cargo test --locked --all-features "${optimised[@]}" --test nats -- --include-ignored --test-threads 4

@@ -7,6 +7,7 @@ pub mod game;
 pub mod scene;
 #[path = "../../src/bin/ninegrid/load/tally.rs"]
 pub mod tally;
+pub mod world;
 
 use ninegrid::{Batch, BlockingEngine, Config, Grid, Properties, Tick, View};
 use scene::{CELL, Command, RADIUS, Scene};

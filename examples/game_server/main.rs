@@ -1,5 +1,6 @@
-//! A small game server on tokio. Players log in, see who is around, move, chat to those nearby and
-//! log out, in lines of text over TCP. `server/protocol.rs` lists the lines.
+//! A small game server on tokio. Players log in, see who is around, move, chat to those who see them,
+//! form parties, ride horses and log out, in lines of text over TCP. `server/protocol.rs` lists the
+//! lines.
 //!
 //! ```sh
 //! cargo run --example game_server [ADDRESS]

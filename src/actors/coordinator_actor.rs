@@ -167,10 +167,10 @@ impl Driver {
                 );
                 answer(reply, answers)
             }
-            Call::Get { id, reply } => {
-                let entity = self.coordinator.get(id);
-                let entity = entity.inspect_err(|why| self.gate.metrics.count_rejection(why));
-                answer(reply, entity.map_err(Error::from))
+            Call::Get { ids, reply } => {
+                let entities = self.coordinator.get_batch(&ids);
+                self.gate.metrics.record_gets(&entities);
+                answer(reply, Ok(entities))
             }
             Call::Subscribe { sender, capacity, reply } => {
                 self.subscribers.retain(|subscriber| subscriber.sender.receiver_count() > 0);

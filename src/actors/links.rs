@@ -109,9 +109,10 @@ impl Links {
                 self.receive(band, coordinator).await;
             }
             let (link, (reply, answer)) = (&mut self.links[band], oneshot::channel());
-            match link.actor.as_ref().map(|actor| actor.cast(Local(BandCall { request, reply }))) {
-                Some(Ok(())) => link.unanswered.push_back(answer),
-                _ => link.give_up(),
+            let call = Local(BandCall { request, reply });
+            match link.actor.as_ref().is_some_and(|actor| actor.cast(call).is_ok()) {
+                true => link.unanswered.push_back(answer),
+                false => link.give_up(),
             }
             has_sent = true;
         }
@@ -133,8 +134,8 @@ impl Links {
                 let last_tick = coordinator.last_tick();
                 tracing::warn!(band, last_tick, "a band failed, and is being rebuilt");
                 self.replace(band).await?;
-                self.send(coordinator).await;
             }
+            self.send(coordinator).await;
         }
         Ok(())
     }

@@ -1,51 +1,85 @@
 //! The entities that a band holds, now and as of the last tick.
 
-use super::{protocol::{Duty, Record}, renumbering::Renumbering};
+use super::{
+    protocol::{Duty, Known, Record},
+    renumbering::{Local, Renumbering},
+};
 use crate::{
     collections::{
         bits::Bits,
-        buffers::{self, Map, recycle_map},
+        buffers::{self, Map, recycle, recycle_map},
         prefetch::{AHEAD, prefetch},
     },
-    geometry::Position,
-    model::{EntityId, properties::Properties, rules::Rules},
-    sight::{Due, Eye, Profile, ProfileId, Spot, State},
-    table::{Slot, Step},
+    geometry::{Cell, Point},
+    model::{EntityId, properties::Beacon},
+    sight::{DUE_BITS, Due, Eye, Profile, ProfileId, Spot, State},
+    table::{Kin, Slot, Step},
 };
-use std::{cell::Cell, mem::take, ops::Index};
-
-/// An entity's number within one band. Unlike slots, these are dense.
-pub(super) type Local = u32;
+use std::{cell, mem::take, ops::Index};
 
 const UNKNOWN: Local = Local::MAX;
 
-/// One cache line with all that a tick asks of a target.
+/// The bits of [`Body::flags`], between its [`Due`] and its priority.
+pub(super) mod flag {
+    use crate::sight::DUE_BITS;
+
+    /// Since the last tick it has come, gone, or changed in more than its place within a space.
+    pub const CHANGED: u32 = DUE_BITS + 1;
+    /// It has changed its cell since the last tick.
+    pub const CROSSED: u32 = CHANGED << 1;
+    /// It has jumped since the last tick.
+    pub const JUMPED: u32 = CHANGED << 2;
+    /// It has a distance of its own: a range, or a beacon's.
+    pub const RANGED: u32 = CHANGED << 3;
+    /// It has a parent or a child.
+    pub const KIN: u32 = CHANGED << 4;
+    pub(super) const NEWS: u32 = CHANGED | CROSSED | JUMPED;
+
+    #[inline(always)]
+    pub fn priority(flags: u32) -> u8 {
+        (flags >> 24) as u8
+    }
+}
+
+/// Half a cache line, with all that a usual tick asks of a target.
 #[derive(Clone)]
-#[repr(align(64))]
+#[repr(C, align(32))]
 pub(super) struct Body {
-    pub spot: Spot,
+    /// Nowhere if it is absent.
+    pub point: Point,
+    pub flags: u32,
     pub id: EntityId,
-    /// Its position at the last tick, or nowhere.
-    pub was: Position,
     pub slot: Slot,
-    pub profile: ProfileId,
-    pub due: Due,
-    pub duty: Duty,
     /// See [`Marks`](super::marks::Marks).
-    pub mark: Cell<u32>,
+    pub mark: cell::Cell<u32>,
 }
 
 impl Body {
-    fn absent(slot: Slot, id: EntityId) -> Self {
-        let (due, duty, mark) = Default::default();
-        Self { spot: Spot::ABSENT, id, was: Position::NOWHERE, slot, profile: 0, due, duty, mark }
+    #[inline(always)]
+    pub fn is_present(&self) -> bool {
+        !self.point.at.x.is_nan()
     }
 
     #[inline(always)]
-    fn state_at(&self, at: Position) -> Option<State> {
-        let Spot { cell, space, .. } = self.spot;
-        (!at.x.is_nan()).then_some(State { at, cell, space, profile: self.profile })
+    pub fn has(&self, flags: u32) -> bool {
+        self.flags & flags != 0
     }
+
+    /// With its flags as the bits of a fourth number, for one vector load.
+    #[inline(always)]
+    pub fn head(&self) -> [f32; 4] {
+        [self.point.at.x, self.point.at.y, self.point.z, f32::from_bits(self.flags)]
+    }
+}
+
+/// The rest of an entity.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Detail {
+    pub cell: Cell,
+    pub space: u32,
+    pub profile: ProfileId,
+    pub duty: Duty,
+    pub kin: Kin,
 }
 
 /// Of an entity that is *altered*: since the last tick it has done more than step within its cell.
@@ -57,7 +91,13 @@ struct Past {
 
 #[derive(Default)]
 pub(super) struct Bodies {
+    /// These five are by local. The short cut reads ids and layers, and little else.
     all: Vec<Body>,
+    details: Vec<Detail>,
+    ids: Vec<EntityId>,
+    layers: Vec<u32>,
+    /// At the last tick, or nowhere.
+    old_points: Vec<Point>,
     /// By slot.
     locals: Vec<Local>,
     vacant: Vec<Local>,
@@ -69,6 +109,9 @@ pub(super) struct Bodies {
     fresh: Bits,
     /// … and those heard of between the last tick and that.
     changed: Bits,
+    /// Those of which more than steps have been heard since the last tick.
+    recorded: Vec<Local>,
+    is_recorded: Bits,
     beacons: Bits,
 }
 
@@ -78,12 +121,34 @@ impl Bodies {
         &self.all
     }
 
-    pub fn set_due(&mut self, local: Local, due: Due) {
-        self.all[local as usize].due = due;
+    #[inline(always)]
+    pub fn ids(&self) -> &[EntityId] {
+        &self.ids
     }
 
+    #[inline(always)]
+    pub fn layers(&self) -> &[u32] {
+        &self.layers
+    }
+
+    #[inline(always)]
+    pub fn detail(&self, local: Local) -> &Detail {
+        &self.details[local as usize]
+    }
+
+    #[inline(always)]
+    pub fn old_point(&self, local: Local) -> Point {
+        self.old_points[local as usize]
+    }
+
+    #[inline(always)]
     pub fn find(&self, slot: Slot) -> Option<Local> {
         self.locals.get(slot as usize).copied().filter(|&local| local != UNKNOWN)
+    }
+
+    #[inline(always)]
+    pub fn find_present(&self, slot: Slot) -> Option<Local> {
+        self.find(slot).filter(|&local| self[local].is_present())
     }
 
     #[inline(always)]
@@ -91,9 +156,21 @@ impl Bodies {
         &self.profiles[id as usize]
     }
 
+    /// Of one that is present.
+    #[inline(always)]
+    pub fn profile_of(&self, local: Local) -> &Profile {
+        self.profile(self.detail(local).profile)
+    }
+
+    #[inline(always)]
+    fn state_at(&self, local: Local, point: Point) -> Option<State> {
+        let &Detail { cell, space, profile, .. } = self.detail(local);
+        (!point.at.x.is_nan()).then_some(State { point, cell, space, profile })
+    }
+
     #[inline(always)]
     pub fn now(&self, local: Local) -> Option<State> {
-        self[local].state_at(self[local].spot.at)
+        self.state_at(local, self[local].point)
     }
 
     /// At the last tick.
@@ -101,13 +178,19 @@ impl Bodies {
     pub fn old(&self, local: Local) -> Option<State> {
         match self.is_altered(local) {
             true => self.pasts[&local].old,
-            false => self[local].state_at(self[local].was),
+            false => self.state_at(local, self.old_point(local)),
         }
     }
 
     #[inline(always)]
-    pub fn eye(&self, state: &State) -> Eye {
+    pub fn eye(&self, state: &State) -> Eye<'_> {
         Eye::new(state, self.profile(state.profile))
+    }
+
+    #[inline(always)]
+    pub fn spot(&self, local: Local) -> Spot {
+        let &Detail { cell, space, .. } = self.detail(local);
+        Spot { point: self[local].point, cell, space, layers: self.layers[local as usize] }
     }
 
     #[inline]
@@ -134,12 +217,30 @@ impl Bodies {
         &self.changed
     }
 
+    pub fn recorded(&self) -> &[Local] {
+        &self.recorded
+    }
+
     pub fn beacons(&self) -> &Bits {
         &self.beacons
     }
 
-    pub fn define(&mut self, id: ProfileId, properties: Properties, rules: &Rules) {
-        let profile = Profile::new(properties, rules);
+    #[inline(always)]
+    pub fn set_due(&mut self, local: Local, due: Due) {
+        let flags = &mut self.all[local as usize].flags;
+        *flags = *flags & !DUE_BITS | due;
+    }
+
+    /// Until the commit, with some of the flags that are news.
+    pub fn flag(&mut self, local: Local, news: u32) {
+        self.all[local as usize].flags |= news;
+        self.fresh.insert(local);
+        if self.is_recorded.insert(local) {
+            self.recorded.push(local);
+        }
+    }
+
+    pub fn define(&mut self, id: ProfileId, profile: Profile) {
         *buffers::entry(&mut self.profiles, id as usize, profile) = profile;
     }
 
@@ -150,49 +251,78 @@ impl Bodies {
                 prefetch(&self.all, self.locals[soon.slot as usize] as usize);
             }
             let local = self.locals[slot as usize];
-            self.all[local as usize].spot.at = to;
+            self.all[local as usize].point.at = to;
             self.fresh.insert(local);
         }
     }
 
     #[inline]
     pub fn prefetch(&self, slot: Slot) {
-        self.find(slot).inspect(|&local| prefetch(&self.all, local as usize));
+        if let Some(local) = self.find(slot) {
+            prefetch(&self.all, local as usize);
+            prefetch(&self.details, local as usize);
+            prefetch(&self.old_points, local as usize);
+        }
     }
 
     /// An entity that the band lacks becomes one that is absent, until the next tick has passed.
-    pub fn find_or_add(&mut self, slot: Slot, id: EntityId) -> Local {
+    pub fn find_or_add(&mut self, Known { slot, id, old_depth }: Known) -> Local {
         self.find(slot).unwrap_or_else(|| {
             let local = self.vacant.pop().unwrap_or(self.all.len() as Local);
-            let body = Body::absent(slot, id);
-            *buffers::entry(&mut self.all, local as usize, body.clone()) = body.clone();
+            let body = Body { point: Point::NOWHERE, flags: 0, id, slot, mark: 0.into() };
+            let detail = Detail { kin: Kin { old_depth, ..Kin::default() }, ..Detail::default() };
+            buffers::put(&mut self.all, local as usize, body);
+            buffers::put(&mut self.details, local as usize, detail);
+            buffers::put(&mut self.ids, local as usize, id);
+            buffers::put(&mut self.layers, local as usize, 0);
+            buffers::put(&mut self.old_points, local as usize, Point::NOWHERE);
             *buffers::entry(&mut self.locals, slot as usize, UNKNOWN) = local;
-            self.fresh.insert(local);
+            self.flag(local, flag::CHANGED);
             local
         })
     }
 
-    pub fn record(
-        &mut self,
-        &Record { slot, id, old, new, is_refreshed, duty, .. }: &Record,
-    ) -> Local {
-        let local = self.find_or_add(slot, id);
-        let profile = new.map(|new| *self.profile(new.profile));
-        let body = &mut self.all[local as usize];
-        body.spot = new.zip(profile).map_or(Spot::ABSENT, |(new, it)| Spot::new(&new, &it));
-        body.was = old.map_or(Position::NOWHERE, |old| old.at);
-        (body.id, body.profile, body.duty) = (id, new.map_or(0, |new| new.profile), duty);
+    pub fn record(&mut self, record: &Record) -> Local {
+        let &Record { slot, id, old, new, is_refreshed, has_jumped, kin, duty, .. } = record;
+        let local = self.find_or_add(Known { slot, id, old_depth: kin.old_depth });
+        let (index, known) = (local as usize, self.now(local));
+        let properties = new.map(|new| &self.profiles[new.profile as usize].properties);
+        let is_changed = !State::are_akin(known, new)
+            || !State::are_akin(old, new)
+            || kin.is_new
+            || duty.owns != self.details[index].duty.owns;
+        let is_ranged = properties
+            .is_some_and(|it| it.range.is_some() || matches!(it.beacon, Some(Beacon::Within(_))));
+        let flags = [
+            (flag::CHANGED, is_changed),
+            (flag::CROSSED, !State::are_alike(old, new)),
+            (flag::JUMPED, has_jumped),
+            (flag::RANGED, is_ranged),
+            (flag::KIN, kin.parent.is_some() || kin.has_children),
+        ];
+        let priority = u32::from(properties.map_or(0, |it| it.priority)) << 24;
+        let flags =
+            flags.iter().fold(priority, |all, &(flag, is_set)| all | (flag * u32::from(is_set)));
+
+        let body = &mut self.all[index];
+        (body.id, body.point) = (id, new.map_or(Point::NOWHERE, |new| new.point));
+        body.flags &= flag::CHANGED;
+        let (cell, space, profile) =
+            new.map(|it| (it.cell, it.space, it.profile)).unwrap_or_default();
+        self.details[index] = Detail { cell, space, profile, duty, kin };
+        (self.ids[index], self.layers[index]) = (id, properties.map_or(0, |it| it.layers));
+        self.old_points[index] = old.map_or(Point::NOWHERE, |old| old.point);
+        match properties.and_then(|it| it.beacon) {
+            Some(_) => self.beacons.insert(local),
+            None => self.beacons.remove(local),
+        };
         if !State::are_alike(old, new) || is_refreshed || duty.is_split {
             self.altered.insert(local);
             self.pasts.insert(local, Past { old, is_refreshed });
         } else if self.altered.remove(local) {
             self.pasts.remove(&local);
         }
-        match profile.and_then(|profile| profile.beacon_span) {
-            Some(_) => self.beacons.insert(local),
-            None => self.beacons.remove(local),
-        };
-        self.fresh.insert(local);
+        self.flag(local, flags);
         local
     }
 
@@ -205,18 +335,24 @@ impl Bodies {
 
     /// Makes now the last tick, and lets go of those that are absent.
     pub fn commit(&mut self) {
-        self.changed.iter().for_each(|local| {
-            let body = &mut self.all[local as usize];
-            body.was = body.spot.at;
-            (body.duty.owned, body.duty.is_split) = (body.duty.owns, false);
-            if !body.spot.is_present() {
-                body.duty = Duty::default();
+        self.changed
+            .iter()
+            .for_each(|it| self.old_points[it as usize] = self.all[it as usize].point);
+        for &local in &self.recorded {
+            let (body, Detail { duty, kin, .. }) =
+                (&mut self.all[local as usize], &mut self.details[local as usize]);
+            body.flags &= !flag::NEWS;
+            (duty.owned, duty.is_split, kin.old_depth) = (duty.owns, false, kin.depth);
+            if !body.is_present() {
+                *duty = Duty::default();
                 self.locals[body.slot as usize] = UNKNOWN;
                 self.vacant.push(local);
             }
-        });
-        self.changed.clear();
-        self.altered.clear();
+        }
+        recycle(&mut self.recorded);
+        [&mut self.changed, &mut self.altered, &mut self.is_recorded]
+            .into_iter()
+            .for_each(Bits::clear);
         recycle_map(&mut self.pasts);
     }
 
@@ -225,20 +361,18 @@ impl Bodies {
         self.all.len() - self.vacant.len()
     }
 
-    pub fn renumber<K: Ord>(&mut self, key: impl Fn(&Spot) -> K) -> Renumbering {
-        let present = self.all.iter().zip(0..).filter(|(body, _)| body.spot.is_present());
-        let mut keyed: Vec<_> = present.map(|(body, local)| (key(&body.spot), local)).collect();
+    pub fn renumber<K: Ord>(&mut self, key: impl Fn(State) -> K) -> Renumbering {
+        let keyed = |local| Some((key(self.now(local)?), local));
+        let mut keyed: Vec<_> = (0..self.all.len() as Local).filter_map(keyed).collect();
         keyed.sort_unstable();
         let numbers = Renumbering::new(keyed.into_iter().map(|it| it.1).collect(), self.all.len());
-        let (before, beacons) = (take(&mut self.all), take(&mut self.beacons));
-        self.all.reserve_exact(numbers.olds.len() + numbers.olds.len() / 16);
-        for (new, &old) in (0..).zip(&numbers.olds) {
-            self.all.push(before[old as usize].clone());
-            self.locals[before[old as usize].slot as usize] = new;
-            if beacons.contains(old) {
-                self.beacons.insert(new);
-            }
-        }
+        numbers.reorder(&mut self.all);
+        numbers.reorder(&mut self.details);
+        numbers.reorder(&mut self.ids);
+        numbers.reorder(&mut self.layers);
+        numbers.reorder(&mut self.old_points);
+        (0..).zip(&self.all).for_each(|(local, body)| self.locals[body.slot as usize] = local);
+        take(&mut self.beacons).iter().for_each(|old| _ = self.beacons.insert(numbers.of(old)));
         self.vacant = Vec::new();
         numbers
     }

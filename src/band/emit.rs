@@ -1,29 +1,37 @@
 //! The emit stage: writes changes into a band's report.
 
 use super::{
-    bodies::{Bodies, Local},
-    marks::Marks,
+    bodies::Bodies,
     protocol::{Part, Report},
+    renumbering::Local,
     scene::{Draft, Scene},
 };
-use crate::{collections::buffers, model::events::Lists, partition::RowWork};
+use crate::{
+    collections::{
+        bits::Bits,
+        buffers::{self, keep_if},
+    },
+    model::events::Lists,
+    partition::RowWork,
+};
+use std::cmp::Reverse;
 
-/// Takes out the targets that are listed as both left and entered.
+/// Takes out the targets that are listed as both left and entered. `set` is empty before and after.
 #[inline(always)]
-pub(super) fn cancel(bodies: &Bodies, marks: &mut Marks, Draft { left, entered, .. }: &mut Draft) {
-    const LEFT: usize = 0;
-    const BOTH: usize = 1;
+pub(super) fn cancel(set: &mut Bits, Draft { left, entered, .. }: &mut Draft) {
     if left.is_empty() || entered.is_empty() {
         return;
     }
-    let (marking, before) = (marks.begin(bodies, BOTH), entered.len());
-    left.iter().for_each(|&target| marking.set(&bodies[target], LEFT));
-    entered.retain(|&target| {
-        marking.get(&bodies[target]).inspect(|_| marking.set(&bodies[target], BOTH)).is_none()
-    });
-    if entered.len() < before {
-        left.retain(|&target| marking.get(&bodies[target]) == Some(LEFT));
-    }
+    left.iter().for_each(|&target| _ = set.insert(target));
+    keep_if(entered, |target| !set.remove(target));
+    keep_if(left, |target| set.remove(target));
+}
+
+/// Parents enter first, and leave last.
+#[inline(always)]
+pub(super) fn order_families(bodies: &Bodies, Draft { left, entered, .. }: &mut Draft) {
+    left.sort_by_key(|&target| Reverse(bodies.detail(target).kin.old_depth));
+    entered.sort_by_key(|&target| bodies.detail(target).kin.depth);
 }
 
 /// Writes a change that is true for each of `watchers`.
@@ -35,12 +43,14 @@ pub(super) fn change(
     draft: &Draft,
     report: &mut Report,
 ) {
-    let (bodies, Draft { left, entered, moved }) = (scene.bodies.all(), draft);
-    let position = |local: Local| bodies[local as usize].spot.at;
+    let (bodies, ids, Draft { left, entered, moved, jumped }) =
+        (scene.bodies.all(), scene.bodies.ids(), draft);
     let counts = report.page.write(
-        Lists { reset, left, entered, moved, watchers },
-        |local| bodies[local as usize].id,
-        scene.rules.view.report_moves.then_some(position),
+        Lists { reset, left, entered, moved, jumped, watchers },
+        scene.order.columns,
+        |local| ids[local as usize],
+        |local| bodies[local as usize].point,
+        |local| scene.bodies.detail(local).space,
     );
     report.counts.add(counts);
 }
@@ -51,11 +61,24 @@ pub(super) fn part(bodies: &Bodies, watcher: Local, draft: &Draft, report: &mut 
     report.parts.push(Part { watcher: bodies[watcher].slot, left, entered });
 }
 
-/// Notes that each of `targets` has `change` more watchers that wake it.
+/// Notes the wakers that a change takes from its targets, and those that it gives them.
 #[inline(always)]
-pub(super) fn wakers(bodies: &Bodies, targets: &[Local], change: i32, report: &mut Report) {
+pub(super) fn wakers(scene: &Scene, draft: &Draft, [before, now]: [i32; 2], report: &mut Report) {
+    if scene.rules.view.report_watched {
+        add_wakers(scene.bodies, draft.left.iter().copied(), -before, report);
+        add_wakers(scene.bodies, draft.entered.iter().copied(), now, report);
+    }
+}
+
+#[inline(always)]
+pub(super) fn add_wakers(
+    bodies: &Bodies,
+    targets: impl Iterator<Item = Local>,
+    change: i32,
+    report: &mut Report,
+) {
     if change != 0 {
-        report.wakers.extend(targets.iter().map(|&target| (bodies[target].slot, change)));
+        targets.for_each(|target| report.wakers.push((bodies[target].slot, change)));
     }
 }
 
@@ -69,10 +92,10 @@ pub(super) struct WorkMeter {
 impl WorkMeter {
     #[inline(always)]
     pub fn add(&mut self, bodies: &Bodies, watcher: Local, work: usize, report: &mut Report) {
-        let (body, work, rows) = (&bodies[watcher], work as u64, &mut report.work.rows);
+        let (detail, work, rows) = (bodies.detail(watcher), work as u64, &mut report.work.rows);
         report.work.total += work;
-        if body.duty.is_cut && body.spot.is_present() {
-            let row = body.spot.cell.row;
+        if detail.duty.is_cut {
+            let row = detail.cell.row;
             let place = buffers::entry(&mut self.places, row as usize, 0);
             match rows.get_mut((*place as usize).wrapping_sub(1)).filter(|known| known.row == row) {
                 Some(known) => known.work += work,

@@ -1,23 +1,107 @@
-//! What each of a band's own watchers saw at the last tick, and whom it follows.
+//! What a band keeps for each of its own watchers from one tick to the next.
 
-use super::{bodies::Local, renumbering::Renumbering};
-use crate::collections::{
-    bits::Bits,
-    buffers,
-    prefetch::{prefetch, prefetch_lines},
+use super::{
+    cover::Cover,
+    protocol::{Debts, Ties},
+    renumbering::{Local, Renumbering},
 };
+use crate::collections::{bits::Bits, buffers, prefetch::prefetch_lines};
+
+/// Where a target stands with a watcher.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Standing {
+    /// No step within a cell can bring it into view, so it is dropped from the list.
+    Gone,
+    /// Not in sight, but near.
+    Out,
+    /// In sight through its family or a scout. With a parent, no view could hold it …
+    Attached,
+    /// … but without one, a view may come to.
+    Borrowed,
+    /// In sight whatever the view and the limit.
+    Certain,
+    /// In sight through the view, and so it counts towards the limit.
+    InView,
+}
+
+impl Standing {
+    #[inline(always)]
+    pub fn is_in_sight(self) -> bool {
+        self > Self::Out
+    }
+}
+
+/// A target and its standing, in one word for the vector kernel.
+#[derive(Clone, Copy)]
+pub(super) struct Entry(pub u32);
+
+impl Entry {
+    pub const STANDING_SHIFT: u32 = 29;
+
+    #[inline(always)]
+    pub fn new(target: Local, standing: Standing) -> Self {
+        Self(target | (standing as u32) << Self::STANDING_SHIFT)
+    }
+
+    #[inline(always)]
+    pub fn target(self) -> Local {
+        self.0 & ((1 << Self::STANDING_SHIFT) - 1)
+    }
+
+    #[inline(always)]
+    pub fn standing(self) -> Standing {
+        use Standing::*;
+        match self.0 >> Self::STANDING_SHIFT {
+            0 => Gone,
+            1 => Out,
+            2 => Attached,
+            3 => Borrowed,
+            4 => Certain,
+            _ => InView,
+        }
+    }
+}
 
 #[derive(Clone, Default)]
 pub(super) struct List {
-    /// Its sight, less what a plain view holds.
-    pub seen: Vec<Local>,
-    pub follows: Vec<Local>,
+    /// First its sight at the last tick, less what a plain view or a roster held, in the order of the
+    /// coordinator's copy. Then the targets that are near.
+    pub entries: Vec<Entry>,
+    /// How many are of the first kind …
+    pub seen: u32,
+    /// … and how many stand [`Standing::InView`].
+    pub in_view: u32,
+    pub cover: Cover,
+    /// Its standings can't be relied on.
+    pub is_stirred: bool,
+    /// These three spare most ticks a look at `ties`.
+    pub hides: bool,
+    pub scouts: bool,
+    pub has_rosters: bool,
+    pub ties: Option<Box<Ties>>,
+    pub debts: Option<Box<Debts<Local>>>,
 }
 
-/// Only a watcher that has anything in its list has one.
+impl List {
+    pub fn set_ties(&mut self, ties: Ties) {
+        (self.hides, self.scouts) = (!ties.hidden.is_empty(), !ties.scouts_for.is_empty());
+        self.has_rosters = !(ties.rosters.is_empty() && ties.old_rosters.is_empty());
+        self.ties = (ties != Ties::default()).then(|| Box::new(ties));
+    }
+
+    #[inline(always)]
+    pub fn seen(&self) -> &[Entry] {
+        &self.entries[..self.seen as usize]
+    }
+}
+
+/// Every watcher has a list, but for one with a plain view that has nothing to keep.
 #[derive(Default)]
 pub(super) struct Lists {
-    by_watcher: Vec<Option<Box<List>>>,
+    all: Vec<List>,
+    vacant: Vec<u32>,
+    /// By watcher, for the `holders`.
+    places: Vec<u32>,
     holders: Bits,
 }
 
@@ -27,48 +111,58 @@ impl Lists {
         &self.holders
     }
 
-    #[inline(always)]
-    pub fn take(&mut self, watcher: Local) -> Option<Box<List>> {
-        self.holders.remove(watcher).then(|| self.by_watcher[watcher as usize].take())?
+    pub fn is_empty(&self) -> bool {
+        self.all.len() == self.vacant.len()
     }
 
-    /// Gives the list back if it is empty.
     #[inline(always)]
-    pub fn put(&mut self, watcher: Local, list: Box<List>) -> Option<Box<List>> {
-        if list.seen.is_empty() && list.follows.is_empty() {
-            return Some(list);
+    pub fn get(&self, watcher: Local) -> Option<&List> {
+        self.holders.contains(watcher).then(|| &self.all[self.places[watcher as usize] as usize])
+    }
+
+    #[inline(always)]
+    pub fn get_or_add(&mut self, watcher: Local) -> &mut List {
+        if !self.holders.contains(watcher) {
+            self.add(watcher, List { is_stirred: true, ..List::default() });
         }
-        self.holders.insert(watcher);
-        buffers::entry(&mut self.by_watcher, watcher as usize, None).replace(list)
+        &mut self.all[self.places[watcher as usize] as usize]
     }
 
-    pub fn edit(&mut self, watcher: Local, edit: impl FnOnce(&mut List)) {
-        let mut list = self.take(watcher).unwrap_or_default();
-        edit(&mut list);
-        self.put(watcher, list);
+    fn add(&mut self, watcher: Local, list: List) {
+        let place = self.vacant.pop().unwrap_or(self.all.len() as u32);
+        buffers::put(&mut self.all, place as usize, list);
+        *buffers::entry(&mut self.places, watcher as usize, 0) = place;
+        self.holders.insert(watcher);
+    }
+
+    pub fn remove(&mut self, watcher: Local) {
+        if self.holders.remove(watcher) {
+            let place = self.places[watcher as usize];
+            self.all[place as usize] = List::default();
+            self.vacant.push(place);
+        }
+    }
+
+    pub fn stir_all(&mut self) {
+        self.all.iter_mut().for_each(|list| list.is_stirred = true);
     }
 
     /// The copies are made in the watchers' order, so most of them lie in that order too.
     pub fn renumbered(&self, numbers: &Renumbering) -> Self {
         let mut lists = Self::default();
         for (new, &old) in (0..).zip(&numbers.olds) {
-            if let Some(Some(list)) = self.by_watcher.get(old as usize) {
-                let [seen, follows] = [&list.seen, &list.follows].map(|it| numbers.apply_to(it));
-                lists.put(new, Box::new(List { seen, follows }));
+            let Some(mut list) = self.get(old).cloned() else { continue };
+            for entry in &mut list.entries {
+                *entry = Entry::new(numbers.of(entry.target()), entry.standing());
             }
+            list.debts.iter_mut().for_each(|debts| **debts = debts.map(|it| numbers.of(it)));
+            lists.add(new, list);
         }
         lists
     }
 
-    /// A list is three loads away, so each is started for a different one of the watchers to come.
     #[inline(always)]
-    pub fn prefetch(&self, [next, soon, later]: [Local; 3]) {
-        let of = |watcher: Local| self.by_watcher.get(watcher as usize)?.as_deref();
-        prefetch(&self.by_watcher, later as usize);
-        of(soon).inspect(|list| prefetch(std::slice::from_ref(*list), 0));
-        if let Some(List { seen, follows }) = of(next) {
-            prefetch_lines(seen, 0, seen.len().div_ceil(16).min(8));
-            prefetch(follows, 0);
-        }
+    pub fn prefetch(&self, watcher: Local) {
+        self.get(watcher).inspect(|list| prefetch_lines(&list.entries, 0, 4));
     }
 }

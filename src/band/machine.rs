@@ -1,245 +1,233 @@
 //! A band's state, and what each request does to it.
 
 use super::{
-    bodies::Bodies,
-    index::{BeaconIndex, CellIndex, TileIndex},
-    lists::Lists,
+    bodies::{Bodies, flag},
+    index::TileIndex,
+    lists::{Entry, List, Lists, Standing},
     pipeline::RecentMoves,
     protocol::{
-        Answer, Findings, Outcome, Report, Request, Search, Searches, Task, TickOrder, Updates,
+        Answer, Lent, Outcome, Report, Request, Search, Searches, Sight, Task, TickOrder, Ties,
+        Updates,
     },
     renumbering::Disorder,
-    scene::Scene,
     search::Searcher,
-    short_cut::Passers,
     tick::{Scratch, TooManyEvents, Walk},
+    world::{Needs, World},
 };
-use crate::{
-    geometry::Site,
-    model::{config::Config, rules::Rules},
-    sight::Tiers,
-    table::Views,
-};
+use crate::{model::config::Config, sight::Profile, table::Slot};
 use fearless_simd::Level;
-
-/// An index is dropped once it has gone unused for this many ticks.
-const IDLE_TICKS: u32 = 16;
+use std::mem::take;
 
 /// One band, as a plain state machine.
 pub struct Band {
     world: World,
     level: Level,
+    state: State,
+}
+
+#[derive(Default)]
+struct State {
     lists: Lists,
     recent_moves: RecentMoves,
     disorder: Disorder,
     scratch: Scratch,
-    /// Nothing has happened since a tick that changed no list, so the next would be empty.
+    /// Nothing has happened since a tick that changed no list and left no debt, so the next would
+    /// be empty.
     is_at_rest: bool,
-}
-
-/// The entities and their indexes.
-struct World {
-    rules: Rules,
-    tiers: Tiers,
-    bodies: Bodies,
-    cells: Option<CellIndex>,
-    tiles: Option<TileIndex>,
-    /// The ticks since each was last needed.
-    idle: Needs<u32>,
-    passers: Passers,
-    has_passers: bool,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Needs<T = bool> {
-    cells: T,
-    tiles: T,
+    top_priority: u8,
+    /// Whether any watcher has new ties since the last tick.
+    is_retied: bool,
+    /// What the scouts saw at the last tick, if they were asked.
+    lent: Option<Lent>,
+    /// The first half of a tick, until the second is asked for.
+    half: Option<Box<Report>>,
+    spare: Box<Report>,
+    /// Those heard of between the halves. The first missed them, so they are news in the next tick too.
+    latecomers: Vec<Slot>,
 }
 
 impl Band {
     /// An empty band of a world with this config, that runs the kernels of an instruction set.
     pub fn new(config: &Config, level: Level) -> Self {
-        Self::with_rules(config.rules.clone(), level)
-    }
-
-    fn with_rules(rules: Rules, level: Level) -> Self {
-        let (bodies, idle, passers, lists, recent_moves, disorder, scratch) = Default::default();
-        let tiers = Tiers::new(&rules.view.tiers);
-        let world = World {
-            rules,
-            tiers,
-            bodies,
-            cells: None,
-            tiles: None,
-            idle,
-            passers,
-            has_passers: false,
-        };
-        Self { world, level, lists, recent_moves, disorder, scratch, is_at_rest: false }
+        Self { world: World::new(config.rules.clone(), false), level, state: State::default() }
     }
 
     /// Leaves the request empty, with its memory.
     pub fn handle(&mut self, request: &mut Request) -> Outcome {
-        let Request { updates, task } = std::mem::take(request);
-        self.update(&updates);
+        let Request { mut updates, task } = take(request);
+        self.update(&mut updates);
         request.updates = updates.recycled();
-        Outcome(match task {
-            Task::None => Answer::Done,
+        let answer = match task {
+            Task::None => Ok(Answer::Done),
+            Task::Scout(order) => self.scout(order),
             Task::Tick { order, spare } => self.tick(order, spare),
             Task::Commit => {
-                self.world.commit();
-                self.tidy();
-                Answer::Done
+                self.commit();
+                Ok(Answer::Done)
             }
-            Task::Search(searches) => {
-                self.search(&searches).map_or(Answer::TooMuch, Answer::Findings)
-            }
-        })
+            Task::Search(searches) => Ok(self.search(&searches)),
+        };
+        Outcome(answer.unwrap_or(Answer::TooMuch))
     }
 
-    fn update(&mut self, updates: &Updates) {
-        if updates.starts_over {
-            *self = Self::with_rules(self.world.rules.clone(), self.level);
+    fn update(&mut self, updates: &mut Updates) {
+        let Self { world, state, .. } = self;
+        if let Some(start) = updates.starts_over {
+            (*world, *state) =
+                (World::new(world.rules.clone(), start.has_short_cut), State::default());
         }
-        self.disorder.note_records(updates.records.len());
-        self.is_at_rest &= updates.weight() == 0;
-        let World { rules, bodies, cells, has_passers, .. } = &mut self.world;
-        *has_passers &= updates.records.is_empty();
-        updates.profiles.iter().for_each(|&(id, properties)| bodies.define(id, properties, rules));
-        bodies.step(&updates.steps);
-        updates.records.iter().for_each(|record| bodies.prefetch(record.slot));
+        state.is_at_rest &= updates.weight() == 0;
+        state.is_retied |= !updates.ties.is_empty();
+        state.disorder.note_records(updates.records.len());
+        for &(id, properties) in &updates.profiles {
+            world.bodies.define(id, Profile::new(properties, &world.rules, world.has_short_cut));
+        }
+        world.bodies.step(&updates.steps);
+        updates.records.iter().for_each(|record| world.bodies.prefetch(record.slot));
         for record in &updates.records {
-            let local = bodies.record(record);
-            cells.iter_mut().for_each(|cells| cells.update(bodies, local));
-            if rules.view.report_moves {
-                self.recent_moves.note(local, record.last_move);
+            let local = world.record(record);
+            if world.rules.view.report_moves {
+                state.recent_moves.note(local, record.last_move);
             }
             if !record.duty.owns {
-                self.lists.take(local);
+                state.lists.remove(local);
+            }
+            state.latecomers.extend(state.half.is_some().then_some(record.slot));
+        }
+
+        let bodies = &mut world.bodies;
+        let held = |bodies: &Bodies, slot| bodies.find(slot).expect("its record has come first");
+        for Sight { watcher, seen, debts } in &updates.sights {
+            let entry = |&known| Entry::new(bodies.find_or_add(known), Standing::Certain);
+            let entries: Vec<_> = seen.iter().map(entry).collect();
+            let debts = Some(Box::new(debts.map(|known| bodies.find_or_add(known))));
+            let (seen, is_stirred) = (entries.len() as u32, true);
+            *state.lists.get_or_add(held(bodies, *watcher)) =
+                List { entries, seen, is_stirred, debts, ..List::default() };
+        }
+        for (watcher, ties) in updates.ties.drain(..) {
+            let watcher = held(bodies, watcher);
+            if ties != Ties::default() || state.lists.holders().contains(watcher) {
+                let list = state.lists.get_or_add(watcher);
+                list.set_ties(ties);
+                list.is_stirred = true;
             }
         }
-        let held = |bodies: &Bodies, slot| bodies.find(slot).expect("its record has come first");
-        for (watcher, seen) in &updates.lists {
-            let seen = seen.iter().map(|&(slot, id)| bodies.find_or_add(slot, id)).collect();
-            self.lists.edit(held(bodies, *watcher), |list| list.seen = seen);
-        }
-        for (watcher, follows) in &updates.follows {
-            let follows = follows.iter().map(|&target| held(bodies, target)).collect();
-            self.lists.edit(held(bodies, *watcher), |list| list.follows = follows);
-        }
+        updates
+            .rosters
+            .iter()
+            .for_each(|(group, update)| world.rosters.update(bodies, *group, update));
     }
 
-    fn tick(
-        &mut self,
-        TickOrder { number, max_events, views }: TickOrder,
-        mut report: Box<Report>,
-    ) -> Answer {
-        let Self { world, lists, recent_moves, scratch, level, .. } = self;
-        report.recycle();
-        world.prepare(views, Needs::of(views));
-        if self.is_at_rest {
-            return Answer::Report(report);
+    /// The first half of a tick, in a world with scouts.
+    fn scout(&mut self, order: TickOrder) -> Result<Answer, TooManyEvents> {
+        self.state.is_at_rest &= self.state.lent.is_some();
+        if !self.state.is_at_rest {
+            let mut report = take(&mut self.state.spare);
+            self.begin(order, &mut report, true)?;
+            (self.state.lent, self.state.half) =
+                (Some(self.state.scratch.lending.finish()), Some(report));
         }
-        if world.rules.view.report_moves {
-            recent_moves.begin_tick(number, &world.tiers, &mut world.bodies);
+        Ok(Answer::Lent(self.state.lent.clone().unwrap_or_default()))
+    }
+
+    fn tick(&mut self, order: TickOrder, mut report: Box<Report>) -> Result<Answer, TooManyEvents> {
+        if let Some(half) = self.state.half.take() {
+            self.state.spare = std::mem::replace(&mut report, half);
+            self.prepare(order);
+            self.walk(order, &mut report, false, |walk| walk.finish())?;
+        } else {
+            self.begin(order, &mut report, false)?;
+        }
+        let Report { edits, arrears, .. } = &*report;
+        self.state.is_at_rest = !take(&mut self.state.is_retied)
+            && edits.edits.is_empty()
+            && arrears.accounts.is_empty()
+            && self.state.recent_moves.is_empty()
+            && self.world.bodies.recorded().is_empty()
+            && !self.world.rosters.have_changed();
+        Ok(Answer::Report(report))
+    }
+
+    fn begin(
+        &mut self,
+        order: TickOrder,
+        report: &mut Report,
+        is_scouting: bool,
+    ) -> Result<(), TooManyEvents> {
+        report.recycle();
+        self.prepare(order);
+        let Self { world, state, .. } = self;
+        if state.is_at_rest {
+            return Ok(());
+        }
+        state.lent = None;
+        if std::mem::replace(&mut state.top_priority, order.views.top_priority) < state.top_priority
+        {
+            state.lists.stir_all();
+        }
+        if let Some(tiles) = world.tiles.as_ref().filter(|_| !state.lists.is_empty()) {
+            world.drift.measure(&world.bodies, tiles.radius());
         }
         world.tiles.iter_mut().for_each(TileIndex::sort);
-        world.collect_passers(views);
-        let (scene, passers) = (&world.scene(Needs::of(views)), &world.passers);
-        let walk =
-            Walk { scene, passers, lists, scratch, report: &mut report, level: *level, max_events };
-        match walk.run() {
-            Ok(()) => {
-                self.is_at_rest = report.edits.edits.is_empty() && recent_moves.is_empty();
-                Answer::Report(report)
-            }
-            Err(TooManyEvents) => Answer::TooMuch,
+        world.collect_passers(order.views);
+        self.walk(order, report, is_scouting, |walk| walk.run())
+    }
+
+    fn prepare(&mut self, order: TickOrder) {
+        let world = &mut self.world;
+        world.families.alert_parents(&mut world.bodies);
+        world.prepare(order.views, Needs::of(order.views));
+        if world.rules.view.report_moves {
+            self.state.recent_moves.begin_tick(order.number, &world.tiers, &mut world.bodies);
         }
     }
 
-    /// Plain views of cells look at few entities in a tick, and gain nothing by this.
-    fn tidy(&mut self) {
-        let World { rules, bodies, cells, tiles, .. } = &mut self.world;
-        let gains = tiles.is_some() || !self.lists.holders().is_empty();
-        if !(gains && self.disorder.calls_for_new_numbers(bodies.len())) {
-            return;
+    fn walk(
+        &mut self,
+        order: TickOrder,
+        report: &mut Report,
+        is_scouting: bool,
+        walk: impl FnOnce(Walk) -> Result<(), TooManyEvents>,
+    ) -> Result<(), TooManyEvents> {
+        let (State { lists, scratch, .. }, level) = (&mut self.state, self.level);
+        let (scene, passers) =
+            (&self.world.scene(order, Needs::of(order.views)), &self.world.passers);
+        let neighbourhood = Default::default();
+        walk(Walk { scene, passers, neighbourhood, lists, scratch, report, level, is_scouting })
+    }
+
+    fn commit(&mut self) {
+        let Self { world, state, .. } = self;
+        world.commit();
+        // Plain views of cells look at few entities in a tick, and gain nothing by new numbers.
+        let gains = world.tiles.is_some() || !state.lists.is_empty();
+        if gains && state.disorder.calls_for_new_numbers(world.bodies.len()) {
+            let numbers = world.renumber();
+            state.lists = state.lists.renumbered(&numbers);
+            state.recent_moves = state.recent_moves.renumbered(&numbers);
         }
-        let numbers = bodies.renumber(|spot| {
-            let cell = tiles.as_ref().map_or(spot.cell, |tiles| tiles.tile_at(spot.at));
-            (Site { space: spot.space, cell }, (spot.at.x - rules.grid.bounds().x.start).to_bits())
-        });
-        self.lists = self.lists.renumbered(&numbers);
-        self.recent_moves = self.recent_moves.renumbered(&numbers);
-        cells.iter_mut().for_each(|cells| *cells = CellIndex::new(bodies));
-        if let Some(tiles) = tiles {
-            *tiles = TileIndex::new(&rules.grid, tiles.height(), bodies);
-            tiles.catch_up(bodies);
+        for slot in state.latecomers.drain(..) {
+            world.bodies.find(slot).into_iter().for_each(|it| world.bodies.flag(it, flag::CHANGED));
         }
     }
 
-    fn search(&mut self, searches: &Searches) -> Option<Findings> {
-        let is_of_view = |search: &Search| matches!(search, Search::PlainView(_));
-        let of_views = searches.others.iter().any(is_of_view);
+    fn search(&mut self, searches: &Searches) -> Answer {
+        let any = |test: fn(&Search) -> bool| searches.others.iter().any(test);
+        let of_views = any(|search| matches!(search, Search::PlainView(_)));
         let views = if of_views { Needs::of(searches.views) } else { Needs::default() };
         let needs = Needs {
-            cells: views.cells || !searches.stretches.is_empty(),
-            tiles: views.tiles || !searches.others.iter().all(is_of_view),
+            cells: views.cells
+                || !searches.stretches.is_empty()
+                || any(|it| matches!(it, Search::Cells(..))),
+            tiles: views.tiles || any(|it| !matches!(it, Search::PlainView(_) | Search::Cells(..))),
         };
         self.world.prepare(searches.views, needs);
         if of_views {
             self.world.collect_passers(searches.views);
         }
-        let (scene, passers) = (&self.world.scene(needs), &self.world.passers);
-        Searcher { scene, passers, level: self.level, findings: Findings::default() }.run(searches)
-    }
-}
-
-impl Needs {
-    fn of(views: Views) -> Self {
-        Self { cells: views.any_of_cells, tiles: views.usual_radius.is_some() }
-    }
-}
-
-impl World {
-    fn prepare(&mut self, views: Views, needs: Needs) {
-        let Self { rules, bodies, cells, tiles, idle, .. } = self;
-        bodies.settle(|changed| tiles.iter_mut().for_each(|tiles| tiles.note(changed)));
-        if needs.cells {
-            idle.cells = 0;
-            cells.get_or_insert_with(|| CellIndex::new(bodies));
-        }
-        if needs.tiles {
-            idle.tiles = 0;
-            let height = views.usual_radius.unwrap_or(rules.grid.shorter_side());
-            tiles.take_if(|tiles| !tiles.suits(height));
-            tiles
-                .get_or_insert_with(|| TileIndex::new(&rules.grid, height, bodies))
-                .catch_up(bodies);
-        }
-    }
-
-    fn collect_passers(&mut self, views: Views) {
-        if views.any_of_cells && self.rules.allows_plain_views() && !self.has_passers {
-            self.passers.collect(&self.bodies);
-            self.has_passers = true;
-        }
-    }
-
-    /// Only after [`Self::prepare`] for the same needs.
-    fn scene(&self, needs: Needs) -> Scene<'_> {
-        let Self { rules, tiers, bodies, .. } = self;
-        let cells = self.cells.as_ref().filter(|_| needs.cells);
-        let tiles = self.tiles.as_ref().filter(|_| needs.tiles);
-        Scene { rules, tiers, bodies, cells, tiles, beacons: BeaconIndex::new(&rules.grid, bodies) }
-    }
-
-    fn commit(&mut self) {
-        let Self { bodies, cells, tiles, idle, .. } = self;
-        *idle = Needs { cells: idle.cells.saturating_add(1), tiles: idle.tiles.saturating_add(1) };
-        cells.take_if(|_| idle.cells > IDLE_TICKS);
-        tiles.take_if(|_| idle.tiles > IDLE_TICKS);
-        tiles.iter_mut().for_each(|tiles| tiles.commit(bodies.changed()));
-        bodies.commit();
-        self.has_passers = false;
+        let scene =
+            &self.world.scene(TickOrder { views: searches.views, ..TickOrder::default() }, needs);
+        Searcher::new(scene, &self.world.passers, self.level, searches).run()
     }
 }

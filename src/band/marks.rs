@@ -19,12 +19,18 @@ impl Marks {
     #[inline(always)]
     pub fn begin(&mut self, bodies: &Bodies, highest: usize) -> Marking {
         let count = highest as u32 + 1;
-        if self.used.checked_add(count).is_none() {
+        if self.used > u32::MAX / 2 {
             bodies.all().iter().for_each(|body| body.mark.set(0));
             self.used = 0;
         }
         self.used += count;
         Marking { first: self.used - count + 1 }
+    }
+
+    /// More room for the latest marking.
+    #[inline(always)]
+    pub fn extend(&mut self, Marking { first }: Marking, highest: usize) {
+        self.used = self.used.max(first + highest as u32);
     }
 }
 
@@ -42,8 +48,8 @@ impl Marking {
 
 #[test]
 fn marks_stay_void_when_the_numbers_run_out() {
-    let (mut bodies, mut marks) = (Bodies::default(), Marks { used: u32::MAX - 10 });
-    let local = bodies.find_or_add(0, 7);
+    let (mut bodies, mut marks) = (Bodies::default(), Marks { used: u32::MAX / 2 - 10 });
+    let local = bodies.find_or_add(super::protocol::Known { slot: 0, id: 7, old_depth: 0 });
     for _ in 0..8 {
         let marking = marks.begin(&bodies, 2);
         assert_eq!(marking.get(&bodies[local]), None);

@@ -4,17 +4,22 @@
 //! borders: each entity's record says what the band is to do for it.
 
 mod bodies;
+mod cover;
 mod emit;
+mod families;
 mod index;
+mod lending;
 mod lists;
 mod machine;
 mod marks;
 mod pipeline;
 pub(crate) mod protocol;
 mod renumbering;
+mod rosters;
 mod scene;
 mod search;
 mod short_cut;
 mod tick;
+mod world;
 
 pub use machine::Band;

@@ -2,16 +2,16 @@
 
 use crate::{
     collections::buffers::recycle,
-    geometry::{Cell, Extent, Position},
+    geometry::{Area, Cell, Point, Shape},
     model::{
-        EntityId,
-        events::{EventCounts, Page},
+        EntityId, GroupId,
+        events::{Columns, EventCounts, Page, Waits},
         properties::Properties,
-        query::Filter,
+        query::{Filter, Refinement},
     },
     partition::Work,
     sight::{ProfileId, Spot, State},
-    table::{Slot, Step, Views},
+    table::{Kin, Slot, Step, Views},
 };
 use serde::{Deserialize, Serialize};
 use std::{ops::Range, sync::Arc};
@@ -27,24 +27,28 @@ pub struct Request {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Updates {
     /// The band forgets all that it holds.
-    pub starts_over: bool,
+    pub starts_over: Option<FreshStart>,
     pub profiles: Vec<(ProfileId, Properties)>,
     pub steps: Vec<Step>,
     pub records: Vec<Record>,
-    /// The stored lists of the watchers that the band takes over, as of the last tick. They have
-    /// ids, as the band may lack a target that is about to leave.
-    pub lists: Vec<(Slot, Vec<(Slot, EntityId)>)>,
-    /// All that each of these watchers follows.
-    pub follows: Vec<(Slot, Vec<Slot>)>,
+    /// Of the watchers that the band takes over.
+    pub sights: Vec<Sight>,
+    pub ties: Vec<(Slot, Ties)>,
+    pub rosters: Vec<(GroupId, RosterUpdate)>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct FreshStart {
+    pub has_short_cut: bool,
 }
 
 impl Updates {
     /// Roughly the work in it, counted in steps.
     #[inline]
     pub fn weight(&self) -> usize {
-        let others =
-            self.records.len() + self.profiles.len() + self.lists.len() + self.follows.len();
-        self.steps.len() + 16 * others + usize::from(self.starts_over)
+        let Self { starts_over, profiles, steps, records, sights, ties, rosters } = self;
+        let others = records.len() + profiles.len() + sights.len() + ties.len() + rosters.len();
+        steps.len() + 16 * others + usize::from(starts_over.is_some())
     }
 
     /// Empty, for the sake of its memory.
@@ -67,7 +71,104 @@ pub(crate) struct Record {
     /// The last finished tick in which its position changed, or 0.
     pub last_move: u64,
     pub is_refreshed: bool,
+    pub has_jumped: bool,
+    pub kin: Kin,
     pub duty: Duty,
+}
+
+/// An entity of the last tick, with all that its leave needs, as the band may not hold it.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Known {
+    pub slot: Slot,
+    pub id: EntityId,
+    pub old_depth: u8,
+}
+
+/// A watcher's stored list as of the last tick, and what its budgets held back.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Sight {
+    pub watcher: Slot,
+    pub seen: Vec<Known>,
+    pub debts: Debts<Known>,
+}
+
+/// An enter or a move that a budget holds back.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Debt<T> {
+    pub target: T,
+    /// The low bits of the tick in which it fell due.
+    pub since: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Debts<T> {
+    pub enters: Vec<Debt<T>>,
+    pub moves: Vec<Debt<T>>,
+}
+
+impl<T> Default for Debts<T> {
+    fn default() -> Self {
+        Self { enters: Vec::new(), moves: Vec::new() }
+    }
+}
+
+impl<T: Copy> Debts<T> {
+    pub fn is_empty(&self) -> bool {
+        self.enters.is_empty() && self.moves.is_empty()
+    }
+
+    /// With the targets named in another way.
+    pub fn map<U>(&self, mut name: impl FnMut(T) -> U) -> Debts<U> {
+        let [enters, moves] = [&self.enters, &self.moves].map(|debts| {
+            debts.iter().map(|it| Debt { target: name(it.target), since: it.since }).collect()
+        });
+        Debts { enters, moves }
+    }
+}
+
+/// What ties a watcher to others, wherever they are. Every list is sorted.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Ties {
+    /// Those it follows, and the members of its groups that no [`Roster`] has.
+    pub certain: Vec<Slot>,
+    pub hidden: Vec<Slot>,
+    pub sees_in: Vec<GroupId>,
+    pub scouts_for: Vec<GroupId>,
+    /// Those of `sees_in` that have a roster …
+    pub rosters: Vec<GroupId>,
+    /// … and those that showed it theirs at the last tick.
+    pub old_rosters: Vec<GroupId>,
+}
+
+/// What a large group, or one with scouts, shows to the members that see. Every list is sorted.
+///
+/// The first two are the same for all those watchers, and so are kept once and not in each one's
+/// list. They hold only *simple* targets: in no family, with no audience, and hidden from nobody.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Roster {
+    pub members: Arc<[Slot]>,
+    /// What the scouts see, less `members`.
+    pub lent: Arc<[Slot]>,
+    /// What they see that isn't simple. Each watcher tests and lists these itself.
+    pub offered: Arc<[Slot]>,
+}
+
+impl Roster {
+    pub fn shows(&self, target: Slot) -> bool {
+        self.members.binary_search(&target).is_ok() || self.lent.binary_search(&target).is_ok()
+    }
+
+    pub fn shown(&self) -> impl Iterator<Item = Slot> {
+        self.members.iter().chain(&*self.lent).copied()
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum RosterUpdate {
+    /// The last tick's, for a band that lacks it, and who is in that.
+    Start(Roster, Vec<Known>),
+    Now(Roster),
+    End,
 }
 
 /// What a band does for an entity. With none of these, it only holds a copy for others to see.
@@ -87,7 +188,9 @@ pub(crate) struct Duty {
 pub(crate) enum Task {
     #[default]
     None,
-    /// Works out the next tick. A [`Task::Commit`] follows, or else the band starts over.
+    /// In a world with scouts, the first half of the next tick: all but the watchers with rosters.
+    Scout(TickOrder),
+    /// Works out the next tick, or the rest of it. A [`Task::Commit`] follows, or else the band starts over.
     Tick {
         order: TickOrder,
         /// Only there for its memory.
@@ -103,14 +206,21 @@ pub(crate) enum Task {
 pub(crate) struct TickOrder {
     pub number: u64,
     pub max_events: u64,
+    pub columns: Columns,
+    /// Now or at the last tick.
+    pub has_families: bool,
     pub views: Views,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Searches {
     pub stretches: Vec<Stretch>,
     pub others: Vec<Search>,
     pub max_ids: u64,
+    /// Past this many, the band only counts the ids.
+    pub most_kept: u64,
+    /// Always with a [`Search::Nearest`].
+    pub has_points: bool,
     pub views: Views,
 }
 
@@ -123,26 +233,12 @@ pub(crate) struct Stretch {
 }
 
 /// A band answers only for the entities that it owns.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Search {
-    Circle {
-        filter: Filter,
-        centre: Position,
-        radius: f32,
-    },
-    Rect {
-        filter: Filter,
-        min: Position,
-        max: Position,
-    },
-    /// All that the band owns in the space is `within`.
-    Nearest {
-        filter: Filter,
-        centre: Position,
-        count: u32,
-        within: Extent,
-    },
-    /// What a plain view held at the last tick.
+    Cells(Area, Filter, Refinement),
+    Shape(Shape, Filter, Refinement),
+    Nearest(Nearest, Filter, Refinement),
+    /// The *slots* of what a plain view held at the last tick.
     PlainView(Slot),
     /// The *slots* of the watchers whose views, or else the target's beacon, came as far as the
     /// target at the last tick, margins included.
@@ -150,6 +246,13 @@ pub(crate) enum Search {
         target: Spot,
         beacon_span: Option<f32>,
     },
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Nearest {
+    pub centre: Point,
+    pub count: u32,
+    pub radius: f32,
 }
 
 /// A band's answer to a [`Request`].
@@ -161,10 +264,16 @@ pub(crate) enum Answer {
     #[default]
     Done,
     Report(Box<Report>),
+    /// What the band's scouts see, by group. Every list is sorted.
+    Lent(Lent),
     Findings(Findings),
+    /// In place of findings past [`Searches::most_kept`].
+    Counted(u64),
     /// The band gave up, as it alone has too many events or ids.
     TooMuch,
 }
+
+pub(crate) type Lent = Vec<(GroupId, Arc<[Slot]>)>;
 
 /// A band's part of a tick.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -174,6 +283,7 @@ pub(crate) struct Report {
     pub counts: EventCounts,
     pub parts: Vec<Part>,
     pub edits: ListEdits,
+    pub arrears: Arrears,
     /// With `report_watched`: targets, and how many watchers with `wakes` each gained or lost.
     pub wakers: Vec<(Slot, i32)>,
     pub work: Work,
@@ -187,6 +297,9 @@ impl Report {
         recycle(&mut self.edits.edits);
         recycle(&mut self.edits.lost);
         recycle(&mut self.edits.gained);
+        recycle(&mut self.arrears.accounts);
+        recycle(&mut self.arrears.debts);
+        (self.arrears.enters, self.arrears.moves) = Default::default();
         recycle(&mut self.wakers);
         self.work.rows.clear();
         self.work.total = 0;
@@ -200,6 +313,46 @@ pub(crate) struct Part {
     pub watcher: Slot,
     pub left: Vec<Slot>,
     pub entered: Vec<Slot>,
+}
+
+/// All that budgets hold back after a tick. It is written anew each time, as nearly all of it changes.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Arrears {
+    pub accounts: Vec<Account>,
+    /// Each account's enters, and then its moves.
+    pub debts: Vec<Debt<Slot>>,
+    pub enters: Waits,
+    pub moves: Waits,
+}
+
+impl Arrears {
+    pub fn open_account<T: Copy>(
+        &mut self,
+        watcher: Slot,
+        debts: &Debts<T>,
+        slot_of: impl Fn(T) -> Slot,
+    ) {
+        if !debts.is_empty() {
+            let Debts { enters, moves } = debts;
+            self.accounts.push(Account {
+                watcher,
+                enters: enters.len() as u32,
+                moves: moves.len() as u32,
+            });
+            for debts in [enters, moves] {
+                self.debts.extend(
+                    debts.iter().map(|it| Debt { target: slot_of(it.target), since: it.since }),
+                );
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Account {
+    pub watcher: Slot,
+    pub enters: u32,
+    pub moves: u32,
 }
 
 /// What a tick did to the stored lists.
@@ -226,6 +379,6 @@ pub(crate) struct Findings {
     pub stretches: Vec<Range<u32>>,
     /// Where each other search's does.
     pub others: Vec<Range<u32>>,
-    /// The squared distance of each id that [`Search::Nearest`] found, in order.
-    pub distances: Vec<f32>,
+    /// In step with `ids`, with [`Searches::has_points`].
+    pub points: Vec<Point>,
 }

@@ -1,7 +1,8 @@
 //! Now and then a band numbers its entities afresh, by place. Neighbours then lie side by side in
 //! memory, and a walk over the watchers reads it from front to back.
 
-use super::bodies::Local;
+/// An entity's number within one band. Unlike slots, these are dense.
+pub(super) type Local = u32;
 
 /// Entities drift slowly, so this many ticks pass before their drifting leads to new numbers.
 const FEWEST_TICKS: u32 = 256;
@@ -47,7 +48,15 @@ impl Renumbering {
         Self { olds, news }
     }
 
-    pub fn apply_to(&self, locals: &[Local]) -> Vec<Local> {
-        locals.iter().map(|&old| self.news[old as usize]).collect()
+    #[inline]
+    pub fn of(&self, old: Local) -> Local {
+        self.news[old as usize]
+    }
+
+    /// For a table that is by number.
+    pub fn reorder<T: Clone>(&self, table: &mut Vec<T>) {
+        let mut reordered = Vec::with_capacity(self.olds.len() + self.olds.len() / 16);
+        reordered.extend(self.olds.iter().map(|&old| table[old as usize].clone()));
+        *table = reordered;
     }
 }

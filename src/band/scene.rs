@@ -1,19 +1,30 @@
 //! What the stages of a tick read, and the change that they write.
 
 use super::{
-    bodies::{Bodies, Local},
-    index::{BeaconIndex, CellIndex, TileIndex},
+    bodies::Bodies,
+    cover::Drift,
+    families::Families,
+    index::{ArrivalIndex, BeaconIndex, CellIndex, TileIndex},
+    protocol::TickOrder,
+    renumbering::Local,
+    rosters::Rosters,
 };
 use crate::{model::rules::Rules, sight::Tiers};
 
 /// A band's world, with every index that its views need up to date.
 pub(super) struct Scene<'a> {
     pub rules: &'a Rules,
+    pub order: TickOrder,
+    pub has_short_cut: bool,
     pub tiers: &'a Tiers,
     pub bodies: &'a Bodies,
+    pub families: &'a Families,
+    pub rosters: &'a Rosters,
+    pub drift: &'a Drift,
     pub cells: Option<&'a CellIndex>,
     pub tiles: Option<&'a TileIndex>,
     pub beacons: BeaconIndex<'a>,
+    pub arrivals: ArrivalIndex<'a>,
 }
 
 impl<'a> Scene<'a> {
@@ -34,12 +45,27 @@ pub(super) struct Draft {
     pub left: Vec<Local>,
     pub entered: Vec<Local>,
     pub moved: Vec<Local>,
+    pub jumped: Vec<Local>,
 }
 
 impl Draft {
     #[inline(always)]
     pub fn len(&self) -> usize {
-        self.left.len() + self.entered.len() + self.moved.len()
+        self.left.len() + self.entered.len() + self.moved.len() + self.jumped.len()
+    }
+
+    /// Makes it the change of a watcher that is told all anew, or nothing.
+    pub fn restart(
+        &mut self,
+        stayed: impl Iterator<Item = Local> + Clone,
+        was_told: bool,
+        is_told: bool,
+    ) {
+        for (list, is_wanted) in [(&mut self.left, was_told), (&mut self.entered, is_told)] {
+            if is_wanted { list.extend(stayed.clone()) } else { list.clear() }
+        }
+        self.moved.clear();
+        self.jumped.clear();
     }
 
     #[inline(always)]
@@ -47,5 +73,6 @@ impl Draft {
         self.left.clear();
         self.entered.clear();
         self.moved.clear();
+        self.jumped.clear();
     }
 }

@@ -1,62 +1,128 @@
 //! A band's answers to queries.
 
 use super::{
-    bodies::{Body, Local},
-    protocol::{Findings, Search, Searches, Stretch},
+    emit,
+    index::{ANYONE, Block},
+    protocol::{Answer, Findings, Nearest, Search, Searches, Stretch},
+    renumbering::Local,
     scene::{Draft, Scene},
     short_cut::{self, Passers},
 };
 use crate::{
-    collections::bits::ones,
-    geometry::{Cell, Extent, Position, Site},
-    model::{EntityId, properties::Beacon, query::Filter},
-    sight::{Spot, kernel::LANES},
+    collections::bits::{Bits, ones},
+    geometry::{Cell, Extent, Point, Shape, Site},
+    model::{
+        EntityId,
+        query::{Filter, Refinement},
+    },
+    sight::{
+        Spot,
+        kernel::{LANES, Mask, on_layers},
+    },
     table::Slot,
 };
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, Simd, dispatch};
+use std::{cmp::Reverse, collections::BinaryHeap};
 
 pub(super) struct Searcher<'a> {
-    pub scene: &'a Scene<'a>,
-    pub passers: &'a Passers,
-    pub level: Level,
-    pub findings: Findings,
+    scene: &'a Scene<'a>,
+    passers: &'a Passers,
+    level: Level,
+    searches: &'a Searches,
+    findings: Findings,
+    /// The ids that were found and not kept.
+    counted: u64,
+    nearest: Kept,
 }
 
-impl Searcher<'_> {
-    /// `None` if there are more than `max_ids`.
-    pub fn run(mut self, searches: &Searches) -> Option<Findings> {
-        self.stretches(&searches.stretches, searches.max_ids)?;
-        let mut ids = std::mem::take(&mut self.findings.ids);
-        for &search in &searches.others {
-            let start = ids.len() as u32;
-            match search {
-                Search::Circle { filter, centre, radius } => {
-                    self.in_circle(filter, centre, radius, |body| ids.push(body.id));
-                }
-                Search::Rect { filter, min, max } => self.in_rect(filter, min, max, &mut ids),
-                Search::Nearest { filter, centre, count, within } => {
-                    self.nearest(filter, centre, count as usize, within, &mut ids);
-                }
-                Search::PlainView(watcher) => self.plain_view(watcher, &mut ids),
-                Search::WatchersNear { target, beacon_span } => {
-                    self.watchers_near(&target, beacon_span, searches.views.widest, &mut ids);
-                }
-            }
-            if ids.len() as u64 > searches.max_ids {
-                return None;
-            }
-            self.findings.others.push(start..ids.len() as u32);
-        }
-        Some(Findings { ids, ..self.findings })
+impl<'a> Searcher<'a> {
+    pub fn new(
+        scene: &'a Scene<'a>,
+        passers: &'a Passers,
+        level: Level,
+        searches: &'a Searches,
+    ) -> Self {
+        let (findings, counted, nearest) = Default::default();
+        Self { scene, passers, level, searches, findings, counted, nearest }
     }
 
-    /// Overlapping stretches share their ids.
-    fn stretches(&mut self, stretches: &[Stretch], max_ids: u64) -> Option<()> {
-        let (bodies, Findings { ids, stretches: ranges, .. }) =
-            (self.scene.bodies, &mut self.findings);
+    pub fn run(mut self) -> Answer {
+        let Searches { stretches, others, max_ids, most_kept, .. } = self.searches;
+        if self.stretches(stretches).is_none() {
+            return Answer::TooMuch;
+        }
+        let shared = self.findings.ids.len();
+        dispatch!(self.level, simd => for search in others {
+            let start = self.findings.ids.len();
+            self.search(simd, search);
+            let Findings { ids, points, others, .. } = &mut self.findings;
+            others.push(start as u32..ids.len() as u32);
+            if self.counted > 0 || (ids.len() - shared) as u64 > *most_kept {
+                self.counted += (ids.len() - shared) as u64;
+                ids.truncate(shared);
+                points.truncate(shared);
+            }
+            if self.counted > *max_ids {
+                break;
+            }
+        });
+        if self.counted > 0 {
+            Answer::Counted(self.counted)
+        } else {
+            Answer::Findings(self.findings)
+        }
+    }
+
+    #[inline(always)]
+    fn search<S: Simd>(&mut self, simd: S, search: &Search) {
+        match *search {
+            Search::Cells(ref area, filter, refinement) => {
+                self.scene
+                    .cells()
+                    .visit(filter.space, area, |it| self.members(it, filter, &refinement));
+            }
+            Search::Shape(shape, filter, refinement) => {
+                self.in_shape(simd, shape, filter, refinement)
+            }
+            Search::Nearest(nearest, filter, refinement) => {
+                self.nearest(simd, nearest, filter, refinement)
+            }
+            Search::PlainView(watcher) => self.plain_view(simd, watcher),
+            Search::WatchersNear { target, beacon_span } => {
+                self.watchers_near(simd, &target, beacon_span)
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn keep(&mut self, local: Local, name: u64) {
+        self.findings.ids.push(name);
+        if self.searches.has_points {
+            self.findings.points.push(self.scene.bodies[local].point);
+        }
+    }
+
+    #[inline(always)]
+    fn members(&mut self, members: &[Local], filter: Filter, refinement: &Refinement) {
+        let bodies = self.scene.bodies;
+        // A cell's members have one owner.
+        if members.first().is_some_and(|&first| bodies.detail(first).duty.owns) {
+            for &local in members {
+                let id = bodies.ids()[local as usize];
+                if filter.passes(bodies.layers()[local as usize])
+                    && (refinement.is_none() || refinement.passes(id, bodies[local].point.z))
+                {
+                    self.keep(local, id);
+                }
+            }
+        }
+    }
+
+    /// Overlapping stretches share their ids. `None` if even so there are too many.
+    fn stretches(&mut self, stretches: &[Stretch]) -> Option<()> {
         let mut order: Vec<_> = stretches.iter().map(sort_key).zip(0u32..).collect();
         order.sort_unstable_by_key(|&(key, _)| key);
-        ranges.resize(stretches.len(), 0..0);
+        self.findings.stretches.resize(stretches.len(), 0..0);
         // The run of adjacent cells written last: its first cell, and where each starts and the last ends.
         let mut run: Option<(Filter, Cell)> = None;
         let mut cuts: Vec<u32> = Vec::new();
@@ -68,131 +134,202 @@ impl Searcher<'_> {
             };
             let (_, start) = run.filter(continues).unwrap_or_else(|| {
                 cuts.clear();
-                cuts.push(ids.len() as u32);
+                cuts.push(self.findings.ids.len() as u32);
                 *run.insert((filter, first))
             });
             let offset = (first.column - start.column) as usize;
             while cuts.len() <= offset + cells as usize {
                 let cell = Cell { column: start.column + cuts.len() as u32 - 1, ..start };
                 let members = self.scene.cells().members(Site { space: filter.space, cell });
-                let members = members.iter().map(|&member| &bodies[member]);
-                ids.extend(members.filter(|body| passes(body, filter)).map(|body| body.id));
-                cuts.push(ids.len() as u32);
+                self.members(members, filter, &Refinement::default());
+                cuts.push(self.findings.ids.len() as u32);
             }
-            ranges[place as usize] = cuts[offset]..cuts[offset + cells as usize];
-            if ids.len() as u64 > max_ids {
+            self.findings.stretches[place as usize] = cuts[offset]..cuts[offset + cells as usize];
+            if self.findings.ids.len() as u64 > self.searches.max_ids {
                 return None;
             }
         }
         Some(())
     }
 
-    fn in_circle(
-        &self,
-        filter: Filter,
-        centre: Position,
-        radius: f32,
-        mut found: impl FnMut(&Body),
-    ) {
-        let extent = Extent::point(centre).grown(radius);
-        dispatch!(self.level, simd => self.scene.tiles().visit(filter.space, extent, #[inline(always)] |blocks| {
-            for block in blocks {
-                for lane in ones(block.at.within(simd, radius, centre).into()) {
-                    let body = &self.scene.bodies[block.locals[lane as usize]];
-                    if passes(body, filter) {
-                        found(body);
+    #[inline(always)]
+    fn in_shape<S: Simd>(&mut self, simd: S, shape: Shape, filter: Filter, refinement: Refinement) {
+        let (scene, extent, distance) =
+            (self.scene, shape.extent(), self.scene.rules.view.distance);
+        let is_plain_circle = matches!(shape, Shape::Circle { .. })
+            && distance == Default::default()
+            && refinement.is_none();
+        scene.tiles().visit(
+            filter.space,
+            extent,
+            #[inline(always)]
+            |blocks| {
+                for block in blocks {
+                    let inside = match shape {
+                        Shape::Circle { centre, radius } => {
+                            block.at.within(simd, radius * radius, centre.at)
+                        }
+                        _ => block.at.inside(simd, extent),
+                    };
+                    let inside = inside & block.owned & passing(simd, filter, &block.layers);
+                    if self.counted > 0 && is_plain_circle {
+                        self.counted += u64::from(inside.count_ones());
+                        continue;
+                    }
+                    for local in ones(inside.into()).map(|lane| block.locals[lane as usize % LANES])
+                    {
+                        let body = &scene.bodies[local];
+                        if is_plain_circle
+                            || shape.holds(body.point, distance)
+                                && refinement.passes(body.id, body.point.z)
+                        {
+                            self.keep(local, body.id);
+                        }
                     }
                 }
-            }
-        }));
+            },
+        );
     }
 
-    fn in_rect(&self, filter: Filter, min: Position, max: Position, ids: &mut Vec<EntityId>) {
-        self.scene.tiles().visit(filter.space, Extent { min, max }, |blocks| {
-            for (block, lane) in
-                blocks.iter().flat_map(|block| (0..LANES).map(move |lane| (block, lane)))
+    /// Opens the pyramid's squares, nearest first, until the next is beyond all that are kept.
+    #[inline(always)]
+    fn nearest<S: Simd>(
+        &mut self,
+        simd: S,
+        nearest: Nearest,
+        filter: Filter,
+        refinement: Refinement,
+    ) {
+        let (Nearest { centre, count, radius }, scene, tiles) =
+            (nearest, self.scene, self.scene.tiles());
+        let kept = std::mem::take(&mut self.nearest);
+        let mut race = Race {
+            scene,
+            centre,
+            count: count as usize,
+            filter,
+            refinement,
+            kept,
+            bound: radius * radius,
+        };
+        if radius <= tiles.radius() {
+            tiles.visit(
+                filter.space,
+                Extent::point(centre.at).grown(radius),
+                #[inline(always)]
+                |blocks| {
+                    for block in blocks {
+                        race.offer(simd, block);
+                    }
+                },
+            );
+        } else {
+            let mut squares = BinaryHeap::with_capacity(64);
+            squares.push(Reverse((0, tiles.pyramid().top(filter.space))));
+            while let Some(Reverse((_, square))) =
+                squares.pop().filter(|it| it.0.0 <= race.bound.to_bits())
             {
-                let at = block.at.get(lane);
-                if (min.x..max.x).contains(&at.x) && (min.y..max.y).contains(&at.y) {
-                    let body = &self.scene.bodies[block.locals[lane]];
-                    ids.extend(passes(body, filter).then_some(body.id));
+                if square.level == 0 {
+                    for block in tiles.blocks_from(square.site, centre.at.x) {
+                        race.offer(simd, block);
+                    }
+                    continue;
+                }
+                for part in tiles.pyramid().parts(square, filter.layers.map_or(ANYONE, u64::from)) {
+                    let gap = centre.at.distance_squared(tiles.extent_of(part).nearest(centre.at));
+                    squares.extend((gap <= race.bound).then_some(Reverse((gap.to_bits(), part))));
                 }
             }
-        });
-    }
-
-    /// Searches ever wider circles, starting where the band's entities do, until one holds enough.
-    fn nearest(
-        &mut self,
-        filter: Filter,
-        centre: Position,
-        count: usize,
-        within: Extent,
-        ids: &mut Vec<EntityId>,
-    ) {
-        let distance_to = |at| centre.distance_squared(at).sqrt();
-        let (gap, all) =
-            (distance_to(within.nearest(centre)), distance_to(within.farthest(centre)));
-        let mut beyond = self.scene.tiles().height() / 2.0;
-        let mut found: Vec<(f32, EntityId)> = Vec::new();
-        while found.len() < count {
-            let radius = if gap + beyond < all { gap + beyond } else { f32::INFINITY };
-            found.clear();
-            self.in_circle(filter, centre, radius, |body| {
-                found.push((body.spot.at.distance_squared(centre), body.id));
-            });
-            if radius.is_infinite() {
-                break;
-            }
-            beyond *= 2.0;
         }
-        if count < found.len() {
-            found.select_nth_unstable_by(count, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-            found.truncate(count);
-        }
-        self.findings.distances.extend(found.iter().map(|&(distance, _)| distance));
-        ids.extend(found.iter().map(|&(_, id)| id));
+        race.kept.drain().for_each(|(_, id, local)| self.keep(local, id));
+        self.nearest = race.kept;
     }
 
     /// What a view held is what it would leave if it were taken away.
-    fn plain_view(&self, watcher: Slot, ids: &mut Vec<EntityId>) {
+    #[inline(always)]
+    fn plain_view<S: Simd>(&mut self, simd: S, watcher: Slot) {
         let (bodies, mut draft) = (self.scene.bodies, Draft::default());
-        let Some(local) = bodies.find(watcher).filter(|&it| bodies[it].duty.owned) else { return };
+        let Some(local) = bodies.find(watcher).filter(|&it| bodies.detail(it).duty.owned) else {
+            return;
+        };
         let eye = bodies.old(local).map(|old| bodies.eye(&old));
-        dispatch!(self.level, simd => {
-            short_cut::change(simd, self.scene, self.passers, local, [eye.as_ref(), None], &mut draft)
-        });
-        ids.extend(draft.left.iter().map(|&target| bodies[target].id));
+        let around = (self.passers, &mut Default::default());
+        short_cut::change(simd, self.scene, around, local, [eye.as_ref(), None], &mut draft);
+        emit::cancel(&mut Bits::default(), &mut draft);
+        draft.left.iter().for_each(|&target| self.keep(target, bodies[target].slot.into()));
     }
 
-    fn watchers_near(
-        &self,
-        target: &Spot,
-        beacon_span: Option<f32>,
-        widest: f32,
-        slots: &mut Vec<u64>,
-    ) {
+    #[inline(always)]
+    fn watchers_near<S: Simd>(&mut self, simd: S, target: &Spot, beacon_span: Option<f32>) {
         let (bodies, tiles) = (self.scene.bodies, self.scene.tiles());
         let comes_as_far = |local: Local| {
             bodies.old(local).map(|old| bodies.eye(&old)).is_some_and(|eye| {
-                let is_lit = |span| eye.sees_beacon(target, Beacon::Within(span), false);
-                eye.has_in_view(target, true) || beacon_span.is_some_and(is_lit)
+                let is_lit = |span| eye.can_see(target) && eye.is_within(span, target.point, false);
+                eye.has_in_view(target, true)
+                    || eye.profile.watches() && beacon_span.is_some_and(is_lit)
             })
         };
-        let reach = widest.max(beacon_span.unwrap_or(0.0)) + tiles.longest_step();
-        tiles.visit(target.space, Extent::point(target.at).grown(reach), |blocks| {
-            for (block, lane) in
-                blocks.iter().flat_map(|block| (0..LANES).map(move |lane| (block, lane)))
-            {
-                let local = block.locals[lane];
-                if block.was.get(lane).is_finite()
-                    && bodies[local].duty.owned
-                    && comes_as_far(local)
-                {
-                    slots.push(bodies[local].slot.into());
+        let reach = self.searches.views.widest.max(beacon_span.unwrap_or(0.0));
+        let extent = Extent::point(target.point.at).grown(reach);
+        tiles.visit(
+            target.space,
+            extent.grown(tiles.longest_step()),
+            #[inline(always)]
+            |blocks| {
+                for block in blocks {
+                    for local in ones(block.was.inside(simd, extent).into())
+                        .map(|it| block.locals[it as usize % LANES])
+                    {
+                        if bodies.detail(local).duty.owned && comes_as_far(local) {
+                            self.keep(local, bodies[local].slot.into());
+                        }
+                    }
                 }
+            },
+        );
+    }
+}
+
+/// A search for the nearest, while it runs.
+struct Race<'a> {
+    scene: &'a Scene<'a>,
+    centre: Point,
+    count: usize,
+    filter: Filter,
+    refinement: Refinement,
+    kept: Kept,
+    /// Nothing beyond this squared distance can be kept.
+    bound: f32,
+}
+
+/// The nearest so far, the farthest of them on top: squared distances as bits, ids and locals.
+type Kept = BinaryHeap<(u32, EntityId, Local)>;
+
+impl Race<'_> {
+    #[inline(always)]
+    fn offer<S: Simd>(&mut self, simd: S, block: &Block) {
+        let Self { scene, centre, count, filter, refinement, kept, bound } = self;
+        let near = block.at.within(simd, *bound, centre.at)
+            & block.owned
+            & passing(simd, *filter, &block.layers);
+        for local in ones(near.into()).map(|lane| block.locals[lane as usize % LANES]) {
+            let body = &scene.bodies[local];
+            let distance = centre.distance_squared(body.point, scene.rules.view.distance);
+            if distance <= *bound && refinement.passes(body.id, body.point.z) {
+                kept.push((distance.to_bits(), body.id, local));
+                (kept.len() > *count).then(|| kept.pop());
+                let last = kept.peek().filter(|_| kept.len() == *count);
+                *bound = last.map_or(*bound, |last| f32::from_bits(last.0));
             }
-        });
+        }
+    }
+}
+
+#[inline(always)]
+fn passing<S: Simd>(simd: S, filter: Filter, layers: &[u32; LANES]) -> Mask {
+    match filter.layers {
+        Some(wanted) => on_layers(simd, layers, wanted),
+        None => Mask::MAX,
     }
 }
 
@@ -202,9 +339,4 @@ fn sort_key(&Stretch { filter, first, .. }: &Stretch) -> u128 {
     (layers << 32 | u128::from(filter.space)) << 48
         | u128::from(first.row) << 24
         | u128::from(first.column)
-}
-
-#[inline]
-fn passes(body: &Body, filter: Filter) -> bool {
-    body.duty.owns && filter.layers.is_none_or(|layers| body.spot.layers & layers != 0)
 }

@@ -81,7 +81,6 @@ impl NinegridProperties {
         let beacon = self.given(NINEGRID_HAS_BEACON, "beacon", self.beacon)?;
         let limit = self.given(NINEGRID_HAS_LIMIT, "limit", self.limit)?;
         Ok(Update {
-            place: None,
             view: view.map(NinegridView::to_view).transpose()?,
             space: self.given(NINEGRID_HAS_SPACE, "space", self.space)?,
             layers: self.given(NINEGRID_HAS_LAYERS, "layers", self.layers)?,
@@ -89,7 +88,7 @@ impl NinegridProperties {
             beacon: beacon.map(NinegridBeacon::to_beacon).transpose()?,
             limit: limit.map(|limit| (limit != NINEGRID_NO_LIMIT).then_some(limit)),
             wakes: self.given(NINEGRID_HAS_WAKES, "wakes", self.wakes)?.map(|wakes| wakes != 0),
-            moves: None,
+            ..Update::new()
         })
     }
 

@@ -171,7 +171,7 @@ pub unsafe extern "C" fn ninegrid_get(
         let engine = required(engine, "engine")?;
         let out = required(ptr::NonNull::new(out), "out")?;
         check_size::<NinegridEntity>(size)?;
-        let Entity { id, position, gid, properties } = engine.handle.get(id)?;
+        let Entity { id, position, gid, properties, .. } = engine.handle.get(id)?;
         let position = NinegridPosition { x: position.x, y: position.y };
         // Members that only a later header has read as zero.
         unsafe { out.cast::<u8>().write_bytes(0, size) };

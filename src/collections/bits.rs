@@ -4,6 +4,7 @@ use super::buffers;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Bits {
+    /// Only as many as the highest number since it was last cleared needs.
     words: Vec<u64>,
 }
 
@@ -46,7 +47,7 @@ impl Bits {
     }
 
     pub fn clear(&mut self) {
-        self.words.fill(0);
+        self.words.clear();
     }
 
     pub fn is_empty(&self) -> bool {

@@ -30,6 +30,18 @@ pub(crate) fn push_if<T: Copy>(list: &mut Vec<T>, item: T, wanted: bool) {
     list.truncate(len);
 }
 
+/// `retain`, without such a branch.
+#[inline(always)]
+pub(crate) fn keep_if<T: Copy>(list: &mut Vec<T>, mut is_wanted: impl FnMut(T) -> bool) {
+    let mut len = 0;
+    for index in 0..list.len() {
+        let item = list[index];
+        list[len] = item;
+        len += usize::from(is_wanted(item));
+    }
+    list.truncate(len);
+}
+
 /// Appends to one of very many short lists, whose memory stays close to what they hold.
 #[inline]
 pub(crate) fn extend_snugly<T: Copy>(list: &mut Vec<T>, items: &[T]) {
@@ -37,7 +49,14 @@ pub(crate) fn extend_snugly<T: Copy>(list: &mut Vec<T>, items: &[T]) {
         list.reserve_exact(items.len() + list.len() / 8 + 4);
     }
     list.extend_from_slice(items);
-    list.shrink_to(if list.is_empty() { 0 } else { 2 * list.len() + 16 });
+}
+
+/// Gives back what such a list no longer needs.
+#[inline]
+pub(crate) fn trim<T>(list: &mut Vec<T>) {
+    if list.is_empty() || list.capacity() > 2 * list.len() + 16 {
+        list.shrink_to(list.len() + list.len() / 4);
+    }
 }
 
 /// Makes room in a long-lived table, growing it by an eighth where `Vec` would double it.
@@ -55,6 +74,17 @@ pub(crate) fn entry<T: Clone>(table: &mut Vec<T>, index: usize, vacant: T) -> &m
         grow(table, index + 1, vacant);
     }
     &mut table[index]
+}
+
+/// Sets the entry at `index`, which is at most one past the table's last.
+#[inline]
+pub(crate) fn put<T>(table: &mut Vec<T>, index: usize, value: T) {
+    if index == table.len() {
+        reserve_gently(table, 1);
+        table.push(value);
+    } else {
+        table[index] = value;
+    }
 }
 
 #[cold]

@@ -3,3 +3,4 @@
 pub(crate) mod bits;
 pub(crate) mod buffers;
 pub(crate) mod prefetch;
+pub(crate) mod sorted;

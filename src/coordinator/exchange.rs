@@ -1,14 +1,19 @@
 //! The requests that wait to be sent, and the questions that bands have yet to answer.
 
-use crate::band::protocol::{Answer, Report, Request, Searches, Task, TickOrder, Updates};
+use crate::band::protocol::{
+    Answer, FreshStart, Report, Request, Searches, Task, TickOrder, Updates,
+};
 use std::{collections::VecDeque, mem, sync::Arc};
 
+/// Updates go out in chunks of about this weight, so that bands work while the rest is routed.
+pub(super) const CHUNK_WEIGHT: usize = 8192;
 /// How many emptied buffers are kept for each band.
 const SPARES: usize = 8;
 
 /// A task that has an answer. It is kept until then, in case the band has to be asked again.
 #[derive(Clone)]
 pub(super) enum Question {
+    Scout(TickOrder),
     Tick(TickOrder),
     Search(Arc<Searches>),
 }
@@ -18,7 +23,7 @@ enum Line {
     #[default]
     Idle,
     Asked(Question),
-    Answered(Answer),
+    Answered(Question, Answer),
 }
 
 pub(super) struct Exchange {
@@ -57,9 +62,17 @@ impl Exchange {
         }
     }
 
+    #[inline]
+    pub fn post_if_full(&mut self, band: usize) {
+        if self.outboxes[band].weight() >= 2 * CHUNK_WEIGHT {
+            self.post(band, Task::None);
+        }
+    }
+
     /// Posts a band's outbox, with a question if there is one.
     pub fn ask(&mut self, band: usize, question: Option<Question>) {
         let task = match question.clone() {
+            Some(Question::Scout(order)) => Task::Scout(order),
             Some(Question::Tick(order)) => {
                 Task::Tick { order, spare: self.spare_reports[band].take().unwrap_or_default() }
             }
@@ -71,9 +84,9 @@ impl Exchange {
     }
 
     /// Drops what waits for a band that has to start over, and gives the question that it owes.
-    pub fn recall(&mut self, band: usize) -> Option<Question> {
+    pub fn recall(&mut self, band: usize, start: FreshStart) -> Option<Question> {
         self.posted.retain(|&(to, _)| to != band);
-        self.outboxes[band] = Updates { starts_over: true, ..Updates::default() };
+        self.outboxes[band] = Updates { starts_over: Some(start), ..Updates::default() };
         if let Line::Asked(question) = &self.lines[band] { Some(question.clone()) } else { None }
     }
 
@@ -83,8 +96,10 @@ impl Exchange {
     }
 
     pub fn hear(&mut self, band: usize, answer: Answer, emptied: Updates) {
-        if !matches!(answer, Answer::Done) {
-            self.lines[band] = Line::Answered(answer);
+        if let Line::Asked(question) = &self.lines[band]
+            && !matches!(answer, Answer::Done)
+        {
+            self.lines[band] = Line::Answered(question.clone(), answer);
         }
         if self.spare_updates.len() < SPARES * self.lines.len() {
             self.spare_updates.push(emptied);
@@ -95,12 +110,30 @@ impl Exchange {
         self.lines.iter().position(|line| matches!(line, Line::Asked(_)))
     }
 
+    pub fn answers(&self) -> impl Iterator<Item = &Answer> {
+        self.lines.iter().filter_map(|line| {
+            if let Line::Answered(_, answer) = line { Some(answer) } else { None }
+        })
+    }
+
+    /// Asks the bands that have only counted their findings for the findings themselves.
+    pub fn search_in_full(&mut self) {
+        for band in 0..self.lines.len() {
+            if let Line::Answered(Question::Search(searches), Answer::Counted(_)) =
+                &self.lines[band]
+            {
+                let searches = Searches { most_kept: u64::MAX, ..Searches::clone(searches) };
+                self.ask(band, Some(Question::Search(Arc::new(searches))));
+            }
+        }
+    }
+
     /// By band. One that wasn't asked gives [`Answer::Done`].
     pub fn take_answers(&mut self) -> Vec<Answer> {
         let answer = |line: &mut Line| match mem::take(line) {
             Line::Idle => Answer::Done,
             Line::Asked(_) => unreachable!("a call is finished only once no band is awaited"),
-            Line::Answered(answer) => answer,
+            Line::Answered(_, answer) => answer,
         };
         self.lines.iter_mut().map(answer).collect()
     }

@@ -2,24 +2,31 @@
 
 use super::{backlog::Backlog, router::Router, world::World};
 use crate::{
-    collections::buffers::Map,
-    geometry::{Cell, Position},
-    model::{EntityId, properties::Properties},
+    band::protocol::{Arrears, Debts, Roster},
+    collections::{buffers::Map, sorted},
+    geometry::{Cell, Point},
+    model::{EntityId, GroupId, properties::Properties, rules::Rules},
     partition::Layout,
-    sight::{Eye, Spot, State},
-    table::Slot,
+    sight::State,
+    table::{Slot, Tie, When},
 };
 
+/// Entities go by their places in `entities`. Every list of them, or of pairs, is sorted.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Image {
     pub tick: u64,
+    /// With it, what plain views held may be left out of `seen`.
+    pub has_short_cut: bool,
     pub profiles: Vec<Properties>,
     /// Those that were there at the last tick come first.
     pub entities: Vec<EntityImage>,
-    pub old_follows: Vec<Pair>,
-    pub follows: Vec<Pair>,
-    /// Who saw whom at the last tick. What plain views held may be left out.
+    /// By [`Tie`].
+    pub old_ties: [Vec<Pair<u64>>; Tie::ALL.len()],
+    pub ties: [Vec<Pair<u64>>; Tie::ALL.len()],
+    /// Who had whom in sight at the last tick, but for what `rosters` showed.
     pub seen: Vec<Pair>,
+    pub rosters: Vec<(GroupId, Roster)>,
+    pub debts: Vec<(u32, Debts<u32>)>,
     pub backlog: Backlog,
 }
 
@@ -31,30 +38,33 @@ pub(crate) struct EntityImage {
     pub old: Option<Placed>,
     pub new: Option<Placed>,
     pub is_refreshed: bool,
+    pub was_told_to_jump: bool,
     pub last_move: u64,
-    /// How many watchers kept it awake at the last tick.
+    /// How many watchers and rosters kept it awake at the last tick.
     pub wakers: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Placed {
-    pub at: Position,
+    pub point: Point,
     pub cell: Cell,
     /// A place in [`Image::profiles`].
     pub profile: u32,
 }
 
-/// Two places in [`Image::entities`]. Lists of pairs are sorted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Pair {
-    pub watcher: u32,
-    pub target: u32,
-}
+/// An entity, and another or a group.
+pub(crate) type Pair<T = u32> = (u32, T);
 
 impl Image {
+    pub fn empty(rules: &Rules) -> Self {
+        Self { has_short_cut: rules.allows_plain_views(), ..Self::default() }
+    }
+
     /// With no backlog.
-    pub(super) fn of(World { tick, table, sights }: &World) -> Self {
-        let (entities, mut image) = (&table.entities, Self { tick: *tick, ..Self::default() });
+    pub(super) fn of(World { tick, table, groups, sights, ledger }: &World) -> Self {
+        let entities = &table.entities;
+        let mut image =
+            Self { tick: *tick, has_short_cut: entities.profiles.has_short_cut, ..Self::default() };
         let existed = entities.slots().filter(|&slot| entities.old(slot).is_some());
         let added =
             entities.slots().filter(|&it| entities.old(it).is_none() && entities.now(it).is_some());
@@ -67,28 +77,54 @@ impl Image {
                         image.profiles.push(table.properties(&state));
                         image.profiles.len() as u32 - 1
                     });
-                Placed { at: state.at, cell: state.cell, profile }
+                Placed { point: state.point, cell: state.cell, profile }
             };
-            let (old, new) =
-                (entities.old(slot).map(&mut placed), entities.now(slot).map(&mut placed));
-            let (id, is_refreshed) = (entities.id(slot), entities.is_refreshed(slot));
-            let (last_move, wakers) = (entities.last_move(slot), sights.wakers(slot));
-            image.entities.push(EntityImage { id, old, new, is_refreshed, last_move, wakers });
+            image.entities.push(EntityImage {
+                id: entities.id(slot),
+                old: entities.old(slot).map(&mut placed),
+                new: entities.now(slot).map(&mut placed),
+                is_refreshed: entities.is_refreshed(slot),
+                was_told_to_jump: entities.was_told_to_jump(slot),
+                last_move: entities.last_move(slot),
+                wakers: sights.wakers(slot),
+            });
             places[slot as usize] = place;
         }
-        let pair = |watcher: Slot, target: Slot| Pair {
-            watcher: places[watcher as usize],
-            target: places[target as usize],
-        };
-        for slot in slots {
-            image.seen.extend(sights.list(slot).iter().map(|&target| pair(slot, target)));
-            image.old_follows.extend(table.follows.old_followers_of(slot).map(|it| pair(it, slot)));
-            if entities.now(slot).is_some() {
-                image.follows.extend(table.follows.followers_of(slot).map(|it| pair(it, slot)));
-            }
+
+        let place = |slot: Slot| places[slot as usize];
+        for &slot in &slots {
+            image.seen.extend(sights.list(slot).iter().map(|&target| (place(slot), place(target))));
+            let debts = Some(ledger.debts(slot)).filter(|debts| !debts.is_empty());
+            image.debts.extend(debts.map(|debts| (place(slot), debts.map(place))));
         }
-        for pairs in [&mut image.old_follows, &mut image.follows, &mut image.seen] {
-            pairs.sort_unstable();
+        image.seen.sort_unstable();
+        for (ties, when) in [(&mut image.old_ties, When::LastTick), (&mut image.ties, When::Now)] {
+            *ties = Tie::ALL.map(|tie| {
+                let pairs =
+                    slots.iter().filter(|&&slot| table.ties.has_any(slot)).flat_map(|&slot| {
+                        table.ties[tie].keys_of(slot, when).filter_map(move |key| {
+                            match tie.has_target() {
+                                true if when == When::Now
+                                    && entities.now(key as Slot).is_none() =>
+                                {
+                                    None
+                                }
+                                true => Some((place(slot), place(key as Slot).into())),
+                                false => Some((place(slot), key)),
+                            }
+                        })
+                    });
+                sorted::set_of(pairs)
+            });
+        }
+        for id in sorted::set_of(groups.all.keys().copied()) {
+            let places = |slots: &[Slot]| slots.iter().map(|&slot| place(slot)).collect();
+            let roster = |it: &Roster| Roster {
+                members: places(&it.members),
+                lent: places(&it.lent),
+                ..Roster::default()
+            };
+            image.rosters.extend(groups.old_roster(id).map(|it| (id, roster(it))));
         }
         image
     }
@@ -101,45 +137,65 @@ impl Image {
         router: &mut Router,
         lay_out: impl FnOnce(&Router) -> Layout,
     ) {
-        let World { tick, table, sights } = world;
-        let properties = |placed: Placed| &self.profiles[placed.profile as usize];
-        for entity in &self.entities {
-            if let Some(old) = entity.old {
-                let slot = table.insert(entity.id, old.at, old.cell, properties(old));
-                table.entities.set_last_move(slot, entity.last_move);
-                sights.count_wakers(&[(slot, entity.wakers as i32)]);
+        self.fill_last_tick(world);
+        router.commit(self.tick, &mut world.table);
+        router.lay_out(lay_out(router), &mut world.table);
+        for &(watcher, target) in &self.seen {
+            if !(self.has_short_cut && world.had_in_plain_view(watcher, &world.old_spot(target))) {
+                world.sights.list_mut(watcher).push(target);
             }
         }
-        sights.settle_wakers(|_, _| {});
-        self.old_follows.iter().for_each(|pair| table.set_follow(pair.watcher, pair.target, true));
-        *tick = self.tick;
-        router.commit(*tick, table);
-        router.lay_out(lay_out(router), table);
 
-        let entities = &table.entities;
-        let old = |slot| entities.old(slot).map(|old| (old, &entities.profiles[old.profile]));
-        for &Pair { watcher, target } in &self.seen {
-            let is_in_plain_view =
-                old(watcher).zip(old(target)).is_some_and(|(watcher, target)| {
-                    let (eye, spot) =
-                        (Eye::new(&watcher.0, watcher.1), Spot::new(&target.0, target.1));
-                    watcher.1.is_plain && eye.has_in_view(&spot, false)
-                });
-            sights.list_mut(watcher).extend((!is_in_plain_view).then_some(target));
-        }
-
+        let table = &mut world.table;
         for (slot, entity) in (0..).zip(&self.entities) {
             match (entity.old, entity.new) {
-                (Some(_), Some(new)) => table.change(slot, new.at, new.cell, properties(new)),
-                (None, Some(new)) => _ = table.insert(entity.id, new.at, new.cell, properties(new)),
+                (Some(_), Some(new)) => {
+                    table.change(slot, new.point, new.cell, self.properties(new))
+                }
+                (None, Some(new)) => {
+                    _ = table.insert(entity.id, new.point, new.cell, self.properties(new))
+                }
                 (_, None) => table.remove(slot),
             }
             if entity.is_refreshed && entity.new.is_some() {
                 table.entities.refresh(slot);
             }
+            if entity.was_told_to_jump && entity.new.is_some() {
+                table.entities.jump(slot);
+            }
         }
-        for (pairs, follows) in [(&self.old_follows, false), (&self.follows, true)] {
-            pairs.iter().for_each(|pair| table.set_follow(pair.watcher, pair.target, follows));
+        for (tie, (old, now)) in Tie::ALL.into_iter().zip(self.old_ties.iter().zip(&self.ties)) {
+            let ended = old.iter().filter(|pair| now.binary_search(pair).is_err());
+            ended.for_each(|&(slot, key)| table.set_tie(tie, slot, key, false));
+            now.iter().for_each(|&(slot, key)| table.set_tie(tie, slot, key, true));
         }
+    }
+
+    fn fill_last_tick(&self, World { tick, table, groups, sights, ledger }: &mut World) {
+        *tick = self.tick;
+        for entity in &self.entities {
+            if let Some(old) = entity.old {
+                let slot = table.insert(entity.id, old.point, old.cell, self.properties(old));
+                table.entities.set_last_move(slot, entity.last_move);
+                sights.count_wakers(&[(slot, entity.wakers as i32)]);
+            }
+        }
+        sights.settle_wakers(|_, _| {});
+        for (tie, pairs) in Tie::ALL.into_iter().zip(&self.old_ties) {
+            pairs.iter().for_each(|&(slot, key)| table.set_tie(tie, slot, key, true));
+        }
+        for (id, roster) in &self.rosters {
+            groups.restore(table, *id, roster.clone());
+            table.ties.unsent_groups.insert(*id);
+        }
+        let mut arrears = Arrears::default();
+        self.debts
+            .iter()
+            .for_each(|(watcher, debts)| arrears.open_account(*watcher, debts, |slot| slot));
+        ledger.replace([&mut arrears].into_iter());
+    }
+
+    pub fn properties(&self, placed: Placed) -> &Properties {
+        &self.profiles[placed.profile as usize]
     }
 }

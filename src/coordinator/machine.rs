@@ -2,31 +2,26 @@
 
 use super::{
     backlog::Backlog,
-    exchange::{Exchange, Question},
+    exchange::{CHUNK_WEIGHT, Exchange, Question},
     image::Image,
-    queries::{Plan, Planner},
-    router::{CHUNK_WEIGHT, Router},
+    router::Router,
     ticks::{self, OldTicks},
+    tying,
     world::World,
 };
 use crate::{
-    band::protocol::{Answer, Findings, Outcome, Report, Request, Searches, Task, TickOrder},
+    band::protocol::{Answer, FreshStart, Outcome, Report, Request, Task, TickOrder},
     collections::bits::ones,
-    geometry::Position,
     model::{
-        EntityId,
-        answers::Answers,
         batch::{Batch, Run},
         config::Config,
         dump::WorldDump,
-        error::{Error, Rejected, Rejection},
-        events::{Lists, Page},
-        properties::Entity,
-        query::Query,
+        error::{Error, Rejected},
         stats::{BandStats, Stats},
-        tick::{Tick, TickData},
+        tick::Tick,
     },
     partition::{Balancer, Layout},
+    table::Tie,
 };
 use std::{collections::BTreeSet, mem, ops::Range, sync::Arc, time::Duration};
 
@@ -37,10 +32,11 @@ const MAX_REBUILDS: u32 = 3;
 /// its band and each outcome to [`Self::hear`], until no band is [`Self::awaited`]; then `finish_…`.
 /// Requests may wait for any time, but each band must get its own in order.
 pub struct Coordinator {
-    config: Config,
-    world: World,
-    router: Router,
-    exchange: Exchange,
+    pub(super) config: Config,
+    pub(super) world: World,
+    pub(super) router: Router,
+    pub(super) exchange: Exchange,
+    pub(super) round: Round,
     balancer: Balancer,
     pub(crate) backlog: Backlog,
     bands: Vec<BandHistory>,
@@ -50,6 +46,15 @@ pub struct Coordinator {
     #[expect(clippy::vec_box, reason = "they travel in their boxes")]
     reports: Vec<Box<Report>>,
     old_ticks: OldTicks,
+}
+
+/// What the bands are being asked. The answers to two of these may lead to another round.
+#[derive(Clone, Copy)]
+pub(super) enum Round {
+    Other,
+    Scouting(TickOrder),
+    Ticking,
+    Searching,
 }
 
 #[derive(Clone, Default)]
@@ -70,14 +75,16 @@ pub struct Committed {
 impl Coordinator {
     /// Of an empty world, with a valid config.
     pub fn start(config: Config) -> Self {
-        Self::new(config, Image::default())
+        let image = Image::empty(&config.rules);
+        Self::new(config, image)
     }
 
     /// `config` is valid, `image` is sound and of its rules, and the bands are empty.
     pub(crate) fn new(config: Config, image: Image) -> Self {
         let (bands, rows) = (config.bands(), config.grid().cells_y());
         let mut coordinator = Self {
-            world: World::new(config.rules.clone(), config.engine.max_entities),
+            world: World::new(config.rules.clone(), 0, false),
+            round: Round::Other,
             router: Router::new(Layout::new(rows, bands, config.engine.balance)),
             exchange: Exchange::new(bands),
             balancer: Balancer::new(bands),
@@ -94,7 +101,11 @@ impl Coordinator {
 
     /// Starts over from `image`, and has the bands do so.
     fn fill(&mut self, image: &Image) {
-        self.world = World::new(self.config.rules.clone(), self.config.engine.max_entities);
+        self.world = World::new(
+            self.config.rules.clone(),
+            self.config.engine.max_entities,
+            image.has_short_cut,
+        );
         self.router = Router::new(self.router.layout.clone());
         self.balancer = Balancer::new(self.bands.len());
         image.fill(&mut self.world, &mut self.router, |it| {
@@ -125,6 +136,11 @@ impl Coordinator {
         history.busy += took;
         history.failures *= u32::from(matches!(answer, Answer::Done));
         self.exchange.hear(band, answer, emptied.updates);
+        match self.round {
+            Round::Scouting(order) if self.awaited().is_none() => self.finish_scouting(order),
+            Round::Searching if self.awaited().is_none() => self.finish_counting(),
+            _ => {}
+        }
     }
 
     /// A band whose answer the call in hand still needs.
@@ -151,13 +167,18 @@ impl Coordinator {
     /// Has bands start over from the table.
     pub(crate) fn reload(&mut self, bands: Range<usize>) {
         self.ask(|_| None);
-        let questions: Vec<_> = bands.clone().map(|band| self.exchange.recall(band)).collect();
-        self.router.load(bands.clone(), &self.world, &mut self.exchange);
+        let start = FreshStart { has_short_cut: self.world.table.entities.profiles.has_short_cut };
+        let questions: Vec<_> =
+            bands.clone().map(|band| self.exchange.recall(band, start)).collect();
+        self.router.load(bands.clone(), &mut self.world, &mut self.exchange);
+        if matches!(self.round, Round::Scouting(_) | Round::Ticking) {
+            tying::send_ties(&mut self.world, &self.router, &mut self.exchange);
+        }
         bands.zip(questions).for_each(|(band, question)| self.exchange.ask(band, question));
     }
 
     /// Posts all that the bands have yet to hear, and then their questions.
-    fn ask(&mut self, mut question: impl FnMut(usize) -> Option<Question>) {
+    pub(super) fn ask(&mut self, mut question: impl FnMut(usize) -> Option<Question>) {
         self.router.flush(&mut self.world, &mut self.exchange);
         (0..self.bands.len()).for_each(|band| self.exchange.ask(band, question(band)));
         self.unflushed = 0;
@@ -196,7 +217,13 @@ impl Coordinator {
             });
         }
         self.unflushed += moves.len() + 1;
-        if self.unflushed + 16 * table.entities.unsent().len() >= CHUNK_WEIGHT * self.bands.len() {
+        if table.has_outgrown_the_short_cut() {
+            let mut image = Image { has_short_cut: false, ..Image::of(&self.world) };
+            image.add_evident_pairs(&self.config.rules);
+            self.fill(&image);
+        } else if self.unflushed + 16 * table.entities.unsent().len()
+            >= CHUNK_WEIGHT * self.bands.len()
+        {
             self.ask(|_| None);
         }
     }
@@ -207,15 +234,41 @@ impl Coordinator {
         {
             spare.get_or_insert_default().page = page;
         }
-        let (number, max_events) = (self.world.tick + 1, self.config.engine.max_events_per_tick);
-        let order =
-            TickOrder { number, max_events, views: self.world.table.entities.profiles.views() };
-        self.ask(|_| Some(Question::Tick(order)));
+        let Self { world, router, exchange, .. } = self;
+        router.flush(world, exchange);
+        tying::send_ties(world, router, exchange);
+        let ties = &world.table.ties;
+        let order = TickOrder {
+            number: world.tick + 1,
+            max_events: self.config.engine.max_events_per_tick,
+            columns: world.columns(),
+            has_families: !ties[Tie::Parent].is_unused(),
+            views: world.table.entities.profiles.views(),
+        };
+        let question;
+        (self.round, question) = match ties[Tie::Scouts].keys().next() {
+            Some(_) => (Round::Scouting(order), Question::Scout(order)),
+            None => (Round::Ticking, Question::Tick(order)),
+        };
+        self.ask(|_| Some(question.clone()));
+    }
+
+    /// Asks for the second half of a tick, unless the first has had too many events.
+    fn finish_scouting(&mut self, order: TickOrder) {
+        self.round = Round::Ticking;
+        let lent = |answer: &Answer| {
+            if let Answer::Lent(lent) = answer { Some(lent.clone()) } else { None }
+        };
+        if let Some(lent) = self.exchange.answers().map(lent).collect() {
+            tying::send_lent(&mut self.world, &mut self.router, &mut self.exchange, lent);
+            self.ask(|_| Some(Question::Tick(order)));
+        }
     }
 
     /// `rejected` is of the tick's own batch. After [`Error::TooManyEvents`] nothing has changed.
     /// After a tick, [`Self::commit`] comes before any other call.
     pub fn finish_tick(&mut self, mut rejected: Vec<Rejected>) -> Result<Tick, Error> {
+        self.round = Round::Other;
         let limit = self.config.engine.max_events_per_tick;
         let report = |answer| if let Answer::Report(report) = answer { Some(report) } else { None };
         let mut reports: Option<Vec<_>> =
@@ -242,6 +295,8 @@ impl Coordinator {
     /// also the time for upkeep.
     pub fn commit(&mut self) -> Committed {
         self.world.tick += 1;
+        self.world.ledger.replace(self.reports.iter_mut().map(|report| &mut report.arrears));
+        self.world.groups.commit(&mut self.world.table);
         for (band, report) in self.reports.drain(..).enumerate() {
             let history = &mut self.bands[band];
             let busy = history.busy - mem::replace(&mut history.busy_at_last_tick, history.busy);
@@ -272,72 +327,6 @@ impl Coordinator {
             self.router.lay_out(layout, &mut self.world.table);
             self.ask(|_| None);
         }
-    }
-
-    /// Asks the bands that own the queries' rows.
-    pub fn begin_queries(&mut self, queries: &[Query]) -> Plan {
-        let (plan, mut searches) = Planner::plan(&self.world, &self.router, queries);
-        let (max_ids, views) =
-            (self.config.engine.max_events_per_tick, self.world.table.entities.profiles.views());
-        self.ask(|band| {
-            let searches = Searches { max_ids, views, ..mem::take(&mut searches[band]) };
-            let is_asked = searches.stretches.len() + searches.others.len() > 0;
-            is_asked.then(|| Question::Search(Arc::new(searches)))
-        });
-        plan
-    }
-
-    /// Puts the bands' findings together.
-    pub fn finish_queries(&mut self, plan: Plan) -> Result<Answers, Error> {
-        let findings = self.exchange.take_answers().into_iter().map(|answer| match answer {
-            Answer::Findings(findings) => Some(findings),
-            Answer::Done => Some(Findings::default()),
-            Answer::Report(_) | Answer::TooMuch => None,
-        });
-        let (findings, limit) =
-            (findings.collect::<Option<_>>(), self.config.engine.max_events_per_tick);
-        let answers = findings.and_then(|findings| plan.finish(&self.world, findings, limit));
-        answers.ok_or(Error::AnswerTooLarge { limit })
-    }
-
-    fn old_watchers(&self) -> impl Iterator<Item = EntityId> {
-        let entities = &self.world.table.entities;
-        let watched =
-            |&slot: &u32| entities.profile(entities.old(slot)).is_some_and(|it| it.watches());
-        entities.slots().filter(watched).map(|slot| entities.id(slot))
-    }
-
-    /// Asks what every watcher saw at the last tick.
-    pub fn begin_picture(&mut self) -> Plan {
-        self.begin_queries(&self.old_watchers().map(Query::visible_to).collect::<Vec<_>>())
-    }
-
-    /// The last tick's sights, as a tick in which everything enters.
-    pub fn finish_picture(&mut self, plan: Plan) -> Result<Tick, Error> {
-        let (answers, entities) = (self.finish_queries(plan)?, &self.world.table.entities);
-        let (mut page, mut picture) =
-            (Page::default(), TickData { number: self.world.tick, ..TickData::default() });
-        for (watcher, seen) in
-            self.old_watchers().zip(answers.iter().flatten()).filter(|it| !it.1.is_empty())
-        {
-            let lists = Lists {
-                reset: false,
-                left: &[],
-                entered: &seen.to_vec(),
-                moved: &[],
-                watchers: &[watcher],
-            };
-            picture.counts.add(page.write(lists, |id| id, None::<fn(_) -> Position>));
-        }
-        let watched = entities.slots().filter(|&slot| self.world.sights.wakers(slot) > 0);
-        (picture.pages, picture.watched) =
-            (vec![page], watched.map(|slot| entities.id(slot)).collect());
-        Ok(Tick(Arc::new(picture)))
-    }
-
-    /// An entity's place and properties, after every command so far.
-    pub fn get(&self, id: EntityId) -> Result<Entity, Rejection> {
-        self.world.table.get(id)
     }
 
     pub(crate) fn image(&self) -> Image {

@@ -2,13 +2,20 @@
 //! no async, clock, thread, metric or I/O.
 
 mod backlog;
+mod evidence;
 mod exchange;
+mod groups;
 pub(crate) mod image;
+mod last_tick;
+mod ledger;
 mod machine;
+mod merging;
+mod planner;
 mod queries;
 mod router;
 mod sights;
 mod ticks;
+mod tying;
 mod world;
 
 pub(crate) use backlog::Backlog;

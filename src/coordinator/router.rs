@@ -1,21 +1,22 @@
 //! Keeps each band's copy of the entities in step with the table.
 //!
 //! An entity has one *owner*, which works out what it sees. Its *holders* are the bands whose watchers
-//! may see it: by their views, by its beacon, or by following it. That is the one way in which any
-//! target reaches a band.
+//! may see it or one of its family: by their views, by its beacon, by following it, or through a group.
+//! That is the one way in which any target reaches a band.
 
 use super::{exchange::Exchange, world::World};
 use crate::{
-    band::protocol::{Duty, Record, Task},
-    collections::{buffers, prefetch::AHEAD},
+    band::protocol::{Duty, Record, Sight},
+    collections::{
+        buffers::{self, Map},
+        prefetch::AHEAD,
+    },
     partition::{BandSet, Census, Layout},
     sight::State,
-    table::{Slot, Table},
+    table::{Slot, Table, Tie, When},
 };
 use std::ops::Range;
 
-/// Updates go out in chunks of about this weight, so that bands work while the rest is routed.
-pub(super) const CHUNK_WEIGHT: usize = 8192;
 /// A target with more followers goes to every band, which spares asking where they all are.
 const MOST_FOLLOWERS_ASKED: usize = 64;
 
@@ -31,13 +32,27 @@ pub(super) struct Router {
     pub census: Census,
     /// By slot.
     routes: Vec<Route>,
+    /// By slot: the bands to which scouts have lent it.
+    borrowers: Vec<BandSet>,
+    lent: Vec<Slot>,
+    /// By root: the holders of the families of this flush.
+    families: Map<Slot, BandSet>,
     /// The watchers of this flush that have a new owner.
     handed_over: Vec<Slot>,
 }
 
 impl Router {
     pub fn new(layout: Layout) -> Self {
-        Self { census: Census::new(&layout), layout, routes: Vec::new(), handed_over: Vec::new() }
+        let (routes, borrowers, lent, families, handed_over) = Default::default();
+        Self {
+            census: Census::new(&layout),
+            layout,
+            routes,
+            borrowers,
+            lent,
+            families,
+            handed_over,
+        }
     }
 
     /// Fills the outboxes with all that the bands have yet to hear. Each must be posted before the
@@ -51,9 +66,10 @@ impl Router {
             exchange.outboxes[band].steps = exchange.outboxes[band % BandSet::WIDTH].steps.clone();
         }
         self.prepare(&mut world.table);
+        self.keep_families_together(world);
         for index in 0..world.table.entities.unsent().len() {
             let slot = world.table.entities.unsent()[index];
-            let (before, route) = (self.routes[slot as usize], self.route(&world.table, slot));
+            let (before, route) = (self.routes[slot as usize], self.route(world, slot));
             self.routes[slot as usize] = route;
             world.table.entities.set_listeners(slot, route.holders.0);
             let owners = [before.owner, route.owner, self.old_owner(&world.table, slot)];
@@ -70,9 +86,6 @@ impl Router {
             self.hand_over(world, watcher, exchange);
         }
         buffers::recycle(&mut self.handed_over);
-        for watcher in std::mem::take(&mut world.table.unsent_follows) {
-            self.send_follows(&world.table, watcher, true, exchange);
-        }
     }
 
     /// Finds what else the unsent entities make unsent: the rows that a watcher now sees into, and
@@ -90,15 +103,72 @@ impl Router {
                 narrower.get_or_insert_with(|| self.layout.clone());
                 self.layout.reaches[owner] = steps;
             }
-            if self.routes[slot as usize].owner != Some(owner as u8) {
-                table
-                    .follows
-                    .targets_of(slot)
-                    .for_each(|target| table.entities.mark_unsent(target));
+            if table.ties.has_any(slot) && self.owner(slot) != Some(owner) {
+                let followed = table.ties[Tie::Follows].targets_of(slot, When::Now);
+                followed.for_each(|target| table.entities.mark_unsent(target));
             }
         }
         if let Some(narrower) = narrower {
             self.find_misplaced(&narrower, table);
+        }
+    }
+
+    /// Works out the holders of each family with an unsent member, and makes the others unsent if
+    /// those, or the family, have changed.
+    fn keep_families_together(&mut self, world: &mut World) {
+        let (ties, entities) = (&mut world.table.ties, &world.table.entities);
+        if ties[Tie::Parent].is_unused() && ties.unsent_families.is_empty() {
+            return;
+        }
+        buffers::recycle_map(&mut self.families);
+        let changed =
+            std::mem::take(&mut ties.unsent_families).into_iter().map(|slot| (slot, true));
+        let members: Vec<_> =
+            changed.chain(entities.unsent().iter().map(|&slot| (slot, false))).collect();
+        for (slot, has_changed) in members {
+            let ties = &world.table.ties;
+            if !ties.has_family(slot) || self.families.contains_key(&ties.root(slot, When::Now)) {
+                continue;
+            }
+            let family = ties.family(slot, When::Now);
+            let holders = family
+                .iter()
+                .fold(BandSet::default(), |all, &it| all | self.own_holders(world, it));
+            self.families.insert(family[0], holders);
+            for member in family {
+                if has_changed || self.routes[member as usize].holders != holders {
+                    world.table.entities.mark_unsent(member);
+                }
+            }
+        }
+    }
+
+    pub fn forget_borrowers(&mut self) {
+        self.lent.drain(..).for_each(|slot| self.borrowers[slot as usize] = BandSet::default());
+    }
+
+    /// Has more bands hold an entity, between the halves of a tick. No band may lose one then.
+    #[inline]
+    pub fn lend(
+        &mut self,
+        table: &mut Table,
+        target: Slot,
+        bands: BandSet,
+        exchange: &mut Exchange,
+    ) {
+        let borrowers = buffers::entry(&mut self.borrowers, target as usize, BandSet::default());
+        *borrowers = *borrowers | bands;
+        self.lent.push(target);
+        let lacking = bands.without(self.routes[target as usize].holders);
+        if lacking != BandSet::default() {
+            for member in table.ties.family(target, When::Now) {
+                let holders = &mut self.routes[member as usize].holders;
+                *holders = *holders | lacking;
+                table.entities.set_listeners(member, holders.0);
+                lacking
+                    .iter(self.layout.bands())
+                    .for_each(|band| self.send_record(table, member, band, exchange));
+            }
         }
     }
 
@@ -148,7 +218,7 @@ impl Router {
     }
 
     /// Tells empty bands all that they should know. Only after a flush.
-    pub fn load(&self, bands: Range<usize>, world: &World, exchange: &mut Exchange) {
+    pub fn load(&self, bands: Range<usize>, world: &mut World, exchange: &mut Exchange) {
         let (table, entities) = (&world.table, &world.table.entities);
         for band in bands.clone() {
             exchange.outboxes[band].profiles.extend(entities.profiles.all());
@@ -167,9 +237,14 @@ impl Router {
             .slots()
             .filter(is_theirs)
             .for_each(|watcher| self.hand_over(world, watcher, exchange));
+        for (&id, group) in &mut world.groups.all {
+            if bands.clone().fold(false, |any, band| any | group.told.remove(band as u32)) {
+                world.table.ties.unsent_groups.insert(id);
+            }
+        }
     }
 
-    fn owner(&self, slot: Slot) -> Option<usize> {
+    pub fn owner(&self, slot: Slot) -> Option<usize> {
         self.routes[slot as usize].owner.map(usize::from)
     }
 
@@ -178,20 +253,36 @@ impl Router {
     }
 
     /// A removed entity goes back to its owner of the last tick, to leave what it saw.
-    fn route(&self, table: &Table, slot: Slot) -> Route {
+    fn route(&self, world: &World, slot: Slot) -> Route {
+        let table = &world.table;
         let Some(now) = table.entities.now(slot) else {
             return Route { holders: BandSet::default(), owner: self.old_owner(table, slot) };
         };
-        let mut holders = self.near(table, &now);
-        for (count, follower) in table.follows.followers_of(slot).enumerate() {
-            if count == MOST_FOLLOWERS_ASKED {
-                holders = (0..self.layout.bands()).collect();
-                break;
-            }
-            let owner = table.entities.now(follower).map(|it| self.layout.owner(it.site()));
-            holders = holders | owner.into_iter().collect();
-        }
+        let holders = match table.ties.has_family(slot) {
+            true => self.families[&table.ties.root(slot, When::Now)],
+            false => self.own_holders(world, slot),
+        };
         Route { holders, owner: Some(self.layout.owner(now.site()) as u8) }
+    }
+
+    /// Those that it would have without its family.
+    #[inline]
+    fn own_holders(&self, World { table, groups, .. }: &World, slot: Slot) -> BandSet {
+        let near = table.entities.now(slot).map(|now| self.near(table, &now)).unwrap_or_default();
+        let holders = near | self.borrowers.get(slot as usize).copied().unwrap_or_default();
+        if !table.ties.has_any(slot) {
+            return holders;
+        }
+        if table.ties[Tie::Follows].count_slots(slot) > MOST_FOLLOWERS_ASKED {
+            return (0..self.layout.bands()).collect();
+        }
+        let followers = table.ties[Tie::Follows]
+            .slots_of(slot, When::Now)
+            .filter_map(|it| table.entities.now(it));
+        let holders = holders | followers.map(|it| self.layout.owner(it.site())).collect();
+        let groups =
+            table.ties[Tie::Seen].keys_of(slot, When::Now).filter_map(|id| groups.all.get(&id));
+        groups.fold(holders, |all, group| all | group.holders)
     }
 
     /// The bands whose watchers may see an entity by their views or by its beacon.
@@ -220,47 +311,33 @@ impl Router {
             new: now.filter(|_| holders.contains(band)),
             last_move: entities.last_move(slot),
             is_refreshed: entities.is_refreshed(slot),
+            has_jumped: table.rules.view.report_jumps
+                && old.zip(now).is_some_and(|(old, now)| {
+                    old.space != now.space || entities.was_told_to_jump(slot)
+                }),
+            kin: table.ties.kin(slot),
             duty,
         });
-        post_if_full(band, exchange);
+        exchange.post_if_full(band);
     }
 
-    /// Gives a watcher's owner its list and its follows.
-    fn hand_over(
-        &self,
-        World { table, sights, .. }: &World,
-        watcher: Slot,
-        exchange: &mut Exchange,
-    ) {
-        if let (Some(owner), seen @ [_, ..]) = (self.owner(watcher), sights.list(watcher)) {
-            let seen = seen.iter().map(|&target| (target, table.entities.id(target)));
-            exchange.outboxes[owner].lists.push((watcher, seen.collect()));
-            post_if_full(owner, exchange);
+    /// Gives a watcher's owner its list. Its ties follow as the tick begins.
+    fn hand_over(&self, world: &mut World, watcher: Slot, exchange: &mut Exchange) {
+        let Some(owner) = self.owner(watcher) else { return };
+        let (seen, debts) = (world.sights.list(watcher), world.ledger.debts(watcher));
+        if !(seen.is_empty() && debts.is_empty()) {
+            let seen = seen.iter().map(|&target| world.known(target)).collect();
+            let debts = debts.map(|target| world.known(target));
+            exchange.outboxes[owner].sights.push(Sight { watcher, seen, debts });
+            exchange.post_if_full(owner);
         }
-        self.send_follows(table, watcher, false, exchange);
-    }
-
-    fn send_follows(
-        &self,
-        table: &Table,
-        watcher: Slot,
-        even_if_none: bool,
-        exchange: &mut Exchange,
-    ) {
-        let (Some(owner), entities) = (self.owner(watcher), &table.entities) else { return };
-        let watches = || entities.profile(entities.now(watcher)).is_some_and(|it| it.watches());
-        let targets = table.follows.targets_of(watcher);
-        let targets: Vec<_> =
-            targets.filter(|&it| watches() && entities.now(it).is_some()).collect();
-        if even_if_none || !targets.is_empty() {
-            exchange.outboxes[owner].follows.push((watcher, targets));
-            post_if_full(owner, exchange);
+        let ties = &mut world.table.ties;
+        if ties.has_any(watcher) {
+            ties.unsent_watchers.insert(watcher);
+            let groups =
+                [When::LastTick, When::Now].map(|when| ties[Tie::Sees].keys_of(watcher, when));
+            let groups: Vec<_> = groups.into_iter().flatten().collect();
+            ties.unsent_groups.extend(groups);
         }
-    }
-}
-
-fn post_if_full(band: usize, exchange: &mut Exchange) {
-    if exchange.outboxes[band].weight() >= 2 * CHUNK_WEIGHT {
-        exchange.post(band, Task::None);
     }
 }

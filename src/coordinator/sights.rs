@@ -51,6 +51,7 @@ impl Sights {
                 }
             }
             buffers::extend_snugly(list, gained.split_off(..edit.gained as usize).unwrap_or(&[]));
+            buffers::trim(list);
         }
     }
 

@@ -3,7 +3,7 @@
 use super::world::World;
 use crate::{
     band::protocol::{Part, Report},
-    geometry::Position,
+    geometry::Point,
     model::{
         events::{EventCounts, Lists, Page},
         tick::{Tick, TickData},
@@ -47,7 +47,14 @@ pub(super) fn assemble(
     let pages =
         reports.iter_mut().map(|report| mem::take(&mut report.page)).chain([joined]).collect();
     let mut tick = TickData { number: world.tick + 1, pages, counts, ..TickData::default() };
-    reports.iter().for_each(|report| world.sights.count_wakers(&report.wakers));
+    for report in reports {
+        world.sights.count_wakers(&report.wakers);
+        tick.enter_waits.add(report.arrears.enters);
+        tick.move_waits.add(report.arrears.moves);
+    }
+    if world.table.rules.view.report_watched {
+        world.sights.count_wakers(&world.groups.count_wakers());
+    }
     world.sights.settle_wakers(|target, is_watched| {
         let list = if is_watched { &mut tick.watched } else { &mut tick.unwatched };
         list.push(world.table.entities.id(target));
@@ -56,9 +63,9 @@ pub(super) fn assemble(
 }
 
 /// Writes one change for each id of which there are parts.
-fn join(World { table, .. }: &World, reports: &[Box<Report>]) -> (Page, EventCounts) {
+fn join(world: &World, reports: &[Box<Report>]) -> (Page, EventCounts) {
     let (entities, mut page, mut counts) =
-        (&table.entities, Page::default(), EventCounts::default());
+        (&world.table.entities, Page::default(), EventCounts::default());
     let mut parts: Vec<&Part> = reports.iter().flat_map(|report| &report.parts).collect();
     parts.sort_by_key(|part| entities.id(part.watcher));
     for parts in parts.chunk_by(|a, b| entities.id(a.watcher) == entities.id(b.watcher)) {
@@ -72,14 +79,15 @@ fn join(World { table, .. }: &World, reports: &[Box<Report>]) -> (Page, EventCou
             cancel(&mut left, &mut entered);
         }
         let before = old.and_then(|old| entities.profile(entities.old(old)));
-        let reset = restarts && before.is_some_and(|profile| profile.watches());
+        let reset = restarts && before.is_some_and(|profile| profile.is_told());
         if left.len() + entered.len() > 0 || reset && is_refreshed {
             let watchers = &[parts[0].watcher];
-            let position = |slot| -> Position { entities.position(slot) };
             counts.add(page.write(
-                Lists { reset, left: &left, entered: &entered, moved: &[], watchers },
+                Lists { reset, left: &left, entered: &entered, moved: &[], jumped: &[], watchers },
+                world.columns(),
                 |slot| entities.id(slot),
-                table.rules.view.report_moves.then_some(position),
+                |slot| entities.now(slot).map_or(Point::NOWHERE, |now| now.point),
+                |slot| entities.now(slot).map_or(0, |now| now.space),
             ));
         }
     }

@@ -1,27 +1,58 @@
 //! All that the coordinator knows of the world, bands aside.
 
-use super::sights::Sights;
+use super::{groups::Groups, ledger::Ledger, sights::Sights};
 use crate::{
+    band::protocol::Known,
     geometry::Site,
     model::{
         dump::{CellDump, WorldDump},
         error::Error,
+        events::Columns,
         rules::Rules,
     },
     partition::Layout,
-    table::Table,
+    table::{Slot, Table, When},
 };
 
 pub(super) struct World {
     /// The number of the last tick.
     pub tick: u64,
     pub table: Table,
+    pub groups: Groups,
     pub sights: Sights,
+    pub ledger: Ledger,
 }
 
 impl World {
-    pub fn new(rules: Rules, max_entities: usize) -> Self {
-        Self { tick: 0, table: Table::new(rules, max_entities), sights: Sights::default() }
+    pub fn new(rules: Rules, max_entities: usize, has_short_cut: bool) -> Self {
+        let (groups, sights, ledger) = Default::default();
+        Self {
+            tick: 0,
+            table: Table::new(rules, max_entities, has_short_cut),
+            groups,
+            sights,
+            ledger,
+        }
+    }
+
+    #[inline]
+    pub fn known(&self, slot: Slot) -> Known {
+        Known {
+            slot,
+            id: self.table.entities.id(slot),
+            old_depth: self.table.ties.depth(slot, When::LastTick),
+        }
+    }
+
+    /// Those of a page that has positions.
+    pub fn all_columns(&self) -> Columns {
+        let Table { rules, entities, .. } = &self.table;
+        Columns { positions: true, heights: entities.has_heights, spaces: rules.view.report_jumps }
+    }
+
+    /// Those of a tick's pages.
+    pub fn columns(&self) -> Columns {
+        if self.table.rules.gives_positions() { self.all_columns() } else { Columns::default() }
     }
 
     fn members_by_site(&self) -> Vec<(Site, u64)> {

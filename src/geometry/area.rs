@@ -8,7 +8,9 @@ use std::ops::Range;
 pub(crate) type Rows = Range<u32>;
 
 /// A cell by row and column, which spares the division that a gid would need. Sorts as gids do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub(crate) struct Cell {
     pub row: u32,
     pub column: u32,
@@ -30,7 +32,7 @@ pub(crate) struct Site {
 }
 
 /// A rectangle of cells.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Area {
     pub rows: Rows,
     pub columns: Range<u32>,
@@ -42,22 +44,26 @@ impl Area {
         self.rows.contains(&cell.row) && self.columns.contains(&cell.column)
     }
 
-    /// An area that holds all of its cells that `other` lacks, and as few more as a rectangle can.
+    pub const EMPTY: Self = Self { rows: 0..0, columns: 0..0 };
+
+    /// The cells that `other` lacks.
     #[inline]
-    pub fn beyond(self, other: &Self) -> Self {
-        let less = |a: &Range<u32>, b: &Range<u32>| match (a.start < b.start, b.end < a.end) {
-            (true, true) => a.clone(),
-            (true, false) => a.start..b.start.min(a.end),
-            (false, _) => b.end.clamp(a.start, a.end)..a.end,
+    pub fn beyond(&self, other: &Self) -> [Self; 4] {
+        let cut = |a: &Range<u32>, b: &Range<u32>| {
+            let start = b.start.clamp(a.start, a.end);
+            let end = b.end.clamp(start, a.end);
+            [a.start..start, start..end, end..a.end]
         };
-        let (rows, columns) = (less(&self.rows, &other.rows), less(&self.columns, &other.columns));
-        if rows.is_empty() {
-            Self { columns, ..self }
-        } else if columns.is_empty() {
-            Self { rows, ..self }
-        } else {
-            self
-        }
+        let [below, level, above] = cut(&self.rows, &other.rows);
+        let [left, _, right] = cut(&self.columns, &other.columns);
+        let all = || self.columns.clone();
+        [(below, all()), (above, all()), (level.clone(), left), (level, right)]
+            .map(|(rows, columns)| Self { rows, columns })
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty() || self.columns.is_empty()
     }
 }
 
@@ -95,17 +101,15 @@ impl Extent {
         Self { min: shift(self.min, -by), max: shift(self.max, by) }
     }
 
+    #[inline]
+    pub fn contains(&self, at: Position) -> bool {
+        (self.min.x..=self.max.x).contains(&at.x) && (self.min.y..=self.max.y).contains(&at.y)
+    }
+
     /// No position in `self` is nearer to `to` than this one, even after rounding.
     #[inline]
     pub fn nearest(&self, to: Position) -> Position {
         Position::new(to.x.max(self.min.x).min(self.max.x), to.y.max(self.min.y).min(self.max.y))
-    }
-
-    /// No position in `self` is farther from `to` than this one, even after rounding.
-    #[inline]
-    pub fn farthest(&self, to: Position) -> Position {
-        let far = |v: f32, min: f32, max: f32| if v - min > max - v { min } else { max };
-        Position::new(far(to.x, self.min.x, self.max.x), far(to.y, self.min.y, self.max.y))
     }
 }
 

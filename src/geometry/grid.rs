@@ -150,10 +150,6 @@ impl Grid {
         self.cell_width().min(self.cell_height())
     }
 
-    pub(crate) fn whole(&self) -> Area {
-        Area { rows: 0..self.cells_y(), columns: 0..self.cells_x() }
-    }
-
     /// The cells at most `steps` from `cell` on both axes.
     #[inline]
     pub(crate) fn around(&self, cell: Cell, steps: u32) -> Area {
@@ -163,18 +159,7 @@ impl Grid {
         Area { rows: span(cell.row, self.cells_y()), columns: span(cell.column, self.cells_x()) }
     }
 
-    /// Where a member of `cell` can stand, if members may stray `margin` from their cell.
-    /// The upper edges are excluded.
-    #[inline]
-    pub(crate) fn territory(&self, cell: Cell, margin: f32) -> Extent {
-        let Bounds { x, y } = self.bounds_of(cell);
-        Extent {
-            min: Position::new(x.start - margin, y.start - margin),
-            max: Position::new(x.end + margin, y.end + margin),
-        }
-    }
-
-    /// The cells whose territory meets `extent`.
+    /// The cells that can have a member in `extent`, if members may stray `margin` from their cell.
     #[inline]
     pub(crate) fn covering(&self, extent: Extent, margin: f32) -> Area {
         let extent = if margin > 0.0 { extent.grown(self.stray(margin)) } else { extent };

@@ -5,9 +5,12 @@ mod axis;
 mod cell_margin;
 mod grid;
 mod position;
+mod shape;
 
 pub(crate) use area::{Area, Cell, Extent, Rows, Site, padded};
 pub use axis::{GridError, MAX_CELLS_PER_AXIS};
 pub(crate) use cell_margin::CellMargins;
 pub use grid::{Bounds, Grid, MAX_CELLS};
-pub use position::{Gid, Place, Position};
+pub(crate) use position::Point;
+pub use position::{Distance, Gid, Place, Position};
+pub(crate) use shape::Shape;

@@ -106,6 +106,39 @@ impl fmt::Display for Position {
     }
 }
 
+/// A position and its height.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[repr(C)]
+pub(crate) struct Point {
+    pub at: Position,
+    pub z: f32,
+}
+
+impl Point {
+    pub const NOWHERE: Self = Self { at: Position::NOWHERE, z: 0.0 };
+
+    #[inline(always)]
+    pub fn distance_squared(self, other: Self, distance: Distance) -> f32 {
+        let (flat, dz) = (self.at.distance_squared(other.at), other.z - self.z);
+        match distance {
+            Distance::Flat => flat,
+            Distance::Solid => flat + dz * dz,
+        }
+    }
+}
+
+/// Whether heights count in distances: for views, beacons, ranges, limits, tiers and queries.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Distance {
+    /// As on a map.
+    #[default]
+    Flat,
+    /// In three dimensions.
+    Solid,
+}
+
 /// The number of a cell: `row * cells_x + column`, counted from the world's lowest corner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -125,6 +158,38 @@ pub enum Place {
     Position(Position),
     /// This cell. An entity put here stands at the cell's centre.
     Cell(Gid),
+    /// This point, at a height `z`. An entity that is given a place without one keeps its own.
+    PositionWithZ(Position, f32),
+    /// This cell, at a height `z`.
+    CellWithZ(Gid, f32),
+}
+
+impl Place {
+    /// The same place at a height. `[x, y, z]` converts to such a place too.
+    #[must_use]
+    pub fn with_z(self, z: f32) -> Self {
+        match self {
+            Self::Position(at) | Self::PositionWithZ(at, _) => Self::PositionWithZ(at, z),
+            Self::Cell(gid) | Self::CellWithZ(gid, _) => Self::CellWithZ(gid, z),
+        }
+    }
+
+    /// The place on the map, and its height if it has one.
+    #[inline]
+    pub(crate) fn split(self) -> (Self, Option<f32>) {
+        match self {
+            Self::PositionWithZ(at, z) => (Self::Position(at), Some(z)),
+            Self::CellWithZ(gid, z) => (Self::Cell(gid), Some(z)),
+            flat => (flat, None),
+        }
+    }
+}
+
+impl From<[f32; 3]> for Place {
+    #[inline]
+    fn from([x, y, z]: [f32; 3]) -> Self {
+        Self::PositionWithZ(Position::new(x, y), z)
+    }
 }
 
 impl<P: Into<Position>> From<P> for Place {

@@ -2,8 +2,20 @@
 
 use super::{engine::Engine, subscription::Subscription, wait::wait};
 use crate::{
-    Answers, Batch, CellDump, Config, Entity, EntityId, Error, Found, Grid, Place, Properties,
-    Query, Rejected, Snapshot, Stats, Tick, Update, WorldDump,
+    geometry::{Grid, Place},
+    model::{
+        EntityId, GroupId,
+        answers::{Answers, Found},
+        batch::Batch,
+        config::Config,
+        dump::{CellDump, WorldDump},
+        error::{Error, Rejected, Rejection},
+        properties::{Entity, Properties, Roles, Update},
+        query::Query,
+        stats::Stats,
+        tick::Tick,
+    },
+    snapshot::Snapshot,
 };
 
 /// A handle to a running engine, for a game loop that has no async runtime. It has every method of
@@ -73,10 +85,18 @@ impl BlockingEngine {
         fn refresh(id: EntityId) -> ();
         fn follow(id: EntityId, target: EntityId) -> ();
         fn unfollow(id: EntityId, target: EntityId) -> ();
+        fn jump_to(id: EntityId, place: impl Into<Place>) -> ();
+        fn join(id: EntityId, group: GroupId, roles: Roles) -> ();
+        fn part(id: EntityId, group: GroupId) -> ();
+        fn hide(id: EntityId, target: EntityId) -> ();
+        fn unhide(id: EntityId, target: EntityId) -> ();
+        fn attach(id: EntityId, parent: EntityId) -> ();
+        fn detach(id: EntityId) -> ();
         fn apply(batch: &mut Batch) -> Vec<Rejected>;
         fn submit(batch: &mut Batch) -> ();
         fn tick(batch: &mut Batch) -> Tick;
         fn get(id: EntityId) -> Entity;
+        fn get_batch(ids: impl IntoIterator<Item = EntityId>) -> Vec<Result<Entity, Rejection>>;
         fn nine_grid_at(place: impl Into<Place>) -> Found;
         fn query(query: Query) -> Found;
         fn query_batch(queries: impl IntoIterator<Item = Query>) -> Answers;

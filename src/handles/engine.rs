@@ -2,11 +2,24 @@
 
 use super::{runtime::Running, subscription::Subscription};
 use crate::{
-    Answers, Batch, CellDump, Command, Config, Entity, EntityId, Error, Found, Grid, Place,
-    Properties, Query, Rejected, Snapshot, Stats, Tick, Update, WorldDump,
     actors::{Call, Reply},
     coordinator::image::Image,
-    limits::MAX_SUBSCRIPTION_TICKS,
+    geometry::{Grid, Place},
+    model::{
+        EntityId, GroupId,
+        answers::{Answers, Found},
+        batch::{Batch, collect_batch},
+        command::Command,
+        config::Config,
+        dump::{CellDump, WorldDump},
+        error::{Error, Rejected, Rejection},
+        limits::MAX_SUBSCRIPTION_TICKS,
+        properties::{Entity, Properties, Roles, Update},
+        query::Query,
+        stats::Stats,
+        tick::Tick,
+    },
+    snapshot::Snapshot,
 };
 use std::{fmt, mem, sync::Arc};
 use tokio::sync::{broadcast, oneshot};
@@ -110,6 +123,42 @@ impl Engine {
         self.execute(Command::Unfollow { id, target }).await
     }
 
+    /// Moves an entity as a jump, such as a teleport: see [`Change::jumped`](crate::Change::jumped).
+    pub async fn jump_to(&self, id: EntityId, place: impl Into<Place>) -> Result<(), Error> {
+        self.execute(Command::Set { id, update: Update::new().with_place(place).with_jump(true) })
+            .await
+    }
+
+    /// Makes an entity a member of a group, or changes its roles there.
+    pub async fn join(&self, id: EntityId, group: GroupId, roles: Roles) -> Result<(), Error> {
+        self.execute(Command::Join { id, group, roles }).await
+    }
+
+    /// Takes an entity out of a group, if it is in it.
+    pub async fn part(&self, id: EntityId, group: GroupId) -> Result<(), Error> {
+        self.execute(Command::Part { id, group }).await
+    }
+
+    /// Keeps `target`, and all that is attached under it, from a watcher whatever the other rules say.
+    pub async fn hide(&self, id: EntityId, target: EntityId) -> Result<(), Error> {
+        self.execute(Command::Hide { id, target }).await
+    }
+
+    /// Ends a hide, if there is one.
+    pub async fn unhide(&self, id: EntityId, target: EntityId) -> Result<(), Error> {
+        self.execute(Command::Unhide { id, target }).await
+    }
+
+    /// Makes an entity come and go with `parent`, in place of any that it had. This moves nothing.
+    pub async fn attach(&self, id: EntityId, parent: EntityId) -> Result<(), Error> {
+        self.execute(Command::Attach { id, parent }).await
+    }
+
+    /// Takes an entity from its parent, if it has one.
+    pub async fn detach(&self, id: EntityId) -> Result<(), Error> {
+        self.execute(Command::Detach { id }).await
+    }
+
     async fn execute(&self, command: Command) -> Result<(), Error> {
         Error::from_first(self.apply(Batch::new().push(command)).await?)
     }
@@ -155,7 +204,16 @@ impl Engine {
 
     /// An entity's place and properties, after every command so far.
     pub async fn get(&self, id: EntityId) -> Result<Entity, Error> {
-        self.call(|reply| Call::Get { id, reply }).await
+        Ok(self.get_batch([id]).await?.remove(0)?)
+    }
+
+    /// [`get`](Self::get) for many ids in one call, in their order.
+    pub async fn get_batch(
+        &self,
+        ids: impl IntoIterator<Item = EntityId>,
+    ) -> Result<Vec<Result<Entity, Rejection>>, Error> {
+        let ids = collect_batch(ids)?;
+        self.call_weighing(ids.len(), |reply| Call::Get { ids, reply }).await
     }
 
     /// The entities of space 0 in the nine-grid of a position or cell: short for
@@ -174,7 +232,7 @@ impl Engine {
         &self,
         queries: impl IntoIterator<Item = Query>,
     ) -> Result<Answers, Error> {
-        let queries = Query::collect(queries)?;
+        let queries = collect_batch(queries)?;
         self.call_weighing(queries.len(), |reply| Call::Query { queries, reply }).await
     }
 
@@ -195,7 +253,7 @@ impl Engine {
     }
 
     /// Who saw whom at the last tick, as one tick of that number in which everything enters, and
-    /// everything watched is listed so. It has no positions.
+    /// everything watched is listed so. It has the positions of that tick.
     ///
     /// This is how a subscriber starts late or catches up: it forgets what it knew, applies the
     /// picture, and skips the ticks up to the picture's number.

@@ -1,9 +1,23 @@
 //! The handle that has no threads.
 
 use crate::{
-    Answers, Batch, CellDump, Config, ConfigError, Entity, EntityId, Error, Found, Grid, Place,
-    Properties, Query, Rejected, Snapshot, Stats, Tick, Update, WorldDump, band::Band,
-    coordinator::Coordinator, telemetry::Metrics,
+    band::Band,
+    coordinator::Coordinator,
+    geometry::{Grid, Place},
+    model::{
+        EntityId, GroupId,
+        answers::{Answers, Found},
+        batch::{Batch, collect_batch},
+        config::Config,
+        dump::{CellDump, WorldDump},
+        error::{ConfigError, Error, Rejected, Rejection},
+        properties::{Entity, Properties, Roles, Update},
+        query::Query,
+        stats::Stats,
+        tick::Tick,
+    },
+    snapshot::Snapshot,
+    telemetry::Metrics,
 };
 use fearless_simd::Level;
 use std::{
@@ -77,6 +91,13 @@ impl InlineEngine {
         fn refresh(id: EntityId);
         fn follow(id: EntityId, target: EntityId);
         fn unfollow(id: EntityId, target: EntityId);
+        fn jump_to(id: EntityId, place: impl Into<Place>);
+        fn join(id: EntityId, group: GroupId, roles: Roles);
+        fn part(id: EntityId, group: GroupId);
+        fn hide(id: EntityId, target: EntityId);
+        fn unhide(id: EntityId, target: EntityId);
+        fn attach(id: EntityId, parent: EntityId);
+        fn detach(id: EntityId);
     }
 
     /// Applies and empties a batch, and returns the commands of it that were rejected.
@@ -116,7 +137,17 @@ impl InlineEngine {
 
     /// An entity's place and properties, after every command so far.
     pub fn get(&self, id: EntityId) -> Result<Entity, Error> {
-        Ok(self.coordinator.get(id).inspect_err(|why| self.metrics.count_rejection(why))?)
+        Ok(self.get_batch([id])?.remove(0)?)
+    }
+
+    /// [`get`](Self::get) for many ids, in their order.
+    pub fn get_batch(
+        &self,
+        ids: impl IntoIterator<Item = EntityId>,
+    ) -> Result<Vec<Result<Entity, Rejection>>, Error> {
+        let entities = self.coordinator.get_batch(&collect_batch(ids)?);
+        self.metrics.record_gets(&entities);
+        Ok(entities)
     }
 
     /// [`Engine::nine_grid_at`](crate::Engine::nine_grid_at), inline.
@@ -134,7 +165,7 @@ impl InlineEngine {
         &mut self,
         queries: impl IntoIterator<Item = Query>,
     ) -> Result<Answers, Error> {
-        let (queries, started) = (Query::collect(queries)?, Instant::now());
+        let (queries, started) = (collect_batch(queries)?, Instant::now());
         let plan = self.coordinator.begin_queries(&queries);
         serve(&mut self.coordinator, &mut self.band);
         let answers = self.coordinator.finish_queries(plan);

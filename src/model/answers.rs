@@ -4,7 +4,10 @@ use super::{
     EntityId,
     error::{Error, Rejection},
 };
-use crate::collections::prefetch::{prefetch, prefetch_lines};
+use crate::{
+    collections::prefetch::{prefetch, prefetch_lines},
+    geometry::{Distance, Point, Position},
+};
 use std::{
     fmt,
     ops::{Deref, Range},
@@ -12,13 +15,36 @@ use std::{
 
 /// The ids that one query found, in no particular order unless it was
 /// [`Query::nearest`](crate::Query::nearest). Dereferences to a slice.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Found {
-    pub(crate) tick: u64,
-    pub(crate) ids: Vec<EntityId>,
+    tick: u64,
+    ids: Vec<EntityId>,
+    hits: Option<Vec<Hit>>,
+}
+
+// No figure of a hit is NaN.
+impl Eq for Found {}
+
+/// An entity that a query [with positions](crate::Query::with_positions) found.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The entity.
+    pub id: EntityId,
+    /// Where it is. For `visible_to` and `watchers_of`, where it was at the last tick.
+    pub position: Position,
+    /// Its height.
+    pub z: f32,
+    /// From the query's own point, as the world measures distances.
+    pub distance: f32,
 }
 
 impl Found {
+    /// The ids with their positions, or `None` if the query didn't ask for those.
+    pub fn hits(&self) -> Option<&[Hit]> {
+        self.hits.as_deref()
+    }
+
     /// The number of the last tick before the query, or 0 before the first.
     pub fn tick(&self) -> u64 {
         self.tick
@@ -77,6 +103,11 @@ pub struct Answers {
     pub(crate) distinct: Vec<Answer>,
     /// For each query, its place in `distinct`.
     pub(crate) of_query: Vec<u32>,
+    /// In step with `parts`, if any query asked for positions.
+    pub(crate) points: Vec<Vec<Point>>,
+    /// Then also, for each query that did, its own point.
+    pub(crate) origins: Vec<Option<Point>>,
+    pub(crate) distance: Distance,
 }
 
 /// A stretch of one of [`Answers::parts`].
@@ -115,21 +146,22 @@ impl Answers {
 
     /// What the query at `index` found or why it was rejected, or `None` past the last query.
     pub fn get(&self, index: usize) -> Option<Result<Ids<'_>, &Rejection>> {
-        self.of_query.get(index).map(|&answer| self.read(answer))
+        (index < self.len()).then(|| self.read(index))
     }
 
     /// What each query found, or why it was rejected.
     #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Result<Ids<'_>, &Rejection>> {
-        self.of_query.iter().enumerate().map(|(index, &answer)| {
+        (0..self.len()).map(|index| {
             self.prefetch_after(index);
-            self.read(answer)
+            self.read(index)
         })
     }
 
     /// The answer to a batch of one.
     pub(crate) fn into_found(self) -> Result<Found, Error> {
-        Ok(Found { tick: self.tick, ids: self.read(self.of_query[0])?.to_vec() })
+        let ids = self.read(0)?;
+        Ok(Found { tick: self.tick, ids: ids.to_vec(), hits: ids.hits().map(Iterator::collect) })
     }
 
     /// Answers are read in no order that the processor could guess.
@@ -144,10 +176,10 @@ impl Answers {
     }
 
     #[inline]
-    fn read(&self, answer: u32) -> Result<Ids<'_>, &Rejection> {
-        let [a, b, c] = self.distinct[answer as usize].as_ref()?;
+    fn read(&self, query: usize) -> Result<Ids<'_>, &Rejection> {
+        let [a, b, c] = self.distinct[self.of_query[query] as usize].as_ref()?;
         let slice = |span: &Span| &self.parts[span.part as usize][span.range()];
-        Ok(Ids { slices: [slice(a), slice(b), slice(c)] })
+        Ok(Ids { slices: [slice(a), slice(b), slice(c)], answers: self, query })
     }
 }
 
@@ -161,6 +193,8 @@ impl fmt::Debug for Answers {
 #[derive(Clone, Copy)]
 pub struct Ids<'a> {
     slices: [&'a [EntityId]; 3],
+    answers: &'a Answers,
+    query: usize,
 }
 
 impl<'a> Ids<'a> {
@@ -179,6 +213,18 @@ impl<'a> Ids<'a> {
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = EntityId> + Clone + use<'a> {
         self.slices.into_iter().flatten().copied()
+    }
+
+    /// The ids with their positions, or `None` if the query didn't ask for those.
+    pub fn hits(&self) -> Option<impl Iterator<Item = Hit> + Clone + use<'a>> {
+        let Answers { distinct, of_query, points, origins, distance, .. } = self.answers;
+        let origin = (*origins.get(self.query)?)?;
+        let spans = distinct[of_query[self.query] as usize].iter().flatten();
+        let points = spans.flat_map(|span| &points[span.part as usize][span.range()]);
+        Some(self.iter().zip(points).map(move |(id, &point)| {
+            let distance = origin.distance_squared(point, *distance).sqrt();
+            Hit { id, position: point.at, z: point.z, distance }
+        }))
     }
 
     /// A copy of the ids.

@@ -1,11 +1,11 @@
 //! Many commands, handed over as one.
 
 use super::{
-    EntityId,
+    EntityId, GroupId,
     command::{Command, CommandKind},
     error::Error,
     limits::MAX_BATCH_LEN,
-    properties::{Properties, Update},
+    properties::{Properties, Roles, Update},
 };
 use crate::geometry::{Place, Position};
 
@@ -133,6 +133,41 @@ impl Batch {
         self.push(Command::Unfollow { id, target })
     }
 
+    /// Moves an entity as a jump, such as a teleport: see [`Change::jumped`](crate::Change::jumped).
+    pub fn jump_to(&mut self, id: EntityId, place: impl Into<Place>) -> &mut Self {
+        self.push(Command::Set { id, update: Update::new().with_place(place).with_jump(true) })
+    }
+
+    /// Makes an entity a member of a group, or changes its roles there.
+    pub fn join(&mut self, id: EntityId, group: GroupId, roles: Roles) -> &mut Self {
+        self.push(Command::Join { id, group, roles })
+    }
+
+    /// Takes an entity out of a group, if it is in it.
+    pub fn part(&mut self, id: EntityId, group: GroupId) -> &mut Self {
+        self.push(Command::Part { id, group })
+    }
+
+    /// Keeps `target`, and all that is attached under it, from a watcher whatever the other rules say.
+    pub fn hide(&mut self, id: EntityId, target: EntityId) -> &mut Self {
+        self.push(Command::Hide { id, target })
+    }
+
+    /// Ends a hide, if there is one.
+    pub fn unhide(&mut self, id: EntityId, target: EntityId) -> &mut Self {
+        self.push(Command::Unhide { id, target })
+    }
+
+    /// Makes an entity come and go with `parent`, in place of any that it had. This moves nothing.
+    pub fn attach(&mut self, id: EntityId, parent: EntityId) -> &mut Self {
+        self.push(Command::Attach { id, parent })
+    }
+
+    /// Takes an entity from its parent, if it has one.
+    pub fn detach(&mut self, id: EntityId) -> &mut Self {
+        self.push(Command::Detach { id })
+    }
+
     pub(crate) fn runs(&self) -> impl Iterator<Item = Run<'_>> {
         let (mut start, mut others) = (0, 0);
         std::iter::from_fn(move || {
@@ -179,4 +214,10 @@ impl FromIterator<Command> for Batch {
         batch.extend(commands);
         batch
     }
+}
+
+/// Collects a batch of queries or ids, and stops at the first past the limit.
+pub(crate) fn collect_batch<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>, Error> {
+    let items: Vec<_> = items.into_iter().take(MAX_BATCH_LEN + 1).collect();
+    if items.len() > MAX_BATCH_LEN { Err(Error::BatchTooLarge) } else { Ok(items) }
 }

@@ -1,9 +1,8 @@
 //! The commands that change a world.
 
 use super::{
-    EntityId,
-    command_serde::Line,
-    properties::{Properties, Update},
+    EntityId, GroupId,
+    properties::{Properties, Roles, Update},
 };
 use crate::geometry::Place;
 use serde::{Deserialize, Serialize};
@@ -21,8 +20,7 @@ use serde::{Deserialize, Serialize};
 /// assert_eq!(command, Command::Move { id: 7, place: [1.0, 2.0].into() });
 /// # Ok::<(), serde_json::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Line", into = "Line")]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Command {
     /// Puts a new entity in the world.
@@ -48,7 +46,7 @@ pub enum Command {
         /// What changes.
         update: Update,
     },
-    /// Takes an entity out of the world, and ends the follows it is part of.
+    /// Takes an entity out of the world, and ends its follows, memberships, hides and attachments.
     Remove {
         /// The entity.
         id: EntityId,
@@ -74,6 +72,48 @@ pub enum Command {
         /// Whom it stops following.
         target: EntityId,
     },
+    /// Makes an entity a member of a group, or changes its roles there.
+    Join {
+        /// The entity.
+        id: EntityId,
+        /// The group.
+        group: GroupId,
+        /// What it does there.
+        roles: Roles,
+    },
+    /// Takes an entity out of a group, if it is in it.
+    Part {
+        /// The entity.
+        id: EntityId,
+        /// The group.
+        group: GroupId,
+    },
+    /// Keeps a target, and all that is attached under it, from a watcher whatever the other rules say.
+    Hide {
+        /// The watcher.
+        id: EntityId,
+        /// Whom it never sees.
+        target: EntityId,
+    },
+    /// Ends a hide, if there is one.
+    Unhide {
+        /// The watcher.
+        id: EntityId,
+        /// Whom it may see again.
+        target: EntityId,
+    },
+    /// Makes an entity come and go with a parent, in place of any that it had. This moves nothing.
+    Attach {
+        /// The child.
+        id: EntityId,
+        /// Its parent.
+        parent: EntityId,
+    },
+    /// Takes an entity from its parent, if it has one.
+    Detach {
+        /// The child.
+        id: EntityId,
+    },
 }
 
 impl Command {
@@ -86,7 +126,13 @@ impl Command {
             | Self::Remove { id, .. }
             | Self::Refresh { id }
             | Self::Follow { id, .. }
-            | Self::Unfollow { id, .. } => id,
+            | Self::Unfollow { id, .. }
+            | Self::Join { id, .. }
+            | Self::Part { id, .. }
+            | Self::Hide { id, .. }
+            | Self::Unhide { id, .. }
+            | Self::Attach { id, .. }
+            | Self::Detach { id } => id,
         }
     }
 
@@ -99,6 +145,12 @@ impl Command {
             Self::Refresh { .. } => CommandKind::Refresh,
             Self::Follow { .. } => CommandKind::Follow,
             Self::Unfollow { .. } => CommandKind::Unfollow,
+            Self::Join { .. } => CommandKind::Join,
+            Self::Part { .. } => CommandKind::Part,
+            Self::Hide { .. } => CommandKind::Hide,
+            Self::Unhide { .. } => CommandKind::Unhide,
+            Self::Attach { .. } => CommandKind::Attach,
+            Self::Detach { .. } => CommandKind::Detach,
         }
     }
 }
@@ -113,9 +165,18 @@ pub(crate) enum CommandKind {
     Refresh,
     Follow,
     Unfollow,
+    Join,
+    Part,
+    Hide,
+    Unhide,
+    Attach,
+    Detach,
 }
 
 impl CommandKind {
     /// In the order of the variants.
-    pub const NAMES: [&str; 7] = ["add", "move", "set", "remove", "refresh", "follow", "unfollow"];
+    pub const NAMES: [&str; 13] = [
+        "add", "move", "set", "remove", "refresh", "follow", "unfollow", "join", "part", "hide",
+        "unhide", "attach", "detach",
+    ];
 }

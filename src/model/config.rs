@@ -6,7 +6,10 @@ use super::{
     limits::{MAX_BANDS, MAX_BATCH_LEN, MAX_ENTITIES, MAX_EVENTS_PER_TICK},
     rules::{OutOfBounds, Rules, Tier, ViewRules},
 };
-use crate::{geometry::Grid, model::nats::Nats};
+use crate::{
+    geometry::{Distance, Grid},
+    model::nats::Nats,
+};
 use serde::{Deserialize, Serialize};
 use std::num::NonZero;
 
@@ -109,6 +112,25 @@ impl Config {
     /// default.
     pub fn with_report_watched(mut self, report: bool) -> Self {
         self.rules.view.report_watched = report;
+        self
+    }
+
+    /// Whether changes list the targets that [jumped](crate::Change::jumped), and give each
+    /// target's position and space.
+    pub fn with_report_jumps(mut self, report: bool) -> Self {
+        self.rules.view.report_jumps = report;
+        self
+    }
+
+    /// How much farther above or below a watcher with a `height` sees a target that it saw.
+    pub fn with_height_margin(mut self, margin: f32) -> Self {
+        self.rules.view.height_margin = margin;
+        self
+    }
+
+    /// Whether heights count in distances.
+    pub fn with_distance(mut self, distance: Distance) -> Self {
+        self.rules.view.distance = distance;
         self
     }
 

@@ -45,8 +45,8 @@ impl CellDump {
     pub(crate) fn new(grid: &Grid, place: Place, space: u32, mut members: Vec<EntityId>) -> Self {
         members.sort_unstable();
         let gid = match place {
-            Place::Position(at) => grid.gid(grid.cell_at(at)),
-            Place::Cell(gid) => gid,
+            Place::Position(at) | Place::PositionWithZ(at, _) => grid.gid(grid.cell_at(at)),
+            Place::Cell(gid) | Place::CellWithZ(gid, _) => gid,
         };
         let bounds = grid.cell_bounds(gid).expect("the query has checked the place");
         Self { gid, space, bounds, members }

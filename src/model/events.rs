@@ -6,22 +6,34 @@ use crate::{
         buffers::recycle,
         prefetch::{AHEAD, prefetch, prefetch_lines},
     },
-    geometry::Position,
+    geometry::{Point, Position},
 };
 use serde::{Deserialize, Serialize};
-use std::{ops::Range, slice};
+use std::{fmt, ops::Range, slice};
 
 /// What changed for one watcher. Handle [`left`](Self::left), then [`entered`](Self::entered), then
 /// [`moved`](Self::moved): an id that was removed and added again is in the first two.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy)]
 pub struct Change<'a> {
     watcher: EntityId,
-    reset: bool,
     left: &'a [EntityId],
     entered: &'a [EntityId],
-    moved: &'a [EntityId],
-    entered_positions: &'a [Position],
-    moved_positions: &'a [Position],
+    entry: &'a Entry,
+    page: &'a Page,
+}
+
+/// A target of a [`Change`], and where it is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Sighting {
+    /// The target.
+    pub id: EntityId,
+    /// Where it is.
+    pub position: Position,
+    /// Its height.
+    pub z: f32,
+    /// Its space, in a world with `report_jumps`.
+    pub space: Option<u32>,
 }
 
 impl<'a> Change<'a> {
@@ -36,16 +48,16 @@ impl<'a> Change<'a> {
     /// gets this change even if all its lists are empty.
     #[inline]
     pub fn is_reset(&self) -> bool {
-        self.reset
+        self.entry.reset
     }
 
-    /// The targets it saw and no longer sees.
+    /// The targets it saw and no longer sees. A parent comes after its children.
     #[inline]
     pub fn left(&self) -> &'a [EntityId] {
         self.left
     }
 
-    /// The targets it sees and didn't.
+    /// The targets it sees and didn't. A parent comes before its children.
     #[inline]
     pub fn entered(&self) -> &'a [EntityId] {
         self.entered
@@ -54,19 +66,97 @@ impl<'a> Change<'a> {
     /// With `report_moves`: the targets it saw and still sees that have moved.
     #[inline]
     pub fn moved(&self) -> &'a [EntityId] {
-        self.moved
+        self.ids(self.entry.moved())
     }
 
-    /// With `report_moves`: where each target of [`entered`](Self::entered) is. Otherwise empty.
+    /// With `report_jumps`: the targets it saw and still sees that have changed their space, or were
+    /// moved [as a jump](crate::Update::with_jump). No tier or budget delays these, and
+    /// [`moved`](Self::moved) is as it would be without them.
+    #[inline]
+    pub fn jumped(&self) -> &'a [EntityId] {
+        self.ids(self.entry.jumped())
+    }
+
+    /// With `report_moves` or `report_jumps`: where each target of [`entered`](Self::entered) is.
+    /// Otherwise empty.
     #[inline]
     pub fn entered_positions(&self) -> &'a [Position] {
-        self.entered_positions
+        self.column(&self.page.positions, self.entry.entered())
     }
 
     /// Where each target of [`moved`](Self::moved) is.
     #[inline]
     pub fn moved_positions(&self) -> &'a [Position] {
-        self.moved_positions
+        self.column(&self.page.positions, self.entry.moved())
+    }
+
+    /// [`entered_positions`](Self::entered_positions), with ids, heights and spaces.
+    pub fn entered_sightings(&self) -> impl ExactSizeIterator<Item = Sighting> + use<'a> {
+        self.sightings(self.entry.entered())
+    }
+
+    /// [`moved`](Self::moved), with positions, heights and spaces.
+    pub fn moved_sightings(&self) -> impl ExactSizeIterator<Item = Sighting> + use<'a> {
+        self.sightings(self.entry.moved())
+    }
+
+    /// [`jumped`](Self::jumped), with positions, heights and spaces.
+    pub fn jumped_sightings(&self) -> impl ExactSizeIterator<Item = Sighting> + use<'a> {
+        self.sightings(self.entry.jumped())
+    }
+
+    #[inline]
+    fn ids(&self, list: Range<usize>) -> &'a [EntityId] {
+        &self.page.ids[self.entry.first_id + self.left.len()..][list]
+    }
+
+    #[inline]
+    fn column<T>(&self, column: &'a [T], Range { start, end }: Range<usize>) -> &'a [T] {
+        let first = self.entry.first_position;
+        column.get(first + start..first + end).unwrap_or_default()
+    }
+
+    fn sightings(&self, list: Range<usize>) -> impl ExactSizeIterator<Item = Sighting> + use<'a> {
+        let Page { positions, heights, spaces, .. } = self.page;
+        let (heights, spaces) =
+            (self.column(heights, list.clone()), self.column(spaces, list.clone()));
+        let placed = self.ids(list.clone()).iter().zip(self.column(positions, list));
+        placed.enumerate().map(move |(index, (&id, &position))| {
+            let (z, space) = (heights.get(index).copied(), spaces.get(index).copied());
+            Sighting { id, position, z: z.unwrap_or(0.0), space }
+        })
+    }
+}
+
+impl Default for Change<'_> {
+    fn default() -> Self {
+        const ENTRY: Entry = Entry {
+            first_id: 0,
+            first_position: 0,
+            left: 0,
+            entered: 0,
+            moved: 0,
+            jumped: 0,
+            watchers: 0,
+            reset: false,
+        };
+        static PAGE: Page = Page {
+            ids: vec![],
+            positions: vec![],
+            heights: vec![],
+            spaces: vec![],
+            entries: vec![],
+        };
+        Self { watcher: 0, left: &[], entered: &[], entry: &ENTRY, page: &PAGE }
+    }
+}
+
+impl fmt::Debug for Change<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut change = f.debug_struct("Change");
+        change.field("watcher", &self.watcher).field("reset", &self.is_reset());
+        change.field("left", &self.left).field("entered", &self.entered);
+        change.field("moved", &self.moved()).field("jumped", &self.jumped()).finish_non_exhaustive()
     }
 }
 
@@ -75,11 +165,14 @@ impl<'a> Change<'a> {
 pub(crate) struct Page {
     pub ids: Vec<EntityId>,
     pub positions: Vec<Position>,
+    /// Each is in step with `positions`, or empty.
+    pub heights: Vec<f32>,
+    pub spaces: Vec<u32>,
     pub entries: Vec<Entry>,
 }
 
 /// One change and the watchers that it is true for. Its ids lie one after another, in the order of
-/// the fields that count them. So do the positions of those entered and moved, if there are any.
+/// the fields that count them. So do the positions of all but those left, if there are any.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Entry {
     pub first_id: usize,
@@ -87,6 +180,7 @@ pub(crate) struct Entry {
     pub left: u32,
     pub entered: u32,
     pub moved: u32,
+    pub jumped: u32,
     pub watchers: u32,
     pub reset: bool,
 }
@@ -97,10 +191,35 @@ pub(crate) struct Lists<'a, T> {
     pub left: &'a [T],
     pub entered: &'a [T],
     pub moved: &'a [T],
+    pub jumped: &'a [T],
     pub watchers: &'a [T],
 }
 
+/// What a page says of its targets beside their ids. The last two need the first.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Columns {
+    pub positions: bool,
+    pub heights: bool,
+    pub spaces: bool,
+}
+
 impl Entry {
+    /// These three are counted from the first that entered.
+    #[inline]
+    fn entered(&self) -> Range<usize> {
+        0..self.entered as usize
+    }
+
+    #[inline]
+    fn moved(&self) -> Range<usize> {
+        self.entered().end..self.entered().end + self.moved as usize
+    }
+
+    #[inline]
+    fn jumped(&self) -> Range<usize> {
+        self.moved().end..self.moved().end + self.jumped as usize
+    }
+
     #[inline]
     pub fn counts(&self) -> EventCounts {
         let for_all = |events: u32| u64::from(events) * u64::from(self.watchers);
@@ -108,18 +227,20 @@ impl Entry {
             leaves: for_all(self.left),
             enters: for_all(self.entered),
             moves: for_all(self.moved),
+            jumps: for_all(self.jumped),
         }
     }
 }
 
 impl Page {
-    /// `position` is `None` in a world that doesn't report moves.
     #[inline(always)]
     pub fn write<T: Copy>(
         &mut self,
-        Lists { reset, left, entered, moved, watchers }: Lists<T>,
+        Lists { reset, left, entered, moved, jumped, watchers }: Lists<T>,
+        columns: Columns,
         id: impl Fn(T) -> EntityId,
-        position: Option<impl Fn(T) -> Position>,
+        point: impl Fn(T) -> Point,
+        space: impl Fn(T) -> u32,
     ) -> EventCounts {
         let entry = Entry {
             first_id: self.ids.len(),
@@ -127,18 +248,22 @@ impl Page {
             left: left.len() as u32,
             entered: entered.len() as u32,
             moved: moved.len() as u32,
+            jumped: jumped.len() as u32,
             watchers: watchers.len() as u32,
             reset,
         };
         // The core that read this memory last still has it.
         prefetch_lines(&self.ids, self.ids.len() + 32, 4);
         prefetch(&self.entries, self.entries.len() + 4);
-        for list in [left, entered, moved, watchers] {
-            self.ids.extend(list.iter().map(|&entity| id(entity)));
-        }
-        if let Some(position) = position {
-            for list in [entered, moved] {
-                self.positions.extend(list.iter().map(|&entity| position(entity)));
+        append(&mut self.ids, [left, entered, moved, jumped, watchers], id);
+        if columns.positions {
+            let placed = [entered, moved, jumped];
+            append(&mut self.positions, placed, |target| point(target).at);
+            if columns.heights {
+                append(&mut self.heights, placed, |target| point(target).z);
+            }
+            if columns.spaces {
+                append(&mut self.spaces, placed, space);
             }
         }
         self.entries.push(entry);
@@ -147,18 +272,11 @@ impl Page {
 
     /// The entry's change, without its watcher, and its watchers.
     #[inline(always)]
-    pub fn read(&self, entry: &Entry) -> (Change<'_>, &[EntityId]) {
+    pub fn read<'a>(&'a self, entry: &'a Entry) -> (Change<'a>, &'a [EntityId]) {
         let (left, rest) = self.ids[entry.first_id..].split_at(entry.left as usize);
-        let (entered, rest) = rest.split_at(entry.entered as usize);
-        let (moved, rest) = rest.split_at(entry.moved as usize);
-        let positions = self.positions[entry.first_position..].get(..entered.len() + moved.len());
-        let (entered_positions, moved_positions) =
-            positions.map(|positions| positions.split_at(entered.len())).unwrap_or_default();
-        let reset = entry.reset;
-        (
-            Change { watcher: 0, reset, left, entered, moved, entered_positions, moved_positions },
-            &rest[..entry.watchers as usize],
-        )
+        let change =
+            Change { watcher: 0, left, entered: &rest[entry.entered()], entry, page: self };
+        (change, &rest[entry.jumped().end..][..entry.watchers as usize])
     }
 
     pub fn change_for(&self, entry: usize, watcher: EntityId) -> Change<'_> {
@@ -168,7 +286,25 @@ impl Page {
     pub fn recycle(&mut self) {
         recycle(&mut self.ids);
         recycle(&mut self.positions);
+        recycle(&mut self.heights);
+        recycle(&mut self.spaces);
         recycle(&mut self.entries);
+    }
+}
+
+#[inline(always)]
+fn append<T: Copy, V, const N: usize>(
+    column: &mut Vec<V>,
+    lists: [&[T]; N],
+    value: impl Fn(T) -> V,
+) {
+    column.reserve(lists.iter().map(|list| list.len()).sum());
+    for list in lists {
+        match *list {
+            [] => {}
+            [only] => column.push(value(only)),
+            _ => column.extend(list.iter().map(|&item| value(item))),
+        }
     }
 }
 
@@ -228,6 +364,7 @@ pub(crate) struct EventCounts {
     pub leaves: u64,
     pub enters: u64,
     pub moves: u64,
+    pub jumps: u64,
 }
 
 impl EventCounts {
@@ -235,7 +372,7 @@ impl EventCounts {
     /// could make them fewer.
     #[inline]
     pub fn limited(self) -> u64 {
-        self.enters + self.moves
+        self.enters + self.moves + self.jumps
     }
 
     #[inline]
@@ -243,5 +380,30 @@ impl EventCounts {
         self.leaves += other.leaves;
         self.enters += other.enters;
         self.moves += other.moves;
+        self.jumps += other.jumps;
+    }
+}
+
+/// What budgets did to one kind of event in a tick, over all watchers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Waits {
+    /// How many wait for a later tick.
+    pub waiting: u64,
+    /// How many of those that the tick reports had waited.
+    pub late: u64,
+    /// The ticks that those had waited, added up.
+    pub late_ticks: u64,
+    /// The most ticks that one of those had waited.
+    pub longest_ticks: u64,
+}
+
+impl Waits {
+    #[inline]
+    pub(crate) fn add(&mut self, other: Self) {
+        self.waiting = self.waiting.saturating_add(other.waiting);
+        self.late = self.late.saturating_add(other.late);
+        self.late_ticks = self.late_ticks.saturating_add(other.late_ticks);
+        self.longest_ticks = self.longest_ticks.max(other.longest_ticks);
     }
 }

@@ -20,3 +20,11 @@ pub const MAX_TIERS: usize = 16;
 pub const MAX_SUBSCRIPTION_TICKS: usize = 1 << 16;
 /// The most rejections that wait for the next tick. Further ones are only counted.
 pub const MAX_WAITING_REJECTIONS: usize = 1 << 16;
+/// The most groups in which one entity has the same role.
+pub const MAX_GROUPS_PER_ENTITY: usize = 1 << 12;
+/// The most members of one group that have the same role.
+pub const MAX_GROUP_MEMBERS: usize = 1 << 20;
+/// The most targets that are hidden from one watcher.
+pub const MAX_HIDES_PER_WATCHER: usize = 1 << 16;
+/// The most entities in a chain of attachments, its root included.
+pub const MAX_CHAIN_LEN: usize = 16;

@@ -22,3 +22,6 @@ pub(crate) mod tick;
 
 /// The game's name for an entity. Any value will do.
 pub type EntityId = u64;
+
+/// The game's name for a group. Any value will do, and a group exists while it has members.
+pub type GroupId = u64;

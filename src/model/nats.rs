@@ -24,6 +24,8 @@ pub(crate) const DEADLINES_MS: RangeInclusive<u32> = 250..=600_000;
 #[serde(deny_unknown_fields)]
 #[must_use]
 pub struct Nats {
+    // Otherwise a missing `url` goes through `unquoted`, which would hide that it is missing.
+    #[serde(deserialize_with = "Secret::deserialize")]
     pub(crate) url: Secret,
     pub(crate) user: Option<Secret>,
     pub(crate) password: Option<Secret>,

@@ -1,6 +1,6 @@
 //! What an entity sees and how it is seen.
 
-use super::EntityId;
+use super::{EntityId, GroupId};
 use crate::geometry::{Gid, Place, Position};
 use serde::{Deserialize, Serialize};
 
@@ -56,6 +56,24 @@ pub struct Properties {
     pub wakes: bool,
     /// Whether it is told of moves, in a world that reports them. The default is true.
     pub moves: bool,
+    /// Views hold it only from within this distance. Beacons, follows and groups ignore that.
+    pub range: Option<f32>,
+    /// Its view holds only targets that are at most this far above or below it.
+    pub height: Option<f32>,
+    /// Only watchers that see in this group get it by beacon, view, scout or parent.
+    pub audience: Option<GroupId>,
+    /// Whether it is told nothing. What it sees still serves its groups, and counts as watched.
+    pub silent: bool,
+    /// Its own `radius_margin`, in place of the world's and within the same bounds.
+    pub margin: Option<f32>,
+    /// Whether it sees beacons from afar. The default is true.
+    pub beacons: bool,
+    /// Limits keep, and budgets send, targets of a higher priority first. The default is 0.
+    pub priority: u8,
+    /// The most families that enter for it in one tick. The others wait.
+    pub enter_budget: Option<u32>,
+    /// The most moves that it is told in one tick. The others wait.
+    pub move_budget: Option<u32>,
 }
 
 impl Properties {
@@ -70,6 +88,15 @@ impl Properties {
             limit: None,
             wakes: true,
             moves: true,
+            range: None,
+            height: None,
+            audience: None,
+            silent: false,
+            margin: None,
+            beacons: true,
+            priority: 0,
+            enter_budget: None,
+            move_budget: None,
         }
     }
 
@@ -85,25 +112,79 @@ impl Default for Properties {
     }
 }
 
-/// A change to some of an entity's properties, and perhaps its place. All of it applies, or none.
-///
-/// ```
-/// use ninegrid::Update;
-///
-/// let enter_dungeon = Update::new().with_space(7).with_place([10.0, 10.0]);
-/// let lift_the_limit = Update::new().with_limit(None);
-/// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Update {
-    pub(crate) place: Option<Place>,
-    pub(crate) view: Option<View>,
-    pub(crate) space: Option<u32>,
-    pub(crate) layers: Option<u32>,
-    pub(crate) sees: Option<u32>,
-    pub(crate) beacon: Option<Option<Beacon>>,
-    pub(crate) limit: Option<Option<u32>>,
-    pub(crate) wakes: Option<bool>,
-    pub(crate) moves: Option<bool>,
+/// Declares [`Update`], and gives it and [`Properties`] the same setters.
+macro_rules! properties {
+    ($($setter:ident($field:ident: $given:ty) -> $type:ty;)*) => {
+        /// A change to some of an entity's properties, and perhaps its place. All of it applies, or
+        /// none.
+        ///
+        /// ```
+        /// use ninegrid::Update;
+        ///
+        /// let enter_dungeon = Update::new().with_space(7).with_place([10.0, 10.0]);
+        /// let lift_the_limit = Update::new().with_limit(None);
+        /// ```
+        #[derive(Clone, Copy, Debug, Default, PartialEq)]
+        pub struct Update {
+            /// Never with a height.
+            pub(crate) place: Option<Place>,
+            pub(crate) z: Option<f32>,
+            pub(crate) jump: bool,
+            $(pub(crate) $field: Option<$type>,)*
+        }
+
+        impl Properties {$(
+            #[doc = concat!("Sets [`", stringify!($field), "`](Self::", stringify!($field), ").")]
+            #[must_use]
+            #[inline]
+            pub fn $setter(mut self, $field: $given) -> Self {
+                self.$field = $field.into();
+                self
+            }
+        )*}
+
+        impl Update {
+            $(
+                #[doc = concat!("Changes [`Properties::", stringify!($field), "`].")]
+                #[must_use]
+                pub fn $setter(mut self, $field: $given) -> Self {
+                    self.$field = Some($field.into());
+                    self
+                }
+            )*
+
+            pub(crate) fn applied_to(&self, old: &Properties) -> Properties {
+                Properties { $($field: self.$field.unwrap_or(old.$field)),* }
+            }
+        }
+
+        /// An update that sets every property.
+        impl From<Properties> for Update {
+            fn from(all: Properties) -> Self {
+                Self { place: None, z: None, jump: false, $($field: Some(all.$field)),* }
+            }
+        }
+    };
+}
+
+properties! {
+    with_view(view: View) -> View;
+    with_space(space: u32) -> u32;
+    with_layers(layers: u32) -> u32;
+    with_sees(sees: u32) -> u32;
+    with_beacon(beacon: impl Into<Option<Beacon>>) -> Option<Beacon>;
+    with_limit(limit: impl Into<Option<u32>>) -> Option<u32>;
+    with_wakes(wakes: bool) -> bool;
+    with_moves(moves: bool) -> bool;
+    with_range(range: impl Into<Option<f32>>) -> Option<f32>;
+    with_height(height: impl Into<Option<f32>>) -> Option<f32>;
+    with_audience(audience: impl Into<Option<GroupId>>) -> Option<GroupId>;
+    with_silent(silent: bool) -> bool;
+    with_margin(margin: impl Into<Option<f32>>) -> Option<f32>;
+    with_beacons(beacons: bool) -> bool;
+    with_priority(priority: u8) -> u8;
+    with_enter_budget(enter_budget: impl Into<Option<u32>>) -> Option<u32>;
+    with_move_budget(move_budget: impl Into<Option<u32>>) -> Option<u32>;
 }
 
 impl Update {
@@ -114,75 +195,74 @@ impl Update {
 
     /// Also moves the entity.
     #[must_use]
-    pub fn with_place(mut self, place: impl Into<Place>) -> Self {
-        self.place = Some(place.into());
-        self
+    pub fn with_place(self, place: impl Into<Place>) -> Self {
+        let (place, z) = place.into().split();
+        Self { place: Some(place), z: z.or(self.z), ..self }
     }
 
-    pub(crate) fn applied_to(&self, old: &Properties) -> Properties {
-        Properties {
-            view: self.view.unwrap_or(old.view),
-            space: self.space.unwrap_or(old.space),
-            layers: self.layers.unwrap_or(old.layers),
-            sees: self.sees.unwrap_or(old.sees),
-            beacon: self.beacon.unwrap_or(old.beacon),
-            limit: self.limit.unwrap_or(old.limit),
-            wakes: self.wakes.unwrap_or(old.wakes),
-            moves: self.moves.unwrap_or(old.moves),
-        }
+    /// Also moves the entity up or down.
+    #[must_use]
+    pub fn with_z(self, z: f32) -> Self {
+        Self { z: Some(z), ..self }
     }
-}
 
-/// An update that sets every property.
-impl From<Properties> for Update {
-    fn from(all: Properties) -> Self {
-        Self {
-            place: None,
-            view: Some(all.view),
-            space: Some(all.space),
-            layers: Some(all.layers),
-            sees: Some(all.sees),
-            beacon: Some(all.beacon),
-            limit: Some(all.limit),
-            wakes: Some(all.wakes),
-            moves: Some(all.moves),
-        }
+    /// Whether the entity jumps, as in a teleport: see [`Change::jumped`](crate::Change::jumped).
+    #[must_use]
+    pub fn with_jump(self, jump: bool) -> Self {
+        Self { jump, ..self }
     }
 }
 
-/// Gives [`Properties`] and [`Update`] the same setters.
-macro_rules! setters {
-    ($($setter:ident($field:ident: $type:ty) => $value:expr;)*) => {
-        impl Properties {$(
-            #[doc = concat!("Sets [`", stringify!($field), "`](Self::", stringify!($field), ").")]
-            #[must_use]
-            #[inline]
-            pub fn $setter(mut self, $field: $type) -> Self {
-                self.$field = $value;
-                self
-            }
-        )*}
-
-        impl Update {$(
-            #[doc = concat!("Changes [`Properties::", stringify!($field), "`].")]
-            #[must_use]
-            pub fn $setter(mut self, $field: $type) -> Self {
-                self.$field = Some($value);
-                self
-            }
-        )*}
-    };
+/// What a member does in a group.
+///
+/// ```
+/// use ninegrid::Roles;
+///
+/// let party_member = Roles::new();
+/// let drone = Roles::new().with_sees(false).with_scouts(true);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Roles {
+    /// It sees the members that are seen, what the scouts see, and those whose audience the group
+    /// is. The default is true.
+    pub sees: bool,
+    /// The members that see do so wherever it is, in any space and on any layer. The default is true.
+    pub seen: bool,
+    /// It lends what it sees to the members that see. The default is false.
+    pub scouts: bool,
 }
 
-setters! {
-    with_view(view: View) => view;
-    with_space(space: u32) => space;
-    with_layers(layers: u32) => layers;
-    with_sees(sees: u32) => sees;
-    with_beacon(beacon: impl Into<Option<Beacon>>) => beacon.into();
-    with_limit(limit: impl Into<Option<u32>>) => limit.into();
-    with_wakes(wakes: bool) => wakes;
-    with_moves(moves: bool) => moves;
+impl Roles {
+    /// The defaults: it sees the other members, and they see it.
+    pub const fn new() -> Self {
+        Self { sees: true, seen: true, scouts: false }
+    }
+
+    /// Sets [`sees`](Self::sees).
+    #[must_use]
+    pub const fn with_sees(self, sees: bool) -> Self {
+        Self { sees, ..self }
+    }
+
+    /// Sets [`seen`](Self::seen).
+    #[must_use]
+    pub const fn with_seen(self, seen: bool) -> Self {
+        Self { seen, ..self }
+    }
+
+    /// Sets [`scouts`](Self::scouts).
+    #[must_use]
+    pub const fn with_scouts(self, scouts: bool) -> Self {
+        Self { scouts, ..self }
+    }
+}
+
+impl Default for Roles {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 /// An entity as it stands after every command so far, from [`Engine::get`](crate::Engine::get).
@@ -203,6 +283,8 @@ pub struct Entity {
     pub id: EntityId,
     /// Where it is.
     pub position: Position,
+    /// Its height, which is 0 at first.
+    pub z: f32,
     /// Its cell. With a `cell_margin`, the position may lie just outside it.
     pub gid: Gid,
     /// What it sees and how it is seen.

@@ -1,12 +1,12 @@
 //! The questions a game can ask between ticks.
 
-use super::{EntityId, error::Error, limits::MAX_BATCH_LEN};
+use super::EntityId;
 use crate::geometry::{Place, Position};
 use std::ops::Range;
 
 /// A question whose answer is a list of ids.
 ///
-/// The five spatial queries see every command before them, with no tick needed. They look in space
+/// The spatial queries see every command before them, with no tick needed. They look in space
 /// 0, on any layer or none, unless told otherwise. [`visible_to`](Self::visible_to) and
 /// [`watchers_of`](Self::watchers_of) answer as of the last tick, so they agree with its events.
 ///
@@ -20,6 +20,9 @@ use std::ops::Range;
 pub struct Query {
     pub(crate) question: Question,
     pub(crate) filter: Filter,
+    pub(crate) refinement: Refinement,
+    pub(crate) z: f32,
+    pub(crate) has_positions: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,7 +31,9 @@ pub(crate) enum Question {
     NineGrid(Place),
     Circle { centre: Position, radius: f32 },
     Rect { min: Position, max: Position },
-    Nearest { centre: Position, count: u32 },
+    Nearest { centre: Position, count: u32, radius: Option<f32> },
+    Cone { tip: Position, radius: f32, facing: f32, half_angle: f32 },
+    Capsule { from: Position, to: Position, radius: f32 },
     VisibleTo(EntityId),
     WatchersOf(EntityId),
 }
@@ -49,6 +54,35 @@ pub(crate) enum Question {
 pub(crate) struct Filter {
     pub space: u32,
     pub layers: Option<u32>,
+}
+
+/// The filters that keep a query from sharing its answer with others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Refinement {
+    pub except: Option<EntityId>,
+    pub min_z: Option<f32>,
+    pub max_z: Option<f32>,
+}
+
+impl Filter {
+    #[inline]
+    pub fn passes(&self, layers: u32) -> bool {
+        self.layers.is_none_or(|wanted| wanted & layers != 0)
+    }
+}
+
+impl Refinement {
+    #[inline]
+    pub fn is_none(&self) -> bool {
+        self.except.is_none() && self.min_z.is_none() && self.max_z.is_none()
+    }
+
+    #[inline]
+    pub fn passes(&self, id: EntityId, z: f32) -> bool {
+        self.except != Some(id)
+            && self.min_z.is_none_or(|min| min <= z)
+            && self.max_z.is_none_or(|max| z < max)
+    }
 }
 
 impl Query {
@@ -78,7 +112,25 @@ impl Query {
 
     /// The `count` entities nearest to `centre`: nearest first, then by lower id.
     pub fn nearest(centre: impl Into<Position>, count: u32) -> Self {
-        Self::new(Question::Nearest { centre: centre.into(), count })
+        Self::new(Question::Nearest { centre: centre.into(), count, radius: None })
+    }
+
+    /// [`nearest`](Self::nearest), among those within `radius`.
+    pub fn nearest_within(centre: impl Into<Position>, count: u32, radius: f32) -> Self {
+        Self::new(Question::Nearest { centre: centre.into(), count, radius: Some(radius) })
+    }
+
+    /// The entities within `radius` of `tip`, and at most `half_angle` (0 to π) to either side of
+    /// `facing`, which is in radians from the x axis towards y. A cone is flat, its tip is inside,
+    /// and it may be off by rounding at its very edge.
+    pub fn cone(tip: impl Into<Position>, radius: f32, facing: f32, half_angle: f32) -> Self {
+        Self::new(Question::Cone { tip: tip.into(), radius, facing, half_angle })
+    }
+
+    /// The entities within `radius` of a segment. A capsule is flat, and may be off by rounding at
+    /// its very edge.
+    pub fn capsule(from: impl Into<Position>, to: impl Into<Position>, radius: f32) -> Self {
+        Self::new(Question::Capsule { from: from.into(), to: to.into(), radius })
     }
 
     /// What `watcher` saw at the last tick. Empty if there was no such entity then.
@@ -100,7 +152,7 @@ impl Query {
         self
     }
 
-    /// Makes a spatial query find only entities on one of `layers`.
+    /// Finds only entities on one of `layers`: for `visible_to` and `watchers_of`, at the last tick.
     #[must_use]
     #[inline]
     pub fn on_layers(mut self, layers: u32) -> Self {
@@ -108,22 +160,67 @@ impl Query {
         self
     }
 
-    /// Stops at the first query past the limit.
-    pub(crate) fn collect(queries: impl IntoIterator<Item = Self>) -> Result<Vec<Self>, Error> {
-        let queries: Vec<_> = queries.into_iter().take(MAX_BATCH_LEN + 1).collect();
-        if queries.len() > MAX_BATCH_LEN { Err(Error::BatchTooLarge) } else { Ok(queries) }
+    /// Leaves one id out of the answer, such as the caster's own.
+    #[must_use]
+    pub fn except(mut self, id: EntityId) -> Self {
+        self.refinement.except = Some(id);
+        self
+    }
+
+    /// Finds only entities at this height or above it.
+    #[must_use]
+    pub fn min_z(mut self, z: f32) -> Self {
+        self.refinement.min_z = Some(z);
+        self
+    }
+
+    /// Finds only entities below this height.
+    #[must_use]
+    pub fn max_z(mut self, z: f32) -> Self {
+        self.refinement.max_z = Some(z);
+        self
+    }
+
+    /// The height of the query's own point, which is otherwise 0. In a world whose distances are
+    /// [solid](crate::Distance::Solid), circles and `nearest` measure from there.
+    #[must_use]
+    pub fn at_z(self, z: f32) -> Self {
+        Self { z, ..self }
+    }
+
+    /// Makes the answer carry [`Hit`](crate::Hit)s: each entity's position, and its distance from
+    /// the query's own point. That is a centre, a cone's tip, a capsule's start, the place asked
+    /// about, or where the entity asked about was.
+    #[must_use]
+    pub fn with_positions(self) -> Self {
+        Self { has_positions: true, ..self }
     }
 
     #[inline]
     fn new(question: Question) -> Self {
-        Self { question, filter: Filter::default() }
+        Self {
+            question,
+            filter: Filter::default(),
+            refinement: Refinement::default(),
+            z: 0.0,
+            has_positions: false,
+        }
     }
 }
 
 impl Question {
     /// Indexed by [`Self::kind`].
-    pub const KINDS: [&str; 7] =
-        ["cell", "nine_grid", "circle", "rect", "nearest", "visible_to", "watchers_of"];
+    pub const KINDS: [&str; 9] = [
+        "cell",
+        "nine_grid",
+        "circle",
+        "rect",
+        "nearest",
+        "visible_to",
+        "watchers_of",
+        "cone",
+        "capsule",
+    ];
 
     #[inline]
     pub fn kind(&self) -> usize {
@@ -135,6 +232,8 @@ impl Question {
             Self::Nearest { .. } => 4,
             Self::VisibleTo(_) => 5,
             Self::WatchersOf(_) => 6,
+            Self::Cone { .. } => 7,
+            Self::Capsule { .. } => 8,
         }
     }
 }

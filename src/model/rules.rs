@@ -5,7 +5,7 @@ use super::{
     limits::{MAX_TIERS, MAX_VIEW_CELLS},
     properties::{Beacon, Properties, View},
 };
-use crate::geometry::{Grid, Place, Position};
+use crate::geometry::{Distance, Grid, Place, Position};
 use serde::{Deserialize, Serialize};
 
 /// What happens to a position outside the world. NaN and infinity are always rejected.
@@ -56,6 +56,9 @@ pub(crate) struct ViewRules {
     pub radius_margin: f32,
     pub report_moves: bool,
     pub report_watched: bool,
+    pub report_jumps: bool,
+    pub height_margin: f32,
+    pub distance: Distance,
     pub tiers: Vec<Tier>,
 }
 
@@ -69,7 +72,7 @@ pub(crate) struct Rules {
 
 impl Rules {
     pub fn validate(&self) -> Result<(), ConfigError> {
-        let ViewRules { cell_margin, radius_margin, ref tiers, .. } = self.view;
+        let ViewRules { cell_margin, radius_margin, height_margin, ref tiers, .. } = self.view;
         let side = self.grid.shorter_side();
         let refuse = |problem: String| Err(ConfigError(format!("[view] {problem}")));
         if !(0.0..side / 2.0).contains(&cell_margin) {
@@ -82,6 +85,11 @@ impl Rules {
         if !(0.0..=side).contains(&radius_margin) {
             return refuse(format!(
                 "radius_margin is {radius_margin}, but must be from 0 to {side}, a cell's shorter side"
+            ));
+        }
+        if !is_distance(height_margin) {
+            return refuse(format!(
+                "height_margin is {height_margin}, but must be finite and at least 0"
             ));
         }
         if tiers.len() > MAX_TIERS {
@@ -125,6 +133,9 @@ impl Rules {
                     )
                 })
             }
+            Place::PositionWithZ(_, z) | Place::CellWithZ(_, z) => {
+                check_number("z", z).and_then(|()| self.locate(place.split().0))
+            }
         }
     }
 
@@ -145,11 +156,27 @@ impl Rules {
 
     /// Whether a view's events can follow from two ticks' positions alone.
     pub fn allows_plain_views(&self) -> bool {
-        self.view.radius_margin == 0.0 && !self.view.report_moves
+        self.view.radius_margin == 0.0
+            && !self.gives_positions()
+            && self.view.distance == Distance::Flat
+    }
+
+    pub fn gives_positions(&self) -> bool {
+        self.view.report_moves || self.view.report_jumps
     }
 
     pub fn check(&self, properties: &Properties) -> Result<(), Rejection> {
-        let widest = MAX_VIEW_CELLS as f32 * self.grid.shorter_side();
+        let side = self.grid.shorter_side();
+        let widest = MAX_VIEW_CELLS as f32 * side;
+        for (what, distance) in [("range", properties.range), ("height", properties.height)] {
+            distance.map_or(Ok(()), |distance| check_distance(what, distance))?;
+        }
+        if let Some(margin) = properties.margin.filter(|margin| !(0.0..=side).contains(margin)) {
+            let message = format_args!(
+                "margin is {margin}, but must be from 0 to {side}, a cell's shorter side"
+            );
+            return Err(Rejection::new(Reason::InvalidValue, message));
+        }
         match properties.view {
             View::Cells(cells) if cells > MAX_VIEW_CELLS => Err(Rejection::new(
                 Reason::InvalidValue,
@@ -187,4 +214,11 @@ pub(crate) fn check_finite(at: Position) -> Result<(), Rejection> {
         return Ok(());
     }
     Err(Rejection::new(Reason::NotFinite, format_args!("{at} is not a finite position")))
+}
+
+pub(crate) fn check_number(what: &str, value: f32) -> Result<(), Rejection> {
+    if value.is_finite() {
+        return Ok(());
+    }
+    Err(Rejection::new(Reason::NotFinite, format_args!("{what} is {value}, but must be finite")))
 }

@@ -3,7 +3,7 @@
 use super::{
     EntityId,
     error::Rejected,
-    events::{Change, Changes, EventCounts, Page},
+    events::{Change, Changes, EventCounts, Page, Waits},
 };
 use crate::collections::buffers::Map;
 use std::{
@@ -31,6 +31,8 @@ pub(crate) struct TickData {
     pub number: u64,
     pub pages: Vec<Page>,
     pub counts: EventCounts,
+    pub enter_waits: Waits,
+    pub move_waits: Waits,
     pub unwatched: Vec<EntityId>,
     pub watched: Vec<EntityId>,
     pub rejected: Vec<Rejected>,
@@ -145,6 +147,21 @@ impl Tick {
     /// The number of moved events, over all watchers.
     pub fn moves(&self) -> u64 {
         self.0.counts.moves
+    }
+
+    /// The number of jumps, over all watchers.
+    pub fn jumps(&self) -> u64 {
+        self.0.counts.jumps
+    }
+
+    /// The enters that an `enter_budget` holds back, or did.
+    pub fn enter_waits(&self) -> Waits {
+        self.0.enter_waits
+    }
+
+    /// The moves that a `move_budget` holds back, or did.
+    pub fn move_waits(&self) -> Waits {
+        self.0.move_waits
     }
 
     /// With `report_watched`: the entities that lost their last watcher, or were removed while

@@ -7,6 +7,7 @@ use super::{
     proxy::Proxy,
     roster::{Roster, Share},
     soundness::Examiner,
+    tenant::Opening,
     wire::{self, Ending, NodeId, Offer, Refusal},
 };
 use crate::{
@@ -101,7 +102,7 @@ impl Hosts for NatsHosts {
             .map(|(host, offer, _)| (host, offer.clone()))?;
         tracing::debug!(band, host = offer.name, "a band starts on a host");
         let line = self.orders.open(host, self.deadline_ms);
-        line.outlet.send(wire::pack(&(&self.rules, band)));
+        line.outlet.send(wire::pack(&Opening { number: band, config: self.rules.clone() }));
         self.seats[band] = Some(Seat { host, offer, outlet: line.outlet.clone() });
         let arguments = (line, Examiner::new(self.rules.grid()));
         let proxy = Proxy { engine: self.rules.engine.name.clone(), band };

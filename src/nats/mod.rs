@@ -17,6 +17,8 @@ mod node;
 mod pipe;
 mod proxy;
 mod roster;
+#[cfg(test)]
+mod shape;
 mod soundness;
 mod tenant;
 mod tls;

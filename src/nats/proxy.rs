@@ -4,7 +4,7 @@
 use super::{
     line::{Line, Outlet},
     soundness::{Examiner, Expectation},
-    tenant::Answer,
+    tenant::Response,
     wire::{self, Ending},
 };
 use crate::{
@@ -92,7 +92,7 @@ impl Reader {
     async fn run(mut self) {
         // The ending is known before any reply is dropped, as that makes the coordinator ask for it.
         while let Ok(message) = self.line.receive().await {
-            let Ok(Answer { outcome, took_ns }) = wire::unpack(&message) else {
+            let Ok(Response { outcome, took_ns }) = wire::unpack(&message) else {
                 return self.line.outlet.end(Ending::Undecodable);
             };
             let is_met = |queue: &mut Option<VecDeque<Waiting>>| {

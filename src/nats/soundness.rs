@@ -2,7 +2,7 @@
 //! Whether its events are true can't be checked without doing the band's work.
 
 use crate::{
-    band::protocol::{Answer, Findings, Outcome, Report, Request, Search, Task},
+    band::protocol::{Answer, Findings, Outcome, Report, Request, RosterUpdate, Search, Task},
     geometry::Grid,
     model::events::{Entry, Page},
     table::Slot,
@@ -20,11 +20,13 @@ struct Extents {
 
 enum Asked {
     Nothing,
+    Lent,
     Report,
     /// For each search but the stretches: whether it finds slots.
     Findings {
         stretches: usize,
         of_slots: Vec<bool>,
+        has_points: bool,
     },
 }
 
@@ -39,19 +41,26 @@ impl Examiner {
     }
 
     pub fn expect(&mut self, Request { updates, task }: &Request) -> Expectation {
-        let listed = updates.lists.iter().flat_map(|(_, seen)| seen).map(|&(slot, _)| slot);
+        let in_sights = updates.sights.iter().flat_map(|sight| &sight.seen);
+        let in_rosters = updates.rosters.iter().flat_map(|(_, update)| match update {
+            RosterUpdate::Start(_, known) => &known[..],
+            _ => &[],
+        });
+        let listed = in_sights.chain(in_rosters).map(|known| known.slot);
         let slots = updates.records.iter().map(|record| record.slot).chain(listed);
-        let known = if updates.starts_over { 0 } else { self.0.slots };
+        let known = if updates.starts_over.is_some() { 0 } else { self.0.slots };
         self.0.slots = slots.map(|slot| u64::from(slot) + 1).fold(known, u64::max);
         let asked = match task {
+            Task::Scout(_) => Asked::Lent,
             Task::Tick { .. } => Asked::Report,
             Task::Search(searches) => Asked::Findings {
                 stretches: searches.stretches.len(),
                 of_slots: searches
                     .others
                     .iter()
-                    .map(|it| matches!(it, Search::WatchersNear { .. }))
+                    .map(|it| matches!(it, Search::PlainView(_) | Search::WatchersNear { .. }))
                     .collect(),
+                has_points: searches.has_points,
             },
             Task::None | Task::Commit => Asked::Nothing,
         };
@@ -65,8 +74,13 @@ impl Expectation {
             (Asked::Nothing, answer) => matches!(answer, Answer::Done),
             (_, Answer::TooMuch) => true,
             (Asked::Report, Answer::Report(report)) => self.1.admit_report(report),
-            (Asked::Findings { stretches, of_slots }, Answer::Findings(found)) => {
+            (Asked::Lent, Answer::Lent(lent)) => {
+                self.1.admit_slots(lent.iter().flat_map(|(_, seen)| &**seen))
+            }
+            (Asked::Findings { .. }, Answer::Counted(_)) => true,
+            (Asked::Findings { stretches, of_slots, has_points }, Answer::Findings(found)) => {
                 (found.stretches.len(), found.others.len()) == (*stretches, of_slots.len())
+                    && (!has_points || found.points.len() == found.ids.len())
                     && self.1.admit_findings(found, of_slots)
             }
             _ => false,
@@ -75,16 +89,32 @@ impl Expectation {
 }
 
 impl Extents {
-    fn admit_report(self, Report { page, counts, parts, edits, wakers, work }: &Report) -> bool {
+    fn admit_slots<'a>(self, mut slots: impl Iterator<Item = &'a Slot>) -> bool {
+        slots.all(|&slot| u64::from(slot) < self.slots)
+    }
+
+    fn admit_report(
+        self,
+        Report { page, counts, parts, edits, arrears, wakers, work }: &Report,
+    ) -> bool {
         let in_parts =
             parts.iter().flat_map(|it| it.left.iter().chain(&it.entered).chain([&it.watcher]));
         let in_edits = edits.edits.iter().map(|edit| &edit.watcher).chain(&edits.gained);
-        let mut slots = in_parts.chain(in_edits).chain(wakers.iter().map(|(slot, _)| slot));
+        let in_arrears = arrears
+            .accounts
+            .iter()
+            .map(|it| &it.watcher)
+            .chain(arrears.debts.iter().map(|it| &it.target));
+        let debts: u64 =
+            arrears.accounts.iter().map(|it| u64::from(it.enters) + u64::from(it.moves)).sum();
+        let slots =
+            in_parts.chain(in_edits).chain(in_arrears).chain(wakers.iter().map(|(slot, _)| slot));
         let row_work = work.rows.iter().fold(0, |sum, row| row.work.saturating_add(sum));
         page.entries.iter().all(|entry| lies_in(page, entry))
             && page.entries.is_sorted_by_key(|entry| entry.first_id)
-            && slots.all(|&slot: &Slot| u64::from(slot) < self.slots)
-            && [counts.leaves, counts.enters, counts.moves, row_work]
+            && self.admit_slots(slots)
+            && debts == arrears.debts.len() as u64
+            && [counts.leaves, counts.enters, counts.moves, counts.jumps, row_work]
                 .iter()
                 .all(|&it| it < MAX_COUNT)
             && work.rows.iter().all(|row| row.row < self.rows)
@@ -100,7 +130,10 @@ impl Extents {
 }
 
 fn lies_in(page: &Page, entry: &Entry) -> bool {
-    let ids = [entry.left, entry.entered, entry.moved, entry.watchers].map(u64::from).iter().sum();
+    let ids = [entry.left, entry.entered, entry.moved, entry.jumped, entry.watchers]
+        .map(u64::from)
+        .iter()
+        .sum();
     page.ids.get(entry.first_id..).is_some_and(|rest| rest.len() as u64 >= ids)
         && entry.first_position <= page.positions.len()
 }
@@ -109,7 +142,7 @@ fn lies_in(page: &Page, entry: &Entry) -> bool {
 mod tests {
     use super::*;
     use crate::{
-        band::protocol::{ListEdit, Part},
+        band::protocol::{Account, ListEdit, Part},
         partition::RowWork,
     };
 
@@ -152,6 +185,11 @@ mod tests {
             watcher: 0,
             lost: 0,
             gained: 0
+        })));
+        assert!(!is_taken_after(|it| it.arrears.accounts.push(Account {
+            watcher: 0,
+            enters: 1,
+            moves: 0
         })));
         assert!(!is_taken_after(|it| it.wakers.push((0, 1))));
         assert!(!is_taken_after(|it| it.work.rows.push(RowWork { row: 5, work: 1 })));

@@ -1,5 +1,4 @@
-//! One life of a band on a host. Its first message is the world's config and the band's number, and each later one a
-//! request.
+//! One life of a band on a host. Its first message is an [`Opening`], and each later one a request.
 
 use super::{
     line::Line,
@@ -16,9 +15,16 @@ use serde::{Deserialize, Serialize};
 use std::{convert::Infallible, mem, time::Instant};
 use tokio::sync::oneshot;
 
+/// Which band of which world this is to be.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Opening {
+    pub number: usize,
+    pub config: Config,
+}
+
 /// What goes back for each request.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Answer {
+pub(super) struct Response {
     pub outcome: Outcome,
     /// With the decoding, which the band's core pays for too.
     pub took_ns: u64,
@@ -41,7 +47,7 @@ pub(super) async fn run(mut line: Line, workload: Workload) {
 }
 
 async fn live(line: &mut Line, workload: &Workload) -> Result<Infallible, Ending> {
-    let (config, number): (Config, usize) = wire::unpack(&line.receive().await?)?;
+    let Opening { number, config } = wire::unpack(&line.receive().await?)?;
     let (band, task) =
         Actor::spawn(None, BandActor { config, number }, ()).await.map_err(|_| Ending::Panicked)?;
     workload.bands.increment(1);
@@ -67,12 +73,12 @@ async fn serve(line: &mut Line, band: &BandRef, workload: &Workload) -> Result<I
         let BandReply { outcome, took, .. } = replied.await.map_err(|_| Ending::Panicked)?;
 
         let (started, took) = (Instant::now(), decoding + took);
-        let answer = Answer { outcome, took_ns: took.as_nanos() as u64 };
-        let message = wire::pack(&answer);
+        let response = Response { outcome, took_ns: took.as_nanos() as u64 };
+        let message = wire::pack(&response);
         workload.requests.increment(1);
         workload.busy_seconds.increment(took + started.elapsed());
         line.outlet.send(message);
-        if let protocol::Answer::Report(report) = answer.outcome.0 {
+        if let protocol::Answer::Report(report) = response.outcome.0 {
             last_report = report;
         }
     }

@@ -8,7 +8,7 @@
 //! | varies | the [`Body`], in postcard |
 //! | the rest | a [`Segment`]'s bytes |
 //!
-//! All up to the body must stay as it is for good: it is how two releases find that they differ.
+//! All up to the body must stay as it is for good: it is how two versions find that they differ.
 
 use super::pipe::Segment;
 use bytes::Bytes;
@@ -20,8 +20,9 @@ use std::{
 
 const MAGIC: &[u8] = b"ninegrid";
 
-/// Bands exchange their internal types, so each release is a protocol version of its own.
-pub(super) const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// Both ends must have the same. It rises whenever a message changes its shape, which `shape.rs`
+/// enforces, or its meaning, which no test can tell.
+pub(super) const VERSION: &str = "1";
 
 /// Every host listens here.
 pub(super) const ROLL_CALL_SUBJECT: &str = "ninegrid.hosts";
@@ -68,7 +69,7 @@ impl Life {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Envelope<'a> {
+pub(super) struct Envelope<'a> {
     version: &'a str,
     sender: NodeId,
 }

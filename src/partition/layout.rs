@@ -28,6 +28,11 @@ impl BandSet {
         self.0 & Self::of(band).0 != 0
     }
 
+    #[inline]
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
     /// Its members among the first `bands`.
     #[inline]
     pub fn iter(self, bands: usize) -> impl Iterator<Item = usize> {

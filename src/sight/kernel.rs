@@ -1,7 +1,7 @@
-//! The vector kernels: eight targets at a time. They repeat [`Position::distance_squared`]
-//! operation for operation, with no fused multiply-add, so every instruction set agrees with it.
+//! The vector kernels: eight targets at a time. They repeat [`Point::distance_squared`] operation
+//! for operation, with no fused multiply-add, so every instruction set agrees with it.
 
-use crate::geometry::Position;
+use crate::geometry::{Distance, Extent, Point, Position};
 use fearless_simd::{f32x8, prelude::*, u32x8};
 
 pub(crate) const LANES: usize = 8;
@@ -13,8 +13,8 @@ pub(crate) type Mask = u8;
 #[derive(Clone, Copy)]
 #[repr(C, align(32))]
 pub(crate) struct Positions {
-    xs: [f32; LANES],
-    ys: [f32; LANES],
+    pub xs: [f32; LANES],
+    pub ys: [f32; LANES],
 }
 
 impl Positions {
@@ -26,16 +26,40 @@ impl Positions {
     }
 
     #[inline(always)]
-    pub fn get(&self, lane: usize) -> Position {
-        Position::new(self.xs[lane], self.ys[lane])
+    fn load<S: Simd>(&self, simd: S) -> [f32x8<S>; 2] {
+        [f32x8::load_array_ref(simd, &self.xs), f32x8::load_array_ref(simd, &self.ys)]
     }
 
-    /// The twin of [`Position::is_within`].
+    /// The lanes that are at most a squared distance from a position, on the map.
     #[inline(always)]
-    pub fn within<S: Simd>(&self, simd: S, distance: f32, of: Position) -> Mask {
-        let dx = f32x8::splat(simd, of.x) - f32x8::load_array_ref(simd, &self.xs);
-        let dy = f32x8::splat(simd, of.y) - f32x8::load_array_ref(simd, &self.ys);
-        (dx * dx + dy * dy).simd_le(distance * distance).to_bitmask() as Mask
+    pub fn within<S: Simd>(&self, simd: S, bound: f32, of: Position) -> Mask {
+        flat_distances_squared(self.load(simd), of).simd_le(bound).to_bitmask() as Mask
+    }
+
+    #[inline(always)]
+    pub fn inside<S: Simd>(&self, simd: S, Extent { min, max }: Extent) -> Mask {
+        let [xs, ys] = self.load(simd);
+        let inside = xs.simd_ge(min.x) & xs.simd_le(max.x) & ys.simd_ge(min.y) & ys.simd_le(max.y);
+        inside.to_bitmask() as Mask
+    }
+}
+
+#[inline(always)]
+fn flat_distances_squared<S: Simd>([xs, ys]: [f32x8<S>; 2], from: Position) -> f32x8<S> {
+    let (dx, dy) = (xs - from.x, ys - from.y);
+    dx * dx + dy * dy
+}
+
+#[inline(always)]
+pub(crate) fn distances_squared<S: Simd>(
+    [xs, ys, zs]: [f32x8<S>; 3],
+    from: Point,
+    distance: Distance,
+) -> f32x8<S> {
+    let (flat, dz) = (flat_distances_squared([xs, ys], from.at), zs - from.z);
+    match distance {
+        Distance::Flat => flat,
+        Distance::Solid => flat + dz * dz,
     }
 }
 

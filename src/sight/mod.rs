@@ -7,4 +7,4 @@ mod tiers;
 
 pub(crate) use eye::{Eye, Spot};
 pub(crate) use profile::{Profile, ProfileId, State};
-pub(crate) use tiers::{Due, Tiers};
+pub(crate) use tiers::{DUE_BITS, Due, Tiers};

@@ -1,7 +1,7 @@
 //! An entity's properties, with what follows from them in a given world.
 
 use crate::{
-    geometry::{Cell, Position, Site},
+    geometry::{Cell, Distance, Point, Site},
     model::{
         properties::{Beacon, Properties, View},
         rules::Rules,
@@ -15,7 +15,7 @@ pub(crate) type ProfileId = u32;
 /// An entity at one moment.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct State {
-    pub at: Position,
+    pub point: Point,
     pub cell: Cell,
     pub space: u32,
     pub profile: ProfileId,
@@ -32,6 +32,12 @@ impl State {
     pub fn are_alike(a: Option<Self>, b: Option<Self>) -> bool {
         a.map(|a| (a.site(), a.profile)) == b.map(|b| (b.site(), b.profile))
     }
+
+    /// Whether two states are the same but for their place within a space.
+    #[inline]
+    pub fn are_akin(a: Option<Self>, b: Option<Self>) -> bool {
+        a.map(|a| (a.space, a.profile)) == b.map(|b| (b.space, b.profile))
+    }
 }
 
 /// What many entities have in common: all their properties but the space.
@@ -41,8 +47,13 @@ pub(crate) struct Profile {
     /// What its view holds follows from positions alone, and it needs no moves. Such a view is
     /// served by the short cut, and its targets are not stored.
     pub is_plain: bool,
+    pub distance: Distance,
+    /// Of its view. Infinite for a view of cells.
+    pub radius: f32,
     /// How much farther it sees a target that it saw.
     pub margin: f32,
+    /// How far above and below it sees a target that it didn't see, and one that it saw.
+    pub heights: [f32; 2],
     /// No target in its view is farther than this on either axis …
     pub span: f32,
     /// … or more cells away than this.
@@ -54,35 +65,71 @@ pub(crate) struct Profile {
 }
 
 impl Profile {
-    pub fn new(properties: Properties, rules: &Rules) -> Self {
+    pub fn new(properties: Properties, rules: &Rules, has_short_cut: bool) -> Self {
         let (grid, cell_margin) = (&rules.grid, rules.view.cell_margin);
-        let margin = rules.view.radius_margin;
-        let (span, steps, covers) = match properties.view {
-            View::None => (0.0, 0, -1.0),
-            View::Cells(steps) => (
-                grid.span_of(steps, cell_margin),
-                steps,
-                grid.surely_within(steps, cell_margin) - margin,
-            ),
+        let margin = properties.margin.unwrap_or(rules.view.radius_margin);
+        let (radius, span, steps, covers) = match properties.view {
+            View::None => (0.0, 0.0, 0, -1.0),
+            View::Cells(steps) => {
+                let covers = grid.surely_within(steps, cell_margin);
+                (f32::INFINITY, grid.span_of(steps, cell_margin), steps, covers)
+            }
             View::Radius(radius) => {
-                (radius + margin, grid.steps_for(radius + margin, cell_margin), radius)
+                (radius, radius + margin, grid.steps_for(radius + margin, cell_margin), radius)
             }
         };
-        let is_limited = properties.limit.is_some();
+        let is_plain = has_short_cut && properties.watches() && properties.limit.is_none();
+        let height = properties.height.unwrap_or(f32::INFINITY);
+        // No watcher's own margin is wider than a cell.
+        let widest_margin = if has_short_cut { 0.0 } else { grid.shorter_side() };
         Self {
             properties,
-            is_plain: properties.watches() && !is_limited && rules.allows_plain_views(),
+            is_plain,
+            distance: rules.view.distance,
+            radius,
             margin,
+            heights: [height, height + rules.view.height_margin],
             span,
             steps,
-            covers: if is_limited { -1.0 } else { covers },
-            beacon_span: properties.beacon.map(|beacon| beacon.distance() + margin),
+            covers: match properties.beacons {
+                true if is_plain => covers,
+                true => -1.0,
+                false => f32::INFINITY,
+            },
+            beacon_span: properties.beacon.map(|beacon| beacon.distance() + widest_margin),
         }
     }
 
     #[inline]
     pub fn watches(&self) -> bool {
         self.properties.watches()
+    }
+
+    /// Whether it gets changes.
+    #[inline]
+    pub fn is_told(&self) -> bool {
+        self.watches() && !self.properties.silent
+    }
+
+    #[inline]
+    pub fn has_budgets(&self) -> bool {
+        self.properties.enter_budget.or(self.properties.move_budget).is_some()
+    }
+
+    #[inline]
+    pub fn wakes(&self) -> bool {
+        self.watches() && self.properties.wakes
+    }
+}
+
+impl Properties {
+    /// Whether they leave every view to follow from positions, layers and spaces alone.
+    pub(crate) fn suit_the_short_cut(&self) -> bool {
+        self.range.or(self.height).or(self.margin).is_none()
+            && self.enter_budget.or(self.move_budget).is_none()
+            && self.audience.is_none()
+            && self.beacons
+            && !self.silent
     }
 }
 

@@ -1,11 +1,14 @@
 //! When a target's move is reported.
 
-use crate::model::{EntityId, rules::Tier};
+use super::kernel::Mask;
+use crate::model::{EntityId, limits::MAX_TIERS, rules::Tier};
+use fearless_simd::{f32x8, prelude::*, u32x8};
 
 /// For one target in one tick: bit `n` says that its move is reported to the watchers that have it
-/// beyond `n` tiers.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Due(u32);
+/// beyond `n` tiers. The bits past [`DUE_BITS`] may hold anything.
+pub(crate) type Due = u32;
+
+pub(crate) const DUE_BITS: Due = (2 << MAX_TIERS) - 1;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Tiers {
@@ -36,7 +39,7 @@ impl Tiers {
         let bits = (0..).zip(&self.periods).map(|(passed, &period)| {
             u32::from(is_due(if for_all { self.longest } else { period })) << passed
         });
-        Due(bits.sum())
+        bits.sum()
     }
 
     /// Whether a move in `last_move` can still be due in `tick` or after it.
@@ -45,22 +48,18 @@ impl Tiers {
         last_move > tick.saturating_sub(self.longest)
     }
 
-    /// Turns each target's [`Due`] into its lowest bit for a watcher at that squared distance.
-    /// Tier by tier, so that the compiler makes vector code of it.
+    /// To a watcher at this squared distance.
     #[inline(always)]
-    pub fn narrow(&self, dues: &mut [Due], distances_squared: &[f32]) {
-        for &bound in &self.bounds {
-            for (Due(due), &distance) in dues.iter_mut().zip(distances_squared) {
-                *due = if distance > bound { *due >> 1 } else { *due };
-            }
-        }
+    pub fn is_reported(&self, due: Due, distance_squared: f32) -> bool {
+        due >> self.bounds.iter().filter(|&&bound| distance_squared > bound).count() & 1 == 1
     }
-}
 
-impl Due {
-    /// After [`Tiers::narrow`].
+    /// The vector twin of [`Self::is_reported`].
     #[inline(always)]
-    pub fn is_reported(self) -> bool {
-        self.0 & 1 == 1
+    pub fn are_reported<S: Simd>(&self, mut dues: u32x8<S>, distances_squared: f32x8<S>) -> Mask {
+        for &bound in &self.bounds {
+            dues = distances_squared.simd_gt(bound).select(dues >> 1, dues);
+        }
+        (dues & 1).simd_eq(1).to_bitmask() as Mask
     }
 }

@@ -3,25 +3,23 @@
 
 use super::soundness;
 use crate::{
-    band::Band,
     coordinator::{
-        Backlog, Coordinator,
+        Backlog,
         image::{self, EntityImage, Image},
     },
-    geometry::{Gid, Grid, Position},
+    geometry::{Gid, Grid, Point},
     model::{
         self,
-        config::{Config, EngineSettings},
         error::{self, Rejection},
-        events::{Lists, Page},
+        events::{Columns, Lists, Page},
         properties::{self, Properties},
         rules::{self, ViewRules},
         tick::TickData,
     },
+    table::Tie,
 };
-use fearless_simd::Level;
 use serde::{Deserialize, Serialize};
-use std::{sync::Arc, time::Duration};
+use std::{iter, sync::Arc};
 
 #[derive(Deserialize)]
 pub(super) struct Payload {
@@ -33,7 +31,8 @@ pub(super) struct Payload {
     follows: Vec<Pair>,
     /// The pairs that were seen at the last tick only through a margin or a limit.
     held: Vec<Pair>,
-    waiting: Waiting,
+    rejections: Rejections,
+    unclaimed: Vec<Tick>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -94,13 +93,7 @@ struct Placed {
 pub(super) type Pair = (u32, u32);
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Waiting {
-    rejections: Rejections,
-    unclaimed: Vec<Tick>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Rejections {
+pub(super) struct Rejections {
     listed: Vec<Rejected>,
     unlisted: u64,
 }
@@ -128,7 +121,7 @@ const REASONS: [error::Reason; 8] = {
     ]
 };
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct Tick {
     number: u64,
     changes: Vec<Change>,
@@ -137,7 +130,7 @@ struct Tick {
     rejections: Rejections,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct Change {
     watcher: u64,
     reset: bool,
@@ -151,6 +144,7 @@ struct Change {
 impl Payload {
     pub fn open(self) -> Result<(rules::Rules, Image), String> {
         let rules = self.rules.open()?;
+        let unclaimed = self.unclaimed.into_iter().map(|tick| tick.open(&rules));
         let mut image = Image {
             tick: self.tick,
             profiles: self.profiles.iter().map(Profile::open).collect(),
@@ -159,53 +153,23 @@ impl Payload {
                 .iter()
                 .map(|it| it.open(&rules.grid))
                 .collect::<Result<_, _>>()?,
-            old_follows: open_pairs(self.old_follows),
-            follows: open_pairs(self.follows),
-            seen: open_pairs(self.held),
-            backlog: self.waiting.open(rules.view.report_moves)?,
+            seen: self.held,
+            backlog: Backlog {
+                unclaimed: unclaimed.collect::<Result<_, _>>()?,
+                ..self.rejections.open()?
+            },
+            ..Image::empty(&rules)
         };
+        for (ties, follows) in
+            [(&mut image.old_ties, self.old_follows), (&mut image.ties, self.follows)]
+        {
+            ties[Tie::Follows as usize] =
+                follows.iter().map(|&(watcher, target)| (watcher, target.into())).collect();
+        }
         soundness::check(&rules, &image)?;
-        image.seen.extend(evident_pairs(&rules, &image));
-        image.seen.sort_unstable();
-        image.seen.dedup();
+        image.add_evident_pairs(&rules);
         Ok((rules, image))
     }
-}
-
-/// The pairs that format 1 leaves out, since positions show them. They are what a tick finds if
-/// nobody has seen anything yet, and no limit lets anyone in.
-fn evident_pairs(rules: &rules::Rules, image: &Image) -> Vec<image::Pair> {
-    let existed = image.entities.iter().filter(|entity| entity.old.is_some());
-    let last_tick = Image {
-        profiles: image.profiles.iter().map(|it| it.with_limit(it.limit.map(|_| 0))).collect(),
-        entities: existed
-            .map(|it| EntityImage { new: it.old, is_refreshed: false, ..*it })
-            .collect(),
-        old_follows: image.old_follows.clone(),
-        follows: image.old_follows.clone(),
-        tick: image.tick,
-        ..Image::default()
-    };
-    let engine =
-        EngineSettings { bands: Some(1), max_events_per_tick: u64::MAX, ..Default::default() };
-    let config = Config { rules: rules.clone(), engine, nats: None };
-    let (mut band, mut coordinator) =
-        (Band::new(&config, Level::new()), Coordinator::new(config, last_tick));
-    coordinator.begin_tick();
-    while let Some((number, mut request)) = coordinator.next_request() {
-        coordinator.hear(number, band.handle(&mut request), request, Duration::ZERO);
-    }
-    coordinator.finish_tick(Vec::new()).expect("there is no limit on events");
-    coordinator.commit();
-    coordinator.image().seen
-}
-
-pub(super) fn store_pairs(pairs: &[image::Pair]) -> Vec<Pair> {
-    pairs.iter().map(|pair| (pair.watcher, pair.target)).collect()
-}
-
-pub(super) fn open_pairs(pairs: Vec<Pair>) -> Vec<image::Pair> {
-    pairs.into_iter().map(|(watcher, target)| image::Pair { watcher, target }).collect()
 }
 
 impl Rules {
@@ -236,7 +200,14 @@ impl Rules {
                 OutOfBounds::Reject => rules::OutOfBounds::Reject,
                 OutOfBounds::Clamp => rules::OutOfBounds::Clamp,
             },
-            view: ViewRules { cell_margin, radius_margin, report_moves, report_watched, tiers },
+            view: ViewRules {
+                cell_margin,
+                radius_margin,
+                report_moves,
+                report_watched,
+                tiers,
+                ..ViewRules::default()
+            },
         };
         rules.validate().map_err(|why| why.to_string())?;
         Ok(rules)
@@ -271,12 +242,12 @@ impl Profile {
 
 impl Entity {
     pub fn new(
-        &EntityImage { id, old, new, is_refreshed, last_move, wakers }: &EntityImage,
+        &EntityImage { id, old, new, is_refreshed, last_move, wakers, .. }: &EntityImage,
         grid: &Grid,
     ) -> Self {
         let [old, new] = [old, new].map(|placed| {
             placed.map(|it| Placed {
-                at: it.at.into(),
+                at: it.point.at.into(),
                 gid: grid.gid(it.cell).0,
                 profile: it.profile,
             })
@@ -288,34 +259,15 @@ impl Entity {
         let &Self { id, is_refreshed, last_move, wakers, .. } = self;
         let open = |Placed { at, gid, profile }| {
             let cell = grid.cell(Gid(gid)).ok_or_else(|| format!("entity {id} is in no cell"))?;
-            Ok::<_, String>(image::Placed { at: at.into(), cell, profile })
+            Ok::<_, String>(image::Placed { point: Point { at: at.into(), z: 0.0 }, cell, profile })
         };
         let (old, new) = (self.old.map(open).transpose()?, self.new.map(open).transpose()?);
-        Ok(EntityImage { id, old, new, is_refreshed, last_move, wakers })
-    }
-}
-
-impl Waiting {
-    pub fn new(backlog: &Backlog) -> Self {
-        let rejections = Rejections::new(&backlog.rejected, backlog.unlisted_rejections);
-        Self { rejections, unclaimed: backlog.unclaimed.iter().map(Tick::new).collect() }
-    }
-
-    pub fn open(self, has_positions: bool) -> Result<Backlog, String> {
-        Ok(Backlog {
-            unlisted_rejections: self.rejections.unlisted,
-            rejected: self.rejections.open()?,
-            unclaimed: self
-                .unclaimed
-                .into_iter()
-                .map(|it| it.open(has_positions))
-                .collect::<Result<_, _>>()?,
-        })
+        Ok(EntityImage { id, old, new, is_refreshed, was_told_to_jump: false, last_move, wakers })
     }
 }
 
 impl Rejections {
-    fn new(rejected: &[error::Rejected], unlisted: u64) -> Self {
+    pub fn new(rejected: &[error::Rejected], unlisted: u64) -> Self {
         let stored = |error::Rejected { index, id, rejection }: &error::Rejected| Rejected {
             index: *index as u32,
             id: *id,
@@ -326,7 +278,8 @@ impl Rejections {
         Self { listed: rejected.iter().map(stored).collect(), unlisted }
     }
 
-    fn open(self) -> Result<Vec<error::Rejected>, String> {
+    /// As a backlog with no tick.
+    pub fn open(self) -> Result<Backlog, String> {
         let open = |Rejected { index, id, reason, message }| {
             let reason = *REASONS.get(reason as usize).ok_or("a rejection has no known reason")?;
             Ok(error::Rejected {
@@ -335,58 +288,68 @@ impl Rejections {
                 rejection: Rejection::new(reason, message),
             })
         };
-        self.listed.into_iter().map(open).collect()
+        let rejected = self.listed.into_iter().map(open).collect::<Result<_, String>>()?;
+        Ok(Backlog { rejected, unlisted_rejections: self.unlisted, unclaimed: Vec::new() })
     }
 }
 
 impl Tick {
-    fn new(tick: &model::tick::Tick) -> Self {
-        let stored = |positions: &[Position]| positions.iter().map(|&at| at.into()).collect();
-        let changes = tick.changes().map(|change| Change {
-            watcher: change.watcher(),
-            reset: change.is_reset(),
-            left: change.left().into(),
-            entered: change.entered().into(),
-            entered_positions: stored(change.entered_positions()),
-            moved: change.moved().into(),
-            moved_positions: stored(change.moved_positions()),
+    fn open(self, rules: &rules::Rules) -> Result<model::tick::Tick, String> {
+        let targets = |ids: Vec<u64>, positions: Vec<[f32; 2]>| -> Vec<Target> {
+            let positions = positions.into_iter().chain(iter::repeat([0.0; 2]));
+            ids.into_iter().zip(positions).map(|(id, [x, y])| (id, [x, y, 0.0], 0)).collect()
+        };
+        let changes = self.changes.into_iter().map(|it| {
+            let placed = [
+                targets(it.entered, it.entered_positions),
+                targets(it.moved, it.moved_positions),
+                Vec::new(),
+            ];
+            (it.watcher, it.reset, it.left, placed)
         });
-        Self {
-            number: tick.number(),
-            changes: changes.collect(),
-            unwatched: tick.unwatched().into(),
-            watched: tick.watched().into(),
-            rejections: Rejections::new(tick.rejected(), tick.unlisted_rejections()),
-        }
+        let Self { number, unwatched, watched, .. } = self;
+        let tick = TickData { number, unwatched, watched, ..TickData::default() };
+        open_tick(tick, rules, changes, self.rejections)
     }
+}
 
-    fn open(self, has_positions: bool) -> Result<model::tick::Tick, String> {
-        let Self { number, changes, unwatched, watched, rejections } = self;
-        let (unlisted_rejections, rejected) = (rejections.unlisted, rejections.open()?);
-        let mut tick = TickData {
-            number,
-            unwatched,
-            watched,
-            rejected,
-            unlisted_rejections,
-            ..Default::default()
-        };
-        let mut page = Page::default();
-        let placed = |ids: &[u64], positions: &[[f32; 2]]| -> Vec<(u64, Position)> {
-            let positions =
-                positions.iter().map(|&at| at.into()).chain(std::iter::repeat(Position::default()));
-            ids.iter().copied().zip(positions).collect()
-        };
-        for change in changes {
-            let lists = Lists {
-                reset: change.reset,
-                left: &placed(&change.left, &[]),
-                entered: &placed(&change.entered, &change.entered_positions),
-                moved: &placed(&change.moved, &change.moved_positions),
-                watchers: &placed(&[change.watcher], &[]),
-            };
-            tick.counts.add(page.write(lists, |(id, _)| id, has_positions.then_some(|(_, at)| at)));
-        }
-        Ok(model::tick::Tick(Arc::new(TickData { pages: vec![page], ..tick })))
+/// An id, a point and a space.
+pub(super) type Target = (u64, [f32; 3], u32);
+/// A watcher, whether it is reset, those that left, and those that entered, moved and jumped.
+pub(super) type WholeChange = (u64, bool, Vec<u64>, [Vec<Target>; 3]);
+
+/// Completes a tick of any format.
+pub(super) fn open_tick(
+    mut tick: TickData,
+    rules: &rules::Rules,
+    changes: impl IntoIterator<Item = WholeChange>,
+    rejections: Rejections,
+) -> Result<model::tick::Tick, String> {
+    let (mut page, positions) = (Page::default(), rules.gives_positions());
+    let unplaced = |id| (id, [0.0; 3], 0);
+    for (watcher, reset, left, [entered, moved, jumped]) in changes {
+        let (left, watchers): (Vec<_>, _) =
+            (left.into_iter().map(unplaced).collect(), &[unplaced(watcher)]);
+        tick.counts.add(page.write(
+            Lists {
+                reset,
+                left: &left,
+                entered: &entered,
+                moved: &moved,
+                jumped: &jumped,
+                watchers,
+            },
+            Columns { positions, heights: positions, spaces: rules.view.report_jumps },
+            |(id, ..)| id,
+            |(_, [x, y, z], _)| Point { at: [x, y].into(), z },
+            |(.., space)| space,
+        ));
     }
+    let Backlog { rejected, unlisted_rejections, .. } = rejections.open()?;
+    Ok(model::tick::Tick(Arc::new(TickData {
+        pages: vec![page],
+        rejected,
+        unlisted_rejections,
+        ..tick
+    })))
 }

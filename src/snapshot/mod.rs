@@ -94,6 +94,9 @@ impl Snapshot {
         same("radius_margin", &view.radius_margin, &given.view.radius_margin)?;
         same("report_moves", &view.report_moves, &given.view.report_moves)?;
         same("report_watched", &view.report_watched, &given.view.report_watched)?;
+        same("report_jumps", &view.report_jumps, &given.view.report_jumps)?;
+        same("height_margin", &view.height_margin, &given.view.height_margin)?;
+        same("distance", &view.distance, &given.view.distance)?;
         same("tiers", &view.tiers, &given.view.tiers)?;
         let entities = self.image.entities.iter().filter(|entity| entity.new.is_some()).count();
         let EngineSettings { max_entities, .. } = config.engine;

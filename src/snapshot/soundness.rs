@@ -4,10 +4,13 @@
 //! spoil only `watched` and `unwatched`.
 
 use crate::{
+    collections::sorted,
     coordinator::image::{EntityImage, Image, Pair, Placed},
     geometry::CellMargins,
-    model::rules::Rules,
+    model::{limits::MAX_CHAIN_LEN, rules::Rules},
+    table::Tie,
 };
+use std::iter;
 
 /// Picks an entity at the last tick, or now.
 type When = fn(&EntityImage) -> Option<Placed>;
@@ -15,8 +18,15 @@ type When = fn(&EntityImage) -> Option<Placed>;
 const OLD: When = |entity| entity.old;
 const NEW: When = |entity| entity.new;
 
+fn require(holds: bool, problem: &str) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(problem.to_owned()) }
+}
+
+fn rises<T: PartialOrd>(items: impl IntoIterator<Item = T>) -> bool {
+    items.into_iter().is_sorted_by(|a, b| a < b)
+}
+
 pub(super) fn check(rules: &Rules, image: &Image) -> Result<(), String> {
-    let require = |holds: bool, problem: &str| if holds { Ok(()) } else { Err(problem.to_owned()) };
     require(image.tick < 1 << 63, "its tick number is too large")?;
     require(
         image.backlog.unclaimed.iter().all(|tick| (1..=image.tick).contains(&tick.number())),
@@ -34,7 +44,9 @@ pub(super) fn check(rules: &Rules, image: &Image) -> Result<(), String> {
 
     let margins = CellMargins::new(&rules.grid, rules.view.cell_margin);
     let is_possible = |placed: Placed| {
-        (placed.profile as usize) < image.profiles.len() && margins.keeps(placed.cell, placed.at)
+        (placed.profile as usize) < image.profiles.len()
+            && margins.keeps(placed.cell, placed.point.at)
+            && placed.point.z.is_finite()
     };
     for entity in &image.entities {
         let states = || entity.old.into_iter().chain(entity.new);
@@ -50,24 +62,88 @@ pub(super) fn check(rules: &Rules, image: &Image) -> Result<(), String> {
             .map(|entity| entity.id)
             .collect();
         ids.sort_unstable();
-        require(ids.is_sorted_by(|a, b| a < b), "two entities have the same id")?;
+        require(rises(ids), "two entities have the same id")?;
     }
-    for (pairs, when) in [(&image.old_follows, OLD), (&image.follows, NEW), (&image.seen, OLD)] {
-        let exists = |place: u32| image.entities.get(place as usize).and_then(when).is_some();
-        let is_possible = |&Pair { watcher, target }: &Pair| {
-            watcher != target && exists(watcher) && exists(target)
+    check_ties(image, &image.old_ties, OLD)?;
+    check_ties(image, &image.ties, NEW)?;
+    let suits_the_short_cut = rules.allows_plain_views()
+        && image.profiles.iter().all(|properties| properties.suit_the_short_cut())
+        && image.old_ties[1..].iter().chain(&image.ties[1..]).all(Vec::is_empty);
+    require(suits_the_short_cut || !image.has_short_cut, "it leaves out who saw whom")?;
+    check_sights(image)
+}
+
+fn placed(image: &Image, place: impl Into<u64>, when: When) -> Option<Placed> {
+    image.entities.get(usize::try_from(place.into()).ok()?).and_then(when)
+}
+
+fn check_ties(
+    image: &Image,
+    ties: &[Vec<Pair<u64>>; Tie::ALL.len()],
+    when: When,
+) -> Result<(), String> {
+    for (tie, pairs) in Tie::ALL.into_iter().zip(ties) {
+        let is_possible = |&(place, key): &Pair<u64>| {
+            placed(image, place, when).is_some()
+                && (!tie.has_target() || key != place.into() && placed(image, key, when).is_some())
         };
-        require(
-            pairs.is_sorted_by(|a, b| a < b) && pairs.iter().all(is_possible),
-            "a pair of entities is impossible",
-        )?;
+        require(rises(pairs) && pairs.iter().all(is_possible), "a pair of entities is impossible")?;
     }
-    // No tick would ever let go of such a pair.
-    let had_view = |pair: &Pair| {
-        let old = image.entities[pair.watcher as usize].old;
-        old.is_some_and(|old| image.profiles[old.profile as usize].watches())
+    let parents = &ties[Tie::Parent as usize];
+    let parent_of = |&child: &u32| {
+        Some(parents[parents.binary_search_by_key(&child, |it| it.0).ok()?].1 as u32)
     };
-    require(image.seen.iter().all(had_view), "an entity without a view has seen something")
+    let ends = |&(child, _): &Pair<u64>| {
+        iter::successors(Some(child), parent_of).nth(MAX_CHAIN_LEN).is_none()
+    };
+    require(
+        rises(parents.iter().map(|it| it.0)) && parents.iter().all(ends),
+        "an attachment is impossible",
+    )
+}
+
+fn check_sights(image: &Image) -> Result<(), String> {
+    let Image { seen, rosters, debts, old_ties, .. } = image;
+    let existed = |place: u32| placed(image, place, OLD).is_some();
+    let is_possible =
+        |&(watcher, target): &Pair| watcher != target && existed(watcher) && existed(target);
+    require(rises(seen) && seen.iter().all(is_possible), "a pair of entities is impossible")?;
+    // No tick would ever let go of such a pair.
+    let had_view = |watcher: u32| {
+        placed(image, watcher, OLD).is_some_and(|old| image.properties(old).watches())
+    };
+    require(
+        seen.iter().all(|pair| had_view(pair.0)),
+        "an entity without a view has seen something",
+    )?;
+
+    let is_sound = |places: &[u32]| rises(places) && places.iter().all(|&place| existed(place));
+    let are_sound =
+        rosters.iter().all(|(_, roster)| is_sound(&roster.members) && is_sound(&roster.lent));
+    let may_have_any = rosters.is_empty() && debts.is_empty() || !image.has_short_cut;
+    require(
+        may_have_any && are_sound && rises(rosters.iter().map(|it| it.0)),
+        "a group is impossible",
+    )?;
+
+    let sees = &old_ties[Tie::Sees as usize];
+    let saw = |watcher: u32, target: u32| {
+        let groups = sees[sees.partition_point(|it| it.0 < watcher)..]
+            .iter()
+            .take_while(|it| it.0 == watcher);
+        let mut shown =
+            groups.filter_map(|(_, id)| rosters.binary_search_by_key(id, |it| it.0).ok());
+        seen.binary_search(&(watcher, target)).is_ok()
+            || shown.any(|it| rosters[it].1.shows(target))
+    };
+    let are_owed = debts.iter().all(|&(watcher, ref debts)| {
+        let targets =
+            sorted::set_of(debts.enters.iter().chain(&debts.moves).map(|debt| debt.target));
+        had_view(watcher)
+            && targets.len() == debts.enters.len() + debts.moves.len()
+            && targets.iter().all(|&target| target != watcher && saw(watcher, target))
+    });
+    require(are_owed && rises(debts.iter().map(|it| it.0)), "an event that waits is impossible")
 }
 
 #[cfg(test)]

@@ -2,24 +2,23 @@
 
 use super::{
     entities::Entities,
-    follows::Follows,
     profiles::Profiles,
     rows::{BLOCK, Row, Slot},
+    ties::{Tie, Ties},
 };
 use crate::{
-    geometry::{Cell, CellMargins, Place, Position},
+    geometry::{Cell, CellMargins, Place, Point, Position},
     model::{
         EntityId,
         batch::Move,
         command::Command,
         error::{Reason, Rejected, Rejection},
-        properties::{Entity, Properties},
-        rules::Rules,
+        properties::{Entity, Properties, Roles, Update},
+        rules::{Rules, check_number},
     },
     sight::State,
 };
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
 
 /// A move within a cell.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -31,24 +30,42 @@ pub(crate) struct Step {
 pub(crate) struct Table {
     pub rules: Rules,
     pub entities: Entities,
-    pub follows: Follows,
-    /// The watchers whose bands have yet to hear whom they follow.
-    pub unsent_follows: BTreeSet<Slot>,
+    pub ties: Ties,
     margins: CellMargins,
     max_entities: usize,
 }
 
 impl Table {
-    pub fn new(rules: Rules, max_entities: usize) -> Self {
+    pub fn new(rules: Rules, max_entities: usize, has_short_cut: bool) -> Self {
         let margins = CellMargins::new(&rules.grid, rules.view.cell_margin);
-        let (entities, follows, unsent_follows) = Default::default();
-        Self { rules, entities, follows, unsent_follows, margins, max_entities }
+        Self {
+            rules,
+            entities: Entities::new(has_short_cut),
+            ties: Ties::default(),
+            margins,
+            max_entities,
+        }
+    }
+
+    /// Whether a rule has come into use that the short cut knows nothing of.
+    #[inline]
+    pub fn has_outgrown_the_short_cut(&self) -> bool {
+        let profiles = &self.entities.profiles;
+        profiles.has_short_cut && (profiles.need_lists || self.ties.need_lists())
+    }
+
+    /// Whether every watcher of a group sees it alike: it has no family or audience, and nobody hides it.
+    #[inline]
+    pub fn is_simple(&self, slot: Slot) -> bool {
+        let Self { entities, ties, .. } = self;
+        !(ties.has_any(slot) && (ties.has_family(slot) || ties[Tie::Hides].count_slots(slot) > 0))
+            && entities.profile_of(slot).properties.audience.is_none()
     }
 
     pub fn get(&self, id: EntityId) -> Result<Entity, Rejection> {
         let (_, state) = self.present(id)?;
-        let gid = self.rules.grid.gid(state.cell);
-        Ok(Entity { id, position: state.at, gid, properties: self.properties(&state) })
+        let (Point { at: position, z }, gid) = (state.point, self.rules.grid.gid(state.cell));
+        Ok(Entity { id, position, z, gid, properties: self.properties(&state) })
     }
 
     pub fn properties(&self, state: &State) -> Properties {
@@ -114,37 +131,67 @@ impl Table {
     }
 
     pub fn apply(&mut self, command: &Command) -> Result<(), Rejection> {
+        if let Command::Add { id, place, ref properties } = *command {
+            return self.add(id, place, properties);
+        }
+        let (slot, state) = self.present(command.id())?;
+        let slot_of = |table: &Self, id| table.present(id).map(|(slot, _)| slot);
         match *command {
-            Command::Add { id, place, ref properties } => self.add(id, place, properties)?,
-            Command::Move { id, place } => {
-                let ((slot, state), at) = (self.present(id)?, self.rules.locate(place)?);
-                self.entities
-                    .set(slot, State { at, cell: self.cell_after(state.cell, at), ..state });
+            Command::Add { .. } => {}
+            Command::Move { place, .. } => {
+                let point = self.point_at(place, state.point.z)?;
+                self.entities.set(
+                    slot,
+                    State { point, cell: self.cell_after(state.cell, point.at), ..state },
+                );
             }
-            Command::Set { id, ref update } => {
-                let (slot, state) = self.present(id)?;
-                let properties = update.applied_to(&self.properties(&state));
-                self.rules.check(&properties)?;
-                let at = update.place.map_or(Ok(state.at), |place| self.rules.locate(place))?;
-                self.change(slot, at, self.cell_after(state.cell, at), &properties);
-            }
+            Command::Set { ref update, .. } => self.update(slot, state, update)?,
             Command::Remove { id, place } => {
-                let (slot, state) = self.present(id)?;
                 place.map_or(Ok(()), |place| self.check_cell(id, state.cell, place))?;
                 self.remove(slot);
             }
-            Command::Refresh { id } => self.entities.refresh(self.present(id)?.0),
-            Command::Follow { id, target } => {
-                self.set_follow(self.present(id)?.0, self.present(target)?.0, true);
+            Command::Refresh { .. } => self.entities.refresh(slot),
+            Command::Follow { target, .. } => {
+                self.set_tie(Tie::Follows, slot, slot_of(self, target)?.into(), true);
             }
-            Command::Unfollow { id, target } => {
-                let (watcher, _) = self.present(id)?;
-                self.entities
-                    .find(target)
-                    .inspect(|&target| self.set_follow(watcher, target, false));
+            Command::Unfollow { target, .. } => self.untie(Tie::Follows, slot, target),
+            Command::Join { group, roles, .. } => {
+                self.ties.join(&mut self.entities, slot, group, roles)?
             }
+            Command::Part { group, .. } => {
+                let none = Roles { sees: false, seen: false, scouts: false };
+                self.ties.join(&mut self.entities, slot, group, none)?;
+            }
+            Command::Hide { target, .. } => {
+                let target = slot_of(self, target)?;
+                self.ties.hide(&mut self.entities, slot, target)?;
+            }
+            Command::Unhide { target, .. } => self.untie(Tie::Hides, slot, target),
+            Command::Attach { parent, .. } => {
+                let parent = slot_of(self, parent)?;
+                self.ties.attach(&mut self.entities, slot, parent)?;
+            }
+            Command::Detach { .. } => self.ties.end(&mut self.entities, Tie::Parent, slot),
         }
         Ok(())
+    }
+
+    fn update(&mut self, slot: Slot, state: State, update: &Update) -> Result<(), Rejection> {
+        let properties = update.applied_to(&self.properties(&state));
+        self.rules.check(&properties)?;
+        let z = update.z.unwrap_or(state.point.z);
+        check_number("z", z)?;
+        let at = update.place.map_or(Ok(state.point.at), |place| self.rules.locate(place))?;
+        self.change(slot, Point { at, z }, self.cell_after(state.cell, at), &properties);
+        if update.jump {
+            self.entities.jump(slot);
+        }
+        Ok(())
+    }
+
+    /// At the height `z`, unless the place has its own.
+    fn point_at(&self, place: Place, z: f32) -> Result<Point, Rejection> {
+        Ok(Point { at: self.rules.locate(place)?, z: place.split().1.unwrap_or(z) })
     }
 
     fn present(&self, id: EntityId) -> Result<(Slot, State), Rejection> {
@@ -169,52 +216,45 @@ impl Table {
             return Err(Rejection::new(Reason::TooManyEntities, message));
         }
         self.rules.check(properties)?;
-        let at = self.rules.locate(place)?;
-        self.insert(id, at, self.rules.grid.cell_at(at), properties);
+        let point = self.point_at(place, 0.0)?;
+        self.insert(id, point, self.rules.grid.cell_at(point.at), properties);
         Ok(())
     }
 
     pub fn insert(
         &mut self,
         id: EntityId,
-        at: Position,
+        point: Point,
         cell: Cell,
         properties: &Properties,
     ) -> Slot {
         let profile = self.entities.profiles.acquire(properties, &self.rules);
-        self.entities.insert(id, State { at, cell, space: properties.space, profile })
+        self.entities.insert(id, State { point, cell, space: properties.space, profile })
     }
 
-    pub fn change(&mut self, slot: Slot, at: Position, cell: Cell, properties: &Properties) {
+    pub fn change(&mut self, slot: Slot, point: Point, cell: Cell, properties: &Properties) {
         let Some(before) = self.entities.now(slot) else { return };
-        // A band keeps the follows only of those who have a view.
-        if self.entities.profiles[before.profile].watches() != properties.watches() {
-            self.unsent_follows.insert(slot);
+        let for_ties = |it: &Properties| (it.watches(), it.wakes, it.audience.is_some());
+        if self.ties.has_any(slot) && for_ties(&self.properties(&before)) != for_ties(properties) {
+            self.ties.unsent_watchers.insert(slot);
+            Tie::ROLES.into_iter().for_each(|role| self.ties.regroup(role, slot));
         }
         let profile = self.entities.profiles.acquire(properties, &self.rules);
-        self.entities.set(slot, State { at, cell, space: properties.space, profile });
+        self.entities.set(slot, State { point, cell, space: properties.space, profile });
         self.entities.profiles.release(before.profile);
     }
 
     pub fn remove(&mut self, slot: Slot) {
-        for target in self.follows.targets_of(slot).collect::<Vec<_>>() {
-            self.set_follow(slot, target, false);
-        }
-        // Its slot is about to serve again, so nothing may point at it.
-        if self.entities.old(slot).is_none() {
-            for follower in self.follows.followers_of(slot).collect::<Vec<_>>() {
-                self.set_follow(follower, slot, false);
-            }
-        }
+        self.ties.remove(&mut self.entities, slot);
         self.entities.remove(slot);
     }
 
-    pub fn set_follow(&mut self, watcher: Slot, target: Slot, follows: bool) {
-        // Nobody sees itself, so a party's loop needn't leave that pair out.
-        if watcher != target && self.follows.set(watcher, target, follows) {
-            self.unsent_follows.insert(watcher);
-            self.entities.mark_unsent(target);
-        }
+    pub fn set_tie(&mut self, tie: Tie, slot: Slot, key: u64, holds: bool) {
+        self.ties.set(&mut self.entities, tie, slot, key, holds);
+    }
+
+    fn untie(&mut self, tie: Tie, slot: Slot, target: EntityId) {
+        self.entities.find(target).inspect(|&target| self.set_tie(tie, slot, target.into(), false));
     }
 
     fn cell_after(&self, cell: Cell, at: Position) -> Cell {
@@ -224,8 +264,10 @@ impl Table {
     fn check_cell(&self, id: EntityId, cell: Cell, place: Place) -> Result<(), Rejection> {
         let (at, gid) = (self.rules.locate(place)?, self.rules.grid.gid(cell));
         let (is_right, named): (_, &dyn std::fmt::Display) = match &place {
-            Place::Cell(named) => (*named == gid, named),
-            Place::Position(named) => (self.margins.keeps(cell, at), named),
+            Place::Cell(named) | Place::CellWithZ(named, _) => (*named == gid, named),
+            Place::Position(named) | Place::PositionWithZ(named, _) => {
+                (self.margins.keeps(cell, at), named)
+            }
         };
         let message = format_args!("entity {id} is in cell {gid}, and not at {named}");
         if is_right { Ok(()) } else { Err(Rejection::new(Reason::WrongCell, message)) }
@@ -236,11 +278,11 @@ impl Table {
     pub fn commit(&mut self, tick: u64, mut on_change: impl FnMut(&Profiles, [Option<State>; 2])) {
         self.entities.commit(tick, |profiles, slot, states| {
             if let [_, None] = states {
-                self.follows.forget(slot);
+                self.ties.forget(slot);
             }
             on_change(profiles, states);
         });
-        self.follows.commit();
+        self.ties.commit();
     }
 }
 

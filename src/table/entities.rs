@@ -10,7 +10,7 @@ use crate::{
         buffers::{self, Map, recycle_map},
         prefetch::prefetch,
     },
-    geometry::Position,
+    geometry::Point,
     model::EntityId,
     sight::{Profile, ProfileId, State},
 };
@@ -18,6 +18,7 @@ use crate::{
 /// What a step within a cell doesn't need.
 #[derive(Clone, Copy, Default)]
 struct Detail {
+    z: f32,
     space: u32,
     profile: ProfileId,
     old: Option<State>,
@@ -33,6 +34,9 @@ pub(crate) struct Entities {
     pub(super) changed: Bits,
     details: Vec<Detail>,
     refreshed: Bits,
+    jumped: Bits,
+    /// Whether any has ever had a height.
+    pub has_heights: bool,
     /// The ids of the last tick that have been removed since, with the slots they had.
     removed: Map<EntityId, Slot>,
     /// Those that have done more than step within a cell since the bands last heard of them.
@@ -41,6 +45,10 @@ pub(crate) struct Entities {
 }
 
 impl Entities {
+    pub fn new(has_short_cut: bool) -> Self {
+        Self { profiles: Profiles::new(has_short_cut), ..Self::default() }
+    }
+
     /// How many there are now.
     pub fn len(&self) -> usize {
         self.rows.len()
@@ -67,15 +75,21 @@ impl Entities {
     }
 
     #[inline]
-    pub fn position(&self, slot: Slot) -> Position {
-        self.rows[slot].at
+    pub fn profile_of(&self, slot: Slot) -> &Profile {
+        &self.profiles[self.details[slot as usize].profile]
     }
 
     /// `None` once it has been removed.
     #[inline]
     pub fn now(&self, slot: Slot) -> Option<State> {
-        let (row, Detail { space, profile, .. }) = (&self.rows[slot], self.details[slot as usize]);
-        row.is_present().then_some(State { at: row.at, cell: row.cell, space, profile })
+        let (row, &Detail { z, space, profile, .. }) =
+            (&self.rows[slot], &self.details[slot as usize]);
+        row.is_present().then_some(State {
+            point: Point { at: row.at, z },
+            cell: row.cell,
+            space,
+            profile,
+        })
     }
 
     /// At the last tick.
@@ -95,6 +109,11 @@ impl Entities {
 
     pub fn is_refreshed(&self, slot: Slot) -> bool {
         self.refreshed.contains(slot)
+    }
+
+    /// Whether a command since the last tick was a jump.
+    pub fn was_told_to_jump(&self, slot: Slot) -> bool {
+        self.jumped.contains(slot)
     }
 
     /// Whether its id stands for one entity at the last tick and for another now.
@@ -122,10 +141,15 @@ impl Entities {
     }
 
     /// Leaves the profiles' uses to the caller.
-    pub(super) fn set(&mut self, slot: Slot, State { at, cell, space, profile }: State) {
+    pub(super) fn set(
+        &mut self,
+        slot: Slot,
+        State { point: Point { at, z }, cell, space, profile }: State,
+    ) {
         (self.rows[slot].at, self.rows[slot].cell) = (at, cell);
         let detail = &mut self.details[slot as usize];
-        (detail.space, detail.profile) = (space, profile);
+        (detail.z, detail.space, detail.profile) = (z, space, profile);
+        self.has_heights |= z != 0.0;
         self.mark_unsent(slot);
     }
 
@@ -138,10 +162,16 @@ impl Entities {
         self.mark_unsent(slot);
     }
 
+    pub fn jump(&mut self, slot: Slot) {
+        self.jumped.insert(slot);
+        self.mark_unsent(slot);
+    }
+
     pub(super) fn remove(&mut self, slot: Slot) {
         self.profiles.release(self.details[slot as usize].profile);
         self.rows.remove(slot);
         self.refreshed.remove(slot);
+        self.jumped.remove(slot);
         self.mark_unsent(slot);
         match self.old(slot) {
             Some(_) => _ = self.removed.insert(self.id(slot), slot),
@@ -187,7 +217,7 @@ impl Entities {
             let (old, new) = (self.old(slot), self.now(slot));
             let detail = &mut self.details[slot as usize];
             detail.old = new;
-            if old.zip(new).is_some_and(|(old, new)| old.at != new.at) {
+            if old.zip(new).is_some_and(|(old, new)| old.point != new.point) {
                 detail.last_move = tick;
             }
             if !State::are_alike(old, new) {
@@ -202,6 +232,7 @@ impl Entities {
         changed.clear();
         self.changed = changed;
         self.refreshed.clear();
+        self.jumped.clear();
         self.rows.end_round();
         recycle_map(&mut self.removed);
     }

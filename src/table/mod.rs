@@ -2,11 +2,14 @@
 
 mod commands;
 mod entities;
-mod follows;
 mod move_order;
 mod profiles;
+mod relation;
 mod rows;
+mod ties;
 
 pub(crate) use commands::{Step, Table};
 pub(crate) use profiles::Views;
+pub(crate) use relation::When;
 pub(crate) use rows::Slot;
+pub(crate) use ties::{Kin, Tie};

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, ops::Index};
 
 /// [`Properties`] without the space, bit for bit.
-type Key = [u32; 6];
+type Key = [u32; 13];
 
 /// The kinds of view that are in use, or were at the last tick. Bands keep an index for each.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -22,10 +22,17 @@ pub(crate) struct Views {
     pub usual_radius: Option<f32>,
     /// The largest [`Profile::span`].
     pub widest: f32,
+    pub widest_margin: f32,
+    /// The longest distance of any beacon.
+    pub farthest_beacon: Option<f32>,
+    pub top_priority: u8,
 }
 
 #[derive(Default)]
 pub(crate) struct Profiles {
+    pub has_short_cut: bool,
+    /// Whether any has ever been defined that doesn't suit the short cut.
+    pub need_lists: bool,
     list: Vec<Profile>,
     /// In step with `list`: the entities that have it now, plus those that had it at the last tick.
     uses: Vec<u32>,
@@ -38,11 +45,15 @@ pub(crate) struct Profiles {
     radius_views: i64,
     /// The sum of the radii's bits, which grow as their logarithms do.
     radius_bits: i64,
-    /// How many profiles in use have each span, by its bits.
-    spans: BTreeMap<u32, u32>,
+    /// For each of the [`measures`]: how many profiles in use have each value.
+    tallies: [BTreeMap<u32, i32>; 4],
 }
 
 impl Profiles {
+    pub fn new(has_short_cut: bool) -> Self {
+        Self { has_short_cut, ..Self::default() }
+    }
+
     /// The id for `properties`, with one more use.
     pub fn acquire(&mut self, properties: &Properties, rules: &Rules) -> ProfileId {
         let known = self.ids.get(&key(properties)).copied();
@@ -58,23 +69,30 @@ impl Profiles {
     pub fn release(&mut self, id: ProfileId) {
         self.count(id, -1);
         if self.uses[id as usize] == 0 {
-            let Profile { properties, span, .. } = self[id];
-            self.ids.remove(&key(&properties));
+            self.ids.remove(&key(&self[id].properties));
             self.released.push(id);
-            let sharers = self.spans.entry(span.abs().to_bits()).or_insert(1);
-            *sharers -= 1;
+            self.tally(id, -1);
+        }
+    }
+
+    fn tally(&mut self, id: ProfileId, change: i32) {
+        for (value, tally) in measures(&self[id]).into_iter().zip(&mut self.tallies) {
+            let Some(value) = value else { continue };
+            let sharers = tally.entry(value).or_default();
+            *sharers += change;
             if *sharers == 0 {
-                self.spans.remove(&span.abs().to_bits());
+                tally.remove(&value);
             }
         }
     }
 
     fn define(&mut self, properties: &Properties, rules: &Rules) -> ProfileId {
         let id = self.vacant.pop().unwrap_or(self.list.len() as ProfileId);
-        let profile = Profile::new(properties.with_space(0), rules);
+        let profile = Profile::new(properties.with_space(0), rules, self.has_short_cut);
         *buffers::entry(&mut self.list, id as usize, profile) = profile;
         buffers::entry(&mut self.uses, id as usize, 0);
-        *self.spans.entry(profile.span.abs().to_bits()).or_default() += 1;
+        self.tally(id, 1);
+        self.need_lists |= !properties.suit_the_short_cut();
         self.ids.insert(key(properties), id);
         self.unsent.push(id);
         id
@@ -96,10 +114,15 @@ impl Profiles {
 
     pub fn views(&self) -> Views {
         let mean_bits = self.radius_bits.checked_div(self.radius_views);
+        let [span, margin, beacon, priority] =
+            self.tallies.each_ref().map(|it| it.keys().next_back().copied());
         Views {
             any_of_cells: self.cell_views > 0,
             usual_radius: mean_bits.map(|bits| f32::from_bits(bits as u32)),
-            widest: self.spans.last_key_value().map_or(0.0, |(&bits, _)| f32::from_bits(bits)),
+            widest: span.map_or(0.0, f32::from_bits),
+            widest_margin: margin.map_or(0.0, f32::from_bits),
+            farthest_beacon: beacon.map(f32::from_bits),
+            top_priority: priority.unwrap_or(0) as u8,
         }
     }
 
@@ -124,14 +147,47 @@ impl Index<ProfileId> for Profiles {
     }
 }
 
+/// What [`Views`] gives the highest of. Distances are in the order of their bits.
+fn measures(&Profile { span, margin, properties, .. }: &Profile) -> [Option<u32>; 4] {
+    let bits = |distance: f32| distance.abs().to_bits();
+    let beacon = properties.beacon.map(|beacon| bits(beacon.distance()));
+    [Some(bits(span)), Some(bits(margin)), beacon, Some(properties.priority.into())]
+}
+
 fn key(properties: &Properties) -> Key {
-    let &Properties { view, space: _, layers, sees, beacon, limit, wakes, moves } = properties;
+    let &Properties {
+        view,
+        space: _,
+        layers,
+        sees,
+        beacon,
+        limit,
+        wakes,
+        moves,
+        range,
+        height,
+        audience,
+        silent,
+        margin,
+        beacons,
+        priority,
+        enter_budget,
+        move_budget,
+    } = properties;
     let (view_kind, view) = match view {
         View::None => (0, 0),
         View::Cells(cells) => (1, cells),
         View::Radius(radius) => (2, radius.to_bits()),
     };
-    let flags = [beacon.is_some(), limit.is_some(), wakes, moves];
-    let kinds = flags.into_iter().fold(view_kind, |bits, flag| bits << 1 | u32::from(flag));
-    [kinds, view, layers, sees, beacon.map_or(0.0, Beacon::distance).to_bits(), limit.unwrap_or(0)]
+    let [beacon, range, height, margin] =
+        [beacon.map(Beacon::distance), range, height, margin].map(|it| it.map(f32::to_bits));
+    let [low, high] = [0, 32].map(|shift| audience.map(|group| (group >> shift) as u32));
+    let options = [beacon, range, height, margin, low, high, limit, enter_budget, move_budget];
+    let flags = options.iter().map(Option::is_some).chain([wakes, moves, silent, beacons]);
+    let kinds =
+        flags.fold(u32::from(priority) << 2 | view_kind, |bits, flag| bits << 1 | u32::from(flag));
+    let mut key = [0; _];
+    key[..4].copy_from_slice(&[kinds, view, layers, sees]);
+    key[4..].copy_from_slice(&options.map(Option::unwrap_or_default));
+    key
 }

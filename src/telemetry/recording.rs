@@ -8,6 +8,8 @@ use crate::{
         batch::Batch,
         command::CommandKind,
         error::{Error, Reason, Rejected, Rejection},
+        events::Waits,
+        properties::Entity,
         query::{Query, Question},
         tick::Tick,
     },
@@ -26,7 +28,9 @@ pub(crate) struct Metrics {
     pub commands: [Counter; CommandKind::NAMES.len()],
     rejections: [Counter; Reason::NAMES.len()],
     pub queries: [Counter; Question::KINDS.len()],
-    events: [Counter; 5],
+    events: [Counter; 6],
+    /// Of enters, and of moves.
+    waits: [WaitMetrics; 2],
     ticks: Counter,
     pub refused_ticks: Counter,
     pub handovers: Counter,
@@ -50,6 +54,39 @@ pub(crate) struct BandMetrics {
     pub restarts: Counter,
     scope: Scope,
     placement: Mutex<Option<Placement>>,
+}
+
+/// What budgets hold back of one kind of event.
+struct WaitMetrics {
+    waiting: Level,
+    late: Counter,
+    late_ticks: Counter,
+    longest_ticks: Level,
+}
+
+impl WaitMetrics {
+    fn new(scope: &Scope) -> Self {
+        Self {
+            waiting: scope.level(
+                "ninegrid_waiting_events",
+                "Events that budgets held back at the last tick.",
+            ),
+            late: scope.counter("ninegrid_late_events_total", "Events reported after a wait."),
+            late_ticks: scope
+                .counter("ninegrid_waited_ticks_total", "Ticks that the late events had waited."),
+            longest_ticks: scope.level(
+                "ninegrid_longest_wait_ticks",
+                "The longest wait among the last tick's late events.",
+            ),
+        }
+    }
+
+    fn record(&self, waits: Waits) {
+        self.waiting.set(waits.waiting as f64);
+        self.late.increment(waits.late);
+        self.late_ticks.increment(waits.late_ticks);
+        self.longest_ticks.set(waits.longest_ticks as f64);
+    }
 }
 
 /// One engine's part of a gauge, which it takes back when it ends. It adds and subtracts, since a
@@ -171,9 +208,10 @@ impl Metrics {
             events: scope.counters(
                 "ninegrid_events_total",
                 "kind",
-                ["leave", "enter", "moved", "unwatched", "watched"],
+                ["leave", "enter", "moved", "jumped", "unwatched", "watched"],
                 "Events that ticks reported.",
             ),
+            waits: ["enter", "moved"].map(|kind| WaitMetrics::new(&scope.with("kind", kind))),
             ticks: scope.counter("ninegrid_ticks_total", "Ticks completed."),
             refused_ticks: scope.counter(
                 "ninegrid_refused_ticks_total",
@@ -219,10 +257,18 @@ impl Metrics {
         for level in [&self.entities, &self.queue_capacity, &self.coordinator_busy.0] {
             level.set(0.0);
         }
+        self.waits.iter().for_each(|waits| waits.record(Waits::default()));
         self.bands.iter().for_each(BandMetrics::retire);
     }
 
-    pub fn count_rejection(&self, rejection: &Rejection) {
+    pub fn record_gets(&self, entities: &[Result<Entity, Rejection>]) {
+        entities
+            .iter()
+            .filter_map(|it| it.as_ref().err())
+            .for_each(|why| self.count_rejection(why));
+    }
+
+    fn count_rejection(&self, rejection: &Rejection) {
         self.rejections[rejection.reason() as usize].increment(1);
     }
 
@@ -253,8 +299,10 @@ impl Metrics {
     pub fn record_tick(&self, tick: &Result<Tick, Error>, took: Duration) {
         let Ok(tick) = tick else { return self.refused_ticks.increment(1) };
         let (unwatched, watched) = (tick.unwatched().len() as u64, tick.watched().len() as u64);
-        let counts = [tick.leaves(), tick.enters(), tick.moves(), unwatched, watched];
+        let counts = [tick.leaves(), tick.enters(), tick.moves(), tick.jumps(), unwatched, watched];
         add_each(&self.events, counts);
+        self.waits[0].record(tick.enter_waits());
+        self.waits[1].record(tick.move_waits());
         self.ticks.increment(1);
         self.tick_duration.record(took);
     }

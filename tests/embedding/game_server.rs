@@ -151,6 +151,40 @@ async fn every_bot_builds_the_true_picture_from_its_messages() {
     }
 }
 
+/// The names and places in each bot's picture, once `actor` has sent `line`.
+async fn after(bots: &mut [Bot], actor: usize, line: &str) -> Vec<Vec<(String, Point)>> {
+    bots[actor].send(line).await;
+    settle(bots).await;
+    let picture = |bot: &Bot| bot.picture.values().map(|it| (it.name.clone(), it.at)).collect();
+    bots.iter().map(picture).collect()
+}
+
+#[tokio::test]
+async fn a_party_sees_its_members_and_their_horses_from_afar() {
+    let address = start_server(socket());
+    let mut bots = [Bot::connect(address).await, Bot::connect(address).await];
+    for (bot, (name, at)) in bots.iter_mut().zip([("ann", [100, 100]), ("bob", [400, 390])]) {
+        bot.log_in(name).await;
+        bot.move_to(at).await;
+    }
+    let ann = ("ann".to_owned(), [100, 100]);
+    let [bob, horse] = ["bob", "horse"].map(|name| move |x| (name.to_owned(), [x, 390]));
+    assert_eq!(after(&mut bots, 0, "party 7").await, [[], []]);
+    assert_eq!(after(&mut bots, 1, "party 7").await, [[bob(400)], [ann.clone()]]);
+    assert_eq!(after(&mut bots, 1, "mount").await, [[bob(400), horse(400)], [ann, horse(400)]]);
+    assert_eq!(after(&mut bots, 1, "move 300 390").await[0], [bob(300), horse(300)]);
+    assert_eq!(after(&mut bots, 1, "dismount").await[0], [bob(300)]);
+    assert_eq!(after(&mut bots, 1, "party").await, [[], []]);
+
+    after(&mut bots, 1, "party 7\nmount").await;
+    let [mut ann, mut bob] = bots;
+    assert_eq!(ann.picture.len(), 2);
+    bob.send("logout").await;
+    bob.read_until("bye").await;
+    ann.who().await;
+    assert_eq!(ann.picture, BTreeMap::new());
+}
+
 #[tokio::test]
 async fn a_bad_request_gets_an_error_and_changes_nothing() {
     let mut bot = Bot::connect(start_server(socket())).await;
@@ -162,6 +196,9 @@ async fn a_bad_request_gets_an_error_and_changes_nothing() {
         (b"move 100\n", "two numbers"),
         (b"move 410 100\n", "outside the world"),
         (b"move NaN 100\n", "not a finite position"),
+        (b"party -1\n", "a party is a whole number"),
+        (b"dismount\n", "not mounted"),
+        (b"mount\nmount\n", "mounted already"),
         (b"say \x1b[2J\n", "control characters"),
         (b"say \xff\n", "not UTF-8"),
     ] {

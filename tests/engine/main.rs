@@ -2,6 +2,7 @@
 
 mod back_pressure;
 mod balancing;
+mod budgets;
 mod cancellation;
 mod fan_out;
 mod faults;
@@ -11,6 +12,7 @@ mod limits;
 mod oracle;
 mod random_worlds;
 mod rare_events;
+mod relation_limits;
 mod sabotage;
 mod shutdown;
 mod simulator;

@@ -4,9 +4,9 @@ use crate::{
     generator::Generator,
     oracle::{Events, Oracle, Order},
     sabotage::Saboteur,
-    support::{assert_answers, assert_same, for_seeds},
+    support::{assert_answers, assert_rejected, assert_same, for_seeds},
 };
-use ninegrid::{Batch, BlockingEngine, Command, InlineEngine, Properties, Query, Snapshot};
+use ninegrid::{Batch, BlockingEngine, InlineEngine, Properties, Query, Snapshot};
 
 fn batch(orders: &[Order]) -> Batch {
     orders.iter().map(|&order| order.into()).collect()
@@ -25,8 +25,7 @@ fn actors_and_the_inline_engine_agree_with_the_oracle() {
             let orders = random.orders(&mut oracle.clone());
             let expected = oracle.apply_all(&orders);
             for rejected in [actors.apply(&mut batch(&orders)), inline.apply(&mut batch(&orders))] {
-                let rejected = rejected.unwrap().into_iter();
-                assert!(rejected.map(|it| (it.index, it.rejection.reason())).eq(expected.clone()));
+                assert_rejected(&rejected.unwrap(), &expected);
             }
             match random.rng.u8(..12) {
                 0 => saboteur.kill_band(random.rng.usize(..config.bands()), 2),
@@ -48,6 +47,11 @@ fn actors_and_the_inline_engine_agree_with_the_oracle() {
             let id = random.id();
             oracle.assert_entity(id, actors.get(id).ok());
             oracle.assert_entity(id, inline.get(id).ok());
+            let ids = [random.id(), id, random.id()];
+            for entities in [actors.get_batch(ids).unwrap(), inline.get_batch(ids).unwrap()] {
+                assert_eq!(entities.len(), ids.len());
+                ids.iter().zip(entities).for_each(|(&id, it)| oracle.assert_entity(id, it.ok()));
+            }
 
             let expected = oracle.tick();
             for tick in [actors.tick(&mut Batch::new()), inline.tick(&mut Batch::new())] {
@@ -64,21 +68,14 @@ fn actors_and_the_inline_engine_agree_with_the_oracle() {
 #[test]
 fn the_short_cut_for_plain_views_gives_the_pipelines_events() {
     let limited = |it: Properties| it.with_limit(it.limit.unwrap_or(u32::MAX));
-    let through_pipeline = |&order: &Order| match order {
-        Order::Set(id, properties, place) => Order::Set(id, limited(properties), place),
-        Order::Plain(Command::Add { id, place, properties }) => {
-            Order::Plain(Command::Add { id, place, properties: limited(properties) })
-        }
-        other => other,
-    };
     for_seeds(60, |seed| {
         let mut random = Generator::dense(seed + (2 << 32));
-        (random.setup.radius_margin, random.setup.report_moves) = (0.0, false);
+        random.setup.simplify();
         let mut oracle = Oracle::new(random.setup.clone());
         let mut engines = [(); 2].map(|()| InlineEngine::start(random.setup.config()).unwrap());
         for _ in 0..10 {
             let plain = random.orders(&mut oracle);
-            let listed: Vec<_> = plain.iter().map(through_pipeline).collect();
+            let listed: Vec<_> = plain.iter().map(|order| order.map_properties(limited)).collect();
             assert_same(
                 &Events::from(&engines[0].tick(&mut batch(&plain)).unwrap()),
                 &Events::from(&engines[1].tick(&mut batch(&listed)).unwrap()),

@@ -32,10 +32,9 @@ fn a_subscriber_that_falls_behind_is_told_and_catches_up_from_the_picture() {
     engine.remove(2).unwrap();
     let picture = Events::from(&engine.picture().unwrap());
     assert_eq!(picture.number, 5);
-    assert_eq!(
-        (&*picture.changes[&1].entered, &*picture.changes[&2].entered),
-        (&[(2, None)][..], &[(1, None)][..])
-    );
+    let seen_by = |id| picture.changes[&id].entered.iter().map(|it| (it.id, it.point));
+    assert!(seen_by(1).eq([(2, Some(([6.0, 6.0].into(), 0.0)))]));
+    assert!(seen_by(2).eq([(1, Some(([5.0, 5.0].into(), 0.0)))]));
     assert_eq!([(); 2].map(|()| subscription.recv_blocking().unwrap().number()), [4, 5]);
     tick(&engine);
     assert_eq!(subscription.recv_blocking().unwrap().leaves(), 2);

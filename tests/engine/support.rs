@@ -1,10 +1,10 @@
 //! What several test files need.
 
 use crate::{
-    oracle::{Events, Oracle, Question, Shape, sorted},
+    oracle::{Events, Oracle, Question, Refusal},
     sabotage,
 };
-use ninegrid::{Answers, Batch, BlockingEngine, Config, Grid, Tick};
+use ninegrid::{Answers, Batch, BlockingEngine, Config, Grid, Rejected, Tick};
 use std::{
     panic,
     pin::{Pin, pin},
@@ -26,28 +26,25 @@ pub fn for_seeds(count: u64, test: impl Fn(u64)) {
     }
 }
 
-/// Names the first watcher that differs, rather than printing two whole ticks.
 #[track_caller]
 pub fn assert_same(actual: &Events, expected: &Events) {
-    for watcher in actual.changes.keys().chain(expected.changes.keys()) {
-        let tick = expected.number;
-        assert_eq!(
-            actual.changes.get(watcher),
-            expected.changes.get(watcher),
-            "watcher {watcher} in tick {tick}"
-        );
-    }
-    assert_eq!(actual, expected);
+    actual.assert_same(expected);
+}
+
+#[track_caller]
+pub fn assert_rejected(actual: &[Rejected], expected: &[Refusal]) {
+    let fits = |(actual, (index, reasons)): (&Rejected, &Refusal)| {
+        actual.index == *index && reasons.contains(&actual.rejection.reason())
+    };
+    let is_same = actual.len() == expected.len() && actual.iter().zip(expected).all(fits);
+    assert!(is_same, "rejected {actual:?}, not {expected:?}");
 }
 
 #[track_caller]
 pub fn assert_answers(answers: &Answers, questions: &[Question], oracle: &Oracle) {
     assert_eq!((answers.len(), answers.tick()), (questions.len(), oracle.ticks()));
     for (&question, answer) in questions.iter().zip(answers.iter()) {
-        let in_order =
-            |ids| if matches!(question.shape, Shape::Nearest(..)) { ids } else { sorted(ids) };
-        let answer = answer.map(|ids| in_order(ids.to_vec())).map_err(|why| why.reason());
-        assert_eq!(answer, oracle.answer(question), "{question:?} after tick {}", oracle.ticks());
+        oracle.assert_answer(question, answer);
     }
 }
 

@@ -1,6 +1,6 @@
 //! The capacity search. No test here depends on the machine's speed.
 
-use crate::run::{Folder, WORLD, json_of, load, number};
+use crate::run::{Folder, WORLD, json_of, load, number, result_of, scenario};
 use serde_json::json;
 
 #[test]
@@ -40,4 +40,31 @@ fn it_closes_in_on_the_limit_of_a_scenario_and_reports_the_best_trial() {
     assert!((95.0..=100.0).contains(&entities), "{entities}");
     let page = std::fs::read_to_string(folder.path("report.html")).unwrap();
     assert!(page.contains(&format!("<b>{entities}</b>entities")));
+}
+
+/// Each watcher sees all 1,000 monsters and nobody else, so 50 watchers reach the limit.
+const BESIDE_MONSTERS: &str = "[engine]\nmax_events_per_tick = 50000\n\
+    [[population]]\ncount = 1000\nfixed = true\nwatchers = 0\n\
+    [[population]]\ncount = 3\nproperties = { view = { cells = 5 }, layers = 0 }";
+
+#[test]
+fn a_fixed_population_keeps_its_size_and_the_precision_goes_by_the_rest() {
+    let capacity = &result_of(BESIDE_MONSTERS, "--capacity --budget-ms 1e9")["capacity"];
+    assert_eq!(capacity["fixed"], 1000);
+    assert!((1048.0..=1050.0).contains(&number(&capacity["entities"])), "{capacity}");
+    assert_eq!(result_of(BESIDE_MONSTERS, "--entities 1020")["network"]["watchers"], 20);
+
+    let flags = "--capacity --budget-ms 1e9 --up-to 1010";
+    let text = scenario(&Folder::new(), BESIDE_MONSTERS, flags).text();
+    assert!(text.contains("10 entities beside 1,000 fixed"), "{text}");
+}
+
+#[test]
+fn scaling_needs_room_and_something_to_scale() {
+    let folder = Folder::new();
+    for flags in ["--entities 1000", "--capacity --up-to 5"] {
+        scenario(&folder, BESIDE_MONSTERS, flags).fails_with("no room beside the 1000 fixed");
+    }
+    scenario(&folder, "[[population]]\ncount = 5\nfixed = true", "--capacity")
+        .fails_with("every population is fixed");
 }

@@ -80,6 +80,14 @@ fn small() {
 }
 
 #[test]
+fn small_inline() {
+    for answer in answers_of(&["small"]) {
+        answer.check("--unpaced --inline");
+        answer.check("--tick-rate 200 --inline --bands 3 --clients 2 --query-rate 1000");
+    }
+}
+
+#[test]
 fn small_when_paced_and_queried() {
     for answer in answers_of(&["small"]) {
         answer.check("--tick-rate 200 --clients 2 --query-rate 1000");

@@ -1,6 +1,6 @@
 //! Each view feature's flag has the effect on the events that the feature must have.
 
-use crate::run::{load, number};
+use crate::run::{load, number, result_of};
 use serde_json::Value;
 
 fn small(flags: &str) -> Value {
@@ -61,6 +61,15 @@ fn whoever_replaces_an_entity_takes_over_its_role() {
         assert_eq!(result["enters"], events, "{flags}");
         assert_eq!(result["leaves"], events, "{flags}");
     }
+}
+
+#[test]
+fn parties_are_of_players_and_not_of_monsters() {
+    let tables = "[[population]]\ncount = 500\nmovers = 0\n\
+                  [[population]]\ncount = 500\nproperties.wakes = false\nmovers = 0.5\n\
+                  [[population]]\ncount = 10\nspeed = 0.1";
+    let result = result_of(tables, "--limit 0 --report-moves --parties 2");
+    assert_eq!(result["moves"], 10 * 4 * 10);
 }
 
 #[test]

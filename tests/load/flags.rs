@@ -19,9 +19,13 @@ fn bad_values_are_refused() {
         ("--tier 50", "such as 50:4"),
         ("--tier 50:3", "power of two"),
         ("--beacons 1 --beacon-distance -5", "the beacon's distance is -5"),
+        ("--event-bytes entre=5", "unknown field `entre`"),
+        ("--event-bytes move=-1", "such as enter=100,move=12"),
         ("--party-size 3", "--parties"),
         ("--clients 1000", "at most 256"),
         ("--clients 1 --query circle", "circle:RADIUS"),
+        ("--clients 1 --query cone:30", "cone:RADIUS:HALF_ANGLE"),
+        ("--clients 1 --query cone:30:45", "45 is not an angle from 0 to pi"),
         ("--scenario mine.toml", "cannot be used with"),
     ] {
         load(&format!("--scene small {flags}")).fails_with(cause);

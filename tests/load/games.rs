@@ -44,9 +44,21 @@ fn arena() {
 }
 
 #[test]
+fn arena_inline() {
+    check("arena", "--inline");
+    check("arena", "--inline --bands 3");
+}
+
+#[test]
 fn arena_with_band_panics_and_queries() {
     let result = check("arena", "--bands 3 --kill-band-every 3 --clients 2 --query-rate 1000");
     assert_eq!(result["band_restarts"], 3);
+}
+
+#[test]
+fn arena_inline() {
+    let result = check("arena", "--inline --clients 2 --query-rate 1000");
+    assert_eq!(result["bands"].as_array().unwrap().len(), 1);
 }
 
 #[test]

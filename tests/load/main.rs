@@ -11,8 +11,11 @@ mod flags;
 mod games;
 #[cfg(unix)]
 mod interrupt;
+mod network;
 mod pacing;
+mod queries;
 mod report;
+mod rules;
 mod run;
 mod scenarios;
 mod summary;

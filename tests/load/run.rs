@@ -63,6 +63,17 @@ impl Load {
     }
 }
 
+/// Ten unpaced ticks of [`WORLD`] with these further tables.
+pub fn scenario(folder: &Folder, tables: &str, flags: &str) -> Load {
+    let path = folder.write("scenario.toml", format!("{WORLD}{tables}"));
+    load(&format!("--unpaced --ticks 10 {flags}")).with("--scenario", path)
+}
+
+#[track_caller]
+pub fn result_of(tables: &str, flags: &str) -> Value {
+    scenario(&Folder::new(), tables, flags).json()
+}
+
 pub fn json_of(output: &Output) -> Value {
     serde_json::from_slice(&output.stdout).unwrap()
 }

@@ -2,7 +2,7 @@
 
 use crate::exporter::{Exporter, config};
 use crate::sabotage::Saboteur;
-use ninegrid::{Batch, Error, Query, Update};
+use ninegrid::{Batch, Error, Properties, Query, Roles, Update, View};
 
 const LOW: [f32; 2] = [50.0, 50.0];
 const HIGH: [f32; 2] = [50.0, 950.0];
@@ -23,11 +23,14 @@ fn commands_are_counted_by_kind_and_rejections_by_reason() {
     repeat(&mut batch, 4, |batch| batch.remove(7));
     repeat(&mut batch, 3, |batch| batch.refresh(1));
     repeat(&mut batch, 2, |batch| batch.follow(1, 2));
+    batch.join(1, 9, Roles::new()).part(1, 9).hide(1, 2).unhide(1, 2).attach(1, 2).detach(1);
     engine.apply(batch.unfollow(1, 2)).unwrap();
 
     let kinds = [("add", 7), ("move", 6), ("set", 5), ("remove", 4), ("refresh", 3)];
     exporter.assert_by("commands_total", "kind", &kinds);
     exporter.assert_by("commands_total", "kind", &[("follow", 2), ("unfollow", 1)]);
+    let ties = ["join", "part", "hide", "unhide", "attach", "detach"].map(|kind| (kind, 1));
+    exporter.assert_by("commands_total", "kind", &ties);
     let reasons = [("out_of_bounds", 6), ("unknown_entity", 3), ("duplicate_entity", 0)];
     exporter.assert_by("rejections_total", "reason", &reasons);
     assert_eq!(exporter.value("entities", ""), 6.0);
@@ -43,6 +46,8 @@ fn queries_are_counted_one_by_one_and_timed_by_the_call() {
         ("circle", Query::circle(LOW, 1.0)),
         ("rect", Query::rect(0.0..1.0, 0.0..1.0)),
         ("nearest", Query::nearest(LOW, 1)),
+        ("cone", Query::cone(LOW, 1.0, 0.0, 1.0)),
+        ("capsule", Query::capsule(LOW, HIGH, 1.0)),
         ("visible_to", Query::visible_to(1)),
         ("watchers_of", Query::watchers_of(1)),
     ];
@@ -51,7 +56,7 @@ fn queries_are_counted_one_by_one_and_timed_by_the_call() {
         exporter.assert_by("queries_total", "kind", &[(kind, times)]);
     }
     exporter.assert_by("rejections_total", "reason", &[("not_finite", 1)]);
-    assert_eq!(exporter.value("query_duration_seconds_bucket", r#"le="+Inf""#), 7.0);
+    assert_eq!(exporter.value("query_duration_seconds_bucket", r#"le="+Inf""#), 9.0);
 }
 
 #[test]
@@ -66,6 +71,41 @@ fn ticks_and_their_events_are_counted() {
     exporter.assert_by("events_total", "kind", &events);
     assert_eq!(exporter.value("ticks_total", ""), 3.0);
     assert_eq!(exporter.value("tick_duration_seconds_bucket", r#"le="+Inf""#), 3.0);
+}
+
+#[test]
+fn jumps_are_counted() {
+    let exporter = Exporter::new();
+    let engine = exporter.start(config().with_report_jumps(true));
+    engine.tick(Batch::new().add(1, LOW).add(2, LOW).add(3, LOW)).unwrap();
+    engine.tick(Batch::new().jump_to(1, [60.0, 60.0])).unwrap();
+    exporter.assert_by("events_total", "kind", &[("jumped", 2), ("moved", 0)]);
+}
+
+#[test]
+fn what_budgets_hold_back_is_counted_until_the_engine_ends() {
+    let exporter = Exporter::new();
+    let (engine, mut batch) = (exporter.start(config().with_report_moves(true)), Batch::new());
+    let expect = |kind, values: [u32; 4]| {
+        let names =
+            ["waiting_events", "late_events_total", "waited_ticks_total", "longest_wait_ticks"];
+        for (name, value) in names.into_iter().zip(values) {
+            exporter.assert_by(name, "kind", &[(kind, value)]);
+        }
+    };
+    batch.add_with(0, LOW, Properties::new().with_enter_budget(1).with_move_budget(1));
+    (1..=3).for_each(|id| _ = batch.add_with(id, LOW, Properties::new().with_view(View::None)));
+    for enters in [[2, 0, 0, 0], [1, 1, 1, 1], [0, 2, 3, 2]] {
+        engine.tick(&mut batch).unwrap();
+        expect("enter", enters);
+    }
+    (1..=3).for_each(|id| _ = batch.move_to(id, [60.0, 60.0]));
+    for moves in [[2, 0, 0, 0], [1, 1, 1, 1]] {
+        engine.tick(&mut batch).unwrap();
+        expect("moved", moves);
+    }
+    engine.shutdown().unwrap();
+    expect("moved", [0, 1, 1, 0]);
 }
 
 #[test]
@@ -91,7 +131,7 @@ fn a_border_that_moves_is_counted() {
     let exporter = Exporter::new();
     let (engine, mut batch) = (exporter.start(config().with_balance(true)), Batch::new());
     let at = |id: u64, step: u64| [(id % 500 * 2 + step % 2) as f32, (id / 500 * 10) as f32];
-    let watcher = ninegrid::Properties::new().with_view(ninegrid::View::Radius(10.0));
+    let watcher = Properties::new().with_view(View::Radius(10.0));
     (0..20_000).for_each(|id| _ = batch.add_with(id, at(id, 0), watcher));
     for step in 1..=12 {
         engine.tick(&mut batch).unwrap();

@@ -95,6 +95,16 @@ impl Keys {
         format!("tls {{ cert_file: {cert:?}, key_file: {key:?}, timeout: 30 }}")
     }
 
+    fn cluster_member(&self, cluster: &str) -> Server {
+        Server::start(&format!("{}\ncluster {{ name: c, {cluster} }}", self.tls_server()))
+    }
+
+    fn login_by_name(&self, url: &str, name: &str) -> Login {
+        Login::at(url)
+            .with([("tls-ca-file", &self.path("ca.pem"))], |nats, [ca]| nats.with_tls_ca_file(ca))
+            .with([("tls-server-name", name)], |nats, [name]| nats.with_tls_server_name(name))
+    }
+
     fn text(&self, file: &str) -> String {
         fs::read_to_string(self.path(file)).unwrap()
     }
@@ -264,28 +274,40 @@ fn any_server_of_a_list_will_do() {
 
 #[test]
 #[ignore = "needs nats-server and openssl"]
-fn with_a_server_name_tls_fails_over_to_the_rest_of_a_cluster() {
+fn with_a_server_name_tls_fails_over_to_a_server_that_joined_the_cluster() {
     let (keys, route) = (Keys::new(), free_port());
-    let member = |cluster| {
-        Server::start(&format!("{}\ncluster {{ name: c, {cluster} }}", keys.tls_server()))
-    };
-    let mut first = member(format!(r#"listen: "127.0.0.1:{route}""#));
-    let _second =
-        member(format!(r#"listen: "127.0.0.1:-1", routes: ["nats://127.0.0.1:{route}"]"#));
-    wait_for("a route", || first.process.log().contains("Route connection created").then_some(()));
-    let login = |name| {
-        Login::at(&first.url())
-            .with([("tls-ca-file", &keys.path("ca.pem"))], |nats, [ca]| nats.with_tls_ca_file(ca))
-            .with([("tls-server-name", name)], |nats, [name]| nats.with_tls_server_name(name))
-    };
+    let mut first = keys.cluster_member(&format!(r#"listen: "127.0.0.1:{route}""#));
+    let login = |name| keys.login_by_name(&first.url(), name);
     login("other.test").fails(r#"is not valid for "other.test""#, "PRIVATE KEY");
 
     let login = login("nats.test");
     let mut host = login.host();
     host.wait_until_ready().unwrap();
     let mut play = Play::start("small", CELLS, login.nats.with_deadline_ms(PATIENT_MS));
+    // Before 2.12, a server tells a TLS client only of the servers that join after it connected.
+    let _second = keys.cluster_member(&format!(
+        r#"listen: "127.0.0.1:-1", routes: ["nats://127.0.0.1:{route}"]"#
+    ));
+    wait_for("the news", || host.log().contains("adding discovered server").then_some(()));
     play.through(4);
     first.process.kill();
+    play.finish_unharmed_on("a a a a");
+}
+
+#[test]
+#[ignore = "needs nats-server and openssl"]
+fn tls_fails_over_to_the_rest_of_a_list() {
+    let keys = Keys::new();
+    let (mut first, port) = (Server::start(&keys.tls_server()), free_port());
+    let login = keys.login_by_name(&format!("{},tls://127.0.0.1:{port}", first.url()), "nats.test");
+    let mut host = login.host();
+    host.wait_until_ready().unwrap();
+    let mut play = Play::start("small", CELLS, login.nats.with_deadline_ms(PATIENT_MS));
+    play.through(4);
+    // The second starts once the first is gone, so nothing but the list can have told of it.
+    first.process.kill();
+    first.port = port;
+    first.restart(&keys.tls_server());
     play.finish_unharmed_on("a a a a");
 }
 

@@ -4,6 +4,7 @@
 #![cfg(all(feature = "cli", feature = "nats", target_os = "linux"))]
 
 mod access;
+mod cases;
 mod cluster;
 mod failures;
 mod liveness;
@@ -16,11 +17,14 @@ mod settings;
 mod strangers;
 
 #[allow(dead_code)]
-#[path = "../engine/generator.rs"]
+#[path = "../engine/generator/mod.rs"]
 mod generator;
 #[allow(dead_code)]
-#[path = "../engine/oracle.rs"]
+#[path = "../engine/oracle/mod.rs"]
 mod oracle;
+#[allow(dead_code)]
+#[path = "../replay/support.rs"]
+mod replay;
 #[allow(dead_code)]
 #[path = "../engine/sabotage.rs"]
 mod sabotage;

@@ -35,7 +35,7 @@ fn scenes_have_their_digests() {
 }
 
 #[test]
-#[ignore = "needs nats-server and a release build"]
+#[ignore = "needs nats-server and an optimised build"]
 fn every_scene_has_its_digest() {
     check(DIGESTS.map(|(scene, _)| scene));
 }

@@ -1,4 +1,4 @@
-//! Messages that are garbage, or from another release, are refused and harm nothing.
+//! Messages that are garbage, or of another version, are refused and harm nothing.
 
 use crate::{
     cluster::{Cluster, Server, wait_for},
@@ -12,7 +12,11 @@ use std::{
     thread,
 };
 
-const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// The protocol's, from the first line of its record.
+fn version() -> &'static str {
+    let record = include_str!("../../src/nats/shape.txt");
+    record.lines().next().and_then(|line| line.strip_prefix("version ")).unwrap()
+}
 
 /// A bare NATS client.
 struct Stranger(BufReader<TcpStream>);
@@ -40,7 +44,7 @@ impl Stranger {
         loop {
             if let (operation, Some(size)) = read_operation(&mut self.0).unwrap() {
                 let payload = &operation[operation.len() - size - "\r\n".len()..];
-                let sender = payload[envelope(VERSION, &[]).len() - 8..].first_chunk().unwrap();
+                let sender = payload[envelope(version(), &[]).len() - 8..].first_chunk().unwrap();
                 return format!("ninegrid.node.{:016x}", u64::from_be_bytes(*sender));
             }
         }
@@ -67,8 +71,8 @@ fn garbage_is_refused_by_hosts_and_by_the_coordinator() {
         Vec::new(),
         b"hello".to_vec(),
         b"ninegrid".repeat(9),
-        envelope(VERSION, &[0xff; 20]),
-        envelope(VERSION, &bad_opening),
+        envelope(version(), &[0xff; 20]),
+        envelope(version(), &bad_opening),
         envelope("99.0.0", &[0]),
     ];
     for message in &garbage {

@@ -1,6 +1,6 @@
 //! Which column of a trace is which, with and without `--columns`.
 
-use crate::support::{Run, WALK, WALK_EVENTS, in_project, replay};
+use crate::support::{Folder, Run, SMALL_WORLD, WALK, WALK_EVENTS, in_project, replay};
 use std::fs;
 
 const EVENTS: &str = include_str!("../cases/traces/all.expected");
@@ -67,6 +67,24 @@ fn a_walk_along_a_line_is_no_height() {
     ] {
         replay(trace, &format!("--radius 2 {flags}")).prints(near);
     }
+}
+
+#[test]
+fn z_counts_if_it_is_named_and_distances_are_solid() {
+    let trace = "frame,id,x,y,z\n0,1,5,5,0\n0,2,5,5,9\n1,1,5,5,0\n1,2,5,5,1";
+    let meeting = |tick| {
+        format!(
+            r#"{{"tick":{tick},"watcher":1,"enter":[2]}}
+            {{"tick":{tick},"watcher":2,"enter":[1]}}"#
+        )
+    };
+    let folder = Folder::new()
+        .with("lift.csv", trace)
+        .with("solid.toml", format!("{SMALL_WORLD}[view]\ndistance = 'solid'"));
+    let run = |flags| folder.run(&format!("replay lift.csv --radius 2 {flags}"));
+    run("--config solid.toml").prints(&meeting(1));
+    run("--columns z=z").prints(&meeting(1)).says("distance = \"solid\"");
+    run("--columns z=z --config solid.toml").prints(&meeting(2));
 }
 
 #[test]

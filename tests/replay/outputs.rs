@@ -36,6 +36,19 @@ fn a_script_has_no_frames_and_waking_has_no_watcher() {
 }
 
 #[test]
+fn a_jump_is_a_row_and_is_counted() {
+    let script = r#"{"op":"add","id":1,"gid":0}
+        {"op":"add","id":2,"gid":0,"view":"none"}
+        {"op":"tick"}
+        {"op":"move","id":2,"gid":1,"jump":true}
+        {"op":"tick"}"#;
+    let config = format!("{SMALL_WORLD}[view]\nreport_jumps = true");
+    let folder = Folder::new().with("script", script).with("world.toml", config);
+    folder.run("replay script --config world.toml --csv events.csv").says("jumps 1");
+    assert!(folder.read("events.csv").ends_with("\n2,,jumped,1,2,false\n"));
+}
+
+#[test]
 fn the_files_are_whole_even_if_nobody_reads_what_is_printed() {
     let trace: String = (0..200).map(|id| format!("0,{id},0,0\n")).collect();
     let folder = Folder::new().with("crowd", trace);

@@ -1,7 +1,9 @@
 //! How scripts are read: what is rejected, what is malformed, and what is tolerated.
 
 use crate::support::{Folder, SMALL_WORLD, json_lines, replay, utf16};
-use ninegrid::{Batch, Beacon, BlockingEngine, Command, Config, Gid, Properties, Update, View};
+use ninegrid::{
+    Batch, Beacon, BlockingEngine, Command, Config, Gid, Properties, Roles, Update, View,
+};
 
 const PAIR: &str = r#"{"op":"add","id":1,"x":10,"y":10}
 {"op":"add","id":2,"x":20,"y":20}
@@ -39,6 +41,24 @@ fn a_bad_value_is_rejected_and_changes_nothing() {
         (r#"{"op":"add","id":18446744073709551616,"gid":0}"#, "invalid_value"),
         (r#"{"op":"add","id":9007199254740993.0,"gid":0}"#, "invalid_value"),
         (r#"{"op":"get","id":9}"#, "unknown_entity"),
+        (r#"{"op":"move","id":1,"gid":24,"z":1e999}"#, "not_finite"),
+        (r#"{"op":"set","id":1,"z":-1e999}"#, "not_finite"),
+        (r#"{"op":"set","id":1,"range":-1}"#, "invalid_value"),
+        (r#"{"op":"set","id":1,"height":1e999}"#, "invalid_value"),
+        (r#"{"op":"set","id":1,"margin":51}"#, "invalid_value"),
+        (r#"{"op":"set","id":1,"audience":-1}"#, "invalid_value"),
+        (r#"{"op":"set","id":1,"priority":256}"#, "invalid_value"),
+        (r#"{"op":"set","id":1,"enter_budget":-1}"#, "invalid_value"),
+        (r#"{"op":"set","id":1,"move_budget":0.5}"#, "invalid_value"),
+        (r#"{"op":"join","id":1,"group":-1}"#, "invalid_value"),
+        (r#"{"op":"join","id":9,"group":1}"#, "unknown_entity"),
+        (r#"{"op":"hide","id":1,"target":9}"#, "unknown_entity"),
+        (r#"{"op":"attach","id":1,"parent":9}"#, "unknown_entity"),
+        (r#"{"op":"attach","id":1,"parent":1}"#, "invalid_value"),
+        (r#"{"op":"cone","x":0,"y":0,"radius":1,"facing":0,"half_angle":4}"#, "invalid_value"),
+        (r#"{"op":"capsule","x":0,"y":0,"to_x":1e999,"to_y":0,"radius":1}"#, "not_finite"),
+        (r#"{"op":"nearest","x":0,"y":0,"count":1,"radius":-1}"#, "invalid_value"),
+        (r#"{"op":"cell","gid":0,"except":-1}"#, "invalid_value"),
     ];
     let (mut script, mut expected) = (PAIR.to_owned(), PAIR_EVENTS.to_owned());
     for (number, (line, reason)) in (4..).zip(lines) {
@@ -67,6 +87,11 @@ fn a_malformed_line_ends_the_run_after_the_output_of_earlier_lines() {
         (r#"{"op":"move","id":1,"x":null,"y":1}"#, "`x` is `null`, but must be a number"),
         (r#"{"op":"set","id":1,"view":{"cells":1,"radius":2}}"#, "`view` is"),
         (r#"{"op":"set","id":1,"wakes":1}"#, "`wakes` is `1`, but must be true or false"),
+        (r#"{"op":"set","id":1,"range":"far"}"#, "`range` is `\"far\"`, but must be a distance or"),
+        (r#"{"op":"join","id":1,"group":1,"sees":1}"#, "`sees` is `1`, but must be true or false"),
+        (r#"{"op":"add","id":3,"gid":0,"jump":true}"#, "`add` takes no key `jump`"),
+        (r#"{"op":"attach","id":1}"#, "the key `parent` is missing"),
+        (r#"{"op":"cell","gid":0,"z":1}"#, "`cell` takes no key `z`"),
         (&format!("{{\"op\":\"tick\"{many_keys}}}"), "the object has too many keys"),
         (&"x".repeat((1 << 20) + 1), "the line is too long: the limit is 1048576 bytes"),
     ] {
@@ -145,6 +170,27 @@ fn serialised_commands_are_a_script() {
     ];
     let script = commands.map(|command| serde_json::to_string(&command).unwrap()).join("\n");
     replay(script + "\n{\"op\":\"tick\"}", "").prints(r#"{"tick":1,"watcher":1,"enter":[2]}"#);
+}
+
+#[test]
+fn a_script_takes_every_key_that_a_command_serialises() {
+    let all = Properties::new().with_range(9.0).with_height(9.0).with_margin(1.0).with_audience(7);
+    let all = all.with_priority(255).with_enter_budget(1).with_move_budget(1);
+    let commands = [
+        Command::Add { id: 1, place: [1.0, 1.0, 5.0].into(), properties: all },
+        Command::Add { id: 2, place: Gid(0).into(), properties: Properties::new() },
+        Command::Join { id: 2, group: u64::MAX, roles: Roles::new().with_scouts(true) },
+        Command::Part { id: 2, group: u64::MAX },
+        Command::Hide { id: 1, target: 2 },
+        Command::Unhide { id: 1, target: 2 },
+        Command::Attach { id: 1, parent: 2 },
+        Command::Detach { id: 1 },
+        Command::Set { id: 1, update: Update::from(all).with_place([2.0, 2.0]).with_jump(true) },
+        Command::Remove { id: 2, place: Some([1.0, 1.0, 0.0].into()) },
+    ];
+    let script = commands.map(|command| serde_json::to_string(&command).unwrap()).join("\n");
+    replay(script + "\n{\"op\":\"get\",\"id\":1}", "")
+        .prints(r#"{"line":11,"x":2.0,"y":2.0,"z":5.0,"gid":0}"#);
 }
 
 #[test]

@@ -18,6 +18,35 @@ pub fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// The folders of `tests/cases` that hold scripts.
+const CASE_FOLDERS: &[&str] = &["grid", "views", "rules", "budgets", "queries"];
+
+/// A script, with its config and the right output.
+pub struct Case {
+    pub name: String,
+    pub script: String,
+    pub config: String,
+    pub expected: String,
+}
+
+pub fn cases() -> Vec<Case> {
+    let mut cases = Vec::new();
+    for folder in CASE_FOLDERS {
+        let before = cases.len();
+        for file in fs::read_dir(in_project("tests/cases").join(folder)).unwrap() {
+            let path = file.unwrap().path();
+            if path.extension().is_some_and(|extension| extension == "jsonl") {
+                let [script, config, expected] = ["jsonl", "toml", "expected"]
+                    .map(|extension| fs::read_to_string(path.with_extension(extension)).unwrap());
+                let name = format!("{folder}/{}", path.file_name().unwrap().display());
+                cases.push(Case { name, script, config, expected });
+            }
+        }
+        assert!(cases.len() > before, "tests/cases/{folder} has no script");
+    }
+    cases
+}
+
 /// A scratch folder to run the binary in.
 pub struct Folder(TempDir);
 

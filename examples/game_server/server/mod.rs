@@ -1,6 +1,7 @@
 //! One task for each connection, and one for the world, which alone talks to the engine.
 
 mod connection;
+mod player;
 mod protocol;
 mod world;
 

@@ -1,6 +1,6 @@
 //! The lines that clients and the server exchange.
 
-use ninegrid::{EntityId, Position};
+use ninegrid::{EntityId, GroupId, Position};
 use std::{fmt, str::FromStr};
 
 const MAX_NAME_BYTES: usize = 32;
@@ -13,6 +13,12 @@ pub enum Request {
     Move(Position),
     /// `say TEXT`, to all who see the speaker
     Say(String),
+    /// `party NUMBER` joins that party, whose members see each other anywhere. `party` leaves it.
+    Party(Option<GroupId>),
+    /// `mount`: a horse appears under the player
+    Mount,
+    /// `dismount`
+    Dismount,
     /// `who`
     Who,
     /// `logout`
@@ -34,9 +40,17 @@ impl FromStr for Request {
             ("login", _) => Err("a name has 1 to 32 bytes"),
             ("move", to) => position(to).map(Self::Move).ok_or("a move needs two numbers"),
             ("say", text) => Ok(Self::Say(text.into())),
+            ("party", "") => Ok(Self::Party(None)),
+            ("party", number) => {
+                number.parse().map(Some).map(Self::Party).or(Err("a party is a whole number"))
+            }
+            ("mount", "") => Ok(Self::Mount),
+            ("dismount", "") => Ok(Self::Dismount),
             ("who", "") => Ok(Self::Who),
             ("logout", "") => Ok(Self::LogOut),
-            _ => Err("try login NAME, move X Y, say TEXT, who or logout"),
+            _ => Err(
+                "try login NAME, move X Y, say TEXT, party NUMBER, mount, dismount, who or logout",
+            ),
         }
     }
 }
@@ -50,7 +64,7 @@ fn position(text: &str) -> Option<Position> {
 pub enum Message<'a> {
     /// `welcome ID X Y`: the player's own id, and where it starts
     Welcome(EntityId, Position),
-    /// `appear ID X Y NAME`
+    /// `appear ID X Y NAME`: a player, or a horse, which appears before its rider
     Appear(EntityId, Position, &'a str),
     /// `moved ID X Y`
     Moved(EntityId, Position),

@@ -1,6 +1,9 @@
 //! The game: it gathers requests into a batch, ticks, and tells each client what it saw.
 
-use super::protocol::{Message, Request};
+use super::{
+    player::{Player, is_horse},
+    protocol::{Message, Request},
+};
 use ninegrid::{Batch, Config, Engine, EntityId, Error, Grid, Position, Query, Tick};
 use std::{collections::HashMap, fmt::Write, mem, time::Duration};
 use tokio::{
@@ -30,7 +33,7 @@ pub struct World {
     engine: Engine,
     clients: HashMap<EntityId, Client>,
     /// The clients that have logged in, each of which is an entity.
-    names: HashMap<EntityId, String>,
+    players: HashMap<EntityId, Player>,
     batch: Batch,
     /// Both wait for the tick, so that nobody hears of a player that has not yet appeared.
     chats: Vec<(EntityId, String)>,
@@ -43,7 +46,7 @@ impl World {
         Ok(Self {
             engine: Engine::start(Config::new(grid).with_report_moves(true)).await?,
             clients: HashMap::new(),
-            names: HashMap::new(),
+            players: HashMap::new(),
             batch: Batch::new(),
             chats: Vec::new(),
             askers: Vec::new(),
@@ -77,22 +80,25 @@ impl World {
     }
 
     fn carry_out(&mut self, id: EntityId, request: Request) -> Result<(), &'static str> {
-        match (request, self.names.contains_key(&id)) {
+        let batch = &mut self.batch;
+        match (request, self.players.get_mut(&id)) {
             (Request::LogOut, _) => {
                 self.send(id, Message::Bye);
                 self.let_go(id);
             }
-            (Request::LogIn(name), false) => {
+            (Request::LogIn(name), None) => {
                 let at = spawn_point();
-                self.batch.add(id, at);
-                self.names.insert(id, name);
+                self.players.insert(id, Player::log_in(id, name, at, batch));
                 self.send(id, Message::Welcome(id, at));
             }
-            (Request::LogIn(_), true) => return Err("you are logged in already"),
-            (_, false) => return Err("log in first"),
-            (Request::Move(to), true) => _ = self.batch.move_to(id, to),
-            (Request::Say(text), true) => self.chats.push((id, text)),
-            (Request::Who, true) => self.askers.push(id),
+            (Request::LogIn(_), Some(_)) => return Err("you are logged in already"),
+            (_, None) => return Err("log in first"),
+            (Request::Move(to), Some(player)) => player.move_to(to, self.engine.grid(), batch),
+            (Request::Party(party), Some(player)) => player.change_party(party, batch),
+            (Request::Mount, Some(player)) => player.mount(batch)?,
+            (Request::Dismount, Some(player)) => player.dismount(batch)?,
+            (Request::Say(text), Some(_)) => self.chats.push((id, text)),
+            (Request::Who, Some(_)) => self.askers.push(id),
         }
         Ok(())
     }
@@ -117,7 +123,8 @@ impl World {
                 client.send(Message::Vanish(id));
             }
             for (&id, &at) in change.entered().iter().zip(change.entered_positions()) {
-                client.send(Message::Appear(id, at, &self.names[&id]));
+                let name = if is_horse(id) { "horse" } else { &self.players[&id].name };
+                client.send(Message::Appear(id, at, name));
             }
             for (&id, &at) in change.moved().iter().zip(change.moved_positions()) {
                 client.send(Message::Moved(id, at));
@@ -143,7 +150,7 @@ impl World {
         let answers = self.engine.query_batch(queries).await?;
         for (&asker, seen) in askers.iter().zip(answers.iter()) {
             let ids = &seen?.to_vec();
-            self.send(asker, Message::Around { online: self.names.len(), ids });
+            self.send(asker, Message::Around { online: self.players.len(), ids });
         }
         Ok(())
     }
@@ -155,8 +162,8 @@ impl World {
             let lines = mem::take(&mut client.lines);
             let keeps_up = lines.is_empty() || client.outbox.try_send(lines).is_ok();
             let stays = keeps_up && !client.is_leaving;
-            if !stays && self.names.remove(id).is_some() {
-                self.batch.remove(*id);
+            if !stays && let Some(player) = self.players.remove(id) {
+                player.log_out(&mut self.batch);
             }
             stays
         });

@@ -2,7 +2,7 @@
 
 use super::buckets::Buckets;
 use crate::{
-    band::bodies::{Bodies, Local},
+    band::{bodies::Bodies, renumbering::Local},
     geometry::{Area, Site},
     model::properties::View,
     sight::ProfileId,
@@ -32,7 +32,7 @@ impl CellIndex {
         let now = bodies.now(local);
         let watcher = now.filter(|now| {
             let view = bodies.profile(now.profile).properties.view;
-            bodies[local].duty.owns && matches!(view, View::Cells(_))
+            bodies.detail(local).duty.owns && matches!(view, View::Cells(_))
         });
         self.cells.put(local, now.map(|now| now.site()), drop);
         self.groups.put(local, watcher.map(|now| (now.site(), now.profile)), drop);

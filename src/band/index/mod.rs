@@ -1,12 +1,20 @@
 //! The ways in which a band finds entities by place. Each is built when something needs it, and
 //! dropped once nothing has for a while.
 
+mod arrivals;
 mod beacons;
 mod buckets;
 mod cells;
+mod pyramid;
+mod scatter;
+mod tile;
 mod tiles;
 mod tiling;
 
+pub(super) use arrivals::ArrivalIndex;
 pub(super) use beacons::BeaconIndex;
 pub(super) use cells::{CellIndex, Group};
+pub(super) use pyramid::ANYONE;
+pub(super) use scatter::Scatter;
+pub(super) use tile::Block;
 pub(super) use tiles::TileIndex;

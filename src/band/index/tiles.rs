@@ -1,149 +1,207 @@
-//! Entities by position, packed for the vector kernels: for radius views and for queries by shape.
+//! Entities by position: for radius views and for queries by shape.
 //!
 //! A tile is about as high as the usual radius, and much wider. Its entries are sorted by `x`, so
 //! those near a watcher are a few runs of memory, whatever the size of the world's cells.
 //!
-//! An entry has an entity's position now and at the last tick. An entity that has *jumped* (gone
-//! far, or changed its space or profile, or come or gone) has an entry at each place instead, in
-//! which the other position is nowhere.
+//! An entity is *filed* by where it once stood. A short step only changes its entry, and searches
+//! reach as much farther as any entity has strayed.
+//!
+//! An entry has an entity's position now and at the last tick. An entity that has *leapt* (gone far,
+//! changed, come or gone) has an entry at each place instead, in which the other position is nowhere.
 
 use super::{
-    buckets::{Bucket, Buckets},
+    buckets::Buckets,
+    pyramid::{Pyramid, Square},
+    tile::{Block, Entry, Tile},
     tiling::Tiling,
 };
 use crate::{
-    band::bodies::{Bodies, Body, Local},
+    band::{
+        bodies::{Bodies, flag},
+        renumbering::Local,
+    },
     collections::{
         bits::Bits,
+        buffers,
         prefetch::{AHEAD, prefetch},
     },
-    geometry::{Cell, Extent, Grid, Position, Site},
+    geometry::{Extent, Grid, Position, Site},
     model::properties::View,
-    sight::kernel::{LANES, Positions},
+    sight::kernel::LANES,
 };
+use std::mem::take;
 
-const ASPECT: f32 = 32.0;
-/// The longest step that is no jump, in tile heights.
+const ASPECT: f32 = 12.0;
+/// These three are in usual radii. The height leaves room for straying, so three rows hold a view.
+const HEIGHT: f32 = 1.16;
+const FARTHEST_STRAY: f32 = 0.065;
 const LONGEST_STEP: f32 = 0.25;
-const ENTRIES_PER_BIN: usize = 2;
-/// The tiles stay until the usual radius is this many times their height, or as much less.
+/// The tiles stay until the usual radius is this many times what it was, or as much less.
 const DRIFT: f32 = 1.5;
 
-/// Eight entries.
+/// Where an entity's entry is.
 #[derive(Clone, Copy)]
-pub(in crate::band) struct Block {
-    pub at: Positions,
-    pub layers: [u32; LANES],
-    pub locals: [Local; LANES],
-    pub was: Positions,
-}
-
-const EMPTY_BLOCK: Block = Block {
-    at: Positions::NOWHERE,
-    layers: [0; LANES],
-    locals: [0; LANES],
-    was: Positions::NOWHERE,
-};
-
-#[derive(Default)]
-struct Tile {
-    blocks: Vec<Block>,
-    /// The entries are sorted into bins of equal width. This has each bin's first, then their count.
-    starts: Vec<u32>,
-    min_x: f32,
-    bins_per_unit: f32,
-    /// The band's own watchers with radius views, by `x`.
-    watchers: Vec<Local>,
-}
-
-#[derive(Clone, Copy)]
-struct Entry {
-    x: f32,
+struct Filing {
+    /// Nowhere if it is to be filed anew.
     at: Position,
-    was: Position,
-    layers: u32,
-    local: Local,
-    watches: bool,
+    tile: u32,
+    place: u32,
 }
+
+const UNFILED: Filing = Filing { at: Position::NOWHERE, tile: 0, place: 0 };
 
 pub(in crate::band) struct TileIndex {
-    height: f32,
+    radius: f32,
     tiling: Tiling,
-    /// A member is twice a local, plus one for the old place of an entity that jumped.
+    /// A member is twice a local, plus one for the old place of an entity that leapt.
     tiles: Buckets<Site, Tile>,
+    pyramid: Pyramid,
+    /// By local.
+    filings: Vec<Filing>,
     /// The occupied tiles, by space, row and column.
     order: Vec<(Site, u32)>,
-    /// The entities that have changed since the tiles were last packed.
+    /// The entities that have changed since [`Self::catch_up`].
     stale: Bits,
+    /// Those that have leapt, and the tiles in which anything has moved, since the last tick.
+    leapers: Bits,
+    stirred: Bits,
+    has_leapers: bool,
     unpacked: Bits,
-    /// The longest step on either axis since the last tick, jumps aside.
+    /// On either axis: the longest step since the last tick, leaps aside …
     longest_step: f32,
+    /// … and the farthest that any entity is from where it is filed.
+    stray: f32,
     entries: Vec<Entry>,
     sorted: Vec<u32>,
 }
 
 impl TileIndex {
-    pub fn new(grid: &Grid, height: f32, bodies: &Bodies) -> Self {
-        let (tiles, order, mut stale, unpacked, entries, sorted): (_, _, Bits, _, _, _) =
+    pub fn new(grid: &Grid, radius: f32, bodies: &Bodies) -> Self {
+        let (tiles, filings, order, stale, leapers, stirred, unpacked, entries, sorted) =
             Default::default();
-        (0..bodies.all().len() as Local).for_each(|local| _ = stale.insert(local));
-        let tiling = Tiling::new(grid, height, ASPECT);
-        Self { height, tiling, tiles, order, stale, unpacked, longest_step: 0.0, entries, sorted }
+        let tiling = Tiling::new(grid, HEIGHT * radius, ASPECT);
+        let (pyramid, longest_step, stray) = (Pyramid::new(tiling.last()), 0.0, 0.0);
+        let mut index = Self {
+            radius,
+            tiling,
+            tiles,
+            pyramid,
+            filings,
+            order,
+            stale,
+            leapers,
+            stirred,
+            unpacked,
+            longest_step,
+            stray,
+            entries,
+            sorted,
+            has_leapers: false,
+        };
+        index.refile(bodies);
+        index
     }
 
-    pub fn height(&self) -> f32 {
-        self.height
+    /// The usual radius that it was made for.
+    pub fn radius(&self) -> f32 {
+        self.radius
     }
 
-    pub fn tile_at(&self, at: Position) -> Cell {
-        self.tiling.tile_at(at)
+    pub fn tiling(&self) -> &Tiling {
+        &self.tiling
     }
 
-    pub fn suits(&self, height: f32) -> bool {
-        (self.height / DRIFT..=self.height * DRIFT).contains(&height)
+    pub fn suits(&self, radius: f32) -> bool {
+        (self.radius / DRIFT..=self.radius * DRIFT).contains(&radius)
     }
 
     pub fn note(&mut self, changed: &Bits) {
         self.stale.insert_all(changed);
     }
 
-    /// `changed` are those whose last positions are about to be their present ones.
-    pub fn commit(&mut self, changed: &Bits) {
-        self.note(changed);
-        self.longest_step = 0.0;
+    /// Straight after that of `bodies`.
+    pub fn commit(&mut self, bodies: &Bodies) {
+        self.stirred.iter().for_each(|tile| {
+            let blocks = &mut self.tiles.all[tile as usize].extra.blocks;
+            blocks.iter_mut().for_each(|block| block.was = block.at);
+        });
+        self.stirred.clear();
+        self.leapers.iter().for_each(|local| self.filings[local as usize] = UNFILED);
+        self.stale.insert_all(&self.leapers);
+        self.leapers.clear();
+        // Better all at once, and between ticks, than a few in nearly every tile in each tick.
+        let (step, farthest) = (take(&mut self.longest_step), FARTHEST_STRAY * self.radius);
+        if self.stray + step > farthest && 2.0 * step <= farthest {
+            self.refile(bodies);
+        }
+        self.catch_up(bodies);
+        self.stirred.clear();
+    }
+
+    fn refile(&mut self, bodies: &Bodies) {
+        self.filings.resize(bodies.all().len(), UNFILED);
+        for (local, (filing, body)) in (0..).zip(self.filings.iter_mut().zip(bodies.all())) {
+            if filing.at != body.point.at {
+                *filing = UNFILED;
+                self.stale.insert(local);
+            }
+        }
+        self.stray = 0.0;
     }
 
     #[inline(always)]
-    pub fn has_jumped(&self, bodies: &Bodies, local: Local) -> bool {
-        let is_other = || {
-            let both = bodies.old(local).zip(bodies.now(local));
-            both.is_none_or(|(old, now)| (old.space, old.profile) != (now.space, now.profile))
-        };
-        step_of(&bodies[local]) > LONGEST_STEP * self.height
-            || bodies.is_altered(local) && is_other()
+    pub fn has_leapt(&self, local: Local) -> bool {
+        self.leapers.contains(local)
     }
 
-    /// Packs the tiles in which anything has changed.
+    #[inline(always)]
+    pub fn has_leapers(&self) -> bool {
+        self.has_leapers
+    }
+
     pub fn catch_up(&mut self, bodies: &Bodies) {
-        let (mut stale, mut unpacked) =
-            (std::mem::take(&mut self.stale), std::mem::take(&mut self.unpacked));
+        buffers::entry(&mut self.filings, bodies.all().len(), UNFILED);
+        let (mut stale, farthest) = (take(&mut self.stale), FARTHEST_STRAY * self.radius);
         stale.iter().for_each(|local| {
-            prefetch(bodies.all(), local as usize + 2 * AHEAD);
-            let (body, has_jumped) = (&bodies[local], self.has_jumped(bodies, local));
-            if !has_jumped {
-                self.longest_step = self.longest_step.max(step_of(body));
-            }
-            let old = if has_jumped { bodies.old(local) } else { None };
-            for (member, state) in [(2 * local, bodies.now(local)), (2 * local + 1, old)] {
-                let site =
-                    state.map(|it| Site { space: it.space, cell: self.tiling.tile_at(it.at) });
-                self.tiles.put(member, site, |tile| _ = unpacked.insert(tile));
+            let (body, filing) = (&bodies[local], self.filings[local as usize]);
+            let at = body.point.at;
+            let (step, stray) = (gap(at, bodies.old_point(local).at), gap(at, filing.at));
+            if stray <= farthest && !body.has(flag::CHANGED) && !self.has_leapt(local) {
+                let (place, blocks) =
+                    (filing.place as usize, &mut self.tiles.all[filing.tile as usize].extra.blocks);
+                blocks[place / LANES].at.set(place % LANES, at);
+                self.stirred.insert(filing.tile);
+                (self.stray, self.longest_step) =
+                    (larger(self.stray, stray), larger(self.longest_step, step));
+            } else {
+                self.file(bodies, local, step);
             }
         });
-        unpacked.iter().for_each(|tile| self.pack(bodies, tile as usize));
         stale.clear();
+        self.stale = stale;
+        let mut unpacked = take(&mut self.unpacked);
+        unpacked.iter().for_each(|tile| self.pack(bodies, tile));
+        self.stirred.insert_all(&unpacked);
         unpacked.clear();
-        (self.stale, self.unpacked) = (stale, unpacked);
+        (self.unpacked, self.has_leapers) = (unpacked, !self.leapers.is_empty());
+    }
+
+    #[inline(never)]
+    fn file(&mut self, bodies: &Bodies, local: Local, step: f32) {
+        let has_leapt = step > LONGEST_STEP * self.radius || bodies[local].has(flag::CHANGED);
+        if has_leapt {
+            self.leapers.insert(local);
+        } else {
+            self.leapers.remove(local);
+            self.longest_step = larger(self.longest_step, step);
+        }
+        self.filings[local as usize].at = bodies[local].point.at;
+        let old = if has_leapt { bodies.old(local) } else { None };
+        for (member, state) in [(2 * local, bodies.now(local)), (2 * local + 1, old)] {
+            let site =
+                state.map(|it| Site { space: it.space, cell: self.tiling.tile_at(it.point.at) });
+            self.tiles.put(member, site, |tile| _ = self.unpacked.insert(tile));
+        }
     }
 
     #[inline(always)]
@@ -151,87 +209,73 @@ impl TileIndex {
         let (local, nowhere) = (member / 2, Position::NOWHERE);
         if member % 2 == 1 {
             let old = bodies.old_spot(local);
-            let (x, layers) = (old.at.x, old.layers);
-            return Entry { x, at: nowhere, was: old.at, layers, local, watches: false };
+            let (was, layers) = (old.point.at, old.layers);
+            return Entry {
+                x: was.x,
+                at: nowhere,
+                was,
+                layers,
+                local,
+                priority: 0,
+                is_owned: false,
+                watches: false,
+            };
         }
-        let Body { spot, was, duty, profile, .. } = bodies[local];
-        let was = if self.has_jumped(bodies, local) { nowhere } else { was };
-        let watches =
-            duty.owns & matches!(bodies.profile(profile).properties.view, View::Radius(_));
-        Entry { x: spot.at.x, at: spot.at, was, layers: spot.layers, local, watches }
+        let (body, is_owned) = (&bodies[local], bodies.detail(local).duty.owns);
+        Entry {
+            x: self.filings[local as usize].at.x,
+            at: body.point.at,
+            was: if self.has_leapt(local) { nowhere } else { bodies.old_point(local).at },
+            layers: bodies.layers()[local as usize],
+            local,
+            priority: flag::priority(body.flags),
+            is_owned,
+            watches: is_owned & matches!(bodies.profile_of(local).properties.view, View::Radius(_)),
+        }
     }
 
-    /// A counting sort.
-    fn pack(&mut self, bodies: &Bodies, number: usize) {
-        let mut entries = std::mem::take(&mut self.entries);
-        let members = &self.tiles.all[number].members;
+    fn pack(&mut self, bodies: &Bodies, number: u32) {
+        let mut entries = take(&mut self.entries);
+        let members = &self.tiles.all[number as usize].members;
         entries.clear();
-        members.iter().take(AHEAD).for_each(|member| prefetch(bodies.all(), *member as usize / 2));
         entries.extend(members.iter().enumerate().map(|(index, &member)| {
             members
                 .get(index + AHEAD)
                 .inspect(|later| prefetch(bodies.all(), **later as usize / 2));
             self.entry(bodies, member)
         }));
-
-        let tile = &mut self.tiles.all[number].extra;
-        let widen = |(min, max): (f32, f32), &Entry { x, .. }: &Entry| {
-            (if x < min { x } else { min }, if x > max { x } else { max })
-        };
-        let (min_x, max_x) = entries.iter().fold((f32::INFINITY, f32::NEG_INFINITY), widen);
-        let bins = entries.len() / ENTRIES_PER_BIN + 1;
-        (tile.min_x, tile.bins_per_unit) = (min_x, (bins as f32 / (max_x - min_x)).min(f32::MAX));
-        tile.starts.clear();
-        tile.starts.resize(bins + 1, 0);
-        for entry in &entries {
-            let bin = tile.bin(entry.x);
-            tile.starts[bin] += 1;
-        }
-        let mut end = 0;
-        for start in &mut tile.starts {
-            end += *start;
-            *start = end;
-        }
-        self.sorted.resize(entries.len(), 0);
-        for (index, entry) in (0..).zip(&entries) {
-            let bin = tile.bin(entry.x);
-            tile.starts[bin] -= 1;
-            self.sorted[tile.starts[bin] as usize] = index;
-        }
-
-        let blocks = entries.len().div_ceil(LANES);
-        tile.blocks.truncate(blocks.saturating_sub(1));
-        tile.blocks.shrink_to(2 * blocks);
-        tile.blocks.reserve_exact(blocks - tile.blocks.len());
-        tile.blocks.resize(blocks, EMPTY_BLOCK);
-        tile.watchers.resize(entries.len(), 0);
-        let mut watchers = 0;
-        for (block, indexes) in tile.blocks.iter_mut().zip(self.sorted.chunks(LANES)) {
-            for (lane, &index) in indexes.iter().enumerate().take(LANES) {
-                let Entry { at, was, layers, local, watches, .. } = entries[index as usize];
-                block.at.set(lane, at);
-                block.was.set(lane, was);
-                (block.layers[lane], block.locals[lane], tile.watchers[watchers]) =
-                    (layers, local, local);
-                watchers += usize::from(watches);
+        let bucket = &mut self.tiles.all[number as usize];
+        let presence = bucket.extra.pack(&entries, &mut self.sorted);
+        for (place, &index) in (0..).zip(&self.sorted) {
+            let member = bucket.members[index as usize];
+            if member % 2 == 0 {
+                let filing = &mut self.filings[member as usize / 2];
+                (filing.tile, filing.place) = (number, place);
             }
         }
-        tile.watchers.truncate(watchers);
         self.entries = entries;
+
+        let listed = (presence != 0).then_some((bucket.key, presence));
+        let before = std::mem::replace(&mut bucket.extra.listed, listed);
+        if before != listed {
+            // Another bucket may have taken over the site that this one had.
+            for (site, _) in before.into_iter().chain(listed) {
+                let now =
+                    self.tiles.get(site).and_then(|it| it.extra.listed).filter(|it| it.0 == site);
+                self.pyramid.set(site, now.map_or(0, |(_, presence)| presence));
+            }
+        }
     }
 
     /// Shows `found` runs of blocks that hold every entry whose present position is in `extent`.
     #[inline(always)]
     pub fn visit<'a>(&'a self, space: u32, extent: Extent, mut found: impl FnMut(&'a [Block])) {
+        let extent = extent.grown(self.stray);
         self.tiles.visit(
             space,
             &self.tiling.covering(extent),
             #[inline(always)]
-            |Bucket { extra: tile, .. }| {
-                let first = tile.starts[tile.bin(extent.min.x)] as usize;
-                let end = tile.starts[tile.bin(extent.max.x) + 1] as usize;
-                found(&tile.blocks[first / LANES..end.div_ceil(LANES).max(first / LANES)]);
-            },
+            |bucket| found(bucket.extra.between(extent.min.x, extent.max.x)),
         );
     }
 
@@ -242,36 +286,53 @@ impl TileIndex {
         self.longest_step
     }
 
+    pub fn pyramid(&self) -> &Pyramid {
+        &self.pyramid
+    }
+
+    /// Holds the present positions of a square's entries.
+    pub fn extent_of(&self, square: Square) -> Extent {
+        self.tiling.between(square.corners()).grown(self.stray)
+    }
+
+    /// A tile's blocks, from those at `x` outwards.
+    pub fn blocks_from(&self, site: Site, x: f32) -> impl Iterator<Item = &Block> {
+        let halves = self.tiles.get(site).map(|it| it.extra.blocks.split_at(it.extra.block_at(x)));
+        let (before, after) = halves.unwrap_or_default();
+        let pair = move |step| after.get(step).into_iter().chain(before.iter().nth_back(step));
+        (0..before.len().max(after.len())).flat_map(pair)
+    }
+
     /// Makes [`Self::watchers`] go from neighbour to neighbour, which share their targets.
     pub fn sort(&mut self) {
         let Self { tiles, order, .. } = self;
         let is_in_order = order.len() == tiles.all.len()
             && order.iter().all(|&(site, tile)| tiles.all[tile as usize].key == site);
         if !is_in_order {
-            order.clear();
-            order.extend(tiles.all.iter().map(|tile| tile.key).zip(0..));
-            order.sort_unstable();
+            order.extend(
+                (order.len()..tiles.all.len()).map(|tile| (tiles.all[tile].key, tile as u32)),
+            );
+            order.iter_mut().for_each(|(site, tile)| *site = tiles.all[*tile as usize].key);
+            order.sort();
         }
     }
 
-    /// The band's own watchers with radius views. Only after [`Self::sort`].
+    /// The band's own watchers with radius views, tile by tile. Only after [`Self::sort`].
     pub fn watchers(&self) -> impl Iterator<Item = &[Local]> {
-        self.order.iter().map(|&(_, tile)| &self.tiles.all[tile as usize].extra.watchers[..])
+        let all =
+            self.order.iter().map(|&(_, tile)| &self.tiles.all[tile as usize].extra.watchers[..]);
+        all.filter(|watchers| !watchers.is_empty())
     }
 }
 
-impl Tile {
-    /// It never falls as `x` rises.
-    #[inline(always)]
-    fn bin(&self, x: f32) -> usize {
-        let bin = ((x - self.min_x) * self.bins_per_unit) as i32;
-        (bin.max(0) as usize).min(self.starts.len() - 2)
-    }
-}
-
-/// On the axis on which it is longer. NaN if the entity is absent at either tick.
+/// On the axis on which it is larger. NaN if either is nowhere.
 #[inline(always)]
-fn step_of(Body { spot, was, .. }: &Body) -> f32 {
-    let (dx, dy) = ((spot.at.x - was.x).abs(), (spot.at.y - was.y).abs());
-    if dx > dy { dx } else { dy }
+fn gap(a: Position, b: Position) -> f32 {
+    larger((a.x - b.x).abs(), (a.y - b.y).abs())
+}
+
+/// `a` if either is NaN.
+#[inline(always)]
+fn larger(a: f32, b: f32) -> f32 {
+    if b > a { b } else { a }
 }

@@ -6,7 +6,7 @@ use crate::geometry::{Area, Bounds, Cell, Extent, Grid, Position};
 const FINEST: f32 = 1.0 / 65_536.0;
 
 #[derive(Clone, Copy)]
-pub(super) struct Tiling {
+pub(in crate::band) struct Tiling {
     origin: Position,
     columns_per_unit: f32,
     rows_per_unit: f32,
@@ -38,6 +38,22 @@ impl Tiling {
             row: index((at.y - self.origin.y) * self.rows_per_unit, self.last.row) as u32,
             column: index((at.x - self.origin.x) * self.columns_per_unit, self.last.column) as u32,
         }
+    }
+
+    pub fn last(&self) -> Cell {
+        self.last
+    }
+
+    /// Holds all positions of the tiles from the first of these up to the second, rounding included.
+    pub fn between(&self, [first, end]: [Cell; 2]) -> Extent {
+        let corner = |cell: Cell, beyond: f64| {
+            let along = |origin: f32, index: u32, per_unit: f32| {
+                (f64::from(origin) + (f64::from(index) + beyond) / f64::from(per_unit)) as f32
+            };
+            let x = along(self.origin.x, cell.column, self.columns_per_unit);
+            Position::new(x, along(self.origin.y, cell.row, self.rows_per_unit))
+        };
+        Extent { min: corner(first, -0.03), max: corner(end, 0.03) }
     }
 
     #[inline(always)]

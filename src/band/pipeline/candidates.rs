@@ -1,80 +1,197 @@
-//! What the stages know of one watcher's targets.
+//! One watcher, and what the stages know of the targets in its list.
 
 use crate::{
-    band::{bodies::Local, marks::Marking},
-    sight::{Due, Eye, Profile},
+    band::{
+        bodies::{Bodies, flag},
+        families::lineage,
+        lists::{Entry, List, Standing},
+        marks::{Marking, Marks},
+        protocol::Ties,
+        renumbering::Local,
+        scene::Scene,
+    },
+    collections::buffers,
+    sight::{
+        Eye,
+        kernel::{LANES, Mask},
+    },
+    table::Slot,
 };
 
 /// A watcher that has a view now.
 pub(super) struct Watcher<'a> {
+    pub scene: &'a Scene<'a>,
     pub local: Local,
-    pub eye: Eye,
-    pub profile: &'a Profile,
-    /// Each target of its stored list has its place there. Any other that has been dealt with, the
-    /// watcher included, has the list's length.
-    pub marking: Marking,
+    pub eye: Eye<'a>,
+    pub ties: Option<&'a Ties>,
+    pub limit: u32,
+    /// The flags of a target that make its standing doubtful.
+    pub doubts: u32,
+    /// All its standings are doubtful.
+    pub is_stirred: bool,
+    pub has_rosters: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(u32)]
-pub(super) enum Verdict {
-    Out,
-    /// It stays if it makes the limit.
-    InView,
-    /// It stays whatever the view and the limit.
-    Certain,
+impl Watcher<'_> {
+    /// Whether a roster showed it a target at the last tick.
+    #[inline(always)]
+    pub fn was_shown(&self, target: Slot) -> bool {
+        let groups = self.ties.filter(|_| self.has_rosters).map_or(&[][..], |it| &it.old_rosters);
+        groups.iter().any(|group| self.scene.rosters[group].old.shows(target))
+    }
+
+    /// How much better than its distance a target that isn't in its list may rank.
+    #[inline(always)]
+    pub fn head_start(&self) -> f32 {
+        self.eye.allowance(self.has_rosters)
+    }
+
+    #[inline(always)]
+    pub fn is_hidden(&self, target: Local) -> bool {
+        let (bodies, Some(Ties { hidden, .. })) = (self.scene.bodies, self.ties) else {
+            return false;
+        };
+        !hidden.is_empty()
+            && lineage(bodies, target).any(|it| hidden.binary_search(&bodies[it].slot).is_ok())
+    }
+
+    #[inline(always)]
+    pub fn is_in_audience(&self, target: Local) -> bool {
+        let sees_in = |group| self.ties.is_some_and(|it| it.sees_in.binary_search(&group).is_ok());
+        self.scene.bodies.profile_of(target).properties.audience.is_none_or(sees_in)
+    }
 }
 
-/// A target in view that the watcher didn't see.
-#[derive(Clone, Copy)]
-pub(super) struct Newcomer {
-    pub local: Local,
-    pub rank: f32,
+/// Of eight entries. Distances are squared.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(32))]
+pub(super) struct Measures {
+    pub distances: [f32; LANES],
+    pub flags: [u32; LANES],
 }
 
 #[derive(Default)]
 pub(super) struct Candidates {
-    /// These three are in step with the stored list. Distances are squared.
-    pub verdicts: Vec<Verdict>,
-    pub distances: Vec<f32>,
-    pub dues: Vec<Due>,
-    pub newcomers: Vec<Newcomer>,
-    /// The targets that the watcher didn't see, and does.
-    pub gained: Vec<Local>,
-    /// The squared distances of the certain targets and of the watcher itself, as far as a search of
-    /// its view would find them.
-    pub settled: Vec<f32>,
+    /// These three are in step with the list, and may be longer.
+    pub measures: Vec<Measures>,
+    pub doubtful: Vec<Mask>,
+    /// A bit for each entry whose move is due.
+    pub due: Vec<u64>,
+    /// The flags of all entries together, as measured.
+    pub any_flags: u32,
+    /// The squared distances, as measured, of the farthest in view and the nearest that is out.
+    pub farthest: f32,
+    pub nearest: f32,
+    /// Whether any standing has changed since then.
+    pub is_touched: bool,
+    /// Whether any of those was of a family's, or a scout's to decide.
+    pub concerns_kin: bool,
+    /// The places of the targets that it saw, and that have been put out of sight. They may be back.
+    pub lost: Vec<u32>,
+    /// Made once the list has been searched a few times. Each target has its place.
+    marking: Option<Marking>,
+    searches: u32,
+    pub marks: Marks,
 }
 
 impl Candidates {
-    /// With every stored target out.
     #[inline(always)]
-    pub fn start(&mut self, stored: usize) {
-        self.verdicts.clear();
-        self.verdicts.resize(stored, Verdict::Out);
-        self.distances.resize(stored, 0.0);
-        self.dues.resize(stored, Due::default());
-        self.newcomers.clear();
-        self.gained.clear();
-        self.settled.clear();
+    pub fn start(&mut self, entries: usize) {
+        if self.doubtful.len() <= entries / LANES {
+            self.grow(entries);
+        }
+        (self.is_touched, self.concerns_kin, self.marking, self.searches) = (false, false, None, 0);
+        self.lost.clear();
     }
 
-    /// How many stored targets are in view, and within a squared distance.
-    #[inline(always)]
-    pub fn in_view_within(&self, bound: f32) -> usize {
-        let stored = self.verdicts.iter().zip(&self.distances);
-        let counts =
-            stored.map(|(&it, &distance)| u32::from((it == Verdict::InView) & (distance <= bound)));
-        counts.sum::<u32>() as usize
+    #[cold]
+    fn grow(&mut self, entries: usize) {
+        buffers::entry(&mut self.measures, entries / LANES, Measures::default());
+        buffers::entry(&mut self.doubtful, entries / LANES, 0);
+        buffers::entry(&mut self.due, entries / 64, 0);
     }
 
-    /// The squared distance of the farthest stored target in view, or 0.
     #[inline(always)]
-    pub fn farthest_in_view(&self) -> f32 {
-        // Distances are in the order of their bits, which vector code can compare.
-        let stored = self.verdicts.iter().zip(&self.distances);
-        let bits =
-            stored.map(|(&it, distance)| distance.to_bits() * u32::from(it == Verdict::InView));
-        f32::from_bits(bits.fold(0, u32::max))
+    pub fn distance(&self, place: usize) -> f32 {
+        self.measures[place / LANES].distances[place % LANES]
+    }
+
+    #[inline(always)]
+    pub fn flags(&self, place: usize) -> u32 {
+        self.measures[place / LANES].flags[place % LANES]
+    }
+
+    #[inline(always)]
+    pub fn priority(&self, place: usize) -> u8 {
+        flag::priority(self.flags(place))
+    }
+
+    #[inline(always)]
+    pub fn note(&mut self, place: usize, distance: f32, flags: u32) {
+        let measures = &mut self.measures[place / LANES];
+        (measures.distances[place % LANES], measures.flags[place % LANES]) = (distance, flags);
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, list: &mut List, place: usize, standing: Standing) {
+        let entry = list.entries[place];
+        if entry.standing() == standing {
+            return;
+        }
+        list.entries[place] = Entry::new(entry.target(), standing);
+        list.in_view += u32::from(standing == Standing::InView);
+        list.in_view -= u32::from(entry.standing() == Standing::InView);
+        self.is_touched = true;
+        self.concerns_kin |=
+            self.flags(place) & flag::KIN != 0 && entry.standing().max(standing).is_in_sight();
+        if place < list.seen as usize && !standing.is_in_sight() {
+            self.lost.push(place as u32);
+        }
+    }
+
+    /// Appends a target that the list lacks, and gives its place.
+    #[inline(always)]
+    pub fn push(
+        &mut self,
+        watcher: &Watcher,
+        list: &mut List,
+        target: Local,
+        standing: Standing,
+    ) -> usize {
+        let (body, place) = (&watcher.scene.bodies[target], list.entries.len());
+        if self.doubtful.len() <= place / LANES {
+            self.grow(place);
+        }
+        buffers::extend_snugly(&mut list.entries, &[Entry::new(target, Standing::Out)]);
+        self.note(place, watcher.eye.distance_squared(body.point), body.flags);
+        if let Some(marking) = self.marking {
+            self.marks.extend(marking, place);
+            marking.set(body, place);
+        }
+        self.set(list, place, standing);
+        place
+    }
+
+    #[inline(always)]
+    pub fn contains(&mut self, bodies: &Bodies, list: &List, target: Local) -> bool {
+        self.searches += 1;
+        match self.marking.is_none() && self.searches <= 6 {
+            true => list.entries.iter().fold(false, |any, entry| any | (entry.target() == target)),
+            false => self.place_of(bodies, list, target).is_some(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn place_of(&mut self, bodies: &Bodies, list: &List, target: Local) -> Option<usize> {
+        let marking = self.marking.unwrap_or_else(|| self.mark(bodies, list));
+        marking.get(&bodies[target])
+    }
+
+    pub fn mark(&mut self, bodies: &Bodies, list: &List) -> Marking {
+        let marking = self.marks.begin(bodies, list.entries.len());
+        for (place, entry) in list.entries.iter().enumerate() {
+            marking.set(&bodies[entry.target()], place);
+        }
+        *self.marking.insert(marking)
     }
 }

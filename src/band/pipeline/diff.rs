@@ -1,43 +1,56 @@
-//! The diff stage: from verdicts to leaves, enters and the new list.
+//! The diff stage: from standings to leaves, enters and the new list.
 
-use super::candidates::{Candidates, Verdict};
-use crate::band::{
-    bodies::{Bodies, Local},
-    protocol::{ListEdit, ListEdits},
-    scene::Draft,
+use crate::{
+    band::{
+        bodies::Bodies,
+        lists::{List, Standing},
+        protocol::{ListEdit, ListEdits},
+        renumbering::Local,
+        scene::Draft,
+    },
+    collections::buffers,
 };
-use crate::collections::buffers::extend_snugly;
 
-/// Takes the targets that are out from the list and from `found`, which stay in step, and appends
-/// those gained to the list. Gives how many stayed.
-#[inline(always)]
+/// `lost` has the place of every target that was seen and is out of sight. Gives how many stayed,
+/// which are then the first of the list.
+#[inline(never)]
 pub(super) fn apply(
     bodies: &Bodies,
     watcher: Local,
-    seen: &mut Vec<Local>,
-    found: &mut Candidates,
+    list: &mut List,
+    lost: &mut Vec<u32>,
     draft: &mut Draft,
     edits: &mut ListEdits,
 ) -> usize {
-    let Candidates { verdicts, distances, dues, gained, .. } = found;
-    let lost = verdicts.iter().map(|&verdict| u32::from(verdict == Verdict::Out)).sum::<u32>();
-    if lost == 0 && gained.is_empty() {
-        return seen.len();
+    let (entries, mut seen) = (&mut list.entries, list.seen as usize);
+    lost.retain(|&place| !entries[place as usize].standing().is_in_sight());
+    lost.sort_unstable_by(|a, b| b.cmp(a));
+    lost.dedup();
+    for &place in &*lost {
+        seen -= 1;
+        entries.swap(place as usize, seen);
+        draft.left.push(entries[seen].target());
+        edits.lost.push(place);
     }
-    let mut end = verdicts.len();
-    for _ in 0..lost {
-        end =
-            verdicts[..end].iter().rposition(|&it| it == Verdict::Out).expect("they were counted");
-        distances.swap_remove(end);
-        dues.swap_remove(end);
-        edits.lost.push(end as u32);
-        draft.left.push(seen.swap_remove(end));
-    }
-    let stayed = seen.len();
-    draft.entered.extend_from_slice(gained);
-    extend_snugly(seen, gained);
 
-    edits.gained.extend(gained.iter().map(|&target| bodies[target].slot));
-    edits.edits.push(ListEdit { watcher: bodies[watcher].slot, lost, gained: gained.len() as u32 });
+    let (stayed, mut end) = (seen, seen);
+    for place in stayed..entries.len() {
+        let entry = entries[place];
+        entries[end] = entry;
+        if entry.standing().is_in_sight() {
+            entries.swap(end, seen);
+            draft.entered.push(entry.target());
+            edits.gained.push(bodies[entry.target()].slot);
+            seen += 1;
+        }
+        end += usize::from(entry.standing() != Standing::Gone);
+    }
+    entries.truncate(end);
+    buffers::trim(entries);
+    list.seen = seen as u32;
+    let (lost, gained) = (lost.len() as u32, (seen - stayed) as u32);
+    if lost + gained > 0 {
+        edits.edits.push(ListEdit { watcher: bodies[watcher].slot, lost, gained });
+    }
     stayed
 }

@@ -1,130 +1,202 @@
-//! The gather stage: which targets beside the stored ones are worth a test.
+//! The gather stage: which targets beside the listed ones are worth a test.
 
 use super::{
     candidates::{Candidates, Watcher},
     test,
 };
 use crate::{
-    band::{bodies::Local, scene::Scene},
+    band::{
+        bodies::flag,
+        cover::Bar,
+        lists::{List, Lists, Standing},
+        renumbering::Local,
+        scene::Scene,
+    },
     collections::bits::ones,
-    geometry::{Extent, padded},
+    geometry::Extent,
     model::properties::View,
     sight::kernel::{LANES, Mask, on_layers},
 };
 use fearless_simd::Simd;
 
-/// The lanes of a block that a search found.
-pub(super) type Hits = ([Local; LANES], Mask);
+/// With more arrivals than this around it, a watcher had better search.
+const MOST_ARRIVALS: usize = 96;
 
-/// Those that no view or limit applies to. A follow ends when its target is removed.
-#[inline(always)]
-pub(super) fn certain(
-    scene: &Scene,
-    watcher: &Watcher,
-    follows: &mut Vec<Local>,
-    found: &mut Candidates,
-) {
-    let bodies = scene.bodies;
-    follows.retain(|&target| bodies[target].spot.is_present());
-    follows.iter().for_each(|&target| test::followed(bodies, watcher, target, found));
-    scene.beacons.visit(&watcher.eye, watcher.profile.covers, |target| {
-        test::beacon(bodies, watcher, target, found)
-    });
+/// What is looked up once for a few watchers that are near each other.
+#[derive(Default)]
+pub(in crate::band) struct Surroundings {
+    beacons: Vec<Local>,
+    arrivals: Vec<Local>,
 }
 
-/// Those that have come into view, or at least all of them that can make the limit.
-#[inline(always)]
-pub(super) fn newcomers<S: Simd>(
-    simd: S,
-    scene: &Scene,
-    watcher: &Watcher,
-    hits: &mut Vec<Hits>,
-    found: &mut Candidates,
-) {
-    let eye = &watcher.eye;
-    match eye.view {
-        _ if watcher.profile.is_plain => {}
-        View::None => {}
-        View::Cells(steps) => {
-            let area = scene.rules.grid.around(eye.cell, steps);
-            scene.cells().visit(eye.space, &area, |members| {
-                members
-                    .iter()
-                    .for_each(|&target| test::nearby(scene.bodies, watcher, target, found));
-            });
+impl Surroundings {
+    /// The watchers are in one space, and their views are all radii or all the same cells.
+    pub fn look_up(&mut self, scene: &Scene, lists: &Lists, watchers: &[Local]) {
+        let bodies = scene.bodies;
+        self.beacons.clear();
+        self.arrivals.clear();
+        let Some(first) = bodies.now(watchers[0]) else { return };
+        let (mut extent, mut reach, mut covers) =
+            (Extent::point(first.point.at), 0f32, f32::INFINITY);
+        for &watcher in watchers {
+            extent = extent.including(bodies[watcher].point.at);
+            covers = covers.min(bodies.profile_of(watcher).covers);
+            if let Some(List { cover, .. }) = lists.get(watcher) {
+                reach = reach.max(cover.reach).max(cover.wide_reach);
+            }
         }
-        View::Radius(radius) => {
-            let limit = watcher.profile.properties.limit.map_or(usize::MAX, |limit| limit as usize);
-            let kept = found.in_view_within(f32::INFINITY);
-            let mut rank = first_rank_to_search(watcher, found, kept, limit, radius);
-            loop {
-                let reach = (padded(rank) as f32).min(radius);
-                within(simd, scene, watcher, reach, hits, found);
-                // Whoever lies beyond ranks after all of these.
-                let ahead = || kept + found.newcomers.iter().filter(|it| it.rank <= rank).count();
-                if reach == radius || ahead() >= limit {
-                    break;
-                }
-                found.newcomers.clear();
-                rank = (2.0 * rank).max(radius / 16.0);
+        if scene.beacons.any_beyond(covers) {
+            let widest_margin = scene.order.views.widest_margin;
+            scene.beacons.near(first.space, extent.grown(widest_margin), &mut self.beacons);
+        }
+        match bodies.profile(first.profile).properties.view {
+            _ if reach == 0.0 => {}
+            View::None => {}
+            View::Cells(steps) => {
+                let area = scene.rules.grid.around(first.cell, steps);
+                scene.arrivals.in_cells(first.space, &area, &mut self.arrivals);
+            }
+            View::Radius(_) => {
+                let tiling = scene.tiles().tiling();
+                scene.arrivals.near(tiling, first.space, extent.grown(reach), &mut self.arrivals);
             }
         }
     }
 }
 
-/// With a full list, a newcomer has to beat its last member. Otherwise this guesses how far a crowd
-/// as dense as the list would fill it.
+/// Those that no view or limit applies to.
 #[inline(always)]
-fn first_rank_to_search(
+pub(super) fn certain(
     watcher: &Watcher,
-    found: &Candidates,
-    kept: usize,
-    limit: usize,
-    radius: f32,
-) -> f32 {
-    if limit > 16 * kept.max(64) {
-        return radius;
+    around: &Surroundings,
+    list: &mut List,
+    found: &mut Candidates,
+) {
+    let (Watcher { scene, eye, .. }, bodies) = (watcher, watcher.scene.bodies);
+    let sees_beacons = scene.beacons.any_beyond(eye.profile.covers);
+    if watcher.is_stirred {
+        let tied = watcher.ties.iter().flat_map(|ties| &ties.certain);
+        tied.filter_map(|&slot| bodies.find(slot))
+            .for_each(|it| test::stranger(watcher, it, list, found));
+        if sees_beacons {
+            scene.beacons.settled(eye.space, |beacon| test::stranger(watcher, beacon, list, found));
+        }
     }
-    let farthest = found.farthest_in_view();
-    match kept {
-        _ if kept >= limit => watcher.eye.rank(farthest, true).max(0.0),
-        0 => radius / 4.0,
-        _ => 1.1 * (farthest * limit as f32 / kept as f32).sqrt(),
+    for &beacon in if sees_beacons { &around.beacons[..] } else { &[] } {
+        let distance = bodies.profile_of(beacon).properties.beacon.map_or(0.0, |it| it.distance());
+        if eye.is_within(distance, bodies[beacon].point, true) {
+            test::stranger(watcher, beacon, list, found);
+        }
     }
 }
 
-/// Counts first: if no more are within `reach` than the watcher knows of there, none is new.
+/// Those that have turned up inside the cover.
 #[inline(always)]
-fn within<S: Simd>(
-    simd: S,
-    scene: &Scene,
+pub(super) fn arrivals(
     watcher: &Watcher,
-    reach: f32,
-    hits: &mut Vec<Hits>,
+    around: &Surroundings,
+    list: &mut List,
     found: &mut Candidates,
 ) {
-    let (eye, mut present) = (watcher.eye, 0);
-    hits.clear();
+    if around.arrivals.len() > MOST_ARRIVALS {
+        return list.cover.void();
+    }
+    for &target in &around.arrivals {
+        let body = &watcher.scene.bodies[target];
+        let reach = list.cover.reach_for(flag::priority(body.flags));
+        if reach >= 0.0 && body.point.at.is_within(reach, watcher.eye.point.at) {
+            test::stranger(watcher, target, list, found);
+        }
+    }
+}
+
+/// Lists all that can beat the bar, and a little more, in place of those that were near.
+#[inline(always)]
+pub(super) fn search<S: Simd>(
+    simd: S,
+    watcher: &Watcher,
+    bar: Bar,
+    list: &mut List,
+    found: &mut Candidates,
+) {
+    let (Watcher { scene, eye, .. }, bodies) = (watcher, watcher.scene.bodies);
+    let mut kept = list.seen as usize;
+    for place in kept..list.entries.len() {
+        if list.entries[place].standing().is_in_sight() {
+            list.entries[kept] = list.entries[place];
+            found.note(kept, found.distance(place), found.flags(place));
+            kept += 1;
+        }
+    }
+    list.entries.truncate(kept);
+    let marking = found.mark(bodies, list);
+    let mut consider = |list: &mut List, target: Local| {
+        if marking.get(&bodies[target]).is_none() {
+            test::stranger(watcher, target, list, found);
+        }
+    };
+
+    let radius = match eye.view() {
+        View::Radius(radius) => radius,
+        View::Cells(steps) => {
+            list.cover.renew(
+                scene.drift,
+                eye.point.at,
+                Bar { priority: 0, rank: f32::INFINITY },
+                Some(f32::INFINITY),
+            );
+            return scene.cells().visit(
+                eye.space,
+                &scene.rules.grid.around(eye.cell, steps),
+                |members| {
+                    members.iter().for_each(|&target| consider(list, target));
+                },
+            );
+        }
+        View::None => return,
+    };
+    if list.cover.skin < 0.0 {
+        // Each its own, so that their searches fall in different ticks.
+        list.cover.skin =
+            radius * (0.06 + 0.0004 * (watcher.local.wrapping_mul(0x9E37_79B9) >> 24) as f32);
+    }
+    let has_betters = scene.order.views.top_priority > bar.priority;
+    let bar = Bar { rank: bar.rank + watcher.head_start(), ..bar };
+    list.cover.renew(
+        scene.drift,
+        eye.point.at,
+        bar,
+        has_betters.then_some(radius + watcher.head_start()),
+    );
+    let (cover, at, sees) = (list.cover, eye.point.at, eye.profile.properties.sees);
     scene.tiles().visit(
         eye.space,
-        Extent::point(eye.at).grown(reach),
+        Extent::point(at).grown(cover.reach.max(cover.wide_reach)),
         #[inline(always)]
         |blocks| {
             for block in blocks {
-                let mask =
-                    block.at.within(simd, reach, eye.at) & on_layers(simd, &block.layers, eye.sees);
-                present += mask.count_ones() as usize;
-                hits.push((block.locals, mask));
+                let mut hits = block.at.within(simd, cover.reach * cover.reach, at);
+                if has_betters | (bar.priority > 0) {
+                    let from = |least: u16| {
+                        let lanes = block.priorities.iter().enumerate();
+                        lanes.fold(0, |mask, (lane, &it)| {
+                            mask | Mask::from(u16::from(it) >= least) << lane
+                        })
+                    };
+                    let wide = block.at.within(simd, cover.wide_reach * cover.wide_reach, at);
+                    hits =
+                        hits & from(bar.priority.into()) | wide & from(u16::from(bar.priority) + 1);
+                }
+                for lane in ones((hits & on_layers(simd, &block.layers, sees)).into()) {
+                    consider(list, block.locals[lane as usize % LANES]);
+                }
             }
         },
     );
-    let bound = reach * reach;
-    let settled = found.settled.iter().filter(|&&distance| distance <= bound).count();
-    if present > found.in_view_within(bound) + settled {
-        for (locals, mask) in &*hits {
-            for lane in ones((*mask).into()) {
-                test::nearby(scene.bodies, watcher, locals[lane as usize % LANES], found);
-            }
-        }
-    }
+
+    // A wider skin means fewer searches, and more to measure in each tick.
+    let near = list.entries[kept..].iter().filter(|it| it.standing() == Standing::Out).count();
+    let factor = if near > 6 + list.in_view as usize / 5 { 0.8 } else { 1.25 };
+    list.cover.skin =
+        (factor * cover.skin).min(radius.max(scene.tiles().radius())).max(radius / 64.0);
 }

@@ -1,9 +1,17 @@
-//! The schedule stage: which moves are reported in this tick.
+//! The schedule stage: which moves and jumps are due in this tick.
 
 use super::candidates::Candidates;
 use crate::{
-    band::{bodies::{Bodies, Local}, renumbering::Renumbering},
-    collections::{bits::Bits, buffers},
+    band::{
+        bodies::{Bodies, flag},
+        lists::List,
+        renumbering::{Local, Renumbering},
+        scene::Draft,
+    },
+    collections::{
+        bits::{Bits, ones},
+        buffers,
+    },
     sight::Tiers,
 };
 
@@ -39,8 +47,8 @@ impl RecentMoves {
         self.last_moves.resize(bodies.all().len(), 0);
         self.movers.retain(|local| {
             let (body, last_move) = (&bodies[local], &mut self.last_moves[local as usize]);
-            // False for one that is absent at either tick.
-            if (body.spot.at.x - body.was.x).abs() + (body.spot.at.y - body.was.y).abs() > 0.0 {
+            let was = bodies.old_point(local);
+            if body.point != was && body.is_present() && !was.at.x.is_nan() {
                 *last_move = tick;
             }
             bodies.set_due(local, tiers.due(tick, body.id, *last_move));
@@ -49,21 +57,23 @@ impl RecentMoves {
     }
 }
 
-/// Lists the targets that `stayed` and whose moves are due.
+/// Lists the targets that stay in the list, and that have jumped or whose moves are due.
 #[inline(always)]
-pub(super) fn moves(
-    tiers: &Tiers,
-    stayed: &[Local],
-    found: &mut Candidates,
-    moved: &mut Vec<Local>,
-) {
-    tiers.narrow(&mut found.dues, &found.distances);
-    moved.resize(stayed.len() + 1, 0);
-    // Without a branch, since no processor could guess it.
-    let mut len = 0;
-    for (&target, due) in stayed.iter().zip(&found.dues) {
-        moved[len] = target;
-        len += usize::from(due.is_reported());
+pub(super) fn moves(list: &List, found: &mut Candidates, draft: &mut Draft) {
+    let seen = list.seen();
+    for &place in found.lost.iter().filter(|&&it| !seen[it as usize].standing().is_in_sight()) {
+        found.due[place as usize / 64] &= !(1 << (place % 64));
     }
-    moved.truncate(len);
+    for (entries, due) in seen.chunks(64).zip(&found.due) {
+        let due = due & (u64::MAX >> (64 - entries.len()));
+        let mut places = ones(due);
+        // With a known length, so that no check on room is made for each.
+        let mut next = || entries[places.next().unwrap_or(0) as usize].target();
+        draft.moved.extend((0..due.count_ones()).map(|_| next()));
+    }
+    if found.any_flags & flag::JUMPED != 0 {
+        let stays = seen.iter().enumerate().filter(|(_, entry)| entry.standing().is_in_sight());
+        let jumped = stays.filter(|&(place, _)| found.flags(place) & flag::JUMPED != 0);
+        draft.jumped.extend(jumped.map(|(_, entry)| entry.target()));
+    }
 }

@@ -1,82 +1,111 @@
 //! The test stage: which rule, if any, admits a target.
 
-use super::candidates::{Candidates, Newcomer, Verdict, Watcher};
-use crate::band::bodies::{Bodies, Body, Local};
+use super::candidates::{Candidates, Watcher};
+use crate::{
+    band::{
+        bodies::flag,
+        cover::Bar,
+        lists::{List, Standing},
+        renumbering::Local,
+    },
+    collections::bits::ones,
+    sight::kernel::{LANES, Mask},
+};
 
-/// Tests what the watcher saw against its view. A plain view's targets are not the list's business.
-#[inline(always)]
-pub(super) fn stored(bodies: &Bodies, watcher: &Watcher, seen: &[Local], found: &mut Candidates) {
-    let (eye, marking, has_view) = (watcher.eye, watcher.marking, !watcher.profile.is_plain);
-    let (bodies, len) = (bodies.all(), seen.len());
-    let (verdicts, distances, dues) =
-        (&mut found.verdicts[..len], &mut found.distances[..len], &mut found.dues[..len]);
-    for place in 0..len {
-        let body = &bodies[seen[place] as usize];
-        let (spot, due) = (body.spot, body.due);
-        let in_view = eye.has_in_view(&spot, true) & has_view;
-        verdicts[place] = if in_view { Verdict::InView } else { Verdict::Out };
-        (distances[place], dues[place]) = (eye.distance_squared(&spot), due);
-        marking.set(body, place);
+/// The rules for follows, groups, beacons and views, in their order. [`Standing::InView`] is subject
+/// to the limit. `was_listed` says whether the target was in the list's part of its sight.
+#[inline]
+pub(super) fn judge(watcher: &Watcher, target: Local, was_listed: bool) -> Standing {
+    let (Watcher { scene, eye, .. }, bodies) = (watcher, watcher.scene.bodies);
+    let (body, spot) = (&bodies[target], bodies.spot(target));
+    // The short cut has those in a plain view.
+    let is_plain = eye.profile.is_plain;
+    if !body.is_present()
+        || target == watcher.local
+        || is_plain && eye.has_in_view(&spot, false)
+        || watcher.is_hidden(target)
+    {
+        return Standing::Gone;
     }
-    settle(watcher, &bodies[watcher.local as usize], found);
-}
-
-/// Admits a target that the watcher follows.
-#[inline(always)]
-pub(super) fn followed(bodies: &Bodies, watcher: &Watcher, target: Local, found: &mut Candidates) {
-    admit_if(bodies, watcher, target, found, |_| true);
-}
-
-#[inline(always)]
-pub(super) fn beacon(bodies: &Bodies, watcher: &Watcher, target: Local, found: &mut Candidates) {
-    let body = &bodies[target];
-    if let Some(beacon) = bodies.profile(body.profile).properties.beacon {
-        admit_if(bodies, watcher, target, found, |saw| {
-            watcher.eye.sees_beacon(&body.spot, beacon, saw)
-        });
-    }
-}
-
-/// Tests a target near the watcher against its view, unless it has been dealt with.
-#[inline(always)]
-pub(super) fn nearby(bodies: &Bodies, watcher: &Watcher, target: Local, found: &mut Candidates) {
-    let (body, eye) = (&bodies[target], &watcher.eye);
-    if watcher.marking.get(body).is_none() && eye.has_in_view(&body.spot, false) {
-        let rank = eye.rank(eye.distance_squared(&body.spot), false);
-        found.newcomers.push(Newcomer { local: target, rank });
-    }
-}
-
-/// Makes a target certain if `rule` holds, given whether the watcher saw it.
-#[inline(always)]
-fn admit_if(
-    bodies: &Bodies,
-    watcher: &Watcher,
-    target: Local,
-    found: &mut Candidates,
-    rule: impl FnOnce(bool) -> bool,
-) {
-    let body = &bodies[target];
-    let place = watcher.marking.get(body);
-    let is_open = place
-        .is_none_or(|place| found.verdicts.get(place).is_some_and(|&it| it != Verdict::Certain));
-    let is_listed = || !(watcher.profile.is_plain && watcher.eye.has_in_view(&body.spot, false));
-    if is_open && rule(place.is_some()) && is_listed() {
-        match place {
-            Some(place) => found.verdicts[place] = Verdict::Certain,
-            None => found.gained.push(target),
+    if let Some(ties) = watcher.ties {
+        if ties.certain.binary_search(&body.slot).is_ok() {
+            return Standing::Certain;
         }
-        settle(watcher, body, found);
+        let has_it = |group| scene.rosters[group].now.members.binary_search(&body.slot).is_ok();
+        if ties.rosters.iter().any(has_it) {
+            return Standing::Gone;
+        }
+    }
+    if bodies.detail(target).kin.parent.is_some() || !watcher.is_in_audience(target) {
+        return Standing::Gone;
+    }
+    let saw = was_listed || watcher.was_shown(body.slot);
+    let properties = &bodies.profile_of(target).properties;
+    let is_in_range = || properties.range.is_none_or(|it| eye.is_within(it, spot.point, saw));
+    if properties.beacon.is_some_and(|beacon| eye.sees_beacon(&spot, beacon, saw)) {
+        Standing::Certain
+    } else if is_plain || !eye.may_have_in_view(&spot) {
+        Standing::Gone
+    } else if eye.has_in_view(&spot, saw) && is_in_range() {
+        Standing::InView
+    } else {
+        Standing::Out
     }
 }
 
-/// Takes a target out of the view's hands.
-#[inline(always)]
-fn settle(Watcher { eye, marking, .. }: &Watcher, body: &Body, found: &mut Candidates) {
-    if marking.get(body).is_none() {
-        marking.set(body, found.verdicts.len());
+/// Judges the entries that [`measure`](super::measure) picked, or all of a stirred watcher's.
+#[inline(never)]
+pub(super) fn doubtful(watcher: &Watcher, list: &mut List, found: &mut Candidates) {
+    let len = list.entries.len();
+    for block in 0..len.div_ceil(LANES) {
+        let doubtful = if watcher.is_stirred { Mask::MAX } else { found.doubtful[block] };
+        for place in ones(doubtful.into()).map(|lane| block * LANES + lane as usize) {
+            let Some(&entry) = list.entries.get(place) else { break };
+            let standing = judge(watcher, entry.target(), place < list.seen as usize);
+            let (flags, is_borrowed) = (found.flags(place), entry.standing() == Standing::Borrowed);
+            let is_kin =
+                flags & flag::KIN != 0 || is_borrowed || entry.standing() == Standing::Attached;
+            let is_news = watcher.is_stirred || flags & flag::CHANGED != 0;
+            // Only news can end what a family admits.
+            if is_news
+                || standing.is_in_sight()
+                || !(is_borrowed || entry.standing() == Standing::Attached)
+            {
+                found.set(list, place, standing);
+            }
+            found.concerns_kin |= is_kin && is_news;
+        }
     }
-    if eye.can_see(&body.spot) {
-        found.settled.push(eye.distance_squared(&body.spot));
+}
+
+/// Judges a target, unless the list has it.
+#[inline]
+pub(super) fn stranger(watcher: &Watcher, target: Local, list: &mut List, found: &mut Candidates) {
+    if !found.contains(watcher.scene.bodies, list, target) {
+        let standing = judge(watcher, target, false);
+        if standing != Standing::Gone {
+            found.push(watcher, list, target, standing);
+        }
+    }
+}
+
+/// Judges the entries that are out, and near enough to beat the bar.
+#[inline(always)]
+pub(super) fn near(watcher: &Watcher, bar: Bar, list: &mut List, found: &mut Candidates) {
+    let bound = |rank: f32| 1.0001 * (rank + watcher.head_start()).powi(2) + f32::MIN_POSITIVE;
+    let (of_equals, of_betters) = (bound(bar.rank), bound(watcher.eye.profile.radius));
+    let has_betters = watcher.scene.order.views.top_priority > bar.priority;
+    if found.nearest > if has_betters { of_betters } else { of_equals } {
+        return;
+    }
+    for place in list.seen as usize..list.entries.len() {
+        let (entry, priority) = (list.entries[place], found.priority(place));
+        let bound = if priority > bar.priority { of_betters } else { of_equals };
+        if (found.distance(place) <= bound)
+            & (priority >= bar.priority)
+            & (entry.standing() == Standing::Out)
+        {
+            found.set(list, place, judge(watcher, entry.target(), false));
+        }
     }
 }

@@ -1,83 +1,98 @@
-//! Plain views of cells. A step within a cell changes none, so only the altered entities matter, and
-//! the cells that a view has moved over.
+//! Plain views of cells. A step within a cell changes none. So a view's change is what others have
+//! done to the cells that it held, and then the members of the cells that it has moved over.
 
 use crate::{
     band::{
-        bodies::{Bodies, Local},
+        bodies::Bodies,
+        index::Scatter,
+        renumbering::Local,
         scene::{Draft, Scene},
     },
-    collections::buffers::{Map, push_if, recycle, recycle_map},
-    geometry::{Area, Site},
+    collections::buffers::push_if,
+    geometry::{Area, Cell, Site},
     sight::{Eye, Spot},
 };
-use std::ops::Range;
 
-/// An altered entity at one of the two ticks.
-struct Passer {
-    site: Site,
+/// An entity that went to the next cell along one axis, and changed in no other way. It is news only
+/// to the views that have the border it crossed as an edge.
+struct Crosser {
+    local: Local,
+    layers: u32,
+    /// Towards the higher row or column.
+    is_rising: bool,
+}
+
+/// Any other entity that is altered, at one of the two ticks.
+struct Leaper {
     local: Local,
     is_new: bool,
     /// At the last tick and now.
     spots: [Spot; 2],
 }
 
-/// The altered entities, each at its old place and at its new one.
 #[derive(Default)]
 pub(in crate::band) struct Passers {
-    /// By site.
-    sorted: Vec<Passer>,
-    /// In step with `sorted`.
-    columns: Vec<u32>,
-    /// By space and row.
-    rows: Map<(u32, u32), Range<u32>>,
+    /// Between rows, and between columns. A border has the number of the higher of the two, and is
+    /// the "row" of a site. The site's "column" is the place along it.
+    crossers: [Scatter<Crosser>; 2],
+    leapers: Scatter<Leaper>,
 }
 
 impl Passers {
     pub fn collect(&mut self, bodies: &Bodies) {
-        let Self { sorted, columns, rows } = self;
-        recycle(sorted);
-        recycle(columns);
-        recycle_map(rows);
+        let Self { crossers, leapers } = self;
+        crossers.iter_mut().for_each(Scatter::clear);
+        leapers.clear();
         bodies.altered().iter().for_each(|local| {
-            let spots = [bodies.old_spot(local), bodies[local].spot];
-            for (Spot { space, cell, .. }, is_new) in
-                spots.into_iter().zip([false, true]).filter(|(spot, _)| spot.is_present())
+            let spots @ [old, new] = [bodies.old_spot(local), bodies.spot(local)];
+            let (from, to, space, layers) = (old.cell, new.cell, new.space, new.layers);
+            if (old.space, old.layers) == (space, layers)
+                && from.row.abs_diff(to.row) + from.column.abs_diff(to.column) == 1
             {
-                sorted.push(Passer { site: Site { space, cell }, local, is_new, spots });
+                let (axis, cell) = match from.row == to.row {
+                    false => (0, Cell { row: from.row.max(to.row), column: to.column }),
+                    true => (1, Cell { row: from.column.max(to.column), column: to.row }),
+                };
+                return crossers[axis]
+                    .push(Site { space, cell }, Crosser { local, layers, is_rising: to > from });
+            }
+            // One that is absent is on no layer.
+            for (spot, is_new) in
+                [(old, false), (new, true)].into_iter().filter(|it| it.0.layers != 0)
+            {
+                leapers.push(
+                    Site { space: spot.space, cell: spot.cell },
+                    Leaper { local, is_new, spots },
+                );
             }
         });
-        sorted.sort_unstable_by_key(|passer| passer.site);
-        columns.extend(sorted.iter().map(|passer| passer.site.cell.column));
-        let mut start = 0;
-        for row in sorted
-            .chunk_by(|a, b| (a.site.space, a.site.cell.row) == (b.site.space, b.site.cell.row))
-        {
-            let (Site { space, cell }, end) = (row[0].site, start + row.len() as u32);
-            rows.insert((space, cell.row), start..end);
-            start = end;
-        }
-    }
-
-    #[inline(always)]
-    fn visit(&self, space: u32, Area { rows, columns }: &Area, mut found: impl FnMut(&Passer)) {
-        for run in rows.clone().filter_map(|row| self.rows.get(&(space, row))) {
-            let run = run.start as usize..run.end as usize;
-            let first =
-                run.start + self.columns[run.clone()].partition_point(|&it| it < columns.start);
-            let inside = (first..run.end).take_while(|&place| self.columns[place] < columns.end);
-            inside.for_each(|place| found(&self.sorted[place]));
-        }
+        crossers.iter_mut().for_each(Scatter::sort);
+        leapers.sort();
     }
 
     /// Adds the change of a view that stayed in its cell, which is the same for every watcher there
     /// that wasn't altered.
-    #[inline]
-    pub fn news(&self, eye: &Eye, area: &Area, draft: &mut Draft) {
-        self.visit(eye.space, area, |passer| {
-            let [before, now] = passer.spots.each_ref().map(|spot| eye.has_in_view(spot, false));
-            if before != now && now == passer.is_new {
-                (if now { &mut draft.entered } else { &mut draft.left }).push(passer.local);
+    #[inline(always)]
+    pub fn news(&self, eye: &Eye, area @ Area { rows, columns }: &Area, draft: &mut Draft) {
+        for (crossers, across, along) in
+            [(&self.crossers[0], rows, columns), (&self.crossers[1], columns, rows)]
+        {
+            for (edge, is_lower) in [(across.start, true), (across.end, false)] {
+                crossers.visit_row(eye.space, edge, along, |crosser| {
+                    let list = if crosser.is_rising == is_lower {
+                        &mut draft.entered
+                    } else {
+                        &mut draft.left
+                    };
+                    push_if(list, crosser.local, eye.sees_layers(crosser.layers));
+                });
             }
+        }
+        self.leapers.visit(eye.space, area, |leaper| {
+            let [before, now] =
+                [&leaper.spots[0], &leaper.spots[1]].map(|it| eye.may_have_in_view(it));
+            let list = if now { &mut draft.entered } else { &mut draft.left };
+            push_if(list, leaper.local, before != now && now == leaper.is_new);
         });
     }
 }
@@ -90,27 +105,30 @@ pub(super) fn change(
     eyes: [Option<&Eye>; 2],
     draft: &mut Draft,
 ) {
-    let (bodies, grid) = (scene.bodies, &scene.rules.grid);
+    let areas =
+        eyes.map(|eye| eye.map_or(Area::EMPTY, |eye| scene.rules.grid.around(eye.cell, steps)));
+    let start = [draft.left.len(), draft.entered.len()];
+    eyes[0].inspect(|old| passers.news(old, &areas[0], draft));
+    let layers = scene.bodies.layers();
     for (this, list) in [(0, &mut draft.left), (1, &mut draft.entered)] {
-        let (Some(eye), other) = (eyes[this], eyes[1 - this]) else { continue };
-        let is_news = |here: &Spot, there: &Spot| {
-            eye.has_in_view(here, false)
-                & !other.is_some_and(|other| other.has_in_view(there, false))
-        };
-        let area = grid.around(eye.cell, steps);
-        passers.visit(eye.space, &area, |&Passer { local, is_new, ref spots, .. }| {
-            let is_on_this_side = usize::from(is_new) == this && local != watcher;
-            push_if(list, local, is_on_this_side & is_news(&spots[this], &spots[1 - this]));
-        });
-        let fresh = match other {
-            Some(other) => area.beyond(&grid.around(other.cell, steps)),
-            None => area,
-        };
-        scene.cells().visit(eye.space, &fresh, |members| {
-            for &target in members {
-                let (spot, has_stayed) = (&bodies[target].spot, !bodies.is_altered(target));
-                push_if(list, target, has_stayed & (target != watcher) & is_news(spot, spot));
-            }
-        });
+        let mut len = start[this];
+        for index in len..list.len() {
+            list[len] = list[index];
+            len += usize::from(list[index] != watcher);
+        }
+        list.truncate(len);
+        let Some(eye) = eyes[this] else { continue };
+        let sees = eye.profile.properties.sees;
+        for area in areas[this].beyond(&areas[1 - this]).iter().filter(|area| !area.is_empty()) {
+            scene.cells().visit(eye.space, area, |members| {
+                let mut len = list.len();
+                list.extend_from_slice(members);
+                for &target in members {
+                    list[len] = target;
+                    len += usize::from((layers[target as usize] & sees != 0) & (target != watcher));
+                }
+                list.truncate(len);
+            });
+        }
     }
 }

@@ -1,6 +1,7 @@
-//! The one short cut beside the pipeline. What a *plain* view holds (one with no margin, limit or
-//! moves) follows from positions alone. So nothing is stored for it, and its events are the pairs
-//! that pass the view's test at one tick and fail it at the other.
+//! The one short cut beside the pipeline. What a *plain* view holds (one with no limit, in a world
+//! with no margin, moves or other rule that needs lists) follows from positions alone. So nothing is
+//! stored for it, and its events are the pairs that pass the view's test at one tick and fail it at
+//! the other.
 //!
 //! It may list a target as both left and entered, which [`emit`](super::emit) cancels.
 
@@ -8,30 +9,39 @@ mod cell_views;
 mod radius_views;
 
 pub(super) use cell_views::Passers;
+pub(super) use radius_views::Neighbourhood;
 
 use super::{
-    bodies::Local,
+    renumbering::Local,
     scene::{Draft, Scene},
 };
-use crate::{model::properties::View, sight::Eye};
+use crate::{
+    geometry::{Extent, Position},
+    model::properties::View,
+    sight::Eye,
+};
 use fearless_simd::Simd;
 
 /// Adds a plain view's change to `draft`. The view is at least one of `old` and `new`. If it is both,
 /// they differ only in their place within a space.
 #[inline(always)]
-pub(super) fn change<S: Simd>(
+pub(super) fn change<'a, S: Simd>(
     simd: S,
-    scene: &Scene,
-    passers: &Passers,
+    scene: &Scene<'a>,
+    (passers, neighbourhood): (&Passers, &mut Neighbourhood<'a>),
     watcher: Local,
     eyes @ [old, new]: [Option<&Eye>; 2],
     draft: &mut Draft,
 ) {
-    match old.or(new).map(|eye| eye.view) {
-        Some(View::Cells(steps)) => cell_views::change(scene, passers, watcher, steps, eyes, draft),
-        Some(View::Radius(radius)) => {
-            radius_views::change(simd, scene, watcher, radius, eyes, draft)
+    let Some(eye) = old.or(new) else { return };
+    match eye.view() {
+        View::Cells(steps) => cell_views::change(scene, passers, watcher, steps, eyes, draft),
+        View::Radius(radius) => {
+            let ends = eyes.map(|eye| eye.map_or(Position::NOWHERE, |eye| eye.point.at));
+            let extent = Extent::point(eye.point.at).including(ends[1]);
+            neighbourhood.look_up(scene.tiles(), eye.space, extent, radius);
+            neighbourhood.change(simd, watcher, eye.profile, ends, draft);
         }
-        Some(View::None) | None => {}
+        View::None => {}
     }
 }

@@ -9,7 +9,7 @@ pub mod story;
 use crate::{
     generator::Generator,
     oracle::{Events, Oracle},
-    support::{assert_answers, assert_same, for_seeds},
+    support::{assert_answers, assert_rejected, assert_same, for_seeds},
 };
 use network::Network;
 use ninegrid::{Batch, Error, Query, Snapshot};
@@ -23,8 +23,7 @@ fn play(story: &Story) {
             Step::Apply(orders) => {
                 let expected = oracle.apply_all(orders);
                 let batch: Batch = orders.iter().map(|&order| order.into()).collect();
-                let rejected = network.apply(&batch);
-                assert!(rejected.iter().map(|it| (it.index, it.rejection.reason())).eq(expected));
+                assert_rejected(&network.apply(&batch), &expected);
             }
             Step::Tick(layout) => {
                 let mut ticked = oracle.clone();
@@ -43,7 +42,9 @@ fn play(story: &Story) {
                     answers => assert_answers(&answers.unwrap(), questions, &oracle),
                 }
             }
-            &Step::Get(id) => oracle.assert_entity(id, network.coordinator.get(id).ok()),
+            &Step::Get(id) => {
+                oracle.assert_entity(id, network.coordinator.get_batch(&[id]).remove(0).ok())
+            }
             Step::Picture => match network.picture() {
                 Err(Error::AnswerTooLarge { limit, .. }) if limit < 1000 => {}
                 picture => assert_same(&Events::from(&picture.unwrap()), &oracle.picture()),
@@ -79,6 +80,12 @@ fn crowded_worlds() {
 #[test]
 fn dense_worlds() {
     for_seeds(40, |seed| simulate(Story::tell(Generator::dense(seed), 24)));
+}
+
+/// The engine keeps each watcher's neighbourhood from tick to tick, until it goes stale.
+#[test]
+fn long_walks() {
+    for_seeds(150, |seed| simulate(Story::walk(Generator::for_walks(seed), 100)));
 }
 
 /// Views and queries over thousands of cells.

@@ -41,33 +41,86 @@ pub struct Layout {
     pub cut: BTreeSet<u32>,
 }
 
-impl Story {
-    pub fn tell(mut random: Generator, steps: usize) -> Self {
+struct Teller {
+    story: Story,
+    random: Generator,
+    oracle: Oracle,
+    lays_out: bool,
+    crashes: bool,
+    restores: bool,
+}
+
+impl Teller {
+    fn new(mut random: Generator) -> Self {
         let (setup, rng) = (random.setup.clone(), &mut random.rng);
         let (bands, luck) = (rng.choice([1, 2, 2, 3, 4, 6, 70]).unwrap(), rng.u64(..));
         let max_events = if rng.u8(..8) == 0 { rng.u64(1..150) } else { 1 << 24 };
         let [lays_out, crashes, restores] = [(); 3].map(|()| rng.bool());
-        let mut oracle = Oracle::new(setup.clone());
-        let step = |_| match random.rng.u8(..24) {
-            0..8 => Step::Apply(random.orders(&mut oracle)),
-            8..11 => Step::Ask((0..random.rng.usize(..12)).map(|_| random.question()).collect()),
-            11 => Step::Get(random.id()),
-            12 => Step::Picture,
-            13 if restores => Step::Restore { bands: random.rng.usize(1..7) },
-            14..16 if crashes => {
+        let oracle = Oracle::new(setup.clone());
+        let story = Story { setup, bands, max_events, luck, steps: Vec::new() };
+        Self { story, random, oracle, lays_out, crashes, restores }
+    }
+
+    fn orders(&mut self) {
+        self.story.steps.push(Step::Apply(self.random.orders(&mut self.oracle)));
+    }
+
+    fn walk(&mut self) {
+        self.story
+            .steps
+            .extend([Step::Apply(self.random.walk(&mut self.oracle)), Step::Tick(None)]);
+    }
+
+    fn anything_but_orders(&mut self) {
+        let Self { story: Story { setup, bands, steps, .. }, random, .. } = self;
+        steps.push(match random.rng.u8(..16) {
+            0..3 => Step::Ask((0..random.rng.usize(..12)).map(|_| random.question()).collect()),
+            3 => Step::Get(random.id()),
+            4 => Step::Picture,
+            5 if self.restores => Step::Restore { bands: random.rng.usize(1..7) },
+            6..8 if self.crashes => {
                 Step::Crash { band: random.rng.usize(..70), after: random.rng.u32(..6) }
             }
-            16..19 if lays_out => {
+            8..11 if self.lays_out => {
                 let rng = &mut random.rng;
-                let mut first_rows: Vec<_> = (1..bands).map(|_| rng.u32(..setup.y.cells)).collect();
+                let mut first_rows: Vec<_> =
+                    (1..*bands).map(|_| rng.u32(..setup.y.cells)).collect();
                 first_rows.sort_unstable();
                 let cut = [1, 2, u32::MAX].into_iter().filter(|_| rng.u8(..3) == 0).collect();
                 Step::Tick(Some(Layout { first_rows, cut }))
             }
             _ => Step::Tick(None),
-        };
-        let steps = (0..steps).map(step).collect();
-        Self { setup, bands, max_events, luck, steps }
+        });
+    }
+}
+
+impl Story {
+    /// Batches of any orders, with now and then a short walk.
+    pub fn tell(random: Generator, steps: usize) -> Self {
+        let mut teller = Teller::new(random);
+        while teller.story.steps.len() < steps {
+            match teller.random.rng.u8(..100) {
+                0..33 => teller.orders(),
+                33 => (0..8).for_each(|_| teller.walk()),
+                _ => teller.anything_but_orders(),
+            }
+        }
+        teller.story
+    }
+
+    /// A world that is set up, and then sees little but small steps.
+    pub fn walk(random: Generator, ticks: usize) -> Self {
+        let mut teller = Teller::new(random);
+        (0..6).for_each(|_| teller.orders());
+        for _ in 0..ticks {
+            teller.walk();
+            match teller.random.rng.u8(..100) {
+                0 => teller.orders(),
+                1..15 => teller.anything_but_orders(),
+                _ => {}
+            }
+        }
+        teller.story
     }
 
     pub fn config(&self, bands: usize) -> Config {

@@ -62,7 +62,7 @@ function startPrometheus(targets) {
 }
 
 function startLoad(address, ...flags) {
-  const run = ["--scene=small", "--seconds=600", "--bands=3", "--clients=1", "--kill-band-every=20"];
+  const run = [`--scenario=${path("tests/monitoring/stack/busy.toml")}`, "--seconds=600", "--bands=3", "--clients=1", "--kill-band-every=20"];
   start(process.env.NINEGRID, "load", ...run, `--metrics=${address}`, ...flags);
 }
 

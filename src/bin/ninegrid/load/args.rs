@@ -1,12 +1,14 @@
 //! The flags of `ninegrid load`.
 
 use super::{
-    clients::{Clients, Question},
+    clients::Clients,
     features::Features,
     game::{GAMES, Game},
     quantity::{Positive, Rate},
+    questions::Question,
     scenario::Scenario,
     scene::{RADIUS, Scene},
+    traffic::EventBytes,
     workload::{MAX_ENTITIES, Workload},
 };
 use crate::address::address;
@@ -53,7 +55,7 @@ pub struct Args {
     #[arg(long)]
     pub(super) unpaced: bool,
 
-    /// Exits with status 3 if the p99 tick takes longer than this
+    /// Exits with status 3 if the p99 tick takes longer than this, or the clients fall behind
     #[arg(long, value_name = "MS")]
     pub(super) budget_ms: Option<Positive>,
     /// Searches for the most entities whose p99 tick fits the tick rate, or --budget-ms
@@ -70,6 +72,10 @@ pub struct Args {
     /// Writes a self-contained page about the run
     #[arg(long, value_name = "FILE.html", help_heading = "Output")]
     pub(super) report: Option<PathBuf>,
+    /// The size of each kind of event, for the network figures
+    /// [default: enter=64,leave=8,move=20,jump=24]
+    #[arg(long, value_name = "KIND=BYTES,...", help_heading = "Output")]
+    pub(super) event_bytes: Option<EventBytes>,
     /// Serves /metrics on this address during the run. A bare port means loopback
     #[arg(long, value_name = "ADDRESS", value_parser = address, help_heading = "Output")]
     pub(super) metrics: Option<SocketAddr>,
@@ -94,8 +100,8 @@ pub struct Args {
     /// Queries a second from each client [default: 100]
     #[arg(long, value_name = "RATE", requires = "clients", help_heading = "Queries")]
     query_rate: Option<Rate>,
-    /// cell, nine_grid, circle:RADIUS, rect:SIDE, nearest:COUNT, visible_to or watchers_of
-    /// [default: nine_grid]
+    /// cell, nine_grid, circle:RADIUS, rect:SIDE, cone:RADIUS:HALF_ANGLE, capsule:LENGTH:RADIUS,
+    /// nearest:COUNT, visible_to or watchers_of [default: nine_grid]
     #[arg(long, value_name = "KIND", requires = "clients", help_heading = "Queries")]
     query: Option<Question>,
 
@@ -130,7 +136,7 @@ impl Args {
             None => self.scene()?,
         };
         Ok(match self.entities {
-            Some(entities) => workload.with_entities(entities),
+            Some(entities) => workload.with_entities(entities)?,
             None => workload,
         })
     }

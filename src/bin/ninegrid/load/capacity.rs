@@ -21,6 +21,13 @@ pub struct Capacity {
     pub entities: u64,
     /// The fewest that didn't, if any didn't.
     pub too_many: Option<u64>,
+    /// How many of either are in fixed populations.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub fixed: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 impl Capacity {
@@ -28,13 +35,14 @@ impl Capacity {
         if fits { self.entities = entities } else { self.too_many = Some(entities) }
     }
 
-    /// Doubles until a trial fails, then halves the gap.
+    /// Doubles until a trial fails, then halves the gap. Both go by the entities that aren't fixed.
     fn next_trial(&self, most: u64) -> Option<u64> {
-        let fitted = self.entities;
+        let fitted = self.entities.max(self.fixed);
+        let scaled = fitted - self.fixed;
         match self.too_many {
-            None => (fitted < most).then(|| (2 * fitted).min(most)),
+            None => (fitted < most).then(|| (fitted + scaled).min(most)),
             Some(too_many) => {
-                (too_many - fitted > (fitted / PRECISION).max(1)).then(|| fitted.midpoint(too_many))
+                (too_many - fitted > (scaled / PRECISION).max(1)).then(|| fitted.midpoint(too_many))
             }
         }
     }
@@ -43,16 +51,20 @@ impl Capacity {
 /// Gives the summary of the largest trial that fitted, or else of the last. The report is of the same.
 pub fn search(args: &Args, workload: &Workload, stop: &Stop) -> anyhow::Result<Summary> {
     let most = args.up_to.unwrap_or(MAX_ENTITIES);
-    let (mut capacity, mut shown) = (Capacity::default(), None);
+    let mut capacity = Capacity { fixed: workload.fixed_entities(), ..Capacity::default() };
+    let mut shown = None;
     let mut next = Some(workload.entities().min(most));
     while let Some(entities) = next {
         let count = HumanCount(entities).to_string();
-        match Trial::new(args, &workload.with_entities(entities), stop).run() {
+        match Trial::new(args, &workload.with_entities(entities)?, stop).run() {
             Ok(finished) => {
                 let Summary { interrupted, within_budget, ref tick_ms, .. } = finished.summary;
                 let fits = !interrupted && within_budget == Some(true);
                 if !interrupted {
-                    let verdict = if fits { "fits" } else { "too slow" };
+                    let verdict = match finished.summary.why_clients_fell_behind() {
+                        Some(why) => format!("the clients fell behind: {why}"),
+                        None => if fits { "fits" } else { "too slow" }.into(),
+                    };
                     say(format_args!("{count:>10} entities: p99 {:.3} ms, {verdict}", tick_ms.p99));
                     capacity.record(entities, fits);
                 }
@@ -62,8 +74,8 @@ pub fn search(args: &Args, workload: &Workload, stop: &Stop) -> anyhow::Result<S
                     finished.close(None)?;
                 }
             }
-            Err(error) if has_too_many_events(&error) => {
-                say(format_args!("{count:>10} entities: {error}"));
+            Err(error) if passes_event_limit(&error) => {
+                say(format_args!("{count:>10} entities: {error:#}"));
                 capacity.record(entities, false);
             }
             Err(error) => return Err(error.context(format!("with {count} entities"))),
@@ -74,8 +86,9 @@ pub fn search(args: &Args, workload: &Workload, stop: &Stop) -> anyhow::Result<S
     Ok(Summary { capacity: Some(capacity), interrupted: stop.is_signalled(), ..summary })
 }
 
-fn has_too_many_events(error: &anyhow::Error) -> bool {
-    matches!(error.downcast_ref(), Some(ninegrid::Error::TooManyEvents { .. }))
+fn passes_event_limit(error: &anyhow::Error) -> bool {
+    use ninegrid::Error::{AnswerTooLarge, TooManyEvents};
+    matches!(error.downcast_ref(), Some(TooManyEvents { .. } | AnswerTooLarge { .. }))
 }
 
 #[cfg(test)]

@@ -32,7 +32,7 @@ pub struct Features {
     /// From how far the beacons are seen: a distance, or world [default: world]
     #[arg(long, value_name = "DISTANCE", requires = "beacons", value_parser = beacon)]
     beacon_distance: Option<Beacon>,
-    /// Makes N parties of watchers, who all follow each other
+    /// Makes N parties of watchers that move and wake, who all follow each other
     #[arg(long, value_name = "N")]
     parties: Option<usize>,
     /// How many members a party has [default: 5]
@@ -120,7 +120,11 @@ impl<'a> Cast<'a> {
         let watchers = || everyone.iter().filter(|arrival| arrival.properties.view != View::None);
         let party_size = usize::from(features.party_size.unwrap_or(DEFAULT_PARTY_SIZE));
         let seats = features.parties.unwrap_or(0).saturating_mul(party_size);
-        let party_members: Vec<_> = spread(watchers(), seats).map(|member| member.id).collect();
+        // Monsters with aggro views would make a party's moves seem nearly free.
+        let likeness = |arrival: &Arrival| (arrival.walks, arrival.properties.wakes);
+        let most_like_a_player = watchers().map(likeness).max();
+        let players = watchers().filter(|it| Some(likeness(it)) == most_like_a_player);
+        let party_members: Vec<_> = spread(players, seats).map(|member| member.id).collect();
 
         let mut roles = HashMap::<_, Role>::new();
         for arrival in spread(everyone.iter(), features.beacons.unwrap_or(0)) {

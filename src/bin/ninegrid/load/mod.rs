@@ -5,10 +5,12 @@ mod capacity;
 mod clients;
 mod features;
 mod game;
+mod herds;
 mod memory;
 mod pace;
 mod population;
 mod quantity;
+mod questions;
 pub mod sabotage;
 mod scenario;
 mod scene;
@@ -16,12 +18,13 @@ mod step;
 mod stop;
 mod summary;
 mod tally;
+mod traffic;
 mod trial;
 mod workload;
 
 pub use args::Args;
 
-use crate::destination;
+use crate::{destination, say};
 use std::{
     io::{self, Write},
     process::ExitCode,
@@ -63,6 +66,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn print(summary: &Summary, as_json: bool) -> io::Result<()> {
+    if let Some(why) = summary.why_clients_fell_behind().filter(|_| as_json) {
+        say(format_args!("the clients fell behind: {why}"));
+    }
     let text = if as_json { serde_json::to_string(summary)? } else { summary.to_string() };
     match writeln!(io::stdout(), "{}", text.trim_end()) {
         // A reader that has gone must not change the exit status.

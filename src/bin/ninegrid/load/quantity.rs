@@ -42,6 +42,14 @@ quantity!(
     /// A length, speed or time. The bound keeps it valid as an `f32` and as a `Duration`.
     Positive, f64::MIN_POSITIVE..=1e12, "a number above 0 and at most 1e12"
 );
+quantity!(
+    /// A `z`.
+    Height, -1e12..=1e12, "a height from -1e12 to 1e12"
+);
+quantity!(
+    /// How far a cone opens to each side.
+    HalfAngle, 0.0..=std::f64::consts::PI, "an angle from 0 to pi, in radians"
+);
 
 impl Rate {
     pub fn period(self) -> Duration {

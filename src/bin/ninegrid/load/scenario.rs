@@ -1,26 +1,27 @@
-//! A user's own world, from TOML: an engine's config with three more tables.
+//! A user's own world, from TOML: an engine's config with four more tables.
 
 use super::{
-    clients::Clients,
-    quantity::{Positive, Rate, Share},
-    workload::MAX_ENTITIES,
+    clients::Clients, population::Population, quantity::Rate, questions::TickQueries,
+    traffic::EventBytes, workload::MAX_ENTITIES,
 };
 use anyhow::{Context, anyhow, ensure};
 use encoding_rs::UTF_8;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use ninegrid::{Config, Grid, Properties};
+use ninegrid::Config;
 use serde::{Deserialize, de::IgnoredAny};
 use std::{fs::File, io::Read, num::NonZero, path::Path};
 use toml::de::{DeTable, Deserializer};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
+const MAX_TICK_QUERIES: u64 = 1_000_000;
 
 #[derive(Clone)]
 pub struct Scenario {
     pub title: String,
     pub config: Config,
     pub run: Run,
-    pub groups: Vec<Group>,
+    pub populations: Vec<Population>,
+    pub queries: Vec<TickQueries>,
     pub clients: Vec<Clients>,
 }
 
@@ -37,7 +38,9 @@ struct Tables {
     #[serde(default)]
     run: Run,
     #[serde(default)]
-    population: Vec<Group>,
+    population: Vec<Population>,
+    #[serde(default)]
+    queries: Vec<TickQueries>,
     #[serde(default)]
     clients: Vec<Clients>,
 }
@@ -48,48 +51,17 @@ struct Tables {
 pub struct Run {
     pub tick_rate: Rate,
     pub ticks: NonZero<u64>,
+    pub event_bytes: EventBytes,
 }
 
 impl Default for Run {
     fn default() -> Self {
-        Self { tick_rate: Rate(20.0), ticks: const { NonZero::new(100).unwrap() } }
+        Self {
+            tick_rate: Rate(20.0),
+            ticks: const { NonZero::new(100).unwrap() },
+            event_bytes: EventBytes::default(),
+        }
     }
-}
-
-/// One `[[population]]` table: entities that behave alike.
-#[derive(Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Group {
-    pub count: u32,
-    #[serde(default)]
-    pub properties: Properties,
-    #[serde(default = "everyone")]
-    pub watchers: Share,
-    #[serde(default = "everyone")]
-    pub movers: Share,
-    #[serde(default = "running_speed")]
-    pub speed: Positive,
-    pub crowd: Option<Crowd>,
-    pub spaces: Option<NonZero<u32>>,
-    pub teleport_every_s: Option<Positive>,
-    pub session_s: Option<Positive>,
-}
-
-fn everyone() -> Share {
-    Share(1.0)
-}
-
-fn running_speed() -> Positive {
-    Positive(5.0)
-}
-
-/// A disc that a group stays in.
-#[derive(Clone, Copy, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Crowd {
-    pub x: f32,
-    pub y: f32,
-    pub radius: Positive,
 }
 
 impl Scenario {
@@ -108,37 +80,54 @@ impl Scenario {
     }
 
     fn parse(title: String, text: &str) -> anyhow::Result<Self> {
-        let (Tables { run, population: groups, clients, .. }, config) =
+        let (Tables { run, population: populations, clients, queries, .. }, config) =
             read_tables(text).map_err(|error| locate(error, text))?;
-        let scenario = Self { title, config, run, groups, clients };
+        let scenario = Self { title, config, run, populations, clients, queries };
         let entities = scenario.entities();
         ensure!(
             (1..=MAX_ENTITIES).contains(&entities),
             "the counts of the [[population]] tables total {entities}, but must total from 1 \
              to {MAX_ENTITIES}"
         );
-        for (group, number) in scenario.groups.iter().zip(1..) {
-            group
-                .check(scenario.config.grid())
-                .with_context(|| format!("[[population]] number {number}"))?;
+        let queries: u64 = scenario.queries.iter().map(|it| u64::from(it.count)).sum();
+        ensure!(
+            queries <= MAX_TICK_QUERIES,
+            "the counts of the [[queries]] tables total {queries}, but must total at most \
+             {MAX_TICK_QUERIES}"
+        );
+        for (index, population) in scenario.populations.iter().enumerate() {
+            population
+                .check(scenario.config.grid(), &scenario.populations[..index])
+                .with_context(|| format!("[[population]] number {}", index + 1))?;
         }
         Ok(scenario)
     }
 
     pub fn entities(&self) -> u64 {
-        self.groups.iter().map(|group| u64::from(group.count)).sum()
+        self.populations.iter().map(|it| u64::from(it.count)).sum()
     }
 
-    /// The same map, with every group grown or shrunk in proportion.
-    pub fn with_entities(&self, entities: u64) -> Self {
-        let (mut scaled, total, mut before) = (self.clone(), self.entities(), 0);
-        for group in &mut scaled.groups {
+    pub fn fixed_entities(&self) -> u64 {
+        self.populations.iter().filter(|it| it.fixed).map(|it| u64::from(it.count)).sum()
+    }
+
+    /// The same map, with every population that isn't fixed grown or shrunk in proportion.
+    pub fn with_entities(&self, entities: u64) -> anyhow::Result<Self> {
+        let (mut scaled, fixed, mut before) = (self.clone(), self.fixed_entities(), 0);
+        let total = self.entities() - fixed;
+        ensure!(total > 0, "every population is fixed, so there is nothing to scale");
+        ensure!(
+            entities > fixed,
+            "{entities} entities leave no room beside the {fixed} fixed ones"
+        );
+        let wanted = entities - fixed;
+        for population in scaled.populations.iter_mut().filter(|it| !it.fixed) {
             // Rounding the running total keeps the sum exact.
-            let after = before + u64::from(group.count);
-            group.count = (after * entities / total - before * entities / total) as u32;
+            let after = before + u64::from(population.count);
+            population.count = (after * wanted / total - before * wanted / total) as u32;
             before = after;
         }
-        scaled
+        Ok(scaled)
     }
 }
 
@@ -146,7 +135,7 @@ impl Scenario {
 fn read_tables(text: &str) -> Result<(Tables, Config), toml::de::Error> {
     let mut document = DeTable::parse(text)?;
     let tables = Tables::deserialize(Deserializer::from(document.clone()))?;
-    for table in ["run", "population", "clients"] {
+    for table in ["run", "population", "queries", "clients"] {
         document.get_mut().remove(table);
     }
     Ok((tables, Config::deserialize(Deserializer::from(document))?))
@@ -161,24 +150,5 @@ fn locate(mut error: toml::de::Error, text: &str) -> anyhow::Error {
     match error.span().filter(|span| span.end > 0).and_then(|span| text.get(..span.start)) {
         Some(before) => problem.context(format!("line {}", before.split('\n').count())),
         None => problem,
-    }
-}
-
-impl Group {
-    fn check(&self, grid: &Grid) -> anyhow::Result<()> {
-        if let Some(Crowd { x, y, .. }) = self.crowd {
-            ensure!(
-                grid.gid_at([x, y]).is_some(),
-                "the crowd's centre ({x}, {y}) is outside the world: {}",
-                grid.bounds()
-            );
-        }
-        let more_spaces = self.spaces.map_or(0, |spaces| spaces.get() - 1);
-        ensure!(
-            self.properties.space.checked_add(more_spaces).is_some(),
-            "its spaces run past the last one, {}",
-            u32::MAX
-        );
-        Ok(())
     }
 }

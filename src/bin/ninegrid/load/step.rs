@@ -1,27 +1,37 @@
 //! The ready list of one step's commands.
 
-use ninegrid::{Batch, EntityId, Position, Properties};
+use ninegrid::{Batch, EntityId, GroupId, Place, Position, Properties, Query, Roles};
 
 /// An entity that logs in.
 pub struct Arrival {
     pub id: EntityId,
     pub at: Position,
+    pub z: Option<f32>,
     pub properties: Properties,
+    /// Whether it may get about, as a party's members do.
+    pub walks: bool,
     /// Who logs out to make room. Every arrival after step 0 replaces someone.
     pub replaces: Option<EntityId>,
 }
 
-/// A third of the size of a [`ninegrid::Command`], because reading the list is part of a tick's time.
+/// A fraction of the size of a [`ninegrid::Command`], because reading the list is part of a tick's time.
 pub enum Order {
     Move { id: EntityId, to: Position },
+    Fly { id: EntityId, to: Position, z: f32 },
+    Jump { id: EntityId, to: Position, z: f32 },
     Arrive { arrival: usize },
     Follow { id: EntityId, target: EntityId },
+    Hide { id: EntityId, target: EntityId },
+    Join { id: EntityId, group: GroupId, roles: Roles },
+    Attach { id: EntityId, parent: EntityId },
 }
 
 #[derive(Default)]
 pub struct Step {
     pub orders: Vec<Order>,
     pub arrivals: Vec<Arrival>,
+    /// Asked as one batch, after the tick.
+    pub queries: Vec<Query>,
 }
 
 impl Step {
@@ -35,13 +45,22 @@ impl Step {
         for order in orders {
             match *order {
                 Order::Move { id, to } => batch.move_to(id, to),
+                Order::Fly { id, to, z } => batch.move_to(id, [to.x, to.y, z]),
+                Order::Jump { id, to, z } => batch.jump_to(id, [to.x, to.y, z]),
+                Order::Hide { id, target } => batch.hide(id, target),
+                Order::Join { id, group, roles } => batch.join(id, group, roles),
+                Order::Attach { id, parent } => batch.attach(id, parent),
                 Order::Follow { id, target } => batch.follow(id, target),
                 Order::Arrive { arrival } => {
-                    let Arrival { id, at, properties, replaces } = self.arrivals[arrival];
+                    let Arrival { id, at, z, properties, replaces, .. } = self.arrivals[arrival];
                     if let Some(id) = replaces {
                         batch.remove(id);
                     }
-                    batch.add_with(id, at, properties)
+                    batch.add_with(
+                        id,
+                        z.map_or(at.into(), |z| Place::from(at).with_z(z)),
+                        properties,
+                    )
                 }
             };
         }

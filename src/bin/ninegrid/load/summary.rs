@@ -1,11 +1,11 @@
 //! A trial's result: as JSON, as one screen of text, and as the facts of a report.
 
-use super::{capacity::Capacity, clients::Asked, memory::Memory, tally::Tally};
+use super::{capacity::Capacity, clients::Asked, memory::Memory, tally::Tally, traffic::Traffic};
 use crate::report::{Latencies, Report, milliseconds};
 use indicatif::{HumanBytes, HumanCount};
 use ninegrid::Stats;
 use serde::Serialize;
-use std::{fmt, ops::Range};
+use std::{fmt, ops::Range, time::Duration};
 
 const BANDS_ON_SCREEN: usize = 4;
 /// A slip under this share of the run is noise.
@@ -23,10 +23,14 @@ pub struct Summary {
     pub generator_slip_ms: f64,
     #[serde(flatten)]
     pub tally: Tally,
+    #[serde(flatten)]
+    pub traffic: Traffic,
     pub tick_ms: Percentiles,
     pub work_ms: Percentiles,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub queries: Option<Queries>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tick_queries: Option<Batches>,
     pub bands: Vec<Band>,
     pub coordinator_busy_ms: f64,
     pub band_restarts: u64,
@@ -68,12 +72,29 @@ pub struct Queries {
     unsent: u64,
     found: u64,
     latency_ms: Percentiles,
+    backlog_ms: f64,
+    allowed_ms: f64,
+    pub kept_up: bool,
 }
 
 impl Queries {
-    pub fn of(&Asked { ref latencies, found, unsent }: &Asked) -> Self {
-        Self { answered: latencies.len(), unsent, found, latency_ms: Percentiles::of(latencies) }
+    /// A client that keeps up may wait out the slowest tick, but has caught up a period later. The
+    /// budget plays no part, so a generous one doesn't excuse a backlog that keeps growing.
+    pub fn of(asked: &Asked, work: &Latencies, tick_period: Duration) -> Self {
+        let Asked { ref latencies, found, unsent, backlog } = *asked;
+        let (latency_ms, backlog_ms) = (Percentiles::of(latencies), milliseconds(backlog));
+        let allowed_ms = work.quantile_ms(1.0) + milliseconds(tick_period);
+        let (answered, kept_up) = (latencies.len(), latency_ms.p99.max(backlog_ms) <= allowed_ms);
+        Self { answered, unsent, found, latency_ms, backlog_ms, allowed_ms, kept_up }
     }
+}
+
+/// The batches that were asked within the ticks.
+#[derive(Serialize)]
+pub struct Batches {
+    pub answered: u64,
+    pub found: u64,
+    pub work_ms: Percentiles,
 }
 
 #[derive(Serialize)]
@@ -104,12 +125,24 @@ impl Summary {
             let alone = format!("a median tick alone takes {:.3} ms", self.work_ms.p50);
             report.add_fact("Times", format_args!("from when due; {alone}"));
         }
+        if let Some(Batches { work_ms: Percentiles { p50, p99, .. }, .. }) = self.tick_queries {
+            let times = format!("of queries in each tick: median {p50:.3} ms, p99 {p99:.3} ms");
+            report.add_fact("Batch", times);
+        }
         for (name, value) in self.facts() {
             report.add_fact(name, value);
         }
         for (name, value) in self.verdicts() {
             report.add_fact(name, value);
         }
+    }
+
+    pub fn why_clients_fell_behind(&self) -> Option<String> {
+        let queries = self.queries.as_ref().filter(|queries| !queries.kept_up)?;
+        let Queries { answered, unsent, backlog_ms, allowed_ms, ref latency_ms, .. } = *queries;
+        let (late_ms, due) = (latency_ms.p99.max(backlog_ms), (answered + unsent).max(1));
+        let percent = 100.0 * unsent as f64 / due as f64;
+        Some(format!("{late_ms:.0} ms late, against {allowed_ms:.0} ms; {percent:.0}% never sent"))
     }
 
     fn per_second(&self, count: u64) -> f64 {
@@ -123,17 +156,18 @@ impl Summary {
     }
 
     fn facts(&self) -> Vec<(&'static str, String)> {
-        let Tally { commands, enters, leaves, moves, watched, unwatched, ref digest, .. } =
-            self.tally;
+        let Tally { commands, enters, leaves, moves, jumps, watched, unwatched, .. } = self.tally;
         let rate = |count| {
             let per_second = HumanCount(self.per_second(count) as u64);
             format!("{} ({per_second} a second)", HumanCount(count))
         };
         let mut facts = vec![("Commands", rate(commands))];
         facts.extend([("Enters", rate(enters)), ("Leaves", rate(leaves))]);
-        let answered = self.queries.as_ref().map_or(0, |queries| queries.answered);
+        let answered = self.queries.as_ref().map_or(0, |queries| queries.answered)
+            + self.tick_queries.as_ref().map_or(0, |batches| batches.answered);
         let optional = [
             ("Moves", moves),
+            ("Jumps", jumps),
             ("Watched", watched),
             ("Unwatched", unwatched),
             ("Queries", answered),
@@ -141,7 +175,8 @@ impl Summary {
         ];
         let happened = optional.into_iter().filter(|&(_, count)| count > 0);
         facts.extend(happened.map(|(name, count)| (name, rate(count))));
-        facts.push(("Digest", digest.to_string()));
+        facts.extend(self.traffic.facts());
+        facts.push(("Digest", self.tally.digest.to_string()));
         if let Some(Memory { warm, peak, end }) = self.resident_bytes {
             let [warm, peak, end] = [warm, peak, end].map(HumanBytes);
             facts.push(("Memory", format!("{warm} warm, {end} at the end, {peak} peak")));
@@ -160,22 +195,26 @@ impl Summary {
             let cost = format!("{slip_s:.2} s, not charged to the engine");
             verdicts.push(("Generator", format!("couldn't keep up between ticks: {cost}")));
         }
-        if let Some(unsent @ 1..) = self.queries.as_ref().map(|queries| queries.unsent) {
-            let unsent = HumanCount(unsent);
-            verdicts.push(("Clients", format!("were {unsent} queries behind at the end")));
-        }
+        let lag = self.why_clients_fell_behind();
+        verdicts.extend(lag.iter().map(|why| ("Clients", format!("FELL BEHIND: {why}"))));
         let period_ms = self.tick_rate.map(|rate| ("Tick rate", 1e3 / rate));
         let limit = self.budget_ms.map(|budget_ms| ("Budget", budget_ms)).or(period_ms);
         if let Some((name, limit_ms)) = limit.filter(|_| self.ticks > 0) {
-            let verdict = if p99 <= limit_ms { "met" } else { "MISSED" };
+            let verdict = match (p99 <= limit_ms, lag) {
+                (true, None) => "met",
+                (true, Some(_)) => "MISSED by the clients",
+                (false, _) => "MISSED",
+            };
             verdicts
                 .push((name, format!("{verdict}: p99 is {p99:.3} ms, against {limit_ms:.3} ms")));
         }
-        if let Some(Capacity { entities, too_many }) = self.capacity {
+        if let Some(Capacity { entities, too_many, fixed }) = self.capacity {
+            let [scaled, fixed] = [entities.saturating_sub(fixed), fixed].map(HumanCount);
+            let beside = if fixed.0 > 0 { format!(" beside {fixed} fixed") } else { String::new() };
             let bound = too_many.map_or("no trial was too slow".into(), |too_many| {
-                format!("{} are too many", HumanCount(too_many))
+                format!("{} are too many", HumanCount(too_many - fixed.0))
             });
-            verdicts.push(("Capacity", format!("{} entities; {bound}", HumanCount(entities))));
+            verdicts.push(("Capacity", format!("{scaled} entities{beside}; {bound}")));
         }
         verdicts
     }
@@ -188,6 +227,7 @@ impl Summary {
         )?;
         let rows = [
             ("tick", Some(&self.work_ms)),
+            ("  its queries", self.tick_queries.as_ref().map(|batches| &batches.work_ms)),
             ("tick, from due", self.tick_rate.map(|_| &self.tick_ms)),
             ("query, from due", self.queries.as_ref().map(|queries| &queries.latency_ms)),
         ];

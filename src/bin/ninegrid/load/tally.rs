@@ -56,6 +56,10 @@ pub fn read(tick: &Tick) {
             sum = change.left().iter().chain(change.entered()).fold(sum, read);
         }
     }
+    if tick.jumps() > 0 {
+        let jumps = tick.changes().flat_map(|change| change.jumped_sightings());
+        sum = jumps.fold(sum, |sum, jump| sum.wrapping_add(jump.id ^ bits(&jump.position)));
+    }
     black_box(sum);
 }
 
@@ -84,6 +88,7 @@ pub struct Tally {
     pub enters: u64,
     pub leaves: u64,
     pub moves: u64,
+    pub jumps: u64,
     pub watched: u64,
     pub unwatched: u64,
     pub digest: Digest,
@@ -93,6 +98,13 @@ pub struct Tally {
 impl Tally {
     pub fn add(&mut self, step: u64, tick: &Tick) {
         tick.changes().for_each(|change| self.add_events(step, change.into()));
+        if tick.jumps() > 0 {
+            for change in tick.changes() {
+                self.jumps += change.jumped().len() as u64;
+                let placed = change.jumped_sightings().map(|jump| (jump.id, bits(&jump.position)));
+                self.add_details(4 * step + 2, change.watcher(), placed);
+            }
+        }
         self.add_waking(step, tick.unwatched(), tick.watched());
     }
 

@@ -2,16 +2,18 @@
 
 use super::{
     Args,
-    clients::{Audience, Subjects},
+    clients::RunningClients,
     features::Cast,
     memory::{self, Memory},
     pace::Pace,
     quantity::Rate,
+    questions::{self, Sample, Subjects, TickQueries},
     sabotage,
     step::{Order, Step},
     stop::Stop,
-    summary::{Band, Percentiles, Queries, Summary},
+    summary::{Band, Batches, Percentiles, Queries, Summary},
     tally::{self, Tally},
+    traffic::Meter,
     workload::{Steps, Workload},
 };
 use crate::{
@@ -20,7 +22,7 @@ use crate::{
 };
 use anyhow::bail;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use ninegrid::{Batch, Tick};
+use ninegrid::{Batch, Tick, View};
 use std::{
     path::Path,
     time::{Duration, Instant},
@@ -52,6 +54,10 @@ struct Measured {
     latencies: Latencies,
     /// From when each tick began.
     work: Latencies,
+    /// The part of that spent on the tick's batch of queries.
+    asking: Latencies,
+    answered: u64,
+    found: u64,
     over_budget: u64,
     elapsed: Duration,
     slip: Duration,
@@ -75,17 +81,25 @@ impl<'a> Trial<'a> {
         while game.step < args.warm_up && !self.stop.is_signalled() {
             let step = game.next_step();
             game.tick(&step, &step.orders)?;
+            game.ask(&step)?;
             progress.tick();
         }
 
         let mut report = Report::new(workload.title());
         let (before, warm_memory) = (engine.stats()?, memory::resident());
-        let audience = Audience::start(&engine, &args.clients(workload), &game.subjects)?;
-        let measured = self.measure(&mut game, &audience, &mut report, &progress)?;
-        let asked = audience.finish()?;
+        let clients = RunningClients::start(&engine, &args.clients(workload), &game.subjects)?;
+        let sizes = args.event_bytes.unwrap_or(workload.run().event_bytes);
+        let mut meter = Meter::new(game.watchers, sizes);
+        let measured = self.measure(&mut game, &clients, &mut meter, &mut report, &progress)?;
+        let asked = clients.finish()?;
         let after = engine.stats()?;
 
         let (ticks, tick_ms) = (measured.latencies.len(), Percentiles::of(&measured.latencies));
+        let queries =
+            asked.as_ref().map(|it| Queries::of(it, &measured.work, self.tick_rate.period()));
+        let is_sound = ticks > 0 && queries.as_ref().is_none_or(|queries| queries.kept_up);
+        let Measured { answered, found, ref asking, .. } = measured;
+        let batches = Batches { answered, found, work_ms: Percentiles::of(asking) };
         let summary = Summary {
             title: workload.title().into(),
             entities: after.entities as u64,
@@ -94,11 +108,13 @@ impl<'a> Trial<'a> {
             tick_rate: (!args.unpaced).then_some(self.tick_rate.0),
             generator_slip_ms: milliseconds(measured.slip),
             tally: measured.tally,
+            traffic: meter.finish(self.tick_rate),
             budget_ms: self.budget_ms,
-            within_budget: self.budget_ms.map(|budget_ms| ticks > 0 && tick_ms.p99 <= budget_ms),
+            within_budget: self.budget_ms.map(|budget_ms| is_sound && tick_ms.p99 <= budget_ms),
             tick_ms,
             work_ms: Percentiles::of(&measured.work),
-            queries: asked.as_ref().map(Queries::of),
+            queries,
+            tick_queries: (answered > 0).then_some(batches),
             bands: Band::between(&before, &after),
             coordinator_busy_ms: milliseconds(after.coordinator_busy - before.coordinator_busy),
             band_restarts: after.band_restarts,
@@ -121,14 +137,15 @@ impl<'a> Trial<'a> {
     fn measure(
         &self,
         game: &mut Game<'_>,
-        audience: &Audience,
+        clients: &RunningClients,
+        meter: &mut Meter,
         report: &mut Report,
         progress: &ProgressBar,
     ) -> anyhow::Result<Measured> {
         let (start, mut measured) = (Instant::now(), Measured::default());
         let mut pace = (!self.args.unpaced).then(|| Pace::new(start, self.tick_rate.period()));
         let mut ended = start;
-        while !self.is_over(&measured) && !audience.has_failed() {
+        while !self.is_over(&measured) && !clients.has_failed() {
             let step = game.next_step();
             let due = pace.as_mut().map(|pace| pace.next_due(ended, Instant::now()));
             if due.map_or_else(|| self.stop.is_signalled(), |due| self.stop.comes_before(due)) {
@@ -138,14 +155,19 @@ impl<'a> Trial<'a> {
             let began = Instant::now();
             let (commands, tick) = game.tick(&step, &step.orders)?;
             tally::read(&tick);
+            let ticked = Instant::now();
+            measured.found += game.ask(&step)?;
             ended = Instant::now();
 
             let latency = ended - due.unwrap_or(began);
             report.record_tick(latency);
             measured.latencies.record(latency);
             measured.work.record(ended - began);
+            measured.asking.record(ended - ticked);
+            measured.answered += step.queries.len() as u64;
             measured.tally.commands += commands as u64;
             measured.tally.add(game.step, &tick);
+            meter.add(&tick);
             measured.over_budget +=
                 u64::from(self.budget_ms.is_some_and(|budget| milliseconds(latency) > budget));
             measured.elapsed = ended - start;
@@ -188,7 +210,10 @@ struct Game<'a> {
     step: u64,
     cast: Cast<'a>,
     subjects: Subjects,
+    queries: &'a [TickQueries],
+    sample: Sample,
     batch: Batch,
+    watchers: u64,
     bands: usize,
     kill_band_every: Option<u64>,
 }
@@ -201,13 +226,18 @@ impl<'a> Game<'a> {
         let mut first = steps();
         let mut cast = Cast::new(&args.features, engine.grid(), &first.arrivals);
         cast.dress(&mut first);
+        let watchers = first.arrivals.iter().filter(|it| it.properties.view != View::None);
+        let subjects = Subjects::new(&first.arrivals);
         let mut game = Self {
             engine,
             steps,
             step: 0,
             cast,
-            subjects: Subjects::new(&first.arrivals),
+            queries: workload.queries(),
+            sample: subjects.sample(!args.seed),
+            subjects,
             batch: Batch::new(),
+            watchers: watchers.count() as u64,
             bands: engine.stats()?.bands.len(),
             kill_band_every: args.kill_band_every,
         };
@@ -222,6 +252,7 @@ impl<'a> Game<'a> {
         let mut step = (self.steps)();
         self.cast.dress(&mut step);
         self.subjects.renew(&step.arrivals);
+        self.queries.iter().for_each(|kind| step.queries.extend(kind.draw(&mut self.sample)));
         if let Some(every) = self.kill_band_every.filter(|&it| self.step.is_multiple_of(it)) {
             sabotage::doom(None, (self.step / every - 1) as usize % self.bands);
         }
@@ -238,6 +269,11 @@ impl<'a> Game<'a> {
             bail!("the engine rejected a command of step {}: {}", self.step, rejected.rejection);
         }
         Ok((commands, tick))
+    }
+
+    /// Gives the number of ids found.
+    fn ask(&self, step: &Step) -> anyhow::Result<u64> {
+        if step.queries.is_empty() { Ok(0) } else { questions::ask(self.engine, &step.queries) }
     }
 }
 

@@ -3,8 +3,9 @@
 use super::{
     clients::Clients,
     game::{self, Game},
-    population::Population,
+    herds::Herds,
     quantity::Rate,
+    questions::TickQueries,
     scenario::{Run, Scenario},
     scene::{CELL, Command, Scene},
     step::{Arrival, Order, Step},
@@ -39,8 +40,16 @@ impl Workload {
         }
     }
 
-    pub fn with_entities(&self, entities: u64) -> Self {
+    /// How many of the entities are in populations that keep their size.
+    pub fn fixed_entities(&self) -> u64 {
         match self {
+            Self::Scene { .. } | Self::Game { .. } => 0,
+            Self::Scenario(scenario) => scenario.fixed_entities(),
+        }
+    }
+
+    pub fn with_entities(&self, entities: u64) -> anyhow::Result<Self> {
+        Ok(match self {
             Self::Scene { title, scene, view } => Self::Scene {
                 title: title.clone(),
                 scene: scene.with_entities(entities),
@@ -49,8 +58,8 @@ impl Workload {
             Self::Game { title, game } => {
                 Self::Game { title: title.clone(), game: game.with_entities(entities) }
             }
-            Self::Scenario(scenario) => Self::Scenario(Box::new(scenario.with_entities(entities))),
-        }
+            Self::Scenario(scenario) => Self::Scenario(Box::new(scenario.with_entities(entities)?)),
+        })
     }
 
     pub fn config(&self) -> Result<Config, GridError> {
@@ -79,6 +88,13 @@ impl Workload {
         }
     }
 
+    pub fn queries(&self) -> &[TickQueries] {
+        match self {
+            Self::Scene { .. } | Self::Game { .. } => &[],
+            Self::Scenario(scenario) => &scenario.queries,
+        }
+    }
+
     /// Step 0 takes as many ticks of this size as it needs, so that a large world's first enters
     /// don't run into `max_events_per_tick`. A game is defined with one such tick: its tiers go by
     /// the tick's number, and its limits favour whoever was seen first.
@@ -97,8 +113,8 @@ impl Workload {
             }
             Self::Game { game, .. } => numbered(|step| game_step(game.commands(step))),
             Self::Scenario(scenario) => {
-                let mut population = Population::new(scenario, seed, tick_rate);
-                Box::new(move || population.step())
+                let mut herds = Herds::new(scenario, seed, tick_rate);
+                Box::new(move || herds.step())
             }
         }
     }
@@ -113,7 +129,7 @@ fn numbered<'a>(step: impl Fn(u64) -> Step + 'a) -> Steps<'a> {
 }
 
 fn scene_step(commands: Vec<Command>, view: View) -> Step {
-    let mut step = Step { orders: Vec::with_capacity(commands.len()), arrivals: Vec::new() };
+    let mut step = Step { orders: Vec::with_capacity(commands.len()), ..Step::default() };
     let mut leaver = None;
     for command in commands {
         match command {
@@ -123,6 +139,9 @@ fn scene_step(commands: Vec<Command>, view: View) -> Step {
             Command::Add { id, at, watches } => step.arrive(Arrival {
                 id,
                 at: at.into(),
+                z: None,
+                // In a bare scene, every watcher moves.
+                walks: watches,
                 properties: Properties::new().with_view(if watches { view } else { View::None }),
                 replaces: leaver.take(),
             }),
@@ -133,7 +152,7 @@ fn scene_step(commands: Vec<Command>, view: View) -> Step {
 
 fn game_step(commands: Vec<game::Command>) -> Step {
     use game::Command::{Add, Follow, Move, Remove};
-    let mut step = Step { orders: Vec::with_capacity(commands.len()), arrivals: Vec::new() };
+    let mut step = Step { orders: Vec::with_capacity(commands.len()), ..Step::default() };
     let mut leaver = None;
     for command in commands {
         match command {
@@ -143,6 +162,9 @@ fn game_step(commands: Vec<game::Command>) -> Step {
             Add { id, at, traits } => step.arrive(Arrival {
                 id,
                 at: at.into(),
+                z: None,
+                // In a game, only the players wake.
+                walks: traits.wakes,
                 properties: traits.properties(),
                 replaces: leaver.take(),
             }),

@@ -105,6 +105,9 @@ impl Args {
         if trace.rows.is_empty() {
             self.note("there is nothing to replay");
         }
+        if self.world.config.is_none() && trace.rows.first().is_some_and(|row| row.z.is_some()) {
+            self.note("z counts in distances only with a --config that has distance = \"solid\"");
+        }
         let precision = fit::precision(trace.rows.iter().map(|row| row.at));
         if self.radius.is_some_and(|radius| radius > 0.0 && precision > radius * COARSE) {
             self.note(format_args!(

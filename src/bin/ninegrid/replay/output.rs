@@ -26,15 +26,30 @@ pub struct Counts {
     pub enters: u64,
     pub leaves: u64,
     pub moves: u64,
+    pub jumps: u64,
     pub rejected: u64,
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Answer<'a> {
-    Found { line: u64, found: &'a [EntityId] },
-    Entity { line: u64, x: f32, y: f32, gid: Gid },
-    Rejected { line: u64, rejected: Reason, message: &'a str },
+    Found {
+        line: u64,
+        found: &'a [EntityId],
+    },
+    Entity {
+        line: u64,
+        x: f32,
+        y: f32,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        z: Option<f32>,
+        gid: Gid,
+    },
+    Rejected {
+        line: u64,
+        rejected: Reason,
+        message: &'a str,
+    },
 }
 
 /// One watcher's change, or with no watcher, who fell asleep and who woke.
@@ -52,17 +67,20 @@ struct Events {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     moved: Vec<EntityId>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    jumped: Vec<EntityId>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     unwatched: Vec<EntityId>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     watched: Vec<EntityId>,
 }
 
 impl Events {
-    fn lists(&self) -> [(&'static str, &[EntityId]); 5] {
+    fn lists(&self) -> [(&'static str, &[EntityId]); 6] {
         [
             ("leave", &self.leave),
             ("enter", &self.enter),
             ("moved", &self.moved),
+            ("jumped", &self.jumped),
             ("unwatched", &self.unwatched),
             ("watched", &self.watched),
         ]
@@ -87,6 +105,7 @@ impl Output {
         self.counts.enters += tick.enters();
         self.counts.leaves += tick.leaves();
         self.counts.moves += tick.moves();
+        self.counts.jumps += tick.jumps();
         let frame = frame.map(|frame| frame.to_string()).unwrap_or_default();
         let order = self.order;
         let mut changes: Vec<_> = tick.changes().collect();
@@ -98,6 +117,7 @@ impl Output {
             leave: order.of(change.left().to_vec()),
             enter: order.of(change.entered().to_vec()),
             moved: order.of(change.moved().to_vec()),
+            jumped: order.of(change.jumped().to_vec()),
             ..Events::default()
         });
         let waking = Events {
@@ -119,8 +139,9 @@ impl Output {
         self.print(&Answer::Found { line, found })
     }
 
-    pub fn entity(&mut self, line: u64, Entity { position, gid, .. }: Entity) -> Result<()> {
-        self.print(&Answer::Entity { line, x: position.x, y: position.y, gid })
+    pub fn entity(&mut self, line: u64, Entity { position, gid, z, .. }: Entity) -> Result<()> {
+        let z = (z != 0.0).then_some(z);
+        self.print(&Answer::Entity { line, x: position.x, y: position.y, z, gid })
     }
 
     pub fn rejection(&mut self, line: u64, rejection: &Rejection) -> Result<()> {
@@ -148,11 +169,12 @@ const STDOUT_FAILED: &str = "can't write to standard output";
 
 impl fmt::Display for Counts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { ticks, enters, leaves, moves, rejected } = self;
-        write!(
-            f,
-            "ticks {ticks}, enters {enters}, leaves {leaves}, moves {moves}, rejected {rejected}"
-        )
+        let Self { ticks, enters, leaves, moves, jumps, rejected } = self;
+        write!(f, "ticks {ticks}, enters {enters}, leaves {leaves}, moves {moves}, ")?;
+        if *jumps > 0 {
+            write!(f, "jumps {jumps}, ")?;
+        }
+        write!(f, "rejected {rejected}")
     }
 }
 

@@ -65,7 +65,7 @@ impl<'a> Player<'a> {
                 self.command(first_line, Command::Remove { id, place: None })?;
             }
             for row in rows {
-                let (id, place) = (row.id, row.at.into());
+                let (id, place) = (row.id, row.place());
                 let command = match before.contains(&id) {
                     true => Command::Move { id, place },
                     false => Command::Add { id, place, properties },

@@ -170,6 +170,9 @@ fn check_not_a_header(
     names_needed: usize,
     columns: &Columns,
 ) -> Result<()> {
+    // Columns that are given by number leave fewer names to know a header by.
+    let nameable = columns.wanted().iter().filter(|&&column| columns.needs_name(column)).count();
+    let names_needed = names_needed.min(nameable.saturating_sub(1).max(1));
     for Cut { fields, .. } in cuts {
         let (missing, found): (Vec<Column>, Vec<Column>) =
             columns.wanted().iter().partition(|&&column| columns.find(column, &fields).is_empty());

@@ -10,7 +10,8 @@ use super::{
 };
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use ninegrid::{
-    Beacon, Command, EntityId, Gid, Place, Position, Properties, Query, Reason, Update, View,
+    Beacon, Command, EntityId, Gid, GroupId, Place, Position, Properties, Query, Reason, Roles,
+    Update, View,
 };
 use serde::{Deserialize, Deserializer, de};
 use serde_json::value::RawValue;
@@ -20,8 +21,9 @@ use std::{
     io::{self, Read},
 };
 
-const OPS: &str = "add, move, set, remove, refresh, follow, unfollow, tick, get, cell, nine_grid, \
-                   circle, rect, nearest, visible_to and watchers_of";
+const OPS: &str = "add, move, set, remove, refresh, follow, unfollow, join, part, hide, unhide, \
+                   attach, detach, tick, get, cell, nine_grid, circle, rect, nearest, cone, \
+                   capsule, visible_to and watchers_of";
 /// No op has as many, and the search for a repeated key is quadratic.
 const MAX_KEYS: usize = 32;
 
@@ -80,7 +82,12 @@ macro_rules! with_properties {
     ($keys:ident, $base:expr) => {
         with_properties!($keys, $base, "view" view with_view, "space" small with_space,
             "layers" small with_layers, "sees" small with_sees, "beacon" beacon with_beacon,
-            "limit" limit with_limit, "wakes" flag with_wakes, "moves" flag with_moves)
+            "limit" limit with_limit, "wakes" flag with_wakes, "moves" flag with_moves,
+            "range" distance with_range, "height" distance with_height,
+            "audience" audience with_audience, "silent" flag with_silent,
+            "margin" distance with_margin, "beacons" flag with_beacons,
+            "priority" priority with_priority, "enter_budget" limit with_enter_budget,
+            "move_budget" limit with_move_budget)
     };
     ($keys:ident, $base:expr, $($key:literal $read:ident $set:ident),*) => {{
         let mut all = $base;
@@ -93,59 +100,106 @@ macro_rules! with_properties {
 
 impl<'a> Keys<'a> {
     fn step(&mut self, op: &str) -> Result<Step> {
-        let by_id = |query| Step::Query { query, order: Order::ById };
-        Ok(match op {
-            "add" => Step::Command(Command::Add {
+        Ok(Step::Command(match op {
+            "add" => Command::Add {
                 id: self.id("id")?,
-                place: self.place()?,
+                place: self.place_with_z()?,
                 properties: with_properties!(self, Properties::new()),
-            }),
-            "move" => Step::Command(Command::Move { id: self.id("id")?, place: self.place()? }),
-            "set" => {
-                let (id, update) = (self.id("id")?, with_properties!(self, Update::new()));
-                let update = self.place_if_any()?.map_or(update, |place| update.with_place(place));
-                Step::Command(Command::Set { id, update })
-            }
+            },
+            "move" => match (self.id("id")?, self.place_with_z()?, self.flag_or("jump", false)?) {
+                (id, place, false) => Command::Move { id, place },
+                (id, place, true) => {
+                    Command::Set { id, update: Update::new().with_place(place).with_jump(true) }
+                }
+            },
+            "set" => Command::Set { id: self.id("id")?, update: self.update()? },
             "remove" => {
-                Step::Command(Command::Remove { id: self.id("id")?, place: self.place_if_any()? })
+                let (id, place) = (self.id("id")?, self.place_if_any()?);
+                Command::Remove { id, place: place.map(|place| self.raised(place)).transpose()? }
             }
-            "refresh" => Step::Command(Command::Refresh { id: self.id("id")? }),
-            "follow" => {
-                Step::Command(Command::Follow { id: self.id("id")?, target: self.id("target")? })
+            "refresh" => Command::Refresh { id: self.id("id")? },
+            "follow" => Command::Follow { id: self.id("id")?, target: self.id("target")? },
+            "unfollow" => Command::Unfollow { id: self.id("id")?, target: self.id("target")? },
+            "join" => {
+                Command::Join { id: self.id("id")?, group: self.id("group")?, roles: self.roles()? }
             }
-            "unfollow" => {
-                Step::Command(Command::Unfollow { id: self.id("id")?, target: self.id("target")? })
-            }
-            "tick" => Step::Tick,
-            "get" => Step::Get(self.id("id")?),
-            "visible_to" => by_id(Query::visible_to(self.id("id")?)),
-            "watchers_of" => by_id(Query::watchers_of(self.id("id")?)),
-            _ => self.spatial_query(op)?,
-        })
+            "part" => Command::Part { id: self.id("id")?, group: self.id("group")? },
+            "hide" => Command::Hide { id: self.id("id")?, target: self.id("target")? },
+            "unhide" => Command::Unhide { id: self.id("id")?, target: self.id("target")? },
+            "attach" => Command::Attach { id: self.id("id")?, parent: self.id("parent")? },
+            "detach" => Command::Detach { id: self.id("id")? },
+            "tick" => return Ok(Step::Tick),
+            "get" => return Ok(Step::Get(self.id("id")?)),
+            _ => return self.query(op),
+        }))
     }
 
-    fn spatial_query(&mut self, op: &str) -> Result<Step> {
+    fn update(&mut self) -> Result<Update> {
+        let update = with_properties!(self, Update::new());
+        let update = self.place_if_any()?.map_or(update, |place| update.with_place(place));
+        let update = self.real_if_any("z")?.map_or(update, |z| update.with_z(z));
+        Ok(update.with_jump(self.flag_or("jump", false)?))
+    }
+
+    fn roles(&mut self) -> Result<Roles> {
+        let usual = Roles::new();
+        Ok(usual
+            .with_sees(self.flag_or("sees", usual.sees)?)
+            .with_seen(self.flag_or("seen", usual.seen)?)
+            .with_scouts(self.flag_or("scouts", usual.scouts)?))
+    }
+
+    fn query(&mut self, op: &str) -> Result<Step> {
         let mut query = match op {
+            "visible_to" => Query::visible_to(self.id("id")?),
+            "watchers_of" => Query::watchers_of(self.id("id")?),
+            _ => self.spatial_query(op)?,
+        };
+        if let Some(layers) = self.take("layers") {
+            query = query.on_layers(self.small(&layers)?);
+        }
+        if let Some(except) = self.take("except") {
+            query = query.except(self.whole(&except, Reason::InvalidValue)?);
+        }
+        let query = self.real_if_any("min_z")?.map_or(query, |z| query.min_z(z));
+        let query = self.real_if_any("max_z")?.map_or(query, |z| query.max_z(z));
+        Ok(Step::Query { query, order: if op == "nearest" { Order::AsFound } else { Order::ById } })
+    }
+
+    fn spatial_query(&mut self, op: &str) -> Result<Query> {
+        let query = match op {
             "cell" => Query::cell(self.place()?),
             "nine_grid" => Query::nine_grid(self.place()?),
-            "circle" => Query::circle(self.position()?, self.real("radius")?),
+            "circle" => Query::circle(self.position()?, self.real("radius")?)
+                .at_z(self.real_if_any("z")?.unwrap_or(0.0)),
             "rect" => Query::rect(
                 self.real("min_x")?..self.real("max_x")?,
                 self.real("min_y")?..self.real("max_y")?,
             ),
-            "nearest" => {
-                let count = self.need("count")?;
-                Query::nearest(self.position()?, self.count(&count)?)
-            }
+            "nearest" => self.nearest()?.at_z(self.real_if_any("z")?.unwrap_or(0.0)),
+            "cone" => Query::cone(
+                self.position()?,
+                self.real("radius")?,
+                self.real("facing")?,
+                self.real("half_angle")?,
+            ),
+            "capsule" => Query::capsule(
+                self.position()?,
+                [self.real("to_x")?, self.real("to_y")?],
+                self.real("radius")?,
+            ),
             _ => bail!("unknown op {}: the ops are {OPS}", quoted(op)),
         };
-        if let Some(space) = self.take("space") {
-            query = query.in_space(self.small(&space)?);
-        }
-        if let Some(layers) = self.take("layers") {
-            query = query.on_layers(self.small(&layers)?);
-        }
-        Ok(Step::Query { query, order: if op == "nearest" { Order::AsFound } else { Order::ById } })
+        self.take("space").map_or(Ok(query), |space| Ok(query.in_space(self.small(&space)?)))
+    }
+
+    fn nearest(&mut self) -> Result<Query> {
+        let count = self.need("count")?;
+        let (centre, count) = (self.position()?, self.count(&count)?);
+        Ok(match self.real_if_any("radius")? {
+            Some(radius) => Query::nearest_within(centre, count, radius),
+            None => Query::nearest(centre, count),
+        })
     }
 
     fn take(&mut self, key: &str) -> Option<Entry<'a>> {
@@ -159,6 +213,15 @@ impl<'a> Keys<'a> {
 
     fn place(&mut self) -> Result<Place> {
         self.place_if_any()?.context("the place is missing: give `x` and `y`, or `gid`")
+    }
+
+    fn place_with_z(&mut self) -> Result<Place> {
+        self.place().and_then(|place| self.raised(place))
+    }
+
+    /// `place` at the line's `z`, if it has one.
+    fn raised(&mut self, place: Place) -> Result<Place> {
+        Ok(self.real_if_any("z")?.map_or(place, |z| place.with_z(z)))
     }
 
     fn place_if_any(&mut self) -> Result<Option<Place>> {
@@ -177,6 +240,10 @@ impl<'a> Keys<'a> {
 
     fn real(&mut self, key: &str) -> Result<f32> {
         self.need(key)?.real()
+    }
+
+    fn real_if_any(&mut self, key: &str) -> Result<Option<f32>> {
+        self.take(key).map(|entry| entry.real()).transpose()
     }
 
     fn id(&mut self, key: &str) -> Result<EntityId> {
@@ -224,6 +291,30 @@ impl<'a> Keys<'a> {
 
     fn limit(&mut self, limit: &Entry) -> Result<Option<u32>> {
         (limit.json != "null").then(|| self.count(limit)).transpose()
+    }
+
+    fn distance(&self, distance: &Entry) -> Result<Option<f32>> {
+        let real =
+            || number::real(distance.json).ok_or_else(|| distance.is_not("a distance or null"));
+        (distance.json != "null").then(real).transpose()
+    }
+
+    fn audience(&mut self, group: &Entry) -> Result<Option<GroupId>> {
+        (group.json != "null").then(|| self.whole(group, Reason::InvalidValue)).transpose()
+    }
+
+    fn priority(&mut self, priority: &Entry) -> Result<u8> {
+        if priority.whole::<u8>()?.is_err() {
+            let given = quoted(priority.json);
+            let message =
+                format!("`priority` is {given}, but must be a whole number from 0 to 255");
+            self.rejected.get_or_insert(Step::Rejected { reason: Reason::InvalidValue, message });
+        }
+        self.whole(priority, Reason::InvalidValue)
+    }
+
+    fn flag_or(&mut self, key: &str, default: bool) -> Result<bool> {
+        self.take(key).map_or(Ok(default), |flag| self.flag(&flag))
     }
 
     fn flag(&self, flag: &Entry) -> Result<bool> {

@@ -11,7 +11,7 @@ use super::{
     quoted,
 };
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use ninegrid::{EntityId, Position};
+use ninegrid::{EntityId, Place, Position};
 
 /// Rows come in any order, so all are held in memory.
 const MAX_ROWS: usize = 1 << 26;
@@ -21,7 +21,15 @@ pub struct Row {
     pub frame: Frame,
     pub id: EntityId,
     pub at: Position,
+    pub z: Option<f32>,
     pub line: u64,
+}
+
+impl Row {
+    pub fn place(&self) -> Place {
+        let flat = Place::from(self.at);
+        self.z.map_or(flat, |z| flat.with_z(z))
+    }
 }
 
 #[derive(Default)]
@@ -120,9 +128,6 @@ impl RowReader {
         for _ in 0..head {
             self.head.extend(lines.take()?.map(|line| line.text));
         }
-        if places.len() > Column::Z as usize {
-            note("z is checked but not used, as the world is flat");
-        }
         let is_assumed = Column::NEEDED.iter().any(|&column| columns.choice(column).is_none());
         if !has_header && (is_assumed || head > 0) {
             let [frame, id, x, y] = Column::NEEDED.map(|column| places[column as usize] + 1);
@@ -171,11 +176,10 @@ impl RowReader {
         let real = |plain: &str| Ok(number::real(plain).expect("it is spelled as a number"));
         let x = self.value(Column::X, fields, line, real)?;
         let y = self.value(Column::Y, fields, line, real)?;
-        if self.layout.places.len() > Column::Z as usize {
-            self.value(Column::Z, fields, line, real)?;
-        }
+        let has_z = self.layout.places.len() > Column::Z as usize;
+        let z = has_z.then(|| self.value(Column::Z, fields, line, real)).transpose()?;
         self.watch_y(fields);
-        Ok(Row { frame, id, at: Position::new(x, y), line })
+        Ok(Row { frame, id, at: Position::new(x, y), z, line })
     }
 
     fn text<'a>(&self, column: Column, fields: &'a [String]) -> &'a str {

@@ -1,0 +1,67 @@
+//! Who is attached to whom. A band that holds one of a family holds them all.
+
+use super::{
+    bodies::{Bodies, flag},
+    protocol::Record,
+    renumbering::Local,
+};
+use crate::{collections::buffers::Map, table::Slot};
+use std::iter;
+
+#[derive(Default)]
+pub(super) struct Families {
+    children: Map<Slot, Vec<Slot>>,
+    /// Whether any attachment has begun or ended since the last tick.
+    pub have_changed: bool,
+}
+
+impl Families {
+    /// Before `bodies` hears of the record.
+    #[inline]
+    pub fn record(&mut self, bodies: &Bodies, &Record { slot, new, kin, .. }: &Record) {
+        self.have_changed |= kin.is_new;
+        let before = bodies.find_present(slot).and_then(|local| bodies.detail(local).kin.parent);
+        let after = new.and(kin.parent);
+        if before == after {
+            return;
+        }
+        if let Some((parent, children)) =
+            before.and_then(|it| Some((it, self.children.get_mut(&it)?)))
+        {
+            children.retain(|&child| child != slot);
+            if children.is_empty() {
+                self.children.remove(&parent);
+            }
+        }
+        after.into_iter().for_each(|parent| self.children.entry(parent).or_default().push(slot));
+    }
+
+    /// Has those who see a parent look again at a child that has changed.
+    pub fn alert_parents(&self, bodies: &mut Bodies) {
+        for index in 0..if self.children.is_empty() { 0 } else { bodies.recorded().len() } {
+            let child = bodies.recorded()[index];
+            if let Some(parent) =
+                parent_of(bodies, child).filter(|_| bodies[child].has(flag::CHANGED))
+            {
+                bodies.flag(parent, flag::CHANGED);
+            }
+        }
+    }
+
+    pub fn children_of(&self, bodies: &Bodies, parent: Local) -> impl Iterator<Item = Local> {
+        let children = self.children.get(&bodies[parent].slot).into_iter().flatten();
+        children.filter_map(|&child| bodies.find_present(child))
+    }
+}
+
+#[inline(always)]
+pub(super) fn parent_of(bodies: &Bodies, child: Local) -> Option<Local> {
+    let slot = bodies[child].has(flag::KIN).then(|| bodies.detail(child).kin.parent)??;
+    bodies.find_present(slot)
+}
+
+/// An entity, its parent, and so on up to the root.
+#[inline(always)]
+pub(super) fn lineage(bodies: &Bodies, local: Local) -> impl Iterator<Item = Local> {
+    iter::successors(Some(local), |&child| parent_of(bodies, child))
+}

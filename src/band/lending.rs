@@ -1,0 +1,51 @@
+//! What a band's scouts see, gathered by group.
+
+use super::{
+    protocol::{Lent, Ties},
+    renumbering::Local,
+    scene::Scene,
+};
+use crate::{
+    collections::{bits::Bits, buffers::keep_if},
+    model::GroupId,
+    table::Slot,
+};
+use std::collections::BTreeMap;
+
+#[derive(Default)]
+pub(super) struct Lending {
+    seen: BTreeMap<GroupId, Vec<Slot>>,
+    /// How many scouts for the first group have seen the second's roster.
+    rosters_seen: BTreeMap<(GroupId, GroupId), u32>,
+    set: Bits,
+}
+
+impl Lending {
+    pub fn add(&mut self, scene: &Scene, scout: Local, ties: &Ties, scouted: &[Local]) {
+        for &group in &ties.scouts_for {
+            let seen = self.seen.entry(group).or_default();
+            seen.extend(scouted.iter().map(|&target| scene.bodies[target].slot));
+            for other in ties.rosters.iter().filter(|&&other| other != group) {
+                let scouts = self.rosters_seen.entry((group, *other)).or_default();
+                *scouts += 1;
+                // Nobody sees itself, so it takes two to see them all.
+                let members = scene.rosters[other].now.members.iter();
+                if *scouts <= 2 {
+                    seen.extend(members.filter(|&&slot| slot != scene.bodies[scout].slot));
+                }
+            }
+        }
+    }
+
+    pub fn finish(&mut self) -> Lent {
+        self.rosters_seen.clear();
+        self.seen.retain(|_, seen| !seen.is_empty());
+        let sets = self.seen.iter_mut().map(|(&group, seen)| {
+            keep_if(seen, |slot| self.set.insert(slot));
+            seen.iter().for_each(|&slot| _ = self.set.remove(slot));
+            seen.sort_unstable();
+            (group, seen.drain(..).collect())
+        });
+        sets.collect()
+    }
+}

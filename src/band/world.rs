@@ -1,0 +1,147 @@
+//! A band's entities, and its indexes of them.
+
+use super::{
+    bodies::Bodies,
+    cover::Drift,
+    families::Families,
+    index::{ArrivalIndex, BeaconIndex, CellIndex, TileIndex},
+    protocol::{Record, TickOrder},
+    renumbering::{Local, Renumbering},
+    rosters::Rosters,
+    scene::Scene,
+    short_cut::Passers,
+};
+use crate::{geometry::Site, model::rules::Rules, sight::Tiers, table::Views};
+
+/// An index is dropped once it has gone unused for this many ticks.
+const IDLE_TICKS: u32 = 16;
+
+/// Something for each index.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Needs<T = bool> {
+    pub cells: T,
+    pub tiles: T,
+}
+
+impl Needs {
+    pub fn of(views: Views) -> Self {
+        Self { cells: views.any_of_cells, tiles: views.usual_radius.is_some() }
+    }
+}
+
+pub(super) struct World {
+    pub rules: Rules,
+    pub has_short_cut: bool,
+    pub tiers: Tiers,
+    pub bodies: Bodies,
+    pub families: Families,
+    pub rosters: Rosters,
+    pub drift: Drift,
+    pub tiles: Option<TileIndex>,
+    cells: Option<CellIndex>,
+    /// The ticks since each was last needed.
+    idle: Needs<u32>,
+    pub passers: Passers,
+    has_passers: bool,
+}
+
+impl World {
+    pub fn new(rules: Rules, has_short_cut: bool) -> Self {
+        let (bodies, families, rosters, drift, tiles, cells, idle, passers, has_passers) =
+            Default::default();
+        let tiers = Tiers::new(&rules.view.tiers);
+        Self {
+            rules,
+            has_short_cut,
+            tiers,
+            bodies,
+            families,
+            rosters,
+            drift,
+            tiles,
+            cells,
+            idle,
+            passers,
+            has_passers,
+        }
+    }
+
+    #[inline]
+    pub fn record(&mut self, record: &Record) -> Local {
+        self.families.record(&self.bodies, record);
+        let local = self.bodies.record(record);
+        self.cells.iter_mut().for_each(|cells| cells.update(&self.bodies, local));
+        self.has_passers = false;
+        local
+    }
+
+    /// Brings the indexes up to date, and makes those that are needed.
+    pub fn prepare(&mut self, views: Views, needs: Needs) {
+        let Self { rules, bodies, cells, tiles, idle, .. } = self;
+        bodies.settle(|changed| tiles.iter_mut().for_each(|tiles| tiles.note(changed)));
+        if needs.cells {
+            idle.cells = 0;
+            cells.get_or_insert_with(|| CellIndex::new(bodies));
+        }
+        if needs.tiles {
+            idle.tiles = 0;
+            let radius = views.usual_radius.unwrap_or(rules.grid.shorter_side());
+            tiles.take_if(|tiles| !tiles.suits(radius));
+            tiles.get_or_insert_with(|| TileIndex::new(&rules.grid, radius, bodies));
+        }
+        tiles.iter_mut().for_each(|tiles| tiles.catch_up(bodies));
+    }
+
+    pub fn collect_passers(&mut self, views: Views) {
+        if views.any_of_cells && self.has_short_cut && !self.has_passers {
+            self.passers.collect(&self.bodies);
+            self.has_passers = true;
+        }
+    }
+
+    /// Only after [`Self::prepare`] for the same needs.
+    pub fn scene(&self, order: TickOrder, needs: Needs) -> Scene<'_> {
+        let Self { rules, has_short_cut, tiers, bodies, families, rosters, drift, .. } = self;
+        Scene {
+            rules,
+            order,
+            has_short_cut: *has_short_cut,
+            tiers,
+            bodies,
+            families,
+            rosters,
+            drift,
+            cells: self.cells.as_ref().filter(|_| needs.cells),
+            tiles: self.tiles.as_ref().filter(|_| needs.tiles),
+            beacons: BeaconIndex::new(&rules.grid, bodies, order.views.farthest_beacon),
+            arrivals: ArrivalIndex::new(bodies, &drift.sprinters),
+        }
+    }
+
+    pub fn commit(&mut self) {
+        let Self { bodies, cells, tiles, idle, .. } = self;
+        *idle = Needs { cells: idle.cells.saturating_add(1), tiles: idle.tiles.saturating_add(1) };
+        cells.take_if(|_| idle.cells > IDLE_TICKS);
+        tiles.take_if(|_| idle.tiles > IDLE_TICKS);
+        bodies.commit();
+        tiles.iter_mut().for_each(|tiles| tiles.commit(bodies));
+        self.rosters.commit();
+        (self.has_passers, self.families.have_changed) = (false, false);
+    }
+
+    /// Only straight after a commit.
+    pub fn renumber(&mut self) -> Renumbering {
+        let Self { rules, bodies, cells, tiles, .. } = self;
+        let min_x = rules.grid.bounds().x.start;
+        let numbers = bodies.renumber(|state| {
+            let cell = tiles.as_ref().map_or(state.cell, |it| it.tiling().tile_at(state.point.at));
+            (Site { space: state.space, cell }, (state.point.at.x - min_x).to_bits())
+        });
+        cells.iter_mut().for_each(|cells| *cells = CellIndex::new(bodies));
+        if let Some(tiles) = tiles {
+            *tiles = TileIndex::new(&rules.grid, tiles.radius(), bodies);
+            tiles.catch_up(bodies);
+        }
+        numbers
+    }
+}

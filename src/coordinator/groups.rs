@@ -1,0 +1,170 @@
+//! What each group shows to its *viewers*, the members that see.
+//!
+//! A small group's members are simply put in each viewer's list, as if it followed them. A large one,
+//! or one with scouts, has a [`Roster`], so that it costs its members and not their square.
+
+use crate::{
+    band::protocol::Roster,
+    collections::{bits::Bits, buffers::Map, sorted},
+    model::GroupId,
+    partition::BandSet,
+    table::{Slot, Table, Tie, When},
+};
+use std::{collections::BTreeSet, sync::Arc};
+
+/// A group in which more than this many are seen is large.
+const MOST_LISTED: usize = 8;
+
+#[derive(Default)]
+pub(super) struct Groups {
+    pub all: Map<GroupId, Group>,
+    /// Those whose rosters may differ from the last tick's.
+    changed: BTreeSet<GroupId>,
+}
+
+/// As it was when the latest tick began.
+#[derive(Default)]
+pub(super) struct Group {
+    /// The members that are seen, and that no roster has.
+    pub listed: Vec<Slot>,
+    /// At the last tick, and now.
+    pub old: Option<Showing>,
+    pub now: Option<Showing>,
+    /// The owners of its viewers, which hold all that it shows.
+    pub holders: BandSet,
+    /// The bands that have its rosters.
+    pub told: Bits,
+}
+
+#[derive(Clone)]
+pub(super) struct Showing {
+    pub roster: Roster,
+    wakers: Wakers,
+}
+
+/// The viewers that have `wakes`.
+#[derive(Clone, Copy, PartialEq)]
+enum Wakers {
+    None,
+    Sole(Slot),
+    Many,
+}
+
+impl Wakers {
+    fn of(Table { entities, ties, .. }: &Table, group: GroupId) -> Self {
+        let mut wakers = ties[Tie::Sees]
+            .slots_of(group, When::Now)
+            .filter(|&it| entities.profile_of(it).wakes());
+        match (wakers.next(), wakers.next()) {
+            (None, _) => Self::None,
+            (Some(sole), None) => Self::Sole(sole),
+            _ => Self::Many,
+        }
+    }
+
+    /// Nobody sees itself.
+    fn wake(self, target: Slot) -> bool {
+        self != Self::None && self != Self::Sole(target)
+    }
+}
+
+/// Keeps a list's identity unless it differs, which spares everyone else the comparison.
+fn renew(list: &mut Arc<[Slot]>, slots: Vec<Slot>) -> bool {
+    let differs = **list != *slots;
+    if differs {
+        *list = slots.into();
+    }
+    differs
+}
+
+impl Groups {
+    /// Brings a group up to date, but for what its scouts see. Gives whether its viewers' ties change.
+    pub fn settle(&mut self, table: &Table, id: GroupId) -> bool {
+        let (group, ties) = (self.all.entry(id).or_default(), &table.ties);
+        let has_scouts = ties[Tie::Scouts].count_slots(id) > 0;
+        let has_roster = has_scouts || ties[Tie::Seen].count_slots(id) > MOST_LISTED;
+        let seen = ties[Tie::Seen].slots_of(id, When::Now);
+        let (members, listed): (Vec<_>, _) =
+            seen.partition(|&slot| has_roster && table.is_simple(slot));
+        let has_other_ties = listed != group.listed || has_roster != group.now.is_some();
+        let mut roster = group.now.take().map(|now| now.roster).unwrap_or_default();
+        renew(&mut roster.members, members);
+        if !has_scouts {
+            roster = Roster { members: roster.members, ..Roster::default() };
+        }
+        (group.listed, group.now) =
+            (listed, has_roster.then(|| Showing { roster, wakers: Wakers::of(table, id) }));
+        self.changed.insert(id);
+        has_other_ties
+    }
+
+    /// Takes in what a group's scouts see, which is sorted. Gives whether its roster changes.
+    pub fn lend(&mut self, table: &Table, id: GroupId, mut seen: Vec<Slot>) -> bool {
+        let Some(Showing { roster, .. }) = self.all.get_mut(&id).and_then(|it| it.now.as_mut())
+        else {
+            return false;
+        };
+        let mut members = roster.members.iter().peekable();
+        seen.retain(|slot| {
+            while members.next_if(|&member| member < slot).is_some() {}
+            members.peek() != Some(&slot)
+        });
+        let offered = seen.extract_if(.., |slot| !table.is_simple(*slot)).collect();
+        let has_changed = renew(&mut roster.lent, seen) | renew(&mut roster.offered, offered);
+        self.changed.extend(has_changed.then_some(id));
+        has_changed
+    }
+
+    /// For an empty world that is given its last tick.
+    pub fn restore(&mut self, table: &Table, id: GroupId, roster: Roster) {
+        let showing = Some(Showing { roster, wakers: Wakers::of(table, id) });
+        self.all.insert(id, Group { old: showing.clone(), now: showing, ..Group::default() });
+    }
+
+    pub fn old_roster(&self, id: GroupId) -> Option<&Roster> {
+        Some(&self.all.get(&id)?.old.as_ref()?.roster)
+    }
+
+    /// How this tick changes the wakers of targets. A roster counts as one, whatever its viewers.
+    pub fn count_wakers(&self) -> Vec<(Slot, i32)> {
+        let mut changes = Vec::new();
+        for Group { old, now, .. } in self.changed.iter().map(|id| &self.all[id]) {
+            match (old, now) {
+                (Some(old), Some(Showing { roster, wakers })) if old.wakers == *wakers => {
+                    let differences = sorted::differences(&old.roster.members, &roster.members)
+                        .chain(sorted::differences(&old.roster.lent, &roster.lent));
+                    let woken = differences.filter(|&(target, _)| wakers.wake(target));
+                    changes.extend(
+                        woken.map(|(target, is_new)| (target, if is_new { 1 } else { -1 })),
+                    );
+                }
+                _ => {
+                    for (showing, change) in [(old, -1), (now, 1)] {
+                        let woken = showing
+                            .iter()
+                            .flat_map(|it| it.roster.shown().filter(|&t| it.wakers.wake(t)));
+                        changes.extend(woken.map(|target| (target, change)));
+                    }
+                }
+            }
+        }
+        changes
+    }
+
+    /// Makes now the last tick, and forgets the groups that have ended.
+    pub fn commit(&mut self, table: &mut Table) {
+        for id in std::mem::take(&mut self.changed) {
+            let Some(group) = self.all.get_mut(&id) else { continue };
+            group.old.clone_from(&group.now);
+            if group
+                .told
+                .iter()
+                .any(|band| group.now.is_none() || !group.holders.contains(band as usize))
+            {
+                table.ties.unsent_groups.insert(id);
+            } else if Tie::ROLES.iter().all(|&role| table.ties[role].count_slots(id) == 0) {
+                self.all.remove(&id);
+            }
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Tells the bands, as a tick begins, what ties their watchers to others, and then what scouts lend.
+
+use super::{exchange::Exchange, groups::Group, router::Router, world::World};
+use crate::{
+    band::protocol::{Lent, RosterUpdate, Ties},
+    collections::{bits::Bits, buffers::Map, sorted},
+    model::GroupId,
+    table::{Slot, Tie, When},
+};
+use std::mem::take;
+
+/// Only after a flush, and with another to follow.
+pub(super) fn send_ties(world: &mut World, router: &Router, exchange: &mut Exchange) {
+    for id in take(&mut world.table.ties.unsent_groups) {
+        send_group(world, router, exchange, id);
+    }
+    for watcher in take(&mut world.table.ties.unsent_watchers).iter() {
+        if let Some(owner) = router.owner(watcher) {
+            exchange.outboxes[owner].ties.push((watcher, ties_of(world, watcher)));
+            exchange.post_if_full(owner);
+        }
+    }
+}
+
+fn send_group(world: &mut World, router: &Router, exchange: &mut Exchange, id: GroupId) {
+    let World { table, groups, .. } = world;
+    let has_other_ties = groups.settle(table, id);
+    let (group, ties) = (groups.all.entry(id).or_default(), &mut table.ties);
+    let viewers: Vec<_> = ties[Tie::Sees].slots_of(id, When::Now).collect();
+    if has_other_ties {
+        viewers.iter().for_each(|&viewer| _ = ties.unsent_watchers.insert(viewer));
+    }
+    let holders = viewers.iter().filter_map(|&viewer| router.owner(viewer)).collect();
+    let held = std::mem::replace(&mut group.holders, holders);
+    if held != holders {
+        ties[Tie::Seen]
+            .slots_of(id, When::Now)
+            .for_each(|member| table.entities.mark_unsent(member));
+    }
+
+    let mut concerned = Bits::default();
+    if group.old.is_some() || group.now.is_some() {
+        let viewers = viewers.into_iter().chain(ties[Tie::Sees].slots_of(id, When::LastTick));
+        viewers
+            .filter_map(|viewer| router.owner(viewer))
+            .for_each(|band| _ = concerned.insert(band as u32));
+    }
+    let told = std::mem::replace(&mut group.told, concerned);
+    let group = &world.groups.all[&id];
+    for band in told.iter().filter(|&band| !group.told.contains(band)) {
+        exchange.outboxes[band as usize].rosters.push((id, RosterUpdate::End));
+    }
+    for band in
+        group.told.iter().filter(|&band| !told.contains(band) || !held.contains(band as usize))
+    {
+        let old = world.groups.old_roster(id).cloned().unwrap_or_default();
+        let known = old.shown().map(|slot| world.known(slot)).collect();
+        exchange.outboxes[band as usize].rosters.push((id, RosterUpdate::Start(old, known)));
+    }
+    send_roster(id, group, exchange);
+}
+
+fn send_roster(id: GroupId, group: &Group, exchange: &mut Exchange) {
+    for band in group.told.iter() {
+        let roster = group.now.as_ref().map(|now| now.roster.clone()).unwrap_or_default();
+        exchange.outboxes[band as usize].rosters.push((id, RosterUpdate::Now(roster)));
+        exchange.post_if_full(band as usize);
+    }
+}
+
+fn ties_of(World { table, groups, .. }: &World, watcher: Slot) -> Ties {
+    let (entities, ties) = (&table.entities, &table.ties);
+    let watches = |state| entities.profile(state).is_some_and(|profile| profile.watches());
+    let old_groups =
+        ties[Tie::Sees].keys_of(watcher, When::LastTick).filter(|_| watches(entities.old(watcher)));
+    let old_rosters = old_groups.filter(|&id| groups.old_roster(id).is_some()).collect();
+    if !watches(entities.now(watcher)) {
+        return Ties { old_rosters, ..Ties::default() };
+    }
+    let sees_in: Vec<_> = ties[Tie::Sees].keys_of(watcher, When::Now).collect();
+    let followed =
+        ties[Tie::Follows].targets_of(watcher, When::Now).filter(|&it| entities.now(it).is_some());
+    let members = sees_in.iter().flat_map(|id| &groups.all[id].listed).copied();
+    Ties {
+        certain: sorted::set_of(followed.chain(members.filter(|&member| member != watcher))),
+        hidden: ties[Tie::Hides].targets_of(watcher, When::Now).collect(),
+        scouts_for: ties[Tie::Scouts].keys_of(watcher, When::Now).collect(),
+        rosters: sees_in.iter().copied().filter(|id| groups.all[id].now.is_some()).collect(),
+        old_rosters,
+        sees_in,
+    }
+}
+
+/// Between the halves of a tick: gives each group's viewers what the scouts of all bands see.
+pub(super) fn send_lent(
+    world: &mut World,
+    router: &mut Router,
+    exchange: &mut Exchange,
+    lent: Vec<Lent>,
+) {
+    let mut seen = Map::<GroupId, Vec<Slot>>::default();
+    lent.iter()
+        .flatten()
+        .for_each(|(id, slots)| seen.entry(*id).or_default().extend_from_slice(slots));
+    let World { table, groups, .. } = world;
+    router.forget_borrowers();
+    for id in sorted::set_of(table.ties[Tie::Scouts].keys()) {
+        let has_changed =
+            groups.lend(table, id, sorted::set_of(seen.remove(&id).unwrap_or_default()));
+        let group = &groups.all[&id];
+        for roster in group.now.iter().map(|now| &now.roster) {
+            for &target in roster.lent.iter().chain(&*roster.offered) {
+                router.lend(table, target, group.holders, exchange);
+            }
+        }
+        if has_changed {
+            send_roster(id, group, exchange);
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! Random worlds and commands. Each seed turns on its own mix of features, each at its own rate, so
+//! that the paths for plain worlds, for rare features and for common ones all get their turn.
+
+mod dice;
+mod mix;
+mod orders;
+mod questions;
+
+use crate::oracle::{Axis, Oracle, Order, Question, Setup};
+use dice::Dice;
+use fastrand::Rng;
+use mix::{Mix, RichMix};
+use ninegrid::{Command, Position, Tier};
+use std::{collections::BTreeMap, f32::consts::TAU};
+
+impl Setup {
+    fn random(rng: &mut Rng) -> Self {
+        let (scale, is_square) =
+            (rng.choice([1.0, 1.0, 1.0, 0.001, 0.37, 4096.0]).unwrap(), rng.bool());
+        let mut axis = || {
+            let cells = rng.choice([1, 2, 3, 5, 8, 12, 20, 40]).unwrap();
+            let side = scale * if is_square { 10.0 } else { 5.0 + 15.0 * rng.f32() };
+            let min = scale * rng.choice([0.0, 0.0, -30.0, 85.3, -100_000.0]).unwrap();
+            Axis { min, max: min + side * cells as f32, cells }
+        };
+        let (x, y) = (axis(), axis());
+        let side = x.side().min(y.side());
+        let tiers = [
+            Tier::new(side, 4),
+            Tier::new(side / 2.0, 2),
+            Tier::new(2.5 * side, rng.choice([1, 8]).unwrap()),
+        ];
+        Self {
+            x,
+            y,
+            clamp: rng.bool(),
+            cell_margin: side * rng.choice([0.0, 0.0, 0.1, 0.49]).unwrap(),
+            radius_margin: side * rng.choice([0.0, 0.0, 0.1, 0.25, 1.0]).unwrap(),
+            report_moves: rng.bool(),
+            report_watched: rng.bool(),
+            report_jumps: rng.u8(..3) == 0,
+            height_margin: side * rng.choice([0.0, 0.0, 0.25, 2.0]).unwrap(),
+            solid: rng.u8(..4) == 0,
+            tiers: tiers[..rng.choice([0, 0, 1, 3]).unwrap()].to_vec(),
+        }
+    }
+
+    /// Leaves no setting that keeps a world off the short cut.
+    pub fn simplify(&mut self) {
+        self.radius_margin = 0.0;
+        (self.report_moves, self.report_jumps, self.solid) = (false, false, false);
+    }
+
+    /// Keeps the size of a cell, but for rounding.
+    fn resize(&mut self, columns: u32, rows: u32) {
+        for (axis, cells) in [(&mut self.x, columns), (&mut self.y, rows)] {
+            (axis.max, axis.cells) = (axis.min + axis.side() * cells as f32, cells);
+        }
+        self.radius_margin = self.radius_margin.min(self.side());
+    }
+}
+
+pub struct Generator {
+    pub rng: Rng,
+    pub setup: Setup,
+    pub ids: Vec<u64>,
+    mix: Mix,
+    groups: Vec<u64>,
+    /// Where the huddle is, as shares of the world's width and depth.
+    huddle: [f32; 2],
+    /// The rules that come into the mix after `plain_batches` more batches.
+    rich: RichMix,
+    plain_batches: u32,
+    /// The way that each walker goes, in radians.
+    headings: BTreeMap<u64, f32>,
+}
+
+impl Generator {
+    pub fn new(seed: u64, most_entities: usize) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        let mut setup = Setup::random(&mut rng);
+        let (mix, rich) = (Mix::new(&mut rng), RichMix::new(&mut rng));
+        let late = rng.u32(2..16);
+        let plain_batches = rng.choice([0, 0, 0, late, u32::MAX]).unwrap();
+        if rng.u8(..8) < if plain_batches > 0 { 6 } else { 1 } {
+            setup.simplify();
+        }
+        let mut ids = vec![0, u64::MAX];
+        ids.extend(
+            (0..rng.usize(1..most_entities))
+                .map(|n| if rng.bool() { n as u64 + 1 } else { rng.u64(..) }),
+        );
+        let groups = [0, u64::MAX].into_iter().chain(1..);
+        let groups = groups.take(rng.choice([1, 2, 2, 3, 2 + ids.len() / 4]).unwrap()).collect();
+        let (huddle, headings) = ([rng.f32(), rng.f32()], BTreeMap::new());
+        Self { rng, setup, ids, mix, groups, huddle, rich, plain_batches, headings }
+    }
+
+    /// A few hundred entities in a few cells, mostly alike and mostly walking.
+    pub fn dense(seed: u64) -> Self {
+        let mut dense = Self::new(seed, 2);
+        let Self { rng, setup, mix, ids, .. } = &mut dense;
+        let (columns, rows) = rng.choice([(2, 2), (4, 5), (20, 3), (40, 1)]).unwrap();
+        setup.resize(columns, rows);
+        (mix.radius, mix.huddle) = (rng.choice([0.0, 0.5, 1.0, 1.0]).unwrap(), 0.0);
+        for rate in [&mut mix.limit, &mut mix.follow, &mut mix.beacon, &mut mix.far_view] {
+            *rate /= 20.0;
+        }
+        ids.extend(10..rng.u64(200..500));
+        dense
+    }
+
+    /// Many cells, and watchers and beacons that reach far over them.
+    pub fn vast(seed: u64) -> Self {
+        let mut vast = Self::new(seed, 80);
+        let Self { rng, setup, mix, .. } = &mut vast;
+        let [columns, rows] = [(); 2].map(|()| rng.choice([50, 70, 130]).unwrap());
+        setup.resize(columns, rows);
+        (mix.far_view, mix.huddle) = (rng.choice([0.1, 0.3, 0.5, 1.0]).unwrap(), 0.0);
+        mix.limit /= 4.0;
+        vast
+    }
+
+    /// A world small enough that those who [`walk`](Self::walk) keep meeting.
+    pub fn for_walks(seed: u64) -> Self {
+        let mut walks = Self::new(seed, 60);
+        let Self { rng, setup, mix, plain_batches, .. } = &mut walks;
+        let (columns, rows) = rng.choice([(2, 2), (4, 4), (3, 8), (7, 7), (12, 1)]).unwrap();
+        setup.resize(columns, rows);
+        mix.radius = rng.choice([0.0, 0.5, 1.0, 1.0]).unwrap();
+        *plain_batches = plain_batches.saturating_mul(3);
+        walks
+    }
+
+    /// Most watchers have budgets from the start, and moves are reported.
+    pub fn with_budgets(seed: u64) -> Self {
+        let mut tight = Self::for_walks(seed);
+        (tight.rich.enter_budget, tight.rich.move_budget) = (0.7, 0.7);
+        (tight.plain_batches, tight.setup.report_moves) = (0, true);
+        tight
+    }
+
+    fn dice(&mut self) -> Dice<'_> {
+        let Self { rng, setup, ids, mix, groups, huddle, .. } = self;
+        Dice { rng, setup, ids, mix, groups, huddle: *huddle }
+    }
+
+    fn begin_batch(&mut self) {
+        match self.plain_batches.checked_sub(1) {
+            Some(fewer) => self.plain_batches = fewer,
+            None => self.mix.rich = self.rich.clone(),
+        }
+    }
+
+    pub fn id(&mut self) -> u64 {
+        self.dice().id()
+    }
+
+    pub fn question(&mut self) -> Question {
+        questions::question(&mut self.dice())
+    }
+
+    /// A batch, which `oracle` then knows of.
+    pub fn orders(&mut self, oracle: &mut Oracle) -> Vec<Order> {
+        self.begin_batch();
+        let mut writer = orders::Writer::new(self.dice(), &mut oracle.world);
+        writer.turn();
+        writer.finish()
+    }
+
+    /// A batch in which those present take a small step, each much as it did before. It seldom has
+    /// anything else.
+    pub fn walk(&mut self, oracle: &mut Oracle) -> Vec<Order> {
+        self.begin_batch();
+        let mut steps = Vec::new();
+        for entity in self.ids.iter().filter_map(|id| oracle.world.entities.get(id)) {
+            // The same ones stand every time.
+            if Rng::with_seed(entity.id).f32() < self.mix.idle {
+                continue;
+            }
+            let (rng, length) = (&mut self.rng, self.setup.side());
+            let heading = self.headings.entry(entity.id).or_insert_with(|| TAU * rng.f32());
+            let length = length * (0.02 + 0.08 * rng.f32());
+            let (sine, cosine) = heading.sin_cos();
+            let ahead = Position::new(entity.at.x + length * cosine, entity.at.y + length * sine);
+            let to = self.setup.clamped(ahead);
+            let place = match self.mix.rich.z > 0.1 {
+                true => [to.x, to.y, entity.z + length * (3.0 * *heading).sin()].into(),
+                false => to.into(),
+            };
+            steps.push(Order::Plain(Command::Move { id: entity.id, place }));
+            if to != ahead || rng.u8(..40) == 0 {
+                *heading = TAU * rng.f32();
+            }
+        }
+        let mut writer = orders::Writer::new(self.dice(), &mut oracle.world);
+        steps.into_iter().for_each(|step| writer.write(step));
+        writer.now_and_then();
+        writer.finish()
+    }
+}

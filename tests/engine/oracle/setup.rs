@@ -1,0 +1,119 @@
+//! A world's settings, and its geometry.
+
+use ninegrid::{Distance, Gid, Place, Position, Reason, Tier};
+
+#[derive(Clone, Debug)]
+pub struct Axis {
+    pub min: f32,
+    pub max: f32,
+    pub cells: u32,
+}
+
+impl Axis {
+    pub fn edge(&self, k: u32) -> f32 {
+        let (min, max) = (f64::from(self.min), f64::from(self.max));
+        (min + f64::from(k) * (max - min) / f64::from(self.cells)) as f32
+    }
+
+    pub fn side(&self) -> f32 {
+        ((f64::from(self.max) - f64::from(self.min)) / f64::from(self.cells)) as f32
+    }
+
+    fn index(&self, v: f32) -> u32 {
+        (0..self.cells).find(|&k| self.edge(k) <= v && v < self.edge(k + 1)).unwrap()
+    }
+
+    fn keeps(&self, k: u32, v: f32, margin: f32) -> bool {
+        self.edge(k) - margin <= v && v < self.edge(k + 1) + margin
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Setup {
+    pub x: Axis,
+    pub y: Axis,
+    pub clamp: bool,
+    pub cell_margin: f32,
+    pub radius_margin: f32,
+    pub report_moves: bool,
+    pub report_watched: bool,
+    pub report_jumps: bool,
+    pub height_margin: f32,
+    pub solid: bool,
+    pub tiers: Vec<Tier>,
+}
+
+impl Setup {
+    pub fn side(&self) -> f32 {
+        self.x.side().min(self.y.side())
+    }
+
+    pub fn config(&self) -> ninegrid::Config {
+        use ninegrid::OutOfBounds::{Clamp, Reject};
+        let (x, y) = (&self.x, &self.y);
+        ninegrid::Config::new(
+            ninegrid::Grid::new(x.min..x.max, x.cells, y.min..y.max, y.cells).unwrap(),
+        )
+        .with_out_of_bounds(if self.clamp { Clamp } else { Reject })
+        .with_cell_margin(self.cell_margin)
+        .with_radius_margin(self.radius_margin)
+        .with_report_moves(self.report_moves)
+        .with_report_watched(self.report_watched)
+        .with_report_jumps(self.report_jumps)
+        .with_height_margin(self.height_margin)
+        .with_distance(if self.solid { Distance::Solid } else { Distance::Flat })
+        .with_tiers(self.tiers.clone())
+    }
+
+    pub fn clamped(&self, at: Position) -> Position {
+        let inside = |axis: &Axis, v: f32| v.clamp(axis.min, axis.max.next_down());
+        Position::new(inside(&self.x, at.x), inside(&self.y, at.y))
+    }
+
+    /// Says nothing of the place's height.
+    pub(super) fn locate(&self, place: Place) -> Result<Position, Reason> {
+        let Self { x, y, .. } = self;
+        match place {
+            Place::Position(at) | Place::PositionWithZ(at, _) => match self.clamped(at) {
+                _ if !(at.x.is_finite() && at.y.is_finite()) => Err(Reason::NotFinite),
+                inside if self.clamp || inside == at => Ok(inside),
+                _ => Err(Reason::OutOfBounds),
+            },
+            Place::Cell(Gid(gid)) | Place::CellWithZ(Gid(gid), _) if gid < x.cells * y.cells => {
+                let centre = |axis: &Axis, k| {
+                    ((f64::from(axis.edge(k)) + f64::from(axis.edge(k + 1))) / 2.0) as f32
+                };
+                Ok(Position::new(centre(x, gid % x.cells), centre(y, gid / x.cells)))
+            }
+            _ => Err(Reason::UnknownCell),
+        }
+    }
+
+    pub(super) fn cell_at(&self, at: Position) -> Cell {
+        [self.x.index(at.x), self.y.index(at.y)]
+    }
+
+    pub(super) fn keeps(&self, cell: Cell, at: Position) -> bool {
+        let Self { x, y, cell_margin, .. } = self;
+        x.keeps(cell[0], at.x, *cell_margin) && y.keeps(cell[1], at.y, *cell_margin)
+    }
+
+    pub(super) fn distance_squared(&self, (a, a_z): Point, (b, b_z): Point) -> f32 {
+        let (dx, dy, dz) = (a.x - b.x, a.y - b.y, a_z - b_z);
+        if self.solid { (dx * dx + dy * dy) + dz * dz } else { dx * dx + dy * dy }
+    }
+}
+
+/// A position and its height.
+pub type Point = (Position, f32);
+
+/// A column and a row.
+pub type Cell = [u32; 2];
+
+pub fn steps(a: Cell, b: Cell) -> u32 {
+    a[0].abs_diff(b[0]).max(a[1].abs_diff(b[1]))
+}
+
+pub fn is_distance(value: f32) -> bool {
+    value >= 0.0 && value.is_finite()
+}
