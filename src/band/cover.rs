@@ -58,7 +58,7 @@ pub(super) struct Bar {
 #[derive(Clone, Copy)]
 pub(super) struct Cover {
     odometer: f64,
-    from: Position,
+    pub from: Position,
     /// All of this priority within `reach`, and all of a higher one within `wide_reach`.
     pub priority: u8,
     pub reach: f32,

@@ -41,7 +41,9 @@ impl Surroundings {
         for &watcher in watchers {
             extent = extent.including(bodies[watcher].point.at);
             covers = covers.min(bodies.profile_of(watcher).covers);
-            if let Some(List { cover, .. }) = lists.get(watcher) {
+            if let Some(List { cover, .. }) = lists.get(watcher).filter(|it| it.cover.reach >= 0.0)
+            {
+                extent = extent.including(cover.from);
                 reach = reach.max(cover.reach).max(cover.wide_reach);
             }
         }
@@ -104,7 +106,7 @@ pub(super) fn arrivals(
     for &target in &around.arrivals {
         let body = &watcher.scene.bodies[target];
         let reach = list.cover.reach_for(flag::priority(body.flags));
-        if reach >= 0.0 && body.point.at.is_within(reach, watcher.eye.point.at) {
+        if reach >= 0.0 && body.point.at.is_within(reach, list.cover.from) {
             test::stranger(watcher, target, list, found);
         }
     }

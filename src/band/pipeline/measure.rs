@@ -19,9 +19,8 @@ pub(super) fn measure<S: Simd>(
 ) -> bool {
     let (eye, tiers, bodies) = (watcher.eye, watcher.scene.tiers, watcher.scene.bodies.all());
     let (outer, heeds_heights) = (eye.bound(eye.profile.radius, true), eye.heeds_heights());
-    let (zero, endless) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, f32::INFINITY));
-    let (mut farthest, mut nearest, mut any_flags) = (zero, endless, u32x8::splat(simd, 0));
-    let (mut any_doubtful, mut due) = (0, 0);
+    let (mut farthest, mut nearest) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, f32::INFINITY));
+    let (mut any_flags, mut any_doubtful, mut due) = (u32x8::splat(simd, 0), 0, 0);
 
     // The last block is filled up with repeats, which change no extreme.
     let (full, rest) = list.entries.as_chunks::<LANES>();
@@ -56,8 +55,9 @@ pub(super) fn measure<S: Simd>(
         }
         let doubtful =
             (is_in_view & is_beyond) | is_borrowed | !(flags & watcher.doubts).simd_eq(0);
-        farthest = farthest.max(is_in_view.select(distances, zero));
-        nearest = nearest.min(may_enter.select(distances, endless));
+        // An absent target's distance is NaN, which `max` and `min` would let wipe out a lane.
+        farthest = (is_in_view & distances.simd_gt(farthest)).select(distances, farthest);
+        nearest = (may_enter & distances.simd_lt(nearest)).select(distances, nearest);
         any_flags |= flags;
 
         (measures.distances, measures.flags) = (distances.to_array(), flags.to_array());
