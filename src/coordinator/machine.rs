@@ -85,7 +85,7 @@ impl Coordinator {
         let mut coordinator = Self {
             world: World::new(config.rules.clone(), 0, false),
             round: Round::Other,
-            router: Router::new(Layout::new(rows, bands, config.engine.balance)),
+            router: Router::new(Layout::new(rows, bands, config.engine.balance), false),
             exchange: Exchange::new(bands),
             balancer: Balancer::new(bands),
             backlog: Backlog::default(),
@@ -106,11 +106,12 @@ impl Coordinator {
             self.config.engine.max_entities,
             image.has_short_cut,
         );
-        self.router = Router::new(self.router.layout.clone());
+        self.router = Router::new(self.router.layout.clone(), self.router.sends_steps);
         self.balancer = Balancer::new(self.bands.len());
         image.fill(&mut self.world, &mut self.router, |it| {
             self.balancer.advise(0, &it.layout, &it.census)
         });
+        self.router.sends_steps |= self.world.table.entities.profiles.need_steps;
         self.reload(0..self.bands.len());
     }
 
@@ -177,6 +178,13 @@ impl Coordinator {
         bands.zip(questions).for_each(|(band, question)| self.exchange.ask(band, question));
     }
 
+    /// From now on, the bands know every position.
+    pub(super) fn send_steps(&mut self) {
+        if !mem::replace(&mut self.router.sends_steps, true) {
+            self.fill(&Image::of(&self.world));
+        }
+    }
+
     /// Posts all that the bands have yet to hear, and then their questions.
     pub(super) fn ask(&mut self, mut question: impl FnMut(usize) -> Option<Question>) {
         self.router.flush(&mut self.world, &mut self.exchange);
@@ -221,6 +229,8 @@ impl Coordinator {
             let mut image = Image { has_short_cut: false, ..Image::of(&self.world) };
             image.add_evident_pairs(&self.config.rules);
             self.fill(&image);
+        } else if table.entities.profiles.need_steps && !self.router.sends_steps {
+            self.send_steps();
         } else if self.unflushed + 16 * table.entities.unsent().len()
             >= CHUNK_WEIGHT * self.bands.len()
         {

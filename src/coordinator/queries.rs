@@ -23,6 +23,9 @@ use std::{mem, sync::Arc};
 impl Coordinator {
     /// Asks the bands that own the queries' rows.
     pub fn begin_queries(&mut self, queries: &[Query]) -> Plan {
+        if !self.router.sends_steps && queries.iter().any(Query::needs_positions) {
+            self.send_steps();
+        }
         let (plan, mut searches) = Planner::plan(&self.world, &self.router, queries);
         let (max_ids, views) =
             (self.config.engine.max_events_per_tick, self.world.table.entities.profiles.views());

@@ -30,6 +30,9 @@ struct Route {
 pub(super) struct Router {
     pub layout: Layout,
     pub census: Census,
+    /// Plain views of cells have no use for steps within a cell. So those end in the table, and the
+    /// bands' positions go stale, until a rule or a query first needs them.
+    pub sends_steps: bool,
     /// By slot.
     routes: Vec<Route>,
     /// By slot: the bands to which scouts have lent it.
@@ -42,11 +45,12 @@ pub(super) struct Router {
 }
 
 impl Router {
-    pub fn new(layout: Layout) -> Self {
+    pub fn new(layout: Layout, sends_steps: bool) -> Self {
         let (routes, borrowers, lent, families, handed_over) = Default::default();
         Self {
             census: Census::new(&layout),
             layout,
+            sends_steps,
             routes,
             borrowers,
             lent,
@@ -71,7 +75,8 @@ impl Router {
             let slot = world.table.entities.unsent()[index];
             let (before, route) = (self.routes[slot as usize], self.route(world, slot));
             self.routes[slot as usize] = route;
-            world.table.entities.set_listeners(slot, route.holders.0);
+            let listeners = if self.sends_steps { route.holders.0 } else { 0 };
+            world.table.entities.set_listeners(slot, listeners);
             let owners = [before.owner, route.owner, self.old_owner(&world.table, slot)];
             let told = owners.into_iter().flatten().map(usize::from).collect::<BandSet>();
             for band in (told | before.holders | route.holders).iter(self.layout.bands()) {

@@ -86,6 +86,13 @@ impl Refinement {
 }
 
 impl Query {
+    /// Whether a band must know more of its entities' places than their cells.
+    #[inline]
+    pub(crate) fn needs_positions(&self) -> bool {
+        use Question::{Cell, NineGrid, VisibleTo};
+        self.has_positions || !matches!(self.question, Cell(_) | NineGrid(_) | VisibleTo(_))
+    }
+
     /// The entities in one cell.
     #[inline]
     pub fn cell(place: impl Into<Place>) -> Self {

@@ -131,6 +131,13 @@ impl Properties {
             && self.beacons
             && !self.silent
     }
+
+    /// In a world with the short cut: whether they make any sight depend on more than cells.
+    pub(crate) fn heed_distance(&self) -> bool {
+        matches!(self.view, View::Radius(_))
+            || matches!(self.beacon, Some(Beacon::Within(_)))
+            || self.limit.is_some()
+    }
 }
 
 impl Beacon {

@@ -85,7 +85,8 @@ fn check_ties(
     for (tie, pairs) in Tie::ALL.into_iter().zip(ties) {
         let is_possible = |&(place, key): &Pair<u64>| {
             placed(image, place, when).is_some()
-                && (!tie.has_target() || key != place.into() && placed(image, key, when).is_some())
+                && (!tie.has_target()
+                    || key != u64::from(place) && placed(image, key, when).is_some())
         };
         require(rises(pairs) && pairs.iter().all(is_possible), "a pair of entities is impossible")?;
     }

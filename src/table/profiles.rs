@@ -33,6 +33,8 @@ pub(crate) struct Profiles {
     pub has_short_cut: bool,
     /// Whether any has ever been defined that doesn't suit the short cut.
     pub need_lists: bool,
+    /// Whether a step within a cell could ever have been anybody's event.
+    pub need_steps: bool,
     list: Vec<Profile>,
     /// In step with `list`: the entities that have it now, plus those that had it at the last tick.
     uses: Vec<u32>,
@@ -51,7 +53,7 @@ pub(crate) struct Profiles {
 
 impl Profiles {
     pub fn new(has_short_cut: bool) -> Self {
-        Self { has_short_cut, ..Self::default() }
+        Self { has_short_cut, need_steps: !has_short_cut, ..Self::default() }
     }
 
     /// The id for `properties`, with one more use.
@@ -93,6 +95,7 @@ impl Profiles {
         buffers::entry(&mut self.uses, id as usize, 0);
         self.tally(id, 1);
         self.need_lists |= !properties.suit_the_short_cut();
+        self.need_steps |= properties.heed_distance();
         self.ids.insert(key(properties), id);
         self.unsent.push(id);
         id

@@ -73,6 +73,8 @@ pub struct Generator {
     plain_batches: u32,
     /// The way that each walker goes, in radians.
     headings: BTreeMap<u64, f32>,
+    /// The chance that a walker sprints, and that one logs out or in, in each tick of a walk.
+    unrest: f32,
 }
 
 impl Generator {
@@ -93,7 +95,7 @@ impl Generator {
         let groups = [0, u64::MAX].into_iter().chain(1..);
         let groups = groups.take(rng.choice([1, 2, 2, 3, 2 + ids.len() / 4]).unwrap()).collect();
         let (huddle, headings) = ([rng.f32(), rng.f32()], BTreeMap::new());
-        Self { rng, setup, ids, mix, groups, huddle, rich, plain_batches, headings }
+        Self { rng, setup, ids, mix, groups, huddle, rich, plain_batches, headings, unrest: 0.0 }
     }
 
     /// A few hundred entities in a few cells, mostly alike and mostly walking.
@@ -129,6 +131,17 @@ impl Generator {
         setup.resize(columns, rows);
         mix.radius = rng.choice([0.0, 0.5, 1.0, 1.0]).unwrap();
         *plain_batches = plain_batches.saturating_mul(3);
+        walks
+    }
+
+    /// Long lists, from which a few vanish and into which a few run in every tick.
+    pub fn for_restless_walks(seed: u64) -> Self {
+        let mut walks = Self::for_walks(seed);
+        let Self { rng, setup, mix, ids, unrest, .. } = &mut walks;
+        setup.resize(4, 4);
+        (mix.radius, mix.huddle, mix.space, mix.no_view) = (1.0, 0.0, 0.0, 0.6);
+        *unrest = rng.choice([0.01, 0.03]).unwrap();
+        ids.extend(100..200);
         walks
     }
 
@@ -180,7 +193,8 @@ impl Generator {
             }
             let (rng, length) = (&mut self.rng, self.setup.side());
             let heading = self.headings.entry(entity.id).or_insert_with(|| TAU * rng.f32());
-            let length = length * (0.02 + 0.08 * rng.f32());
+            let pace = if rng.f32() < self.unrest { 10.0 } else { 1.0 };
+            let length = pace * length * (0.02 + 0.08 * rng.f32());
             let (sine, cosine) = heading.sin_cos();
             let ahead = Position::new(entity.at.x + length * cosine, entity.at.y + length * sine);
             let to = self.setup.clamped(ahead);
@@ -193,8 +207,10 @@ impl Generator {
                 *heading = TAU * rng.f32();
             }
         }
+        let unrest = self.unrest;
         let mut writer = orders::Writer::new(self.dice(), &mut oracle.world);
         steps.into_iter().for_each(|step| writer.write(step));
+        writer.turn_over(unrest);
         writer.now_and_then();
         writer.finish()
     }

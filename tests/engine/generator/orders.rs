@@ -52,6 +52,18 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Each logs out, or in, with this chance.
+    pub fn turn_over(&mut self, chance: f32) {
+        for &id in self.dice.ids {
+            if self.dice.chance(chance) {
+                match self.world.entities.contains_key(&id) {
+                    true => self.write(Order::Plain(Command::Remove { id, place: None })),
+                    false => self.write_for(id),
+                }
+            }
+        }
+    }
+
     /// Many join a group or leave it at once, which takes it past the size at which the engine
     /// keeps it in another way.
     fn muster(&mut self) {

@@ -88,6 +88,11 @@ fn long_walks() {
     for_seeds(150, |seed| simulate(Story::walk(Generator::for_walks(seed), 100)));
 }
 
+#[test]
+fn restless_walks() {
+    for_seeds(30, |seed| simulate(Story::walk(Generator::for_restless_walks(seed), 80)));
+}
+
 /// Views and queries over thousands of cells.
 #[test]
 fn vast_worlds() {
