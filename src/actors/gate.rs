@@ -2,7 +2,7 @@
 //! has ended.
 
 use super::{call::Call, local::Local};
-use crate::{Error, telemetry::Metrics};
+use crate::{model::error::Error, telemetry::Metrics};
 use ractor::ActorRef;
 use std::{
     sync::{

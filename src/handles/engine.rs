@@ -54,7 +54,8 @@ pub struct Engine {
 impl Engine {
     /// Starts an engine with an empty world.
     pub async fn start(config: Config) -> Result<Self, Error> {
-        Ok(Self { running: Running::start(config, Image::default()).await? })
+        let image = Image::empty(&config.rules);
+        Ok(Self { running: Running::start(config, image).await? })
     }
 
     /// Starts an engine that gives the same events as the one that `snapshot` was taken of would.

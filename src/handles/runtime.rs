@@ -1,9 +1,10 @@
 //! The threads of one engine.
 
 use crate::{
-    Config, Error, Grid,
     actors::{self, Gate, Hosts},
     coordinator::image::Image,
+    geometry::Grid,
+    model::{config::Config, error::Error},
     telemetry::Metrics,
 };
 use std::{

@@ -1,7 +1,10 @@
 //! Ticks for those who don't run them.
 
 use super::wait::{wait, wait_until};
-use crate::{Error, Tick, actors::Gate};
+use crate::{
+    actors::Gate,
+    model::{error::Error, tick::Tick},
+};
 use std::{
     fmt,
     sync::Arc,

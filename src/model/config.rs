@@ -1,7 +1,6 @@
 //! An engine's settings.
 
 use super::{
-    config_file::ConfigFile,
     error::ConfigError,
     limits::{MAX_BANDS, MAX_BATCH_LEN, MAX_ENTITIES, MAX_EVENTS_PER_TICK},
     rules::{OutOfBounds, Rules, Tier, ViewRules},
@@ -29,8 +28,7 @@ pub(crate) const MAX_NAME_BYTES: usize = 128;
 /// assert_eq!(from_code, from_text);
 /// # Ok::<(), ninegrid::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "ConfigFile", into = "ConfigFile")]
+#[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Config {
     pub(crate) rules: Rules,

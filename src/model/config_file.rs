@@ -19,7 +19,7 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct ConfigFile {
+struct ConfigFile {
     world: World,
     #[serde(default)]
     view: ViewRules,
@@ -89,6 +89,18 @@ fn describe(mut error: toml::de::Error, text: &str) -> ConfigError {
 fn at_line(text: &str, offset: usize, problem: &str) -> ConfigError {
     let line = text.get(..offset).unwrap_or_default().split('\n').count();
     ConfigError(format!("TOML parse error at line {line}: {problem}"))
+}
+
+impl Serialize for Config {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        ConfigFile::from(self.clone()).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Config {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        ConfigFile::deserialize(deserializer)?.try_into().map_err(serde::de::Error::custom)
+    }
 }
 
 impl TryFrom<ConfigFile> for Config {

@@ -6,7 +6,7 @@ use super::{
     tenant::{self, Workload},
     wire::{Body, Offer},
 };
-use crate::{Nats, model::config::MAX_NAME_BYTES};
+use crate::model::{config::MAX_NAME_BYTES, nats::Nats};
 use metrics::{counter, describe_counter, describe_gauge, gauge};
 use std::{fmt, io, num::NonZero, sync::mpsc, thread};
 use tokio::runtime::{Builder, Handle};

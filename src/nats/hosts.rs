@@ -1,6 +1,7 @@
 //! Where a coordinator's bands run.
 
 use super::{
+    ending::Ending,
     line::{Orders, Outlet},
     network_thread::{NetworkThread, Stop},
     node::{Event, Node, Role, Traffic},
@@ -8,11 +9,11 @@ use super::{
     roster::{Roster, Share},
     soundness::Examiner,
     tenant::Opening,
-    wire::{self, Ending, NodeId, Offer, Refusal},
+    wire::{self, NodeId, Offer, Refusal},
 };
 use crate::{
-    Config, Error, Nats,
     actors::{Hosts, Starting},
+    model::{config::Config, error::Error, nats::Nats},
 };
 use metrics::Counter;
 use ractor::{Actor, ActorCell};

@@ -1,8 +1,9 @@
 //! How the threads that work talk to the one that has the network.
 
 use super::{
+    ending::Ending,
     pipe::MAX_WAITING_MESSAGES,
-    wire::{Ending, Life, NodeId},
+    wire::{Life, NodeId},
 };
 use bytes::Bytes;
 use std::sync::{Arc, OnceLock};

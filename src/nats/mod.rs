@@ -8,6 +8,7 @@
 //!   [`tenant`] feeds the same band actor that would have run in the coordinator's process.
 
 mod connection;
+mod ending;
 mod host;
 mod hosts;
 mod line;

@@ -2,9 +2,10 @@
 
 use super::{
     connection::{connect, server_error},
+    ending::Ending,
     line::{Line, LineEnd, Order, Orders},
     pipe::{MAX_PIPES, Pipe, Segment},
-    wire::{self, Body, Ending, Life, NodeId, Offer, ROLL_CALL_SUBJECT, Refusal},
+    wire::{self, Body, Life, NodeId, Offer, ROLL_CALL_SUBJECT, Refusal},
 };
 use crate::model::{
     nats::{DEADLINES_MS, Nats},

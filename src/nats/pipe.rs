@@ -4,7 +4,7 @@
 //! The bytes of each direction are numbered from 0. A sender keeps them until the other end says
 //! that it has them, and a receiver takes each number only once.
 
-use super::wire::Ending;
+use super::ending::Ending;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use std::{

@@ -2,10 +2,11 @@
 //! by dropping their replies.
 
 use super::{
+    ending::Ending,
     line::{Line, Outlet},
     soundness::{Examiner, Expectation},
     tenant::Response,
-    wire::{self, Ending},
+    wire,
 };
 use crate::{
     actors::{BandCall, BandRef, BandReply, Local, announce},

@@ -2,8 +2,9 @@
 //! both. The shape comes from the types' `Deserialize`, so it misses no field or variant.
 
 use super::{
+    ending::Ending,
     tenant::{Opening, Response},
-    wire::{Body, Ending, Envelope, VERSION},
+    wire::{Body, Envelope, VERSION},
 };
 use crate::{
     Distance, OutOfBounds, View,

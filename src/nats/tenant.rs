@@ -1,9 +1,6 @@
 //! One life of a band on a host. Its first message is an [`Opening`], and each later one a request.
 
-use super::{
-    line::Line,
-    wire::{self, Ending},
-};
+use super::{ending::Ending, line::Line, wire};
 use crate::{
     actors::{BandActor, BandCall, BandRef, BandReply, Local},
     band::protocol::{self, Outcome, Request, Task},

@@ -10,7 +10,7 @@
 //!
 //! All up to the body must stay as it is for good: it is how two versions find that they differ.
 
-use super::pipe::Segment;
+use super::{ending::Ending, pipe::Segment};
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use std::{
@@ -100,29 +100,6 @@ pub(super) struct Offer {
     pub cores: u32,
     /// How many bands it runs, for all worlds.
     pub bands: u32,
-}
-
-/// Why a life is over.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-pub(super) enum Ending {
-    #[error("the band is no longer needed")]
-    Freed,
-    #[error("the band panicked")]
-    Panicked,
-    #[error("the other end shut down")]
-    ShutDown,
-    #[error("one end was silent past the deadline")]
-    Silent,
-    #[error("no data got through before the deadline")]
-    Stalled,
-    #[error("the host runs as many bands as it may")]
-    Full,
-    #[error("a message was too large, or too many were waiting")]
-    Overrun,
-    #[error("a message could not be decoded")]
-    Undecodable,
-    #[error("a message made no sense")]
-    Nonsense,
 }
 
 /// Why a NATS message was not read.

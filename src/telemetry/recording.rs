@@ -1,5 +1,6 @@
 //! One engine's metric handles, looked up once and fed once per batch.
 
+use super::histograms::{QUERY_DURATION, TICK_DURATION};
 use crate::{
     coordinator::{Committed, Coordinator},
     geometry::Rows,
@@ -20,9 +21,6 @@ use std::{
     sync::{Mutex, PoisonError},
     time::Duration,
 };
-
-pub(super) const TICK_DURATION: &str = "ninegrid_tick_duration_seconds";
-pub(super) const QUERY_DURATION: &str = "ninegrid_query_duration_seconds";
 
 pub(crate) struct Metrics {
     pub commands: [Counter; CommandKind::NAMES.len()],

@@ -1,6 +1,6 @@
 //! A ready-made Prometheus endpoint.
 
-use super::{DURATION_BUCKETS, HISTOGRAMS};
+use super::histograms::{DURATION_BUCKETS, HISTOGRAMS};
 use crate::sigpipe;
 use metrics_exporter_prometheus::{ExporterFuture, Matcher, PrometheusBuilder};
 use std::{error::Error, io, net::SocketAddr, sync::mpsc, thread};

@@ -56,7 +56,7 @@ fn arena_with_band_panics_and_queries() {
 }
 
 #[test]
-fn arena_inline() {
+fn arena_inline_with_queries() {
     let result = check("arena", "--inline --clients 2 --query-rate 1000");
     assert_eq!(result["bands"].as_array().unwrap().len(), 1);
 }
