@@ -35,9 +35,11 @@ pub(super) mod flag {
     pub const KIN: u32 = CHANGED << 4;
     pub(super) const NEWS: u32 = CHANGED | CROSSED | JUMPED;
 
+    pub const PRIORITY_SHIFT: u32 = 24;
+
     #[inline(always)]
     pub fn priority(flags: u32) -> u8 {
-        (flags >> 24) as u8
+        (flags >> PRIORITY_SHIFT) as u8
     }
 }
 
@@ -300,7 +302,7 @@ impl Bodies {
             (flag::RANGED, is_ranged),
             (flag::KIN, kin.parent.is_some() || kin.has_children),
         ];
-        let priority = u32::from(properties.map_or(0, |it| it.priority)) << 24;
+        let priority = u32::from(properties.map_or(0, |it| it.priority)) << flag::PRIORITY_SHIFT;
         let flags =
             flags.iter().fold(priority, |all, &(flag, is_set)| all | (flag * u32::from(is_set)));
 

@@ -30,8 +30,12 @@ pub(super) fn cancel(set: &mut Bits, Draft { left, entered, .. }: &mut Draft) {
 /// Parents enter first, and leave last.
 #[inline(always)]
 pub(super) fn order_families(bodies: &Bodies, Draft { left, entered, .. }: &mut Draft) {
-    left.sort_by_key(|&target| Reverse(bodies.detail(target).kin.old_depth));
-    entered.sort_by_key(|&target| bodies.detail(target).kin.depth);
+    if left.len() > 1 {
+        left.sort_unstable_by_key(|&target| Reverse(bodies.detail(target).kin.old_depth));
+    }
+    if entered.len() > 1 {
+        entered.sort_unstable_by_key(|&target| bodies.detail(target).kin.depth);
+    }
 }
 
 /// Writes a change that is true for each of `watchers`.

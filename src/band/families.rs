@@ -48,6 +48,18 @@ impl Families {
         }
     }
 
+    /// Replaces some entities with all the members of their families.
+    pub fn widen(&self, bodies: &Bodies, members: &mut Vec<Local>) {
+        members.iter_mut().for_each(|member| *member = root_of(bodies, *member));
+        members.sort_unstable();
+        members.dedup();
+        let mut done = 0;
+        while let Some(&parent) = members.get(done) {
+            members.extend(self.children_of(bodies, parent));
+            done += 1;
+        }
+    }
+
     pub fn children_of(&self, bodies: &Bodies, parent: Local) -> impl Iterator<Item = Local> {
         let children = self.children.get(&bodies[parent].slot).into_iter().flatten();
         children.filter_map(|&child| bodies.find_present(child))
@@ -64,4 +76,9 @@ pub(super) fn parent_of(bodies: &Bodies, child: Local) -> Option<Local> {
 #[inline(always)]
 pub(super) fn lineage(bodies: &Bodies, local: Local) -> impl Iterator<Item = Local> {
     iter::successors(Some(local), |&child| parent_of(bodies, child))
+}
+
+#[inline]
+pub(super) fn root_of(bodies: &Bodies, local: Local) -> Local {
+    lineage(bodies, local).last().unwrap_or(local)
 }

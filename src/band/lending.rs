@@ -5,11 +5,7 @@ use super::{
     renumbering::Local,
     scene::Scene,
 };
-use crate::{
-    collections::{bits::Bits, buffers::keep_if},
-    model::GroupId,
-    table::Slot,
-};
+use crate::{collections::bits::Bits, model::GroupId, table::Slot};
 use std::collections::BTreeMap;
 
 #[derive(Default)]
@@ -41,9 +37,7 @@ impl Lending {
         self.rosters_seen.clear();
         self.seen.retain(|_, seen| !seen.is_empty());
         let sets = self.seen.iter_mut().map(|(&group, seen)| {
-            keep_if(seen, |slot| self.set.insert(slot));
-            seen.iter().for_each(|&slot| _ = self.set.remove(slot));
-            seen.sort_unstable();
+            self.set.sort_and_dedup(seen);
             (group, seen.drain(..).collect())
         });
         sets.collect()

@@ -5,7 +5,12 @@ use super::{
     protocol::{Debts, Ties},
     renumbering::{Local, Renumbering},
 };
-use crate::collections::{bits::Bits, buffers, prefetch::prefetch_lines};
+use crate::{
+    collections::{bits::Bits, buffers, prefetch::prefetch_lines},
+    sight::kernel::LANES,
+};
+use fearless_simd::{mask32x8, prelude::*, u32x8};
+use std::array;
 
 /// Where a target stands with a watcher.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,10 +38,11 @@ impl Standing {
 
 /// A target and its standing, in one word for the vector kernel.
 #[derive(Clone, Copy)]
-pub(super) struct Entry(pub u32);
+pub(super) struct Entry(u32);
 
 impl Entry {
-    pub const STANDING_SHIFT: u32 = 29;
+    const STANDING_SHIFT: u32 = 29;
+    const TARGET_BITS: u32 = (1 << Self::STANDING_SHIFT) - 1;
 
     #[inline(always)]
     pub fn new(target: Local, standing: Standing) -> Self {
@@ -45,7 +51,7 @@ impl Entry {
 
     #[inline(always)]
     pub fn target(self) -> Local {
-        self.0 & ((1 << Self::STANDING_SHIFT) - 1)
+        self.0 & Self::TARGET_BITS
     }
 
     #[inline(always)]
@@ -59,6 +65,47 @@ impl Entry {
             4 => Certain,
             _ => InView,
         }
+    }
+}
+
+/// Eight entries.
+#[derive(Clone, Copy)]
+pub(super) struct Entries<S: Simd>(u32x8<S>);
+
+impl<S: Simd> Entries<S> {
+    #[inline(always)]
+    pub fn new(simd: S, entries: &[Entry; LANES]) -> Self {
+        Self(u32x8::load_array(simd, array::from_fn(|lane| entries[lane].0)))
+    }
+
+    /// Those past the end stand [`Standing::Gone`].
+    #[inline(always)]
+    pub fn of_block(simd: S, entries: &[Entry], block: usize) -> Self {
+        let rest = &entries[block * LANES..];
+        match rest.first_chunk() {
+            Some(full) => Self::new(simd, full),
+            None => {
+                let entry = |lane: usize| rest[lane.min(rest.len() - 1)].0;
+                let is_there = mask32x8::from_bitmask(simd, (1 << rest.len()) - 1);
+                let repeated = u32x8::load_array(simd, array::from_fn(entry));
+                Self(is_there.select(repeated, u32x8::splat(simd, 0)))
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn targets(self) -> u32x8<S> {
+        self.0 & Entry::TARGET_BITS
+    }
+
+    #[inline(always)]
+    pub fn stand(self, standing: Standing) -> mask32x8<S> {
+        (self.0 >> Entry::STANDING_SHIFT).simd_eq(standing as u32)
+    }
+
+    #[inline(always)]
+    pub fn are_in_sight(self) -> mask32x8<S> {
+        !(self.stand(Standing::Gone) | self.stand(Standing::Out))
     }
 }
 

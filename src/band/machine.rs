@@ -190,9 +190,11 @@ impl Band {
         is_scouting: bool,
         walk: impl FnOnce(Walk) -> Result<(), TooManyEvents>,
     ) -> Result<(), TooManyEvents> {
-        let (State { lists, scratch, .. }, level) = (&mut self.state, self.level);
-        let (scene, passers) =
-            (&self.world.scene(order, Needs::of(order.views)), &self.world.passers);
+        let (State { lists, scratch, recent_moves, .. }, level) = (&mut self.state, self.level);
+        let (scene, passers) = (
+            &self.world.scene(order, Needs::of(order.views), recent_moves.movers()),
+            &self.world.passers,
+        );
         let neighbourhood = Default::default();
         walk(Walk { scene, passers, neighbourhood, lists, scratch, report, level, is_scouting })
     }
@@ -200,9 +202,7 @@ impl Band {
     fn commit(&mut self) {
         let Self { world, state, .. } = self;
         world.commit();
-        // Plain views of cells look at few entities in a tick, and gain nothing by new numbers.
-        let gains = world.tiles.is_some() || !state.lists.is_empty();
-        if gains && state.disorder.calls_for_new_numbers(world.bodies.len()) {
+        if state.disorder.calls_for_new_numbers(world.bodies.len()) {
             let numbers = world.renumber();
             state.lists = state.lists.renumbered(&numbers);
             state.recent_moves = state.recent_moves.renumbered(&numbers);
@@ -226,8 +226,8 @@ impl Band {
         if of_views {
             self.world.collect_passers(searches.views);
         }
-        let scene =
-            &self.world.scene(TickOrder { views: searches.views, ..TickOrder::default() }, needs);
+        let order = TickOrder { views: searches.views, ..TickOrder::default() };
+        let scene = &self.world.scene(order, needs, self.state.recent_moves.movers());
         Searcher::new(scene, &self.world.passers, self.level, searches).run()
     }
 }

@@ -1,14 +1,17 @@
 //! A band's copies of the [`Roster`]s that its watchers are shown.
 
 use super::{
-    bodies::{Bodies, flag},
+    bodies::Bodies,
     protocol::{Roster, RosterUpdate},
     renumbering::Local,
 };
 use crate::{
-    collections::{buffers::Map, sorted},
+    collections::{
+        bits::Bits,
+        buffers::{Map, push_if},
+        sorted,
+    },
     model::GroupId,
-    sight::DUE_BITS,
 };
 use std::{cell::OnceCell, ops::Index};
 
@@ -68,15 +71,16 @@ impl Showing {
         !sorted::are_same(&self.old.members, &self.now.members)
     }
 
-    pub fn news(&self, bodies: &Bodies) -> &News {
+    /// `is_mover` is by slot.
+    pub fn news(&self, bodies: &Bodies, is_mover: &Bits) -> &News {
         self.news.get_or_init(|| {
             let Self { old, now, .. } = self;
             let changed = sorted::differences(&old.members, &now.members)
                 .chain(sorted::differences(&old.lent, &now.lent));
-            let shown = now.shown().filter_map(|slot| bodies.find(slot));
-            let mut movers: Vec<_> =
-                shown.filter(|&it| bodies[it].has(DUE_BITS | flag::JUMPED)).collect();
-            movers.sort_unstable();
+            let mut movers = Vec::new();
+            now.shown().for_each(|slot| push_if(&mut movers, slot, is_mover.contains(slot)));
+            movers.retain_mut(|mover| bodies.find(*mover).map(|local| *mover = local).is_some());
+            Bits::default().sort_and_dedup(&mut movers);
             News { changed: changed.filter_map(|(slot, _)| bodies.find(slot)).collect(), movers }
         })
     }

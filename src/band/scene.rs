@@ -1,7 +1,7 @@
 //! What the stages of a tick read, and the change that they write.
 
 use super::{
-    bodies::Bodies,
+    bodies::{Bodies, flag},
     cover::Drift,
     families::Families,
     index::{ArrivalIndex, BeaconIndex, CellIndex, TileIndex},
@@ -9,7 +9,12 @@ use super::{
     renumbering::Local,
     rosters::Rosters,
 };
-use crate::{model::rules::Rules, sight::Tiers};
+use crate::{
+    collections::bits::Bits,
+    model::rules::Rules,
+    sight::{DUE_BITS, Tiers},
+};
+use std::cell::OnceCell;
 
 /// A band's world, with every index that its views need up to date.
 pub(super) struct Scene<'a> {
@@ -25,9 +30,22 @@ pub(super) struct Scene<'a> {
     pub tiles: Option<&'a TileIndex>,
     pub beacons: BeaconIndex<'a>,
     pub arrivals: ArrivalIndex<'a>,
+    pub recent_movers: &'a Bits,
+    pub movers: OnceCell<Bits>,
 }
 
 impl<'a> Scene<'a> {
+    /// The slots of those that have jumped, or whose move is due to anyone.
+    pub fn movers(&self) -> &Bits {
+        self.movers.get_or_init(|| {
+            let (bodies, mut movers) = (self.bodies, Bits::default());
+            let candidates = self.recent_movers.iter().chain(bodies.recorded().iter().copied());
+            let due = candidates.filter(|&local| bodies[local].has(DUE_BITS | flag::JUMPED));
+            due.for_each(|local| _ = movers.insert(bodies[local].slot));
+            movers
+        })
+    }
+
     #[inline(always)]
     pub fn cells(&self) -> &'a CellIndex {
         self.cells.expect("the coordinator says when there are views of cells")

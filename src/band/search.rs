@@ -17,11 +17,11 @@ use crate::{
     },
     sight::{
         Spot,
-        kernel::{LANES, Mask, on_layers},
+        kernel::{LANES, Mask, dispatch, on_layers},
     },
     table::Slot,
 };
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Level, Simd};
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 pub(super) struct Searcher<'a> {

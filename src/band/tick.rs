@@ -14,9 +14,9 @@ use super::{
 use crate::{
     collections::{bits::Bits, buffers::keep_if, prefetch::prefetch},
     geometry::{Extent, Point, Site},
-    sight::{Eye, Profile, State},
+    sight::{Eye, Profile, State, kernel::dispatch},
 };
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Level, Simd};
 use std::mem::take;
 
 /// What a watcher costs beside its targets, in targets.

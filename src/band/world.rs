@@ -11,7 +11,9 @@ use super::{
     scene::Scene,
     short_cut::Passers,
 };
-use crate::{geometry::Site, model::rules::Rules, sight::Tiers, table::Views};
+use crate::{
+    collections::bits::Bits, geometry::Site, model::rules::Rules, sight::Tiers, table::Views,
+};
 
 /// An index is dropped once it has gone unused for this many ticks.
 const IDLE_TICKS: u32 = 16;
@@ -77,7 +79,7 @@ impl World {
 
     /// Brings the indexes up to date, and makes those that are needed.
     pub fn prepare(&mut self, views: Views, needs: Needs) {
-        let Self { rules, bodies, cells, tiles, idle, .. } = self;
+        let Self { rules, has_short_cut, bodies, cells, tiles, idle, .. } = self;
         bodies.settle(|changed| tiles.iter_mut().for_each(|tiles| tiles.note(changed)));
         if needs.cells {
             idle.cells = 0;
@@ -87,7 +89,8 @@ impl World {
             idle.tiles = 0;
             let radius = views.usual_radius.unwrap_or(rules.grid.shorter_side());
             tiles.take_if(|tiles| !tiles.suits(radius));
-            tiles.get_or_insert_with(|| TileIndex::new(&rules.grid, radius, bodies));
+            tiles
+                .get_or_insert_with(|| TileIndex::new(&rules.grid, radius, *has_short_cut, bodies));
         }
         tiles.iter_mut().for_each(|tiles| tiles.catch_up(bodies));
     }
@@ -100,7 +103,12 @@ impl World {
     }
 
     /// Only after [`Self::prepare`] for the same needs.
-    pub fn scene(&self, order: TickOrder, needs: Needs) -> Scene<'_> {
+    pub fn scene<'a>(
+        &'a self,
+        order: TickOrder,
+        needs: Needs,
+        recent_movers: &'a Bits,
+    ) -> Scene<'a> {
         let Self { rules, has_short_cut, tiers, bodies, families, rosters, drift, .. } = self;
         Scene {
             rules,
@@ -115,6 +123,8 @@ impl World {
             tiles: self.tiles.as_ref().filter(|_| needs.tiles),
             beacons: BeaconIndex::new(&rules.grid, bodies, order.views.farthest_beacon),
             arrivals: ArrivalIndex::new(bodies, &drift.sprinters),
+            recent_movers,
+            movers: Default::default(),
         }
     }
 
@@ -131,7 +141,7 @@ impl World {
 
     /// Only straight after a commit.
     pub fn renumber(&mut self) -> Renumbering {
-        let Self { rules, bodies, cells, tiles, .. } = self;
+        let Self { rules, has_short_cut, bodies, cells, tiles, .. } = self;
         let min_x = rules.grid.bounds().x.start;
         let numbers = bodies.renumber(|state| {
             let cell = tiles.as_ref().map_or(state.cell, |it| it.tiling().tile_at(state.point.at));
@@ -139,7 +149,7 @@ impl World {
         });
         cells.iter_mut().for_each(|cells| *cells = CellIndex::new(bodies));
         if let Some(tiles) = tiles {
-            *tiles = TileIndex::new(&rules.grid, tiles.radius(), bodies);
+            *tiles = TileIndex::new(&rules.grid, tiles.radius(), *has_short_cut, bodies);
             tiles.catch_up(bodies);
         }
         numbers

@@ -46,6 +46,19 @@ impl Bits {
         }
     }
 
+    /// For a set that is empty, before and after. Many numbers take only linear time.
+    pub fn sort_and_dedup(&mut self, numbers: &mut Vec<u32>) {
+        let words = numbers.iter().max().map_or(0, |highest| highest / 64) as usize;
+        if numbers.len() < words / 8 {
+            numbers.sort_unstable();
+            return numbers.dedup();
+        }
+        self.words.resize(words + 1, 0);
+        numbers.drain(..).for_each(|it| self.words[it as usize / 64] |= 1 << (it % 64));
+        self.iter().for_each(|number| numbers.push(number));
+        self.clear();
+    }
+
     pub fn clear(&mut self) {
         self.words.clear();
     }

@@ -45,10 +45,15 @@ pub(crate) fn keep_if<T: Copy>(list: &mut Vec<T>, mut is_wanted: impl FnMut(T) -
 /// Appends to one of very many short lists, whose memory stays close to what they hold.
 #[inline]
 pub(crate) fn extend_snugly<T: Copy>(list: &mut Vec<T>, items: &[T]) {
-    if list.capacity() < list.len() + items.len() {
-        list.reserve_exact(items.len() + list.len() / 8 + 4);
-    }
+    reserve_snugly(list, items.len());
     list.extend_from_slice(items);
+}
+
+#[inline]
+pub(crate) fn reserve_snugly<T>(list: &mut Vec<T>, additional: usize) {
+    if list.capacity() < list.len() + additional {
+        list.reserve_exact(additional + list.len() / 8 + 4);
+    }
 }
 
 /// Gives back what such a list no longer needs.

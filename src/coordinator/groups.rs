@@ -109,7 +109,10 @@ impl Groups {
             while members.next_if(|&member| member < slot).is_some() {}
             members.peek() != Some(&slot)
         });
-        let offered = seen.extract_if(.., |slot| !table.is_simple(*slot)).collect();
+        let offered = match table.are_all_simple() {
+            true => Vec::new(),
+            false => seen.extract_if(.., |slot| !table.is_simple(*slot)).collect(),
+        };
         let has_changed = renew(&mut roster.lent, seen) | renew(&mut roster.offered, offered);
         self.changed.extend(has_changed.then_some(id));
         has_changed

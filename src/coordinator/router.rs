@@ -162,6 +162,9 @@ impl Router {
         exchange: &mut Exchange,
     ) {
         let borrowers = buffers::entry(&mut self.borrowers, target as usize, BandSet::default());
+        if bands.without(*borrowers) == BandSet::default() {
+            return;
+        }
         *borrowers = *borrowers | bands;
         self.lent.push(target);
         let lacking = bands.without(self.routes[target as usize].holders);

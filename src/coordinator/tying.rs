@@ -103,10 +103,12 @@ pub(super) fn send_lent(
         .flatten()
         .for_each(|(id, slots)| seen.entry(*id).or_default().extend_from_slice(slots));
     let World { table, groups, .. } = world;
+    let mut set = Bits::default();
     router.forget_borrowers();
     for id in sorted::set_of(table.ties[Tie::Scouts].keys()) {
-        let has_changed =
-            groups.lend(table, id, sorted::set_of(seen.remove(&id).unwrap_or_default()));
+        let mut seen = seen.remove(&id).unwrap_or_default();
+        set.sort_and_dedup(&mut seen);
+        let has_changed = groups.lend(table, id, seen);
         let group = &groups.all[&id];
         for roster in group.now.iter().map(|now| &now.roster) {
             for &target in roster.lent.iter().chain(&*roster.offered) {

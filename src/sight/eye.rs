@@ -6,6 +6,7 @@ use crate::{
     geometry::{Cell, Distance, Point},
     model::properties::{Beacon, View},
 };
+use fearless_simd::{f32x8, prelude::*};
 use serde::{Deserialize, Serialize};
 
 /// An entity as a target, at one tick.
@@ -118,6 +119,12 @@ impl<'a> Eye<'a> {
     #[inline(always)]
     pub fn rank(&self, distance_squared: f32, saw: bool) -> f32 {
         distance_squared.sqrt() - self.allowance(saw)
+    }
+
+    /// The vector twin of [`Self::rank`], for targets that it saw.
+    #[inline(always)]
+    pub fn ranks_of_seen<S: Simd>(&self, distances_squared: f32x8<S>) -> f32x8<S> {
+        distances_squared.sqrt() - self.allowance(true)
     }
 
     /// The margin against flicker.

@@ -2,7 +2,34 @@
 //! for operation, with no fused multiply-add, so every instruction set agrees with it.
 
 use crate::geometry::{Distance, Extent, Point, Position};
-use fearless_simd::{f32x8, prelude::*, u32x8};
+use fearless_simd::{f32x4, f32x8, mask32x8, prelude::*, u32x8};
+
+/// Runs `$work` with the vector instructions of a level. Each set of those is another copy of the
+/// pipeline to compile, so x86-64 has two: AVX2, which holds the eight lanes, and its baseline.
+#[cfg(target_arch = "x86_64")]
+macro_rules! dispatch {
+    ($level:expr, $simd:ident => $work:expr) => {
+        match $level.as_avx2() {
+            Some($simd) => fearless_simd::Simd::vectorize(
+                $simd,
+                #[inline(always)]
+                || $work,
+            ),
+            None => {
+                let $simd = $level.as_sse2().expect("every x86-64 has it");
+                fearless_simd::Simd::vectorize(
+                    $simd,
+                    #[inline(always)]
+                    || $work,
+                )
+            }
+        }
+    };
+}
+#[cfg(target_arch = "x86_64")]
+pub(crate) use dispatch;
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) use fearless_simd::dispatch;
 
 pub(crate) const LANES: usize = 8;
 
@@ -68,4 +95,28 @@ pub(crate) fn distances_squared<S: Simd>(
 pub(crate) fn on_layers<S: Simd>(simd: S, layers: &[u32; LANES], sees: u32) -> Mask {
     let shared = u32x8::load_array_ref(simd, layers) & u32x8::splat(simd, sees);
     !(shared.simd_eq(u32x8::splat(simd, 0)).to_bitmask() as Mask)
+}
+
+/// Turns four numbers for each lane into a vector for each of the four.
+#[inline(always)]
+pub(crate) fn transposed<S: Simd>(simd: S, of_lane: impl Fn(usize) -> [f32; 4]) -> [f32x8<S>; 4] {
+    let [a, b, c, d] = four_transposed(simd, [of_lane(0), of_lane(1), of_lane(2), of_lane(3)]);
+    let [e, f, g, h] = four_transposed(simd, [of_lane(4), of_lane(5), of_lane(6), of_lane(7)]);
+    [a.combine(e), b.combine(f), c.combine(g), d.combine(h)]
+}
+
+#[inline(always)]
+fn four_transposed<S: Simd>(simd: S, [a, b, c, d]: [[f32; 4]; 4]) -> [f32x4<S>; 4] {
+    let (low_ac, high_ac) = f32x4::load_array(simd, a).interleave(f32x4::load_array(simd, c));
+    let (low_bd, high_bd) = f32x4::load_array(simd, b).interleave(f32x4::load_array(simd, d));
+    let (low, high) = (low_ac.interleave(low_bd), high_ac.interleave(high_bd));
+    [low.0, low.1, high.0, high.1]
+}
+
+/// Appends some lanes, without a branch on which.
+#[inline(always)]
+pub(crate) fn append<S: Simd>(simd: S, list: &mut Vec<u32>, lanes: u32x8<S>, wanted: Mask) {
+    let len = list.len() + wanted.count_ones() as usize;
+    list.extend_from_slice(&lanes.compress(mask32x8::from_bitmask(simd, wanted.into())).to_array());
+    list.truncate(len);
 }

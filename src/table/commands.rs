@@ -62,6 +62,13 @@ impl Table {
             && entities.profile_of(slot).properties.audience.is_none()
     }
 
+    pub fn are_all_simple(&self) -> bool {
+        let Self { entities, ties, .. } = self;
+        ties[Tie::Parent].is_unused()
+            && ties[Tie::Hides].is_unused()
+            && !entities.profiles.have_audiences()
+    }
+
     pub fn get(&self, id: EntityId) -> Result<Entity, Rejection> {
         let (_, state) = self.present(id)?;
         let (Point { at: position, z }, gid) = (state.point, self.rules.grid.gid(state.cell));
@@ -89,10 +96,10 @@ impl Table {
             }
             let slots = self.entities.rows.look_up(&moves[done..], &mut room);
             for (&slot, &Move { id, to }) in slots.iter().zip(&moves[done..]) {
-                let Entities { rows, changed, .. } = &mut self.entities;
+                let Entities { rows, stepped, .. } = &mut self.entities;
                 match rows.all().get(slot as usize) {
                     Some(row) if self.margins.keeps(row.cell, to) => {
-                        changed.insert(slot);
+                        stepped.insert(slot);
                         step(&mut rows[slot], Step { slot, to }, &mut tell);
                     }
                     Some(_) if self.rules.grid.contains(to) => {
@@ -115,14 +122,14 @@ impl Table {
     /// cells. Returns how many did.
     #[inline(never)]
     fn step_in_usual_order(&mut self, moves: &[Move], tell: &mut impl FnMut(u64, Step)) -> usize {
-        let Self { entities: Entities { rows, changed, .. }, margins, .. } = self;
+        let Self { entities: Entities { rows, stepped, .. }, margins, .. } = self;
         rows.follow_order(
             moves,
             #[inline(always)]
             |slot, row, to| {
                 let is_step = margins.keeps(row.cell, to);
                 if is_step {
-                    changed.insert(slot);
+                    stepped.insert(slot);
                     step(row, Step { slot, to }, tell);
                 }
                 is_step

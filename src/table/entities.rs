@@ -10,7 +10,7 @@ use crate::{
         buffers::{self, Map, recycle_map},
         prefetch::prefetch,
     },
-    geometry::Point,
+    geometry::{Cell, Point, Position},
     model::EntityId,
     sight::{Profile, ProfileId, State},
 };
@@ -18,10 +18,31 @@ use crate::{
 /// What a step within a cell doesn't need.
 #[derive(Clone, Copy, Default)]
 struct Detail {
+    now: Setting,
+    /// At the last tick.
+    old: Option<(Cell, Setting)>,
+}
+
+/// A [`State`], less what is in a row.
+#[derive(Clone, Copy, Default)]
+struct Setting {
     z: f32,
     space: u32,
     profile: ProfileId,
-    old: Option<State>,
+}
+
+impl Setting {
+    #[inline]
+    fn at(self, at: Position, cell: Cell) -> State {
+        State { point: Point { at, z: self.z }, cell, space: self.space, profile: self.profile }
+    }
+}
+
+/// All that a commit writes for such a step.
+#[derive(Clone, Copy, Default)]
+struct Trail {
+    /// At the last tick.
+    at: Position,
     /// The last finished tick in which its position changed, or 0.
     last_move: u64,
 }
@@ -30,9 +51,11 @@ struct Detail {
 pub(crate) struct Entities {
     pub profiles: Profiles,
     pub(super) rows: Rows,
-    /// Those whose state may differ from the last tick's.
-    pub(super) changed: Bits,
+    /// Those that may have stepped since the last tick, and those that may have done more.
+    pub(super) stepped: Bits,
+    altered: Bits,
     details: Vec<Detail>,
+    trails: Vec<Trail>,
     refreshed: Bits,
     jumped: Bits,
     /// Whether any has ever had a height.
@@ -76,26 +99,21 @@ impl Entities {
 
     #[inline]
     pub fn profile_of(&self, slot: Slot) -> &Profile {
-        &self.profiles[self.details[slot as usize].profile]
+        &self.profiles[self.details[slot as usize].now.profile]
     }
 
     /// `None` once it has been removed.
     #[inline]
     pub fn now(&self, slot: Slot) -> Option<State> {
-        let (row, &Detail { z, space, profile, .. }) =
-            (&self.rows[slot], &self.details[slot as usize]);
-        row.is_present().then_some(State {
-            point: Point { at: row.at, z },
-            cell: row.cell,
-            space,
-            profile,
-        })
+        let row = &self.rows[slot];
+        row.is_present().then(|| self.details[slot as usize].now.at(row.at, row.cell))
     }
 
     /// At the last tick.
     #[inline]
     pub fn old(&self, slot: Slot) -> Option<State> {
-        self.details[slot as usize].old
+        let (cell, setting) = self.details[slot as usize].old?;
+        Some(setting.at(self.trails[slot as usize].at, cell))
     }
 
     #[inline]
@@ -104,7 +122,7 @@ impl Entities {
     }
 
     pub fn last_move(&self, slot: Slot) -> u64 {
-        self.details[slot as usize].last_move
+        self.trails[slot as usize].last_move
     }
 
     pub fn is_refreshed(&self, slot: Slot) -> bool {
@@ -127,6 +145,7 @@ impl Entities {
     pub fn prefetch(&self, slot: Slot) {
         prefetch(self.rows.all(), slot as usize);
         prefetch(&self.details, slot as usize);
+        prefetch(&self.trails, slot as usize);
     }
 
     /// Takes over one use of the state's profile.
@@ -136,6 +155,7 @@ impl Entities {
         }
         let slot = self.rows.insert(id);
         *buffers::entry(&mut self.details, slot as usize, Detail::default()) = Detail::default();
+        *buffers::entry(&mut self.trails, slot as usize, Trail::default()) = Trail::default();
         self.set(slot, state);
         slot
     }
@@ -147,14 +167,13 @@ impl Entities {
         State { point: Point { at, z }, cell, space, profile }: State,
     ) {
         (self.rows[slot].at, self.rows[slot].cell) = (at, cell);
-        let detail = &mut self.details[slot as usize];
-        (detail.z, detail.space, detail.profile) = (z, space, profile);
+        self.details[slot as usize].now = Setting { z, space, profile };
         self.has_heights |= z != 0.0;
         self.mark_unsent(slot);
     }
 
     pub fn set_last_move(&mut self, slot: Slot, tick: u64) {
-        self.details[slot as usize].last_move = tick;
+        self.trails[slot as usize].last_move = tick;
     }
 
     pub fn refresh(&mut self, slot: Slot) {
@@ -168,7 +187,7 @@ impl Entities {
     }
 
     pub(super) fn remove(&mut self, slot: Slot) {
-        self.profiles.release(self.details[slot as usize].profile);
+        self.profiles.release(self.details[slot as usize].now.profile);
         self.rows.remove(slot);
         self.refreshed.remove(slot);
         self.jumped.remove(slot);
@@ -182,7 +201,7 @@ impl Entities {
 
     #[inline]
     pub fn mark_unsent(&mut self, slot: Slot) {
-        self.changed.insert(slot);
+        self.altered.insert(slot);
         if self.is_unsent.insert(slot) {
             prefetch(&self.details, slot as usize);
             self.rows[slot].listeners = 0;
@@ -212,13 +231,14 @@ impl Entities {
         tick: u64,
         mut on_change: impl FnMut(&Profiles, Slot, [Option<State>; 2]),
     ) {
-        let mut changed = std::mem::take(&mut self.changed);
-        changed.iter().for_each(|slot| {
+        let mut altered = std::mem::take(&mut self.altered);
+        altered.iter().for_each(|slot| {
             let (old, new) = (self.old(slot), self.now(slot));
-            let detail = &mut self.details[slot as usize];
-            detail.old = new;
+            let (detail, trail) =
+                (&mut self.details[slot as usize], &mut self.trails[slot as usize]);
+            (detail.old, trail.at) = (new.map(|new| (new.cell, detail.now)), self.rows[slot].at);
             if old.zip(new).is_some_and(|(old, new)| old.point != new.point) {
-                detail.last_move = tick;
+                trail.last_move = tick;
             }
             if !State::are_alike(old, new) {
                 on_change(&self.profiles, slot, [old, new]);
@@ -229,8 +249,14 @@ impl Entities {
                 }
             }
         });
-        changed.clear();
-        self.changed = changed;
+        altered.clear();
+        self.altered = altered;
+        let (rows, trails) = (self.rows.all(), &mut self.trails[..]);
+        self.stepped.iter().for_each(|slot| {
+            let (at, trail) = (rows[slot as usize].at, &mut trails[slot as usize]);
+            *trail = Trail { at, last_move: if at == trail.at { trail.last_move } else { tick } };
+        });
+        self.stepped.clear();
         self.refreshed.clear();
         self.jumped.clear();
         self.rows.end_round();

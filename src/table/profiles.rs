@@ -43,6 +43,7 @@ pub(crate) struct Profiles {
     /// Vacant once the bands have heard that nobody has them.
     released: Vec<ProfileId>,
     unsent: Vec<ProfileId>,
+    audiences: i64,
     cell_views: i64,
     radius_views: i64,
     /// The sum of the radii's bits, which grow as their logarithms do.
@@ -103,6 +104,7 @@ impl Profiles {
 
     fn count(&mut self, id: ProfileId, change: i32) {
         self.uses[id as usize] = self.uses[id as usize].wrapping_add_signed(change);
+        self.audiences += i64::from(change) * i64::from(self[id].properties.audience.is_some());
         match self[id].properties.view {
             View::None => {}
             View::Cells(_) => self.cell_views += i64::from(change),
@@ -113,6 +115,11 @@ impl Profiles {
                 self.radius_bits += i64::from(change) * i64::from(radius.to_bits());
             }
         }
+    }
+
+    /// Now or at the last tick.
+    pub fn have_audiences(&self) -> bool {
+        self.audiences > 0
     }
 
     pub fn views(&self) -> Views {

@@ -32,9 +32,11 @@ use crate::{
 use std::mem::take;
 
 const ASPECT: f32 = 12.0;
-/// These three are in usual radii. The height leaves room for straying, so three rows hold a view.
+/// These four are in usual radii. The height leaves room for straying, so three rows hold a view.
 const HEIGHT: f32 = 1.16;
-const FARTHEST_STRAY: f32 = 0.065;
+/// Plain views search in every tick and stored lists seldom, so those put up with more.
+const PLAIN_STRAY: f32 = 0.065;
+const LISTED_STRAY: f32 = 0.25;
 const LONGEST_STEP: f32 = 0.25;
 /// The tiles stay until the usual radius is this many times what it was, or as much less.
 const DRIFT: f32 = 1.5;
@@ -52,6 +54,7 @@ const UNFILED: Filing = Filing { at: Position::NOWHERE, tile: 0, place: 0 };
 
 pub(in crate::band) struct TileIndex {
     radius: f32,
+    farthest_stray: f32,
     tiling: Tiling,
     /// A member is twice a local, plus one for the old place of an entity that leapt.
     tiles: Buckets<Site, Tile>,
@@ -76,13 +79,14 @@ pub(in crate::band) struct TileIndex {
 }
 
 impl TileIndex {
-    pub fn new(grid: &Grid, radius: f32, bodies: &Bodies) -> Self {
+    pub fn new(grid: &Grid, radius: f32, has_short_cut: bool, bodies: &Bodies) -> Self {
         let (tiles, filings, order, stale, leapers, stirred, unpacked, entries, sorted) =
             Default::default();
         let tiling = Tiling::new(grid, HEIGHT * radius, ASPECT);
         let (pyramid, longest_step, stray) = (Pyramid::new(tiling.last()), 0.0, 0.0);
         let mut index = Self {
             radius,
+            farthest_stray: radius * if has_short_cut { PLAIN_STRAY } else { LISTED_STRAY },
             tiling,
             tiles,
             pyramid,
@@ -130,7 +134,7 @@ impl TileIndex {
         self.stale.insert_all(&self.leapers);
         self.leapers.clear();
         // Better all at once, and between ticks, than a few in nearly every tile in each tick.
-        let (step, farthest) = (take(&mut self.longest_step), FARTHEST_STRAY * self.radius);
+        let (step, farthest) = (take(&mut self.longest_step), self.farthest_stray);
         if self.stray + step > farthest && 2.0 * step <= farthest {
             self.refile(bodies);
         }
@@ -161,7 +165,7 @@ impl TileIndex {
 
     pub fn catch_up(&mut self, bodies: &Bodies) {
         buffers::entry(&mut self.filings, bodies.all().len(), UNFILED);
-        let (mut stale, farthest) = (take(&mut self.stale), FARTHEST_STRAY * self.radius);
+        let (mut stale, farthest) = (take(&mut self.stale), self.farthest_stray);
         stale.iter().for_each(|local| {
             let (body, filing) = (&bodies[local], self.filings[local as usize]);
             let at = body.point.at;

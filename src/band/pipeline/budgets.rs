@@ -3,7 +3,7 @@
 use crate::{
     band::{
         bodies::{Bodies, flag},
-        families::lineage,
+        families::root_of,
         lists::List,
         marks::Marks,
         protocol::{Arrears, Debt, Debts},
@@ -54,7 +54,7 @@ impl Budgets {
             let roots =
                 self.roots_to_enter(bodies, &eye, enters, kin.filter(is_told).chain([watcher]));
             let enters_now = |_, target| {
-                roots.as_ref().is_none_or(|it| it.binary_search(&root(bodies, target)).is_ok())
+                roots.as_ref().is_none_or(|it| it.binary_search(&root_of(bodies, target)).is_ok())
             };
             pay(enters, enters_now, tick, &mut draft.entered, &mut arrears.enters);
         }
@@ -97,8 +97,8 @@ impl Budgets {
     ) -> Option<Vec<Local>> {
         let budget =
             eye.profile.properties.enter_budget.filter(|&it| (it as usize) < waiting.len())?;
-        let free = sorted::set_of(known.map(|target| root(bodies, target)));
-        let mut roots = sorted::set_of(waiting.iter().map(|debt| root(bodies, debt.target)));
+        let free = sorted::set_of(known.map(|target| root_of(bodies, target)));
+        let mut roots = sorted::set_of(waiting.iter().map(|debt| root_of(bodies, debt.target)));
         roots.retain(|root| free.binary_search(root).is_err());
         self.keys.clear();
         self.keys.extend(roots.iter().map(|&root| {
@@ -135,10 +135,6 @@ impl Budgets {
 #[inline(always)]
 fn key(weight: u32, distance_squared: f32) -> u64 {
     u64::from(!weight) << 32 | u64::from(distance_squared.to_bits())
-}
-
-fn root(bodies: &Bodies, target: Local) -> Local {
-    lineage(bodies, target).last().unwrap_or(target)
 }
 
 /// A leave cancels a debt. If that was the enter, the leave isn't told either.

@@ -70,13 +70,20 @@ pub(super) struct Measures {
     pub flags: [u32; LANES],
 }
 
+/// Of eight entries.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Picks {
+    /// Their standings may have changed.
+    pub doubtful: Mask,
+    /// Their moves are due.
+    pub due: Mask,
+}
+
 #[derive(Default)]
 pub(super) struct Candidates {
-    /// These three are in step with the list, and may be longer.
+    /// These two are in step with the list, and may be longer.
     pub measures: Vec<Measures>,
-    pub doubtful: Vec<Mask>,
-    /// A bit for each entry whose move is due.
-    pub due: Vec<u64>,
+    pub picks: Vec<Picks>,
     /// The flags of all entries together, as measured.
     pub any_flags: u32,
     /// The squared distances, as measured, of the farthest in view and the nearest that is out.
@@ -84,8 +91,10 @@ pub(super) struct Candidates {
     pub nearest: f32,
     /// Whether any standing has changed since then.
     pub is_touched: bool,
-    /// Whether any of those was of a family's, or a scout's to decide.
-    pub concerns_kin: bool,
+    /// Those of them that have a family, and are or were in sight.
+    pub relatives: Vec<Local>,
+    /// Whether a family itself may have changed.
+    pub has_family_news: bool,
     /// The places of the targets that it saw, and that have been put out of sight. They may be back.
     pub lost: Vec<u32>,
     /// Made once the list has been searched a few times. Each target has its place.
@@ -97,18 +106,19 @@ pub(super) struct Candidates {
 impl Candidates {
     #[inline(always)]
     pub fn start(&mut self, entries: usize) {
-        if self.doubtful.len() <= entries / LANES {
+        if self.picks.len() <= entries / LANES {
             self.grow(entries);
         }
-        (self.is_touched, self.concerns_kin, self.marking, self.searches) = (false, false, None, 0);
+        (self.is_touched, self.has_family_news, self.marking, self.searches) =
+            (false, false, None, 0);
         self.lost.clear();
+        self.relatives.clear();
     }
 
     #[cold]
     fn grow(&mut self, entries: usize) {
         buffers::entry(&mut self.measures, entries / LANES, Measures::default());
-        buffers::entry(&mut self.doubtful, entries / LANES, 0);
-        buffers::entry(&mut self.due, entries / 64, 0);
+        buffers::entry(&mut self.picks, entries / LANES, Picks::default());
     }
 
     #[inline(always)]
@@ -142,8 +152,9 @@ impl Candidates {
         list.in_view += u32::from(standing == Standing::InView);
         list.in_view -= u32::from(entry.standing() == Standing::InView);
         self.is_touched = true;
-        self.concerns_kin |=
-            self.flags(place) & flag::KIN != 0 && entry.standing().max(standing).is_in_sight();
+        if self.flags(place) & flag::KIN != 0 && entry.standing().max(standing).is_in_sight() {
+            self.relatives.push(entry.target());
+        }
         if place < list.seen as usize && !standing.is_in_sight() {
             self.lost.push(place as u32);
         }
@@ -159,7 +170,7 @@ impl Candidates {
         standing: Standing,
     ) -> usize {
         let (body, place) = (&watcher.scene.bodies[target], list.entries.len());
-        if self.doubtful.len() <= place / LANES {
+        if self.picks.len() <= place / LANES {
             self.grow(place);
         }
         buffers::extend_snugly(&mut list.entries, &[Entry::new(target, Standing::Out)]);
@@ -170,6 +181,22 @@ impl Candidates {
         }
         self.set(list, place, standing);
         place
+    }
+
+    /// Appends targets that the list lacks, as out.
+    #[inline(always)]
+    pub fn push_out(&mut self, watcher: &Watcher, list: &mut List, targets: &[Local]) {
+        let (first, end) = (list.entries.len(), list.entries.len() + targets.len());
+        if self.picks.len() <= end / LANES {
+            self.grow(end);
+        }
+        buffers::reserve_snugly(&mut list.entries, targets.len());
+        list.entries.extend(targets.iter().map(|&target| Entry::new(target, Standing::Out)));
+        for (place, &target) in (first..).zip(targets) {
+            let body = &watcher.scene.bodies[target];
+            self.note(place, watcher.eye.distance_squared(body.point), body.flags);
+        }
+        self.marking = None;
     }
 
     #[inline(always)]

@@ -7,17 +7,17 @@ use super::{
 use crate::{
     band::{
         bodies::flag,
-        cover::Bar,
-        lists::{List, Lists, Standing},
+        cover::{Bar, Cover},
+        lists::{List, Lists},
         renumbering::Local,
         scene::Scene,
     },
-    collections::bits::ones,
+    collections::buffers::keep_if,
     geometry::Extent,
     model::properties::View,
-    sight::kernel::{LANES, Mask, on_layers},
+    sight::kernel::{self, Mask, on_layers},
 };
-use fearless_simd::Simd;
+use fearless_simd::{prelude::*, u32x8};
 
 /// With more arrivals than this around it, a watcher had better search.
 const MOST_ARRIVALS: usize = 96;
@@ -112,18 +112,19 @@ pub(super) fn arrivals(
     }
 }
 
-/// Lists all that can beat the bar, and a little more, in place of those that were near.
-#[inline(always)]
+/// Lists all that can beat the bar, and a little more, as out, in place of those that were near.
+#[inline(never)]
 pub(super) fn search<S: Simd>(
     simd: S,
     watcher: &Watcher,
     bar: Bar,
+    hits: &mut Vec<Local>,
     list: &mut List,
     found: &mut Candidates,
 ) {
     let (Watcher { scene, eye, .. }, bodies) = (watcher, watcher.scene.bodies);
     let mut kept = list.seen as usize;
-    for place in kept..list.entries.len() {
+    for place in kept..if found.is_touched { list.entries.len() } else { 0 } {
         if list.entries[place].standing().is_in_sight() {
             list.entries[kept] = list.entries[place];
             found.note(kept, found.distance(place), found.flags(place));
@@ -131,74 +132,71 @@ pub(super) fn search<S: Simd>(
         }
     }
     list.entries.truncate(kept);
-    let marking = found.mark(bodies, list);
-    let mut consider = |list: &mut List, target: Local| {
-        if marking.get(&bodies[target]).is_none() {
-            test::stranger(watcher, target, list, found);
-        }
-    };
 
-    let radius = match eye.view() {
-        View::Radius(radius) => radius,
+    hits.clear();
+    match eye.view() {
+        View::Radius(radius) => simd.vectorize(
+            #[inline(always)]
+            || in_tiles(simd, watcher, radius, bar, &mut list.cover, hits),
+        ),
         View::Cells(steps) => {
-            list.cover.renew(
-                scene.drift,
-                eye.point.at,
-                Bar { priority: 0, rank: f32::INFINITY },
-                Some(f32::INFINITY),
-            );
-            return scene.cells().visit(
-                eye.space,
-                &scene.rules.grid.around(eye.cell, steps),
-                |members| {
-                    members.iter().for_each(|&target| consider(list, target));
-                },
-            );
+            let (all, area) = (f32::INFINITY, scene.rules.grid.around(eye.cell, steps));
+            list.cover.renew(scene.drift, eye.point.at, Bar { priority: 0, rank: all }, Some(all));
+            scene.cells().visit(eye.space, &area, |members| hits.extend_from_slice(members));
+            keep_if(hits, |target| eye.sees_layers(bodies.layers()[target as usize]));
         }
-        View::None => return,
-    };
-    if list.cover.skin < 0.0 {
+        View::None => {}
+    }
+    let marking = found.mark(bodies, list);
+    keep_if(hits, |target| marking.get(&bodies[target]).is_none() & (target != watcher.local));
+    found.push_out(watcher, list, hits);
+    found.nearest = 0.0;
+
+    if let View::Radius(radius) = eye.view() {
+        // A wider skin means fewer searches, and more to measure in each tick.
+        let factor = if hits.len() > 6 + list.in_view as usize / 4 { 0.8 } else { 1.25 };
+        let widest = radius.max(scene.tiles().radius());
+        list.cover.skin = (factor * list.cover.skin).min(widest).max(radius / 64.0);
+    }
+}
+
+/// Renews the cover of a radius view, and appends all that is in it.
+#[inline(always)]
+fn in_tiles<S: Simd>(
+    simd: S,
+    watcher: &Watcher,
+    radius: f32,
+    bar: Bar,
+    cover: &mut Cover,
+    hits: &mut Vec<Local>,
+) {
+    let (Watcher { scene, eye, .. }, head_start) = (watcher, watcher.head_start());
+    if cover.skin < 0.0 {
         // Each its own, so that their searches fall in different ticks.
-        list.cover.skin =
+        cover.skin =
             radius * (0.06 + 0.0004 * (watcher.local.wrapping_mul(0x9E37_79B9) >> 24) as f32);
     }
     let has_betters = scene.order.views.top_priority > bar.priority;
-    let bar = Bar { rank: bar.rank + watcher.head_start(), ..bar };
-    list.cover.renew(
-        scene.drift,
-        eye.point.at,
-        bar,
-        has_betters.then_some(radius + watcher.head_start()),
-    );
-    let (cover, at, sees) = (list.cover, eye.point.at, eye.profile.properties.sees);
+    let (bar, at) = (Bar { rank: bar.rank + head_start, ..bar }, eye.point.at);
+    cover.renew(scene.drift, at, bar, has_betters.then_some(radius + head_start));
+    let (Cover { reach, wide_reach, .. }, sees) = (*cover, eye.profile.properties.sees);
     scene.tiles().visit(
         eye.space,
-        Extent::point(at).grown(cover.reach.max(cover.wide_reach)),
+        Extent::point(at).grown(reach.max(wide_reach)),
         #[inline(always)]
         |blocks| {
             for block in blocks {
-                let mut hits = block.at.within(simd, cover.reach * cover.reach, at);
+                let mut near = block.at.within(simd, reach * reach, at);
                 if has_betters | (bar.priority > 0) {
-                    let from = |least: u16| {
-                        let lanes = block.priorities.iter().enumerate();
-                        lanes.fold(0, |mask, (lane, &it)| {
-                            mask | Mask::from(u16::from(it) >= least) << lane
-                        })
-                    };
-                    let wide = block.at.within(simd, cover.wide_reach * cover.wide_reach, at);
-                    hits =
-                        hits & from(bar.priority.into()) | wide & from(u16::from(bar.priority) + 1);
+                    let wide = block.at.within(simd, wide_reach * wide_reach, at);
+                    let priorities = u32x8::load_array(simd, block.priorities.map(u32::from));
+                    let equals = priorities.simd_eq(u32::from(bar.priority)).to_bitmask();
+                    let betters = priorities.simd_gt(u32::from(bar.priority)).to_bitmask();
+                    near = near & equals as Mask | wide & betters as Mask;
                 }
-                for lane in ones((hits & on_layers(simd, &block.layers, sees)).into()) {
-                    consider(list, block.locals[lane as usize % LANES]);
-                }
+                let locals = u32x8::load_array_ref(simd, &block.locals);
+                kernel::append(simd, hits, locals, near & on_layers(simd, &block.layers, sees));
             }
         },
     );
-
-    // A wider skin means fewer searches, and more to measure in each tick.
-    let near = list.entries[kept..].iter().filter(|it| it.standing() == Standing::Out).count();
-    let factor = if near > 6 + list.in_view as usize / 5 { 0.8 } else { 1.25 };
-    list.cover.skin =
-        (factor * cover.skin).min(radius.max(scene.tiles().radius())).max(radius / 64.0);
 }

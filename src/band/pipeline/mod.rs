@@ -5,6 +5,7 @@ mod budgets;
 mod candidates;
 mod diff;
 mod gather;
+mod limit;
 mod measure;
 mod schedule;
 mod select;

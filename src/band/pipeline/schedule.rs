@@ -4,16 +4,17 @@ use super::candidates::Candidates;
 use crate::{
     band::{
         bodies::{Bodies, flag},
-        lists::List,
+        lists::{Entries, List},
         renumbering::{Local, Renumbering},
         scene::Draft,
     },
-    collections::{
-        bits::{Bits, ones},
-        buffers,
+    collections::{bits::Bits, buffers},
+    sight::{
+        Tiers,
+        kernel::{self, LANES, Mask},
     },
-    sight::Tiers,
 };
+use fearless_simd::prelude::*;
 
 /// The entities that have a move which may still be due.
 #[derive(Default)]
@@ -26,6 +27,10 @@ pub(in crate::band) struct RecentMoves {
 impl RecentMoves {
     pub fn is_empty(&self) -> bool {
         self.movers.is_empty()
+    }
+
+    pub fn movers(&self) -> &Bits {
+        &self.movers
     }
 
     pub fn note(&mut self, local: Local, last_move: u64) {
@@ -59,17 +64,12 @@ impl RecentMoves {
 
 /// Lists the targets that stay in the list, and that have jumped or whose moves are due.
 #[inline(always)]
-pub(super) fn moves(list: &List, found: &mut Candidates, draft: &mut Draft) {
+pub(super) fn moves<S: Simd>(simd: S, list: &List, found: &Candidates, draft: &mut Draft) {
     let seen = list.seen();
-    for &place in found.lost.iter().filter(|&&it| !seen[it as usize].standing().is_in_sight()) {
-        found.due[place as usize / 64] &= !(1 << (place % 64));
-    }
-    for (entries, due) in seen.chunks(64).zip(&found.due) {
-        let due = due & (u64::MAX >> (64 - entries.len()));
-        let mut places = ones(due);
-        // With a known length, so that no check on room is made for each.
-        let mut next = || entries[places.next().unwrap_or(0) as usize].target();
-        draft.moved.extend((0..due.count_ones()).map(|_| next()));
+    for (block, picks) in found.picks[..seen.len().div_ceil(LANES)].iter().enumerate() {
+        let entries = Entries::of_block(simd, seen, block);
+        let due = picks.due & entries.are_in_sight().to_bitmask() as Mask;
+        kernel::append(simd, &mut draft.moved, entries.targets(), due);
     }
     if found.any_flags & flag::JUMPED != 0 {
         let stays = seen.iter().enumerate().filter(|(_, entry)| entry.standing().is_in_sight());

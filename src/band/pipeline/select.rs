@@ -1,106 +1,19 @@
-//! The select stage: who makes the limit, and who comes in through scouts and families.
+//! The second half of the select stage: who comes in through scouts and families.
 
 use super::{
     candidates::{Candidates, Watcher},
     test,
 };
-use crate::{
-    band::{
-        bodies::flag,
-        cover::Bar,
-        families::lineage,
-        lists::{List, Standing},
-        renumbering::Local,
-    },
-    collections::bits::ones,
-    model::EntityId,
+use crate::band::{
+    bodies::flag,
+    families::lineage,
+    lists::{List, Standing},
+    renumbering::Local,
 };
-use std::cmp::Reverse;
-
-pub(super) struct Contender {
-    priority: Reverse<u8>,
-    rank: f32,
-    id: EntityId,
-    place: u32,
-}
-
-/// No target that fails to beat this can enter. With a full view, it is about the last one in that.
-#[inline(always)]
-pub(super) fn bar(watcher: &Watcher, list: &List, found: &Candidates) -> Bar {
-    let (eye, has_priorities) = (&watcher.eye, watcher.scene.order.views.top_priority > 0);
-    let bar = |priority, rank: f32| Bar { priority, rank: rank.min(eye.profile.radius).max(0.0) };
-    if list.in_view < watcher.limit {
-        return bar(0, f32::INFINITY);
-    }
-    if !found.is_touched && !has_priorities {
-        return bar(0, eye.rank(found.farthest, true));
-    }
-    // By priority and then distance. Distances are in the order of their bits.
-    let last_of = |places: std::ops::Range<usize>, saw| {
-        let key = |place| {
-            let key = u64::from(!found.priority(place)) << 32
-                | u64::from(found.distance(place).to_bits());
-            (key + 1) * u64::from(list.entries[place].standing() == Standing::InView)
-        };
-        let key = places.map(key).max()?.checked_sub(1)?;
-        Some(bar(!((key >> 32) as u8), eye.rank(f32::from_bits(key as u32), saw)))
-    };
-    let seen = list.seen as usize;
-    let lasts = last_of(0..seen, true).into_iter().chain(last_of(seen..list.entries.len(), false));
-    let last = lasts.max_by(|a, b| b.priority.cmp(&a.priority).then(a.rank.total_cmp(&b.rank)));
-    last.unwrap_or(bar(u8::MAX, 0.0))
-}
-
-/// Puts those in view that don't make the limit out.
-#[inline(never)]
-pub(super) fn limit(
-    watcher: &Watcher,
-    contenders: &mut Vec<Contender>,
-    list: &mut List,
-    found: &mut Candidates,
-) {
-    let (eye, bodies, seen) = (&watcher.eye, watcher.scene.bodies, list.seen as usize);
-    let excess = list.in_view.saturating_sub(watcher.limit) as usize;
-    let is_in_view = |&place: &usize| list.entries[place].standing() == Standing::InView;
-    let contender = |place: usize| {
-        let body = &bodies[list.entries[place].target()];
-        let rank = eye.rank(found.distance(place), place < seen || watcher.was_shown(body.slot));
-        Contender {
-            priority: Reverse(found.priority(place)),
-            rank,
-            id: body.id,
-            place: place as u32,
-        }
-    };
-    let order = |a: &Contender, b: &Contender| {
-        a.priority.cmp(&b.priority).then(a.rank.total_cmp(&b.rank)).then(a.id.cmp(&b.id))
-    };
-    contenders.clear();
-    contenders.extend((seen..list.entries.len()).filter(is_in_view).map(contender));
-
-    // While those it saw would fit by themselves, any of them that beats every newcomer is safe.
-    let best = contenders.iter().min_by(|a, b| order(a, b)).filter(|_| contenders.len() >= excess);
-    let (priority, safe) = best.map_or((u8::MAX, 0.0), |best| {
-        (best.priority.0, 0.999 * (best.rank + eye.allowance(true)).powi(2) - f32::MIN_POSITIVE)
-    });
-    for (block, measures) in found.measures[..seen.div_ceil(8)].iter().enumerate() {
-        let lanes = measures.distances.iter().zip(&measures.flags).enumerate();
-        let at_risk = lanes.fold(0, |mask, (lane, (&distance, &flags))| {
-            let (its, priority) = (flags >> 24, u32::from(priority));
-            mask | u32::from((its < priority) | (its == priority) & (distance >= safe)) << lane
-        });
-        let places = ones(at_risk.into()).map(|lane| 8 * block + lane as usize);
-        contenders.extend(places.filter(|place| *place < seen && is_in_view(place)).map(contender));
-    }
-
-    let winners = contenders.len() - excess;
-    contenders.select_nth_unstable_by(winners, order);
-    for loser in &contenders[winners..] {
-        found.set(list, loser.place as usize, Standing::Out);
-    }
-}
+use std::mem::take;
 
 /// Admits what scouts offer, the ancestors of all that is in sight, and then their children.
+/// Unless a family may have changed, only those of [`Candidates::relatives`] are looked at.
 #[inline(never)]
 pub(super) fn kin(
     watcher: &Watcher,
@@ -110,20 +23,19 @@ pub(super) fn kin(
 ) {
     let (scene, bodies) = (watcher.scene, watcher.scene.bodies);
     queue.clear();
-    queue.push(watcher.local);
-    for place in 0..list.entries.len() {
-        let entry = list.entries[place];
-        match entry.standing() {
-            Standing::Attached => found.set(list, place, Standing::Gone),
-            Standing::Borrowed => {
-                let standing = test::judge(watcher, entry.target(), true).min(Standing::Out);
-                found.set(list, place, standing);
+    if found.has_family_news {
+        queue.push(watcher.local);
+        (0..list.entries.len()).for_each(|place| reconsider(watcher, place, queue, list, found));
+    } else {
+        let mut members = take(&mut found.relatives);
+        scene.families.widen(bodies, &mut members);
+        for &member in &members {
+            queue.extend((member == watcher.local).then_some(member));
+            if let Some(place) = found.place_of(bodies, list, member) {
+                reconsider(watcher, place, queue, list, found);
             }
-            Standing::Certain | Standing::InView if found.flags(place) & flag::KIN != 0 => {
-                queue.push(entry.target());
-            }
-            _ => {}
         }
+        found.relatives = members;
     }
 
     let mut admit = |target: Local, queue: &mut Vec<Local>| {
@@ -156,5 +68,28 @@ pub(super) fn kin(
                 admit(child, queue);
             }
         }
+    }
+}
+
+/// Takes back what a target's family has given it, or queues it if it is in sight by itself.
+#[inline(always)]
+fn reconsider(
+    watcher: &Watcher,
+    place: usize,
+    queue: &mut Vec<Local>,
+    list: &mut List,
+    found: &mut Candidates,
+) {
+    let entry = list.entries[place];
+    match entry.standing() {
+        Standing::Attached => found.set(list, place, Standing::Gone),
+        Standing::Borrowed => {
+            let standing = test::judge(watcher, entry.target(), true).min(Standing::Out);
+            found.set(list, place, standing);
+        }
+        Standing::Certain | Standing::InView if found.flags(place) & flag::KIN != 0 => {
+            queue.push(entry.target());
+        }
+        _ => {}
     }
 }

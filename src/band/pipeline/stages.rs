@@ -4,10 +4,9 @@ use super::{
     candidates::{Candidates, Watcher},
     diff,
     gather::{self, Surroundings},
+    limit::Contest,
     measure::measure,
-    schedule,
-    select::{self, Contender},
-    test,
+    schedule, select, test,
 };
 use crate::{
     band::{
@@ -22,7 +21,7 @@ use crate::{
     model::properties::View,
     sight::Eye,
 };
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::Simd;
 
 /// Working memory that is kept from watcher to watcher.
 #[derive(Default)]
@@ -31,7 +30,7 @@ pub(in crate::band) struct Pipeline {
     /// What the last watcher had from its own follows, groups, beacons and view, if it scouts.
     pub scouted: Vec<Local>,
     found: Candidates,
-    contenders: Vec<Contender>,
+    contest: Contest,
     queue: Vec<Local>,
 }
 
@@ -71,11 +70,12 @@ impl Pipeline {
             self.scouted.extend(own.map(|entry| entry.target()));
         }
         let Self { found, queue, .. } = self;
-        if found.concerns_kin | watcher.is_stirred | watcher.has_rosters {
+        found.has_family_news |= watcher.is_stirred | watcher.has_rosters;
+        if found.has_family_news | !found.relatives.is_empty() {
             select::kin(watcher, queue, list, found);
         }
         if eye.profile.properties.moves {
-            schedule::moves(list, found, draft);
+            schedule::moves(simd, list, found, draft);
         }
 
         let (bodies, is_stirred) = (scene.bodies, watcher.is_stirred);
@@ -112,62 +112,27 @@ impl Pipeline {
             list.cover.void();
         }
         // Before any newcomer joins the view, which would only blunt it.
-        let (bar, has_room) =
-            (select::bar(watcher, list, &self.found), list.in_view < watcher.limit);
-        gather::arrivals(watcher, &self.around, list, &mut self.found);
-        let is_covered = covers(watcher, list, bar);
-        if is_covered || has_room {
-            test::near(watcher, bar, list, &mut self.found);
-        }
-        self.keep_to_limit(watcher, list);
-        if !is_covered && watcher.limit > 0 {
-            self.search(simd.level(), watcher, bar, list);
-        }
-    }
-
-    #[inline(always)]
-    fn keep_to_limit(&mut self, watcher: &Watcher, list: &mut List) {
-        if list.in_view > watcher.limit {
-            select::limit(watcher, &mut self.contenders, list, &mut self.found);
-        }
-    }
-
-    /// In a crowd it looks only as far as it must to fill its limit.
-    #[inline(never)]
-    fn search(
-        &mut self,
-        level: fearless_simd::Level,
-        watcher: &Watcher,
-        first_bar: Bar,
-        list: &mut List,
-    ) {
-        let (radius, mut tried) = (watcher.eye.profile.radius, 0.0);
-        // Unless it was full before, those in the list that can enter have been tested.
-        let mut is_tested = first_bar.priority == 0 && first_bar.rank >= radius;
+        let (contest, found) = (&mut self.contest, &mut self.found);
+        let bar = contest.bar(simd, watcher, list, found);
+        let mut guess = contest.guess(simd, watcher, list, found);
+        let mut goal = guess.unwrap_or(bar);
+        gather::arrivals(watcher, &self.around, list, found);
         loop {
-            let bar = select::bar(watcher, list, &self.found);
-            if is_tested && covers(watcher, list, bar) {
+            if watcher.limit > 0 && !covers(watcher, list, goal) {
+                gather::search(simd, watcher, goal, &mut self.queue, list, found);
+            }
+            test::near(simd, watcher, goal, list, found);
+            if list.in_view > watcher.limit {
+                contest.limit(simd, watcher, list, found);
+            }
+            let Some(tried) = guess else { return };
+            let bar = contest.bar(simd, watcher, list, found);
+            if (bar.priority, tried.rank) >= (tried.priority, bar.rank) {
                 return;
             }
-            // The reach at which a crowd as dense as the list would fill it.
-            let guess = match list.in_view {
-                0 => radius / 4.0,
-                in_view => {
-                    1.1 * (self.found.farthest * watcher.limit as f32 / in_view as f32).sqrt()
-                }
-            };
-            let guess = guess.max(2.0 * tried).max(radius / 16.0);
-            let is_guess = list.in_view < watcher.limit
-                && watcher.limit < 4096
-                && guess > tried
-                && guess < radius;
-            let goal = if is_guess { Bar { priority: 0, rank: guess } } else { bar };
-            dispatch!(level, simd => gather::search(simd, watcher, goal, list, &mut self.found));
-            self.keep_to_limit(watcher, list);
-            if !is_guess {
-                return;
-            }
-            (tried, is_tested) = (guess, true);
+            guess = Some(Bar { rank: 1.5 * tried.rank, ..tried })
+                .filter(|wider| list.in_view < watcher.limit && wider.rank < bar.rank);
+            goal = guess.unwrap_or(bar);
         }
     }
 }

@@ -1,16 +1,17 @@
 //! The test stage: which rule, if any, admits a target.
 
-use super::candidates::{Candidates, Watcher};
+use super::candidates::{Candidates, Measures, Watcher};
 use crate::{
     band::{
         bodies::flag,
         cover::Bar,
-        lists::{List, Standing},
+        lists::{Entries, List, Standing},
         renumbering::Local,
     },
     collections::bits::ones,
     sight::kernel::{LANES, Mask},
 };
+use fearless_simd::{f32x8, prelude::*, u32x8};
 
 /// The rules for follows, groups, beacons and views, in their order. [`Standing::InView`] is subject
 /// to the limit. `was_listed` says whether the target was in the list's part of its sight.
@@ -58,7 +59,7 @@ pub(super) fn judge(watcher: &Watcher, target: Local, was_listed: bool) -> Stand
 pub(super) fn doubtful(watcher: &Watcher, list: &mut List, found: &mut Candidates) {
     let len = list.entries.len();
     for block in 0..len.div_ceil(LANES) {
-        let doubtful = if watcher.is_stirred { Mask::MAX } else { found.doubtful[block] };
+        let doubtful = if watcher.is_stirred { Mask::MAX } else { found.picks[block].doubtful };
         for place in ones(doubtful.into()).map(|lane| block * LANES + lane as usize) {
             let Some(&entry) = list.entries.get(place) else { break };
             let standing = judge(watcher, entry.target(), place < list.seen as usize);
@@ -73,7 +74,7 @@ pub(super) fn doubtful(watcher: &Watcher, list: &mut List, found: &mut Candidate
             {
                 found.set(list, place, standing);
             }
-            found.concerns_kin |= is_kin && is_news;
+            found.has_family_news |= is_kin && is_news;
         }
     }
 }
@@ -91,21 +92,31 @@ pub(super) fn stranger(watcher: &Watcher, target: Local, list: &mut List, found:
 
 /// Judges the entries that are out, and near enough to beat the bar.
 #[inline(always)]
-pub(super) fn near(watcher: &Watcher, bar: Bar, list: &mut List, found: &mut Candidates) {
+pub(super) fn near<S: Simd>(
+    simd: S,
+    watcher: &Watcher,
+    bar: Bar,
+    list: &mut List,
+    found: &mut Candidates,
+) {
     let bound = |rank: f32| 1.0001 * (rank + watcher.head_start()).powi(2) + f32::MIN_POSITIVE;
     let (of_equals, of_betters) = (bound(bar.rank), bound(watcher.eye.profile.radius));
     let has_betters = watcher.scene.order.views.top_priority > bar.priority;
     if found.nearest > if has_betters { of_betters } else { of_equals } {
         return;
     }
-    for place in list.seen as usize..list.entries.len() {
-        let (entry, priority) = (list.entries[place], found.priority(place));
-        let bound = if priority > bar.priority { of_betters } else { of_equals };
-        if (found.distance(place) <= bound)
-            & (priority >= bar.priority)
-            & (entry.standing() == Standing::Out)
-        {
-            found.set(list, place, judge(watcher, entry.target(), false));
+    for block in list.seen as usize / LANES..list.entries.len().div_ceil(LANES) {
+        let Measures { distances, flags } = &found.measures[block];
+        let distances = f32x8::load_array_ref(simd, distances);
+        let priorities = u32x8::load_array_ref(simd, flags) >> flag::PRIORITY_SHIFT;
+        let beats = priorities.simd_eq(u32::from(bar.priority)) & distances.simd_le(of_equals)
+            | priorities.simd_gt(u32::from(bar.priority)) & distances.simd_le(of_betters);
+        let is_out = Entries::of_block(simd, &list.entries, block).stand(Standing::Out);
+        for place in ones((beats & is_out).to_bitmask()).map(|lane| block * LANES + lane as usize) {
+            // One that it saw has been judged with its margin.
+            if place >= list.seen as usize {
+                found.set(list, place, judge(watcher, list.entries[place].target(), false));
+            }
         }
     }
 }

@@ -59,7 +59,7 @@ impl Union {
         for group in &ties.rosters {
             let showing = &scene.rosters[group];
             match is_steady(group) {
-                true => candidates.extend_from_slice(&showing.news(bodies).changed),
+                true => candidates.extend_from_slice(&showing.news(bodies, scene.movers()).changed),
                 false => candidates.extend(showing.now.shown().filter_map(|it| bodies.find(it))),
             }
         }
@@ -88,7 +88,7 @@ impl Union {
             }
         }
         for group in ties.rosters.iter().filter(|it| eye.is_some() && is_steady(it)) {
-            for &target in &scene.rosters[group].news(bodies).movers {
+            for &target in &scene.rosters[group].news(bodies, scene.movers()).movers {
                 if marking.get(&bodies[target]).is_none() {
                     marking.set(&bodies[target], SETTLED);
                     stay(target, draft);

@@ -29,14 +29,9 @@ struct Link {
     life: u32,
 }
 
-/// Every instruction set that this processor has.
+/// The best instruction set that this processor has, and the least.
 fn levels() -> Vec<Level> {
-    let best = Level::new();
-    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-    let lesser = [best.as_avx2().map(Level::Avx2), best.as_sse4_2().map(Level::Sse4_2)];
-    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
-    let lesser = [None];
-    lesser.into_iter().flatten().chain([best, Level::baseline(), Level::fallback()]).collect()
+    vec![Level::new(), Level::baseline()]
 }
 
 impl Wires {

@@ -1,0 +1,223 @@
+//! The first half of the select stage: who makes the limit.
+
+use super::candidates::{Candidates, Watcher};
+use crate::{
+    band::{
+        bodies::flag,
+        cover::Bar,
+        lists::{Entries, List, Standing},
+    },
+    collections::bits::ones,
+    model::EntityId,
+    sight::kernel::LANES,
+};
+use fearless_simd::{f32x8, i32x8, prelude::*, u32x8};
+use std::cmp::Reverse;
+
+struct Contender {
+    priority: Reverse<u8>,
+    rank: f32,
+    id: EntityId,
+    place: u32,
+}
+
+/// Working memory for the limit.
+#[derive(Default)]
+pub(super) struct Contest {
+    /// In step with the targets that it saw.
+    grades: Vec<[Grade; LANES]>,
+    contenders: Vec<Contender>,
+}
+
+/// A priority and the leading bits of a rank in one word, for the vector kernels. Of two targets with
+/// different grades, the limit keeps the one with the lower. It is 0 for one that isn't in view.
+type Grade = u32;
+
+/// A limit past this is seldom reached, so no guess is made at where.
+const MOST_GUESSED: u32 = 4096;
+const RANK_BITS_LOST: u32 = 32 - flag::PRIORITY_SHIFT;
+const SIGN: u32 = 1 << 31;
+
+impl Contest {
+    /// Grades the targets that it saw, and gives the highest grade in each lane.
+    #[inline(always)]
+    fn grade<S: Simd>(
+        &mut self,
+        simd: S,
+        watcher: &Watcher,
+        list: &List,
+        found: &Candidates,
+    ) -> u32x8<S> {
+        let (seen, zero) = (list.seen(), u32x8::splat(simd, 0));
+        let mut highest = zero;
+        self.grades.resize(seen.len().div_ceil(LANES), [0; LANES]);
+        for (block, (grades, measures)) in self.grades.iter_mut().zip(&found.measures).enumerate() {
+            let distances = f32x8::load_array_ref(simd, &measures.distances);
+            let ranks: i32x8<S> = watcher.eye.ranks_of_seen(distances).bitcast();
+            // So that a float's bits are in its order.
+            let ranks: u32x8<S> = (ranks ^ (ranks >> 31 | SIGN as i32)).bitcast();
+            let priorities = !u32x8::load_array_ref(simd, &measures.flags) >> flag::PRIORITY_SHIFT;
+            let is_in_view = Entries::of_block(simd, seen, block).stand(Standing::InView);
+            let graded = priorities << flag::PRIORITY_SHIFT | ranks >> RANK_BITS_LOST;
+            let graded = is_in_view.select(graded, zero);
+            (*grades, highest) = (graded.to_array(), highest.max(graded));
+        }
+        highest
+    }
+
+    /// No target that fails to beat this can enter. With a full view, it is about the last one in that.
+    #[inline(always)]
+    pub fn bar<S: Simd>(
+        &mut self,
+        simd: S,
+        watcher: &Watcher,
+        list: &List,
+        found: &Candidates,
+    ) -> Bar {
+        let (priority, rank) = match list.in_view < watcher.limit {
+            true => (0, f32::INFINITY),
+            false => self.last(simd, watcher, list, found),
+        };
+        Bar { priority, rank: rank.min(watcher.eye.profile.radius).max(0.0) }
+    }
+
+    /// For a view with room that may be in a crowd: a bar that about enough to fill it will beat.
+    #[inline(always)]
+    pub fn guess<S: Simd>(
+        &mut self,
+        simd: S,
+        watcher: &Watcher,
+        list: &List,
+        found: &Candidates,
+    ) -> Option<Bar> {
+        let (radius, limit) = (watcher.eye.profile.radius, watcher.limit);
+        let had_room = list.cover.priority == 0 && list.cover.reach >= radius;
+        if list.in_view >= limit || had_room || limit > MOST_GUESSED || radius.is_infinite() {
+            return None;
+        }
+        let (priority, rank) = match list.in_view {
+            0 => (0, radius / 4.0),
+            in_view => {
+                let (priority, last) = self.last(simd, watcher, list, found);
+                let next = Some(found.nearest.sqrt()).filter(|it| it.is_finite()).unwrap_or(0.0);
+                (priority, 1.02 * last.max(next) * (limit as f32 / in_view as f32).sqrt())
+            }
+        };
+        Some(Bar { priority, rank: rank.max(radius / 16.0) })
+            .filter(|guess| 0.0 < guess.rank && guess.rank < radius)
+    }
+
+    /// The priority of the last in view, and at least its rank.
+    #[inline(always)]
+    fn last<S: Simd>(
+        &mut self,
+        simd: S,
+        watcher: &Watcher,
+        list: &List,
+        found: &Candidates,
+    ) -> (u8, f32) {
+        match found.is_touched || watcher.scene.order.views.top_priority > 0 {
+            true => self.find_last(simd, watcher, list, found),
+            false => (0, watcher.eye.rank(found.farthest, true)),
+        }
+    }
+
+    #[inline(never)]
+    fn find_last<S: Simd>(
+        &mut self,
+        simd: S,
+        watcher: &Watcher,
+        list: &List,
+        found: &Candidates,
+    ) -> (u8, f32) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let grade = self.grade(simd, watcher, list, found).reduce_max();
+                let rank = (grade << RANK_BITS_LOST | ((1 << RANK_BITS_LOST) - 1)).max(SIGN) ^ SIGN;
+                // The bits that were filled in make NaN of infinity.
+                let mut last = (flag::priority(!grade), f32::from_bits(rank).min(f32::INFINITY));
+                newcomers(simd, list, |place| {
+                    let it =
+                        (found.priority(place), watcher.eye.rank(found.distance(place), false));
+                    last = if (last.0, it.1) > (it.0, last.1) { it } else { last };
+                });
+                last
+            },
+        )
+    }
+
+    /// Puts those in view that don't make the limit out.
+    #[inline(never)]
+    pub fn limit<S: Simd>(
+        &mut self,
+        simd: S,
+        watcher: &Watcher,
+        list: &mut List,
+        found: &mut Candidates,
+    ) {
+        let excess = (list.in_view - watcher.limit) as usize;
+        simd.vectorize(
+            #[inline(always)]
+            || self.find_contenders(simd, watcher, list, found, excess),
+        );
+        let order = |a: &Contender, b: &Contender| {
+            a.priority.cmp(&b.priority).then(a.rank.total_cmp(&b.rank)).then(a.id.cmp(&b.id))
+        };
+        let winners = self.contenders.len() - excess;
+        self.contenders.select_nth_unstable_by(winners, order);
+        for loser in &self.contenders[winners..] {
+            found.set(list, loser.place as usize, Standing::Out);
+        }
+    }
+
+    /// Some of those in view, among which are the last `excess`.
+    #[inline(always)]
+    fn find_contenders<S: Simd>(
+        &mut self,
+        simd: S,
+        watcher: &Watcher,
+        list: &List,
+        found: &Candidates,
+        excess: usize,
+    ) {
+        // A target is safe if the highest of that many lanes have higher grades than it has.
+        let mut highest = self.grade(simd, watcher, list, found);
+        for _ in 1..excess.min(LANES + 1) {
+            highest = highest.simd_eq(highest.reduce_max()).select(u32x8::splat(simd, 0), highest);
+        }
+        let safe = highest.reduce_max().saturating_sub(1);
+
+        let Self { grades, contenders } = self;
+        contenders.clear();
+        let mut enter = |place: usize| {
+            let body = &watcher.scene.bodies[list.entries[place].target()];
+            let saw = place < list.seen as usize || watcher.was_shown(body.slot);
+            contenders.push(Contender {
+                priority: Reverse(found.priority(place)),
+                rank: watcher.eye.rank(found.distance(place), saw),
+                id: body.id,
+                place: place as u32,
+            });
+        };
+        newcomers(simd, list, &mut enter);
+        for (eighth, blocks) in grades.chunks(8).enumerate() {
+            let mut at_risk = 0;
+            for (block, grades) in blocks.iter().enumerate() {
+                let is_at_risk = u32x8::load_array_ref(simd, grades).simd_gt(safe);
+                at_risk |= is_at_risk.to_bitmask() << (LANES * block);
+            }
+            ones(at_risk).for_each(|bit| enter(64 * eighth + bit as usize));
+        }
+    }
+}
+
+/// Shows `found` the places of those in view that it didn't see.
+#[inline(always)]
+fn newcomers<S: Simd>(simd: S, list: &List, mut found: impl FnMut(usize)) {
+    let (first, near) = (list.seen as usize, &list.entries[list.seen as usize..]);
+    for block in 0..near.len().div_ceil(LANES) {
+        let is_in_view = Entries::of_block(simd, near, block).stand(Standing::InView);
+        ones(is_in_view.to_bitmask()).for_each(|lane| found(first + LANES * block + lane as usize));
+    }
+}
