@@ -1,6 +1,7 @@
 //! The entities that a band holds, now and as of the last tick.
 
 use super::{
+    gate::Gate,
     protocol::{Duty, Known, Record},
     renumbering::{Local, Renumbering},
 };
@@ -11,7 +12,10 @@ use crate::{
         prefetch::{AHEAD, prefetch},
     },
     geometry::{Cell, Point},
-    model::{EntityId, properties::Beacon},
+    model::{
+        EntityId,
+        properties::{Beacon, View},
+    },
     sight::{DUE_BITS, Due, Eye, Profile, ProfileId, Spot, State},
     table::{Kin, Slot, Step},
 };
@@ -33,6 +37,8 @@ pub(super) mod flag {
     pub const RANGED: u32 = CHANGED << 3;
     /// It has a parent or a child.
     pub const KIN: u32 = CHANGED << 4;
+    /// Its view is a radius.
+    pub const HAS_RADIUS: u32 = CHANGED << 5;
     pub(super) const NEWS: u32 = CHANGED | CROSSED | JUMPED;
 
     pub const PRIORITY_SHIFT: u32 = 24;
@@ -93,11 +99,12 @@ struct Past {
 
 #[derive(Default)]
 pub(super) struct Bodies {
-    /// These five are by local. The short cut reads ids and layers, and little else.
+    /// These six are by local. The short cut reads ids and layers, and little else.
     all: Vec<Body>,
     details: Vec<Detail>,
     ids: Vec<EntityId>,
     layers: Vec<u32>,
+    gates: Vec<Gate>,
     /// At the last tick, or nowhere.
     old_points: Vec<Point>,
     /// By slot.
@@ -115,6 +122,8 @@ pub(super) struct Bodies {
     recorded: Vec<Local>,
     is_recorded: Bits,
     beacons: Bits,
+    /// Whether any gate has ever been other than open.
+    pub has_gates: bool,
 }
 
 impl Bodies {
@@ -131,6 +140,11 @@ impl Bodies {
     #[inline(always)]
     pub fn layers(&self) -> &[u32] {
         &self.layers
+    }
+
+    #[inline(always)]
+    pub fn gates(&self) -> &[Gate] {
+        &self.gates
     }
 
     #[inline(always)]
@@ -277,6 +291,7 @@ impl Bodies {
             buffers::put(&mut self.details, local as usize, detail);
             buffers::put(&mut self.ids, local as usize, id);
             buffers::put(&mut self.layers, local as usize, 0);
+            buffers::put(&mut self.gates, local as usize, Gate::OPEN);
             buffers::put(&mut self.old_points, local as usize, Point::NOWHERE);
             *buffers::entry(&mut self.locals, slot as usize, UNKNOWN) = local;
             self.flag(local, flag::CHANGED);
@@ -300,6 +315,7 @@ impl Bodies {
             (flag::CROSSED, !State::are_alike(old, new)),
             (flag::JUMPED, has_jumped),
             (flag::RANGED, is_ranged),
+            (flag::HAS_RADIUS, properties.is_some_and(|it| matches!(it.view, View::Radius(_)))),
             (flag::KIN, kin.parent.is_some() || kin.has_children),
         ];
         let priority = u32::from(properties.map_or(0, |it| it.priority)) << flag::PRIORITY_SHIFT;
@@ -313,6 +329,8 @@ impl Bodies {
             new.map(|it| (it.cell, it.space, it.profile)).unwrap_or_default();
         self.details[index] = Detail { cell, space, profile, duty, kin };
         (self.ids[index], self.layers[index]) = (id, properties.map_or(0, |it| it.layers));
+        self.gates[index] = Gate::new(kin.parent.is_some(), properties.and_then(|it| it.audience));
+        self.has_gates |= self.gates[index] != Gate::OPEN;
         self.old_points[index] = old.map_or(Point::NOWHERE, |old| old.point);
         match properties.and_then(|it| it.beacon) {
             Some(_) => self.beacons.insert(local),
@@ -372,6 +390,7 @@ impl Bodies {
         numbers.reorder(&mut self.details);
         numbers.reorder(&mut self.ids);
         numbers.reorder(&mut self.layers);
+        numbers.reorder(&mut self.gates);
         numbers.reorder(&mut self.old_points);
         (0..).zip(&self.all).for_each(|(local, body)| self.locals[body.slot as usize] = local);
         take(&mut self.beacons).iter().for_each(|old| _ = self.beacons.insert(numbers.of(old)));

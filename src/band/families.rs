@@ -61,7 +61,9 @@ impl Families {
     }
 
     pub fn children_of(&self, bodies: &Bodies, parent: Local) -> impl Iterator<Item = Local> {
-        let children = self.children.get(&bodies[parent].slot).into_iter().flatten();
+        let has_any = bodies.detail(parent).kin.has_children;
+        let children = has_any.then(|| self.children.get(&bodies[parent].slot)).flatten();
+        let children = children.into_iter().flatten();
         children.filter_map(|&child| bodies.find_present(child))
     }
 }

@@ -7,6 +7,7 @@ mod bodies;
 mod cover;
 mod emit;
 mod families;
+mod gate;
 mod index;
 mod lending;
 mod lists;

@@ -1,7 +1,7 @@
 //! A band's copies of the [`Roster`]s that its watchers are shown.
 
 use super::{
-    bodies::Bodies,
+    bodies::{Bodies, Body},
     protocol::{Roster, RosterUpdate},
     renumbering::Local,
 };
@@ -12,6 +12,7 @@ use crate::{
         sorted,
     },
     model::GroupId,
+    sight::kernel::LANES,
 };
 use std::{cell::OnceCell, ops::Index};
 
@@ -27,10 +28,31 @@ pub(super) struct Showing {
 }
 
 pub(super) struct News {
-    /// Those that may have come into the roster or gone out of it.
-    pub changed: Vec<Local>,
+    /// Those that have come into the roster, with true, or gone out of it.
+    pub changed: Vec<(Local, bool)>,
     /// Those in it that have jumped, or whose move is due to anyone.
-    pub movers: Vec<Local>,
+    pub movers: Vec<Movers>,
+}
+
+/// Eight of them, packed for the vector kernels. An unused lane has no flags.
+#[derive(Default)]
+pub(super) struct Movers {
+    pub coordinates: [[f32; LANES]; 3],
+    pub flags: [u32; LANES],
+    pub locals: [Local; LANES],
+}
+
+impl Movers {
+    fn new(bodies: &Bodies, locals: &[Local]) -> Self {
+        let mut movers = Self::default();
+        for (lane, &local) in locals.iter().enumerate() {
+            let (Body { point, flags, .. }, [xs, ys, zs]) =
+                (&bodies[local], &mut movers.coordinates);
+            (xs[lane], ys[lane], zs[lane]) = (point.at.x, point.at.y, point.z);
+            (movers.flags[lane], movers.locals[lane]) = (*flags, local);
+        }
+        movers
+    }
 }
 
 impl Rosters {
@@ -75,13 +97,21 @@ impl Showing {
     pub fn news(&self, bodies: &Bodies, is_mover: &Bits) -> &News {
         self.news.get_or_init(|| {
             let Self { old, now, .. } = self;
-            let changed = sorted::differences(&old.members, &now.members)
-                .chain(sorted::differences(&old.lent, &now.lent));
+            let (members, lent) = ([&old.members, &now.members], [&old.lent, &now.lent]);
+            // One that goes from one list to the other stays.
+            let changed =
+                [(members, lent), (lent, members)].into_iter().flat_map(|([old, now], other)| {
+                    sorted::differences(old, now).filter(move |&(slot, is_new)| {
+                        other[usize::from(!is_new)].binary_search(&slot).is_err()
+                    })
+                });
+            let changed = changed.filter_map(|(slot, is_new)| Some((bodies.find(slot)?, is_new)));
             let mut movers = Vec::new();
             now.shown().for_each(|slot| push_if(&mut movers, slot, is_mover.contains(slot)));
             movers.retain_mut(|mover| bodies.find(*mover).map(|local| *mover = local).is_some());
             Bits::default().sort_and_dedup(&mut movers);
-            News { changed: changed.filter_map(|(slot, _)| bodies.find(slot)).collect(), movers }
+            let movers = movers.chunks(LANES).map(|locals| Movers::new(bodies, locals));
+            News { changed: changed.collect(), movers: movers.collect() }
         })
     }
 }

@@ -76,7 +76,11 @@ impl Walk<'_, '_> {
     }
 
     pub fn finish(mut self) -> Outcome {
-        take(&mut self.scratch.waiting).chunks(1).try_for_each(|watcher| self.visit_each(watcher))
+        let mut waiting = take(&mut self.scratch.waiting);
+        // A team's watchers read the same targets.
+        waiting
+            .sort_by_cached_key(|&it| self.lists.get(it)?.ties.as_ref()?.rosters.first().copied());
+        waiting.chunks(1).try_for_each(|watcher| self.visit_each(watcher))
     }
 
     fn check_size(&self) -> Outcome {
@@ -268,7 +272,8 @@ impl Walk<'_, '_> {
             let restarts = is_refreshed || was_told != is_told;
             if list.has_rosters && (was_told || is_told) {
                 let eye = now.filter(|eye| eye.profile.properties.moves);
-                union.apply(scene, pipeline.marks(), watcher, eye, list, stayed, restarts, draft);
+                let marks = pipeline.marks();
+                union.apply(simd, scene, marks, watcher, eye, list, stayed, restarts, draft);
             }
             if restarts || !is_told {
                 draft.restart(stayers(), was_told, is_told);

@@ -26,7 +26,6 @@ use crate::{
         prefetch::{AHEAD, prefetch},
     },
     geometry::{Extent, Grid, Position, Site},
-    model::properties::View,
     sight::kernel::LANES,
 };
 use std::mem::take;
@@ -234,7 +233,7 @@ impl TileIndex {
             local,
             priority: flag::priority(body.flags),
             is_owned,
-            watches: is_owned & matches!(bodies.profile_of(local).properties.view, View::Radius(_)),
+            watches: is_owned & body.has(flag::HAS_RADIUS),
         }
     }
 

@@ -8,6 +8,7 @@ use crate::{
     band::{
         bodies::flag,
         cover::{Bar, Cover},
+        gate::Keys,
         lists::{List, Lists},
         renumbering::Local,
         scene::Scene,
@@ -146,6 +147,10 @@ pub(super) fn search<S: Simd>(
             keep_if(hits, |target| eye.sees_layers(bodies.layers()[target as usize]));
         }
         View::None => {}
+    }
+    if bodies.has_gates {
+        let keys = Keys::new(watcher.ties.map_or(&[], |ties| &ties.sees_in));
+        keep_if(hits, |target| keys.open(bodies.gates()[target as usize]));
     }
     let marking = found.mark(bodies, list);
     keep_if(hits, |target| marking.get(&bodies[target]).is_none() & (target != watcher.local));

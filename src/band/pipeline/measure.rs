@@ -22,38 +22,40 @@ pub(super) fn measure<S: Simd>(
     let (mut farthest, mut nearest) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, f32::INFINITY));
     let (mut any_flags, mut any_doubtful) = (u32x8::splat(simd, 0), 0);
 
-    // The last block is filled up with repeats, which change no extreme.
     let (full, rest) = list.entries.as_chunks::<LANES>();
+    // The last block is filled up with repeats, which change no extreme.
     let last: Option<[Entry; LANES]> =
         (!rest.is_empty()).then(|| array::from_fn(|lane| rest[lane.min(rest.len() - 1)]));
-    let outputs = found.measures.iter_mut().zip(&mut found.picks);
-    for (index, (measures, picks)) in outputs.take(list.entries.len().div_ceil(LANES)).enumerate() {
-        let Some(entries) = full.get(index).or(last.as_ref()) else { break };
-        let head = |lane: usize| bodies[entries[lane].target() as usize].head();
-        let ([xs, ys, zs, flags], entries) =
-            (kernel::transposed(simd, head), Entries::new(simd, entries));
-        let flags: u32x8<S> = flags.bitcast();
-        let (is_in_view, is_borrowed) =
-            (entries.stand(Standing::InView), entries.stand(Standing::Borrowed));
+    let mut outputs = found.measures.iter_mut().zip(&mut found.picks);
+    for blocks in [full, last.as_slice()] {
+        for (entries, (measures, picks)) in blocks.iter().zip(&mut outputs) {
+            let head = |lane: usize| bodies[entries[lane].target() as usize].head();
+            let ([xs, ys, zs, flags], entries) =
+                (kernel::transposed(simd, head), Entries::new(simd, entries));
+            let flags: u32x8<S> = flags.bitcast();
+            let (is_in_view, is_borrowed) =
+                (entries.stand(Standing::InView), entries.stand(Standing::Borrowed));
 
-        let distances = kernel::distances_squared([xs, ys, zs], eye.point, eye.profile.distance);
-        let (mut is_beyond, mut may_enter) =
-            (distances.simd_gt(outer), entries.stand(Standing::Out));
-        if heeds_heights {
-            let is_off_level = (zs - eye.point.z).abs().simd_gt(eye.height(true));
-            (is_beyond, may_enter) = (is_beyond | is_off_level, may_enter & !is_off_level);
+            let distances =
+                kernel::distances_squared([xs, ys, zs], eye.point, eye.profile.distance);
+            let (mut is_beyond, mut may_enter) =
+                (distances.simd_gt(outer), entries.stand(Standing::Out));
+            if heeds_heights {
+                let is_off_level = (zs - eye.point.z).abs().simd_gt(eye.height(true));
+                (is_beyond, may_enter) = (is_beyond | is_off_level, may_enter & !is_off_level);
+            }
+            let doubtful =
+                (is_in_view & is_beyond) | is_borrowed | !(flags & watcher.doubts).simd_eq(0);
+            // An absent target's distance is NaN, which `max` and `min` would let wipe out a lane.
+            farthest = (is_in_view & distances.simd_gt(farthest)).select(distances, farthest);
+            nearest = (may_enter & distances.simd_lt(nearest)).select(distances, nearest);
+            any_flags |= flags;
+
+            (measures.distances, measures.flags) = (distances.to_array(), flags.to_array());
+            picks.doubtful = doubtful.to_bitmask() as Mask;
+            picks.due = tiers.are_reported(flags, distances);
+            any_doubtful |= picks.doubtful;
         }
-        let doubtful =
-            (is_in_view & is_beyond) | is_borrowed | !(flags & watcher.doubts).simd_eq(0);
-        // An absent target's distance is NaN, which `max` and `min` would let wipe out a lane.
-        farthest = (is_in_view & distances.simd_gt(farthest)).select(distances, farthest);
-        nearest = (may_enter & distances.simd_lt(nearest)).select(distances, nearest);
-        any_flags |= flags;
-
-        (measures.distances, measures.flags) = (distances.to_array(), flags.to_array());
-        picks.doubtful = doubtful.to_bitmask() as Mask;
-        picks.due = tiers.are_reported(flags, distances);
-        any_doubtful |= picks.doubtful;
     }
     (found.farthest, found.nearest) = (farthest.reduce_max(), nearest.reduce_min());
     found.any_flags = any_flags.to_array().into_iter().fold(0, |all, flags| all | flags);

@@ -115,7 +115,7 @@ impl Pipeline {
         let (contest, found) = (&mut self.contest, &mut self.found);
         let bar = contest.bar(simd, watcher, list, found);
         let mut guess = contest.guess(simd, watcher, list, found);
-        let mut goal = guess.unwrap_or(bar);
+        let (mut goal, mut widening) = (guess.unwrap_or(bar), 0.03);
         gather::arrivals(watcher, &self.around, list, found);
         loop {
             if watcher.limit > 0 && !covers(watcher, list, goal) {
@@ -130,7 +130,10 @@ impl Pipeline {
             if (bar.priority, tried.rank) >= (tried.priority, bar.rank) {
                 return;
             }
-            guess = Some(Bar { rank: 1.5 * tried.rank, ..tried })
+            // It grows faster the more of the view is still empty.
+            widening += 0.5 * (1.0 - list.in_view as f32 / watcher.limit as f32);
+            widening = f32::min(2.0 * widening, 1.0);
+            guess = Some(Bar { rank: (1.0 + widening) * tried.rank, ..tried })
                 .filter(|wider| list.in_view < watcher.limit && wider.rank < bar.rank);
             goal = guess.unwrap_or(bar);
         }

@@ -6,11 +6,20 @@ use crate::{
         lists::List,
         marks::Marks,
         renumbering::Local,
+        rosters::Movers,
         scene::{Draft, Scene},
     },
-    collections::buffers::push_if,
-    sight::Eye,
+    collections::{
+        bits::ones,
+        buffers::{keep_if, push_if},
+    },
+    model::GroupId,
+    sight::{
+        Eye,
+        kernel::{self, Mask},
+    },
 };
+use fearless_simd::{f32x8, prelude::*, u32x8};
 
 /// A target's mark.
 const SETTLED: usize = 0;
@@ -19,15 +28,19 @@ const GAINED: usize = 2;
 
 #[derive(Default)]
 pub(in crate::band) struct Union {
-    candidates: Vec<Local>,
+    /// Each may come with a group whose roster it has come into, with true, or gone out of.
+    candidates: Vec<(Local, Option<(GroupId, bool)>)>,
+    movers: Vec<Local>,
 }
 
 impl Union {
     /// Turns the change of a list, of which the first `stayed` did, into that of the sight. With
     /// `restarts`, all else that stays is listed as left and entered. `eye` is `None` if it is told no moves.
     #[expect(clippy::too_many_arguments, reason = "a stage names its inputs and outputs")]
-    pub fn apply(
+    #[inline(never)]
+    pub fn apply<S: Simd>(
         &mut self,
+        simd: S,
         scene: &Scene,
         marks: &mut Marks,
         watcher: Local,
@@ -49,18 +62,22 @@ impl Union {
         candidates.clear();
         for (changed, mark) in [(&mut draft.left, LOST), (&mut draft.entered, GAINED)] {
             changed.iter().for_each(|&target| marking.set(&bodies[target], mark));
-            candidates.append(changed);
+            candidates.extend(changed.drain(..).map(|target| (target, None)));
         }
+        let unknown = |slot| Some((bodies.find(slot)?, None));
         let is_steady =
             |group| !restarts && ties.rosters.contains(group) && ties.old_rosters.contains(group);
         for group in ties.old_rosters.iter().filter(|it| !is_steady(it)) {
-            candidates.extend(scene.rosters[group].old.shown().filter_map(|it| bodies.find(it)));
+            candidates.extend(scene.rosters[group].old.shown().filter_map(unknown));
         }
         for group in &ties.rosters {
             let showing = &scene.rosters[group];
             match is_steady(group) {
-                true => candidates.extend_from_slice(&showing.news(bodies, scene.movers()).changed),
-                false => candidates.extend(showing.now.shown().filter_map(|it| bodies.find(it))),
+                true => {
+                    let changed = showing.news(bodies, scene.movers()).changed.iter();
+                    candidates.extend(changed.map(|&(it, is_new)| (it, Some((*group, is_new)))));
+                }
+                false => candidates.extend(showing.now.shown().filter_map(unknown)),
             }
         }
 
@@ -70,16 +87,18 @@ impl Union {
             push_if(&mut draft.moved, target, is_due);
             draft.jumped.extend(body.has(flag::JUMPED).then_some(target));
         };
-        for &target in &*candidates {
+        for &(target, news) in &*candidates {
             let (body, mark) = (&bodies[target], marking.get(&bodies[target]));
             if mark == Some(SETTLED) {
                 continue;
             }
             marking.set(body, SETTLED);
-            let before = mark == Some(LOST)
-                || ties.old_rosters.iter().any(|group| scene.rosters[group].old.shows(body.slot));
-            let now = mark == Some(GAINED)
-                || ties.rosters.iter().any(|group| scene.rosters[group].now.shows(body.slot));
+            let shows = |&group: &GroupId, is_now: bool| match (news, &scene.rosters[&group]) {
+                (Some((known, is_new)), _) if known == group => is_new == is_now,
+                (_, showing) => if is_now { &showing.now } else { &showing.old }.shows(body.slot),
+            };
+            let before = mark == Some(LOST) || ties.old_rosters.iter().any(|it| shows(it, false));
+            let now = mark == Some(GAINED) || ties.rosters.iter().any(|it| shows(it, true));
             if before && now && !restarts {
                 stay(target, draft);
             } else {
@@ -87,13 +106,45 @@ impl Union {
                 draft.entered.extend(now.then_some(target));
             }
         }
-        for group in ties.rosters.iter().filter(|it| eye.is_some() && is_steady(it)) {
-            for &target in &scene.rosters[group].news(bodies, scene.movers()).movers {
-                if marking.get(&bodies[target]).is_none() {
-                    marking.set(&bodies[target], SETTLED);
-                    stay(target, draft);
-                }
+        let Some(eye) = &eye else { return };
+        for group in ties.rosters.iter().filter(|it| is_steady(it)) {
+            let blocks = &scene.rosters[group].news(bodies, scene.movers()).movers;
+            let (movers, jumped) = (&mut self.movers, &mut draft.jumped);
+            let is_open = |&target: &Local| marking.get(&bodies[target]).is_none();
+            let first_jump = jumped.len();
+            movers.clear();
+            simd.vectorize(
+                #[inline(always)]
+                || {
+                    for block in blocks {
+                        let (due, has_jumped) = schedule(simd, scene, eye, block);
+                        kernel::append(simd, movers, u32x8::load_array(simd, block.locals), due);
+                        let lanes = ones(has_jumped.into()).map(|it| block.locals[it as usize]);
+                        lanes.filter(is_open).for_each(|target| jumped.push(target));
+                    }
+                },
+            );
+            keep_if(movers, |target| is_open(&target));
+            draft.moved.extend_from_slice(movers);
+            if Some(group) != ties.rosters.last() {
+                let told = movers.iter().chain(&jumped[first_jump..]);
+                told.for_each(|&target| marking.set(&bodies[target], SETTLED));
             }
         }
     }
+}
+
+/// Those whose moves are due, and those that have jumped.
+#[inline(always)]
+fn schedule<S: Simd>(simd: S, scene: &Scene, eye: &Eye, block: &Movers) -> (Mask, Mask) {
+    let [xs, ys, zs] = &block.coordinates;
+    let points = [
+        f32x8::load_array_ref(simd, xs),
+        f32x8::load_array_ref(simd, ys),
+        f32x8::load_array_ref(simd, zs),
+    ];
+    let distances = kernel::distances_squared(points, eye.point, eye.profile.distance);
+    let flags = u32x8::load_array_ref(simd, &block.flags);
+    let has_jumped = (flags & flag::JUMPED).simd_eq(flag::JUMPED).to_bitmask() as Mask;
+    (scene.tiers.are_reported(flags, distances), has_jumped)
 }
