@@ -2,13 +2,22 @@
 //!
 //! Words after `--` narrow it down: `cargo bench --bench costs -- features margin`.
 
+#[allow(dead_code)]
+#[path = "games/contestant.rs"]
+mod contestant;
 mod harness;
 
+use contestant::{Contestant, Ours};
 use harness::{
-    Host, Player, VIEWS, additions, figure, is_wanted, median, paired, quantile, scene::Command,
+    Host, Player, VIEWS, additions, figure,
+    game::{GAMES, Game},
+    is_wanted, median, millis, paired, quantile,
+    scene::Command,
+    tally::Tally,
 };
 use metrics_exporter_prometheus::PrometheusBuilder;
 use ninegrid::{Batch, Beacon, Config, Tier, Update, View};
+use std::{io::Seek, time::Instant};
 
 struct Feature {
     key: &'static str,
@@ -300,6 +309,48 @@ fn shares() {
     }
 }
 
+struct WholeGame {
+    game: Game,
+    ours: Ours,
+    steps: u64,
+}
+
+impl WholeGame {
+    fn warm(name: &str) -> Self {
+        let game = Game::named(name, 0).expect("a whole game");
+        let mut warm = Self { ours: Ours::new(&game), game, steps: 0 };
+        (0..10).for_each(|_| _ = warm.step());
+        warm
+    }
+}
+
+impl Player for WholeGame {
+    fn step(&mut self) -> f64 {
+        let step = self.steps;
+        self.steps += 1;
+        self.ours.play(step, &self.game.commands(step), &mut Tally::default())
+    }
+}
+
+/// Into a file in the system's folder for temporary ones.
+fn recording() {
+    println!("\n| Game | Tick while recording | Starting it, ms | kB a tick |\n|---|--:|--:|--:|");
+    for game in GAMES.into_iter().filter(|game| is_wanted(&["recording", game])) {
+        let [mut plain, mut recorded] = [game; 2].map(WholeGame::warm);
+        let (engine, first_step) = (recorded.ours.engine.clone(), recorded.steps);
+        let snapshot_bytes = engine.snapshot().unwrap().to_bytes().len() as u64;
+        let mut file = tempfile::tempfile().unwrap();
+        let started = Instant::now();
+        let recorder = engine.record(file.try_clone().unwrap(), u64::MAX).unwrap();
+        let start_ms = figure(millis(started));
+        let cost = ratio(&mut plain, &mut recorded);
+        recorder.finish().unwrap();
+        let bytes = file.stream_position().unwrap() - snapshot_bytes;
+        let kilobytes = figure(bytes as f64 / 1e3 / (recorded.steps - first_step) as f64);
+        println!("| {game} | {cost} | {start_ms} | {kilobytes} |");
+    }
+}
+
 fn main() {
     println!("| `open` with | cells | radius |\n|---|--:|--:|");
     for feature in FEATURES {
@@ -308,6 +359,7 @@ fn main() {
         });
     }
     shapes();
+    recording();
     steadiness();
     shares();
 }

@@ -1,11 +1,13 @@
 // ninegrid: an area-of-interest engine. docs/c-api.md is the guide to this header.
 //
 // - A function that can fail returns a NinegridStatus, and writes a message to `error` if it does.
-// - A null pointer gives NINEGRID_NULL_POINTER. Only `error`, an array whose count is 0 and the
-//   argument of a `_free` function may be null. Any other pointer must be valid for its type and count.
+// - A null pointer gives NINEGRID_NULL_POINTER. Unless a function says otherwise, only `error`, an
+//   array whose count is 0 and the argument of a `_free` function may be null. Any other pointer must
+//   be valid for its type and count.
 // - What a function creates in `*out` is the caller's to free. On failure `*out` is null.
 // - Results are read-only, and stay valid until they are freed. An empty array in them is null.
-// - Text is UTF-8 and ends in a zero byte. The library keeps no pointer that it is given.
+// - Text is UTF-8 and ends in a zero byte. The library keeps no pointer that it is given, but
+//   for those of ninegrid_set_log.
 // - Start every struct that you fill from all zeros.
 
 #ifndef NINEGRID_H
@@ -37,6 +39,61 @@
 // Ends the follow of `target` by `id`, if there is one.
 #define NINEGRID_OP_UNFOLLOW 7
 
+// Makes `id` a member of the group `target`, with exactly the `NINEGRID_ROLE_` bits of `flags`.
+#define NINEGRID_OP_JOIN 8
+
+// Takes `id` out of the group `target`, if it is in it.
+#define NINEGRID_OP_PART 9
+
+// Keeps `target`, and all that is attached under it, from `id` whatever the other rules say.
+#define NINEGRID_OP_HIDE 10
+
+// Ends the hide of `target` from `id`, if there is one.
+#define NINEGRID_OP_UNHIDE 11
+
+// Makes `id` come and go with the parent `target`, in place of any that it had.
+#define NINEGRID_OP_ATTACH 12
+
+// Takes `id` from its parent, if it has one.
+#define NINEGRID_OP_DETACH 13
+
+// In the `flags` of an add, move or set: `z` is given. Otherwise the entity keeps its height.
+#define NINEGRID_COMMAND_Z (1 << 0)
+
+// In the `flags` of a move or set: it is a jump, such as a teleport.
+#define NINEGRID_COMMAND_JUMP (1 << 1)
+
+// In the `flags` of a join: it sees the members that are seen, and what the scouts see.
+#define NINEGRID_ROLE_SEES (1 << 2)
+
+// In the `flags` of a join: the members that see do so wherever it is.
+#define NINEGRID_ROLE_SEEN (1 << 3)
+
+// In the `flags` of a join: it lends what it sees to the members that see.
+#define NINEGRID_ROLE_SCOUTS (1 << 4)
+
+// The bits of `NinegridMoreProperties.has`.
+#define NINEGRID_HAS_MOVES (1 << 7)
+
+#define NINEGRID_HAS_SILENT (1 << 8)
+
+#define NINEGRID_HAS_BEACONS (1 << 9)
+
+#define NINEGRID_HAS_PRIORITY (1 << 10)
+
+// These may be in `NinegridMoreProperties.none` instead.
+#define NINEGRID_HAS_RANGE (1 << 11)
+
+#define NINEGRID_HAS_HEIGHT (1 << 12)
+
+#define NINEGRID_HAS_MARGIN (1 << 13)
+
+#define NINEGRID_HAS_AUDIENCE (1 << 14)
+
+#define NINEGRID_HAS_ENTER_BUDGET (1 << 15)
+
+#define NINEGRID_HAS_MOVE_BUDGET (1 << 16)
+
 // No place is given.
 #define NINEGRID_PLACE_NONE 0
 
@@ -45,6 +102,17 @@
 
 // The cell `gid`. An entity put here stands at the cell's centre.
 #define NINEGRID_PLACE_CELL 2
+
+// The levels of the log, from the gravest to the most detailed.
+#define NINEGRID_LOG_ERROR 1
+
+#define NINEGRID_LOG_WARN 2
+
+#define NINEGRID_LOG_INFO 3
+
+#define NINEGRID_LOG_DEBUG 4
+
+#define NINEGRID_LOG_TRACE 5
 
 // Not a watcher: it sees nothing.
 #define NINEGRID_VIEW_NONE 0
@@ -103,8 +171,41 @@
 // Who saw `id` at the last tick: the list to broadcast its actions to.
 #define NINEGRID_QUERY_WATCHERS_OF 7
 
+// The entities within `radius` of `centre`, and at most `half_angle` to either side of `facing`.
+#define NINEGRID_QUERY_CONE 8
+
+// The entities within `radius` of the segment from `centre` to `to`.
+#define NINEGRID_QUERY_CAPSULE 9
+
+// In `NinegridQuery.flags`: leaves `except_id` out.
+#define NINEGRID_FIND_EXCEPT (1 << 0)
+
+// Finds only entities at `min_z` or above it.
+#define NINEGRID_FIND_MIN_Z (1 << 1)
+
+// Finds only entities below `max_z`.
+#define NINEGRID_FIND_MAX_Z (1 << 2)
+
+// Makes `NINEGRID_QUERY_NEAREST` find only entities within `radius`.
+#define NINEGRID_FIND_WITHIN (1 << 3)
+
+// Gives positions and distances too, in `NinegridAnswers.hits`.
+#define NINEGRID_FIND_HITS (1 << 4)
+
+// The recording has no more.
+#define NINEGRID_RECORDED_END 0
+
+// The commands of one call, rejected ones included.
+#define NINEGRID_RECORDED_BATCH 1
+
+// A tick. Its own batch came before it.
+#define NINEGRID_RECORDED_TICK 2
+
 // The size of `NinegridError.message`.
 #define NINEGRID_MESSAGE_SIZE 1024
+
+// The timeout that never passes.
+#define NINEGRID_FOREVER 4294967295
 
 // In `NinegridChange.flags`: the watcher was removed or refreshed since the last tick. Its leaves
 // are for the game's bookkeeping alone, as the client that they concern is gone.
@@ -120,17 +221,21 @@ typedef struct NinegridConfig NinegridConfig;
 // A running engine. Any number of threads may use it at once.
 typedef struct NinegridEngine NinegridEngine;
 
+// A recording that is being written. It may outlive its engine.
+typedef struct NinegridRecorder NinegridRecorder;
+
+// A recording that is being read. Only one thread may use it at a time.
+typedef struct NinegridRecording NinegridRecording;
+
 // A world at one moment, with the changes that wait for its next tick.
 typedef struct NinegridSnapshot NinegridSnapshot;
 
+// Every tick since `ninegrid_subscribe`, in order. It may outlive its engine. Only one thread may
+// use it at a time.
+typedef struct NinegridSubscription NinegridSubscription;
+
 // `NINEGRID_OK`, or why a call, a command or a query failed. Later releases may add codes.
 typedef int32_t NinegridStatus;
-
-// Where a call that fails says why. A call that succeeds leaves it alone.
-typedef struct NinegridError {
-  // UTF-8, ending in a zero byte. A message that is too long loses its middle.
-  char message[NINEGRID_MESSAGE_SIZE];
-} NinegridError;
 
 // A position or a cell.
 typedef struct NinegridPlace {
@@ -140,6 +245,81 @@ typedef struct NinegridPlace {
   float y;
   uint32_t gid;
 } NinegridPlace;
+
+// A point in the world.
+typedef struct NinegridPosition {
+  float x;
+  float y;
+} NinegridPosition;
+
+// A question whose answer is a list of ids. It may grow at its end.
+typedef struct NinegridQuery {
+  uint64_t id;
+  // A `NINEGRID_QUERY_` constant.
+  uint32_t kind;
+  // 0, or `NINEGRID_HAS_LAYERS` to find only entities on one of `layers`.
+  uint32_t has;
+  struct NinegridPlace place;
+  struct NinegridPosition centre;
+  struct NinegridPosition min;
+  struct NinegridPosition max;
+  float radius;
+  uint32_t count;
+  // Where the spatial queries look.
+  uint32_t space;
+  uint32_t layers;
+  uint64_t except_id;
+  // `NINEGRID_FIND_` bits.
+  uint32_t flags;
+  // The height of the query's own point, for a world with `distance = "solid"`.
+  float z;
+  float min_z;
+  float max_z;
+  // In radians, from the x axis towards y.
+  float facing;
+  // From 0 to pi.
+  float half_angle;
+  struct NinegridPosition to;
+} NinegridQuery;
+
+// What one query found, or why it was rejected.
+typedef struct NinegridAnswer {
+  // In no particular order, except for `NINEGRID_QUERY_NEAREST`.
+  const uint64_t *ids;
+  size_t id_count;
+  // Names the value at fault. Null if `status` is `NINEGRID_OK`.
+  const char *message;
+  NinegridStatus status;
+} NinegridAnswer;
+
+// An entity that a query with `NINEGRID_FIND_HITS` found.
+typedef struct NinegridHit {
+  uint64_t id;
+  // For `NINEGRID_QUERY_VISIBLE_TO` and `NINEGRID_QUERY_WATCHERS_OF`, as of the last tick.
+  struct NinegridPosition position;
+  float z;
+  // From the query's own point, as the world measures distances.
+  float distance;
+} NinegridHit;
+
+// The answers to some queries, all from one moment. The library allocates it, and it may grow at
+// its end.
+typedef struct NinegridAnswers {
+  // The number of the last tick before the queries, or 0 before the first.
+  uint64_t tick;
+  // In the queries' order.
+  const struct NinegridAnswer *answers;
+  size_t answer_count;
+  // For each answer, its `id_count` hits in the order of its ids, or null if its query didn't ask
+  // for them. Null if no query did.
+  const struct NinegridHit *const *hits;
+} NinegridAnswers;
+
+// Where a call that fails says why. A call that succeeds leaves it alone.
+typedef struct NinegridError {
+  // UTF-8, ending in a zero byte. A message that is too long loses its middle.
+  char message[NINEGRID_MESSAGE_SIZE];
+} NinegridError;
 
 // How far an entity sees.
 typedef struct NinegridView {
@@ -156,8 +336,8 @@ typedef struct NinegridBeacon {
   float distance;
 } NinegridBeacon;
 
-// Some or all of an entity's properties. Those left out keep their value in a set, and get their
-// default in an add. It may grow at its end.
+// Some or all of an entity's basic properties. Those left out keep their value in a set, and get their
+// default in an add. `NinegridMoreProperties` has the others.
 typedef struct NinegridProperties {
   // A `NINEGRID_HAS_` bit for each member that is given. The other members must be zero.
   uint32_t has;
@@ -177,14 +357,48 @@ typedef struct NinegridProperties {
   uint32_t wakes;
 } NinegridProperties;
 
+// Some or all of an entity's other properties. Those left out keep their value in a set, and get
+// their default in an add, which is none or 0 unless it says otherwise. It may grow at its end.
+typedef struct NinegridMoreProperties {
+  // A `NINEGRID_HAS_` bit for each member that is given. The other members must be zero.
+  uint32_t has;
+  // A `NINEGRID_HAS_` bit for each member that is cleared.
+  uint32_t none;
+  // Only watchers that see in this group get it by beacon, view, scout or parent.
+  uint64_t audience;
+  // Views hold it only from within this distance.
+  float range;
+  // Its view holds only targets that are at most this far above or below it.
+  float height;
+  // Its own `radius_margin`.
+  float margin;
+  // The most families that enter for it in one tick.
+  uint32_t enter_budget;
+  // The most moves that it is told in one tick.
+  uint32_t move_budget;
+  // Not 0 if it is told of moves. The default is 1.
+  uint8_t moves;
+  // Not 0 if it is told nothing. What it sees still serves its groups, and counts as watched.
+  uint8_t silent;
+  // Not 0 if it sees beacons from afar. The default is 1.
+  uint8_t beacons;
+  // Limits keep, and budgets send, targets of a higher priority first.
+  uint8_t priority;
+} NinegridMoreProperties;
+
 // One change to the world. Members that its op doesn't use must be zero. It may grow at its end.
 typedef struct NinegridCommand {
   uint64_t id;
+  // The other entity, or the group.
   uint64_t target;
   // A `NINEGRID_OP_` constant.
   uint32_t op;
   struct NinegridPlace place;
   struct NinegridProperties properties;
+  // `NINEGRID_COMMAND_` or `NINEGRID_ROLE_` bits.
+  uint32_t flags;
+  float z;
+  struct NinegridMoreProperties more;
 } NinegridCommand;
 
 // A move to a position: the short form of the commonest command.
@@ -194,11 +408,26 @@ typedef struct NinegridMove {
   float y;
 } NinegridMove;
 
-// A point in the world.
-typedef struct NinegridPosition {
-  float x;
-  float y;
-} NinegridPosition;
+// A half-open rectangle.
+typedef struct NinegridBounds {
+  struct NinegridPosition min;
+  struct NinegridPosition max;
+} NinegridBounds;
+
+// How a world is cut into cells. A cell's gid is `row * cells_x + column`.
+typedef struct NinegridGrid {
+  struct NinegridBounds bounds;
+  uint32_t cells_x;
+  uint32_t cells_y;
+  float cell_width;
+  float cell_height;
+} NinegridGrid;
+
+// A cell and those of its neighbours that exist, in rising order.
+typedef struct NinegridNeighbours {
+  uint32_t gids[9];
+  uint32_t gid_count;
+} NinegridNeighbours;
 
 // What changed for one watcher. Handle `left`, then `entered`, then `moved`.
 typedef struct NinegridChange {
@@ -231,6 +460,35 @@ typedef struct NinegridRejected {
   NinegridStatus status;
 } NinegridRejected;
 
+// The jumps, heights and spaces of one `NinegridChange`. Each array is in step with its list.
+typedef struct NinegridChangeDetails {
+  // With `report_jumps`: the targets it saw and still sees that have changed their space, or were
+  // moved as a jump.
+  const uint64_t *jumped;
+  const struct NinegridPosition *jumped_positions;
+  size_t jumped_count;
+  // Heights come with positions, but may be null if all are 0.
+  const float *entered_z;
+  const float *moved_z;
+  const float *jumped_z;
+  // Spaces come with `report_jumps`. Otherwise null.
+  const uint32_t *entered_spaces;
+  const uint32_t *moved_spaces;
+  const uint32_t *jumped_spaces;
+} NinegridChangeDetails;
+
+// What budgets did to one kind of event in a tick, over all watchers.
+typedef struct NinegridWaits {
+  // How many wait for a later tick.
+  uint64_t waiting;
+  // How many of those that the tick reports had waited.
+  uint64_t late;
+  // The ticks that those had waited, added up.
+  uint64_t late_ticks;
+  // The most ticks that one of those had waited.
+  uint64_t longest_ticks;
+} NinegridWaits;
+
 // The net change since the tick before. The library allocates it, and it may grow at its end.
 typedef struct NinegridTick {
   // Counts from 1.
@@ -250,6 +508,15 @@ typedef struct NinegridTick {
   size_t rejected_count;
   // How many more were rejected while too many were already waiting for this tick.
   uint64_t unlisted_rejections;
+  // In step with `changes`. Null if the tick has no jumps, heights or spaces to tell.
+  const struct NinegridChangeDetails *details;
+  // The number of events of each kind, over all watchers.
+  uint64_t leaves;
+  uint64_t enters;
+  uint64_t moves;
+  uint64_t jumps;
+  struct NinegridWaits enter_waits;
+  struct NinegridWaits move_waits;
 } NinegridTick;
 
 // The rejected commands of one batch. The library allocates it, and it may grow at its end.
@@ -258,53 +525,126 @@ typedef struct NinegridRejections {
   size_t rejected_count;
 } NinegridRejections;
 
-// A question whose answer is a list of ids. It may grow at its end.
-typedef struct NinegridQuery {
-  uint64_t id;
-  // A `NINEGRID_QUERY_` constant.
-  uint32_t kind;
-  // 0, or `NINEGRID_HAS_LAYERS` to find only entities on one of `layers`.
-  uint32_t has;
-  struct NinegridPlace place;
-  struct NinegridPosition centre;
-  struct NinegridPosition min;
-  struct NinegridPosition max;
-  float radius;
-  uint32_t count;
-  // Where the five spatial queries look.
-  uint32_t space;
-  uint32_t layers;
-} NinegridQuery;
-
-// What one query found, or why it was rejected.
-typedef struct NinegridAnswer {
-  // In no particular order, except for `NINEGRID_QUERY_NEAREST`.
-  const uint64_t *ids;
-  size_t id_count;
-  // Names the value at fault. Null if `status` is `NINEGRID_OK`.
-  const char *message;
-  NinegridStatus status;
-} NinegridAnswer;
-
-// The answers to some queries, all from one moment. The library allocates it, and it may grow at
-// its end.
-typedef struct NinegridAnswers {
-  // The number of the last tick before the queries, or 0 before the first.
-  uint64_t tick;
-  // In the queries' order.
-  const struct NinegridAnswer *answers;
-  size_t answer_count;
-} NinegridAnswers;
-
 // An entity as it stands after every command so far. It may grow at its end.
 typedef struct NinegridEntity {
   uint64_t id;
   struct NinegridPosition position;
   // Its cell. With a `cell_margin`, the position may lie just outside it.
   uint32_t gid;
-  // All of them, fit to be used in a command.
+  // All of them, fit to be used in a command, as is `more`.
   struct NinegridProperties properties;
+  // Its height, which is 0 at first.
+  float z;
+  // Always 0.
+  uint32_t reserved;
+  struct NinegridMoreProperties more;
 } NinegridEntity;
+
+// How one band is doing.
+typedef struct NinegridBandStats {
+  // It owns the rows from this one up to, but not including, `end_row`.
+  uint32_t first_row;
+  uint32_t end_row;
+  // How many entities it owned at the last tick.
+  uint64_t entities;
+  // The time that it has worked since the engine started.
+  uint64_t busy_ns;
+  // The name of the host that it runs on, or null if it runs in this process.
+  const char *host;
+} NinegridBandStats;
+
+// How an engine is doing. The library allocates it, and it may grow at its end.
+typedef struct NinegridStats {
+  // The number of the last tick, or 0 before the first.
+  uint64_t tick;
+  // How many entities the world holds now.
+  uint64_t entities;
+  // How often a band had to be rebuilt after a fault.
+  uint64_t band_restarts;
+  // The time that the coordinator has worked since the engine started.
+  uint64_t coordinator_busy_ns;
+  // From the lowest rows up.
+  const struct NinegridBandStats *bands;
+  size_t band_count;
+} NinegridStats;
+
+// One cell of one space.
+typedef struct NinegridCell {
+  uint32_t gid;
+  uint32_t space;
+  struct NinegridBounds bounds;
+  // In rising order.
+  const uint64_t *members;
+  size_t member_count;
+} NinegridCell;
+
+// Cells with their members. The library allocates it, and it may grow at its end.
+typedef struct NinegridDump {
+  // For people to read: a line for each cell, and in a world's dump for each band too.
+  const char *text;
+  // By space, and then by gid.
+  const struct NinegridCell *cells;
+  size_t cell_count;
+} NinegridDump;
+
+// The rule that decided whether a watcher saw a target at the last tick, and the figures behind it.
+// The library allocates it, and it may grow at its end.
+typedef struct NinegridWhy {
+  // The number of the tick that it explains.
+  uint64_t tick;
+  // 1 if the watcher saw the target, and otherwise 0.
+  uint32_t sees;
+  // How far apart the two were, as the world measures distances.
+  float distance;
+  // The rule's name, as in scripts: "view", "limit", "hidden" and so on.
+  const char *because;
+  // All of it, in a sentence.
+  const char *message;
+  // The length that the rule allows, with any margin that applied, or null.
+  const float *bound;
+  // The entity and the group through which the rule applies, or null.
+  const uint64_t *entity;
+  const uint64_t *group;
+} NinegridWhy;
+
+// An entity, and another that it is tied to.
+typedef struct NinegridPair {
+  uint64_t id;
+  uint64_t target;
+} NinegridPair;
+
+// An entity, and a group in which it has any role.
+typedef struct NinegridMember {
+  uint64_t id;
+  uint64_t group;
+  // `NINEGRID_ROLE_` bits.
+  uint32_t roles;
+} NinegridMember;
+
+// What a snapshot holds, after every command that came before it, in no particular order. The
+// library allocates it, and it may grow at its end.
+typedef struct NinegridListing {
+  const struct NinegridEntity *entities;
+  size_t entity_count;
+  // Each follower, with a target that it follows.
+  const struct NinegridPair *follows;
+  size_t follow_count;
+  // Each watcher, with a target that is hidden from it.
+  const struct NinegridPair *hides;
+  size_t hide_count;
+  // Each entity that is attached, with its parent.
+  const struct NinegridPair *parents;
+  size_t parent_count;
+  // As of the last tick: each watcher, with a target that its `enter_budget` held back.
+  const struct NinegridPair *waiting_enters;
+  size_t waiting_enter_count;
+  const struct NinegridMember *members;
+  size_t member_count;
+} NinegridListing;
+
+// Takes one line of the log, which is valid until it returns. Any thread may call it, and several
+// at once. It must not call the library, nor throw.
+typedef void (*NinegridLogCallback)(void *context, uint32_t level, const char *message);
 
 // The bytes of a snapshot's file. The library allocates it, and it may grow at its end.
 typedef struct NinegridBytes {
@@ -351,6 +691,18 @@ typedef struct NinegridBytes {
 // The call met a bug in the library.
 #define NINEGRID_PANICKED 12
 
+// An inline engine has no queue, so it takes no submit and no subscriber.
+#define NINEGRID_UNSUPPORTED 13
+
+// No tick came in time.
+#define NINEGRID_TIMED_OUT 14
+
+// The subscriber fell behind, and the oldest ticks were dropped. Later ticks still come.
+#define NINEGRID_LAGGED 15
+
+// A recording could not be written or read.
+#define NINEGRID_RECORDING_ERROR 16
+
 // Rejected: the position is outside the world.
 #define NINEGRID_OUT_OF_BOUNDS 100
 
@@ -379,6 +731,17 @@ typedef struct NinegridBytes {
 extern "C" {
 #endif // __cplusplus
 
+// Answers `count` queries in one fan-out. `size` is `sizeof(NinegridQuery)`.
+NinegridStatus ninegrid_query(const struct NinegridEngine *engine,
+                              const struct NinegridQuery *queries,
+                              size_t count,
+                              size_t size,
+                              struct NinegridAnswers **out,
+                              struct NinegridError *error);
+
+// Frees answers and all that they point to.
+void ninegrid_answers_free(struct NinegridAnswers *answers);
+
 // Makes an empty batch.
 NinegridStatus ninegrid_batch_new(struct NinegridBatch **out, struct NinegridError *error);
 
@@ -394,6 +757,25 @@ NinegridStatus ninegrid_batch_push_moves(struct NinegridBatch *batch,
                                          const struct NinegridMove *moves,
                                          size_t count,
                                          struct NinegridError *error);
+
+// Appends moves and other commands in one call, or nothing if it fails: for languages in which a
+// call is dear. `commands[i]` comes after the first `moves_before[i]` moves, so those numbers may
+// not fall, nor pass `move_count`. `size` is `sizeof(NinegridCommand)`.
+NinegridStatus ninegrid_batch_push_mixed(struct NinegridBatch *batch,
+                                         const struct NinegridMove *moves,
+                                         size_t move_count,
+                                         const struct NinegridCommand *commands,
+                                         const uint32_t *moves_before,
+                                         size_t command_count,
+                                         size_t size,
+                                         struct NinegridError *error);
+
+// How many commands a batch holds, or 0 for null. After a failed call, this tells whether the
+// engine took them.
+size_t ninegrid_batch_count(const struct NinegridBatch *batch);
+
+// Drops the commands of a batch, which may be null.
+void ninegrid_batch_clear(struct NinegridBatch *batch);
 
 // Frees a batch, and drops any commands in it.
 void ninegrid_batch_free(struct NinegridBatch *batch);
@@ -411,17 +793,53 @@ NinegridStatus ninegrid_config_load(const char *path,
 // Frees a config. An engine that was started from it doesn't need it.
 void ninegrid_config_free(struct NinegridConfig *config);
 
+// Gives the geometry of a config's world.
+NinegridStatus ninegrid_config_grid(const struct NinegridConfig *config,
+                                    struct NinegridGrid *out,
+                                    struct NinegridError *error);
+
+// Gives the cell that holds a position, or `NINEGRID_OUT_OF_BOUNDS` if none does.
+NinegridStatus ninegrid_gid_at(const struct NinegridConfig *config,
+                               float x,
+                               float y,
+                               uint32_t *out,
+                               struct NinegridError *error);
+
+// Gives the bounds of a cell.
+NinegridStatus ninegrid_cell_bounds(const struct NinegridConfig *config,
+                                    uint32_t gid,
+                                    struct NinegridBounds *out,
+                                    struct NinegridError *error);
+
+// Gives the cells of a cell's nine-grid.
+NinegridStatus ninegrid_neighbours(const struct NinegridConfig *config,
+                                   uint32_t gid,
+                                   struct NinegridNeighbours *out,
+                                   struct NinegridError *error);
+
 // Starts an engine with an empty world.
 NinegridStatus ninegrid_start(const struct NinegridConfig *config,
                               struct NinegridEngine **out,
                               struct NinegridError *error);
 
+// Like `ninegrid_start`, but the engine has no threads: each call does its work on the caller's,
+// and calls from several threads take turns. It gives the same events.
+NinegridStatus ninegrid_start_inline(const struct NinegridConfig *config,
+                                     struct NinegridEngine **out,
+                                     struct NinegridError *error);
+
 // Starts an engine that gives the same events as the one that `snapshot` was taken of would. The
-// config's `[world]` and `[view]` must be the snapshot's.
+// config may be any whose world holds its entities: the first tick reports what it changes.
 NinegridStatus ninegrid_restore(const struct NinegridConfig *config,
                                 const struct NinegridSnapshot *snapshot,
                                 struct NinegridEngine **out,
                                 struct NinegridError *error);
+
+// Like `ninegrid_restore`, for an engine like that of `ninegrid_start_inline`.
+NinegridStatus ninegrid_restore_inline(const struct NinegridConfig *config,
+                                       const struct NinegridSnapshot *snapshot,
+                                       struct NinegridEngine **out,
+                                       struct NinegridError *error);
 
 // Applies a batch, which may be empty, then reports the net change since the last tick.
 NinegridStatus ninegrid_tick(const struct NinegridEngine *engine,
@@ -453,27 +871,125 @@ NinegridStatus ninegrid_shutdown(const struct NinegridEngine *engine, struct Nin
 // Shuts an engine down if it still runs, and frees it. No other thread may be using it.
 void ninegrid_engine_free(struct NinegridEngine *engine);
 
-// Serves every engine's metrics at `http://ADDRESS/metrics` until the process ends. `address` is an
-// IP address and a port, such as "127.0.0.1:9464". Call it once, before starting an engine.
-NinegridStatus ninegrid_serve_metrics(const char *address, struct NinegridError *error);
-
-// Answers `count` queries in one fan-out. `size` is `sizeof(NinegridQuery)`.
-NinegridStatus ninegrid_query(const struct NinegridEngine *engine,
-                              const struct NinegridQuery *queries,
-                              size_t count,
-                              size_t size,
-                              struct NinegridAnswers **out,
-                              struct NinegridError *error);
-
-// Frees answers and all that they point to.
-void ninegrid_answers_free(struct NinegridAnswers *answers);
-
 // Looks an entity up. `size` is `sizeof(NinegridEntity)`.
 NinegridStatus ninegrid_get(const struct NinegridEngine *engine,
                             uint64_t id,
                             struct NinegridEntity *out,
                             size_t size,
                             struct NinegridError *error);
+
+// Looks `count` entities up at one moment. Where `statuses[i]` is `NINEGRID_OK`, it has written
+// `out[i]`. `size` is `sizeof(NinegridEntity)`.
+NinegridStatus ninegrid_get_batch(const struct NinegridEngine *engine,
+                                  const uint64_t *ids,
+                                  size_t count,
+                                  struct NinegridEntity *out,
+                                  size_t size,
+                                  NinegridStatus *statuses,
+                                  struct NinegridError *error);
+
+// Gives an engine's figures.
+NinegridStatus ninegrid_stats(const struct NinegridEngine *engine,
+                              struct NinegridStats **out,
+                              struct NinegridError *error);
+
+// Frees figures and all that they point to.
+void ninegrid_stats_free(struct NinegridStats *stats);
+
+// Gives the world's occupied cells.
+NinegridStatus ninegrid_dump(const struct NinegridEngine *engine,
+                             struct NinegridDump **out,
+                             struct NinegridError *error);
+
+// Gives the cell of `place` in `space`, even if it is empty.
+NinegridStatus ninegrid_dump_cell(const struct NinegridEngine *engine,
+                                  const struct NinegridPlace *place,
+                                  uint32_t space,
+                                  struct NinegridDump **out,
+                                  struct NinegridError *error);
+
+// Frees a dump and all that it points to.
+void ninegrid_dump_free(struct NinegridDump *dump);
+
+// Explains the last tick for one pair, or gives `NINEGRID_UNKNOWN_ENTITY` if either wasn't there.
+NinegridStatus ninegrid_why(const struct NinegridEngine *engine,
+                            uint64_t watcher,
+                            uint64_t target,
+                            struct NinegridWhy **out,
+                            struct NinegridError *error);
+
+// Frees an explanation and all that it points to.
+void ninegrid_why_free(struct NinegridWhy *why);
+
+// Lists a snapshot's entities, follows, groups and families. `size` is `sizeof(NinegridEntity)`.
+NinegridStatus ninegrid_snapshot_list(const struct NinegridSnapshot *snapshot,
+                                      size_t size,
+                                      struct NinegridListing **out,
+                                      struct NinegridError *error);
+
+// Frees a listing and all that it points to.
+void ninegrid_listing_free(struct NinegridListing *listing);
+
+// The library's version, such as "1.2.3". Don't free it.
+const char *ninegrid_version(void);
+
+// Serves every engine's metrics at `http://ADDRESS/metrics` until the process ends. `address` is an
+// IP address and a port, such as "127.0.0.1:9464". Call it once, before starting an engine.
+NinegridStatus ninegrid_serve_metrics(const char *address, struct NinegridError *error);
+
+// Hands every engine's log, up to the `NINEGRID_LOG_` constant `level`, to `callback`, or to nobody
+// if that is null. `context` is kept and passed along. Once this returns, the callback that it
+// replaced is no longer running.
+NinegridStatus ninegrid_set_log(uint32_t level,
+                                NinegridLogCallback callback,
+                                void *context,
+                                struct NinegridError *error);
+
+// Writes a snapshot and then every command and tick to a file, which it replaces, for
+// `ninegrid replay`. A thread of its own writes, at most `max_bytes`. If that is reached, or the
+// disk is full or too slow, the recording stops and the engine goes on.
+NinegridStatus ninegrid_record(const struct NinegridEngine *engine,
+                               const char *path,
+                               uint64_t max_bytes,
+                               struct NinegridRecorder **out,
+                               struct NinegridError *error);
+
+// Gives how many bytes have been written so far, or `NINEGRID_RECORDING_ERROR` if the recording
+// has stopped by itself.
+NinegridStatus ninegrid_recorder_check(const struct NinegridRecorder *recorder,
+                                       uint64_t *out,
+                                       struct NinegridError *error);
+
+// Ends a recording, waits until all is written, and frees the recorder, which may be null. Gives
+// `NINEGRID_RECORDING_ERROR` if the recording stopped early, and frees it all the same.
+NinegridStatus ninegrid_recorder_finish(struct NinegridRecorder *recorder,
+                                        struct NinegridError *error);
+
+// Opens a file that `ninegrid_record` wrote.
+NinegridStatus ninegrid_recording_open(const char *path,
+                                       struct NinegridRecording **out,
+                                       struct NinegridError *error);
+
+// Gives the config to play a recording with.
+NinegridStatus ninegrid_recording_config(const struct NinegridRecording *recording,
+                                         struct NinegridConfig **out,
+                                         struct NinegridError *error);
+
+// Gives the world as a recording began.
+NinegridStatus ninegrid_recording_snapshot(const struct NinegridRecording *recording,
+                                           struct NinegridSnapshot **out,
+                                           struct NinegridError *error);
+
+// Reads the next thing that the engine was told. It gives a `NINEGRID_RECORDED_` constant, and
+// replaces the commands of `batch` with that thing's, if it has any, or else with none. A file
+// that was cut off gives `NINEGRID_RECORDING_ERROR` after the last that is whole.
+NinegridStatus ninegrid_recording_next(struct NinegridRecording *recording,
+                                       struct NinegridBatch *batch,
+                                       uint32_t *out,
+                                       struct NinegridError *error);
+
+// Closes a recording that was being read.
+void ninegrid_recording_free(struct NinegridRecording *recording);
 
 // Takes a snapshot. Other calls wait while the world is copied.
 NinegridStatus ninegrid_snapshot(const struct NinegridEngine *engine,
@@ -501,11 +1017,53 @@ NinegridStatus ninegrid_snapshot_from_bytes(const uint8_t *bytes,
                                             struct NinegridSnapshot **out,
                                             struct NinegridError *error);
 
+// Gives the number of the last tick before a snapshot was taken.
+NinegridStatus ninegrid_snapshot_tick(const struct NinegridSnapshot *snapshot,
+                                      uint64_t *out,
+                                      struct NinegridError *error);
+
+// Gives the `[world]` and `[view]` that a snapshot was taken with, and the defaults for the rest.
+NinegridStatus ninegrid_snapshot_config(const struct NinegridSnapshot *snapshot,
+                                        struct NinegridConfig **out,
+                                        struct NinegridError *error);
+
 // Frees a snapshot. An engine that was restored from it doesn't need it.
 void ninegrid_snapshot_free(struct NinegridSnapshot *snapshot);
 
 // Frees a snapshot's bytes.
 void ninegrid_bytes_free(struct NinegridBytes *bytes);
+
+// Delivers every later tick, whoever runs it. At least `capacity` ticks are buffered, up to 65,536.
+// The engine never waits for a subscriber.
+NinegridStatus ninegrid_subscribe(const struct NinegridEngine *engine,
+                                  size_t capacity,
+                                  struct NinegridSubscription **out,
+                                  struct NinegridError *error);
+
+// Waits up to `timeout_ms`, which may be 0 or `NINEGRID_FOREVER`, for the next tick, or gives
+// `NINEGRID_TIMED_OUT`. With `NINEGRID_LAGGED` it writes how many ticks were dropped to `missed`,
+// which may be null. After the last tick it gives `NINEGRID_STOPPED` or `NINEGRID_FAILED`.
+NinegridStatus ninegrid_subscription_next(struct NinegridSubscription *subscription,
+                                          uint32_t timeout_ms,
+                                          struct NinegridTick **out,
+                                          uint64_t *missed,
+                                          struct NinegridError *error);
+
+// Ends a subscription and frees it.
+void ninegrid_subscription_free(struct NinegridSubscription *subscription);
+
+// Who saw whom at the last tick, as one tick of that number in which everything enters. A
+// subscriber that is late or has lagged forgets what it knew, applies this, and skips the ticks up
+// to its number.
+NinegridStatus ninegrid_picture(const struct NinegridEngine *engine,
+                                struct NinegridTick **out,
+                                struct NinegridError *error);
+
+// The element of `tick->changes` for one watcher, or null if it has none or `tick` is null. The
+// first call on a tick indexes its watchers, and later calls take constant time. `tick` must be the
+// library's own pointer, not one to a copy.
+const struct NinegridChange *ninegrid_tick_change_for(const struct NinegridTick *tick,
+                                                      uint64_t watcher);
 
 // Frees a tick and all that it points to.
 void ninegrid_tick_free(struct NinegridTick *tick);

@@ -12,8 +12,8 @@ mod model;
 #[cfg(feature = "nats")]
 mod nats;
 mod partition;
+mod recording;
 mod sight;
-#[cfg(any(feature = "exporter", feature = "nats"))]
 mod sigpipe;
 mod snapshot;
 mod table;
@@ -36,7 +36,9 @@ pub use model::{
     rules::{OutOfBounds, Tier},
     stats::{BandStats, Stats},
     tick::Tick,
+    why::{Because, Why},
 };
+pub use recording::{Recorded, Recorder, Recording, RecordingError};
 pub use snapshot::Snapshot;
 #[cfg(feature = "nats")]
 pub use {model::nats::Nats, nats::Host};
@@ -57,6 +59,7 @@ pub mod internals {
 /// Runs the guides' examples as doctests.
 #[cfg(doctest)]
 #[doc = include_str!("../docs/budgets.md")]
+#[doc = include_str!("../docs/debugging.md")]
 #[doc = include_str!("../docs/queries.md")]
 #[doc = include_str!("../docs/recipes.md")]
 #[doc = include_str!("../docs/zinx.md")]

@@ -15,7 +15,7 @@ pub trait Contestant {
 }
 
 pub struct Ours {
-    engine: BlockingEngine,
+    pub engine: BlockingEngine,
     batch: Batch,
 }
 

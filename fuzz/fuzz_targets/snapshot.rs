@@ -9,15 +9,17 @@ const HEADER_LEN: usize = 28;
 
 libfuzzer_sys::fuzz_target!(init: write_seeds(), |payload: &[u8]| {
     let _ = Snapshot::from_bytes(payload);
-    if let Ok(snapshot) = Snapshot::from_bytes(&framed(payload)) {
-        exercise(snapshot);
+    for version in [1, 2] {
+        if let Ok(snapshot) = Snapshot::from_bytes(&framed(version, payload)) {
+            exercise(snapshot);
+        }
     }
 });
 
 /// The fuzzer would never guess the checksums.
-fn framed(payload: &[u8]) -> Vec<u8> {
+fn framed(version: u32, payload: &[u8]) -> Vec<u8> {
     let mut bytes = b"NINEGRID".to_vec();
-    bytes.extend(1_u32.to_le_bytes());
+    bytes.extend(version.to_le_bytes());
     bytes.extend((payload.len() as u64).to_le_bytes());
     bytes.extend(crc32fast::hash(payload).to_le_bytes());
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());

@@ -11,7 +11,9 @@ use crate::{
         query::Query,
         stats::Stats,
         tick::Tick,
+        why::Why,
     },
+    recording::{Destination, Recorder},
     snapshot::Snapshot,
 };
 use std::sync::{Arc, Mutex, PoisonError};
@@ -25,9 +27,11 @@ pub(crate) enum Call {
     Tick { batch: Batch, reply: Reply<(Parcel<Tick>, Batch)> },
     Query { queries: Vec<Query>, reply: Reply<Answers> },
     Get { ids: Vec<EntityId>, reply: Reply<Vec<Result<Entity, Rejection>>> },
+    Why { watcher: EntityId, target: EntityId, reply: Reply<Why> },
     Subscribe { sender: broadcast::Sender<Tick>, capacity: usize, reply: Reply<()> },
     Picture { reply: Reply<Tick> },
     Snapshot { reply: Reply<Snapshot> },
+    Record { destination: Destination, reply: Reply<Recorder> },
     Dump { reply: Reply<WorldDump> },
     Stats { reply: Reply<Stats> },
 }

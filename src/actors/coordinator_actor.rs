@@ -18,6 +18,7 @@ use crate::{
         stats::Stats,
         tick::Tick,
     },
+    recording::Taps,
 };
 use ractor::{Actor, ActorProcessingErr, ActorRef, SupervisionEvent};
 use std::{
@@ -63,6 +64,7 @@ struct Driver {
     links: Links,
     gate: Arc<Gate>,
     subscribers: Vec<Subscriber>,
+    taps: Taps,
     unheard: Returns<Vec<Rejected>>,
     unclaimed: Returns<Tick>,
     /// The time spent handling calls, waits for bands included.
@@ -86,8 +88,8 @@ impl CoordinatorActor {
         let mut coordinator = Coordinator::new(config, image);
         links.send(&mut coordinator).await;
         gate.metrics.record_sizes(&coordinator);
-        let (subscribers, unheard, unclaimed, occupied) = Default::default();
-        Ok(Driver { coordinator, links, gate, subscribers, unheard, unclaimed, occupied })
+        let (subscribers, taps, unheard, unclaimed, occupied) = Default::default();
+        Ok(Driver { coordinator, links, gate, subscribers, taps, unheard, unclaimed, occupied })
     }
 
     async fn handle(
@@ -172,6 +174,9 @@ impl Driver {
                 self.gate.metrics.record_gets(&entities);
                 answer(reply, Ok(entities))
             }
+            Call::Why { watcher, target, reply } => {
+                answer(reply, self.coordinator.why(watcher, target).map_err(Error::from))
+            }
             Call::Subscribe { sender, capacity, reply } => {
                 self.subscribers.retain(|subscriber| subscriber.sender.receiver_count() > 0);
                 self.subscribers.push(Subscriber { sender, capacity });
@@ -183,6 +188,9 @@ impl Driver {
                 answer(reply, self.coordinator.finish_picture(plan))
             }
             Call::Snapshot { reply } => answer(reply, Ok(self.coordinator.snapshot())),
+            Call::Record { destination, reply } => {
+                answer(reply, Ok(self.taps.start(&self.coordinator, destination)))
+            }
             Call::Dump { reply } => answer(reply, Ok(self.coordinator.dump())),
             Call::Stats { reply } => answer(reply, Ok(self.stats())),
         }
@@ -196,6 +204,7 @@ impl Driver {
     }
 
     async fn apply(&mut self, batch: &Batch) -> Vec<Rejected> {
+        self.taps.batch(batch);
         let mut rejected = Vec::new();
         for run in batch.runs() {
             self.coordinator.apply_run(run, &mut rejected);
@@ -228,6 +237,7 @@ impl Driver {
             self.coordinator.backlog.defer(rejected);
             return answer(reply, Ok((self.unclaimed.wrap(earlier), batch)));
         }
+        self.taps.tick();
         self.coordinator.begin_tick();
         self.links.await_answers(&mut self.coordinator).await?;
         let tick = self.coordinator.finish_tick(rejected);

@@ -6,6 +6,7 @@ use std::{
     any::Any,
     ffi::{CStr, CString, c_char},
     fmt,
+    mem::MaybeUninit,
     panic::{AssertUnwindSafe, catch_unwind},
     ptr, slice,
 };
@@ -65,13 +66,13 @@ pub(super) unsafe fn free<T>(created: *mut T) {
 pub(super) struct Lent<V> {
     view: V,
     /// The heap memory that `view` points into.
-    _owner: Box<dyn Any>,
+    owner: Box<dyn Any>,
 }
 
 impl<V> Lent<V> {
     pub fn new<O: Any>(owner: O, view: impl FnOnce(&O) -> V) -> Self {
         let owner = Box::new(owner);
-        Self { view: view(&owner), _owner: owner }
+        Self { view: view(&owner), owner }
     }
 
     pub unsafe fn create(
@@ -80,6 +81,14 @@ impl<V> Lent<V> {
         body: impl FnOnce() -> Result<Self, Failure>,
     ) -> NinegridStatus {
         unsafe { create(out.cast(), error, body) }
+    }
+
+    /// What `view`, which [`Self::create`] gave out, was made from.
+    pub unsafe fn owner<'a, O: Any>(view: *const V) -> Option<&'a O>
+    where
+        V: 'a,
+    {
+        unsafe { view.cast::<Self>().as_ref() }?.owner.downcast_ref()
     }
 
     pub unsafe fn free(view: *mut V) {
@@ -109,6 +118,20 @@ pub(super) fn required<T>(argument: Option<T>, name: &str) -> Result<T, Failure>
     argument.ok_or_else(|| Failure::null(name))
 }
 
+/// A [`call`] whose result goes into the caller's own memory, which may be uninitialised.
+pub(super) unsafe fn fill<T>(
+    out: *mut T,
+    error: *mut NinegridError,
+    body: impl FnOnce() -> Result<T, Failure>,
+) -> NinegridStatus {
+    unsafe {
+        call(error, || {
+            required(ptr::NonNull::new(out), "out")?.write(body()?);
+            Ok(())
+        })
+    }
+}
+
 pub(super) unsafe fn text<'a>(start: *const c_char, name: &str) -> Result<&'a str, Failure> {
     if start.is_null() {
         return Err(Failure::null(name));
@@ -130,8 +153,39 @@ pub(super) unsafe fn array<'a, T>(
     Ok(unsafe { slice::from_raw_parts(start, count) })
 }
 
-/// Converts an array of structs that may grow, and so lie `size` bytes apart.
-pub(super) unsafe fn convert_each<C, T>(
+/// A struct that the caller allocates, and so is as long as the caller's header says.
+///
+/// # Safety
+/// It holds only integers and floats, so any bytes are a value.
+pub(super) unsafe trait Growing: Sized {
+    /// Its size in the first release.
+    const FIRST_SIZE: usize;
+
+    /// How many of the caller's `size` bytes are members that this release knows.
+    fn known_bytes(size: usize) -> usize {
+        if size < size_of::<Self>() { Self::FIRST_SIZE } else { size_of::<Self>() }
+    }
+
+    /// The members that the caller's header lacks are zero.
+    unsafe fn read(from: *const Self, size: usize) -> Self {
+        let mut whole = MaybeUninit::<Self>::zeroed();
+        unsafe {
+            whole.as_mut_ptr().cast::<u8>().copy_from(from.cast(), Self::known_bytes(size));
+            whole.assume_init()
+        }
+    }
+
+    /// The members that only the caller's header has are zero.
+    unsafe fn write(&self, to: *mut Self, size: usize) {
+        unsafe {
+            to.cast::<u8>().write_bytes(0, size);
+            to.cast::<u8>().copy_from(ptr::from_ref(self).cast(), Self::known_bytes(size));
+        }
+    }
+}
+
+/// Converts an array of structs that lie `size` bytes apart.
+pub(super) unsafe fn convert_each<C: Growing, T>(
     start: *const C,
     count: usize,
     size: usize,
@@ -139,19 +193,25 @@ pub(super) unsafe fn convert_each<C, T>(
     convert: impl Fn(&C) -> Result<T, Failure>,
 ) -> Result<Vec<T>, Failure> {
     check_size::<C>(size)?;
-    if count > 0 {
-        check_array(start, count, size, name)?;
-    }
+    check_array(start, count, size, name)?;
     let convert_one = |index: usize| {
-        convert(unsafe { &*start.byte_add(index * size) }).map_err(|Failure { status, message }| {
+        let item = unsafe { C::read(start.byte_add(index * size), size) };
+        convert(&item).map_err(|Failure { status, message }| {
             Failure::new(status, format_args!("{name}[{index}]: {message}"))
         })
     };
     (0..count).map(convert_one).collect()
 }
 
-fn check_array<T>(start: *const T, count: usize, size: usize, name: &str) -> Result<(), Failure> {
-    if start.is_null() {
+pub(super) fn check_array<T>(
+    start: *const T,
+    count: usize,
+    size: usize,
+    name: &str,
+) -> Result<(), Failure> {
+    if count == 0 {
+        Ok(())
+    } else if start.is_null() {
         Err(Failure::null(name))
     } else if !start.is_aligned() {
         Err(Failure::invalid(format_args!("`{name}` is not aligned to {} bytes", align_of::<T>())))
@@ -162,15 +222,14 @@ fn check_array<T>(start: *const T, count: usize, size: usize, name: &str) -> Res
     }
 }
 
-/// No struct has grown yet. When one does, its first size must still be accepted.
-pub(super) fn check_size<T>(size: usize) -> Result<(), Failure> {
+pub(super) fn check_size<T: Growing>(size: usize) -> Result<(), Failure> {
     const MOST: usize = 1024;
-    let least = size_of::<T>();
-    if (least..=MOST).contains(&size) && size.is_multiple_of(align_of::<T>()) {
+    if (T::FIRST_SIZE..=MOST).contains(&size) && size.is_multiple_of(align_of::<T>()) {
         return Ok(());
     }
     Err(Failure::invalid(format_args!(
-        "`size` is {size}, but must be the size of one struct, which is {least} in this release"
+        "`size` is {size}, but must be the size of one struct, which is {} in this release",
+        size_of::<T>()
     )))
 }
 

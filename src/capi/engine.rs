@@ -5,29 +5,107 @@ use super::{
     boundary::{Lent, call, create, free, required},
     config::NinegridConfig,
     snapshot::NinegridSnapshot,
-    status::{NinegridError, NinegridStatus},
+    status::{Failure, NINEGRID_UNSUPPORTED, NinegridError, NinegridStatus},
     tick::{NinegridRejections, NinegridTick},
 };
-use crate::{BlockingEngine, Config};
+use crate::{BlockingEngine, Config, Error, InlineEngine};
+use std::sync::Mutex;
 
 /// A running engine. Any number of threads may use it at once.
 pub struct NinegridEngine {
-    pub(super) handle: BlockingEngine,
+    handle: Handle,
     /// The most ids in the answers to one call.
     pub(super) max_answer_ids: u64,
 }
 
-impl NinegridEngine {
-    fn new(handle: BlockingEngine, config: &Config) -> Self {
-        Self { handle, max_answer_ids: config.engine.max_events_per_tick }
+enum Handle {
+    Threaded(BlockingEngine),
+    /// Empty once it is shut down.
+    Inline(Mutex<Option<Box<InlineEngine>>>),
+}
+
+/// Calls a method that both kinds of engine have. `Ok(method())` is for one that can't fail inline.
+macro_rules! on_either {
+    ($engine:expr, Ok($method:ident())) => {
+        $engine.either((), |it, ()| it.$method(), |it, ()| Ok(it.$method()))
+    };
+    ($engine:expr, $method:ident($($argument:ident),*)) => {
+        $engine.either(
+            ($($argument,)*),
+            |it, ($($argument,)*)| it.$method($($argument),*),
+            |it, ($($argument,)*)| it.$method($($argument),*),
+        )
+    };
+}
+pub(super) use on_either;
+
+impl From<BlockingEngine> for Handle {
+    fn from(engine: BlockingEngine) -> Self {
+        Self::Threaded(engine)
     }
+}
+
+impl From<InlineEngine> for Handle {
+    fn from(engine: InlineEngine) -> Self {
+        Self::Inline(Mutex::new(Some(Box::new(engine))))
+    }
+}
+
+impl NinegridEngine {
+    fn new<E: Into<Handle>>(
+        config: Option<&NinegridConfig>,
+        start: impl FnOnce(Config) -> Result<E, Failure>,
+    ) -> Result<Self, Failure> {
+        let NinegridConfig(config) = required(config, "config")?;
+        let handle = start(config.clone())?.into();
+        Ok(Self { handle, max_answer_ids: config.engine.max_events_per_tick })
+    }
+
+    pub(super) fn either<A, T>(
+        &self,
+        arguments: A,
+        threaded: impl FnOnce(&BlockingEngine, A) -> Result<T, Error>,
+        inline: impl FnOnce(&mut InlineEngine, A) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        match &self.handle {
+            Handle::Threaded(engine) => threaded(engine, arguments),
+            Handle::Inline(engine) => {
+                let mut engine = engine.lock().map_err(|_| left_half_done())?;
+                inline(engine.as_mut().ok_or(Error::Stopped)?, arguments)
+            }
+        }
+    }
+
+    pub(super) fn threaded(&self) -> Result<&BlockingEngine, Failure> {
+        match &self.handle {
+            Handle::Threaded(engine) => Ok(engine),
+            Handle::Inline(_) => Err(Failure::new(
+                NINEGRID_UNSUPPORTED,
+                "an inline engine has no queue, so nothing to submit to or subscribe to",
+            )),
+        }
+    }
+
+    fn shutdown(&self) -> Result<(), Error> {
+        match &self.handle {
+            Handle::Threaded(engine) => engine.shutdown(),
+            Handle::Inline(engine) => {
+                *engine.lock().map_err(|_| left_half_done())? = None;
+                Ok(())
+            }
+        }
+    }
+}
+
+fn left_half_done() -> Error {
+    Error::failed("an earlier call panicked")
 }
 
 impl Drop for NinegridEngine {
     /// Waits, so that no thread of the engine outlives the call that frees it.
     fn drop(&mut self) {
         // A caller that wants to hear of a fault calls `ninegrid_shutdown` first.
-        let _ = self.handle.shutdown();
+        let _ = self.shutdown();
     }
 }
 
@@ -38,15 +116,24 @@ pub unsafe extern "C" fn ninegrid_start(
     out: *mut *mut NinegridEngine,
     error: *mut NinegridError,
 ) -> NinegridStatus {
-    let start = || {
-        let NinegridConfig(config) = required(config, "config")?;
-        Ok(NinegridEngine::new(BlockingEngine::start(config.clone())?, config))
-    };
-    unsafe { create(out, error, start) }
+    let start = |config| Ok(BlockingEngine::start(config)?);
+    unsafe { create(out, error, || NinegridEngine::new(config, start)) }
+}
+
+/// Like `ninegrid_start`, but the engine has no threads: each call does its work on the caller's,
+/// and calls from several threads take turns. It gives the same events.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ninegrid_start_inline(
+    config: Option<&NinegridConfig>,
+    out: *mut *mut NinegridEngine,
+    error: *mut NinegridError,
+) -> NinegridStatus {
+    let start = |config| Ok(InlineEngine::start(config)?);
+    unsafe { create(out, error, || NinegridEngine::new(config, start)) }
 }
 
 /// Starts an engine that gives the same events as the one that `snapshot` was taken of would. The
-/// config's `[world]` and `[view]` must be the snapshot's.
+/// config may be any whose world holds its entities: the first tick reports what it changes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ninegrid_restore(
     config: Option<&NinegridConfig>,
@@ -54,12 +141,22 @@ pub unsafe extern "C" fn ninegrid_restore(
     out: *mut *mut NinegridEngine,
     error: *mut NinegridError,
 ) -> NinegridStatus {
-    let restore = || {
-        let NinegridConfig(config) = required(config, "config")?;
-        let NinegridSnapshot(snapshot) = required(snapshot, "snapshot")?;
-        Ok(NinegridEngine::new(BlockingEngine::restore(config.clone(), snapshot.clone())?, config))
-    };
-    unsafe { create(out, error, restore) }
+    let restore =
+        |config| Ok(BlockingEngine::restore(config, required(snapshot, "snapshot")?.0.clone())?);
+    unsafe { create(out, error, || NinegridEngine::new(config, restore)) }
+}
+
+/// Like `ninegrid_restore`, for an engine like that of `ninegrid_start_inline`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ninegrid_restore_inline(
+    config: Option<&NinegridConfig>,
+    snapshot: Option<&NinegridSnapshot>,
+    out: *mut *mut NinegridEngine,
+    error: *mut NinegridError,
+) -> NinegridStatus {
+    let restore =
+        |config| Ok(InlineEngine::restore(config, required(snapshot, "snapshot")?.0.clone())?);
+    unsafe { create(out, error, || NinegridEngine::new(config, restore)) }
 }
 
 /// Applies a batch, which may be empty, then reports the net change since the last tick.
@@ -71,8 +168,9 @@ pub unsafe extern "C" fn ninegrid_tick(
     error: *mut NinegridError,
 ) -> NinegridStatus {
     let tick = || {
-        let tick = required(engine, "engine")?.handle.tick(&mut required(batch, "batch")?.0)?;
-        Ok(NinegridTick::lend(tick))
+        let (engine, NinegridBatch(batch)) =
+            (required(engine, "engine")?, required(batch, "batch")?);
+        Ok(NinegridTick::lend(on_either!(engine, tick(batch))?))
     };
     unsafe { Lent::create(out, error, tick) }
 }
@@ -86,8 +184,9 @@ pub unsafe extern "C" fn ninegrid_apply(
     error: *mut NinegridError,
 ) -> NinegridStatus {
     let apply = || {
-        let engine = &required(engine, "engine")?.handle;
-        Ok(NinegridRejections::lend(&engine.apply(&mut required(batch, "batch")?.0)?))
+        let (engine, NinegridBatch(batch)) =
+            (required(engine, "engine")?, required(batch, "batch")?);
+        Ok(NinegridRejections::lend(&on_either!(engine, apply(batch))?))
     };
     unsafe { Lent::create(out, error, apply) }
 }
@@ -101,7 +200,7 @@ pub unsafe extern "C" fn ninegrid_submit(
     error: *mut NinegridError,
 ) -> NinegridStatus {
     let submit =
-        || Ok(required(engine, "engine")?.handle.submit(&mut required(batch, "batch")?.0)?);
+        || Ok(required(engine, "engine")?.threaded()?.submit(&mut required(batch, "batch")?.0)?);
     unsafe { call(error, submit) }
 }
 
@@ -112,8 +211,9 @@ pub unsafe extern "C" fn ninegrid_try_submit(
     batch: Option<&mut NinegridBatch>,
     error: *mut NinegridError,
 ) -> NinegridStatus {
-    let submit =
-        || Ok(required(engine, "engine")?.handle.try_submit(&mut required(batch, "batch")?.0)?);
+    let submit = || {
+        Ok(required(engine, "engine")?.threaded()?.try_submit(&mut required(batch, "batch")?.0)?)
+    };
     unsafe { call(error, submit) }
 }
 
@@ -124,7 +224,7 @@ pub unsafe extern "C" fn ninegrid_shutdown(
     engine: Option<&NinegridEngine>,
     error: *mut NinegridError,
 ) -> NinegridStatus {
-    unsafe { call(error, || Ok(required(engine, "engine")?.handle.shutdown()?)) }
+    unsafe { call(error, || Ok(required(engine, "engine")?.shutdown()?)) }
 }
 
 /// Shuts an engine down if it still runs, and frees it. No other thread may be using it.

@@ -9,14 +9,22 @@
 
 #![allow(unsafe_code)]
 
+mod answers;
 mod batch;
 mod boundary;
+mod command;
 mod config;
 mod engine;
-mod metrics;
+mod entity;
+mod inspection;
+mod listing;
+mod more_properties;
 mod place;
+mod process;
 mod properties;
 mod query;
+mod recording;
 mod snapshot;
 mod status;
+mod subscription;
 mod tick;

@@ -1,7 +1,7 @@
 //! Positions and places.
 
 use super::{boundary::start_of, status::Failure};
-use crate::{Gid, Place, Position};
+use crate::{Bounds, Gid, Place, Position};
 use std::mem::offset_of;
 
 /// A point in the world.
@@ -27,6 +27,26 @@ impl NinegridPosition {
 impl From<NinegridPosition> for Position {
     fn from(NinegridPosition { x, y }: NinegridPosition) -> Self {
         Self::new(x, y)
+    }
+}
+
+impl From<Position> for NinegridPosition {
+    fn from(Position { x, y }: Position) -> Self {
+        Self { x, y }
+    }
+}
+
+/// A half-open rectangle.
+#[repr(C)]
+pub struct NinegridBounds {
+    pub min: NinegridPosition,
+    pub max: NinegridPosition,
+}
+
+impl From<Bounds> for NinegridBounds {
+    fn from(Bounds { x, y }: Bounds) -> Self {
+        let (min, max) = (Position::new(x.start, y.start), Position::new(x.end, y.end));
+        Self { min: min.into(), max: max.into() }
     }
 }
 

@@ -49,8 +49,8 @@ const HAS_ALL: u32 = (NINEGRID_HAS_WAKES << 1) - 1;
 /// The `limit` of a watcher that has none.
 pub const NINEGRID_NO_LIMIT: u32 = 0xFFFF_FFFF;
 
-/// Some or all of an entity's properties. Those left out keep their value in a set, and get their
-/// default in an add. It may grow at its end.
+/// Some or all of an entity's basic properties. Those left out keep their value in a set, and get their
+/// default in an add. `NinegridMoreProperties` has the others.
 #[repr(C)]
 #[derive(Default, PartialEq)]
 pub struct NinegridProperties {
@@ -92,21 +92,30 @@ impl NinegridProperties {
         })
     }
 
-    /// A value without its bit is a slip that would otherwise go unnoticed.
     fn given<T>(&self, bit: u32, name: &str, value: T) -> Result<Option<T>, Failure>
     where
         T: Default + PartialEq,
     {
-        if self.has & bit != 0 {
-            Ok(Some(value))
-        } else if value == T::default() {
-            Ok(None)
-        } else {
-            Err(Failure::invalid(format_args!(
-                "`properties.{name}` has a value, but `properties.has` lacks NINEGRID_HAS_{}",
-                name.to_uppercase()
-            )))
-        }
+        given("properties", self.has & bit != 0, name, value)
+    }
+}
+
+/// A value without its bit is a slip that would otherwise go unnoticed.
+pub(super) fn given<T: Default + PartialEq>(
+    owner: &str,
+    has_bit: bool,
+    name: &str,
+    value: T,
+) -> Result<Option<T>, Failure> {
+    if has_bit {
+        Ok(Some(value))
+    } else if value == T::default() {
+        Ok(None)
+    } else {
+        Err(Failure::invalid(format_args!(
+            "`{owner}.{name}` has a value, but `{owner}.has` lacks NINEGRID_HAS_{}",
+            name.to_uppercase()
+        )))
     }
 }
 

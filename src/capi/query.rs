@@ -1,14 +1,13 @@
-//! Queries, their answers, and looking one entity up.
+//! The questions that a game can ask.
 
 use super::{
-    boundary::{Lent, Messages, call, check_room, check_size, convert_each, required, start_of},
-    engine::NinegridEngine,
+    boundary::Growing,
     place::{NinegridPlace, NinegridPosition},
-    properties::{NINEGRID_HAS_LAYERS, NinegridProperties},
-    status::{Failure, NINEGRID_OK, NinegridError, NinegridStatus, status_of},
+    properties::NINEGRID_HAS_LAYERS,
+    status::Failure,
 };
-use crate::{Answers, Entity, Error, Query};
-use std::{ffi::c_char, ptr};
+use crate::Query;
+use std::mem::offset_of;
 
 /// The entities in the cell of `place`.
 pub const NINEGRID_QUERY_CELL: u32 = 1;
@@ -24,6 +23,22 @@ pub const NINEGRID_QUERY_NEAREST: u32 = 5;
 pub const NINEGRID_QUERY_VISIBLE_TO: u32 = 6;
 /// Who saw `id` at the last tick: the list to broadcast its actions to.
 pub const NINEGRID_QUERY_WATCHERS_OF: u32 = 7;
+/// The entities within `radius` of `centre`, and at most `half_angle` to either side of `facing`.
+pub const NINEGRID_QUERY_CONE: u32 = 8;
+/// The entities within `radius` of the segment from `centre` to `to`.
+pub const NINEGRID_QUERY_CAPSULE: u32 = 9;
+
+/// In `NinegridQuery.flags`: leaves `except_id` out.
+pub const NINEGRID_FIND_EXCEPT: u32 = 1 << 0;
+/// Finds only entities at `min_z` or above it.
+pub const NINEGRID_FIND_MIN_Z: u32 = 1 << 1;
+/// Finds only entities below `max_z`.
+pub const NINEGRID_FIND_MAX_Z: u32 = 1 << 2;
+/// Makes `NINEGRID_QUERY_NEAREST` find only entities within `radius`.
+pub const NINEGRID_FIND_WITHIN: u32 = 1 << 3;
+/// Gives positions and distances too, in `NinegridAnswers.hits`.
+pub const NINEGRID_FIND_HITS: u32 = 1 << 4;
+const FIND_ALL: u32 = (NINEGRID_FIND_HITS << 1) - 1;
 
 /// A question whose answer is a list of ids. It may grow at its end.
 #[repr(C)]
@@ -39,146 +54,88 @@ pub struct NinegridQuery {
     pub max: NinegridPosition,
     pub radius: f32,
     pub count: u32,
-    /// Where the five spatial queries look.
+    /// Where the spatial queries look.
     pub space: u32,
     pub layers: u32,
+    pub except_id: u64,
+    /// `NINEGRID_FIND_` bits.
+    pub flags: u32,
+    /// The height of the query's own point, for a world with `distance = "solid"`.
+    pub z: f32,
+    pub min_z: f32,
+    pub max_z: f32,
+    /// In radians, from the x axis towards y.
+    pub facing: f32,
+    /// From 0 to pi.
+    pub half_angle: f32,
+    pub to: NinegridPosition,
+}
+
+unsafe impl Growing for NinegridQuery {
+    const FIRST_SIZE: usize = offset_of!(Self, except_id);
 }
 
 impl NinegridQuery {
-    fn to_query(&self) -> Result<Query, Failure> {
+    pub(super) fn to_query(&self, size: usize) -> Result<Query, Failure> {
+        let &Self { centre, radius, .. } = self;
+        let is_whole = size >= size_of::<Self>();
         let query = match self.kind {
             NINEGRID_QUERY_CELL => Query::cell(self.place.required()?),
             NINEGRID_QUERY_NINE_GRID => Query::nine_grid(self.place.required()?),
-            NINEGRID_QUERY_CIRCLE => Query::circle(self.centre, self.radius),
+            NINEGRID_QUERY_CIRCLE => Query::circle(centre, radius),
             NINEGRID_QUERY_RECT => Query::rect(self.min.x..self.max.x, self.min.y..self.max.y),
-            NINEGRID_QUERY_NEAREST => Query::nearest(self.centre, self.count),
+            NINEGRID_QUERY_NEAREST if self.flags & NINEGRID_FIND_WITHIN != 0 => {
+                Query::nearest_within(centre, self.count, radius)
+            }
+            NINEGRID_QUERY_NEAREST => Query::nearest(centre, self.count),
             NINEGRID_QUERY_VISIBLE_TO => Query::visible_to(self.id),
             NINEGRID_QUERY_WATCHERS_OF => Query::watchers_of(self.id),
+            NINEGRID_QUERY_CONE if is_whole => {
+                Query::cone(centre, radius, self.facing, self.half_angle)
+            }
+            NINEGRID_QUERY_CAPSULE if is_whole => Query::capsule(centre, self.to, radius),
             kind => return Err(Failure::unknown("kind", kind)),
         };
         let has_place = matches!(self.kind, NINEGRID_QUERY_CELL | NINEGRID_QUERY_NINE_GRID);
         if !has_place && self.place.optional()?.is_some() {
             return Err(Failure::invalid("its kind doesn't use `place`, which must be zero"));
         }
-        let query = query.in_space(self.space);
+        let query = self.refined(query.in_space(self.space).at_z(self.z))?;
+        let is_about_sight =
+            matches!(self.kind, NINEGRID_QUERY_VISIBLE_TO | NINEGRID_QUERY_WATCHERS_OF);
         match self.has {
+            // The first release ignored `layers` for these, and its programs get the same answers.
+            NINEGRID_HAS_LAYERS if is_about_sight && !is_whole => Ok(query),
             NINEGRID_HAS_LAYERS => Ok(query.on_layers(self.layers)),
             0 if self.layers == 0 => Ok(query),
             0 => Err(Failure::invalid("`layers` has a value, but `has` lacks NINEGRID_HAS_LAYERS")),
             has => Err(Failure::unknown("has", has)),
         }
     }
-}
 
-/// What one query found, or why it was rejected.
-#[repr(C)]
-pub struct NinegridAnswer {
-    /// In no particular order, except for `NINEGRID_QUERY_NEAREST`.
-    pub ids: *const u64,
-    pub id_count: usize,
-    /// Names the value at fault. Null if `status` is `NINEGRID_OK`.
-    pub message: *const c_char,
-    pub status: NinegridStatus,
-}
-
-/// The answers to some queries, all from one moment. The library allocates it, and it may grow at
-/// its end.
-#[repr(C)]
-pub struct NinegridAnswers {
-    /// The number of the last tick before the queries, or 0 before the first.
-    pub tick: u64,
-    /// In the queries' order.
-    pub answers: *const NinegridAnswer,
-    pub answer_count: usize,
-}
-
-impl NinegridAnswers {
-    /// The engine's answers share their ids. Here each is one array, so the limit is checked anew.
-    fn lend(answers: &Answers, limit: u64) -> Result<Lent<Self>, Error> {
-        let total: u64 = answers.iter().flatten().map(|found| found.len() as u64).sum();
-        if total > limit {
-            return Err(Error::AnswerTooLarge { limit });
+    fn refined(&self, mut query: Query) -> Result<Query, Failure> {
+        if self.flags & !FIND_ALL != 0 {
+            return Err(Failure::unknown("flags", self.flags));
         }
-        let mut ids = Vec::with_capacity(total as usize);
-        answers.iter().flatten().for_each(|found| ids.extend(found.iter()));
-
-        let (mut rest, mut messages) = (ids.as_slice(), Messages::default());
-        let list = answers.iter().map(|answer| {
-            let (id_count, message, status) = match answer {
-                Ok(found) => (found.len(), ptr::null(), NINEGRID_OK),
-                Err(rejection) => (0, messages.keep(rejection), status_of(rejection.reason())),
-            };
-            let own;
-            (own, rest) = rest.split_at(id_count);
-            NinegridAnswer { ids: start_of(own), id_count, message, status }
-        });
-        let list: Vec<_> = list.collect();
-        Ok(Lent::new((list, ids, messages), |(list, ..)| Self {
-            tick: answers.tick(),
-            answers: start_of(list),
-            answer_count: list.len(),
-        }))
+        if self.flags & NINEGRID_FIND_WITHIN != 0 && self.kind != NINEGRID_QUERY_NEAREST {
+            return Err(Failure::invalid("its kind doesn't use NINEGRID_FIND_WITHIN"));
+        }
+        query.refinement.except = self.given(NINEGRID_FIND_EXCEPT, "except_id", self.except_id)?;
+        query.refinement.min_z = self.given(NINEGRID_FIND_MIN_Z, "min_z", self.min_z)?;
+        query.refinement.max_z = self.given(NINEGRID_FIND_MAX_Z, "max_z", self.max_z)?;
+        query.has_positions = self.flags & NINEGRID_FIND_HITS != 0;
+        Ok(query)
     }
-}
 
-/// Answers `count` queries in one fan-out. `size` is `sizeof(NinegridQuery)`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ninegrid_query(
-    engine: Option<&NinegridEngine>,
-    queries: *const NinegridQuery,
-    count: usize,
-    size: usize,
-    out: *mut *mut NinegridAnswers,
-    error: *mut NinegridError,
-) -> NinegridStatus {
-    let query = || {
-        let engine = required(engine, "engine")?;
-        check_room(0, count)?;
-        let convert = NinegridQuery::to_query;
-        let queries = unsafe { convert_each(queries, count, size, "queries", convert) }?;
-        Ok(NinegridAnswers::lend(&engine.handle.query_batch(queries)?, engine.max_answer_ids)?)
-    };
-    unsafe { Lent::create(out, error, query) }
-}
-
-/// Frees answers and all that they point to.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ninegrid_answers_free(answers: *mut NinegridAnswers) {
-    unsafe { Lent::free(answers) }
-}
-
-/// An entity as it stands after every command so far. It may grow at its end.
-#[repr(C)]
-pub struct NinegridEntity {
-    pub id: u64,
-    pub position: NinegridPosition,
-    /// Its cell. With a `cell_margin`, the position may lie just outside it.
-    pub gid: u32,
-    /// All of them, fit to be used in a command.
-    pub properties: NinegridProperties,
-}
-
-/// Looks an entity up. `size` is `sizeof(NinegridEntity)`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ninegrid_get(
-    engine: Option<&NinegridEngine>,
-    id: u64,
-    out: *mut NinegridEntity,
-    size: usize,
-    error: *mut NinegridError,
-) -> NinegridStatus {
-    let get = || {
-        let engine = required(engine, "engine")?;
-        let out = required(ptr::NonNull::new(out), "out")?;
-        check_size::<NinegridEntity>(size)?;
-        let Entity { id, position, gid, properties, .. } = engine.handle.get(id)?;
-        let position = NinegridPosition { x: position.x, y: position.y };
-        // Members that only a later header has read as zero.
-        unsafe { out.cast::<u8>().write_bytes(0, size) };
-        unsafe {
-            out.write(NinegridEntity { id, position, gid: gid.0, properties: properties.into() })
-        };
-        Ok(())
-    };
-    unsafe { call(error, get) }
+    fn given<T>(&self, flag: u32, name: &str, value: T) -> Result<Option<T>, Failure>
+    where
+        T: Default + PartialEq,
+    {
+        if self.flags & flag == 0 && value != T::default() {
+            return Err(Failure::invalid(format_args!(
+                "`{name}` has a value, but `flags` lacks its NINEGRID_FIND_ bit"
+            )));
+        }
+        Ok((self.flags & flag != 0).then_some(value))
+    }
 }

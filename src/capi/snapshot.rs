@@ -1,8 +1,9 @@
 //! Snapshots, as files or as bytes.
 
 use super::{
-    boundary::{Lent, array, call, create, free, required, start_of, text},
-    engine::NinegridEngine,
+    boundary::{Lent, array, call, create, fill, free, required, start_of, text},
+    config::NinegridConfig,
+    engine::{NinegridEngine, on_either},
     status::{NinegridError, NinegridStatus},
 };
 use crate::Snapshot;
@@ -25,7 +26,7 @@ pub unsafe extern "C" fn ninegrid_snapshot(
     out: *mut *mut NinegridSnapshot,
     error: *mut NinegridError,
 ) -> NinegridStatus {
-    let take = || Ok(NinegridSnapshot(required(engine, "engine")?.handle.snapshot()?));
+    let take = || Ok(NinegridSnapshot(on_either!(required(engine, "engine")?, Ok(snapshot()))?));
     unsafe { create(out, error, take) }
 }
 
@@ -74,6 +75,26 @@ pub unsafe extern "C" fn ninegrid_snapshot_from_bytes(
     let decode =
         || Ok(NinegridSnapshot(Snapshot::from_bytes(unsafe { array(bytes, count, "bytes") }?)?));
     unsafe { create(out, error, decode) }
+}
+
+/// Gives the number of the last tick before a snapshot was taken.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ninegrid_snapshot_tick(
+    snapshot: Option<&NinegridSnapshot>,
+    out: *mut u64,
+    error: *mut NinegridError,
+) -> NinegridStatus {
+    unsafe { fill(out, error, || Ok(required(snapshot, "snapshot")?.0.tick())) }
+}
+
+/// Gives the `[world]` and `[view]` that a snapshot was taken with, and the defaults for the rest.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ninegrid_snapshot_config(
+    snapshot: Option<&NinegridSnapshot>,
+    out: *mut *mut NinegridConfig,
+    error: *mut NinegridError,
+) -> NinegridStatus {
+    unsafe { create(out, error, || Ok(NinegridConfig(required(snapshot, "snapshot")?.0.config()))) }
 }
 
 /// Frees a snapshot. An engine that was restored from it doesn't need it.

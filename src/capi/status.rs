@@ -1,6 +1,6 @@
 //! Status codes, and the message that goes with them.
 
-use crate::{ConfigError, Error, Reason, SnapshotError};
+use crate::{ConfigError, Error, Reason, RecordingError, RecvError, SnapshotError};
 use std::{ffi::c_char, fmt};
 
 /// `NINEGRID_OK`, or why a call, a command or a query failed. Later releases may add codes.
@@ -32,6 +32,14 @@ pub const NINEGRID_STOPPED: NinegridStatus = 10;
 pub const NINEGRID_FAILED: NinegridStatus = 11;
 /// The call met a bug in the library.
 pub const NINEGRID_PANICKED: NinegridStatus = 12;
+/// An inline engine has no queue, so it takes no submit and no subscriber.
+pub const NINEGRID_UNSUPPORTED: NinegridStatus = 13;
+/// No tick came in time.
+pub const NINEGRID_TIMED_OUT: NinegridStatus = 14;
+/// The subscriber fell behind, and the oldest ticks were dropped. Later ticks still come.
+pub const NINEGRID_LAGGED: NinegridStatus = 15;
+/// A recording could not be written or read.
+pub const NINEGRID_RECORDING_ERROR: NinegridStatus = 16;
 
 /// Rejected: the position is outside the world.
 pub const NINEGRID_OUT_OF_BOUNDS: NinegridStatus = 100;
@@ -121,6 +129,21 @@ impl From<Error> for Failure {
             Error::Failed { .. } => NINEGRID_FAILED,
         };
         Self::new(status, error)
+    }
+}
+
+impl From<RecvError> for Failure {
+    fn from(error: RecvError) -> Self {
+        match error {
+            RecvError::Lagged { .. } => Self::new(NINEGRID_LAGGED, error),
+            RecvError::Ended(cause) => cause.into(),
+        }
+    }
+}
+
+impl From<RecordingError> for Failure {
+    fn from(error: RecordingError) -> Self {
+        Self::new(NINEGRID_RECORDING_ERROR, error)
     }
 }
 

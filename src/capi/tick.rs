@@ -5,8 +5,8 @@ use super::{
     place::NinegridPosition,
     status::{NinegridStatus, status_of},
 };
-use crate::{Change, Rejected, Tick};
-use std::ffi::c_char;
+use crate::{Change, EntityId, Rejected, Tick, Waits, collections::buffers::Map};
+use std::{ffi::c_char, ptr, sync::OnceLock};
 
 /// In `NinegridChange.flags`: the watcher was removed or refreshed since the last tick. Its leaves
 /// are for the game's bookkeeping alone, as the client that they concern is gone.
@@ -47,6 +47,60 @@ impl NinegridChange {
             moved_positions: NinegridPosition::start_of(change.moved_positions()),
             moved_count: change.moved().len(),
         }
+    }
+}
+
+/// The jumps, heights and spaces of one `NinegridChange`. Each array is in step with its list.
+#[repr(C)]
+pub struct NinegridChangeDetails {
+    /// With `report_jumps`: the targets it saw and still sees that have changed their space, or were
+    /// moved as a jump.
+    pub jumped: *const u64,
+    pub jumped_positions: *const NinegridPosition,
+    pub jumped_count: usize,
+    /// Heights come with positions, but may be null if all are 0.
+    pub entered_z: *const f32,
+    pub moved_z: *const f32,
+    pub jumped_z: *const f32,
+    /// Spaces come with `report_jumps`. Otherwise null.
+    pub entered_spaces: *const u32,
+    pub moved_spaces: *const u32,
+    pub jumped_spaces: *const u32,
+}
+
+impl NinegridChangeDetails {
+    fn new(change: Change) -> Self {
+        let [entered, moved, jumped] = change.columns();
+        Self {
+            jumped: start_of(change.jumped()),
+            jumped_positions: NinegridPosition::start_of(jumped.0),
+            jumped_count: change.jumped().len(),
+            entered_z: start_of(entered.1),
+            moved_z: start_of(moved.1),
+            jumped_z: start_of(jumped.1),
+            entered_spaces: start_of(entered.2),
+            moved_spaces: start_of(moved.2),
+            jumped_spaces: start_of(jumped.2),
+        }
+    }
+}
+
+/// What budgets did to one kind of event in a tick, over all watchers.
+#[repr(C)]
+pub struct NinegridWaits {
+    /// How many wait for a later tick.
+    pub waiting: u64,
+    /// How many of those that the tick reports had waited.
+    pub late: u64,
+    /// The ticks that those had waited, added up.
+    pub late_ticks: u64,
+    /// The most ticks that one of those had waited.
+    pub longest_ticks: u64,
+}
+
+impl From<Waits> for NinegridWaits {
+    fn from(Waits { waiting, late, late_ticks, longest_ticks }: Waits) -> Self {
+        Self { waiting, late, late_ticks, longest_ticks }
     }
 }
 
@@ -93,13 +147,43 @@ pub struct NinegridTick {
     pub rejected_count: usize,
     /// How many more were rejected while too many were already waiting for this tick.
     pub unlisted_rejections: u64,
+    /// In step with `changes`. Null if the tick has no jumps, heights or spaces to tell.
+    pub details: *const NinegridChangeDetails,
+    /// The number of events of each kind, over all watchers.
+    pub leaves: u64,
+    pub enters: u64,
+    pub moves: u64,
+    pub jumps: u64,
+    pub enter_waits: NinegridWaits,
+    pub move_waits: NinegridWaits,
+}
+
+/// What a [`NinegridTick`] points into.
+struct TickOwner {
+    tick: Tick,
+    changes: Vec<NinegridChange>,
+    details: Vec<NinegridChangeDetails>,
+    rejected: (Vec<NinegridRejected>, Messages),
+    /// Made by the first look-up.
+    index_of_watcher: OnceLock<Map<EntityId, usize>>,
 }
 
 impl NinegridTick {
     pub(super) fn lend(tick: Tick) -> Lent<Self> {
-        let changes: Vec<_> = tick.changes().map(NinegridChange::new).collect();
-        let (rejected, messages) = list_rejected(tick.rejected());
-        Lent::new((tick, changes, rejected, messages), |(tick, changes, rejected, _)| Self {
+        let pages = &tick.0.pages;
+        let count =
+            pages.iter().flat_map(|page| &page.entries).map(|it| it.watchers as usize).sum();
+        let mut changes = Vec::with_capacity(count);
+        changes.extend(tick.changes().map(NinegridChange::new));
+        let mut details = Vec::new();
+        if pages.iter().any(|page| !page.heights.is_empty() || !page.spaces.is_empty()) {
+            details.reserve_exact(count);
+            details.extend(tick.changes().map(NinegridChangeDetails::new));
+        }
+        let rejected = list_rejected(tick.rejected());
+        let owner =
+            TickOwner { tick, changes, details, rejected, index_of_watcher: OnceLock::new() };
+        Lent::new(owner, |TickOwner { tick, changes, details, rejected: (rejected, _), .. }| Self {
             number: tick.number(),
             changes: start_of(changes),
             change_count: changes.len(),
@@ -110,8 +194,31 @@ impl NinegridTick {
             rejected: start_of(rejected),
             rejected_count: rejected.len(),
             unlisted_rejections: tick.unlisted_rejections(),
+            details: start_of(details),
+            leaves: tick.leaves(),
+            enters: tick.enters(),
+            moves: tick.moves(),
+            jumps: tick.jumps(),
+            enter_waits: tick.enter_waits().into(),
+            move_waits: tick.move_waits().into(),
         })
     }
+}
+
+/// The element of `tick->changes` for one watcher, or null if it has none or `tick` is null. The
+/// first call on a tick indexes its watchers, and later calls take constant time. `tick` must be the
+/// library's own pointer, not one to a copy.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ninegrid_tick_change_for(
+    tick: *const NinegridTick,
+    watcher: u64,
+) -> *const NinegridChange {
+    let Some(TickOwner { changes, index_of_watcher, .. }) = (unsafe { Lent::owner(tick) }) else {
+        return ptr::null();
+    };
+    let index = || changes.iter().map(|change| change.watcher).zip(0..).collect();
+    let found = index_of_watcher.get_or_init(index).get(&watcher);
+    found.map_or(ptr::null(), |&index| changes[index..].as_ptr())
 }
 
 /// Frees a tick and all that it points to.

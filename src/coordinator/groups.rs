@@ -5,7 +5,11 @@
 
 use crate::{
     band::protocol::Roster,
-    collections::{bits::Bits, buffers::Map, sorted},
+    collections::{
+        bits::Bits,
+        buffers::{self, Map},
+        sorted,
+    },
     model::GroupId,
     partition::BandSet,
     table::{Slot, Table, Tie, When},
@@ -20,6 +24,14 @@ pub(super) struct Groups {
     pub all: Map<GroupId, Group>,
     /// Those whose rosters may differ from the last tick's.
     changed: BTreeSet<GroupId>,
+    /// The groups that the last tick changed, in rising order, each with any roster that it had before.
+    earlier: Vec<(GroupId, Option<Shown>)>,
+}
+
+struct Shown {
+    roster: Roster,
+    /// Sorted.
+    viewers: Vec<Slot>,
 }
 
 /// As it was when the latest tick began.
@@ -65,6 +77,16 @@ impl Wakers {
     /// Nobody sees itself.
     fn wake(self, target: Slot) -> bool {
         self != Self::None && self != Self::Sole(target)
+    }
+}
+
+impl Shown {
+    /// As of the last tick.
+    fn new(Table { entities, ties, .. }: &Table, group: GroupId, roster: Roster) -> Self {
+        let watched =
+            |&it: &Slot| entities.profile(entities.old(it)).is_some_and(|it| it.watches());
+        let viewers = ties[Tie::Sees].slots_of(group, When::LastTick).filter(watched).collect();
+        Self { roster, viewers }
     }
 }
 
@@ -128,6 +150,25 @@ impl Groups {
         Some(&self.all.get(&id)?.old.as_ref()?.roster)
     }
 
+    /// What a watcher was shown one tick before the last, at which it saw in `sees_in`.
+    pub fn earlier_rosters(
+        &self,
+        watcher: Slot,
+        sees_in: &[GroupId],
+    ) -> impl Iterator<Item = &Roster> {
+        let is_steady = |id: &&GroupId| self.earlier.binary_search_by_key(*id, |it| it.0).is_err();
+        let changed = self.earlier.iter().filter_map(|(_, shown)| shown.as_ref());
+        let changed = changed.filter(move |it| it.viewers.binary_search(&watcher).is_ok());
+        let steady = sees_in.iter().filter(is_steady).filter_map(|&id| self.old_roster(id));
+        changed.map(|it| &it.roster).chain(steady)
+    }
+
+    /// The targets that each roster kept awake at the last tick.
+    pub fn woken(&self) -> impl Iterator<Item = Slot> {
+        let showings = self.all.values().filter_map(|group| group.old.as_ref());
+        showings.flat_map(|it| it.roster.shown().filter(|&target| it.wakers.wake(target)))
+    }
+
     /// How this tick changes the wakers of targets. A roster counts as one, whatever its viewers.
     pub fn count_wakers(&self) -> Vec<(Slot, i32)> {
         let mut changes = Vec::new();
@@ -156,9 +197,11 @@ impl Groups {
 
     /// Makes now the last tick, and forgets the groups that have ended.
     pub fn commit(&mut self, table: &mut Table) {
+        buffers::recycle(&mut self.earlier);
         for id in std::mem::take(&mut self.changed) {
             let Some(group) = self.all.get_mut(&id) else { continue };
-            group.old.clone_from(&group.now);
+            let earlier = std::mem::replace(&mut group.old, group.now.clone());
+            self.earlier.push((id, earlier.map(|it| Shown::new(table, id, it.roster))));
             if group
                 .told
                 .iter()

@@ -1,6 +1,6 @@
 //! A whole world as plain data, with no trace of its bands.
 
-use super::{backlog::Backlog, router::Router, world::World};
+use super::{backlog::Backlog, retuned::Retuned, router::Router, world::World};
 use crate::{
     band::protocol::{Arrears, Debts, Roster},
     collections::{buffers::Map, sorted},
@@ -17,6 +17,8 @@ pub(crate) struct Image {
     pub tick: u64,
     /// With it, what plain views held may be left out of `seen`.
     pub has_short_cut: bool,
+    /// Whether the last tick was under other rules. There is then no short cut.
+    pub is_retuned: bool,
     pub profiles: Vec<Properties>,
     /// Those that were there at the last tick come first.
     pub entities: Vec<EntityImage>,
@@ -61,10 +63,11 @@ impl Image {
     }
 
     /// With no backlog.
-    pub(super) fn of(World { tick, table, groups, sights, ledger }: &World) -> Self {
+    pub(super) fn of(World { tick, table, groups, sights, ledger, retuned }: &World) -> Self {
         let entities = &table.entities;
         let mut image =
             Self { tick: *tick, has_short_cut: entities.profiles.has_short_cut, ..Self::default() };
+        image.is_retuned = retuned.is_some();
         let existed = entities.slots().filter(|&slot| entities.old(slot).is_some());
         let added =
             entities.slots().filter(|&it| entities.old(it).is_none() && entities.now(it).is_some());
@@ -171,7 +174,7 @@ impl Image {
         }
     }
 
-    fn fill_last_tick(&self, World { tick, table, groups, sights, ledger }: &mut World) {
+    fn fill_last_tick(&self, World { tick, table, groups, sights, ledger, retuned }: &mut World) {
         *tick = self.tick;
         for entity in &self.entities {
             if let Some(old) = entity.old {
@@ -193,6 +196,25 @@ impl Image {
             .iter()
             .for_each(|(watcher, debts)| arrears.open_account(*watcher, debts, |slot| slot));
         ledger.replace([&mut arrears].into_iter());
+
+        *retuned = self.is_retuned.then(|| {
+            let is_counted = self.entities.iter().any(|entity| entity.wakers > 0);
+            let mut woken = Vec::new();
+            if table.rules.view.report_watched && !is_counted {
+                let seen = self.seen.iter().filter(|it| table.entities.profile_of(it.0).wakes());
+                woken.extend(seen.map(|it| it.1).chain(groups.woken()));
+            }
+            Retuned::new(&self.seen, woken)
+        });
+    }
+
+    /// Whether it could do with the short cut.
+    pub fn suits_the_short_cut(&self, rules: &Rules) -> bool {
+        rules.allows_plain_views()
+            && self.profiles.iter().all(|properties| properties.suit_the_short_cut())
+            && self.old_ties[1..].iter().chain(&self.ties[1..]).all(Vec::is_empty)
+            && self.rosters.is_empty()
+            && self.debts.is_empty()
     }
 
     pub fn properties(&self, placed: Placed) -> &Properties {

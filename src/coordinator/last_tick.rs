@@ -32,6 +32,16 @@ impl World {
             .is_some_and(|eye| eye.profile.is_plain && eye.has_in_view(target, false))
     }
 
+    /// Told or not. The watcher had a view.
+    #[inline]
+    pub fn had_in_sight(&self, watcher: Slot, target: Slot) -> bool {
+        let was_shown = |id| self.groups.old_roster(id).is_some_and(|roster| roster.shows(target));
+        watcher != target
+            && (self.had_in_plain_view(watcher, &self.old_spot(target))
+                || self.old_groups(Tie::Sees, watcher).any(was_shown)
+                || self.sights.list(watcher).contains(&target))
+    }
+
     fn was_told(&self, watcher: Slot) -> bool {
         self.old_eye(watcher).is_some_and(|eye| eye.profile.is_told())
     }
@@ -69,6 +79,7 @@ impl World {
         let groups_of = |role, slots: &[Slot]| {
             sorted::set_of(slots.iter().flat_map(|&it| self.old_groups(role, it)))
         };
+        near.extend(self.retuned.iter().flat_map(|retuned| retuned.watchers_of(target)));
         if ties.has_any(target) {
             let family = ties.family(target, LastTick);
             near.extend(
@@ -80,14 +91,9 @@ impl World {
         near.sort_unstable();
         near.dedup();
 
-        let spot = self.old_spot(target);
-        let was_shown = |id| self.groups.old_roster(id).is_some_and(|roster| roster.shows(target));
         near.retain(|&watcher| {
-            watcher != target
-                && self.was_told(watcher)
-                && (self.had_in_plain_view(watcher, &spot)
-                    || self.old_groups(Tie::Sees, watcher).any(was_shown)
-                    || self.sights.list(watcher).contains(&target))
+            self.was_told(watcher)
+                && self.had_in_sight(watcher, target)
                 && self.ledger.slices(watcher).0.iter().all(|debt| debt.target != target)
         });
     }

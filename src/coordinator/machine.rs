@@ -307,10 +307,10 @@ impl Coordinator {
         self.world.tick += 1;
         self.world.ledger.replace(self.reports.iter_mut().map(|report| &mut report.arrears));
         self.world.groups.commit(&mut self.world.table);
-        for (band, report) in self.reports.drain(..).enumerate() {
+        for (band, mut report) in self.reports.drain(..).enumerate() {
             let history = &mut self.bands[band];
             let busy = history.busy - mem::replace(&mut history.busy_at_last_tick, history.busy);
-            self.world.sights.edit(&report.edits);
+            self.world.sights.edit(band, &mut report.edits);
             self.balancer.observe(band, &report.work, busy);
             self.exchange.spare_reports[band] = Some(report);
         }
@@ -319,10 +319,20 @@ impl Coordinator {
             self.balancer.advise(self.world.tick, &self.router.layout, &self.router.census);
         let has_moved_borders = layout.borders != self.router.layout.borders;
         self.take_up(layout);
+        if self.world.retuned.take().is_some() && self.config.rules.allows_plain_views() {
+            self.regain_the_short_cut();
+        }
         if self.world.table.entities.is_oversized() {
             self.fill(&Image::of(&self.world));
         }
         Committed { handovers, has_moved_borders }
+    }
+
+    fn regain_the_short_cut(&mut self) {
+        let image = Image::of(&self.world);
+        if image.suits_the_short_cut(&self.config.rules) {
+            self.fill(&Image { has_short_cut: true, ..image });
+        }
     }
 
     /// Puts the borders as near as they can be to `first_rows`, those of each band but the first, and

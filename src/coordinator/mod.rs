@@ -12,10 +12,12 @@ mod machine;
 mod merging;
 mod planner;
 mod queries;
+mod retuned;
 mod router;
 mod sights;
 mod ticks;
 mod tying;
+mod why;
 mod world;
 
 pub(crate) use backlog::Backlog;

@@ -10,6 +10,7 @@ use crate::{
     },
     table::Slot,
 };
+use std::{collections::BTreeSet, mem};
 
 #[derive(Default)]
 pub(super) struct Sights {
@@ -20,6 +21,8 @@ pub(super) struct Sights {
     marked: Bits,
     /// The targets whose wakers this tick has changed, each with whether it was watched before.
     stirred: Vec<(Slot, bool)>,
+    /// By band: the last tick's edits, with each lost place turned into the target that had it.
+    last_edits: Vec<ListEdits>,
 }
 
 impl Sights {
@@ -35,8 +38,28 @@ impl Sights {
         self.wakers.get(target as usize).copied().unwrap_or(0)
     }
 
-    pub fn edit(&mut self, ListEdits { edits, lost, gained }: &ListEdits) {
-        let (mut lost, mut gained) = (lost.iter(), &gained[..]);
+    /// A watcher's list one tick before the last. Until this world's first commit, it is the last's.
+    pub fn earlier_list(&self, watcher: Slot) -> BTreeSet<Slot> {
+        let mut list: BTreeSet<_> = self.list(watcher).iter().copied().collect();
+        for ListEdits { edits, lost, gained } in self.last_edits.iter().rev() {
+            let (mut lost, mut gained) = (lost.iter(), gained.iter());
+            for edit in edits {
+                let (lost, gained) = (
+                    lost.by_ref().take(edit.lost as usize),
+                    gained.by_ref().take(edit.gained as usize),
+                );
+                let is_its = edit.watcher == watcher;
+                gained.filter(|_| is_its).for_each(|target| _ = list.remove(target));
+                list.extend(lost.filter(|_| is_its));
+            }
+        }
+        list
+    }
+
+    /// Takes a band's edits, and leaves its last ones in their place.
+    pub fn edit(&mut self, band: usize, taken: &mut ListEdits) {
+        let ListEdits { edits, lost, gained } = taken;
+        let (mut lost, mut gained) = (lost.iter_mut(), &gained[..]);
         for (index, edit) in edits.iter().enumerate() {
             if let Some([soon, .., later]) = edits.get(index + AHEAD / 2..index + AHEAD) {
                 let list = self.list(soon.watcher);
@@ -44,15 +67,17 @@ impl Sights {
                 prefetch(&self.lists, later.watcher as usize);
             }
             let list = self.list_mut(edit.watcher);
-            for &place in lost.by_ref().take(edit.lost as usize) {
+            for place in lost.by_ref().take(edit.lost as usize) {
                 // Only a host that talks nonsense names another place.
-                if (place as usize) < list.len() {
-                    list.swap_remove(place as usize);
+                if (*place as usize) < list.len() {
+                    *place = list.swap_remove(*place as usize);
                 }
             }
             buffers::extend_snugly(list, gained.split_off(..edit.gained as usize).unwrap_or(&[]));
             buffers::trim(list);
         }
+        self.last_edits.resize_with(self.last_edits.len().max(band + 1), ListEdits::default);
+        mem::swap(&mut self.last_edits[band], taken);
     }
 
     /// Counts watchers in or out. [`Self::settle_wakers`] ends the tick's counting.

@@ -55,6 +55,9 @@ pub(super) fn assemble(
     if world.table.rules.view.report_watched {
         world.sights.count_wakers(&world.groups.count_wakers());
     }
+    if let Some(retuned) = &world.retuned {
+        world.sights.count_wakers(&retuned.uncounted_wakers);
+    }
     world.sights.settle_wakers(|target, is_watched| {
         let list = if is_watched { &mut tick.watched } else { &mut tick.unwatched };
         list.push(world.table.entities.id(target));

@@ -1,6 +1,6 @@
 //! All that the coordinator knows of the world, bands aside.
 
-use super::{groups::Groups, ledger::Ledger, sights::Sights};
+use super::{groups::Groups, ledger::Ledger, retuned::Retuned, sights::Sights};
 use crate::{
     band::protocol::Known,
     geometry::Site,
@@ -21,6 +21,7 @@ pub(super) struct World {
     pub groups: Groups,
     pub sights: Sights,
     pub ledger: Ledger,
+    pub retuned: Option<Retuned>,
 }
 
 impl World {
@@ -32,6 +33,7 @@ impl World {
             groups,
             sights,
             ledger,
+            retuned: None,
         }
     }
 

@@ -64,8 +64,12 @@ impl Shape {
             }
             Self::Cone { tip, radius, facing, half_angle_cosine } => {
                 let away = offset(tip, point.at);
-                tip.is_within(radius, point.at)
-                    && dot(away, facing) >= half_angle_cosine * dot(away, away).sqrt()
+                tip.is_within(radius, point.at) && {
+                    let length = dot(away, away).sqrt();
+                    // Where both squares overflow an `f32`, any distance has passed for within.
+                    length <= 1.000_001 * f64::from(radius)
+                        && dot(away, facing) >= half_angle_cosine * length
+                }
             }
             Self::Capsule { from, to, radius } => {
                 let (along, away) = (offset(from, to), offset(from, point.at));

@@ -14,9 +14,12 @@ use crate::{
         query::Query,
         stats::Stats,
         tick::Tick,
+        why::Why,
     },
+    recording::Recorder,
     snapshot::Snapshot,
 };
+use std::io::Write;
 
 /// A handle to a running engine, for a game loop that has no async runtime. It has every method of
 /// [`Engine`], with the same guarantees. Cheap to clone, and usable from many threads at once.
@@ -100,9 +103,11 @@ impl BlockingEngine {
         fn nine_grid_at(place: impl Into<Place>) -> Found;
         fn query(query: Query) -> Found;
         fn query_batch(queries: impl IntoIterator<Item = Query>) -> Answers;
+        fn why(watcher: EntityId, target: EntityId) -> Why;
         fn subscribe(capacity: usize) -> Subscription;
         fn picture() -> Tick;
         fn snapshot() -> Snapshot;
+        fn record(to: impl Write + Send + 'static, max_bytes: u64) -> Recorder;
         fn dump() -> WorldDump;
         fn dump_cell(place: impl Into<Place>, space: u32) -> CellDump;
         fn stats() -> Stats;

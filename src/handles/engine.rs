@@ -18,10 +18,12 @@ use crate::{
         query::Query,
         stats::Stats,
         tick::Tick,
+        why::Why,
     },
+    recording::{Destination, Recorder},
     snapshot::Snapshot,
 };
-use std::{fmt, mem, sync::Arc};
+use std::{fmt, io::Write, mem, sync::Arc};
 use tokio::sync::{broadcast, oneshot};
 
 /// A handle to a running engine, for async code. Cheap to clone, and usable from any thread and any
@@ -60,8 +62,8 @@ impl Engine {
 
     /// Starts an engine that gives the same events as the one that `snapshot` was taken of would.
     ///
-    /// The config's `[world]` and `[view]` must be the snapshot's, as [`Snapshot::config`]'s are.
-    /// The rest, such as the number of bands, may differ.
+    /// The config may be any whose world holds the snapshot's entities. If its `[world]` or `[view]`
+    /// differs from [`Snapshot::config`]'s, the first tick reports the difference that this makes.
     pub async fn restore(config: Config, snapshot: Snapshot) -> Result<Self, Error> {
         let image = snapshot.into_image_for(&config)?;
         Ok(Self { running: Running::start(config, image).await? })
@@ -237,6 +239,15 @@ impl Engine {
         self.call_weighing(queries.len(), |reply| Call::Query { queries, reply }).await
     }
 
+    /// Why `watcher` saw `target` at the last tick, or didn't, whatever has happened since. It is
+    /// rejected as an unknown entity if either wasn't there then.
+    ///
+    /// This is for debugging: it asks no band, but reads the watcher's sight, its scouts', and the
+    /// last tick's enters and leaves.
+    pub async fn why(&self, watcher: EntityId, target: EntityId) -> Result<Why, Error> {
+        self.call(|reply| Call::Why { watcher, target, reply }).await
+    }
+
     /// Delivers every later tick, whoever runs it. At least `capacity` ticks are buffered, up to
     /// [`MAX_SUBSCRIPTION_TICKS`]: asking for more gives that many, and logs a warning. The engine
     /// never waits for a subscriber.
@@ -287,6 +298,21 @@ impl Engine {
     /// copied, but not while it is saved.
     pub async fn snapshot(&self) -> Result<Snapshot, Error> {
         self.call(|reply| Call::Snapshot { reply }).await
+    }
+
+    /// Writes a snapshot and then every command and tick, from any handle, to a file or any other
+    /// writer, for [`Recording`](crate::Recording) or `ninegrid replay` to play back. Other calls
+    /// wait while the snapshot is copied.
+    ///
+    /// A thread of its own writes, at most `max_bytes`. If that is reached, or the disk is full or
+    /// too slow, the recording stops and [`Recorder::error`] says why. The engine never waits for it.
+    pub async fn record(
+        &self,
+        to: impl Write + Send + 'static,
+        max_bytes: u64,
+    ) -> Result<Recorder, Error> {
+        let destination = Destination { to: Box::new(to), max_bytes };
+        self.call(|reply| Call::Record { destination, reply }).await
     }
 
     /// The world's bands and occupied cells, for printing.

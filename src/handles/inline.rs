@@ -15,13 +15,16 @@ use crate::{
         query::Query,
         stats::Stats,
         tick::Tick,
+        why::Why,
     },
+    recording::{Destination, Recorder, Taps},
     snapshot::Snapshot,
     telemetry::Metrics,
 };
 use fearless_simd::Level;
 use std::{
     fmt,
+    io::Write,
     time::{Duration, Instant},
 };
 
@@ -43,6 +46,7 @@ pub struct InlineEngine {
     coordinator: Coordinator,
     band: Band,
     metrics: Metrics,
+    taps: Taps,
     /// The time spent in calls, the band's included.
     occupied: Duration,
 }
@@ -73,7 +77,7 @@ impl InlineEngine {
         let (band, metrics) =
             (Band::new(config, Level::new()), Metrics::new(&config.engine.name, 1, 0));
         metrics.record_sizes(&coordinator);
-        Self { coordinator, band, metrics, occupied: Duration::ZERO }
+        Self { coordinator, band, metrics, taps: Taps::default(), occupied: Duration::ZERO }
     }
 
     /// The world's geometry.
@@ -104,6 +108,7 @@ impl InlineEngine {
     pub fn apply(&mut self, batch: &mut Batch) -> Result<Vec<Rejected>, Error> {
         batch.checked_len()?;
         let started = Instant::now();
+        self.taps.batch(batch);
         let rejected =
             self.coordinator.apply(batch, |coordinator| serve(coordinator, &mut self.band));
         self.metrics.record_commands(&self.coordinator, batch, &rejected);
@@ -116,12 +121,13 @@ impl InlineEngine {
     /// commands are no error: [`Tick::rejected`] lists them.
     pub fn tick(&mut self, batch: &mut Batch) -> Result<Tick, Error> {
         let (called, rejected) = (Instant::now(), self.apply(batch)?);
-        let (started, Self { coordinator, band, metrics, .. }) = (Instant::now(), &mut *self);
+        let (started, Self { coordinator, band, metrics, taps, .. }) = (Instant::now(), &mut *self);
         // Only a snapshot of another kind of engine brings one.
         if let Some(unclaimed) = coordinator.backlog.claim() {
             coordinator.backlog.defer(rejected);
             return Ok(unclaimed);
         }
+        taps.tick();
         coordinator.begin_tick();
         serve(coordinator, band);
         let tick = coordinator.finish_tick(rejected);
@@ -174,6 +180,11 @@ impl InlineEngine {
         answers
     }
 
+    /// [`Engine::why`](crate::Engine::why), inline.
+    pub fn why(&self, watcher: EntityId, target: EntityId) -> Result<Why, Error> {
+        Ok(self.coordinator.why(watcher, target)?)
+    }
+
     /// [`Engine::picture`](crate::Engine::picture), inline.
     pub fn picture(&mut self) -> Result<Tick, Error> {
         let (started, plan) = (Instant::now(), self.coordinator.begin_picture());
@@ -186,6 +197,11 @@ impl InlineEngine {
     /// The whole world, with the changes that wait for the next tick.
     pub fn snapshot(&self) -> Snapshot {
         self.coordinator.snapshot()
+    }
+
+    /// [`Engine::record`](crate::Engine::record), inline. The recording has a thread of its own.
+    pub fn record(&mut self, to: impl Write + Send + 'static, max_bytes: u64) -> Recorder {
+        self.taps.start(&self.coordinator, Destination { to: Box::new(to), max_bytes })
     }
 
     /// The world's occupied cells, for printing.

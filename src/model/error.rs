@@ -235,7 +235,7 @@ pub enum SnapshotError {
         /// The file's format version.
         version: u32,
     },
-    /// The config to restore it with would change who sees whom, or can't hold its entities.
+    /// The config to restore it with can't hold its entities: their number, their places or their views.
     #[error("the snapshot doesn't fit the config: {0}")]
     Mismatch(String),
 }

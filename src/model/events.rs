@@ -105,6 +105,16 @@ impl<'a> Change<'a> {
         self.sightings(self.entry.jumped())
     }
 
+    /// The positions, heights and spaces of those entered, moved and jumped, as they are stored.
+    #[cfg(feature = "capi")]
+    pub(crate) fn columns(&self) -> [(&'a [Position], &'a [f32], &'a [u32]); 3] {
+        let Page { positions, heights, spaces, .. } = self.page;
+        [self.entry.entered(), self.entry.moved(), self.entry.jumped()].map(|list| {
+            let positions = self.column(positions, list.clone());
+            (positions, self.column(heights, list.clone()), self.column(spaces, list))
+        })
+    }
+
     #[inline]
     fn ids(&self, list: Range<usize>) -> &'a [EntityId] {
         &self.page.ids[self.entry.first_id + self.left.len()..][list]

@@ -28,3 +28,5 @@ pub const MAX_GROUP_MEMBERS: usize = 1 << 20;
 pub const MAX_HIDES_PER_WATCHER: usize = 1 << 16;
 /// The most entities in a chain of attachments, its root included.
 pub const MAX_CHAIN_LEN: usize = 16;
+/// A recording stops when this many bytes of it wait behind the write in progress.
+pub const MAX_UNWRITTEN_BYTES: usize = 64 << 20;

@@ -19,6 +19,7 @@ pub(crate) mod query;
 pub(crate) mod rules;
 pub(crate) mod stats;
 pub(crate) mod tick;
+pub(crate) mod why;
 
 /// The game's name for an entity. Any value will do.
 pub type EntityId = u64;

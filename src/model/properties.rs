@@ -123,6 +123,12 @@ macro_rules! properties {
         ///
         /// let enter_dungeon = Update::new().with_space(7).with_place([10.0, 10.0]);
         /// let lift_the_limit = Update::new().with_limit(None);
+        /// assert_eq!((enter_dungeon.space(), enter_dungeon.limit()), (Some(7), None));
+        /// assert_eq!(enter_dungeon.place(), Some([10.0, 10.0].into()));
+        /// assert_eq!(lift_the_limit.limit(), Some(None));
+        ///
+        /// let teleport = Update::new().with_place([5.0, 5.0, 30.0]).with_jump(true);
+        /// assert_eq!((teleport.z(), teleport.jump()), (Some(30.0), true));
         /// ```
         #[derive(Clone, Copy, Debug, Default, PartialEq)]
         pub struct Update {
@@ -150,6 +156,13 @@ macro_rules! properties {
                 pub fn $setter(mut self, $field: $given) -> Self {
                     self.$field = Some($field.into());
                     self
+                }
+            )*
+
+            $(
+                #[doc = concat!("What it changes [`Properties::", stringify!($field), "`] to, if it does.")]
+                pub fn $field(&self) -> Option<$type> {
+                    self.$field
                 }
             )*
 
@@ -210,6 +223,21 @@ impl Update {
     #[must_use]
     pub fn with_jump(self, jump: bool) -> Self {
         Self { jump, ..self }
+    }
+
+    /// Where it moves the entity, if it does. Any height is in [`z`](Self::z).
+    pub fn place(&self) -> Option<Place> {
+        self.place
+    }
+
+    /// The height that it gives the entity, if it does.
+    pub fn z(&self) -> Option<f32> {
+        self.z
+    }
+
+    /// Whether it makes the entity jump.
+    pub fn jump(&self) -> bool {
+        self.jump
     }
 }
 

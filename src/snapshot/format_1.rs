@@ -309,7 +309,8 @@ impl Tick {
         });
         let Self { number, unwatched, watched, .. } = self;
         let tick = TickData { number, unwatched, watched, ..TickData::default() };
-        open_tick(tick, rules, changes, self.rejections)
+        let columns = Columns { positions: rules.gives_positions(), ..Columns::default() };
+        open_tick(tick, columns, changes, self.rejections)
     }
 }
 
@@ -321,11 +322,11 @@ pub(super) type WholeChange = (u64, bool, Vec<u64>, [Vec<Target>; 3]);
 /// Completes a tick of any format.
 pub(super) fn open_tick(
     mut tick: TickData,
-    rules: &rules::Rules,
+    columns: Columns,
     changes: impl IntoIterator<Item = WholeChange>,
     rejections: Rejections,
 ) -> Result<model::tick::Tick, String> {
-    let (mut page, positions) = (Page::default(), rules.gives_positions());
+    let mut page = Page::default();
     let unplaced = |id| (id, [0.0; 3], 0);
     for (watcher, reset, left, [entered, moved, jumped]) in changes {
         let (left, watchers): (Vec<_>, _) =
@@ -339,7 +340,7 @@ pub(super) fn open_tick(
                 jumped: &jumped,
                 watchers,
             },
-            Columns { positions, heights: positions, spaces: rules.view.report_jumps },
+            columns,
             |(id, ..)| id,
             |(_, [x, y, z], _)| Point { at: [x, y].into(), z },
             |(.., space)| space,

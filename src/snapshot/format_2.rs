@@ -14,7 +14,7 @@ use crate::{
     geometry::{Distance, Grid},
     model::{
         self,
-        events::{Sighting, Waits},
+        events::{Columns, Sighting, Waits},
         properties::Properties,
         rules::{self, ViewRules},
         tick::TickData,
@@ -29,6 +29,7 @@ pub(super) struct Payload {
     rules: Rules,
     tick: u64,
     has_short_cut: bool,
+    is_retuned: bool,
     profiles: Vec<Profile>,
     entities: Vec<Entity>,
     /// Follows, hides, parents, and the groups in which an entity sees, is seen and scouts.
@@ -77,6 +78,9 @@ struct Entity {
 #[derive(Serialize, Deserialize)]
 struct Tick {
     number: u64,
+    /// The rules that it was made under decided these, and may not be the payload's.
+    has_positions: bool,
+    has_spaces: bool,
     changes: Vec<WholeChange>,
     unwatched: Vec<u64>,
     watched: Vec<u64>,
@@ -95,6 +99,7 @@ impl Payload {
             rules: Rules { base, report_jumps, height_margin, is_solid },
             tick: image.tick,
             has_short_cut: image.has_short_cut,
+            is_retuned: image.is_retuned,
             profiles: image.profiles.iter().map(Profile::new).collect(),
             entities: image.entities.iter().map(|it| Entity::new(it, &rules.grid)).collect(),
             old_ties: image.old_ties.clone(),
@@ -129,10 +134,11 @@ impl Payload {
                 .map(|it| it.into_iter().map(|(target, since)| Debt { target, since }).collect());
             (watcher, Debts { enters, moves })
         };
-        let unclaimed = self.unclaimed.into_iter().map(|tick| tick.open(&rules));
+        let unclaimed = self.unclaimed.into_iter().map(Tick::open);
         let image = Image {
             tick: self.tick,
             has_short_cut: self.has_short_cut,
+            is_retuned: self.is_retuned,
             profiles: self.profiles.iter().map(Profile::open).collect(),
             entities: self
                 .entities
@@ -219,6 +225,8 @@ impl Tick {
         });
         Self {
             number: tick.number(),
+            has_positions: tick.0.pages.iter().any(|page| !page.positions.is_empty()),
+            has_spaces: tick.0.pages.iter().any(|page| !page.spaces.is_empty()),
             changes: changes.collect(),
             unwatched: tick.unwatched().into(),
             watched: tick.watched().into(),
@@ -228,13 +236,15 @@ impl Tick {
         }
     }
 
-    fn open(self, rules: &rules::Rules) -> Result<model::tick::Tick, String> {
-        let Self { number, changes, unwatched, watched, waits, rejections } = self;
+    fn open(self) -> Result<model::tick::Tick, String> {
+        let Self { number, changes, unwatched, watched, waits, rejections, .. } = self;
+        let positions = self.has_positions;
+        let columns = Columns { positions, heights: positions, spaces: self.has_spaces };
         let [enter_waits, move_waits] = waits.map(|[waiting, late, late_ticks, longest_ticks]| {
             Waits { waiting, late, late_ticks, longest_ticks }
         });
         let tick =
             TickData { number, unwatched, watched, enter_waits, move_waits, ..TickData::default() };
-        format_1::open_tick(tick, rules, changes, rejections)
+        format_1::open_tick(tick, columns, changes, rejections)
     }
 }

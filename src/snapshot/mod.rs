@@ -3,6 +3,8 @@
 mod format_1;
 mod format_2;
 mod frame;
+mod listing;
+mod retune;
 mod soundness;
 
 use crate::{
@@ -17,7 +19,7 @@ use atomic_write_file::AtomicWriteFile;
 use std::{fmt, fs::File, io, io::Write, path::Path, sync::Arc};
 
 /// A world at one moment, with the changes that wait for its next tick. It has no trace of bands,
-/// so it can be restored with any number of them.
+/// so it can be restored with any number of them, and under any config whose world holds its entities.
 ///
 /// ```
 /// use ninegrid::{Batch, BlockingEngine, Config, Grid, Snapshot};
@@ -85,19 +87,13 @@ impl Snapshot {
         Ok(Self { rules, image })
     }
 
-    pub(crate) fn into_image_for(self, config: &Config) -> Result<Image, Error> {
+    pub(crate) fn without_backlog(mut self) -> Self {
+        self.image.backlog = Default::default();
+        self
+    }
+
+    pub(crate) fn into_image_for(mut self, config: &Config) -> Result<Image, Error> {
         config.validate()?;
-        let (Rules { grid, out_of_bounds, view }, given) = (&self.rules, &config.rules);
-        same("the grid", grid, &given.grid)?;
-        same("out_of_bounds", out_of_bounds, &given.out_of_bounds)?;
-        same("cell_margin", &view.cell_margin, &given.view.cell_margin)?;
-        same("radius_margin", &view.radius_margin, &given.view.radius_margin)?;
-        same("report_moves", &view.report_moves, &given.view.report_moves)?;
-        same("report_watched", &view.report_watched, &given.view.report_watched)?;
-        same("report_jumps", &view.report_jumps, &given.view.report_jumps)?;
-        same("height_margin", &view.height_margin, &given.view.height_margin)?;
-        same("distance", &view.distance, &given.view.distance)?;
-        same("tiers", &view.tiers, &given.view.tiers)?;
         let entities = self.image.entities.iter().filter(|entity| entity.new.is_some()).count();
         let EngineSettings { max_entities, .. } = config.engine;
         if entities > max_entities {
@@ -105,6 +101,10 @@ impl Snapshot {
                 "it has {entities} entities, and max_entities is {max_entities}"
             ))
             .into());
+        }
+        if self.rules != config.rules {
+            retune::retune(&mut self.image, &self.rules, &config.rules)
+                .map_err(SnapshotError::Mismatch)?;
         }
         Ok(self.image)
     }
@@ -116,20 +116,11 @@ impl Coordinator {
         Snapshot { rules: self.config().rules.clone(), image: self.image() }
     }
 
-    /// A coordinator that gives the same events as the one that `snapshot` was taken of would.
+    /// A coordinator that goes on from `snapshot`.
     pub fn restore(config: Config, snapshot: Snapshot) -> Result<Self, Error> {
         let image = snapshot.into_image_for(&config)?;
         Ok(Self::new(config, image))
     }
-}
-
-fn same<T: PartialEq + fmt::Debug>(key: &str, saved: &T, given: &T) -> Result<(), SnapshotError> {
-    if saved == given {
-        return Ok(());
-    }
-    Err(SnapshotError::Mismatch(format!(
-        "{key} is {saved:?} in the snapshot and {given:?} in the config"
-    )))
 }
 
 fn io_error(path: &Path, error: io::Error) -> SnapshotError {

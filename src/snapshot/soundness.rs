@@ -66,10 +66,8 @@ pub(super) fn check(rules: &Rules, image: &Image) -> Result<(), String> {
     }
     check_ties(image, &image.old_ties, OLD)?;
     check_ties(image, &image.ties, NEW)?;
-    let suits_the_short_cut = rules.allows_plain_views()
-        && image.profiles.iter().all(|properties| properties.suit_the_short_cut())
-        && image.old_ties[1..].iter().chain(&image.ties[1..]).all(Vec::is_empty);
-    require(suits_the_short_cut || !image.has_short_cut, "it leaves out who saw whom")?;
+    let may_cut_short = image.suits_the_short_cut(rules) && !image.is_retuned;
+    require(may_cut_short || !image.has_short_cut, "it leaves out who saw whom")?;
     check_sights(image)
 }
 
@@ -121,11 +119,7 @@ fn check_sights(image: &Image) -> Result<(), String> {
     let is_sound = |places: &[u32]| rises(places) && places.iter().all(|&place| existed(place));
     let are_sound =
         rosters.iter().all(|(_, roster)| is_sound(&roster.members) && is_sound(&roster.lent));
-    let may_have_any = rosters.is_empty() && debts.is_empty() || !image.has_short_cut;
-    require(
-        may_have_any && are_sound && rises(rosters.iter().map(|it| it.0)),
-        "a group is impossible",
-    )?;
+    require(are_sound && rises(rosters.iter().map(|it| it.0)), "a group is impossible")?;
 
     let sees = &old_ties[Tie::Sees as usize];
     let saw = |watcher: u32, target: u32| {
@@ -141,6 +135,7 @@ fn check_sights(image: &Image) -> Result<(), String> {
         let targets =
             sorted::set_of(debts.enters.iter().chain(&debts.moves).map(|debt| debt.target));
         had_view(watcher)
+            && placed(image, watcher, OLD).is_some_and(|old| !image.properties(old).silent)
             && targets.len() == debts.enters.len() + debts.moves.len()
             && targets.iter().all(|&target| target != watcher && saw(watcher, target))
     });

@@ -2,6 +2,7 @@
 
 mod bot;
 mod ecosystem;
+mod full_disk;
 mod game_server;
 mod killed_save;
 mod logs;

@@ -57,6 +57,10 @@ fn actors_and_the_inline_engine_agree_with_the_oracle() {
             for tick in [actors.tick(&mut Batch::new()), inline.tick(&mut Batch::new())] {
                 assert_same(&Events::from(&tick.unwrap()), &expected);
             }
+            oracle.assert_whys(id, false, |target| match round % 8 {
+                0 => actors.why(id, target),
+                _ => inline.why(id, target),
+            });
         }
         for picture in [actors.picture(), inline.picture()] {
             assert_same(&Events::from(&picture.unwrap()), &oracle.picture());

@@ -5,13 +5,15 @@ use crate::{
     support::{abandon_tick, assert_same, config, start, tick},
 };
 use ninegrid::{
-    Batch, Beacon, BlockingEngine, Config, Error, OutOfBounds, Properties, Snapshot, SnapshotError,
-    Tier, Update, View,
+    Batch, Beacon, BlockingEngine, Config, Distance, Grid, InlineEngine, OutOfBounds, Properties,
+    Roles, Snapshot, SnapshotError, Tier, Update, View,
 };
 
 /// [`every_feature`], in format version 1. Never write this file again: it stands for those that
 /// users have.
 const VERSION_1: &[u8] = include_bytes!("version-1.snapshot");
+/// [`every_later_feature`], in format version 2. Nor this one.
+const VERSION_2: &[u8] = include_bytes!("version-2.snapshot");
 
 fn rules() -> Config {
     let config = config()
@@ -56,13 +58,40 @@ fn every_feature() -> BlockingEngine {
     engine
 }
 
-#[test]
-fn a_version_1_file_opens_whole() {
-    let (original, snapshot) = (every_feature(), Snapshot::from_bytes(VERSION_1).unwrap());
-    assert_eq!((snapshot.tick(), snapshot.config().with_bands(2)), (2, rules()));
-    let restored = BlockingEngine::restore(rules().with_bands(5), snapshot).unwrap();
+fn later_rules() -> Config {
+    rules().with_report_jumps(true).with_height_margin(2.0).with_distance(Distance::Solid)
+}
+
+/// The same for what version 2 added: heights, groups with a roster, hides, a family, and enters and
+/// moves that wait.
+fn every_later_feature() -> BlockingEngine {
+    let (engine, mut batch) = (start(later_rules()), Batch::new());
+    let npc = Properties::new().with_view(View::None);
+    let player = Properties::new().with_view(View::Radius(60.0)).with_height(9.0).with_margin(1.5);
+    batch.add_with(1, [100.0, 495.0, 3.0], player.with_enter_budget(2).with_move_budget(1));
+    batch.add_with(2, [800.0, 100.0], player.with_silent(true).with_beacons(false));
+    batch.add_with(3, [810.0, 100.0], npc.with_range(30.0).with_priority(200));
+    batch.add_with(4, [815.0, 100.0], npc.with_audience(1 << 40).with_moves(false));
+    batch.add(5, [820.0, 100.0]).attach(5, 3).hide(5, 4);
+    batch.join(1, 1 << 40, Roles::new().with_seen(false));
+    batch.join(2, 1 << 40, Roles::new().with_scouts(true));
+    (10..20).for_each(|id| _ = batch.add_with(id, [90.0 + id as f32, 500.0], npc));
+    engine.tick(&mut batch).unwrap();
+    (10..20).for_each(|id| _ = batch.move_to(id, [90.0 + id as f32, 501.0]));
+    batch.jump_to(3, [811.0, 100.0, -1.0]).remove(66);
+    abandon_tick(&engine, batch);
+    let mut pending = Batch::new();
+    pending.jump_to(10, [101.0, 490.0, 2.0]).unhide(5, 4).hide(1, 19).detach(5).attach(18, 11);
+    engine.submit(pending.join(5, 7, Roles::new()).follow(5, 1).add(1, [0.0, 0.0])).unwrap();
+    engine
+}
+
+fn assert_goes_on_alike(bytes: &[u8], original: BlockingEngine, rules: Config) {
+    let snapshot = Snapshot::from_bytes(bytes).unwrap();
+    assert_eq!((snapshot.tick(), snapshot.config().with_bands(2)), (2, rules.clone()));
+    let restored = BlockingEngine::restore(rules.with_bands(5), snapshot).unwrap();
     let (mut events, mut rejections) = (0, 0);
-    for _ in 0..6 {
+    for _ in 0..8 {
         let (expected, actual) = (tick(&original), tick(&restored));
         assert_same(&Events::from(&actual), &Events::from(&expected));
         let reasons = |tick: &ninegrid::Tick| {
@@ -73,9 +102,26 @@ fn a_version_1_file_opens_whole() {
             (events + Events::from(&actual).count(), rejections + actual.rejected().len());
     }
     assert!(events > 20 && rejections == 2, "{events} events and {rejections} rejections");
-    for id in [1, 2, 3, 4, 5, 6, u64::MAX] {
-        assert_eq!(restored.get(id).unwrap(), original.get(id).unwrap());
+    for entity in original.snapshot().unwrap().entities() {
+        assert_eq!(restored.get(entity.id).unwrap(), entity);
     }
+}
+
+#[test]
+fn a_version_1_file_opens_whole() {
+    assert_goes_on_alike(VERSION_1, every_feature(), rules());
+}
+
+#[test]
+fn a_version_2_file_opens_whole() {
+    assert_eq!(VERSION_2[8], 2);
+    assert_goes_on_alike(VERSION_2, every_later_feature(), later_rules());
+
+    let snapshot = Snapshot::from_bytes(VERSION_2).unwrap();
+    assert!(snapshot.follows().eq([(5, 1)]) && snapshot.hides().eq([(1, 19)]));
+    assert!(snapshot.parents().eq([(18, 11)]));
+    assert_eq!((snapshot.entities().count(), snapshot.groups().count()), (15, 3));
+    assert!(snapshot.waiting_enters().count() > 3);
 }
 
 #[test]
@@ -102,29 +148,42 @@ fn every_truncation_and_every_flipped_bit_is_refused() {
 }
 
 #[test]
+fn any_payload_under_right_checksums_is_refused_or_plays() {
+    let (mut rng, mut played) = (fastrand::Rng::with_seed(1), 0);
+    let other = Config::new(Grid::new(50.0..1200.0, 7, 50.0..1200.0, 30).unwrap());
+    for round in 0..10_000 {
+        let mut bytes = VERSION_2.to_vec();
+        for _ in 0..rng.u8(1..3) {
+            let most = rng.choice([3, 20, u8::MAX]).unwrap();
+            bytes[rng.usize(28..VERSION_2.len())] = rng.u8(..=most);
+        }
+        let checksum = crc32fast::hash(&bytes[28..]);
+        bytes[20..24].copy_from_slice(&checksum.to_le_bytes());
+        let checksum = crc32fast::hash(&bytes[..24]);
+        bytes[24..28].copy_from_slice(&checksum.to_le_bytes());
+        let Ok(snapshot) = Snapshot::from_bytes(&bytes) else { continue };
+        let config = match round % 2 {
+            0 => snapshot.config(),
+            _ => other.clone().with_report_moves(true).with_report_watched(true),
+        };
+        let ids: Vec<_> = snapshot.entities().map(|it| it.id).collect();
+        assert!(snapshot.groups().all(|(member, ..)| ids.contains(&member)));
+        let Ok(mut engine) = InlineEngine::restore(config, snapshot) else { continue };
+        ids.iter().for_each(|&id| _ = engine.why(1, id));
+        (0..2).for_each(|_| _ = engine.tick(&mut Batch::new()).unwrap());
+        Snapshot::from_bytes(&engine.snapshot().to_bytes()).unwrap();
+        played += 1;
+    }
+    assert!(played > 1000, "only {played} were played");
+}
+
+#[test]
 fn a_newer_file_is_refused_as_such() {
     let mut bytes = VERSION_1.to_vec();
     bytes[8] = 200;
     let checksum = crc32fast::hash(&bytes[..24]);
     bytes[24..28].copy_from_slice(&checksum.to_le_bytes());
     assert!(matches!(Snapshot::from_bytes(&bytes), Err(SnapshotError::Newer { version: 200, .. })));
-}
-
-#[test]
-fn a_config_that_would_change_the_events_is_refused() {
-    for (config, key) in [
-        (rules().with_radius_margin(6.0), "radius_margin"),
-        (rules().with_tiers([]), "tiers"),
-        (rules().with_max_entities(6), "max_entities"),
-    ] {
-        let error =
-            BlockingEngine::restore(config, Snapshot::from_bytes(VERSION_1).unwrap()).unwrap_err();
-        assert!(
-            matches!(error, Error::Snapshot(SnapshotError::Mismatch(_)))
-                && error.to_string().contains(key),
-            "{error}"
-        );
-    }
 }
 
 #[test]

@@ -6,9 +6,10 @@ use crate::{
 };
 use ninegrid::{Answers, Batch, BlockingEngine, Config, Grid, Rejected, Tick};
 use std::{
+    io::{self, Write},
     panic,
     pin::{Pin, pin},
-    sync::{Mutex, mpsc},
+    sync::{Arc, Mutex, mpsc},
     task::{Context, Poll, Waker},
 };
 
@@ -77,6 +78,26 @@ pub fn abandon_tick(engine: &BlockingEngine, mut batch: Batch) {
     assert!(poll_once(call.as_mut()).is_none());
     drop(stall);
     engine.stats().unwrap();
+}
+
+/// A file in memory, which its clones share.
+#[derive(Clone, Default)]
+pub struct Disk(Arc<Mutex<Vec<u8>>>);
+
+impl Disk {
+    pub fn bytes(&self) -> Vec<u8> {
+        self.0.lock().unwrap().clone()
+    }
+}
+
+impl Write for Disk {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.lock().unwrap().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// Stops the coordinator in its tracks until this is dropped.

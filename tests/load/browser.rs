@@ -1,9 +1,12 @@
 //! The report, as a real browser lays it out.
 #![cfg(unix)]
 
-use crate::run::{Folder, WORLD, load, number};
-use serde_json::{Value, json};
-use std::{fs, os::unix::fs::MetadataExt, path::Path, process::Command};
+use crate::{
+    chromium::{chromium, findings},
+    run::{Folder, WORLD, load, number},
+};
+use serde_json::json;
+use std::fs;
 
 /// Appended to a copy of the page. It replaces the page with what it measured.
 const PROBE: &str = r#"<script>
@@ -26,20 +29,6 @@ document.documentElement.textContent = JSON.stringify({
 }).replaceAll('<', '\\u003c').replaceAll('>', '\\u003e');
 </script>"#;
 
-fn chromium(folder: &Folder, action: &str, page: &Path) -> String {
-    let mut command = Command::new("chromium");
-    command.args(["--headless", "--disable-gpu", "--window-size=1200,1500", action]);
-    command.args(["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]);
-    command.arg(format!("--user-data-dir={}", folder.path("profile").display()));
-    // Chromium refuses to start its sandbox as root.
-    if page.metadata().unwrap().uid() == 0 {
-        command.arg("--no-sandbox");
-    }
-    let output = command.arg(page).output().expect("chromium is on the PATH");
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
-
 #[test]
 #[ignore = "needs chromium"]
 fn chromium_draws_every_chart() {
@@ -53,9 +42,7 @@ fn chromium_draws_every_chart() {
         .text();
 
     let probed = folder.write("probed.html", fs::read_to_string(&page).unwrap() + PROBE);
-    let dom = chromium(&folder, "--dump-dom", &probed);
-    let seen: Value =
-        serde_json::from_str(&dom[dom.find('{').unwrap()..=dom.rfind('}').unwrap()]).unwrap();
+    let seen = findings(&probed);
     assert_eq!(seen["title"], name);
     assert_eq!(seen["images"], 0);
     assert!(seen["widths"].as_array().unwrap().iter().all(|width| number(width) > 300.0), "{seen}");
@@ -65,6 +52,6 @@ fn chromium_draws_every_chart() {
     assert_eq!(seen["crowd"], json!([3, 1]));
 
     let screenshot = folder.path("report.png");
-    chromium(&folder, &format!("--screenshot={}", screenshot.display()), &page);
+    chromium(&format!("--screenshot={}", screenshot.display()), &page);
     assert!(screenshot.metadata().unwrap().len() > 30_000, "a blank page compresses to far less");
 }

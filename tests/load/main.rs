@@ -4,6 +4,8 @@
 mod browser;
 mod budget;
 mod capacity;
+#[cfg(unix)]
+mod chromium;
 mod clients;
 mod digests;
 mod features;

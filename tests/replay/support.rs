@@ -19,7 +19,7 @@ pub fn in_project(path: &str) -> PathBuf {
 }
 
 /// The folders of `tests/cases` that hold scripts.
-const CASE_FOLDERS: &[&str] = &["grid", "views", "rules", "budgets", "queries"];
+const CASE_FOLDERS: &[&str] = &["grid", "views", "rules", "budgets", "queries", "why"];
 
 /// A script, with its config and the right output.
 pub struct Case {

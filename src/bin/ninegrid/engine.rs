@@ -2,7 +2,7 @@
 
 use ninegrid::{
     Answers, Batch, BlockingEngine, Config, Entity, EntityId, Error, Found, Grid, InlineEngine,
-    Query, Rejected, Stats, Tick, WorldDump,
+    Query, Rejected, Snapshot, Stats, Tick, Why, WorldDump,
 };
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -21,11 +21,11 @@ enum Kind {
 
 /// Calls a method that both kinds have.
 macro_rules! call {
-    ($self:ident.$method:ident($($argument:expr)?) $(in $wrap:path)?) => {
+    ($self:ident.$method:ident($($argument:expr),*) $(in $wrap:path)?) => {
         match &$self.kind {
-            Kind::Actors(engine) => engine.$method($($argument)?),
+            Kind::Actors(engine) => engine.$method($($argument),*),
             Kind::Inline(engine) => {
-                $($wrap)?(engine.lock().unwrap_or_else(PoisonError::into_inner).$method($($argument)?))
+                $($wrap)?(engine.lock().unwrap_or_else(PoisonError::into_inner).$method($($argument),*))
             }
         }
     };
@@ -37,6 +37,15 @@ impl Engine {
         let kind = match inline {
             true => Kind::Inline(Arc::new(InlineEngine::start(config)?.into())),
             false => Kind::Actors(BlockingEngine::start(config)?),
+        };
+        Ok(Self { grid, kind })
+    }
+
+    pub fn restore(config: Config, snapshot: Snapshot, inline: bool) -> Result<Self, Error> {
+        let grid = config.grid().clone();
+        let kind = match inline {
+            true => Kind::Inline(Arc::new(InlineEngine::restore(config, snapshot)?.into())),
+            false => Kind::Actors(BlockingEngine::restore(config, snapshot)?),
         };
         Ok(Self { grid, kind })
     }
@@ -63,6 +72,14 @@ impl Engine {
 
     pub fn query_batch(&self, queries: impl Iterator<Item = Query>) -> Result<Answers, Error> {
         call!(self.query_batch(queries))
+    }
+
+    pub fn why(&self, watcher: EntityId, target: EntityId) -> Result<Why, Error> {
+        call!(self.why(watcher, target))
+    }
+
+    pub fn snapshot(&self) -> Result<Snapshot, Error> {
+        call!(self.snapshot() in Ok)
     }
 
     pub fn stats(&self) -> Result<Stats, Error> {

@@ -35,7 +35,7 @@ struct Cli {
 enum Command {
     /// Runs a load test: a standard scene, or a scenario of your own
     Load(Box<load::Args>),
-    /// Runs a script or a movement trace through the engine, and prints the events
+    /// Runs a script, a movement trace or a recording through the engine, and prints the events
     Replay(replay::Args),
     /// Prints a world's cells and bands
     World(world::Args),

@@ -46,8 +46,12 @@ impl WorldArgs {
     }
 
     pub fn start(&self, config: Config, inline: bool) -> Result<Engine> {
+        Ok(Engine::start(self.with_bands(config), inline)?)
+    }
+
+    pub fn with_bands(&self, config: Config) -> Config {
         let bands = self.bands.unwrap_or_else(|| config.bands());
-        Ok(Engine::start(config.with_bands(bands), inline)?)
+        config.with_bands(bands)
     }
 }
 

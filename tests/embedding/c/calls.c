@@ -133,6 +133,13 @@ static void queries(void) {
     assert(FOUND(.kind = NINEGRID_QUERY_NEAREST, .centre = {450, 0}, .count = 3) == 324);
     assert(FOUND(.kind = NINEGRID_QUERY_VISIBLE_TO, .id = 1) == 24);
     assert(FOUND(.kind = NINEGRID_QUERY_WATCHERS_OF, .id = 1) == 2);
+    const unsigned on_layer = FOUND(.kind = NINEGRID_QUERY_VISIBLE_TO, .id = 1, .has = NINEGRID_HAS_LAYERS, .layers = 2);
+#ifdef NINEGRID_QUERY_CONE
+    assert(on_layer == 4);
+#else
+    // With the first header, only spatial queries heed layers.
+    assert(on_layer == 24);
+#endif
 
     // As a later header would lay them out. A rejected query spoils no other.
     const struct { NinegridQuery query; uint64_t later; } grown[] = {
@@ -174,11 +181,11 @@ static void snapshots(void) {
     FAILS(ninegrid_snapshot_save(taken, "absent/file", &error), NINEGRID_SNAPSHOT_ERROR, "absent/file");
 
     FILE *file = fopen("other.toml", "w");
-    assert(file && fputs(WORLD "view = { cell_margin = 1 }", file) >= 0 && fclose(file) == 0);
+    assert(file && fputs(WORLD "engine = { max_entities = 1 }", file) >= 0 && fclose(file) == 0);
     NinegridConfig *other;
     NinegridEngine *engine;
     OK(ninegrid_config_load("other.toml", &other, &error));
-    FAILS(ninegrid_restore(other, taken, &engine, &error), NINEGRID_SNAPSHOT_ERROR, "cell_margin");
+    FAILS(ninegrid_restore(other, taken, &engine, &error), NINEGRID_SNAPSHOT_ERROR, "max_entities");
     ninegrid_config_free(other);
     ninegrid_bytes_free(bytes);
     ninegrid_snapshot_free(taken);

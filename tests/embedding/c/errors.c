@@ -104,7 +104,10 @@ static void malformed_arguments(void) {
     BAD_PROPERTIES("doesn't use", .has = NINEGRID_HAS_VIEW, .view.radius = 3);
     BAD_PROPERTIES("beacon.kind` is 3", .has = NINEGRID_HAS_BEACON, .beacon.kind = 3);
     BAD_PROPERTIES("doesn't use", .has = NINEGRID_HAS_BEACON, .beacon.distance = 3);
-    BAD_QUERY("queries[0]: `kind` is 8", .kind = 8);
+    BAD_QUERY("queries[0]: `kind` is 99", .kind = 99);
+#ifndef NINEGRID_QUERY_CONE
+    BAD_QUERY("`kind` is 8", .kind = 8);
+#endif
     BAD_QUERY("needs a `place`", .kind = NINEGRID_QUERY_CELL);
     BAD_QUERY("doesn't use `place`", .kind = NINEGRID_QUERY_CIRCLE, .place = AT(1, 1));
     BAD_QUERY("lacks NINEGRID_HAS_LAYERS", .kind = NINEGRID_QUERY_CIRCLE, .layers = 1);

@@ -165,6 +165,32 @@ impl Generator {
         }
     }
 
+    /// Goes on under other settings, unless they have no room for what `oracle` holds.
+    pub fn retune(&mut self, oracle: &mut Oracle) -> Setup {
+        let (rng, old) = (&mut self.rng, &self.setup);
+        let mut setup = Setup { x: old.x.clone(), y: old.y.clone(), ..Setup::random(rng) };
+        let is_regridded = rng.bool();
+        for axis in [&mut setup.x, &mut setup.y].into_iter().filter(|_| is_regridded) {
+            let side = axis.side();
+            let mut shift = || side * rng.choice([0.0, 0.0, 0.0, 0.3, 2.0, -0.2]).unwrap();
+            (axis.min, axis.max) = (axis.min - shift(), axis.max + shift());
+            let cells = (axis.max - axis.min) / side * rng.choice([0.4, 1.0, 1.0, 1.7]).unwrap();
+            axis.cells = (cells as u32).clamp(1, 130);
+        }
+        let side = setup.side();
+        setup.cell_margin = side * rng.choice([0.0, 0.1, 0.49]).unwrap();
+        setup.radius_margin = side * rng.choice([0.0, 0.25, 1.0]).unwrap();
+        setup.height_margin = side * rng.choice([0.0, 0.25]).unwrap();
+        (1..).zip(&mut setup.tiers).for_each(|(nth, tier)| tier.beyond = side * nth as f32 / 2.0);
+        if rng.u8(..3) == 0 {
+            setup.simplify();
+        }
+        if oracle.retune(&setup) {
+            self.setup = setup.clone();
+        }
+        setup
+    }
+
     pub fn id(&mut self) -> u64 {
         self.dice().id()
     }

@@ -2,10 +2,13 @@
 //! It shares no code with the engine, not even its geometry.
 
 mod events;
+mod listing;
 mod questions;
+mod retuning;
 mod setup;
 mod sight;
 mod telling;
+mod why;
 mod world;
 
 pub use events::{Events, sorted};
@@ -26,9 +29,12 @@ pub struct Oracle {
     pub world: World,
     /// Shared, since tests copy the oracle before every tick that may be refused.
     last: Arc<LastTick>,
+    /// What the last tick was made of: the world then, and the tick before. A retune voids it.
+    causes: Option<(Arc<World>, Arc<LastTick>)>,
+    had_any_outside: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct LastTick {
     number: u64,
     entities: BTreeMap<u64, Entity>,
@@ -60,7 +66,12 @@ pub type Refusal = (usize, Vec<Reason>);
 
 impl Oracle {
     pub fn new(setup: Setup) -> Self {
-        Self { world: World::new(setup), last: Arc::default() }
+        Self {
+            world: World::new(setup),
+            last: Arc::default(),
+            causes: None,
+            had_any_outside: false,
+        }
     }
 
     pub fn ticks(&self) -> u64 {
@@ -70,6 +81,20 @@ impl Oracle {
     pub fn apply_all(&mut self, orders: &[Order]) -> Vec<Refusal> {
         let refusal = |(index, &order)| Some((index, self.world.apply(order).err()?));
         orders.iter().enumerate().filter_map(refusal).collect()
+    }
+
+    /// `answers` are to `visible_to` and `watchers_of`.
+    #[track_caller]
+    pub fn assert_sights(&self, id: u64, answers: &ninegrid::Answers) {
+        let last = &self.last;
+        let watchers = last.sights.keys().filter(|&&it| last.told(it).any(|it| it.id == id));
+        let expected: [Vec<_>; 2] =
+            [last.told(id).map(|it| it.id).collect(), watchers.copied().collect()];
+        for (answer, expected) in answers.iter().zip(expected) {
+            let mut found = answer.unwrap().to_vec();
+            found.sort_unstable();
+            assert_eq!(found, expected, "of {id}");
+        }
     }
 
     #[track_caller]
@@ -116,7 +141,9 @@ impl Oracle {
         }
         next.entities = self.world.entities.clone();
         (events.old_parents, events.parents) = (last.parents(), next.parents());
-        self.last = Arc::new(next);
+        let before = std::mem::replace(&mut self.last, Arc::new(next));
+        self.causes = Some((Arc::new(self.world.clone()), before));
+        self.had_any_outside = false;
         events
     }
 

@@ -2,7 +2,7 @@
 
 use ninegrid::{Distance, Gid, Place, Position, Reason, Tier};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Axis {
     pub min: f32,
     pub max: f32,
@@ -28,7 +28,7 @@ impl Axis {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Setup {
     pub x: Axis,
     pub y: Axis,

@@ -1,7 +1,7 @@
 //! What each watcher sees. Entities go by their place in the order of ids.
 
 use super::{Entity, LastTick, World, setup::steps};
-use ninegrid::{Beacon, Roles, View};
+use ninegrid::{Beacon, Because, Roles, View};
 use std::collections::BTreeSet;
 
 /// Every entity and its sight, both by rising id.
@@ -10,6 +10,30 @@ pub fn of_everyone<'a>(world: &'a World, last: &LastTick) -> Vec<(&'a Entity, Ve
     let own: Vec<_> = scene.everyone().map(|w| scene.own_sight(w, last)).collect();
     let sight = |w| scene.whole_sight(w, &own).into_iter().map(|t| scene.all[t]).collect();
     scene.everyone().map(|w| (scene.all[w], sight(w))).collect()
+}
+
+/// For every entity by rising id, why `watcher` saw it or didn't at `tick`, which was made of `world`
+/// and came after `before`.
+pub fn why(world: &World, before: &LastTick, tick: &LastTick, watcher: u64) -> Vec<Because> {
+    let scene = Scene::new(world);
+    let w = scene.place(watcher).unwrap();
+    let (own, eye) = (scene.own_rules(w, before), scene.all[w].properties);
+    let lent: BTreeSet<_> = scene.scouts_of(w).flat_map(|it| scene.own_sight(it, before)).collect();
+    let because = |t: usize| {
+        let sighted = tick.sights[&watcher].iter().find(|it| it.id == scene.all[t].id);
+        match (own[t], sighted) {
+            _ if t == w => Because::Itself,
+            _ if eye.view == View::None => Because::NoView,
+            _ if eye.silent => Because::Silent,
+            (_, Some(sighted)) if !sighted.is_told() => Because::Budget,
+            (Because::Follow | Because::Group | Because::Beacon | Because::View, _) | (_, None) => {
+                own[t]
+            }
+            _ if lent.contains(&t) && scene.is_in_audience(w, t) => Because::Scout,
+            _ => Because::Family,
+        }
+    };
+    scene.everyone().map(because).collect()
 }
 
 struct Scene<'a> {
@@ -87,27 +111,25 @@ impl<'a> Scene<'a> {
 
     /// Follows, groups, beacons and the view: what a scout lends.
     fn own_sight(&self, w: usize, last: &LastTick) -> Vec<usize> {
+        use Because::*;
+        let rules = self.own_rules(w, last).into_iter().enumerate();
+        rules
+            .filter(|(_, it)| matches!(it, Follow | Group | Beacon | View))
+            .map(|it| it.0)
+            .collect()
+    }
+
+    /// For each entity, which of those admits it, or else what keeps it out of the view.
+    fn own_rules(&self, w: usize, last: &LastTick) -> Vec<Because> {
         let (setup, watcher) = (&self.world.setup, self.all[w]);
         let eye = &watcher.properties;
         if eye.view == View::None {
-            return Vec::new();
+            return vec![Because::NoView; self.all.len()];
         }
         let (hidden, saw) = (self.hidden_from(w), self.seen_before(w, last));
-        let followed = self.targets(w, &self.world.follows);
-        let (mut sure, mut ranked) = (Vec::new(), Vec::new());
-        for t in self.everyone().filter(|&t| t != w && !hidden[t]) {
+        let (followed, mut ranked) = (self.targets(w, &self.world.follows), Vec::new());
+        let rule = |t: usize| {
             let target = self.all[t];
-            if followed[t] || self.serves(t, w, |roles| roles.seen) {
-                sure.push(t);
-                continue;
-            }
-            if eye.space != target.properties.space
-                || !self.is_on_layers(w, t)
-                || !self.is_in_audience(w, t)
-                || target.parent.is_some()
-            {
-                continue;
-            }
             let (margin, height_margin) = match saw[t] {
                 true => (eye.margin.unwrap_or(setup.radius_margin), setup.height_margin),
                 false => (0.0, 0.0),
@@ -123,21 +145,36 @@ impl<'a> Scene<'a> {
                 View::Radius(r) => within(r),
                 _ => false,
             };
-            if eye.beacons && is_lit {
-                sure.push(t);
-            } else if is_in_view
-                && target.properties.range.is_none_or(within)
-                && eye.height.is_none_or(|it| (target.z - watcher.z).abs() <= it + height_margin)
-            {
-                ranked.push((u8::MAX - target.properties.priority, squared.sqrt() - margin, t));
+            let is_level = |height: f32| (target.z - watcher.z).abs() <= height + height_margin;
+            match () {
+                () if t == w => Because::Itself,
+                () if hidden[t] => Because::Hidden,
+                () if followed[t] => Because::Follow,
+                () if self.serves(t, w, |roles| roles.seen) => Because::Group,
+                () if !self.is_in_audience(w, t) => Because::Audience,
+                () if target.parent.is_some() => Because::Attached,
+                () if eye.space != target.properties.space => Because::Space,
+                () if !self.is_on_layers(w, t) => Because::Layers,
+                () if eye.beacons && is_lit => Because::Beacon,
+                () if !is_in_view => Because::Distance,
+                () if !target.properties.range.is_none_or(within) => Because::Range,
+                () if !eye.height.is_none_or(is_level) => Because::Height,
+                () => {
+                    ranked.push((u8::MAX - target.properties.priority, squared.sqrt() - margin, t));
+                    Because::View
+                }
             }
-        }
+        };
+        let mut rules: Vec<_> = self.everyone().map(rule).collect();
         if let Some(limit) = eye.limit {
             ranked.sort_by(|a, b| a.partial_cmp(b).unwrap());
-            ranked.truncate(limit as usize);
+            ranked.iter().skip(limit as usize).for_each(|&(.., t)| rules[t] = Because::Limit);
         }
-        sure.extend(ranked.into_iter().map(|(.., t)| t));
-        sure
+        rules
+    }
+
+    fn scouts_of(&self, w: usize) -> impl Iterator<Item = usize> {
+        self.everyone().filter(move |&it| self.serves(it, w, |roles| roles.scouts))
     }
 
     /// Adds what scouts lend, and then families.
@@ -147,7 +184,7 @@ impl<'a> Scene<'a> {
         }
         let (hidden, mut sees) = (self.hidden_from(w), vec![false; self.all.len()]);
         own[w].iter().for_each(|&t| sees[t] = true);
-        for scout in self.everyone().filter(|&it| self.serves(it, w, |roles| roles.scouts)) {
+        for scout in self.scouts_of(w) {
             own[scout].iter().for_each(|&t| sees[t] |= !hidden[t] && self.is_in_audience(w, t));
         }
         sees[w] = true;

@@ -27,6 +27,18 @@ impl Sighted {
     pub fn is_told(&self) -> bool {
         matches!(self.state, State::Told | State::MoveWaits(_))
     }
+
+    pub fn owe_move(&mut self, due: u64) {
+        if self.state == State::Told {
+            self.state = State::MoveWaits(due);
+        }
+    }
+
+    pub fn cancel_move(&mut self) {
+        if self.is_told() {
+            self.state = State::Told;
+        }
+    }
 }
 
 pub struct Telling<'a> {

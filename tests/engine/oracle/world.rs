@@ -161,7 +161,7 @@ impl World {
         depth_under_it(parent).is_none() && self.lineage(parent).count() + 1 + below <= 16
     }
 
-    fn is_valid(&self, properties: &Properties) -> bool {
+    pub(super) fn is_valid(&self, properties: &Properties) -> bool {
         let side = self.setup.side();
         let view = match properties.view {
             View::Cells(k) => k <= 32,

@@ -12,12 +12,13 @@ use crate::{
     support::{assert_answers, assert_rejected, assert_same, for_seeds},
 };
 use network::Network;
-use ninegrid::{Batch, Error, Query, Snapshot};
+use ninegrid::{Batch, Error, Query, SnapshotError};
 use std::panic;
 use story::{Step, Story};
 
 fn play(story: &Story) {
     let (mut oracle, mut network) = (Oracle::new(story.setup.clone()), Network::start(story));
+    let mut restored_at = None;
     for step in &story.steps {
         match step {
             Step::Apply(orders) => {
@@ -35,6 +36,8 @@ fn play(story: &Story) {
                     oracle = ticked;
                 }
             }
+            // The engine no longer has those positions.
+            Step::Ask(_) | Step::Why(_) | Step::Picture if oracle.had_any_outside() => {}
             Step::Ask(questions) => {
                 let queries: Vec<Query> = questions.iter().map(|&it| it.into()).collect();
                 match network.query(&queries) {
@@ -45,13 +48,39 @@ fn play(story: &Story) {
             &Step::Get(id) => {
                 oracle.assert_entity(id, network.coordinator.get_batch(&[id]).remove(0).ok())
             }
+            &Step::Why(watcher) => {
+                let is_restored = restored_at == Some(oracle.ticks());
+                oracle.assert_whys(watcher, is_restored, |target| {
+                    Ok(network.coordinator.why(watcher, target)?)
+                });
+            }
             Step::Picture => match network.picture() {
                 Err(Error::AnswerTooLarge { limit, .. }) if limit < 1000 => {}
                 picture => assert_same(&Events::from(&picture.unwrap()), &oracle.picture()),
             },
             &Step::Restore { bands } => {
-                let bytes = network.coordinator.snapshot().to_bytes();
-                network = Network::restore(story, bands, Snapshot::from_bytes(&bytes).unwrap());
+                oracle.assert_lists(&network.coordinator.snapshot());
+                let config = story.config(&oracle.world.setup, bands);
+                network = network.restore(config, story.luck).unwrap();
+                restored_at = Some(oracle.ticks());
+            }
+            Step::Retune(setup) => {
+                let restored = network.restore(story.config(setup, story.bands), story.luck);
+                match (oracle.retune(setup), restored) {
+                    (true, Ok(restored)) => network = restored,
+                    (false, Err(Error::Snapshot(SnapshotError::Mismatch(_)))) => {}
+                    (fits, restored) => panic!("it fits: {fits}, but gave {:?}", restored.err()),
+                }
+                oracle.assert_lists(&network.coordinator.snapshot());
+            }
+            Step::Sights(ids) => {
+                for &id in ids {
+                    let answers = network.query(&[Query::visible_to(id), Query::watchers_of(id)]);
+                    match answers {
+                        Err(Error::AnswerTooLarge { limit, .. }) if limit < 1000 => {}
+                        answers => oracle.assert_sights(id, &answers.unwrap()),
+                    }
+                }
             }
             &Step::Crash { band, after } => network.crash(band, after),
         }
@@ -97,4 +126,14 @@ fn restless_walks() {
 #[test]
 fn vast_worlds() {
     for_seeds(150, |seed| simulate(Story::tell(Generator::vast(seed), 60)));
+}
+
+#[test]
+fn retuned_worlds() {
+    for_seeds(300, |seed| simulate(Story::retune(Generator::new(seed + (5 << 32), 30), 40)));
+}
+
+#[test]
+fn retuned_worlds_with_budgets() {
+    for_seeds(30, |seed| simulate(Story::retune(Generator::with_budgets(seed), 40)));
 }

@@ -81,13 +81,14 @@ impl Wires {
 
 impl Network {
     pub fn start(story: &Story) -> Self {
-        let config = story.config(story.bands);
+        let config = story.config(&story.setup, story.bands);
         Self::around(Coordinator::start(config.clone()), config, story.luck)
     }
 
-    pub fn restore(story: &Story, bands: usize, snapshot: Snapshot) -> Self {
-        let config = story.config(bands);
-        Self::around(Coordinator::restore(config.clone(), snapshot).unwrap(), config, story.luck)
+    /// Another network, from the bytes of this one's snapshot.
+    pub fn restore(&self, config: Config, luck: u64) -> Result<Self, Error> {
+        let snapshot = Snapshot::from_bytes(&self.coordinator.snapshot().to_bytes()).unwrap();
+        Ok(Self::around(Coordinator::restore(config.clone(), snapshot)?, config, luck))
     }
 
     fn around(coordinator: Coordinator, config: Config, luck: u64) -> Self {

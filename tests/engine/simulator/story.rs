@@ -24,10 +24,16 @@ pub enum Step {
     Tick(Option<Layout>),
     Ask(Vec<Question>),
     Get(u64),
+    /// Why this watcher saw each entity, or didn't.
+    Why(u64),
+    /// Whom each of these saw, and who saw it.
+    Sights(Vec<u64>),
     Picture,
     Restore {
         bands: usize,
     },
+    /// A restore under other settings, which are refused if they have no room for the world.
+    Retune(Setup),
     /// The band dies once this many more messages have passed to or from it.
     Crash {
         band: usize,
@@ -71,8 +77,14 @@ impl Teller {
             .extend([Step::Apply(self.random.walk(&mut self.oracle)), Step::Tick(None)]);
     }
 
+    fn retune(&mut self) {
+        self.story.steps.push(Step::Retune(self.random.retune(&mut self.oracle)));
+        let ids = (0..8).map(|_| self.random.id());
+        self.story.steps.push(Step::Sights(ids.collect()));
+    }
+
     fn anything_but_orders(&mut self) {
-        let Self { story: Story { setup, bands, steps, .. }, random, .. } = self;
+        let Self { story: Story { bands, steps, .. }, random, .. } = self;
         steps.push(match random.rng.u8(..16) {
             0..3 => Step::Ask((0..random.rng.usize(..12)).map(|_| random.question()).collect()),
             3 => Step::Get(random.id()),
@@ -82,7 +94,7 @@ impl Teller {
                 Step::Crash { band: random.rng.usize(..70), after: random.rng.u32(..6) }
             }
             8..11 if self.lays_out => {
-                let rng = &mut random.rng;
+                let (rng, setup) = (&mut random.rng, &random.setup);
                 let mut first_rows: Vec<_> =
                     (1..*bands).map(|_| rng.u32(..setup.y.cells)).collect();
                 first_rows.sort_unstable();
@@ -91,6 +103,7 @@ impl Teller {
             }
             _ => Step::Tick(None),
         });
+        steps.push(Step::Why(random.id()));
     }
 }
 
@@ -98,7 +111,8 @@ impl Story {
     /// Batches of any orders, with now and then a short walk.
     pub fn tell(random: Generator, steps: usize) -> Self {
         let mut teller = Teller::new(random);
-        while teller.story.steps.len() < steps {
+        let is_counted = |step: &&Step| !matches!(step, Step::Why(_));
+        while teller.story.steps.iter().filter(is_counted).count() < steps {
             match teller.random.rng.u8(..100) {
                 0..33 => teller.orders(),
                 33 => (0..8).for_each(|_| teller.walk()),
@@ -123,12 +137,27 @@ impl Story {
         teller.story
     }
 
-    pub fn config(&self, bands: usize) -> Config {
-        self.setup.config().with_bands(bands).with_max_events_per_tick(self.max_events)
+    /// A world that is given other settings every few ticks, and sometimes twice between two.
+    pub fn retune(random: Generator, rounds: usize) -> Self {
+        let mut teller = Teller::new(random);
+        (0..3).for_each(|_| teller.orders());
+        for _ in 0..rounds {
+            match teller.random.rng.u8(..10) {
+                0..2 => teller.orders(),
+                2..5 => teller.walk(),
+                5..7 => teller.retune(),
+                _ => teller.anything_but_orders(),
+            }
+        }
+        teller.story
+    }
+
+    pub fn config(&self, setup: &Setup, bands: usize) -> Config {
+        setup.config().with_bands(bands).with_max_events_per_tick(self.max_events)
     }
 
     pub fn toml(&self) -> String {
-        toml::to_string(&self.config(self.bands)).unwrap()
+        toml::to_string(&self.config(&self.setup, self.bands)).unwrap()
     }
 
     /// Its commands and ticks, and as notes the steps that a script has no words for.

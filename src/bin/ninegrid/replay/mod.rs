@@ -1,24 +1,35 @@
-//! `ninegrid replay`: runs a script or a movement trace through the engine.
+//! `ninegrid replay`: runs a script, a movement trace or a recording through the engine.
 
 mod fit;
 mod input;
 mod output;
+mod pair;
 mod player;
+mod viewer;
 
-use crate::{destination, report::Report, say, world::WorldArgs};
+use crate::{destination, engine::Engine, report::Report, say, world::WorldArgs};
 use anyhow::{Context, Result, ensure};
 use input::{Columns, Lines, Mark, script::Order, trace::Trace};
-use ninegrid::{Config, Properties, View, limits::MAX_VIEW_CELLS};
+use ninegrid::{Config, Properties, Recording, RecordingError, View, limits::MAX_VIEW_CELLS};
 use output::Output;
+use pair::Pair;
 use player::Player;
-use std::{fs::File, path::PathBuf, process::ExitCode};
+use std::{
+    fs::File,
+    io::{Chain, Cursor, Read},
+    path::PathBuf,
+    process::ExitCode,
+};
+use viewer::{Span, Viewer};
 
 /// Coordinates coarser than this share of the radius earn a warning.
 const COARSE: f32 = 0.01;
+/// A recording starts with this many fixed bytes.
+const BYTES_TO_TELL_BY: usize = 8;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A script (JSON Lines, one `op` a line) or a trace (a table of frame, id, x, y)
+    /// A script (JSON Lines, one `op` a line), a trace (a table of frame, id, x, y) or a recording
     file: PathBuf,
     #[command(flatten)]
     world: WorldArgs,
@@ -38,12 +49,18 @@ pub struct Args {
     /// Leaves each change's lists in the engine's own order
     #[arg(long)]
     unsorted: bool,
+    /// Says why ID sees TARGET or doesn't, after each tick at which the reason changes. May be repeated
+    #[arg(long, value_name = "ID,TARGET")]
+    why: Vec<Pair>,
     /// Also writes the events to a CSV file, one a row
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
-    /// Writes a report as one HTML page
+    /// Writes one HTML page that shows who sees whom at each tick, and what the ticks took
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
+    /// The ticks that the page shows, such as 100..120. Of too many, it leaves some out
+    #[arg(long, value_name = "FIRST..LAST", requires = "report")]
+    report_ticks: Option<Span>,
 }
 
 fn distance(text: &str) -> Result<f32, &'static str> {
@@ -54,7 +71,11 @@ fn distance(text: &str) -> Result<f32, &'static str> {
 enum Input {
     Script(Lines<'static>),
     Trace(Trace),
+    Recording(Box<Recording<Source>>),
 }
+
+/// A file's first bytes, which were read to tell what it is, and the rest.
+type Source = Chain<Cursor<Vec<u8>>, File>;
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let name = args.file.display().to_string();
@@ -66,20 +87,33 @@ pub fn run(args: Args) -> Result<ExitCode> {
         None => args.default_config(&input)?,
     };
     let properties = args.properties(&config)?;
-    let engine = args.world.start(config, args.inline)?;
+    let engine = match &input {
+        Input::Recording(recording) => {
+            let (config, snapshot) =
+                (args.world.with_bands(config.clone()), recording.snapshot().clone());
+            Engine::restore(config, snapshot, args.inline).context(name.clone())?
+        }
+        _ => args.world.start(config.clone(), args.inline)?,
+    };
 
     let order = if args.unsorted { Order::AsFound } else { Order::ById };
     let mut output = Output::new(order, args.csv.as_deref(), args.outputs().next().is_some())?;
     let mut report = Report::new(&format!("Replay of {name}"));
-    let player = Player::new(&engine, &mut output, &mut report);
+    let span = args.report.as_ref().map(|_| args.report_ticks.unwrap_or_default());
+    let mut viewer = span.map(|span| Viewer::new(&config, &engine, span)).transpose()?;
+    let player = Player::new(&engine, &mut output, &mut report, viewer.as_mut(), args.why.clone());
     let played = match input {
         Input::Script(lines) => player.play_script(lines),
         Input::Trace(trace) => player.play_trace(&trace, properties),
+        Input::Recording(recording) => player.play_recording(*recording, |note| args.note(note)),
     };
     played.context(name.clone()).and(output.flush())?;
     say(format_args!("{name}: {}", output.counts));
 
-    if let Some(path) = &args.report {
+    if let Some((path, viewer)) = args.report.as_ref().zip(viewer) {
+        if let Some(gaps) = viewer.finish(&engine, &mut report)? {
+            say(format_args!("{}: {gaps}", path.display()));
+        }
         report.add_fact("World", engine.grid());
         report.add_fact("Result", &output.counts);
         report.write(&engine, path)?;
@@ -90,14 +124,19 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 impl Args {
     fn open(&self) -> Result<Input> {
-        let mut lines = Lines::new(File::open(&self.file)?);
-        let has_trace_flags =
-            self.radius.is_some() || self.columns.is_some() || self.decimal.is_some();
+        let (file, mut start) = (File::open(&self.file)?, Vec::new());
+        (&file).take(BYTES_TO_TELL_BY as u64).read_to_end(&mut start)?;
+        let is_recording = start.len() == BYTES_TO_TELL_BY
+            && matches!(Recording::open(&start[..]), Err(RecordingError::CutOff));
+        let source = Cursor::new(start).chain(file);
+        if is_recording {
+            self.refuse_trace_flags("recording")?;
+            let recording = Recording::open(source).context("its snapshot can't be read")?;
+            return Ok(Input::Recording(Box::new(recording)));
+        }
+        let mut lines = Lines::new(source);
         if input::is_script(&mut lines)? {
-            ensure!(
-                !has_trace_flags,
-                "this is a script, and --radius, --columns and --decimal are for traces"
-            );
+            self.refuse_trace_flags("script")?;
             return Ok(Input::Script(lines));
         }
         let columns = self.columns.clone().unwrap_or_default();
@@ -118,8 +157,17 @@ impl Args {
         Ok(Input::Trace(trace))
     }
 
+    fn refuse_trace_flags(&self, kind: &str) -> Result<()> {
+        ensure!(
+            self.radius.is_none() && self.columns.is_none() && self.decimal.is_none(),
+            "this is a {kind}, and --radius, --columns and --decimal are for traces"
+        );
+        Ok(())
+    }
+
     fn default_config(&self, input: &Input) -> Result<Config> {
         let config = match input {
+            Input::Recording(recording) => return Ok(recording.config()),
             Input::Script(_) => WorldArgs::default_config(),
             Input::Trace(trace) => {
                 Config::new(fit::grid_around(trace.rows.iter().map(|row| row.at), self.radius)?)

@@ -3,7 +3,7 @@
 use super::input::{script::Order, trace::Frame};
 use crate::destination::cannot_write;
 use anyhow::{Context, Result};
-use ninegrid::{Entity, EntityId, Gid, Reason, Rejection, Tick};
+use ninegrid::{Entity, EntityId, Gid, Reason, Rejected, Rejection, Tick, Why};
 use serde::Serialize;
 use std::{
     fmt,
@@ -45,11 +45,28 @@ enum Answer<'a> {
         z: Option<f32>,
         gid: Gid,
     },
+    Why {
+        #[serde(flatten)]
+        about: About,
+        sees: bool,
+        because: &'static str,
+        message: &'a str,
+    },
     Rejected {
-        line: u64,
+        #[serde(flatten)]
+        about: About,
         rejected: Reason,
         message: &'a str,
     },
+}
+
+/// What an answer is to, which without a script is no line.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum About {
+    Line { line: u64 },
+    Command { tick: u64, id: EntityId },
+    Pair { tick: u64, id: EntityId, target: EntityId },
 }
 
 /// One watcher's change, or with no watcher, who fell asleep and who woke.
@@ -149,8 +166,23 @@ impl Output {
     }
 
     pub fn rejected(&mut self, line: u64, reason: Reason, message: &str) -> Result<()> {
+        self.refusal(About::Line { line }, reason, message)
+    }
+
+    /// Of a recorded command that came before `tick`.
+    pub fn recorded_rejection(&mut self, tick: u64, rejected: &Rejected) -> Result<()> {
+        let Rejected { id, rejection, .. } = rejected;
+        self.refusal(About::Command { tick, id: *id }, rejection.reason(), &rejection.to_string())
+    }
+
+    fn refusal(&mut self, about: About, reason: Reason, message: &str) -> Result<()> {
         self.counts.rejected += 1;
-        self.print(&Answer::Rejected { line, rejected: reason, message })
+        self.print(&Answer::Rejected { about, rejected: reason, message })
+    }
+
+    pub fn why(&mut self, about: About, why: &Why) -> Result<()> {
+        let (sees, because) = (why.sees(), why.because.as_str());
+        self.print(&Answer::Why { about, sees, because, message: &why.to_string() })
     }
 
     pub fn flush(&mut self) -> Result<()> {

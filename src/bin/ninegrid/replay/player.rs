@@ -1,4 +1,4 @@
-//! Feeds a script or a trace to an engine, and prints what comes of it in the input's order.
+//! Feeds a script, a trace or a recording to an engine, and prints what comes of it in the input's order.
 
 use super::{
     input::{
@@ -6,12 +6,16 @@ use super::{
         script::{self, Order, Step},
         trace::{Frame, Trace},
     },
-    output::Output,
+    output::{About, Output},
+    pair::Pair,
+    viewer::Viewer,
 };
 use crate::{engine::Engine, report::Report};
-use anyhow::{Context, Result};
-use ninegrid::{Batch, Command, EntityId, Error, Properties, Query};
-use std::{collections::HashSet, mem, time::Instant};
+use anyhow::{Context, Result, bail};
+use ninegrid::{
+    Batch, Command, EntityId, Error, Properties, Query, Recorded, Recording, RecordingError,
+};
+use std::{collections::HashSet, io::Read, mem, time::Instant};
 
 const MAX_WAITING_COMMANDS: usize = 1 << 14;
 const MAX_WAITING_QUERIES: usize = 1 << 8;
@@ -22,6 +26,8 @@ pub struct Player<'a> {
     engine: &'a Engine,
     output: &'a mut Output,
     report: &'a mut Report,
+    viewer: Option<&'a mut Viewer>,
+    pairs: Vec<Pair>,
     commands: Batch,
     command_lines: Vec<u64>,
     queries: Vec<Asked>,
@@ -34,9 +40,15 @@ struct Asked {
 }
 
 impl<'a> Player<'a> {
-    pub fn new(engine: &'a Engine, output: &'a mut Output, report: &'a mut Report) -> Self {
+    pub fn new(
+        engine: &'a Engine,
+        output: &'a mut Output,
+        report: &'a mut Report,
+        viewer: Option<&'a mut Viewer>,
+        pairs: Vec<Pair>,
+    ) -> Self {
         let (commands, command_lines, queries) = Default::default();
-        Self { engine, output, report, commands, command_lines, queries }
+        Self { engine, output, report, viewer, pairs, commands, command_lines, queries }
     }
 
     pub fn play_script(mut self, mut lines: Lines) -> Result<()> {
@@ -82,6 +94,39 @@ impl<'a> Player<'a> {
         Ok(())
     }
 
+    /// What the recorded engine lived through is only noted.
+    pub fn play_recording(
+        mut self,
+        recording: Recording<impl Read>,
+        note: impl Fn(String),
+    ) -> Result<()> {
+        let mut last_tick = recording.snapshot().tick();
+        for recorded in recording {
+            let (next, after) = (last_tick + 1, move || format!("after tick {last_tick}"));
+            match recorded {
+                Ok(Recorded::Batch(mut batch)) => {
+                    self.viewer.iter_mut().for_each(|viewer| viewer.commands());
+                    for rejected in self.engine.apply(&mut batch).with_context(after)? {
+                        self.output.recorded_rejection(next, &rejected)?;
+                    }
+                }
+                Ok(Recorded::Tick) => match self.tick(None) {
+                    Ok(()) => last_tick = next,
+                    Err(error) => match error.downcast_ref() {
+                        Some(Error::TooManyEvents { .. }) => {
+                            note(format!("{}: {error:#}", after()))
+                        }
+                        _ => return Err(error.context(after())),
+                    },
+                },
+                Ok(unknown) => bail!("{}: {unknown:?} can't be replayed", after()),
+                Err(cut @ RecordingError::CutOff) => note(format!("{cut} {}", after())),
+                Err(error) => return Err(error).with_context(after),
+            }
+        }
+        Ok(())
+    }
+
     fn step(&mut self, line: u64, step: Step) -> Result<()> {
         match step {
             Step::Command(_) => self.ask()?,
@@ -97,6 +142,10 @@ impl<'a> Player<'a> {
             Step::Get(id) => match self.engine.get(id) {
                 Err(Error::Rejected(rejection)) => self.output.rejection(line, &rejection),
                 entity => self.output.entity(line, entity.with_context(|| at(line))?),
+            },
+            Step::Why { watcher, target } => match self.engine.why(watcher, target) {
+                Err(Error::Rejected(rejection)) => self.output.rejection(line, &rejection),
+                why => self.output.why(About::Line { line }, &why.with_context(|| at(line))?),
             },
             Step::Tick => self.tick(None).with_context(|| at(line)),
             Step::Rejected { reason, message } => self.output.rejected(line, reason, &message),
@@ -119,6 +168,7 @@ impl<'a> Player<'a> {
     fn apply(&mut self) -> Result<Vec<EntityId>> {
         let lines = mem::take(&mut self.command_lines);
         let Some(&first_line) = lines.first() else { return Ok(Vec::new()) };
+        self.viewer.iter_mut().for_each(|viewer| viewer.commands());
         let rejected = self.engine.apply(&mut self.commands).with_context(|| at(first_line))?;
         for rejected in &rejected {
             self.output.rejection(lines[rejected.index], &rejected.rejection)?;
@@ -153,7 +203,9 @@ impl<'a> Player<'a> {
         let start = Instant::now();
         let tick = self.engine.tick(&mut self.commands).context("the tick was refused")?;
         self.report.record_tick(start.elapsed());
-        self.output.tick(&tick, frame)
+        self.output.tick(&tick, frame)?;
+        self.viewer.iter_mut().try_for_each(|viewer| viewer.tick(self.engine, &tick, frame))?;
+        self.pairs.iter_mut().try_for_each(|pair| pair.follow(self.engine, self.output))
     }
 }
 

@@ -1,4 +1,5 @@
-//! One self-contained HTML page about a run: inline SVG, with no script and nothing to fetch.
+//! One self-contained HTML page about a run: inline SVG, with nothing to fetch. Only a replay's
+//! viewer has scripts.
 
 mod bands;
 mod density;
@@ -28,6 +29,7 @@ pub struct Report {
     queries: Latencies,
     budget_ms: Option<f64>,
     work_since: Option<Stats>,
+    viewer: String,
 }
 
 struct Fact {
@@ -59,6 +61,11 @@ impl Report {
     /// Draws the budget across the tick times.
     pub fn set_budget_ms(&mut self, budget_ms: f64) {
         self.budget_ms = Some(budget_ms);
+    }
+
+    /// Puts this section, which is HTML, above the charts.
+    pub fn set_viewer(&mut self, section: String) {
+        self.viewer = section;
     }
 
     /// Leaves out the work that the engine had done by `stats`, such as a warm-up's.
@@ -139,6 +146,7 @@ impl fmt::Display for Page<'_> {
             include_str!("style.css")
         )?;
         self.write_headlines(f)?;
+        f.write_str(&self.report.viewer)?;
         writeln!(f, "<main>\n<section id='timeline'><h2>Tick time over the run</h2>")?;
         timeline.draw(f, *budget_ms)?;
         writeln!(f, "</section>\n<section id='distribution'><h2>Latency distribution</h2>")?;

@@ -23,7 +23,7 @@ use std::{
 
 const OPS: &str = "add, move, set, remove, refresh, follow, unfollow, join, part, hide, unhide, \
                    attach, detach, tick, get, cell, nine_grid, circle, rect, nearest, cone, \
-                   capsule, visible_to and watchers_of";
+                   capsule, visible_to, watchers_of and why";
 /// No op has as many, and the search for a repeated key is quadratic.
 const MAX_KEYS: usize = 32;
 
@@ -34,6 +34,10 @@ pub enum Step {
         order: Order,
     },
     Get(EntityId),
+    Why {
+        watcher: EntityId,
+        target: EntityId,
+    },
     Tick,
     /// A well-formed line with a number that the engine's types can't hold.
     Rejected {
@@ -130,6 +134,7 @@ impl<'a> Keys<'a> {
             "detach" => Command::Detach { id: self.id("id")? },
             "tick" => return Ok(Step::Tick),
             "get" => return Ok(Step::Get(self.id("id")?)),
+            "why" => return Ok(Step::Why { watcher: self.id("id")?, target: self.id("target")? }),
             _ => return self.query(op),
         }))
     }

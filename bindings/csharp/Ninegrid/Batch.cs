@@ -1,0 +1,135 @@
+using Ninegrid.Interop;
+using static Ninegrid.Interop.Native;
+
+namespace Ninegrid;
+
+/// <summary>What a member does in a group.</summary>
+[Flags]
+public enum Roles : uint
+{
+    None = 0,
+    /// <summary>It sees the members that are seen, and what the scouts see.</summary>
+    Sees = 1 << 2,
+    /// <summary>The members that see do so wherever it is.</summary>
+    Seen = 1 << 3,
+    /// <summary>It lends what it sees to the members that see.</summary>
+    Scouts = 1 << 4,
+}
+
+/// <summary>
+/// Commands that apply in order, with nothing between them. Filling it calls no native code. An engine
+/// that takes it empties it, and it keeps its memory for the next tick. It is for one thread at a time.
+/// </summary>
+public sealed unsafe class Batch : IDisposable
+{
+    private readonly BatchHandle handle;
+    private NativeMove[] moves = [];
+    private NativeCommand[] others = [];
+    private uint[] movesBefore = [];
+    private int moveCount, otherCount;
+
+    public Batch() => Check(ninegrid_batch_new(out handle, out var error), error);
+
+    public int Count => moveCount + otherCount;
+
+    public void Clear() => moveCount = otherCount = 0;
+
+    public void Dispose() => handle.Dispose();
+
+    /// <summary>Puts a new entity in the world.</summary>
+    public Batch Add(ulong id, Place place, in Properties properties = default) => Push(Op.Add, id, place, properties);
+
+    /// <summary>Moves an entity, by any distance. It is cheapest when each tick's moves come in the same order.</summary>
+    public Batch Move(ulong id, float x, float y)
+    {
+        if (moveCount == moves.Length) Grow(ref moves);
+        moves[moveCount++] = new(id, x, y);
+        return this;
+    }
+
+    /// <summary>Moves an entity to a cell, or to a place with a height.</summary>
+    public Batch Move(ulong id, Place place) => Push(Op.Move, id, place, default);
+
+    /// <summary>Changes some of an entity's properties. All of it applies, or none.</summary>
+    public Batch Set(ulong id, in Properties properties) => Push(Op.Set, id, default, properties);
+
+    /// <summary>A set and a move in one. <c>new Place { Z = z }</c> changes the height alone.</summary>
+    public Batch Set(ulong id, Place place, in Properties properties = default) => Push(Op.Set, id, place, properties);
+
+    /// <summary>A set as a teleport, which watchers find in <see cref="Change.Jumped"/>.</summary>
+    public Batch Jump(ulong id, Place place, in Properties properties = default) =>
+        Push(Op.Set, id, place, properties, CommandFlags.Jump);
+
+    /// <summary>
+    /// Takes an entity out of the world, and ends its follows, memberships, hides and attachments. If a
+    /// place is given, only if that is where its cell is.
+    /// </summary>
+    public Batch Remove(ulong id, Place place = default) => Push(new() { Op = Op.Remove, Id = id, Place = place.Flat });
+
+    /// <summary>Makes a watcher's next change leave all it saw and enter all it sees.</summary>
+    public Batch Refresh(ulong id) => Push(Op.Refresh, id);
+
+    /// <summary>Makes a watcher see a target wherever it is, until either is removed.</summary>
+    public Batch Follow(ulong id, ulong target) => Push(Op.Follow, id, target);
+
+    public Batch Unfollow(ulong id, ulong target) => Push(Op.Unfollow, id, target);
+
+    /// <summary>Makes an entity a member of a group, or changes its roles there.</summary>
+    public Batch Join(ulong id, ulong group, Roles roles = Roles.Sees | Roles.Seen) =>
+        Push(new() { Op = Op.Join, Id = id, Target = group, Flags = (CommandFlags)roles });
+
+    public Batch Part(ulong id, ulong group) => Push(Op.Part, id, group);
+
+    /// <summary>Keeps a target, and all that is attached under it, from a watcher whatever the other rules say.</summary>
+    public Batch Hide(ulong id, ulong target) => Push(Op.Hide, id, target);
+
+    public Batch Unhide(ulong id, ulong target) => Push(Op.Unhide, id, target);
+
+    /// <summary>Makes an entity come and go with a parent, in place of any that it had. It moves nothing.</summary>
+    public Batch Attach(ulong id, ulong parent) => Push(Op.Attach, id, parent);
+
+    public Batch Detach(ulong id) => Push(Op.Detach, id);
+
+    private Batch Push(Op op, ulong id, ulong target = 0) => Push(new() { Op = op, Id = id, Target = target });
+
+    private Batch Push(Op op, ulong id, Place place, in Properties properties, CommandFlags flags = 0)
+    {
+        if (place.Z.HasValue) flags |= CommandFlags.Z;
+        return Push(new(id, 0, op, place.Flat, properties.Basic, flags, place.Z ?? 0, properties.More));
+    }
+
+    private Batch Push(in NativeCommand command)
+    {
+        if (otherCount == others.Length)
+        {
+            Grow(ref movesBefore);
+            Grow(ref others);
+        }
+        movesBefore[otherCount] = (uint)moveCount;
+        others[otherCount++] = command;
+        return this;
+    }
+
+    private static void Grow<T>(ref T[] items) => Array.Resize(ref items, Math.Max(16, checked(2 * items.Length)));
+
+    // Copies the commands to the library in one call. Settle must follow.
+    internal BatchHandle HandOver()
+    {
+        ninegrid_batch_clear(handle);
+        fixed (NativeMove* firstMove = moves)
+        fixed (NativeCommand* firstOther = others)
+        fixed (uint* order = movesBefore)
+        {
+            Check(ninegrid_batch_push_mixed(handle, firstMove, (nuint)moveCount, firstOther, order, (nuint)otherCount,
+                (nuint)sizeof(NativeCommand), out var error), error);
+        }
+        return handle;
+    }
+
+    // Drops the commands if the engine took them, which it may have although the call failed.
+    internal void Settle(ErrorCode status, in NativeError error)
+    {
+        if (status == Ok || ninegrid_batch_count(handle) == 0) Clear();
+        Check(status, error);
+    }
+}

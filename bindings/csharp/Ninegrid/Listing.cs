@@ -1,0 +1,31 @@
+using Ninegrid.Interop;
+using static Ninegrid.Interop.Native;
+
+namespace Ninegrid;
+
+/// <summary>What a snapshot holds, after every command that came before it, in no particular order.</summary>
+/// <param name="Entities">Each entity, with its place and properties.</param>
+/// <param name="Follows">Each follower, with a target that it follows.</param>
+/// <param name="Hides">Each watcher, with a target that is hidden from it.</param>
+/// <param name="Parents">Each entity that is attached, with its parent.</param>
+/// <param name="WaitingEnters">As of the last tick: each watcher, with a target that its enter budget held back.</param>
+/// <param name="Members">Each entity, with a group in which it has any role.</param>
+public sealed record Listing(
+    Entity[] Entities, Pair[] Follows, Pair[] Hides, Pair[] Parents, Pair[] WaitingEnters, Member[] Members)
+{
+    internal static unsafe Listing Take(NativeListing* it)
+    {
+        static Pair[] Pairs(NativePairs all) => Borrow(all.Pairs, all.Count).ToArray();
+        try
+        {
+            return new(Copy<NativeEntity, Entity>(it->Entities, it->EntityCount, Entity.From), Pairs(it->Follows),
+                Pairs(it->Hides), Pairs(it->Parents), Pairs(it->WaitingEnters), Borrow(it->Members, it->MemberCount).ToArray());
+        }
+        finally { ninegrid_listing_free(it); }
+    }
+}
+
+/// <summary>An entity, and another that it is tied to.</summary>
+public readonly record struct Pair(ulong Id, ulong Target);
+
+public readonly record struct Member(ulong Id, ulong Group, Roles Roles);

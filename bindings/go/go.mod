@@ -1,0 +1,3 @@
+module ninegrid
+
+go 1.23

@@ -1,0 +1,100 @@
+//! The bounded queue from an engine to the thread that writes its recording.
+
+use super::{error::RecordingError, frame};
+use crate::{collections::buffers, model::limits::MAX_UNWRITTEN_BYTES};
+use std::{
+    mem,
+    sync::{
+        Mutex, MutexGuard, OnceLock, PoisonError,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    thread::{self, Thread},
+};
+
+#[derive(Default)]
+pub(super) struct Spool {
+    /// Never locked during a write, so the engine doesn't wait for the disk.
+    queue: Mutex<Queue>,
+    writer: OnceLock<Thread>,
+    error: OnceLock<RecordingError>,
+    written_bytes: AtomicU64,
+}
+
+#[derive(Default)]
+struct Queue {
+    frames: Vec<u8>,
+    is_closed: bool,
+}
+
+impl Spool {
+    fn queue(&self) -> MutexGuard<'_, Queue> {
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Gives whether it takes more. Any room at all admits a frame of any size.
+    pub fn push(&self, payload: impl FnOnce(&mut Vec<u8>)) -> bool {
+        let mut queue = self.queue();
+        if queue.is_closed {
+            return false;
+        }
+        if queue.frames.len() >= MAX_UNWRITTEN_BYTES {
+            drop(queue);
+            self.fail(RecordingError::TooSlow);
+            return false;
+        }
+        frame::append(&mut queue.frames, payload);
+        drop(queue);
+        self.wake_writer();
+        true
+    }
+
+    /// Takes no more frames. Those that it has are still written.
+    pub fn close(&self) {
+        self.queue().is_closed = true;
+        self.wake_writer();
+    }
+
+    /// Closes it, and says why unless it has failed before.
+    pub fn fail(&self, error: RecordingError) {
+        if self.error.set(error.clone()).is_ok() {
+            tracing::warn!(%error, "a recording has stopped, and the engine goes on");
+        }
+        self.close();
+    }
+
+    fn wake_writer(&self) {
+        self.writer.get().inspect(|writer| writer.unpark());
+    }
+
+    /// For the writer: waits until it can trade its `frames` for the next. Gives whether more may come.
+    pub fn take(&self, frames: &mut Vec<u8>) -> bool {
+        self.writer.get_or_init(thread::current);
+        buffers::recycle(frames);
+        loop {
+            let mut queue = self.queue();
+            if queue.is_closed || !queue.frames.is_empty() {
+                mem::swap(frames, &mut queue.frames);
+                return !queue.is_closed;
+            }
+            drop(queue);
+            thread::park();
+        }
+    }
+
+    /// For the writer, once it has ended: frees what it will never write.
+    pub fn discard(&self) {
+        *self.queue() = Queue { frames: Vec::new(), is_closed: true };
+    }
+
+    pub fn error(&self) -> Option<RecordingError> {
+        self.error.get().cloned()
+    }
+
+    pub fn count_written(&self, bytes: usize) {
+        self.written_bytes.fetch_add(bytes as u64, Relaxed);
+    }
+
+    pub fn written_bytes(&self) -> u64 {
+        self.written_bytes.load(Relaxed)
+    }
+}

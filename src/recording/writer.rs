@@ -1,0 +1,78 @@
+//! The thread that does all of a recording's I/O.
+
+use super::{
+    error::RecordingError,
+    format_1::{self, Entry, Settings},
+    frame,
+    spool::Spool,
+};
+use crate::{sigpipe, snapshot::Snapshot};
+use std::{
+    io::{self, Write},
+    panic::{self, AssertUnwindSafe},
+    thread,
+    time::Duration,
+};
+
+/// Waking the writer costs the engine as much as a thousand moves, so it rests after each write.
+const REST: Duration = Duration::from_millis(5);
+
+/// Where a recording goes.
+pub(crate) struct Destination {
+    pub to: Box<dyn Write + Send>,
+    pub max_bytes: u64,
+}
+
+pub(super) fn run(spool: &Spool, destination: Destination, settings: Settings, start: Snapshot) {
+    let write = move || Writer { spool, destination }.write_all(settings, start);
+    let panicked = |_| Err(io::Error::other("its writer panicked").into());
+    if let Err(error) = panic::catch_unwind(AssertUnwindSafe(write)).unwrap_or_else(panicked) {
+        spool.fail(error);
+    }
+    spool.discard();
+}
+
+struct Writer<'a> {
+    spool: &'a Spool,
+    destination: Destination,
+}
+
+impl Writer<'_> {
+    fn write_all(mut self, settings: Settings, start: Snapshot) -> Result<(), RecordingError> {
+        sigpipe::block_on_this_thread()?;
+        let (max_bytes, preamble) =
+            (self.destination.max_bytes, frame::preamble(format_1::VERSION));
+        let (mut frames, mut end) = (Vec::new(), Vec::new());
+        frame::append(&mut end, |bytes| format_1::put(bytes, &Entry::End));
+        frame::append(&mut frames, move |bytes| {
+            format_1::put(bytes, &Entry::Start(settings));
+            bytes.append(&mut start.to_bytes());
+        });
+        if (preamble.len() + frames.len() + end.len()) as u64 > max_bytes {
+            return Err(RecordingError::Limit { max_bytes });
+        }
+        self.write(&preamble)?;
+
+        let mut has_more = true;
+        loop {
+            let (len, taken) = (frames.len(), self.spool.written_bytes() + end.len() as u64);
+            let sealed = frame::seal(&mut frames, max_bytes - taken);
+            self.write(sealed)?;
+            if sealed.len() < len {
+                self.spool.fail(RecordingError::Limit { max_bytes });
+            }
+            if sealed.len() < len || !has_more {
+                return Ok(self.write(frame::seal(&mut end, u64::MAX))?);
+            }
+            thread::sleep(REST);
+            has_more = self.spool.take(&mut frames);
+        }
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.destination.to.write_all(bytes)?;
+        self.destination.to.flush()?;
+        self.spool.count_written(bytes.len());
+        Ok(())
+    }
+}

@@ -1,0 +1,63 @@
+//! Which ticks a report's viewer holds. `browser.rs` tests what it shows of them.
+
+use crate::{
+    recordings::two_ticks,
+    support::{Folder, Run, WALK},
+};
+use serde_json::Value;
+
+fn report(input: impl AsRef<[u8]>, flags: &str) -> (Run, String) {
+    let folder = Folder::new().with("input", input);
+    (folder.run(&format!("replay input --report page.html {flags}")), folder.read("page.html"))
+}
+
+fn ticks(page: &str) -> Vec<u64> {
+    let tick = |rest: &str| {
+        let still: Value = serde_json::from_str(rest.split_once('<').unwrap().0).unwrap();
+        still["tick"].as_str().unwrap().parse().unwrap()
+    };
+    page.split("class='still'>").skip(1).map(tick).collect()
+}
+
+#[test]
+fn a_short_run_has_every_tick_and_fetches_nothing() {
+    let (_, page) = report(WALK, "--radius 3");
+    assert_eq!(ticks(&page), [1, 2, 3, 4]);
+    assert!(page.contains("Every tick is shown."));
+    for outside in ["http", "src=", "href=", "url(", "import", "fetch(", "innerHTML"] {
+        assert!(!page.contains(outside), "{outside}");
+    }
+    assert_eq!(ticks(&report(two_ticks(), "").1), [2, 3]);
+}
+
+#[test]
+fn a_long_run_is_thinned_up_to_its_last_tick_and_says_so() {
+    let script = "{\"op\":\"tick\"}\n".repeat(2002);
+    let (run, page) = report(&script, "--inline");
+    assert_eq!(ticks(&page), (1..2002).step_by(2).chain([2002]).collect::<Vec<_>>());
+    run.says("page.html: Only 1002 of 2002 ticks");
+    assert!(page.contains("class='warning'>Only 1002 of 2002 ticks"));
+
+    // The engine no longer has the last tick's world.
+    let (_, page) = report(script + r#"{"op":"add","id":1,"gid":0}"#, "--inline");
+    assert_eq!(ticks(&page).last(), Some(&2001));
+}
+
+#[test]
+fn a_stretch_can_be_chosen() {
+    for (span, expected, note) in [
+        ("2..3", &[2, 3][..], "Every tick from 2 up to 3 is shown."),
+        ("3..", &[3, 4], "Every tick from 3 is shown."),
+        ("2", &[2], "Every tick from 2 up to 2 is shown."),
+        ("9..", &[], "There is no tick from 9 to show."),
+    ] {
+        let (_, page) = report(WALK, &format!("--report-ticks {span}"));
+        assert!(ticks(&page) == expected && page.contains(note), "{span}");
+    }
+    let folder = Folder::new().with("walk", WALK);
+    for span in ["3..2", "two", "1..2..3"] {
+        let flags = format!("replay walk --report page.html --report-ticks {span}");
+        folder.run(&flags).fails_with("such as 100..120");
+    }
+    folder.run("replay walk --report-ticks 2").fails_with("--report");
+}
