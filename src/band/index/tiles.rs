@@ -251,7 +251,7 @@ impl TileIndex {
         let presence = bucket.extra.pack(&entries, &mut self.sorted);
         for (place, &index) in (0..).zip(&self.sorted) {
             let member = bucket.members[index as usize];
-            if member % 2 == 0 {
+            if member.is_multiple_of(2) {
                 let filing = &mut self.filings[member as usize / 2];
                 (filing.tile, filing.place) = (number, place);
             }

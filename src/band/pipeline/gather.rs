@@ -125,7 +125,7 @@ pub(super) fn search<S: Simd>(
 ) {
     let (Watcher { scene, eye, .. }, bodies) = (watcher, watcher.scene.bodies);
     let mut kept = list.seen as usize;
-    for place in kept..if found.is_touched { list.entries.len() } else { 0 } {
+    for place in list.seen as usize..if found.is_touched { list.entries.len() } else { 0 } {
         if list.entries[place].standing().is_in_sight() {
             list.entries[kept] = list.entries[place];
             found.note(kept, found.distance(place), found.flags(place));

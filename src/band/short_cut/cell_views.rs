@@ -112,7 +112,7 @@ pub(super) fn change(
     let layers = scene.bodies.layers();
     for (this, list) in [(0, &mut draft.left), (1, &mut draft.entered)] {
         let mut len = start[this];
-        for index in len..list.len() {
+        for index in start[this]..list.len() {
             list[len] = list[index];
             len += usize::from(list[index] != watcher);
         }
