@@ -126,7 +126,7 @@ pub(super) struct List {
     pub scouts: bool,
     pub has_rosters: bool,
     pub ties: Option<Box<Ties>>,
-    pub debts: Option<Box<Debts<Local>>>,
+    pub debts: Option<Box<Debts>>,
 }
 
 impl List {

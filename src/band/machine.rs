@@ -97,10 +97,11 @@ impl Band {
 
         let bodies = &mut world.bodies;
         let held = |bodies: &Bodies, slot| bodies.find(slot).expect("its record has come first");
-        for Sight { watcher, seen, debts } in &updates.sights {
+        for Sight { watcher, seen, debts, owed } in &updates.sights {
             let entry = |&known| Entry::new(bodies.find_or_add(known), Standing::Certain);
             let entries: Vec<_> = seen.iter().map(entry).collect();
-            let debts = Some(Box::new(debts.map(|known| bodies.find_or_add(known))));
+            owed.iter().for_each(|&known| _ = bodies.find_or_add(known));
+            let debts = Some(Box::new(debts.map(|target| held(bodies, target))));
             let (seen, is_stirred) = (entries.len() as u32, true);
             *state.lists.get_or_add(held(bodies, *watcher)) =
                 List { entries, seen, is_stirred, debts, ..List::default() };

@@ -89,40 +89,41 @@ pub(crate) struct Known {
 pub(crate) struct Sight {
     pub watcher: Slot,
     pub seen: Vec<Known>,
-    pub debts: Debts<Known>,
+    pub debts: Debts,
+    /// The targets of those.
+    pub owed: Vec<Known>,
 }
 
 /// An enter or a move that a budget holds back.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Debt<T> {
-    pub target: T,
+pub(crate) struct Debt {
+    /// A slot, but for a band, which keeps its own numbers here.
+    pub target: u32,
     /// The low bits of the tick in which it fell due.
     pub since: u32,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Debts<T> {
-    pub enters: Vec<Debt<T>>,
-    pub moves: Vec<Debt<T>>,
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Debts {
+    pub enters: Vec<Debt>,
+    pub moves: Vec<Debt>,
 }
 
-impl<T> Default for Debts<T> {
-    fn default() -> Self {
-        Self { enters: Vec::new(), moves: Vec::new() }
+impl Debts {
+    pub fn targets(&self) -> impl Iterator<Item = u32> {
+        self.enters.iter().chain(&self.moves).map(|debt| debt.target)
     }
-}
 
-impl<T: Copy> Debts<T> {
     pub fn is_empty(&self) -> bool {
         self.enters.is_empty() && self.moves.is_empty()
     }
 
     /// With the targets named in another way.
-    pub fn map<U>(&self, mut name: impl FnMut(T) -> U) -> Debts<U> {
+    pub fn map(&self, name: impl Fn(u32) -> u32) -> Self {
         let [enters, moves] = [&self.enters, &self.moves].map(|debts| {
             debts.iter().map(|it| Debt { target: name(it.target), since: it.since }).collect()
         });
-        Debts { enters, moves }
+        Self { enters, moves }
     }
 }
 
@@ -320,18 +321,13 @@ pub(crate) struct Part {
 pub(crate) struct Arrears {
     pub accounts: Vec<Account>,
     /// Each account's enters, and then its moves.
-    pub debts: Vec<Debt<Slot>>,
+    pub debts: Vec<Debt>,
     pub enters: Waits,
     pub moves: Waits,
 }
 
 impl Arrears {
-    pub fn open_account<T: Copy>(
-        &mut self,
-        watcher: Slot,
-        debts: &Debts<T>,
-        slot_of: impl Fn(T) -> Slot,
-    ) {
+    pub fn open_account(&mut self, watcher: Slot, debts: &Debts, slot_of: impl Fn(u32) -> Slot) {
         if !debts.is_empty() {
             let Debts { enters, moves } = debts;
             self.accounts.push(Account {

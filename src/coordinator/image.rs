@@ -28,7 +28,7 @@ pub(crate) struct Image {
     /// Who had whom in sight at the last tick, but for what `rosters` showed.
     pub seen: Vec<Pair>,
     pub rosters: Vec<(GroupId, Roster)>,
-    pub debts: Vec<(u32, Debts<u32>)>,
+    pub debts: Vec<(u32, Debts)>,
     pub backlog: Backlog,
 }
 

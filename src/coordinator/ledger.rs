@@ -30,7 +30,7 @@ impl Ledger {
     }
 
     /// A watcher's enters and moves.
-    pub fn slices(&self, watcher: Slot) -> (&[Debt<Slot>], &[Debt<Slot>]) {
+    pub fn slices(&self, watcher: Slot) -> (&[Debt], &[Debt]) {
         let Some(&(book, start, Account { enters, moves, .. })) = self.places.get(&watcher) else {
             return (&[], &[]);
         };
@@ -38,7 +38,7 @@ impl Ledger {
             .split_at(enters as usize)
     }
 
-    pub fn debts(&self, watcher: Slot) -> Debts<Slot> {
+    pub fn debts(&self, watcher: Slot) -> Debts {
         let (enters, moves) = self.slices(watcher);
         Debts { enters: enters.into(), moves: moves.into() }
     }

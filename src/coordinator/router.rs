@@ -335,8 +335,8 @@ impl Router {
         let (seen, debts) = (world.sights.list(watcher), world.ledger.debts(watcher));
         if !(seen.is_empty() && debts.is_empty()) {
             let seen = seen.iter().map(|&target| world.known(target)).collect();
-            let debts = debts.map(|target| world.known(target));
-            exchange.outboxes[owner].sights.push(Sight { watcher, seen, debts });
+            let owed = debts.targets().map(|target| world.known(target)).collect();
+            exchange.outboxes[owner].sights.push(Sight { watcher, seen, debts, owed });
             exchange.post_if_full(owner);
         }
         let ties = &mut world.table.ties;

@@ -94,7 +94,7 @@ impl Payload {
         let ViewRules { report_jumps, height_margin, distance, .. } = rules.view;
         let (base, is_solid) = (format_1::Rules::new(rules), distance == Distance::Solid);
         let debts =
-            |debts: &Vec<Debt<u32>>| debts.iter().map(|debt| (debt.target, debt.since)).collect();
+            |debts: &Vec<Debt>| debts.iter().map(|debt| (debt.target, debt.since)).collect();
         Self {
             rules: Rules { base, report_jumps, height_margin, is_solid },
             tick: image.tick,

@@ -92,7 +92,7 @@ fn owe_thinned_moves(image: &mut Image, from: &Rules) {
     };
     let pairs = sorted::set_of(image.seen.iter().copied().chain(shown(image)).filter(is_owed));
 
-    let mut all: BTreeMap<_, Debts<_>> = mem::take(&mut image.debts).into_iter().collect();
+    let mut all: BTreeMap<_, Debts> = mem::take(&mut image.debts).into_iter().collect();
     let since = (image.tick + 1) as u32;
     for pairs in pairs.chunk_by(|a, b| a.0 == b.0) {
         let Debts { enters, moves } = all.entry(pairs[0].0).or_default();

@@ -132,8 +132,7 @@ fn check_sights(image: &Image) -> Result<(), String> {
             || shown.any(|it| rosters[it].1.shows(target))
     };
     let are_owed = debts.iter().all(|&(watcher, ref debts)| {
-        let targets =
-            sorted::set_of(debts.enters.iter().chain(&debts.moves).map(|debt| debt.target));
+        let targets = sorted::set_of(debts.targets());
         had_view(watcher)
             && placed(image, watcher, OLD).is_some_and(|old| !image.properties(old).silent)
             && targets.len() == debts.enters.len() + debts.moves.len()

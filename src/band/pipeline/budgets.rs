@@ -92,7 +92,7 @@ impl Budgets {
         &mut self,
         bodies: &Bodies,
         eye: &Eye,
-        waiting: &[Debt<Local>],
+        waiting: &[Debt],
         known: impl Iterator<Item = Local>,
     ) -> Option<Vec<Local>> {
         let budget =
@@ -138,12 +138,7 @@ fn key(weight: u32, distance_squared: f32) -> u64 {
 }
 
 /// A leave cancels a debt. If that was the enter, the leave isn't told either.
-fn cancel_left(
-    bodies: &Bodies,
-    marks: &mut Marks,
-    debts: &mut Debts<Local>,
-    left: &mut Vec<Local>,
-) {
+fn cancel_left(bodies: &Bodies, marks: &mut Marks, debts: &mut Debts, left: &mut Vec<Local>) {
     const TOLD: usize = 0;
     const UNTOLD: usize = 1;
     if left.is_empty() {
@@ -162,7 +157,7 @@ fn cancel_left(
 /// Moves the debts that are paid now to `told`, which is empty.
 #[inline(always)]
 fn pay(
-    debts: &mut Vec<Debt<Local>>,
+    debts: &mut Vec<Debt>,
     is_paid: impl Fn(usize, Local) -> bool,
     tick: u32,
     told: &mut Vec<Local>,
