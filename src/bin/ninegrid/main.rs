@@ -36,7 +36,7 @@ enum Command {
     /// Runs a load test: a standard scene, or a scenario of your own
     Load(Box<load::Args>),
     /// Runs a script, a movement trace or a recording through the engine, and prints the events
-    Replay(replay::Args),
+    Replay(Box<replay::Args>),
     /// Prints a world's cells and bands
     World(world::Args),
     /// Offers this machine's cores to worlds whose bands run over NATS
@@ -57,7 +57,7 @@ fn main() -> ExitCode {
     let result = match command {
         None => load::run(load::Args::continent()),
         Some(Command::Load(args)) => load::run(*args),
-        Some(Command::Replay(args)) => replay::run(args),
+        Some(Command::Replay(args)) => replay::run(*args),
         Some(Command::World(args)) => world::run(args),
         #[cfg(feature = "nats")]
         Some(Command::Host(args)) => host::run(args),
