@@ -62,7 +62,12 @@ pub(super) fn doubtful(watcher: &Watcher, list: &mut List, found: &mut Candidate
         let doubtful = if watcher.is_stirred { Mask::MAX } else { found.picks[block].doubtful };
         for place in ones(doubtful.into()).map(|lane| block * LANES + lane as usize) {
             let Some(&entry) = list.entries.get(place) else { break };
-            let standing = judge(watcher, entry.target(), place < list.seen as usize);
+            let was_listed = place < list.seen as usize;
+            let standing = match judge(watcher, entry.target(), was_listed) {
+                // It waits for `near`. Let in now, a far one would lower the bar for all.
+                Standing::InView if !was_listed => Standing::Out,
+                standing => standing,
+            };
             let (flags, is_borrowed) = (found.flags(place), entry.standing() == Standing::Borrowed);
             let is_kin =
                 flags & flag::KIN != 0 || is_borrowed || entry.standing() == Standing::Attached;
