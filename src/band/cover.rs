@@ -94,16 +94,16 @@ impl Cover {
         *self = Self { skin: self.skin, ..Self::default() };
     }
 
-    /// Whether every target that beats the bar is still listed. `radius` is `None` if no target
-    /// outranks the cover's priority.
+    /// Whether every target that beats the bar is still listed, without a crowd of a priority that no
+    /// longer can. `radius` is `None` if no target outranks the cover's priority.
     #[inline(always)]
     pub fn serves(&self, drift: &Drift, at: Position, bar: Bar, radius: Option<f32>) -> bool {
         let walked =
             (drift.odometer - self.odometer) as f32 + self.from.distance_squared(at).sqrt();
         let reaches = |reach: f32, needed: f32| reach >= 1.0001 * (needed + walked) + 1e-17;
         radius.is_none_or(|radius| reaches(self.wide_reach, radius))
-            && (bar.priority > self.priority
-                || bar.priority == self.priority && reaches(self.reach, bar.rank))
+            && (bar.priority == self.priority && reaches(self.reach, bar.rank)
+                || self.reach == f32::INFINITY)
     }
 
     /// How far away a target of some priority may be and belong in the list.

@@ -6,11 +6,11 @@ use super::{
     renumbering::{Local, Renumbering},
 };
 use crate::{
-    collections::{bits::Bits, buffers, prefetch::prefetch_lines},
+    collections::{bits::Bits, buffers, prefetch::prefetch_all},
     sight::kernel::LANES,
 };
 use fearless_simd::{mask32x8, prelude::*, u32x8};
-use std::array;
+use std::{array, slice};
 
 /// Where a target stands with a watcher.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -208,8 +208,14 @@ impl Lists {
         lists
     }
 
+    /// For a walk that comes to these watchers next. Each step fetches what the next one reads.
     #[inline(always)]
-    pub fn prefetch(&self, watcher: Local) {
-        self.get(watcher).inspect(|list| prefetch_lines(&list.entries, 0, 4));
+    pub fn prefetch(&self, watchers: &[Local]) {
+        let list = |steps: usize| self.get(*watchers.get(steps)?);
+        if let Some(List { entries, debts, .. }) = list(2) {
+            prefetch_all(entries);
+            debts.iter().for_each(|debts| prefetch_all(slice::from_ref(&**debts)));
+        }
+        list(1).and_then(|it| it.debts.as_ref()).inspect(|debts| prefetch_all(&debts.moves));
     }
 }

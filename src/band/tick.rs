@@ -204,7 +204,7 @@ impl Walk<'_, '_> {
                     let neighbours = &watchers[index..watchers.len().min(index + NEIGHBOURS)];
                     self.scratch.pipeline.around.look_up(self.scene, self.lists, neighbours);
                 }
-                watchers.get(index + 2).inspect(|&&later| self.lists.prefetch(later));
+                self.lists.prefetch(&watchers[index..]);
                 self.visit(simd, watcher);
                 self.check_size()?;
             }

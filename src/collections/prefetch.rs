@@ -25,3 +25,9 @@ pub(crate) fn prefetch<T>(table: &[T], index: usize) {
 pub(crate) fn prefetch_lines<T>(table: &[T], index: usize, lines: usize) {
     (0..lines).for_each(|line| prefetch(table, index + line * 64 / size_of::<T>()));
 }
+
+/// [`prefetch`] for a short table, or the start of a long one.
+#[inline(always)]
+pub(crate) fn prefetch_all<T>(table: &[T]) {
+    prefetch_lines(table, 0, (size_of_val(table) / 64 + 1).min(12));
+}

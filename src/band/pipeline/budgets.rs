@@ -10,10 +10,11 @@ use crate::{
         renumbering::Local,
         scene::{Draft, Scene},
     },
-    collections::{buffers::push_if, sorted},
-    model::events::Waits,
+    collections::{buffers::keep_if, sorted},
+    model::{EntityId, events::Waits},
     sight::Eye,
 };
+use std::cmp::Reverse;
 
 #[derive(Default)]
 pub(in crate::band) struct Budgets {
@@ -42,17 +43,18 @@ impl Budgets {
         let Some(eye) = eye else { return };
         let Debts { enters, moves } = &mut *debts;
 
-        enters.extend(draft.entered.drain(..).map(|target| Debt { target, since: tick }));
-        if !enters.is_empty() {
+        let enter_budget = eye.profile.properties.enter_budget.unwrap_or(u32::MAX) as usize;
+        if !enters.is_empty() || draft.entered.len() > enter_budget {
+            enters.extend(draft.entered.drain(..).map(|target| Debt { target, since: tick }));
             let waiting = marks.begin(bodies, 0);
             enters.iter().for_each(|debt| waiting.set(&bodies[debt.target], 0));
-            let is_told = |target: &Local| waiting.get(&bodies[*target]).is_none();
-            draft.moved.retain(is_told);
-            draft.jumped.retain(is_told);
-            let kin =
-                list.seen().iter().map(|it| it.target()).filter(|&it| bodies[it].has(flag::KIN));
-            let roots =
-                self.roots_to_enter(bodies, &eye, enters, kin.filter(is_told).chain([watcher]));
+            let is_told = |target: Local| waiting.get(&bodies[target]).is_none();
+            keep_if(&mut draft.moved, is_told);
+            keep_if(&mut draft.jumped, is_told);
+            let seen = list.seen().iter().map(|it| it.target());
+            let known = seen.filter(|&it| bodies[it].has(flag::KIN) && is_told(it)).chain([watcher]);
+            let roots = (enters.len() > enter_budget)
+                .then(|| self.roots_to_enter(bodies, &eye, enter_budget, enters, known));
             let enters_now = |_, target| {
                 roots.as_ref().is_none_or(|it| it.binary_search(&root_of(bodies, target)).is_ok())
             };
@@ -64,39 +66,32 @@ impl Budgets {
         }
         let owed = marks.begin(bodies, 0);
         moves.iter().for_each(|debt| owed.set(&bodies[debt.target], 0));
-        for target in draft.moved.drain(..) {
-            push_if(moves, Debt { target, since: tick }, owed.get(&bodies[target]).is_none());
-        }
+        keep_if(&mut draft.moved, |target| owed.get(&bodies[target]).is_none());
+        moves.extend(draft.moved.iter().map(|&target| Debt { target, since: tick }));
         self.keys.clear();
         self.keys.extend(moves.iter().map(|&Debt { target, since }| {
             let (body, ticks) = (&bodies[target], tick.wrapping_sub(since).saturating_add(1));
             let weight = ticks.saturating_mul(u32::from(flag::priority(body.flags)) + 1);
             key(weight, eye.distance_squared(body.point))
         }));
-        let last = self.last_within(eye.profile.properties.move_budget, |index| {
-            bodies[moves[index].target].id
-        });
-        let is_paid = |index: usize, target: Local| {
-            last.is_none_or(|(key, id)| {
-                self.keys[index] < key || self.keys[index] == key && Some(bodies[target].id) <= id
-            })
-        };
+        let move_budget = eye.profile.properties.move_budget.unwrap_or(u32::MAX) as usize;
+        let last = self.last_within(move_budget, |index| bodies[moves[index].target].id);
+        let is_paid = |index: usize, _| last.is_some_and(|last| self.keys[index] <= last);
         pay(moves, is_paid, tick, &mut draft.moved, &mut arrears.moves);
 
         arrears.open_account(bodies[watcher].slot, &debts, |target| bodies[target].slot);
         list.debts = Some(debts).filter(|_| eye.profile.has_budgets());
     }
 
-    /// The roots of the families that enter, sorted, or `None` for all. Those of `known` cost nothing.
+    /// The roots of the families that enter, sorted. Those of `known` cost nothing.
     fn roots_to_enter(
         &mut self,
         bodies: &Bodies,
         eye: &Eye,
+        budget: usize,
         waiting: &[Debt],
         known: impl Iterator<Item = Local>,
-    ) -> Option<Vec<Local>> {
-        let budget =
-            eye.profile.properties.enter_budget.filter(|&it| (it as usize) < waiting.len())?;
+    ) -> Vec<Local> {
         let free = sorted::set_of(known.map(|target| root_of(bodies, target)));
         let mut roots = sorted::set_of(waiting.iter().map(|debt| root_of(bodies, debt.target)));
         roots.retain(|root| free.binary_search(root).is_err());
@@ -104,30 +99,27 @@ impl Budgets {
         self.keys.extend(roots.iter().map(|&root| {
             key(flag::priority(bodies[root].flags).into(), eye.distance_squared(bodies[root].point))
         }));
-        let last = self.last_within(Some(budget), |index| bodies[roots[index]].id)?;
-        let chosen = roots
-            .iter()
-            .zip(&self.keys)
-            .filter(|&(&root, &key)| (key, Some(bodies[root].id)) <= last);
-        Some(sorted::set_of(chosen.map(|(&root, _)| root).chain(free)))
+        let last = self.last_within(budget, |index| bodies[roots[index]].id);
+        let chosen = roots.iter().zip(&self.keys).filter(|&(_, &key)| Some(key) <= last);
+        sorted::set_of(chosen.map(|(&root, _)| root).chain(free))
     }
 
-    /// The key and the id of the last that a budget has room for, or `None` if it has for all.
-    fn last_within(
-        &mut self,
-        budget: Option<u32>,
-        id_of: impl Fn(usize) -> u64,
-    ) -> Option<(u64, Option<u64>)> {
-        let budget = budget.map(|it| it as usize).filter(|&it| it < self.keys.len())?;
-        self.ranked.clone_from(&self.keys);
-        // The first that there is no room for. Those with its key that come before it by id get in.
-        let (before, &mut key, _) = self.ranked.select_nth_unstable(budget);
-        let Some(equals) = before.iter().filter(|&&it| it == key).count().checked_sub(1) else {
-            return Some((key, None));
-        };
-        self.ranked.clear();
-        self.ranked.extend((0..self.keys.len()).filter(|&it| self.keys[it] == key).map(id_of));
-        Some((key, Some(*self.ranked.select_nth_unstable(equals).1)))
+    /// The highest key that a budget has room for. Where that would split equal keys, those of the
+    /// higher ids are raised.
+    fn last_within(&mut self, budget: usize, id_of: impl Fn(usize) -> EntityId) -> Option<u64> {
+        let Self { keys, ranked } = self;
+        if budget >= keys.len() {
+            return Some(u64::MAX);
+        }
+        ranked.clone_from(keys);
+        let (_, &mut last, after) = ranked.select_nth_unstable(budget.checked_sub(1)?);
+        let surplus = after.iter().filter(|&&key| key == last).count();
+        if surplus > 0 {
+            let mut equals: Vec<_> = (0..keys.len()).filter(|&it| keys[it] == last).collect();
+            equals.sort_unstable_by_key(|&index| Reverse(id_of(index)));
+            equals[..surplus].iter().for_each(|&index| keys[index] = u64::MAX);
+        }
+        Some(last)
     }
 }
 
@@ -146,7 +138,7 @@ fn cancel_left(bodies: &Bodies, marks: &mut Marks, debts: &mut Debts, left: &mut
     }
     let marking = marks.begin(bodies, UNTOLD);
     left.iter().for_each(|&target| marking.set(&bodies[target], TOLD));
-    debts.moves.retain(|debt| marking.get(&bodies[debt.target]).is_none());
+    keep_if(&mut debts.moves, |debt| marking.get(&bodies[debt.target]).is_none());
     debts.enters.retain(|debt| {
         let body = &bodies[debt.target];
         marking.get(body).inspect(|_| marking.set(body, UNTOLD)).is_none()
@@ -154,7 +146,7 @@ fn cancel_left(bodies: &Bodies, marks: &mut Marks, debts: &mut Debts, left: &mut
     left.retain(|&target| marking.get(&bodies[target]) == Some(TOLD));
 }
 
-/// Moves the debts that are paid now to `told`, which is empty.
+/// Moves the debts that are paid now to `told`, in place of what it held.
 #[inline(always)]
 fn pay(
     debts: &mut Vec<Debt>,

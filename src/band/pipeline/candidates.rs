@@ -29,7 +29,9 @@ pub(super) struct Watcher<'a> {
     pub doubts: u32,
     /// All its standings are doubtful.
     pub is_stirred: bool,
+    /// These two spare most targets a look at `ties`.
     pub has_rosters: bool,
+    pub hides: bool,
 }
 
 impl Watcher<'_> {
@@ -48,11 +50,10 @@ impl Watcher<'_> {
 
     #[inline(always)]
     pub fn is_hidden(&self, target: Local) -> bool {
-        let (bodies, Some(Ties { hidden, .. })) = (self.scene.bodies, self.ties) else {
-            return false;
-        };
-        !hidden.is_empty()
-            && lineage(bodies, target).any(|it| hidden.binary_search(&bodies[it].slot).is_ok())
+        let bodies = self.scene.bodies;
+        self.ties.filter(|_| self.hides).is_some_and(|Ties { hidden, .. }| {
+            lineage(bodies, target).any(|it| hidden.binary_search(&bodies[it].slot).is_ok())
+        })
     }
 
     #[inline(always)]

@@ -111,8 +111,11 @@ impl Pipeline {
         if watcher.is_stirred {
             list.cover.void();
         }
-        // Before any newcomer joins the view, which would only blunt it.
+        // The bar is that of the last in view, so nobody who won't stay may be in there yet.
         let (contest, found) = (&mut self.contest, &mut self.found);
+        if list.in_view > watcher.limit {
+            contest.limit(simd, watcher, list, found);
+        }
         let bar = contest.bar(simd, watcher, list, found);
         let mut guess = contest.guess(simd, watcher, list, found);
         let (mut goal, mut widening) = (guess.unwrap_or(bar), 0.03);
@@ -167,5 +170,6 @@ fn watcher<'a>(
         | (list.hides & scene.families.have_changed)
         || list.has_rosters && ties.is_some_and(has_other_members);
     let (limit, doubts) = (eye.profile.properties.limit.unwrap_or(u32::MAX), news | flag::RANGED);
-    Watcher { scene, local, eye, ties, limit, doubts, is_stirred, has_rosters: list.has_rosters }
+    let List { has_rosters, hides, .. } = *list;
+    Watcher { scene, local, eye, ties, limit, doubts, is_stirred, has_rosters, hides }
 }

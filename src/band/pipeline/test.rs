@@ -29,11 +29,12 @@ pub(super) fn judge(watcher: &Watcher, target: Local, was_listed: bool) -> Stand
         return Standing::Gone;
     }
     if let Some(ties) = watcher.ties {
-        if ties.certain.binary_search(&body.slot).is_ok() {
+        // New ties stir a watcher, and from then on its list has their targets.
+        if (was_listed || watcher.is_stirred) && ties.certain.binary_search(&body.slot).is_ok() {
             return Standing::Certain;
         }
         let has_it = |group| scene.rosters[group].now.members.binary_search(&body.slot).is_ok();
-        if ties.rosters.iter().any(has_it) {
+        if watcher.has_rosters && ties.rosters.iter().any(has_it) {
             return Standing::Gone;
         }
     }
