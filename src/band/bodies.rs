@@ -39,6 +39,8 @@ pub(super) mod flag {
     pub const KIN: u32 = CHANGED << 4;
     /// Its view is a radius.
     pub const HAS_RADIUS: u32 = CHANGED << 5;
+    /// See [`Duty::is_far`](super::Duty::is_far).
+    pub const FAR: u32 = CHANGED << 6;
     pub(super) const NEWS: u32 = CHANGED | CROSSED | JUMPED;
 
     pub const PRIORITY_SHIFT: u32 = 24;
@@ -307,7 +309,8 @@ impl Bodies {
         let is_changed = !State::are_akin(known, new)
             || !State::are_akin(old, new)
             || kin.is_new
-            || duty.owns != self.details[index].duty.owns;
+            || duty.owns != self.details[index].duty.owns
+            || duty.is_far != self.details[index].duty.is_far;
         let is_ranged = properties
             .is_some_and(|it| it.range.is_some() || matches!(it.beacon, Some(Beacon::Within(_))));
         let flags = [
@@ -315,6 +318,7 @@ impl Bodies {
             (flag::CROSSED, !State::are_alike(old, new)),
             (flag::JUMPED, has_jumped),
             (flag::RANGED, is_ranged),
+            (flag::FAR, duty.is_far),
             (flag::HAS_RADIUS, properties.is_some_and(|it| matches!(it.view, View::Radius(_)))),
             (flag::KIN, kin.parent.is_some() || kin.has_children),
         ];

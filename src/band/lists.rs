@@ -212,10 +212,14 @@ impl Lists {
     #[inline(always)]
     pub fn prefetch(&self, watchers: &[Local]) {
         let list = |steps: usize| self.get(*watchers.get(steps)?);
-        if let Some(List { entries, debts, .. }) = list(2) {
+        if let Some(List { entries, debts, ties, scouts, .. }) = list(2) {
             prefetch_all(entries);
             debts.iter().for_each(|debts| prefetch_all(slice::from_ref(&**debts)));
+            ties.iter().filter(|_| *scouts).for_each(|ties| prefetch_all(slice::from_ref(&**ties)));
         }
-        list(1).and_then(|it| it.debts.as_ref()).inspect(|debts| prefetch_all(&debts.moves));
+        if let Some(List { debts, ties, scouts, .. }) = list(1) {
+            debts.iter().for_each(|debts| prefetch_all(&debts.moves));
+            ties.iter().filter(|_| *scouts).for_each(|ties| prefetch_all(&ties.scouts_for));
+        }
     }
 }

@@ -136,6 +136,7 @@ impl Band {
         if let Some(half) = self.state.half.take() {
             self.state.spare = std::mem::replace(&mut report, half);
             self.prepare(order);
+            self.schedule_latecomers(order);
             self.walk(order, &mut report, false, |walk| walk.finish())?;
         } else {
             self.begin(order, &mut report, false)?;
@@ -159,6 +160,9 @@ impl Band {
         report.recycle();
         self.prepare(order);
         let Self { world, state, .. } = self;
+        if world.rules.view.report_moves {
+            state.recent_moves.begin_tick(order.number, &world.tiers, &mut world.bodies);
+        }
         if state.is_at_rest {
             return Ok(());
         }
@@ -179,8 +183,14 @@ impl Band {
         let world = &mut self.world;
         world.families.alert_parents(&mut world.bodies);
         world.prepare(order.views, Needs::of(order.views));
-        if world.rules.view.report_moves {
-            self.state.recent_moves.begin_tick(order.number, &world.tiers, &mut world.bodies);
+    }
+
+    fn schedule_latecomers(&mut self, order: TickOrder) {
+        let (World { rules, tiers, bodies, .. }, state) = (&mut self.world, &mut self.state);
+        for &slot in state.latecomers.iter().filter(|_| rules.view.report_moves) {
+            if let Some(local) = bodies.find(slot) {
+                state.recent_moves.work_out(local, order.number, tiers, bodies);
+            }
         }
     }
 

@@ -183,6 +183,8 @@ pub(crate) struct Duty {
     pub is_split: bool,
     /// The entity's work counts towards its row.
     pub is_cut: bool,
+    /// Only a tie brings it here, so no search has to find it.
+    pub is_far: bool,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

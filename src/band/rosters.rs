@@ -9,6 +9,7 @@ use crate::{
     collections::{
         bits::Bits,
         buffers::{Map, push_if},
+        prefetch::{AHEAD, prefetch},
         sorted,
     },
     model::GroupId,
@@ -110,7 +111,11 @@ impl Showing {
             now.shown().for_each(|slot| push_if(&mut movers, slot, is_mover.contains(slot)));
             movers.retain_mut(|mover| bodies.find(*mover).map(|local| *mover = local).is_some());
             Bits::default().sort_and_dedup(&mut movers);
-            let movers = movers.chunks(LANES).map(|locals| Movers::new(bodies, locals));
+            let movers = movers.chunks(LANES).enumerate().map(|(block, locals)| {
+                let later = movers.iter().skip(block * LANES + 2 * AHEAD).take(LANES);
+                later.for_each(|&local| prefetch(bodies.all(), local as usize));
+                Movers::new(bodies, locals)
+            });
             News { changed: changed.collect(), movers: movers.collect() }
         })
     }

@@ -9,7 +9,10 @@ use super::{
     short_cut::{self, Passers},
 };
 use crate::{
-    collections::bits::{Bits, ones},
+    collections::{
+        bits::{Bits, ones},
+        prefetch::AHEAD,
+    },
     geometry::{Cell, Extent, Point, Shape, Site},
     model::{
         EntityId,
@@ -17,11 +20,11 @@ use crate::{
     },
     sight::{
         Spot,
-        kernel::{LANES, Mask, dispatch, on_layers},
+        kernel::{self, LANES, Mask, dispatch, on_layers},
     },
     table::Slot,
 };
-use fearless_simd::{Level, Simd};
+use fearless_simd::{Level, prelude::*, u32x8};
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 pub(super) struct Searcher<'a> {
@@ -32,6 +35,7 @@ pub(super) struct Searcher<'a> {
     findings: Findings,
     /// The ids that were found and not kept.
     counted: u64,
+    hits: Vec<Local>,
     nearest: Kept,
 }
 
@@ -42,8 +46,8 @@ impl<'a> Searcher<'a> {
         level: Level,
         searches: &'a Searches,
     ) -> Self {
-        let (findings, counted, nearest) = Default::default();
-        Self { scene, passers, level, searches, findings, counted, nearest }
+        let (findings, counted, hits, nearest) = Default::default();
+        Self { scene, passers, level, searches, findings, counted, hits, nearest }
     }
 
     pub fn run(mut self) -> Answer {
@@ -52,7 +56,10 @@ impl<'a> Searcher<'a> {
             return Answer::TooMuch;
         }
         let shared = self.findings.ids.len();
-        dispatch!(self.level, simd => for search in others {
+        dispatch!(self.level, simd => for (index, search) in others.iter().enumerate() {
+            if index % AHEAD == 0 {
+                others[index..].iter().take(AHEAD).for_each(|soon| self.prefetch(soon));
+            }
             let start = self.findings.ids.len();
             self.search(simd, search);
             let Findings { ids, points, others, .. } = &mut self.findings;
@@ -71,6 +78,19 @@ impl<'a> Searcher<'a> {
         } else {
             Answer::Findings(self.findings)
         }
+    }
+
+    /// A small search spends most of its time waiting for memory, and many can wait together.
+    #[inline(always)]
+    fn prefetch(&self, search: &Search) {
+        let (extent, filter) = match *search {
+            Search::Shape(shape, filter, _) => (shape.extent(), filter),
+            Search::Nearest(Nearest { centre, radius, .. }, filter, _) => {
+                (Extent::point(centre.at).grown(radius), filter)
+            }
+            _ => return,
+        };
+        self.scene.tiles().prefetch(filter.space, extent);
     }
 
     #[inline(always)]
@@ -159,6 +179,7 @@ impl<'a> Searcher<'a> {
         let is_plain_circle = matches!(shape, Shape::Circle { .. })
             && distance == Default::default()
             && refinement.is_none();
+        let mut hits = std::mem::take(&mut self.hits);
         scene.tiles().visit(
             filter.space,
             extent,
@@ -172,23 +193,24 @@ impl<'a> Searcher<'a> {
                         _ => block.at.inside(simd, extent),
                     };
                     let inside = inside & block.owned & passing(simd, filter, &block.layers);
-                    if self.counted > 0 && is_plain_circle {
-                        self.counted += u64::from(inside.count_ones());
-                        continue;
-                    }
-                    for local in ones(inside.into()).map(|lane| block.locals[lane as usize % LANES])
-                    {
-                        let body = &scene.bodies[local];
-                        if is_plain_circle
-                            || shape.holds(body.point, distance)
-                                && refinement.passes(body.id, body.point.z)
-                        {
-                            self.keep(local, body.id);
-                        }
-                    }
+                    let locals = u32x8::load_array_ref(simd, &block.locals);
+                    kernel::append(simd, &mut hits, locals, inside);
                 }
             },
         );
+        if self.counted > 0 && is_plain_circle {
+            self.counted += hits.len() as u64;
+            hits.clear();
+        }
+        for local in hits.drain(..) {
+            let body = &scene.bodies[local];
+            if is_plain_circle
+                || shape.holds(body.point, distance) && refinement.passes(body.id, body.point.z)
+            {
+                self.keep(local, body.id);
+            }
+        }
+        self.hits = hits;
     }
 
     /// Opens the pyramid's squares, nearest first, until the next is beyond all that are kept.

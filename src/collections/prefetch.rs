@@ -4,26 +4,28 @@
 /// How many steps ahead such a loop looks.
 pub(crate) const AHEAD: usize = 16;
 
-/// Starts loading `table[index]` into the cache, on processors for which stable Rust can ask. The
-/// index may be out of range.
+/// Starts loading `table[index]` into the cache. The index may be out of range.
 #[inline(always)]
 pub(crate) fn prefetch<T>(table: &[T], index: usize) {
-    let address = table.as_ptr().wrapping_add(index);
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: it needs only SSE, which every x86-64 has. It neither reads nor writes, and no
-    // address makes it fault.
-    #[allow(unsafe_code)]
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(address.cast());
-    }
-    let _ = address;
+    prefetch_lines(table, index, 1);
 }
 
-/// [`prefetch`] for `lines` cache lines from `table[index]` on.
+/// [`prefetch`] for `lines` cache lines from `table[index]` on, on processors for which stable Rust
+/// can ask.
 #[inline(always)]
 pub(crate) fn prefetch_lines<T>(table: &[T], index: usize, lines: usize) {
-    (0..lines).for_each(|line| prefetch(table, index + line * 64 / size_of::<T>()));
+    for line in 0..lines {
+        let address = table.as_ptr().wrapping_add(index).wrapping_byte_add(64 * line);
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: it needs only SSE, which every x86-64 has. It neither reads nor writes, and no
+        // address makes it fault.
+        #[allow(unsafe_code)]
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T0>(address.cast());
+        }
+        let _ = address;
+    }
 }
 
 /// [`prefetch`] for a short table, or the start of a long one.

@@ -1,7 +1,5 @@
 //! Sets of numbers, as sorted slices.
 
-use std::cmp::Ordering;
-
 /// Costs nothing if they are one and the same.
 #[inline]
 pub(crate) fn are_same(a: &[u32], b: &[u32]) -> bool {
@@ -17,18 +15,16 @@ pub(crate) fn differences<'a>(
         (old, new) = (&[], &[]);
     }
     std::iter::from_fn(move || {
-        loop {
-            let order = match (old.first(), new.first()) {
-                (Some(a), Some(b)) => a.cmp(b),
-                (Some(_), None) => Ordering::Less,
-                (None, _) => Ordering::Greater,
-            };
-            match order {
-                Ordering::Less => return Some((*old.split_off_first()?, false)),
-                Ordering::Greater => return Some((*new.split_off_first()?, true)),
-                Ordering::Equal => (old, new) = (&old[1..], &new[1..]),
-            }
+        // Most are in both.
+        while let (Some(a), Some(b)) = (old.first_chunk::<8>(), new.first_chunk())
+            && a == b
+        {
+            (old, new) = (&old[8..], &new[8..]);
         }
+        let same = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+        (old, new) = (&old[same..], &new[same..]);
+        let is_new = old.first().is_none_or(|a| new.first().is_some_and(|b| b < a));
+        Some((*if is_new { &mut new } else { &mut old }.split_off_first()?, is_new))
     })
 }
 

@@ -46,6 +46,16 @@ pub(super) struct Group {
     pub holders: BandSet,
     /// The bands that have its rosters.
     pub told: Bits,
+    /// The bands to which all that its scouts see has been lent.
+    pub borrowers: BandSet,
+}
+
+impl Group {
+    /// What its holders have been lent.
+    pub fn borrowed(&self) -> Roster {
+        let showing = self.now.as_ref().filter(|_| self.borrowers == self.holders);
+        showing.map(|now| now.roster.clone()).unwrap_or_default()
+    }
 }
 
 #[derive(Clone)]

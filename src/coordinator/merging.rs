@@ -51,8 +51,9 @@ struct Merged {
 }
 
 impl Plan {
-    pub(super) fn new(bands: usize) -> Self {
-        let (answers, of_query, origins, merges) = Default::default();
+    pub(super) fn new(bands: usize, room: usize) -> Self {
+        let (answers, merges) = (Vec::with_capacity(room), Vec::with_capacity(room));
+        let (of_query, origins) = (Vec::new(), Vec::with_capacity(room));
         Self { answers, of_query, origins, stretch_uses: vec![Vec::new(); bands], merges }
     }
 

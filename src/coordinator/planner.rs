@@ -22,6 +22,9 @@ use crate::{
 };
 use std::f32::consts::PI;
 
+/// Room is made at once for the answers of up to this many queries. More may well share theirs.
+const MOST_RESERVED: usize = 4096;
+
 pub(super) struct Planner<'a> {
     world: &'a World,
     router: &'a Router,
@@ -39,8 +42,10 @@ impl<'a> Planner<'a> {
     /// Gives each band's searches too.
     pub fn plan(world: &'a World, router: &'a Router, queries: &[Query]) -> (Plan, Vec<Searches>) {
         let (bands, (of_cell, filters, last_filter)) = (router.layout.bands(), Default::default());
-        let plan = Plan::new(bands);
-        let searches = (0..bands).map(|_| Searches::default()).collect();
+        let room = queries.len().min(MOST_RESERVED);
+        let search =
+            |_| Searches { others: Vec::with_capacity(room / bands), ..Searches::default() };
+        let (plan, searches) = (Plan::new(bands, room), (0..bands).map(search).collect());
         let mut planner = Self { world, router, plan, searches, of_cell, filters, last_filter };
         let grid = &world.table.rules.grid;
         let place = |(index, query): (usize, &Query)| {

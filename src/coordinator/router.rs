@@ -311,6 +311,8 @@ impl Router {
             owns: owner == Some(band as u8),
             is_split: was_plain && owner != old_owner || entities.shares_its_id(slot),
             is_cut: now.is_some_and(|now| self.layout.home(now.space).is_none()),
+            is_far: !entities.profiles.has_short_cut
+                && now.is_some_and(|now| !self.near(table, &now).contains(band)),
         };
         exchange.outboxes[band].records.push(Record {
             slot,

@@ -5,9 +5,13 @@ use crate::{
     band::protocol::{Lent, RosterUpdate, Ties},
     collections::{bits::Bits, buffers::Map, sorted},
     model::GroupId,
+    partition::BandSet,
     table::{Slot, Tie, When},
 };
 use std::mem::take;
+
+/// Bands keep what they were lent for up to this long, so most ticks lend only what is new.
+const TICKS_OF_A_LOAN: u64 = 32;
 
 /// Only after a flush, and with another to follow.
 pub(super) fn send_ties(world: &mut World, router: &Router, exchange: &mut Exchange) {
@@ -102,18 +106,23 @@ pub(super) fn send_lent(
     lent.iter()
         .flatten()
         .for_each(|(id, slots)| seen.entry(*id).or_default().extend_from_slice(slots));
-    let World { table, groups, .. } = world;
+    let World { tick, table, groups, .. } = world;
     let mut set = Bits::default();
-    router.forget_borrowers();
+    if tick.is_multiple_of(TICKS_OF_A_LOAN) {
+        router.forget_borrowers();
+        groups.all.values_mut().for_each(|group| group.borrowers = BandSet::default());
+    }
     for id in sorted::set_of(table.ties[Tie::Scouts].keys()) {
         let mut seen = seen.remove(&id).unwrap_or_default();
         set.sort_and_dedup(&mut seen);
+        let held = groups.all[&id].borrowed();
         let has_changed = groups.lend(table, id, seen);
-        let group = &groups.all[&id];
-        for roster in group.now.iter().map(|now| &now.roster) {
-            for &target in roster.lent.iter().chain(&*roster.offered) {
-                router.lend(table, target, group.holders, exchange);
-            }
+        let group = groups.all.get_mut(&id).expect("it has been settled");
+        group.borrowers = group.holders;
+        let shown = group.borrowed();
+        for (held, shown) in [(&held.lent, &shown.lent), (&held.offered, &shown.offered)] {
+            let new = sorted::differences(held, shown).filter(|&(_, is_new)| is_new);
+            new.for_each(|(target, _)| router.lend(table, target, group.holders, exchange));
         }
         if has_changed {
             send_roster(id, group, exchange);

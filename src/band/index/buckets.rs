@@ -41,6 +41,11 @@ impl<K: Copy + Eq + Hash, T: Default> Buckets<K, T> {
         self.numbers.get(&key).map(|&number| &self.all[number as usize])
     }
 
+    #[inline(always)]
+    pub fn has(&self, member: u32) -> bool {
+        self.homes.get(member as usize).is_some_and(|home| home.bucket != HOMELESS.bucket)
+    }
+
     /// Puts a member in the bucket of `key`, or in none. `touch` hears the numbers of the buckets
     /// that it was and is in.
     #[inline(always)]

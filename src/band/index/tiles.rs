@@ -10,7 +10,7 @@
 //! changed, come or gone) has an entry at each place instead, in which the other position is nowhere.
 
 use super::{
-    buckets::Buckets,
+    buckets::{Bucket, Buckets},
     pyramid::{Pyramid, Square},
     tile::{Block, Entry, Tile},
     tiling::Tiling,
@@ -23,7 +23,7 @@ use crate::{
     collections::{
         bits::Bits,
         buffers,
-        prefetch::{AHEAD, prefetch},
+        prefetch::{AHEAD, prefetch, prefetch_lines},
     },
     geometry::{Extent, Grid, Position, Site},
     sight::kernel::LANES,
@@ -166,10 +166,13 @@ impl TileIndex {
         buffers::entry(&mut self.filings, bodies.all().len(), UNFILED);
         let (mut stale, farthest) = (take(&mut self.stale), self.farthest_stray);
         stale.iter().for_each(|local| {
-            let (body, filing) = (&bodies[local], self.filings[local as usize]);
-            let at = body.point.at;
+            let body = &bodies[local];
+            if body.has(flag::FAR) && !body.has(flag::CHANGED) && !self.tiles.has(2 * local + 1) {
+                return;
+            }
+            let (at, filing) = (body.point.at, self.filings[local as usize]);
             let (step, stray) = (gap(at, bodies.old_point(local).at), gap(at, filing.at));
-            if stray <= farthest && !body.has(flag::CHANGED) && !self.has_leapt(local) {
+            if stray <= farthest && !body.has(flag::CHANGED | flag::FAR) && !self.has_leapt(local) {
                 let (place, blocks) =
                     (filing.place as usize, &mut self.tiles.all[filing.tile as usize].extra.blocks);
                 blocks[place / LANES].at.set(place % LANES, at);
@@ -200,7 +203,8 @@ impl TileIndex {
         }
         self.filings[local as usize].at = bodies[local].point.at;
         let old = if has_leapt { bodies.old(local) } else { None };
-        for (member, state) in [(2 * local, bodies.now(local)), (2 * local + 1, old)] {
+        let now = bodies.now(local).filter(|_| !bodies[local].has(flag::FAR));
+        for (member, state) in [(2 * local, now), (2 * local + 1, old)] {
             let site =
                 state.map(|it| Site { space: it.space, cell: self.tiling.tile_at(it.point.at) });
             self.tiles.put(member, site, |tile| _ = self.unpacked.insert(tile));
@@ -280,6 +284,22 @@ impl TileIndex {
             #[inline(always)]
             |bucket| found(bucket.extra.between(extent.min.x, extent.max.x)),
         );
+    }
+
+    /// Fetches the first blocks that a visit to a small extent will show.
+    #[inline(always)]
+    pub fn prefetch(&self, space: u32, extent: Extent) {
+        let extent = extent.grown(self.stray);
+        let area = self.tiling.covering(extent);
+        if area.rows.len() * area.columns.len() <= 4 {
+            self.tiles.visit(space, &area, |Bucket { extra: tile, .. }| {
+                prefetch_lines(
+                    &tile.blocks,
+                    tile.block_at(extent.min.x),
+                    2 * size_of::<Block>() / 64,
+                );
+            });
+        }
     }
 
     /// An entry whose last position is within some distance of a place is found by a visit that

@@ -52,7 +52,8 @@ impl Budgets {
             keep_if(&mut draft.moved, is_told);
             keep_if(&mut draft.jumped, is_told);
             let seen = list.seen().iter().map(|it| it.target());
-            let known = seen.filter(|&it| bodies[it].has(flag::KIN) && is_told(it)).chain([watcher]);
+            let known =
+                seen.filter(|&it| bodies[it].has(flag::KIN) && is_told(it)).chain([watcher]);
             let roots = (enters.len() > enter_budget)
                 .then(|| self.roots_to_enter(bodies, &eye, enter_budget, enters, known));
             let enters_now = |_, target| {

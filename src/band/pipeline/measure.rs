@@ -44,8 +44,9 @@ pub(super) fn measure<S: Simd>(
                 let is_off_level = (zs - eye.point.z).abs().simd_gt(eye.height(true));
                 (is_beyond, may_enter) = (is_beyond | is_off_level, may_enter & !is_off_level);
             }
-            let doubtful =
-                (is_in_view & is_beyond) | is_borrowed | !(flags & watcher.doubts).simd_eq(0);
+            let doubtful = (is_in_view & is_beyond)
+                | (is_borrowed & !is_beyond)
+                | !(flags & watcher.doubts).simd_eq(0);
             // An absent target's distance is NaN, which `max` and `min` would let wipe out a lane.
             farthest = (is_in_view & distances.simd_gt(farthest)).select(distances, farthest);
             nearest = (may_enter & distances.simd_lt(nearest)).select(distances, nearest);

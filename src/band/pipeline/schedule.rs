@@ -15,6 +15,7 @@ use crate::{
     },
 };
 use fearless_simd::prelude::*;
+use std::mem::take;
 
 /// The entities that have a move which may still be due.
 #[derive(Default)]
@@ -48,17 +49,28 @@ impl RecentMoves {
 
     /// Works out once for each target to whom its move is due.
     pub fn begin_tick(&mut self, tick: u64, tiers: &Tiers, bodies: &mut Bodies) {
-        self.movers.insert_all(bodies.changed());
+        let mut movers = take(&mut self.movers);
+        movers.insert_all(bodies.changed());
         self.last_moves.resize(bodies.all().len(), 0);
-        self.movers.retain(|local| {
-            let (body, last_move) = (&bodies[local], &mut self.last_moves[local as usize]);
-            let was = bodies.old_point(local);
-            if body.point != was && body.is_present() && !was.at.x.is_nan() {
-                *last_move = tick;
-            }
-            bodies.set_due(local, tiers.due(tick, body.id, *last_move));
-            tiers.remember(tick, *last_move)
-        });
+        movers.retain(|local| self.work_out(local, tick, tiers, bodies));
+        self.movers = movers;
+    }
+
+    /// The same for one target. Gives whether its move may still be due, now or later.
+    #[inline(always)]
+    pub fn work_out(
+        &mut self,
+        local: Local,
+        tick: u64,
+        tiers: &Tiers,
+        bodies: &mut Bodies,
+    ) -> bool {
+        let (body, last_move) = (&bodies[local], &mut self.last_moves[local as usize]);
+        let was = bodies.old_point(local);
+        let has_moved = (body.point != was) & body.is_present() & !was.at.x.is_nan();
+        *last_move = if has_moved { tick } else { *last_move };
+        bodies.set_due(local, tiers.due(tick, body.id, *last_move));
+        tiers.remember(tick, *last_move)
     }
 }
 

@@ -74,7 +74,7 @@ impl Pipeline {
         if found.has_family_news | !found.relatives.is_empty() {
             select::kin(watcher, queue, list, found);
         }
-        if eye.profile.properties.moves {
+        if eye.profile.properties.moves & eye.profile.is_told() {
             schedule::moves(simd, list, found, draft);
         }
 
