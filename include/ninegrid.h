@@ -828,19 +828,6 @@ NinegridStatus ninegrid_start_inline(const struct NinegridConfig *config,
                                      struct NinegridEngine **out,
                                      struct NinegridError *error);
 
-// Starts an engine that gives the same events as the one that `snapshot` was taken of would. The
-// config may be any whose world holds its entities: the first tick reports what it changes.
-NinegridStatus ninegrid_restore(const struct NinegridConfig *config,
-                                const struct NinegridSnapshot *snapshot,
-                                struct NinegridEngine **out,
-                                struct NinegridError *error);
-
-// Like `ninegrid_restore`, for an engine like that of `ninegrid_start_inline`.
-NinegridStatus ninegrid_restore_inline(const struct NinegridConfig *config,
-                                       const struct NinegridSnapshot *snapshot,
-                                       struct NinegridEngine **out,
-                                       struct NinegridError *error);
-
 // Applies a batch, which may be empty, then reports the net change since the last tick.
 NinegridStatus ninegrid_tick(const struct NinegridEngine *engine,
                              struct NinegridBatch *batch,
@@ -990,6 +977,19 @@ NinegridStatus ninegrid_recording_next(struct NinegridRecording *recording,
 
 // Closes a recording that was being read.
 void ninegrid_recording_free(struct NinegridRecording *recording);
+
+// Starts an engine that gives the same events as the one that `snapshot` was taken of would. The
+// config may be any whose world holds its entities: the first tick reports what it changes.
+NinegridStatus ninegrid_restore(const struct NinegridConfig *config,
+                                const struct NinegridSnapshot *snapshot,
+                                struct NinegridEngine **out,
+                                struct NinegridError *error);
+
+// Like `ninegrid_restore`, for an engine like that of `ninegrid_start_inline`.
+NinegridStatus ninegrid_restore_inline(const struct NinegridConfig *config,
+                                       const struct NinegridSnapshot *snapshot,
+                                       struct NinegridEngine **out,
+                                       struct NinegridError *error);
 
 // Takes a snapshot. Other calls wait while the world is copied.
 NinegridStatus ninegrid_snapshot(const struct NinegridEngine *engine,

@@ -4,7 +4,6 @@ use super::{
     batch::NinegridBatch,
     boundary::{Lent, call, create, free, required},
     config::NinegridConfig,
-    snapshot::NinegridSnapshot,
     status::{Failure, NINEGRID_UNSUPPORTED, NinegridError, NinegridStatus},
     tick::{NinegridRejections, NinegridTick},
 };
@@ -18,7 +17,7 @@ pub struct NinegridEngine {
     pub(super) max_answer_ids: u64,
 }
 
-enum Handle {
+pub(super) enum Handle {
     Threaded(BlockingEngine),
     /// Empty once it is shut down.
     Inline(Mutex<Option<Box<InlineEngine>>>),
@@ -52,7 +51,7 @@ impl From<InlineEngine> for Handle {
 }
 
 impl NinegridEngine {
-    fn new<E: Into<Handle>>(
+    pub(super) fn new<E: Into<Handle>>(
         config: Option<&NinegridConfig>,
         start: impl FnOnce(Config) -> Result<E, Failure>,
     ) -> Result<Self, Failure> {
@@ -130,33 +129,6 @@ pub unsafe extern "C" fn ninegrid_start_inline(
 ) -> NinegridStatus {
     let start = |config| Ok(InlineEngine::start(config)?);
     unsafe { create(out, error, || NinegridEngine::new(config, start)) }
-}
-
-/// Starts an engine that gives the same events as the one that `snapshot` was taken of would. The
-/// config may be any whose world holds its entities: the first tick reports what it changes.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ninegrid_restore(
-    config: Option<&NinegridConfig>,
-    snapshot: Option<&NinegridSnapshot>,
-    out: *mut *mut NinegridEngine,
-    error: *mut NinegridError,
-) -> NinegridStatus {
-    let restore =
-        |config| Ok(BlockingEngine::restore(config, required(snapshot, "snapshot")?.0.clone())?);
-    unsafe { create(out, error, || NinegridEngine::new(config, restore)) }
-}
-
-/// Like `ninegrid_restore`, for an engine like that of `ninegrid_start_inline`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ninegrid_restore_inline(
-    config: Option<&NinegridConfig>,
-    snapshot: Option<&NinegridSnapshot>,
-    out: *mut *mut NinegridEngine,
-    error: *mut NinegridError,
-) -> NinegridStatus {
-    let restore =
-        |config| Ok(InlineEngine::restore(config, required(snapshot, "snapshot")?.0.clone())?);
-    unsafe { create(out, error, || NinegridEngine::new(config, restore)) }
 }
 
 /// Applies a batch, which may be empty, then reports the net change since the last tick.

@@ -6,11 +6,38 @@ use super::{
     engine::{NinegridEngine, on_either},
     status::{NinegridError, NinegridStatus},
 };
-use crate::Snapshot;
+use crate::{BlockingEngine, InlineEngine, Snapshot};
 use std::ffi::c_char;
 
 /// A world at one moment, with the changes that wait for its next tick.
 pub struct NinegridSnapshot(pub(super) Snapshot);
+
+/// Starts an engine that gives the same events as the one that `snapshot` was taken of would. The
+/// config may be any whose world holds its entities: the first tick reports what it changes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ninegrid_restore(
+    config: Option<&NinegridConfig>,
+    snapshot: Option<&NinegridSnapshot>,
+    out: *mut *mut NinegridEngine,
+    error: *mut NinegridError,
+) -> NinegridStatus {
+    let restore =
+        |config| Ok(BlockingEngine::restore(config, required(snapshot, "snapshot")?.0.clone())?);
+    unsafe { create(out, error, || NinegridEngine::new(config, restore)) }
+}
+
+/// Like `ninegrid_restore`, for an engine like that of `ninegrid_start_inline`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ninegrid_restore_inline(
+    config: Option<&NinegridConfig>,
+    snapshot: Option<&NinegridSnapshot>,
+    out: *mut *mut NinegridEngine,
+    error: *mut NinegridError,
+) -> NinegridStatus {
+    let restore =
+        |config| Ok(InlineEngine::restore(config, required(snapshot, "snapshot")?.0.clone())?);
+    unsafe { create(out, error, || NinegridEngine::new(config, restore)) }
+}
 
 /// The bytes of a snapshot's file. The library allocates it, and it may grow at its end.
 #[repr(C)]

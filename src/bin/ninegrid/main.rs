@@ -41,7 +41,7 @@ enum Command {
     World(world::Args),
     /// Offers this machine's cores to worlds whose bands run over NATS
     #[cfg(feature = "nats")]
-    Host(host::Args),
+    Host(Box<host::Args>),
 }
 
 fn main() -> ExitCode {
@@ -60,7 +60,7 @@ fn main() -> ExitCode {
         Some(Command::Replay(args)) => replay::run(*args),
         Some(Command::World(args)) => world::run(args),
         #[cfg(feature = "nats")]
-        Some(Command::Host(args)) => host::run(args),
+        Some(Command::Host(args)) => host::run(*args),
     };
     result.unwrap_or_else(|error| {
         // A reader such as `head` has all that it wants.
