@@ -17,7 +17,7 @@ use std::{fs, hint::black_box, time::Instant};
 const NAMES: [&str; 7] =
     ["hunt", "nobody", "outside", "watchers-of", "visible-to", "circles", "refusals"];
 const WARM_UP_ROUNDS: usize = 3;
-const ROUNDS: usize = 21;
+const ROUNDS: usize = 41;
 const PLAYERS: u32 = 1;
 const MONSTERS: u32 = 2;
 
@@ -140,12 +140,16 @@ fn circles(name: &str) {
     });
     let (label, queries) = ("1,000 circles of 20, with positions", blasts.take(1_000).collect());
     let mut side = Side { label, world: World::of(continent), queries };
-    let times = rounds(|| {
-        let [tick, batches @ ..] = side.round();
-        [[tick; 2], batches]
-    });
-    let tick = ("a tick of `continent`", side.world.events as usize);
-    print(name, "0.05×", [tick, (label, side.ask().1)], &times);
+    for (label, waits) in [("a tick of `continent`", false), ("the same, and then a pause", true)] {
+        let times = rounds(|| {
+            let tick = side.world.step();
+            // Every band answers this, once the upkeep that follows a tick is done.
+            waits.then(|| side.world.engine.query(Query::nearest([0.0, 0.0], 1)).unwrap());
+            [[tick; 2], [side.ask().0, side.ask().0]]
+        });
+        let tick = (label, side.world.events as usize);
+        print(name, "0.05×", [tick, (side.label, side.ask().1)], &times);
+    }
 }
 
 /// The process's highest resident memory in megabytes, on Linux.

@@ -17,7 +17,7 @@ use std::collections::{HashMap, HashSet};
 const NAMES: [&str; 4] = ["teams", "guild", "mounted", "budgets"];
 /// Long enough for a full view to enter within its budget.
 const WARM_UP_STEPS: usize = 16;
-const ROUNDS: usize = 11;
+const ROUNDS: usize = 41;
 /// The layers of the whole games.
 const PLAYERS: u32 = 1;
 const MONSTERS: u32 = 2;

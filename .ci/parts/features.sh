@@ -1,4 +1,4 @@
-# What only a cargo feature compiles: the C API, the NATS protocol, rayon, and ractor as a game may set it.
+# The library's unit tests, and what only a cargo feature compiles: the C API, the NATS protocol, rayon, and ractor as a game may set it.
 source "$(dirname "$0")/../lib.sh"
 
 cargo test --locked --all-features "${unoptimised[@]}" --lib

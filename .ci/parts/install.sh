@@ -3,7 +3,7 @@ source "$(dirname "$0")/../lib.sh"
 
 # One folder and one quick profile for all four builds, so that the dependencies are compiled once and kept.
 export CARGO_TARGET_DIR=$target
-export CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=false
+export CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=false CARGO_PROFILE_DEV_LTO=off
 
 cargo package --quiet --locked --no-verify --allow-dirty --target-dir "$scratch/packed"
 mkdir "$scratch/crate" "$scratch/repository"

@@ -12,9 +12,3 @@ impl Nats {
         Err(ConfigError("[nats] needs a build of ninegrid with the cargo feature `nats`".into()))
     }
 }
-
-#[test]
-fn a_nats_table_is_refused_with_the_reason() {
-    let error = crate::Config::from_toml(include_str!("../../config/nats.toml")).unwrap_err();
-    assert!(error.to_string().contains("with the cargo feature `nats`"), "{error}");
-}

@@ -147,6 +147,13 @@ fn a_world_that_shrinks_after_a_burst_keeps_its_margins_follows_and_watchers() {
 }
 
 #[test]
+#[cfg(not(feature = "nats"))]
+fn a_nats_table_is_refused_with_the_reason() {
+    let error = Config::from_toml(include_str!("../../config/nats.toml")).unwrap_err();
+    assert!(error.to_string().contains("with the cargo feature `nats`"), "{error}");
+}
+
+#[test]
 fn impossible_settings_name_their_key() {
     for (config, key) in [
         (config().with_cell_margin(50.0), "cell_margin"),

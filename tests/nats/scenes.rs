@@ -29,12 +29,6 @@ fn check(scenes: impl IntoIterator<Item = &'static str>) {
 }
 
 #[test]
-#[ignore = "needs nats-server"]
-fn scenes_have_their_digests() {
-    check(["small", "churn"]);
-}
-
-#[test]
 #[ignore = "needs nats-server and an optimised build"]
 fn every_scene_has_its_digest() {
     check(DIGESTS.map(|(scene, _)| scene));
