@@ -1,18 +1,18 @@
-//! A byte for each target that spares a search most of those which the watcher's view could never
+//! Two bytes for each target that spare a search most of those which the watcher's view could never
 //! hold: the attached, and other people's loot.
 
 use crate::model::GroupId;
 
-/// Which of 64 keys a view needs to hold a target. Audiences share their keys.
+/// Which two of 64 keys a view needs to hold a target. Audiences share their keys.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Gate(u8);
+pub(super) struct Gate([u8; 2]);
 
 #[derive(Clone, Copy)]
 pub(super) struct Keys(u64);
 
 impl Gate {
-    pub const OPEN: Self = Self(0);
-    const SHUT: Self = Self(1);
+    pub const OPEN: Self = Self([0; 2]);
+    const SHUT: Self = Self([1; 2]);
 
     pub fn new(has_parent: bool, audience: Option<GroupId>) -> Self {
         if has_parent { Self::SHUT } else { audience.map_or(Self::OPEN, Self::of_audience) }
@@ -20,7 +20,19 @@ impl Gate {
 
     #[inline]
     fn of_audience(group: GroupId) -> Self {
-        Self(((group.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 58) as u8).max(Self::SHUT.0 + 1))
+        let hash = group.wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        Self([58, 52].map(|shift| ((hash >> shift) as u8 % 64).max(Self::SHUT.0[0] + 1)))
+    }
+
+    #[inline(always)]
+    fn keys(self) -> u64 {
+        1 << self.0[0] | 1 << self.0[1]
+    }
+}
+
+impl Default for Keys {
+    fn default() -> Self {
+        Self::new(&[])
     }
 }
 
@@ -29,11 +41,11 @@ impl Keys {
     #[inline]
     pub fn new(groups: &[GroupId]) -> Self {
         let gates = groups.iter().map(|&group| Gate::of_audience(group)).chain([Gate::OPEN]);
-        Self(gates.fold(0, |keys, gate| keys | 1 << gate.0))
+        Self(gates.fold(0, |keys, gate| keys | gate.keys()))
     }
 
     #[inline(always)]
     pub fn open(self, gate: Gate) -> bool {
-        self.0 >> gate.0 & 1 == 1
+        gate.keys() & !self.0 == 0
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{
     cover::Cover,
+    gate::Keys,
     protocol::{Debts, Ties},
     renumbering::{Local, Renumbering},
 };
@@ -121,7 +122,8 @@ pub(super) struct List {
     pub cover: Cover,
     /// Its standings can't be relied on.
     pub is_stirred: bool,
-    /// These three spare most ticks a look at `ties`.
+    /// These four spare most ticks a look at `ties`.
+    pub keys: Keys,
     pub hides: bool,
     pub scouts: bool,
     pub has_rosters: bool,
@@ -132,6 +134,7 @@ pub(super) struct List {
 impl List {
     pub fn set_ties(&mut self, ties: Ties) {
         (self.hides, self.scouts) = (!ties.hidden.is_empty(), !ties.scouts_for.is_empty());
+        self.keys = Keys::new(&ties.sees_in);
         self.has_rosters = !(ties.rosters.is_empty() && ties.old_rosters.is_empty());
         self.ties = (ties != Ties::default()).then(|| Box::new(ties));
     }

@@ -141,19 +141,28 @@ fn put_moves(bytes: &mut Vec<u8>, moves: &[Move], last_id: &mut u64) {
         let mut len = 0;
         for &Move { id, to } in moves {
             let step = id.wrapping_sub(std::mem::replace(last_id, id)) as i64;
-            let mut zigzag = (step << 1 ^ step >> 63) as u64;
-            while zigzag >= 0x80 {
-                chunk[len] = zigzag as u8 | 0x80;
-                (len, zigzag) = (len + 1, zigzag >> 7);
-            }
-            let rest = &mut chunk[len..len + 9];
-            rest[0] = zigzag as u8;
-            rest[1..5].copy_from_slice(&to.x.to_le_bytes());
-            rest[5..].copy_from_slice(&to.y.to_le_bytes());
-            len += rest.len();
+            let (varint, varint_len) = varint((step << 1 ^ step >> 63) as u64);
+            let room = &mut chunk[len..len + LONGEST_MOVE];
+            room[..16].copy_from_slice(&varint.to_le_bytes());
+            room[varint_len..][..4].copy_from_slice(&to.x.to_le_bytes());
+            room[varint_len + 4..][..4].copy_from_slice(&to.y.to_le_bytes());
+            len += varint_len + 8;
         }
         bytes.extend_from_slice(&chunk[..len]);
     }
+}
+
+/// A number's bytes, seven bits to each, and how many they are. No processor could guess that for
+/// random ids, so there is no branch on it.
+#[inline(always)]
+fn varint(number: u64) -> (u128, usize) {
+    let low = number & 0x0FFF_FFFF | (number & 0x00FF_FFFF_F000_0000) << 4;
+    let low = low & 0x0000_3FFF_0000_3FFF | (low & 0x0FFF_C000_0FFF_C000) << 2;
+    let low = low & 0x007F_007F_007F_007F | (low & 0x3F80_3F80_3F80_3F80) << 1;
+    let high = number >> 56 & 0x7F | number >> 63 << 8;
+    let last = (number | 1).ilog2() as usize / 7;
+    let more_follow = u128::from_le_bytes([0x80; 16]) & ((1 << (8 * last)) - 1);
+    (u128::from(high) << 64 | u128::from(low) | more_follow, last + 1)
 }
 
 /// From what follows an [`Entry::Batch`].

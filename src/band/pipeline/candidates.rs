@@ -4,6 +4,7 @@ use crate::{
     band::{
         bodies::{Bodies, flag},
         families::lineage,
+        gate::Keys,
         lists::{Entry, List, Standing},
         marks::{Marking, Marks},
         protocol::Ties,
@@ -29,7 +30,8 @@ pub(super) struct Watcher<'a> {
     pub doubts: u32,
     /// All its standings are doubtful.
     pub is_stirred: bool,
-    /// These two spare most targets a look at `ties`.
+    /// These three spare most targets a look at `ties`.
+    pub keys: Keys,
     pub has_rosters: bool,
     pub hides: bool,
 }
@@ -40,6 +42,18 @@ impl Watcher<'_> {
     pub fn was_shown(&self, target: Slot) -> bool {
         let groups = self.ties.filter(|_| self.has_rosters).map_or(&[][..], |it| &it.old_rosters);
         groups.iter().any(|group| self.scene.rosters[group].old.shows(target))
+    }
+
+    /// Whether any family may now stand otherwise with it, and not only those with news.
+    #[inline(always)]
+    pub fn doubts_all_families(&self) -> bool {
+        self.is_stirred | self.has_rosters
+    }
+
+    /// False for most of the targets that its view could never hold.
+    #[inline(always)]
+    pub fn has_key_to(&self, target: Local) -> bool {
+        self.keys.open(self.scene.bodies.gates()[target as usize])
     }
 
     /// How much better than its distance a target that isn't in its list may rank.
@@ -92,10 +106,8 @@ pub(super) struct Candidates {
     pub nearest: f32,
     /// Whether any standing has changed since then.
     pub is_touched: bool,
-    /// Those of them that have a family, and are or were in sight.
+    /// Those of them that have a family and are or were in sight, and any whose family has changed.
     pub relatives: Vec<Local>,
-    /// Whether a family itself may have changed.
-    pub has_family_news: bool,
     /// The places of the targets that it saw, and that have been put out of sight. They may be back.
     pub lost: Vec<u32>,
     /// Made once the list has been searched a few times. Each target has its place.
@@ -110,8 +122,7 @@ impl Candidates {
         if self.picks.len() <= entries / LANES {
             self.grow(entries);
         }
-        (self.is_touched, self.has_family_news, self.marking, self.searches) =
-            (false, false, None, 0);
+        (self.is_touched, self.marking, self.searches) = (false, None, 0);
         self.lost.clear();
         self.relatives.clear();
     }

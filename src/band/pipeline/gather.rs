@@ -8,7 +8,6 @@ use crate::{
     band::{
         bodies::flag,
         cover::{Bar, Cover},
-        gate::Keys,
         lists::{List, Lists},
         renumbering::Local,
         scene::Scene,
@@ -107,7 +106,8 @@ pub(super) fn arrivals(
     for &target in &around.arrivals {
         let body = &watcher.scene.bodies[target];
         let reach = list.cover.reach_for(flag::priority(body.flags));
-        if reach >= 0.0 && body.point.at.is_within(reach, list.cover.from) {
+        let is_inside = reach >= 0.0 && body.point.at.is_within(reach, list.cover.from);
+        if is_inside && watcher.has_key_to(target) {
             test::stranger(watcher, target, list, found);
         }
     }
@@ -149,8 +149,7 @@ pub(super) fn search<S: Simd>(
         View::None => {}
     }
     if bodies.has_gates {
-        let keys = Keys::new(watcher.ties.map_or(&[], |ties| &ties.sees_in));
-        keep_if(hits, |target| keys.open(bodies.gates()[target as usize]));
+        keep_if(hits, |target| watcher.has_key_to(target));
     }
     let marking = found.mark(bodies, list);
     keep_if(hits, |target| marking.get(&bodies[target]).is_none() & (target != watcher.local));

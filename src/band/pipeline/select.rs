@@ -13,7 +13,7 @@ use crate::band::{
 use std::mem::take;
 
 /// Admits what scouts offer, the ancestors of all that is in sight, and then their children.
-/// Unless a family may have changed, only those of [`Candidates::relatives`] are looked at.
+/// In most ticks only the families of [`Candidates::relatives`] are looked at.
 #[inline(never)]
 pub(super) fn kin(
     watcher: &Watcher,
@@ -23,7 +23,7 @@ pub(super) fn kin(
 ) {
     let (scene, bodies) = (watcher.scene, watcher.scene.bodies);
     queue.clear();
-    if found.has_family_news {
+    if watcher.doubts_all_families() {
         queue.push(watcher.local);
         (0..list.entries.len()).for_each(|place| reconsider(watcher, place, queue, list, found));
     } else {

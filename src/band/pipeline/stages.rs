@@ -70,8 +70,7 @@ impl Pipeline {
             self.scouted.extend(own.map(|entry| entry.target()));
         }
         let Self { found, queue, .. } = self;
-        found.has_family_news |= watcher.is_stirred | watcher.has_rosters;
-        if found.has_family_news | !found.relatives.is_empty() {
+        if watcher.doubts_all_families() | !found.relatives.is_empty() {
             select::kin(watcher, queue, list, found);
         }
         if eye.profile.properties.moves & eye.profile.is_told() {
@@ -170,6 +169,6 @@ fn watcher<'a>(
         | (list.hides & scene.families.have_changed)
         || list.has_rosters && ties.is_some_and(has_other_members);
     let (limit, doubts) = (eye.profile.properties.limit.unwrap_or(u32::MAX), news | flag::RANGED);
-    let List { has_rosters, hides, .. } = *list;
-    Watcher { scene, local, eye, ties, limit, doubts, is_stirred, has_rosters, hides }
+    let List { keys, has_rosters, hides, .. } = *list;
+    Watcher { scene, local, eye, ties, limit, doubts, is_stirred, keys, has_rosters, hides }
 }

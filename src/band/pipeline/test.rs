@@ -80,7 +80,7 @@ pub(super) fn doubtful(watcher: &Watcher, list: &mut List, found: &mut Candidate
             {
                 found.set(list, place, standing);
             }
-            found.has_family_news |= is_kin && is_news;
+            found.relatives.extend((is_kin && is_news).then_some(entry.target()));
         }
     }
 }
