@@ -55,9 +55,10 @@ impl Oracle {
 
 fn has_fitting_figures(&Why { because, distance, bound, entity, group, .. }: &Why) -> bool {
     use Because::*;
-    // A root may be rounded across the bound that its square was compared with.
+    // A root may be rounded across the bound that its square was compared with, and a square that
+    // overflows holds every distance.
     let is_bound_right = match because {
-        Beacon | View => bound.is_none_or(|bound| distance <= bound.next_up()),
+        Beacon | View => bound.is_none_or(|it| distance <= it.next_up() || (it * it).is_infinite()),
         Distance | Range => bound.is_none_or(|bound| distance >= bound.next_down()),
         _ => bound.is_some() == (because == Height || because == Limit && entity.is_some()),
     };
