@@ -10,7 +10,7 @@ trap 'kill $(jobs -p) 2>/dev/null || true; wait; rm -rf "$scratch"' EXIT
 # The first compiles quickly. The second runs nearly as fast as a release build, and still checks
 # for overflow.
 unoptimised=(--config profile.dev.package.ninegrid.opt-level=0)
-optimised=(--config=profile.dev.package.ninegrid.{opt-level=2,debug-assertions=false})
+optimised=(--config=profile.dev.package.ninegrid.{opt-level=2,debug-assertions=false,codegen-units=1})
 
 # need COMMAND PACKAGE...: installs Debian packages unless their command is there already.
 need() {
