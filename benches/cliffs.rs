@@ -87,9 +87,11 @@ fn add_star(host: &mut Host, beacon: Option<Beacon>) {
     host.batch.add_with(STAR, [host.scene.side as f32 / 2.0; 2], properties);
 }
 
-/// Times the tick in which everyone, who has just come to see the star, loses it.
+/// Times the tick in which everyone, who has come to see the star, loses it.
 fn remove_star(host: &mut Host) -> (f64, Tick) {
     assert_eq!(host.run(&[]).1.enters(), host.scene.entities);
+    // This waits for the upkeep after that tick, which is no cost of the removal.
+    host.run(&[]);
     host.run(&[harness::scene::Command::Remove { id: STAR }])
 }
 
