@@ -8,7 +8,7 @@ use super::{
 use crate::{
     collections::{
         bits::Bits,
-        buffers::{self, Map, recycle, recycle_map},
+        buffers::{self, recycle},
         prefetch::{AHEAD, prefetch},
     },
     geometry::{Cell, Point},
@@ -19,7 +19,7 @@ use crate::{
     sight::{DUE_BITS, Due, Eye, Profile, ProfileId, Spot, State},
     table::{Kin, Slot, Step},
 };
-use std::{cell, mem::take, ops::Index};
+use std::{cell, mem::take, num::NonZero, ops::Index};
 
 const UNKNOWN: Local = Local::MAX;
 
@@ -90,6 +90,8 @@ pub(super) struct Detail {
     pub profile: ProfileId,
     pub duty: Duty,
     pub kin: Kin,
+    /// Its place among the pasts, once it has been altered since the last tick.
+    past: Option<NonZero<u32>>,
 }
 
 /// Of an entity that is *altered*: since the last tick it has done more than step within its cell.
@@ -113,8 +115,7 @@ pub(super) struct Bodies {
     locals: Vec<Local>,
     vacant: Vec<Local>,
     profiles: Vec<Profile>,
-    pasts: Map<Local, Past>,
-    /// The keys of `pasts`.
+    pasts: Vec<Past>,
     altered: Bits,
     /// Those heard of since [`Self::settle`] …
     fresh: Bits,
@@ -195,9 +196,14 @@ impl Bodies {
     #[inline(always)]
     pub fn old(&self, local: Local) -> Option<State> {
         match self.is_altered(local) {
-            true => self.pasts[&local].old,
+            true => self.past(local).old,
             false => self.state_at(local, self.old_point(local)),
         }
+    }
+
+    #[inline(always)]
+    fn past(&self, local: Local) -> &Past {
+        &self.pasts[self.detail(local).past.map_or(0, NonZero::get) as usize - 1]
     }
 
     #[inline(always)]
@@ -223,7 +229,7 @@ impl Bodies {
 
     #[inline(always)]
     pub fn is_refreshed(&self, local: Local) -> bool {
-        self.is_altered(local) && self.pasts[&local].is_refreshed
+        self.is_altered(local) && self.past(local).is_refreshed
     }
 
     pub fn altered(&self) -> &Bits {
@@ -280,6 +286,7 @@ impl Bodies {
             prefetch(&self.all, local as usize);
             prefetch(&self.details, local as usize);
             prefetch(&self.old_points, local as usize);
+            prefetch(&self.layers, local as usize);
         }
     }
 
@@ -309,6 +316,7 @@ impl Bodies {
         let is_changed = !State::are_akin(known, new)
             || !State::are_akin(old, new)
             || kin.is_new
+            || is_refreshed
             || duty.owns != self.details[index].duty.owns
             || duty.is_far != self.details[index].duty.is_far;
         let is_ranged = properties
@@ -331,10 +339,14 @@ impl Bodies {
         body.flags &= flag::CHANGED;
         let (cell, space, profile) =
             new.map(|it| (it.cell, it.space, it.profile)).unwrap_or_default();
-        self.details[index] = Detail { cell, space, profile, duty, kin };
-        (self.ids[index], self.layers[index]) = (id, properties.map_or(0, |it| it.layers));
-        self.gates[index] = Gate::new(kin.parent.is_some(), properties.and_then(|it| it.audience));
-        self.has_gates |= self.gates[index] != Gate::OPEN;
+        let detail = &mut self.details[index];
+        *detail = Detail { cell, space, profile, duty, kin, past: detail.past };
+        if is_changed {
+            (self.ids[index], self.layers[index]) = (id, properties.map_or(0, |it| it.layers));
+            self.gates[index] =
+                Gate::new(kin.parent.is_some(), properties.and_then(|it| it.audience));
+            self.has_gates |= self.gates[index] != Gate::OPEN;
+        }
         self.old_points[index] = old.map_or(Point::NOWHERE, |old| old.point);
         match properties.and_then(|it| it.beacon) {
             Some(_) => self.beacons.insert(local),
@@ -342,9 +354,12 @@ impl Bodies {
         };
         if !State::are_alike(old, new) || is_refreshed || duty.is_split {
             self.altered.insert(local);
-            self.pasts.insert(local, Past { old, is_refreshed });
-        } else if self.altered.remove(local) {
-            self.pasts.remove(&local);
+            let past = detail
+                .past
+                .get_or_insert(NonZero::<u32>::MIN.saturating_add(self.pasts.len() as u32));
+            buffers::put(&mut self.pasts, past.get() as usize - 1, Past { old, is_refreshed });
+        } else {
+            self.altered.remove(local);
         }
         self.flag(local, flags);
         local
@@ -363,9 +378,9 @@ impl Bodies {
             .iter()
             .for_each(|it| self.old_points[it as usize] = self.all[it as usize].point);
         for &local in &self.recorded {
-            let (body, Detail { duty, kin, .. }) =
+            let (body, Detail { duty, kin, past, .. }) =
                 (&mut self.all[local as usize], &mut self.details[local as usize]);
-            body.flags &= !flag::NEWS;
+            (body.flags, *past) = (body.flags & !flag::NEWS, None);
             (duty.owned, duty.is_split, kin.old_depth) = (duty.owns, false, kin.depth);
             if !body.is_present() {
                 *duty = Duty::default();
@@ -377,7 +392,7 @@ impl Bodies {
         [&mut self.changed, &mut self.altered, &mut self.is_recorded]
             .into_iter()
             .for_each(Bits::clear);
-        recycle_map(&mut self.pasts);
+        recycle(&mut self.pasts);
     }
 
     /// How many there are. Only straight after a commit, as is [`Self::renumber`].

@@ -5,13 +5,14 @@ use super::{
     protocol::{Part, Report},
     renumbering::Local,
     scene::{Draft, Scene},
+    short_cut::{ABREAST, Walker},
 };
 use crate::{
     collections::{
         bits::Bits,
         buffers::{self, keep_if},
     },
-    model::events::Lists,
+    model::events::{Crossing, Lists},
     partition::RowWork,
 };
 use std::cmp::Reverse;
@@ -59,6 +60,26 @@ pub(super) fn change(
     report.counts.add(counts);
 }
 
+/// Writes the changes of a few walkers, each of which has `wakes` or not.
+#[inline(always)]
+pub(super) fn crossings(
+    scene: &Scene,
+    walkers: &[Walker],
+    wakes: bool,
+    crossings: &[Crossing<Local>],
+    report: &mut Report,
+) {
+    let (watchers, ids) = (walkers.iter().map(|it| it.local), scene.bodies.ids());
+    let counts =
+        report.page.write_crossings::<_, ABREAST>(watchers, crossings, |it| ids[it as usize]);
+    report.counts.add(counts);
+    if scene.rules.view.report_watched && wakes {
+        let waker =
+            |it: &Crossing<_>| (scene.bodies[it.target].slot, if it.enters { 1 } else { -1 });
+        report.wakers.extend(crossings.iter().map(waker));
+    }
+}
+
 pub(super) fn part(bodies: &Bodies, watcher: Local, draft: &Draft, report: &mut Report) {
     let slots = |locals: &[Local]| locals.iter().map(|&local| bodies[local].slot).collect();
     let (left, entered) = (slots(&draft.left), slots(&draft.entered));
@@ -94,12 +115,12 @@ pub(super) struct WorkMeter {
 }
 
 impl WorkMeter {
+    /// `row` is `None` in a space that is not cut.
     #[inline(always)]
-    pub fn add(&mut self, bodies: &Bodies, watcher: Local, work: usize, report: &mut Report) {
-        let (detail, work, rows) = (bodies.detail(watcher), work as u64, &mut report.work.rows);
+    pub fn add(&mut self, row: Option<u32>, work: usize, report: &mut Report) {
+        let (work, rows) = (work as u64, &mut report.work.rows);
         report.work.total += work;
-        if detail.duty.is_cut {
-            let row = detail.cell.row;
+        if let Some(row) = row {
             let place = buffers::entry(&mut self.places, row as usize, 0);
             match rows.get_mut((*place as usize).wrapping_sub(1)).filter(|known| known.row == row) {
                 Some(known) => known.work += work,

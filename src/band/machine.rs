@@ -18,6 +18,9 @@ use crate::{model::config::Config, sight::Profile, table::Slot};
 use fearless_simd::Level;
 use std::mem::take;
 
+/// The memory that this many records touch is fetched together.
+const FETCHED: usize = 32;
+
 /// One band, as a plain state machine.
 pub struct Band {
     world: World,
@@ -83,8 +86,10 @@ impl Band {
             world.bodies.define(id, Profile::new(properties, &world.rules, world.has_short_cut));
         }
         world.bodies.step(&updates.steps);
-        updates.records.iter().for_each(|record| world.bodies.prefetch(record.slot));
-        for record in &updates.records {
+        for (index, record) in updates.records.iter().enumerate() {
+            if index % FETCHED == 0 {
+                world.prefetch(&updates.records[index..updates.records.len().min(index + FETCHED)]);
+            }
             let local = world.record(record);
             if world.rules.view.report_moves {
                 state.recent_moves.note(local, record.last_move);

@@ -310,7 +310,7 @@ impl Report {
 }
 
 /// Part of a change, which the coordinator joins with the rest. A change is split when a plain view
-/// passes to another band, and when an id is removed and added again. Neither has moves.
+/// leaps to another band, and when an id is removed and added again. Neither has moves.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Part {
     pub watcher: Slot,

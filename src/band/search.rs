@@ -1,7 +1,6 @@
 //! A band's answers to queries.
 
 use super::{
-    emit,
     index::{ANYONE, Block},
     protocol::{Answer, Findings, Nearest, Search, Searches, Stretch},
     renumbering::Local,
@@ -9,10 +8,7 @@ use super::{
     short_cut::{self, Passers},
 };
 use crate::{
-    collections::{
-        bits::{Bits, ones},
-        prefetch::AHEAD,
-    },
+    collections::{bits::ones, prefetch::AHEAD},
     geometry::{Cell, Extent, Point, Shape, Site},
     model::{
         EntityId,
@@ -99,7 +95,7 @@ impl<'a> Searcher<'a> {
             Search::Cells(ref area, filter, refinement) => {
                 self.scene
                     .cells()
-                    .visit(filter.space, area, |it| self.members(it, filter, &refinement));
+                    .visit(filter.space, area, |it| self.members(&it.all, filter, &refinement));
             }
             Search::Shape(shape, filter, refinement) => {
                 self.in_shape(simd, shape, filter, refinement)
@@ -192,7 +188,7 @@ impl<'a> Searcher<'a> {
                         }
                         _ => block.at.inside(simd, extent),
                     };
-                    let inside = inside & block.owned & passing(simd, filter, &block.layers);
+                    let inside = inside & block.owned() & passing(simd, filter, &block.layers);
                     let locals = u32x8::load_array_ref(simd, &block.locals);
                     kernel::append(simd, &mut hits, locals, inside);
                 }
@@ -277,7 +273,6 @@ impl<'a> Searcher<'a> {
         let eye = bodies.old(local).map(|old| bodies.eye(&old));
         let around = (self.passers, &mut Default::default());
         short_cut::change(simd, self.scene, around, local, [eye.as_ref(), None], &mut draft);
-        emit::cancel(&mut Bits::default(), &mut draft);
         draft.left.iter().for_each(|&target| self.keep(target, bodies[target].slot.into()));
     }
 
@@ -332,7 +327,7 @@ impl Race<'_> {
     fn offer<S: Simd>(&mut self, simd: S, block: &Block) {
         let Self { scene, centre, count, filter, refinement, kept, bound } = self;
         let near = block.at.within(simd, *bound, centre.at)
-            & block.owned
+            & block.owned()
             & passing(simd, *filter, &block.layers);
         for local in ones(near.into()).map(|lane| block.locals[lane as usize % LANES]) {
             let body = &scene.bodies[local];

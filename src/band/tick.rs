@@ -2,18 +2,18 @@
 
 use super::{
     emit::{self, WorkMeter},
-    index::Group,
+    index::Tile,
     lending::Lending,
     lists::{List, Lists},
     pipeline::{Budgets, Pipeline, Union},
     protocol::{ListEdits, Report, Ties},
     renumbering::Local,
     scene::{Draft, Scene},
-    short_cut::{self, Neighbourhood, Passers},
+    short_cut::{self, ABREAST, Neighbourhood, Notices, Passers, Walker},
 };
 use crate::{
-    collections::{bits::Bits, buffers::keep_if, prefetch::prefetch},
-    geometry::{Extent, Point, Site},
+    collections::{bits::Bits, buffers::keep_if},
+    geometry::{Cell, Point, Site},
     sight::{Eye, Profile, State, kernel::dispatch},
 };
 use fearless_simd::{Level, Simd};
@@ -33,6 +33,8 @@ pub(super) struct Scratch {
     union: Union,
     budgets: Budgets,
     meter: WorkMeter,
+    notices: Notices,
+    walkers: Vec<Walker>,
     sharers: Vec<Local>,
     others: Vec<Local>,
     set: Bits,
@@ -60,17 +62,14 @@ type Outcome = Result<(), TooManyEvents>;
 impl Walk<'_, '_> {
     pub fn run(mut self) -> Outcome {
         let scene = self.scene;
-        for watchers in scene.tiles.iter().flat_map(|tiles| tiles.watchers()) {
+        for (space, tile) in scene.tiles.iter().flat_map(|tiles| tiles.watched()) {
             match scene.has_short_cut {
-                true => self.cut_short(watchers)?,
-                false => self.visit_each(watchers)?,
+                true => self.cut_short(space, tile)?,
+                false => self.visit_each(&tile.watchers)?,
             }
         }
-        for group in scene.cells.iter().flat_map(|cells| cells.groups()) {
-            match self.is_only_plain(scene.bodies.profile(group.profile)) {
-                true => self.share(group)?,
-                false => self.visit_each(group.watchers)?,
-            }
+        if scene.cells.is_some() {
+            self.visit_cells()?;
         }
         self.stragglers()
     }
@@ -94,93 +93,113 @@ impl Walk<'_, '_> {
         profile.is_plain && !self.scene.beacons.any_beyond(profile.covers)
     }
 
-    /// The watchers of a cell that have the same plain view have the same change, but for those that
-    /// are altered or have a list.
+    /// The settled watchers with views of cells.
+    #[inline(never)]
+    fn visit_cells(&mut self) -> Outcome {
+        let (scene, cells) = (self.scene, self.scene.cells());
+        let (mut notices, mut room) =
+            (take(&mut self.scratch.notices), take(&mut self.scratch.others));
+        notices.post(&scene.rules.grid, cells, self.passers);
+        let are_plain = !cells.has_other_views() && scene.order.views.farthest_beacon.is_none();
+        let due = notices.cells().filter(|_| are_plain);
+        for index in 0..due.map_or(cells.all().len() as u32, |due| due.len() as u32) {
+            let number = due.map_or(index, |due| due[index as usize]);
+            due.inspect(|due| cells.prefetch_cells(&due[index as usize..]));
+            let &(Site { space, cell }, ref members) = &cells.all()[number as usize];
+            for (profile, watchers) in cells.watchers(scene.bodies, members, &mut room) {
+                let state = State { point: Point::NOWHERE, cell, space, profile };
+                let eye = scene.bodies.eye(&state);
+                if self.is_only_plain(eye.profile) {
+                    self.scratch.draft.clear();
+                    notices.news(scene, self.passers, number, &eye, &mut self.scratch.draft);
+                    self.share(eye.profile, members.is_cut.then_some(cell.row), watchers)?;
+                } else {
+                    self.visit_each(watchers)?;
+                }
+            }
+        }
+        room.clear();
+        (self.scratch.notices, self.scratch.others) = (notices, room);
+        Ok(())
+    }
+
+    /// Gives the drafted change to those of `watchers` that have no list.
     #[inline(always)]
-    fn share(&mut self, Group { site: Site { space, cell }, profile, watchers }: Group) -> Outcome {
-        let (scene, Scratch { draft, sharers, meter, .. }) = (self.scene, &mut *self.scratch);
-        let (bodies, holders) = (scene.bodies, self.lists.holders());
-        let eye = bodies.eye(&State { point: Point::NOWHERE, cell, space, profile });
-        draft.clear();
-        prefetch(watchers, 0);
-        self.passers.news(&eye, &scene.rules.grid.around(cell, eye.profile.steps), draft);
-        if draft.len() == 0 {
+    fn share(&mut self, profile: &Profile, row: Option<u32>, watchers: &[Local]) -> Outcome {
+        let (scene, Scratch { draft, sharers: room, meter, .. }) = (self.scene, &mut *self.scratch);
+        let mut sharers = watchers;
+        if draft.len() > 0 && !self.lists.is_empty() {
+            watchers.clone_into(room);
+            keep_if(room, |watcher| !self.lists.holders().contains(watcher));
+            sharers = room;
+        }
+        if draft.len() == 0 || sharers.is_empty() {
             return Ok(());
         }
-        watchers.clone_into(sharers);
-        keep_if(sharers, |watcher| !(bodies.is_altered(watcher) | holders.contains(watcher)));
-        let Some(&first) = sharers.first() else { return Ok(()) };
         emit::change(scene, sharers, false, draft, self.report);
         emit::wakers(
             scene,
             draft,
-            [sharers.len() as i32 * i32::from(eye.profile.wakes()); 2],
+            [sharers.len() as i32 * i32::from(profile.wakes()); 2],
             self.report,
         );
-        meter.add(bodies, first, WORK_OF_A_VISIT + sharers.len() + draft.len(), self.report);
+        meter.add(row, WORK_OF_A_VISIT + sharers.len() + draft.len(), self.report);
         self.check_size()
     }
 
     /// The plain radius views of a tile that have only walked, a few neighbours at a time.
     #[inline(never)]
-    fn cut_short(&mut self, mut watchers: &[Local]) -> Outcome {
-        let (scene, mut others) = (self.scene, take(&mut self.scratch.others));
-        let (bodies, tiles) = (scene.bodies, scene.tiles());
-        dispatch!(self.level, simd => while let [first, ..] = *watchers {
-            let (detail, start) = (bodies.detail(first), bodies[first].point.at);
-            let (profile, mut extent, mut count) = (bodies.profile(detail.profile), Extent::point(start), 0);
-            for &watcher in watchers.iter().take(NEIGHBOURS * usize::from(self.is_only_plain(profile))) {
-                let at = bodies[watcher].point.at;
-                let is_special = tiles.has_leapt(watcher) | self.lists.holders().contains(watcher)
-                    || bodies.is_refreshed(watcher) | bodies.detail(watcher).duty.is_split;
-                if is_special || bodies.detail(watcher).profile != detail.profile || at.x - start.x > 0.4 * profile.radius {
-                    break;
+    fn cut_short(&mut self, space: u32, tile: &Tile) -> Outcome {
+        let (scene, bodies) = (self.scene, self.scene.bodies);
+        let (mut walkers, mut others) =
+            (take(&mut self.scratch.walkers), take(&mut self.scratch.others));
+        for block in &tile.blocks {
+            for lane in block.watchers() {
+                let (local, ends) = (block.locals[lane], [block.was.get(lane), block.at.get(lane)]);
+                let (has_leapt, profile) = (ends[0].x.is_nan(), block.profiles[lane]);
+                match has_leapt
+                    || self.lists.holders().contains(local)
+                    || !self.is_only_plain(bodies.profile(profile))
+                {
+                    true => others.push(local),
+                    false => walkers.push(Walker { local, profile, ends }),
                 }
-                (extent, count) = (extent.including(at).including(bodies.old_point(watcher).at), count + 1);
             }
-            if count == 0 {
-                others.extend(watchers.split_off_first());
-                continue;
-            }
-            self.neighbourhood.look_up(tiles, detail.space, extent, profile.radius);
-            let (Scratch { draft, meter, set, .. }, mut work) = (&mut *self.scratch, 0);
-            for &watcher in &watchers[..count] {
-                draft.clear();
-                let ends = [bodies.old_point(watcher).at, bodies[watcher].point.at];
-                self.neighbourhood.change(simd, watcher, profile, ends, draft);
-                if tiles.has_leapers() {
-                    emit::cancel(set, draft);
-                }
-                if draft.len() > 0 {
-                    emit::change(scene, &[watcher], false, draft, self.report);
-                    emit::wakers(scene, draft, [profile.wakes().into(); 2], self.report);
-                }
-                work += WORK_OF_A_VISIT / 2 + 4 * draft.len() + self.neighbourhood.len();
-            }
-            meter.add(bodies, first, work, self.report);
-            watchers = &watchers[count..];
-            if self.check_size().is_err() {
-                break;
-            }
+        }
+        let (mut rest, is_cut) = (&walkers[..], bodies.detail(tile.watchers[0]).duty.is_cut);
+        dispatch!(self.level, simd => while let [first, later @ ..] = rest && self.check_size().is_ok() {
+            let profile = first.profile;
+            let eye = bodies.eye(&State { point: Point::NOWHERE, cell: Cell::default(), space, profile });
+            let is_abreast = |it: &&Walker| it.ends[1].x - first.ends[1].x <= eye.profile.radius && it.profile == profile;
+            let abreast;
+            (abreast, rest) = rest.split_at(1 + later.iter().take(ABREAST - 1).take_while(is_abreast).count());
+            let row = is_cut.then(|| scene.rules.grid.cell_at(first.ends[1]).row);
+            self.neighbourhood.sweep(simd, scene, &eye, abreast);
+            let crossings = &self.neighbourhood.crossings;
+            emit::crossings(scene, abreast, eye.profile.wakes(), crossings, self.report);
+            let work = WORK_OF_A_VISIT + 2 * crossings.len() + abreast.len() * self.neighbourhood.len() / 2;
+            self.scratch.meter.add(row, work, self.report);
         });
         self.check_size()?;
         self.visit_each(&others)?;
+        walkers.clear();
         others.clear();
-        self.scratch.others = others;
+        (self.scratch.walkers, self.scratch.others) = (walkers, others);
         Ok(())
     }
 
     /// Those that may have a change, though no index has led to a visit: they have gone, lost their
-    /// view, or can't share their cell's change.
+    /// view, aren't settled in their cell or can't share its change.
     fn stragglers(&mut self) -> Outcome {
         let (bodies, mut stragglers) = (self.scene.bodies, take(&mut self.scratch.others));
-        let shares =
-            |profile: &Profile| self.is_only_plain(profile) && profile.radius.is_infinite();
         let is_straggler = |&local: &Local| {
             let (duty, now) = (bodies.detail(local).duty, bodies.now(local));
             match now.map(|now| bodies.profile(now.profile)).filter(|it| duty.owns && it.watches())
             {
-                Some(profile) => shares(profile),
+                Some(profile) => {
+                    profile.radius.is_infinite()
+                        && (bodies.is_altered(local) || self.is_only_plain(profile))
+                }
                 None => duty.owns || duty.owned,
             }
         };
@@ -227,9 +246,11 @@ impl Walk<'_, '_> {
         let ([was_told, is_told], wakes) =
             (test(Profile::is_told), test(Profile::wakes).map(i32::from));
         self.scratch.draft.clear();
+        let mut may_overlap = false;
         if scene.has_short_cut {
             let is_akin = !is_refreshed && State::are_akin(old, new);
-            self.plain_view(watcher, [before.filter(|_| duty.owned), now], is_akin);
+            let has_before = if duty.is_split { duty.owned } else { duty.owns };
+            may_overlap = self.plain_view(watcher, [before.filter(|_| has_before), now], is_akin);
         }
 
         let needs_list = now.is_some_and(|eye| !self.is_only_plain(eye.profile));
@@ -262,7 +283,7 @@ impl Walk<'_, '_> {
             if is_put_off {
                 return;
             }
-            work += list.entries.len();
+            (work, may_overlap) = (work + list.entries.len(), scene.has_short_cut);
             emit::wakers(scene, draft, wakes, report);
             let stayers = || list.seen()[..stayed].iter().map(|entry| entry.target());
             if scene.rules.view.report_watched {
@@ -296,9 +317,10 @@ impl Walk<'_, '_> {
         } else {
             emit::wakers(scene, draft, wakes, report);
         }
-        meter.add(bodies, watcher, work + 2 * draft.len(), report);
+        let detail = bodies.detail(watcher);
+        meter.add(duty.is_cut.then_some(detail.cell.row), work + 2 * draft.len(), report);
 
-        if scene.has_short_cut && !is_refreshed {
+        if may_overlap && !is_refreshed {
             emit::cancel(set, draft);
         }
         if scene.order.has_families {
@@ -317,22 +339,20 @@ impl Walk<'_, '_> {
         }
     }
 
-    /// Adds the change of the watcher's plain view, at either tick or both.
+    /// Drafts the change of the watcher's plain view, at either tick or both. Gives whether a target
+    /// may be listed as both left and entered.
     #[inline(never)]
-    fn plain_view(&mut self, watcher: Local, eyes: [Option<Eye>; 2], is_akin: bool) {
-        let (scene, Scratch { draft, set, .. }) = (self.scene, &mut *self.scratch);
+    fn plain_view(&mut self, watcher: Local, eyes: [Option<Eye>; 2], is_akin: bool) -> bool {
+        let (scene, draft) = (self.scene, &mut self.scratch.draft);
         let [old, new] = eyes.each_ref().map(|eye| eye.as_ref().filter(|eye| eye.profile.is_plain));
         let has_leapt =
             |eye: &Eye| eye.profile.radius.is_finite() && scene.tiles().has_leapt(watcher);
         let is_one_view = is_akin && !new.is_some_and(has_leapt);
         let views = if is_one_view { &[[old, new]][..] } else { &[[old, None], [None, new]] };
         dispatch!(self.level, simd => for &eyes in views {
-            let mut part = Draft::default();
-            let target = if draft.len() == 0 { &mut *draft } else { &mut part };
-            short_cut::change(simd, scene, (self.passers, &mut self.neighbourhood), watcher, eyes, target);
-            emit::cancel(set, target);
-            draft.entered.append(&mut part.entered);
+            short_cut::change(simd, scene, (self.passers, &mut self.neighbourhood), watcher, eyes, draft);
         });
+        !is_one_view
     }
 }
 

@@ -68,6 +68,11 @@ impl World {
         }
     }
 
+    pub fn prefetch(&self, records: &[Record]) {
+        records.iter().for_each(|record| self.bodies.prefetch(record.slot));
+        self.cells.iter().for_each(|cells| cells.prefetch(&self.bodies, records));
+    }
+
     #[inline]
     pub fn record(&mut self, record: &Record) -> Local {
         self.families.record(&self.bodies, record);
@@ -133,6 +138,7 @@ impl World {
         *idle = Needs { cells: idle.cells.saturating_add(1), tiles: idle.tiles.saturating_add(1) };
         cells.take_if(|_| idle.cells > IDLE_TICKS);
         tiles.take_if(|_| idle.tiles > IDLE_TICKS);
+        cells.iter_mut().for_each(|cells| cells.commit(bodies));
         bodies.commit();
         tiles.iter_mut().for_each(|tiles| tiles.commit(bodies));
         self.rosters.commit();

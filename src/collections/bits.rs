@@ -33,6 +33,19 @@ impl Bits {
         })
     }
 
+    /// Quick if the numbers come in about their order.
+    pub fn extend(&mut self, numbers: impl Iterator<Item = u32>) {
+        let (mut index, mut word) = (0, 0);
+        for number in numbers {
+            if number as usize / 64 != index {
+                *buffers::entry(&mut self.words, index, 0) |= word;
+                (index, word) = (number as usize / 64, 0);
+            }
+            word |= 1 << (number % 64);
+        }
+        *buffers::entry(&mut self.words, index, 0) |= word;
+    }
+
     pub fn insert_all(&mut self, other: &Self) {
         self.words.resize(self.words.len().max(other.words.len()), 0);
         self.words.iter_mut().zip(&other.words).for_each(|(word, other)| *word |= other);

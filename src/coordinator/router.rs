@@ -9,8 +9,10 @@ use crate::{
     band::protocol::{Duty, Record, Sight},
     collections::{
         buffers::{self, Map},
-        prefetch::AHEAD,
+        prefetch::prefetch,
     },
+    geometry::Extent,
+    model::properties::View,
     partition::{BandSet, Census, Layout},
     sight::State,
     table::{Slot, Table, Tie, When},
@@ -33,6 +35,8 @@ pub(super) struct Router {
     /// Plain views of cells have no use for steps within a cell. So those end in the table, and the
     /// bands' positions go stale, until a rule or a query first needs them.
     pub sends_steps: bool,
+    /// Those of the layout as they were at the last tick. They have not shrunk since.
+    old_reaches: Vec<u32>,
     /// By slot.
     routes: Vec<Route>,
     /// By slot: the bands to which scouts have lent it.
@@ -49,6 +53,7 @@ impl Router {
         let (routes, borrowers, lent, families, handed_over) = Default::default();
         Self {
             census: Census::new(&layout),
+            old_reaches: vec![0; layout.bands()],
             layout,
             sends_steps,
             routes,
@@ -100,10 +105,10 @@ impl Router {
         let mut narrower = None;
         for index in 0..table.entities.unsent().len() {
             let (entities, unsent) = (&table.entities, table.entities.unsent());
-            unsent.get(index + AHEAD).inspect(|&&later| entities.prefetch(later));
+            prefetch(&self.routes, unsent[index] as usize);
             let Some(now) = entities.now(unsent[index]) else { continue };
             let (slot, owner) = (unsent[index], self.layout.owner(now.site()));
-            let steps = entities.profiles[now.profile].steps;
+            let steps = entities.profiles[now.profile].reach();
             if steps > self.layout.reaches[owner] && self.layout.home(now.space).is_none() {
                 narrower.get_or_insert_with(|| self.layout.clone());
                 self.layout.reaches[owner] = steps;
@@ -182,7 +187,7 @@ impl Router {
 
     /// Makes now the last tick. Gives how many entities end it with another band.
     pub fn commit(&mut self, tick: u64, table: &mut Table) -> u64 {
-        let (Self { layout, census, .. }, mut handovers) = (self, 0);
+        let (Self { layout, census, old_reaches, .. }, mut handovers) = (self, 0);
         table.commit(tick, |profiles, [old, new]| {
             for (state, change) in [(old, -1), (new, 1)] {
                 state.inspect(|it| census.count(layout, it.site(), &profiles[it.profile], change));
@@ -190,6 +195,7 @@ impl Router {
             let [from, to] = [old, new].map(|state| state.map(|state| layout.owner(state.site())));
             handovers += u64::from(from.zip(to).is_some_and(|(from, to)| from != to));
         });
+        old_reaches.clone_from(&layout.reaches);
         handovers
     }
 
@@ -205,6 +211,7 @@ impl Router {
         if self.layout != narrower {
             self.find_misplaced(&narrower, table);
         }
+        self.old_reaches.clone_from(&self.layout.reaches);
     }
 
     fn find_misplaced(&mut self, before: &Layout, table: &mut Table) {
@@ -301,15 +308,30 @@ impl Router {
         self.layout.around(state.site(), steps)
     }
 
+    /// Whether a watcher that has changed bands had a plain view of which its new owner didn't hold all.
+    fn divides(&self, Table { rules, entities, .. }: &Table, old: &State, now: &State) -> bool {
+        let (profile, owner) = (&entities.profiles[old.profile], self.layout.owner(now.site()));
+        let seen = match profile.properties.view {
+            View::Radius(radius) => rules
+                .grid
+                .covering(Extent::point(old.point.at).grown(radius), rules.view.cell_margin),
+            _ => rules.grid.around(old.cell, profile.steps),
+        };
+        let (owned, reach) = (self.layout.borders.rows(owner), self.old_reaches[owner]);
+        let was_held = owned.start <= seen.rows.start + reach && seen.rows.end <= owned.end + reach;
+        profile.is_plain && !(old.space == now.space && was_held)
+    }
+
     fn send_record(&self, table: &Table, slot: Slot, band: usize, exchange: &mut Exchange) {
         let (entities, Route { holders, owner }) = (&table.entities, self.routes[slot as usize]);
         let (old, now, old_owner) =
             (entities.old(slot), entities.now(slot), self.old_owner(table, slot));
-        let was_plain = entities.profile(old).is_some_and(|profile| profile.is_plain);
+        let is_divided = owner != old_owner
+            && old.zip(now).is_some_and(|(old, now)| self.divides(table, &old, &now));
         let duty = Duty {
             owned: old_owner == Some(band as u8),
             owns: owner == Some(band as u8),
-            is_split: was_plain && owner != old_owner || entities.shares_its_id(slot),
+            is_split: is_divided || entities.shares_its_id(slot),
             is_cut: now.is_some_and(|now| self.layout.home(now.space).is_none()),
             is_far: !entities.profiles.has_short_cut
                 && now.is_some_and(|now| !self.near(table, &now).contains(band)),

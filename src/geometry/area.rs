@@ -1,6 +1,7 @@
 //! Cells by column and row, and rectangles of cells and of coordinates.
 
 use super::position::Position;
+use crate::collections::bits::ones;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -20,7 +21,9 @@ impl Cell {
     /// How many cells apart two cells are, on the axis where that is more.
     #[inline]
     pub fn steps_to(self, other: Self) -> u32 {
-        self.row.abs_diff(other.row).max(self.column.abs_diff(other.column))
+        // In a form that compiles to no branch.
+        let apart = |a: u32, b: u32| (a.wrapping_sub(b) as i32).unsigned_abs();
+        apart(self.row, other.row).max(apart(self.column, other.column))
     }
 }
 
@@ -39,31 +42,37 @@ pub(crate) struct Area {
 }
 
 impl Area {
-    #[inline]
-    pub fn contains(&self, cell: Cell) -> bool {
-        self.rows.contains(&cell.row) && self.columns.contains(&cell.column)
-    }
-
     pub const EMPTY: Self = Self { rows: 0..0, columns: 0..0 };
 
-    /// The cells that `other` lacks.
-    #[inline]
-    pub fn beyond(&self, other: &Self) -> [Self; 4] {
+    /// The cells that `other` has too.
+    #[inline(always)]
+    pub fn within(&self, other: &Self) -> Self {
         let cut = |a: &Range<u32>, b: &Range<u32>| {
-            let start = b.start.clamp(a.start, a.end);
-            let end = b.end.clamp(start, a.end);
-            [a.start..start, start..end, end..a.end]
+            let start = b.start.max(a.start).min(a.end);
+            start..b.end.max(start).min(a.end)
         };
-        let [below, level, above] = cut(&self.rows, &other.rows);
-        let [left, _, right] = cut(&self.columns, &other.columns);
-        let all = || self.columns.clone();
-        [(below, all()), (above, all()), (level.clone(), left), (level, right)]
-            .map(|(rows, columns)| Self { rows, columns })
+        Self { rows: cut(&self.rows, &other.rows), columns: cut(&self.columns, &other.columns) }
+    }
+
+    /// The cells that `other` lacks, as up to four areas.
+    #[inline(always)]
+    pub fn beyond(&self, other: &Self) -> impl Iterator<Item = Self> + use<> {
+        let (Self { rows, columns }, shared) = (self.clone(), self.within(other));
+        let parts = [
+            Self { rows: rows.start..shared.rows.start, columns: columns.clone() },
+            Self { rows: shared.rows.end..rows.end, columns: columns.clone() },
+            Self { rows: shared.rows.clone(), columns: columns.start..shared.columns.start },
+            Self { rows: shared.rows, columns: shared.columns.end..columns.end },
+        ];
+        // Which they are is anybody's guess, so there is no branch on it.
+        let filled =
+            parts.iter().rfold(0, |filled, part| filled << 1 | u64::from(!part.is_empty()));
+        ones(filled).map(move |part| parts[part as usize % 4].clone())
     }
 
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.rows.is_empty() || self.columns.is_empty()
+        self.rows.is_empty() | self.columns.is_empty()
     }
 }
 
@@ -75,6 +84,11 @@ pub(crate) struct Extent {
 }
 
 impl Extent {
+    pub const EMPTY: Self = Self {
+        min: Position::new(f32::INFINITY, f32::INFINITY),
+        max: Position::new(f32::NEG_INFINITY, f32::NEG_INFINITY),
+    };
+
     #[inline]
     pub fn point(at: Position) -> Self {
         Self { min: at, max: at }

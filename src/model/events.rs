@@ -3,7 +3,7 @@
 use super::EntityId;
 use crate::{
     collections::{
-        buffers::recycle,
+        buffers::{push_if, recycle},
         prefetch::{AHEAD, prefetch, prefetch_lines},
     },
     geometry::{Point, Position},
@@ -205,6 +205,15 @@ pub(crate) struct Lists<'a, T> {
     pub watchers: &'a [T],
 }
 
+/// An enter or a leave for one of a few watchers, with the target named in any way.
+#[derive(Clone, Copy)]
+pub(crate) struct Crossing<T> {
+    /// Its place among them.
+    pub watcher: u8,
+    pub enters: bool,
+    pub target: T,
+}
+
 /// What a page says of its targets beside their ids. The last two need the first.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Columns {
@@ -278,6 +287,41 @@ impl Page {
         }
         self.entries.push(entry);
         entry.counts()
+    }
+
+    /// Writes a change for each of up to `N` watchers that has any crossing, on a page without
+    /// positions. Most have none, one or two, so there is no branch on how many.
+    #[inline(always)]
+    pub fn write_crossings<T: Copy, const N: usize>(
+        &mut self,
+        watchers: impl Iterator<Item = T>,
+        crossings: &[Crossing<T>],
+        id: impl Fn(T) -> EntityId,
+    ) -> EventCounts {
+        let (mut lens, mut places, mut end) = ([[0; 2]; N], [[0; 2]; N], self.ids.len());
+        crossings.iter().for_each(|it| lens[usize::from(it.watcher)][usize::from(it.enters)] += 1);
+        prefetch_lines(&self.ids, end + 48, 3);
+        prefetch_lines(&self.entries, self.entries.len() + 2 * N, 4);
+        self.ids.resize(end + crossings.len() + N, 0);
+        for ((watcher, [left, entered]), places) in watchers.zip(lens).zip(&mut places) {
+            let (first_id, events) = (end, left as usize + entered as usize);
+            *places = [end, end + left as usize];
+            self.ids[end + events] = id(watcher);
+            end += events + usize::from(events > 0);
+            push_if(
+                &mut self.entries,
+                Entry { first_id, left, entered, watchers: 1, ..Entry::default() },
+                events > 0,
+            );
+        }
+        self.ids.truncate(end);
+        for &Crossing { watcher, enters, target } in crossings {
+            let place = &mut places[usize::from(watcher)][usize::from(enters)];
+            self.ids[*place] = id(target);
+            *place += 1;
+        }
+        let enters = lens.iter().map(|&[_, entered]| u64::from(entered)).sum();
+        EventCounts { enters, leaves: crossings.len() as u64 - enters, ..EventCounts::default() }
     }
 
     /// The entry's change, without its watcher, and its watchers.

@@ -55,10 +55,10 @@ impl Census {
         if layout.home(site.space).is_none() {
             let row = &mut self.rows[site.cell.row as usize];
             *row = row.wrapping_add_signed(change as i32);
-            let watchers = self.reaches[band].entry(profile.steps).or_default();
+            let watchers = self.reaches[band].entry(profile.reach()).or_default();
             *watchers = watchers.wrapping_add_signed(change);
             if *watchers == 0 {
-                self.reaches[band].remove(&profile.steps);
+                self.reaches[band].remove(&profile.reach());
             }
         }
     }

@@ -53,6 +53,11 @@ impl Positions {
     }
 
     #[inline(always)]
+    pub fn get(&self, lane: usize) -> Position {
+        Position::new(self.xs[lane], self.ys[lane])
+    }
+
+    #[inline(always)]
     fn load<S: Simd>(&self, simd: S) -> [f32x8<S>; 2] {
         [f32x8::load_array_ref(simd, &self.xs), f32x8::load_array_ref(simd, &self.ys)]
     }
@@ -60,7 +65,12 @@ impl Positions {
     /// The lanes that are at most a squared distance from a position, on the map.
     #[inline(always)]
     pub fn within<S: Simd>(&self, simd: S, bound: f32, of: Position) -> Mask {
-        flat_distances_squared(self.load(simd), of).simd_le(bound).to_bitmask() as Mask
+        self.are_within(simd, bound, of).to_bitmask() as Mask
+    }
+
+    #[inline(always)]
+    pub fn are_within<S: Simd>(&self, simd: S, bound: f32, of: Position) -> mask32x8<S> {
+        flat_distances_squared(self.load(simd), of).simd_le(bound)
     }
 
     #[inline(always)]

@@ -105,6 +105,13 @@ impl Profile {
         self.properties.watches()
     }
 
+    /// How many rows beyond its own its band holds. With the one more, a plain view of cells that
+    /// steps over a border is known whole to its new band.
+    #[inline]
+    pub fn reach(&self) -> u32 {
+        self.steps + u32::from(self.is_plain && self.radius.is_infinite())
+    }
+
     /// Whether it gets changes.
     #[inline]
     pub fn is_told(&self) -> bool {

@@ -96,10 +96,9 @@ impl Table {
             }
             let slots = self.entities.rows.look_up(&moves[done..], &mut room);
             for (&slot, &Move { id, to }) in slots.iter().zip(&moves[done..]) {
-                let Entities { rows, stepped, .. } = &mut self.entities;
+                let rows = &mut self.entities.rows;
                 match rows.all().get(slot as usize) {
                     Some(row) if self.margins.keeps(row.cell, to) => {
-                        stepped.insert(slot);
                         step(&mut rows[slot], Step { slot, to }, &mut tell);
                     }
                     Some(_) if self.rules.grid.contains(to) => {
@@ -122,14 +121,13 @@ impl Table {
     /// cells. Returns how many did.
     #[inline(never)]
     fn step_in_usual_order(&mut self, moves: &[Move], tell: &mut impl FnMut(u64, Step)) -> usize {
-        let Self { entities: Entities { rows, stepped, .. }, margins, .. } = self;
+        let Self { entities: Entities { rows, .. }, margins, .. } = self;
         rows.follow_order(
             moves,
             #[inline(always)]
             |slot, row, to| {
                 let is_step = margins.keeps(row.cell, to);
                 if is_step {
-                    stepped.insert(slot);
                     step(row, Step { slot, to }, tell);
                 }
                 is_step

@@ -51,8 +51,7 @@ struct Trail {
 pub(crate) struct Entities {
     pub profiles: Profiles,
     pub(super) rows: Rows,
-    /// Those that may have stepped since the last tick, and those that may have done more.
-    pub(super) stepped: Bits,
+    /// Those that may have done more than step within a cell since the last tick.
     altered: Bits,
     details: Vec<Detail>,
     trails: Vec<Trail>,
@@ -141,13 +140,6 @@ impl Entities {
         !self.removed.is_empty() && self.removed.contains_key(&id) && self.find(id).is_some()
     }
 
-    #[inline]
-    pub fn prefetch(&self, slot: Slot) {
-        prefetch(self.rows.all(), slot as usize);
-        prefetch(&self.details, slot as usize);
-        prefetch(&self.trails, slot as usize);
-    }
-
     /// Takes over one use of the state's profile.
     pub fn insert(&mut self, id: EntityId, state: State) -> Slot {
         if let Some(&earlier) = self.removed.get(&id) {
@@ -204,6 +196,7 @@ impl Entities {
         self.altered.insert(slot);
         if self.is_unsent.insert(slot) {
             prefetch(&self.details, slot as usize);
+            prefetch(&self.trails, slot as usize);
             self.rows[slot].listeners = 0;
             self.unsent.push(slot);
         }
@@ -251,15 +244,12 @@ impl Entities {
         });
         altered.clear();
         self.altered = altered;
-        let (rows, trails) = (self.rows.all(), &mut self.trails[..]);
-        self.stepped.iter().for_each(|slot| {
-            let (at, trail) = (rows[slot as usize].at, &mut trails[slot as usize]);
+        self.rows.end_tick(|slot, at| {
+            let trail = &mut self.trails[slot as usize];
             *trail = Trail { at, last_move: if at == trail.at { trail.last_move } else { tick } };
         });
-        self.stepped.clear();
         self.refreshed.clear();
         self.jumped.clear();
-        self.rows.end_round();
         recycle_map(&mut self.removed);
     }
 

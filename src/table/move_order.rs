@@ -16,9 +16,10 @@ pub(super) struct MoveOrder {
 }
 
 impl MoveOrder {
-    /// The number of moves in this round.
-    pub fn len(&self) -> usize {
-        if self.round.is_empty() { self.cursor } else { self.round.len() }
+    /// The moves of this round so far.
+    #[inline]
+    pub fn round(&self) -> &[u32] {
+        if self.round.is_empty() { &self.last_round[..self.cursor] } else { &self.round }
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 use super::move_order::MoveOrder;
 use crate::{
     collections::{
+        bits::Bits,
         buffers,
         prefetch::{AHEAD, prefetch},
     },
@@ -55,6 +56,8 @@ pub(super) struct Rows {
     hasher: DefaultHashBuilder,
     vacant: Vec<Slot>,
     order: MoveOrder,
+    /// Those of the rounds that have ended since the last tick.
+    moved: Bits,
     /// Since the last right one.
     wrong_guesses: usize,
 }
@@ -85,8 +88,8 @@ impl Rows {
         moves: &[Move],
         mut apply: impl FnMut(Slot, &mut Row, Position) -> bool,
     ) -> usize {
-        if self.order.len() >= self.rows.len() {
-            self.order.end_round(self.rows.len());
+        if self.order.round().len() >= self.rows.len() {
+            self.end_round();
         }
         let (guesses, rows) = (self.order.guesses(), &mut self.rows[..]);
         let mut taken = 0;
@@ -149,8 +152,17 @@ impl Rows {
     }
 
     /// Makes the moves since the last call the guess for those to come.
-    pub fn end_round(&mut self) {
+    fn end_round(&mut self) {
+        let known = self.order.round().iter().filter(|&&slot| slot != UNKNOWN);
+        self.moved.extend(known.copied());
         self.order.end_round(self.rows.len());
+    }
+
+    /// Shows `moved` the place of each row that has been looked up for a move since the last call.
+    pub fn end_tick(&mut self, mut moved: impl FnMut(Slot, Position)) {
+        self.end_round();
+        self.moved.iter().for_each(|slot| moved(slot, self.rows[slot as usize].at));
+        self.moved.clear();
     }
 
     /// Gives a new entity a row. It is not present until it gets a cell.

@@ -6,7 +6,7 @@ use crate::{
         bodies::{Bodies, flag},
         renumbering::Local,
     },
-    geometry::{Extent, Grid, Site},
+    geometry::{Area, Extent, Grid, Site},
 };
 use std::{cell::OnceCell, collections::BTreeMap};
 
@@ -52,7 +52,9 @@ impl<'a> BeaconIndex<'a> {
     /// The others.
     pub fn settled(&self, space: u32, mut found: impl FnMut(Local)) {
         for class in self.classes().iter().filter(|class| class.is_settled) {
-            class.beacons.visit_row(space, 0, &(0..1), |&beacon| found(beacon));
+            class
+                .beacons
+                .visit(space, &Area { rows: 0..1, columns: 0..1 }, |&beacon| found(beacon));
         }
     }
 

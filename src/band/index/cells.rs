@@ -1,55 +1,251 @@
 //! Entities by cell, for views of cells and for queries about cells.
 
-use super::buckets::Buckets;
+use super::sites::Sites;
 use crate::{
-    band::{bodies::Bodies, renumbering::Local},
+    band::{bodies::Bodies, protocol::Record, renumbering::Local},
+    collections::{
+        buffers::{self, keep_if},
+        prefetch::{prefetch, prefetch_lines},
+    },
     geometry::{Area, Site},
-    model::properties::View,
-    sight::ProfileId,
+    model::{limits::MAX_VIEW_CELLS, properties::View},
+    sight::{Profile, ProfileId},
 };
+use std::mem;
 
+/// Of a cell. What they have in common may be out of date, on the safe side.
 #[derive(Default)]
-pub(in crate::band) struct CellIndex {
-    cells: Buckets<Site>,
-    groups: Buckets<(Site, ProfileId)>,
+pub(in crate::band) struct Members {
+    pub all: Vec<Local>,
+    /// How many aren't altered. Those come first.
+    settled: u32,
+    /// Those that all are on.
+    pub layers: u32,
+    /// How many have a [`Role`] …
+    watchers: u32,
+    /// … their profile, if they have the same …
+    profile: Option<ProfileId>,
+    /// … and their [`Duty::is_cut`](crate::band::protocol::Duty::is_cut).
+    pub is_cut: bool,
 }
 
-/// The band's own watchers in one cell that have the same view of cells.
-pub(in crate::band) struct Group<'a> {
-    pub site: Site,
-    pub profile: ProfileId,
-    pub watchers: &'a [Local],
+impl Members {
+    #[inline(always)]
+    pub fn settled(&self) -> &[Local] {
+        &self.all[..self.settled as usize]
+    }
+}
+
+/// Of one of the band's own watchers with a view of cells: the steps of a plain view, or [`LISTED`].
+type Role = u8;
+
+const LISTED: Role = MAX_VIEW_CELLS as Role + 1;
+const NO_ROLE: Role = LISTED + 1;
+
+fn role(profile: &Profile) -> Role {
+    match profile.properties.view {
+        View::Cells(steps) if profile.is_plain => steps as Role,
+        View::Cells(_) => LISTED,
+        _ => NO_ROLE,
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Home {
+    cell: u32,
+    place: u32,
+    role: Role,
+}
+
+const HOMELESS: Home = Home { cell: u32::MAX, place: 0, role: NO_ROLE };
+
+pub(in crate::band) struct CellIndex {
+    cells: Sites<Members>,
+    /// By cell: a bit for each role that its members have, or had since it last had no watcher.
+    casts: Vec<u64>,
+    /// By local.
+    homes: Vec<Home>,
+    /// How many have each role.
+    counts: [u32; NO_ROLE as usize],
 }
 
 impl CellIndex {
     pub fn new(bodies: &Bodies) -> Self {
-        let mut index = Self::default();
+        let (cells, casts, homes) = Default::default();
+        let mut index = Self { cells, casts, homes, counts: [0; _] };
         (0..bodies.all().len() as Local).for_each(|local| index.update(bodies, local));
         index
     }
 
+    /// Fetches what updates will touch. That lies a few steps deep, so each is taken for all before the next.
+    pub fn prefetch(&self, bodies: &Bodies, records: &[Record]) {
+        let locals = || records.iter().filter_map(|record| bodies.find(record.slot));
+        locals().for_each(|local| prefetch(&self.homes, local as usize));
+        let cells = || {
+            let news = records.iter().filter_map(|it| self.cells.find(it.new?.site()));
+            news.chain(locals().filter_map(|local| Some(self.homes.get(local as usize)?.cell)))
+        };
+        cells().for_each(|cell| prefetch_lines(&self.cells.all, cell as usize, 2));
+        for (_, members) in cells().filter_map(|cell| self.cells.all.get(cell as usize)) {
+            prefetch_lines(&members.all, 0, 2);
+        }
+    }
+
+    #[inline]
     pub fn update(&mut self, bodies: &Bodies, local: Local) {
-        let now = bodies.now(local);
-        let watcher = now.filter(|now| {
-            let view = bodies.profile(now.profile).properties.view;
-            bodies.detail(local).duty.owns && matches!(view, View::Cells(_))
-        });
-        self.cells.put(local, now.map(|now| now.site()), drop);
-        self.groups.put(local, watcher.map(|now| (now.site(), now.profile)), drop);
+        self.remove(local);
+        let Some(now) = bodies.now(local) else { return };
+        let (cell, duty) = (self.cells.find_or_open(now.site()), bodies.detail(local).duty);
+        let (members, profile) = (&mut self.cells[cell], bodies.profile(now.profile));
+        let (place, role) =
+            (members.all.len() as u32, if duty.owns { role(profile) } else { NO_ROLE });
+        self.homes[local as usize] = Home { cell, place, role };
+        buffers::extend_snugly(&mut members.all, &[local]);
+        members.layers = profile.properties.layers & if place > 0 { members.layers } else { !0 };
+        let cast = buffers::entry(&mut self.casts, cell as usize, 0);
+        if role != NO_ROLE {
+            members.profile = Some(now.profile)
+                .filter(|&it| members.watchers == 0 || members.profile == Some(it));
+            (members.watchers, members.is_cut) = (members.watchers + 1, duty.is_cut);
+            *cast |= 1 << role;
+            self.counts[role as usize] += 1;
+        }
+        if !bodies.is_altered(local) {
+            self.settle(local);
+        }
+    }
+
+    #[inline]
+    fn remove(&mut self, local: Local) {
+        let home = buffers::entry(&mut self.homes, local as usize, HOMELESS);
+        let Home { cell, place: mut gap, role } = mem::replace(home, HOMELESS);
+        let Some((_, Members { all, settled, watchers, .. })) =
+            self.cells.all.get_mut(cell as usize)
+        else {
+            return;
+        };
+        // The last of each part that lies behind the gap fills it.
+        let fillers = [settled.saturating_sub(1), all.len() as u32 - 1];
+        *settled -= u32::from(gap < *settled);
+        for filler in fillers {
+            if filler > gap {
+                all[gap as usize] = all[filler as usize];
+                self.homes[all[gap as usize] as usize].place = mem::replace(&mut gap, filler);
+            }
+        }
+        all.pop();
+        if role != NO_ROLE {
+            *watchers -= 1;
+            self.casts[cell as usize] *= u64::from(*watchers > 0);
+            self.counts[role as usize] -= 1;
+        }
+        // A crowd that passes through leaves no memory behind.
+        if all.capacity() > 4 * all.len() + 32 {
+            all.shrink_to(2 * all.len());
+        }
+        if all.is_empty() {
+            self.cells.close(cell);
+        }
+    }
+
+    /// Of the last member of a cell, which wasn't settled.
+    #[inline]
+    fn settle(&mut self, local: Local) {
+        let Home { cell, place, .. } = self.homes[local as usize];
+        let Members { all, settled, .. } = &mut self.cells[cell];
+        all.swap(place as usize, *settled as usize);
+        self.homes[all[place as usize] as usize].place = place;
+        self.homes[local as usize].place = *settled;
+        *settled += 1;
+    }
+
+    /// Before that of `bodies`.
+    pub fn commit(&mut self, bodies: &Bodies) {
+        for Home { cell, .. } in bodies.altered().iter().map(|local| self.homes[local as usize]) {
+            if let Some((_, members)) = self.cells.all.get_mut(cell as usize) {
+                members.settled = members.all.len() as u32;
+            }
+        }
+    }
+
+    /// The steps that its plain views have.
+    pub fn plain_steps(&self) -> impl Iterator<Item = u32> {
+        (0..LISTED.into()).filter(|&steps| self.counts[steps as usize] > 0)
+    }
+
+    pub fn has_other_views(&self) -> bool {
+        self.counts[LISTED as usize] > 0
+    }
+
+    /// By number. Some may be empty.
+    #[inline(always)]
+    pub fn all(&self) -> &[(Site, Members)] {
+        &self.cells.all
     }
 
     #[inline]
     pub fn members(&self, site: Site) -> &[Local] {
-        self.cells.get(site).map_or(&[], |cell| &cell.members)
+        self.cells.find(site).map_or(&[], |cell| &self.cells[cell].all)
     }
 
+    /// Shows `found` the occupied cells of an area.
     #[inline(always)]
-    pub fn visit(&self, space: u32, area: &Area, mut found: impl FnMut(&[Local])) {
-        self.cells.visit(space, area, |cell| found(&cell.members));
+    pub fn visit(&self, space: u32, area: &Area, mut found: impl FnMut(&Members)) {
+        self.cells.visit(
+            space,
+            area,
+            #[inline(always)]
+            |cell| found(&self.cells[cell]),
+        );
     }
 
-    pub fn groups(&self) -> impl Iterator<Item = Group<'_>> {
-        let occupied = self.groups.all.iter().filter(|group| !group.members.is_empty());
-        occupied.map(|it| Group { site: it.key.0, profile: it.key.1, watchers: &it.members })
+    /// Shows `found` the numbers of those that may have a plain view of this many steps.
+    #[inline(always)]
+    pub fn visit_plain(&self, space: u32, area: &Area, steps: u32, mut found: impl FnMut(u32)) {
+        self.cells.visit(
+            space,
+            area,
+            #[inline(always)]
+            |cell| {
+                if self.casts[cell as usize] >> steps & 1 == 1 {
+                    found(cell);
+                }
+            },
+        );
+    }
+
+    /// For a walk that comes to these cells next. Each step fetches what the next one reads.
+    #[inline(always)]
+    pub fn prefetch_cells(&self, cells: &[u32]) {
+        if let Some(&[.., soon, _, _, _, later]) = cells.first_chunk::<9>() {
+            prefetch_lines(&self.cells.all, later as usize, 2);
+            prefetch_lines(&self.cells[soon].all, 0, 2);
+        }
+    }
+
+    /// The band's own watchers with views of cells among the settled members of a cell, by profile.
+    #[inline(always)]
+    pub fn watchers<'a>(
+        &'a self,
+        bodies: &'a Bodies,
+        members: &'a Members,
+        room: &'a mut Vec<Local>,
+    ) -> impl Iterator<Item = (ProfileId, &'a [Local])> {
+        let (&Members { watchers, profile, .. }, mut rest) = (members, members.settled());
+        let profile_of = move |local| profile.unwrap_or_else(|| bodies.detail(local).profile);
+        if watchers == 0 {
+            rest = &[];
+        } else if watchers as usize != members.all.len() || profile.is_none() {
+            rest.clone_into(room);
+            keep_if(room, |local| self.homes[local as usize].role != NO_ROLE);
+            room.sort_unstable_by_key(|&local| profile_of(local));
+            rest = room;
+        }
+        std::iter::from_fn(move || {
+            let first = profile_of(*rest.first()?);
+            let others =
+                profile.is_none().then(|| rest.iter().position(|&it| profile_of(it) != first));
+            Some((first, rest.split_off(..others.flatten().unwrap_or(rest.len()))?))
+        })
     }
 }

@@ -2,19 +2,20 @@
 //! dropped once nothing has for a while.
 
 mod arrivals;
+mod atlas;
 mod beacons;
-mod buckets;
 mod cells;
 mod pyramid;
 mod scatter;
+mod sites;
 mod tile;
 mod tiles;
 mod tiling;
 
 pub(super) use arrivals::ArrivalIndex;
 pub(super) use beacons::BeaconIndex;
-pub(super) use cells::{CellIndex, Group};
+pub(super) use cells::CellIndex;
 pub(super) use pyramid::ANYONE;
 pub(super) use scatter::Scatter;
-pub(super) use tile::Block;
-pub(super) use tiles::TileIndex;
+pub(super) use tile::{Block, Tile};
+pub(super) use tiles::{TileIndex, Visit};

@@ -3,50 +3,125 @@
 use super::pyramid::{ANYONE, Presence};
 use crate::{
     band::renumbering::Local,
-    collections::buffers::push_if,
-    geometry::{Position, Site},
-    sight::kernel::{LANES, Mask, Positions},
+    collections::{bits::ones, buffers},
+    geometry::Position,
+    sight::{
+        ProfileId,
+        kernel::{LANES, Mask, Positions},
+    },
 };
+use std::array;
 
 const ENTRIES_PER_BIN: usize = 2;
+const MOST_BINS: usize = 1 << 22;
 
-/// Eight entries.
+/// Eight entries. One that is nowhere at both ticks is a hole.
 #[derive(Clone, Copy)]
-#[repr(C)]
+#[repr(C, align(64))]
 pub(in crate::band) struct Block {
     pub at: Positions,
     pub was: Positions,
     pub layers: [u32; LANES],
     pub locals: [Local; LANES],
+    pub profiles: [ProfileId; LANES],
     pub priorities: [u8; LANES],
-    /// Those that the band owns now.
-    pub owned: Mask,
+    kinds: [u8; LANES],
 }
 
-const EMPTY_BLOCK: Block = Block {
-    at: Positions::NOWHERE,
-    was: Positions::NOWHERE,
-    layers: [0; LANES],
-    locals: [0; LANES],
-    priorities: [0; LANES],
-    owned: 0,
-};
+/// The bits of an entry's kind.
+pub(super) mod kind {
+    /// The band owns it now …
+    pub const OWNED: u8 = 1;
+    /// … and it has a radius view.
+    pub const WATCHER: u8 = 2;
+    /// It has leapt, and was there at both ticks.
+    pub const TWIN: u8 = 4;
+}
+
+impl Block {
+    const EMPTY: Self = Self {
+        at: Positions::NOWHERE,
+        was: Positions::NOWHERE,
+        layers: [0; LANES],
+        locals: [0; LANES],
+        profiles: [0; LANES],
+        priorities: [0; LANES],
+        kinds: [0; LANES],
+    };
+
+    #[inline(always)]
+    fn of_kind(&self, kind: u8) -> Mask {
+        let lowest_bits = u64::from_le_bytes(self.kinds) >> kind.ilog2() & 0x0101_0101_0101_0101;
+        // The product has them side by side in its highest byte.
+        (lowest_bits.wrapping_mul(0x0102_0408_1020_4080) >> 56) as Mask
+    }
+
+    #[inline(always)]
+    pub fn owned(&self) -> Mask {
+        self.of_kind(kind::OWNED)
+    }
+
+    /// The lanes of the band's own watchers with radius views.
+    #[inline(always)]
+    pub fn watchers(&self) -> impl Iterator<Item = usize> + use<> {
+        ones(self.of_kind(kind::WATCHER).into()).map(|lane| lane as usize % LANES)
+    }
+
+    #[inline(always)]
+    pub fn is_twin(&self, lane: usize) -> bool {
+        self.kinds[lane] & kind::TWIN != 0
+    }
+
+    #[inline(always)]
+    fn get(&self, lane: usize) -> Entry {
+        Entry {
+            at: self.at.get(lane),
+            was: self.was.get(lane),
+            layers: self.layers[lane],
+            local: self.locals[lane],
+            profile: self.profiles[lane],
+            priority: self.priorities[lane],
+            kind: self.kinds[lane],
+        }
+    }
+
+    #[inline(always)]
+    fn set(&mut self, lane: usize, entry: Entry) {
+        self.at.set(lane, entry.at);
+        self.was.set(lane, entry.was);
+        (self.layers[lane], self.locals[lane]) = (entry.layers, entry.local);
+        (self.profiles[lane], self.priorities[lane]) = (entry.profile, entry.priority);
+        self.kinds[lane] = entry.kind;
+    }
+
+    /// What the entries are sorted by. NaN for a hole.
+    #[inline(always)]
+    fn xs(&self) -> [f32; LANES] {
+        array::from_fn(|it| if self.at.xs[it].is_nan() { self.was.xs[it] } else { self.at.xs[it] })
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Entry {
-    /// What it is sorted by.
-    pub x: f32,
     pub at: Position,
     pub was: Position,
     pub layers: u32,
     pub local: Local,
+    pub profile: ProfileId,
     pub priority: u8,
-    pub is_owned: bool,
-    pub watches: bool,
+    pub kind: u8,
+}
+
+/// Working memory for [`Tile::pack`].
+#[derive(Default)]
+pub(super) struct Packing {
+    blocks: Vec<Block>,
+    bins: Vec<[u32; LANES]>,
+    sorted: Vec<u32>,
 }
 
 #[derive(Default)]
-pub(super) struct Tile {
+pub(in crate::band) struct Tile {
     pub blocks: Vec<Block>,
     /// The entries are sorted into bins of equal width. This has each bin's first, then their count.
     starts: Vec<u32>,
@@ -54,66 +129,122 @@ pub(super) struct Tile {
     bins_per_unit: f32,
     /// The band's own watchers with radius views, by `x`.
     pub watchers: Vec<Local>,
+    /// How many lanes are taken, holes included.
+    len: usize,
+    /// How many of them are nowhere now.
+    absent: usize,
     /// What the pyramid has been told of it.
-    pub listed: Option<(Site, Presence)>,
+    pub(super) presence: Presence,
 }
 
 impl Tile {
-    /// A counting sort. Leaves the entries' indexes in `sorted`, in their new order.
-    pub fn pack(&mut self, entries: &[Entry], sorted: &mut Vec<u32>) -> Presence {
-        let widen = |(min, max): (f32, f32), &Entry { x, .. }: &Entry| {
-            (if x < min { x } else { min }, if x > max { x } else { max })
-        };
-        let (min_x, max_x) = entries.iter().fold((f32::INFINITY, f32::NEG_INFINITY), widen);
-        let bins = entries.len() / ENTRIES_PER_BIN + 1;
-        (self.min_x, self.bins_per_unit) = (min_x, (bins as f32 / (max_x - min_x)).min(f32::MAX));
-        self.starts.clear();
-        self.starts.resize(bins + 1, 0);
-        for entry in entries {
-            let bin = self.bin(entry.x);
-            self.starts[bin] += 1;
+    /// [`Self::pack`] comes before the next search, as it does after [`Self::erase`].
+    #[inline]
+    pub(super) fn push(&mut self, entry: Entry) {
+        if self.len.is_multiple_of(LANES) {
+            self.blocks.reserve_exact(if self.blocks.len() < self.blocks.capacity() {
+                0
+            } else {
+                self.blocks.len() / 8 + 1
+            });
+            self.blocks.push(Block::EMPTY);
         }
-        let mut end = 0;
-        for start in &mut self.starts {
-            end += *start;
-            *start = end;
-        }
-        sorted.resize(entries.len(), 0);
-        for (index, entry) in (0..).zip(entries) {
-            let bin = self.bin(entry.x);
-            self.starts[bin] -= 1;
-            sorted[self.starts[bin] as usize] = index;
-        }
+        self.blocks[self.len / LANES].set(self.len % LANES, entry);
+        self.len += 1;
+    }
 
-        let blocks = entries.len().div_ceil(LANES);
+    #[inline]
+    pub(super) fn erase(&mut self, place: usize) {
+        self.blocks[place / LANES].set(place % LANES, Block::EMPTY.get(0));
+    }
+
+    /// Makes now the last tick. Gives whether that leaves so many holes that it had better be packed.
+    pub(super) fn commit(&mut self) -> bool {
+        self.blocks.iter_mut().for_each(|block| block.was = block.at);
+        4 * self.absent > self.len
+    }
+
+    /// A counting sort. `place` hears the new place of each entry that is somewhere now. `is_present`
+    /// is asked about the others.
+    pub(super) fn pack(
+        &mut self,
+        Packing { blocks: old, bins, sorted }: &mut Packing,
+        mut place: impl FnMut(Local, u32),
+        is_present: impl Fn(Local) -> bool,
+    ) -> Presence {
+        self.blocks.clone_into(old);
+        self.sort(bins, sorted);
+        let blocks = sorted.len().div_ceil(LANES);
         self.blocks.truncate(blocks.saturating_sub(1));
-        self.blocks.shrink_to(2 * blocks);
-        self.blocks.reserve_exact(blocks - self.blocks.len());
-        self.blocks.resize(blocks, EMPTY_BLOCK);
+        self.blocks.shrink_to(blocks + blocks / 4 + usize::from(blocks > 0));
+        self.blocks.resize(blocks, Block::EMPTY);
         self.watchers.clear();
+        (self.len, self.absent) = (sorted.len(), 0);
         let mut presence = 0;
-        for (block, indexes) in self.blocks.iter_mut().zip(sorted.chunks(LANES)) {
-            block.owned = 0;
+        for ((first, block), indexes) in
+            (0..).step_by(LANES).zip(&mut self.blocks).zip(sorted.chunks(LANES))
+        {
             for (lane, &index) in indexes.iter().enumerate().take(LANES) {
-                let entry = &entries[index as usize];
-                block.at.set(lane, entry.at);
-                block.was.set(lane, entry.was);
-                (block.layers[lane], block.locals[lane]) = (entry.layers, entry.local);
-                block.priorities[lane] = entry.priority;
-                block.owned |= Mask::from(entry.is_owned) << lane;
-                presence |=
-                    (ANYONE | Presence::from(entry.layers)) * Presence::from(entry.is_owned);
-                push_if(&mut self.watchers, entry.local, entry.watches);
+                let mut entry = old[index as usize / LANES].get(index as usize % LANES);
+                if entry.at.x.is_nan() {
+                    entry.kind = kind::TWIN * u8::from(is_present(entry.local));
+                    self.absent += 1;
+                } else {
+                    entry.kind &= !(kind::TWIN * u8::from(!entry.was.x.is_nan()));
+                    place(entry.local, first + lane as u32);
+                }
+                block.set(lane, entry);
+                presence |= (ANYONE | Presence::from(entry.layers))
+                    * Presence::from(entry.kind & kind::OWNED);
+                buffers::push_if(&mut self.watchers, entry.local, entry.kind & kind::WATCHER != 0);
             }
         }
         presence
     }
 
+    /// Makes the bins anew, and leaves the places of all entries but the holes in `sorted`.
+    fn sort(&mut self, bins: &mut Vec<[u32; LANES]>, sorted: &mut Vec<u32>) {
+        let (mut lows, mut highs) = ([f32::INFINITY; LANES], [f32::NEG_INFINITY; LANES]);
+        for xs in self.blocks.iter().map(Block::xs) {
+            lows = array::from_fn(|it| if xs[it] < lows[it] { xs[it] } else { lows[it] });
+            highs = array::from_fn(|it| if xs[it] > highs[it] { xs[it] } else { highs[it] });
+        }
+        let (count, max_x) = (
+            (self.len / ENTRIES_PER_BIN + 1).min(MOST_BINS),
+            highs.into_iter().fold(f32::NEG_INFINITY, f32::max),
+        );
+        self.min_x = lows.into_iter().fold(f32::INFINITY, f32::min);
+        self.bins_per_unit = (count as f32 / (max_x - self.min_x)).min(f32::MAX);
+        self.starts.clear();
+        self.starts.resize(count + 1, 0);
+
+        // The holes get a bin of their own, after the others.
+        let bin = |x: f32| if x.is_nan() { count as u32 } else { self.bin(x) as u32 };
+        bins.clear();
+        bins.extend(self.blocks.iter().map(|block| block.xs().map(bin)));
+        let (bins, starts, mut end) = (bins.as_flattened(), &mut self.starts[..], 0);
+        bins.iter().for_each(|&bin| starts[bin as usize] += 1);
+        for start in &mut *starts {
+            end += *start;
+            *start = end;
+        }
+        sorted.resize(bins.len(), 0);
+        for (place, &bin) in bins.iter().enumerate().rev() {
+            starts[bin as usize] -= 1;
+            sorted[starts[bin as usize] as usize] = place as u32;
+        }
+        sorted.truncate(starts[count] as usize);
+    }
+
     /// It never falls as `x` rises.
     #[inline(always)]
     fn bin(&self, x: f32) -> usize {
-        let bin = ((x - self.min_x) * self.bins_per_unit) as i32;
-        (bin.max(0) as usize).min(self.starts.len() - 2)
+        /// A float in this one's range has no fraction, and its low bits count on from it.
+        const WHOLE: f32 = (1 << 23) as f32;
+        let (bin, last) =
+            ((x - self.min_x) * self.bins_per_unit, (self.starts.len() - 2) as i32 as f32);
+        let bin = if bin > 0.0 { bin } else { 0.0 };
+        ((if bin < last { bin } else { last } + WHOLE).to_bits() - WHOLE.to_bits()) as usize
     }
 
     /// The block in which an entry at `x` would be, or one past the last.
@@ -122,7 +253,7 @@ impl Tile {
         self.starts[self.bin(x)] as usize / LANES
     }
 
-    /// The blocks that hold every entry from `min_x` to `max_x`.
+    /// The blocks that hold every entry that was from `min_x` to `max_x` when it was packed.
     #[inline(always)]
     pub fn between(&self, min_x: f32, max_x: f32) -> &[Block] {
         let (first, end) = (self.block_at(min_x), self.starts[self.bin(max_x) + 1] as usize);

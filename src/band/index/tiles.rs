@@ -10,9 +10,9 @@
 //! changed, come or gone) has an entry at each place instead, in which the other position is nowhere.
 
 use super::{
-    buckets::{Bucket, Buckets},
     pyramid::{Pyramid, Square},
-    tile::{Block, Entry, Tile},
+    sites::Sites,
+    tile::{Block, Entry, Packing, Tile, kind},
     tiling::Tiling,
 };
 use crate::{
@@ -20,15 +20,11 @@ use crate::{
         bodies::{Bodies, flag},
         renumbering::Local,
     },
-    collections::{
-        bits::Bits,
-        buffers,
-        prefetch::{AHEAD, prefetch, prefetch_lines},
-    },
-    geometry::{Extent, Grid, Position, Site},
+    collections::{bits::Bits, buffers, prefetch::prefetch_lines},
+    geometry::{Area, Extent, Grid, Position, Site},
     sight::kernel::LANES,
 };
-use std::mem::take;
+use std::mem::{replace, take};
 
 const ASPECT: f32 = 12.0;
 /// These four are in usual radii. The height leaves room for straying, so three rows hold a view.
@@ -40,10 +36,10 @@ const LONGEST_STEP: f32 = 0.25;
 /// The tiles stay until the usual radius is this many times what it was, or as much less.
 const DRIFT: f32 = 1.5;
 
-/// Where an entity's entry is.
+/// Where an entity's entry is. That of its old place, if it has leapt, is not on file.
 #[derive(Clone, Copy)]
 struct Filing {
-    /// Nowhere if it is to be filed anew.
+    /// Nowhere if it has none.
     at: Position,
     tile: u32,
     place: u32,
@@ -51,12 +47,18 @@ struct Filing {
 
 const UNFILED: Filing = Filing { at: Position::NOWHERE, tile: 0, place: 0 };
 
+/// The tiles of an area of a space.
+#[derive(Default)]
+pub(in crate::band) struct Visit<'a> {
+    of: Option<(u32, Area)>,
+    tiles: Vec<&'a Tile>,
+}
+
 pub(in crate::band) struct TileIndex {
     radius: f32,
     farthest_stray: f32,
     tiling: Tiling,
-    /// A member is twice a local, plus one for the old place of an entity that leapt.
-    tiles: Buckets<Site, Tile>,
+    tiles: Sites<Tile>,
     pyramid: Pyramid,
     /// By local.
     filings: Vec<Filing>,
@@ -67,42 +69,39 @@ pub(in crate::band) struct TileIndex {
     /// Those that have leapt, and the tiles in which anything has moved, since the last tick.
     leapers: Bits,
     stirred: Bits,
-    has_leapers: bool,
     unpacked: Bits,
     /// On either axis: the longest step since the last tick, leaps aside …
     longest_step: f32,
     /// … and the farthest that any entity is from where it is filed.
     stray: f32,
-    entries: Vec<Entry>,
-    sorted: Vec<u32>,
+    /// Those that may be elsewhere than where they are filed.
+    strays: Bits,
+    packing: Packing,
 }
 
 impl TileIndex {
     pub fn new(grid: &Grid, radius: f32, has_short_cut: bool, bodies: &Bodies) -> Self {
-        let (tiles, filings, order, stale, leapers, stirred, unpacked, entries, sorted) =
+        let (tiles, filings, order, leapers, stirred, unpacked, strays, packing) =
             Default::default();
-        let tiling = Tiling::new(grid, HEIGHT * radius, ASPECT);
-        let (pyramid, longest_step, stray) = (Pyramid::new(tiling.last()), 0.0, 0.0);
-        let mut index = Self {
+        let (tiling, mut stale) = (Tiling::new(grid, HEIGHT * radius, ASPECT), Bits::default());
+        stale.extend(0..bodies.all().len() as Local);
+        Self {
             radius,
             farthest_stray: radius * if has_short_cut { PLAIN_STRAY } else { LISTED_STRAY },
             tiling,
             tiles,
-            pyramid,
+            pyramid: Pyramid::new(tiling.last()),
             filings,
             order,
             stale,
             leapers,
             stirred,
             unpacked,
-            longest_step,
-            stray,
-            entries,
-            sorted,
-            has_leapers: false,
-        };
-        index.refile(bodies);
-        index
+            longest_step: 0.0,
+            stray: 0.0,
+            strays,
+            packing,
+        }
     }
 
     /// The usual radius that it was made for.
@@ -124,13 +123,9 @@ impl TileIndex {
 
     /// Straight after that of `bodies`.
     pub fn commit(&mut self, bodies: &Bodies) {
-        self.stirred.iter().for_each(|tile| {
-            let blocks = &mut self.tiles.all[tile as usize].extra.blocks;
-            blocks.iter_mut().for_each(|block| block.was = block.at);
-        });
-        self.stirred.clear();
-        self.leapers.iter().for_each(|local| self.filings[local as usize] = UNFILED);
-        self.stale.insert_all(&self.leapers);
+        for tile in self.stirred.iter().filter(|&tile| self.tiles[tile].commit()) {
+            self.unpacked.insert(tile);
+        }
         self.leapers.clear();
         // Better all at once, and between ticks, than a few in nearly every tile in each tick.
         let (step, farthest) = (take(&mut self.longest_step), self.farthest_stray);
@@ -142,14 +137,20 @@ impl TileIndex {
     }
 
     fn refile(&mut self, bodies: &Bodies) {
-        self.filings.resize(bodies.all().len(), UNFILED);
-        for (local, (filing, body)) in (0..).zip(self.filings.iter_mut().zip(bodies.all())) {
-            if filing.at != body.point.at {
-                *filing = UNFILED;
-                self.stale.insert(local);
+        let mut strays = take(&mut self.strays);
+        strays.iter().for_each(|local| {
+            let (filing, at) = (&mut self.filings[local as usize], bodies[local].point.at);
+            if filing.at.x.is_nan() {
+                return;
             }
-        }
-        self.stray = 0.0;
+            self.unpacked.insert(filing.tile);
+            match self.tiles.site(filing.tile).cell == self.tiling.tile_at(at) {
+                true => filing.at = at,
+                false => self.file(bodies, local, 0.0),
+            }
+        });
+        strays.clear();
+        (self.strays, self.stray) = (strays, 0.0);
     }
 
     #[inline(always)]
@@ -157,147 +158,146 @@ impl TileIndex {
         self.leapers.contains(local)
     }
 
-    #[inline(always)]
-    pub fn has_leapers(&self) -> bool {
-        self.has_leapers
-    }
-
     pub fn catch_up(&mut self, bodies: &Bodies) {
         buffers::entry(&mut self.filings, bodies.all().len(), UNFILED);
         let (mut stale, farthest) = (take(&mut self.stale), self.farthest_stray);
+        let (mut most_stray, mut longest_step) = (self.stray, 0.0);
         stale.iter().for_each(|local| {
             let body = &bodies[local];
-            if body.has(flag::FAR) && !body.has(flag::CHANGED) && !self.tiles.has(2 * local + 1) {
+            if body.has(flag::FAR) && !body.has(flag::CHANGED) {
                 return;
             }
             let (at, filing) = (body.point.at, self.filings[local as usize]);
             let (step, stray) = (gap(at, bodies.old_point(local).at), gap(at, filing.at));
-            if stray <= farthest && !body.has(flag::CHANGED | flag::FAR) && !self.has_leapt(local) {
-                let (place, blocks) =
-                    (filing.place as usize, &mut self.tiles.all[filing.tile as usize].extra.blocks);
-                blocks[place / LANES].at.set(place % LANES, at);
+            if stray <= farthest && !body.has(flag::CHANGED) && !self.has_leapt(local) {
+                let place = filing.place as usize;
+                self.tiles[filing.tile].blocks[place / LANES].at.set(place % LANES, at);
                 self.stirred.insert(filing.tile);
-                (self.stray, self.longest_step) =
-                    (larger(self.stray, stray), larger(self.longest_step, step));
+                (most_stray, longest_step) =
+                    (larger(most_stray, stray), larger(longest_step, step));
             } else {
                 self.file(bodies, local, step);
             }
         });
+        self.strays.insert_all(&stale);
         stale.clear();
-        self.stale = stale;
+        (self.stale, self.stray) = (stale, most_stray);
+        self.longest_step = larger(self.longest_step, longest_step);
         let mut unpacked = take(&mut self.unpacked);
         unpacked.iter().for_each(|tile| self.pack(bodies, tile));
         self.stirred.insert_all(&unpacked);
         unpacked.clear();
-        (self.unpacked, self.has_leapers) = (unpacked, !self.leapers.is_empty());
+        self.unpacked = unpacked;
     }
 
     #[inline(never)]
     fn file(&mut self, bodies: &Bodies, local: Local, step: f32) {
-        let has_leapt = step > LONGEST_STEP * self.radius || bodies[local].has(flag::CHANGED);
-        if has_leapt {
-            self.leapers.insert(local);
+        let (body, detail) = (&bodies[local], bodies.detail(local));
+        let Filing { at, tile, place } = replace(&mut self.filings[local as usize], UNFILED);
+        if !at.x.is_nan() {
+            self.tiles[tile].erase(place as usize);
+            self.unpacked.insert(tile);
+        }
+        let (mut was, mut kind) = (bodies.old_point(local).at, 0);
+        let nobody =
+            Entry { at: Position::NOWHERE, was, layers: 0, local, profile: 0, priority: 0, kind };
+        if step > LONGEST_STEP * self.radius || body.has(flag::CHANGED) || self.has_leapt(local) {
+            let is_first_leap = self.leapers.insert(local);
+            if let Some(old) = bodies.old(local) {
+                let (tile, layers) = (self.unpack(old.space, was), bodies.old_spot(local).layers);
+                is_first_leap.then(|| self.tiles[tile].push(Entry { layers, ..nobody }));
+                (was, kind) = (Position::NOWHERE, kind::TWIN);
+            }
         } else {
-            self.leapers.remove(local);
             self.longest_step = larger(self.longest_step, step);
         }
-        self.filings[local as usize].at = bodies[local].point.at;
-        let old = if has_leapt { bodies.old(local) } else { None };
-        let now = bodies.now(local).filter(|_| !bodies[local].has(flag::FAR));
-        for (member, state) in [(2 * local, now), (2 * local + 1, old)] {
-            let site =
-                state.map(|it| Site { space: it.space, cell: self.tiling.tile_at(it.point.at) });
-            self.tiles.put(member, site, |tile| _ = self.unpacked.insert(tile));
-        }
-    }
-
-    #[inline(always)]
-    fn entry(&self, bodies: &Bodies, member: u32) -> Entry {
-        let (local, nowhere) = (member / 2, Position::NOWHERE);
-        if member % 2 == 1 {
-            let old = bodies.old_spot(local);
-            let (was, layers) = (old.point.at, old.layers);
-            return Entry {
-                x: was.x,
-                at: nowhere,
+        if body.is_present() && !body.has(flag::FAR) {
+            let (at, layers) = (body.point.at, bodies.layers()[local as usize]);
+            let owned = kind::OWNED | (kind::WATCHER * u8::from(body.has(flag::HAS_RADIUS)));
+            kind |= owned * u8::from(detail.duty.owns);
+            let (tile, priority) = (self.unpack(detail.space, at), flag::priority(body.flags));
+            self.tiles[tile].push(Entry {
+                at,
                 was,
                 layers,
                 local,
-                priority: 0,
-                is_owned: false,
-                watches: false,
-            };
-        }
-        let (body, is_owned) = (&bodies[local], bodies.detail(local).duty.owns);
-        Entry {
-            x: self.filings[local as usize].at.x,
-            at: body.point.at,
-            was: if self.has_leapt(local) { nowhere } else { bodies.old_point(local).at },
-            layers: bodies.layers()[local as usize],
-            local,
-            priority: flag::priority(body.flags),
-            is_owned,
-            watches: is_owned & body.has(flag::HAS_RADIUS),
+                profile: detail.profile,
+                priority,
+                kind,
+            });
+            // Its place follows when the tile is packed.
+            self.filings[local as usize] = Filing { at, tile, place: 0 };
         }
     }
 
-    fn pack(&mut self, bodies: &Bodies, number: u32) {
-        let mut entries = take(&mut self.entries);
-        let members = &self.tiles.all[number as usize].members;
-        entries.clear();
-        entries.extend(members.iter().enumerate().map(|(index, &member)| {
-            members
-                .get(index + AHEAD)
-                .inspect(|later| prefetch(bodies.all(), **later as usize / 2));
-            self.entry(bodies, member)
-        }));
-        let bucket = &mut self.tiles.all[number as usize];
-        let presence = bucket.extra.pack(&entries, &mut self.sorted);
-        for (place, &index) in (0..).zip(&self.sorted) {
-            let member = bucket.members[index as usize];
-            if member.is_multiple_of(2) {
-                let filing = &mut self.filings[member as usize / 2];
-                (filing.tile, filing.place) = (number, place);
-            }
-        }
-        self.entries = entries;
+    /// The tile of a place, for a change to its entries.
+    fn unpack(&mut self, space: u32, at: Position) -> u32 {
+        let tile = self.tiles.find_or_open(Site { space, cell: self.tiling.tile_at(at) });
+        self.unpacked.insert(tile);
+        tile
+    }
 
-        let listed = (presence != 0).then_some((bucket.key, presence));
-        let before = std::mem::replace(&mut bucket.extra.listed, listed);
-        if before != listed {
-            // Another bucket may have taken over the site that this one had.
-            for (site, _) in before.into_iter().chain(listed) {
-                let now =
-                    self.tiles.get(site).and_then(|it| it.extra.listed).filter(|it| it.0 == site);
-                self.pyramid.set(site, now.map_or(0, |(_, presence)| presence));
-            }
+    fn pack(&mut self, bodies: &Bodies, number: u32) {
+        let (site, tile) = &mut self.tiles.all[number as usize];
+        let place = |local: Local, place| self.filings[local as usize].place = place;
+        let presence = tile.pack(&mut self.packing, place, |local| bodies[local].is_present());
+        if replace(&mut tile.presence, presence) != presence {
+            self.pyramid.set(*site, presence);
         }
+        if tile.blocks.is_empty() {
+            self.tiles.close(number);
+        }
+    }
+
+    /// The tiles that hold every entry whose present position is in `extent`, and the stretch of each.
+    #[inline(always)]
+    fn reach(&self, extent: Extent) -> (Area, [f32; 2]) {
+        let extent = extent.grown(self.stray);
+        // It was packed at some place that is no farther from where it is filed.
+        let Extent { min, max } = extent.grown(self.stray);
+        (self.tiling.covering(extent), [min.x, max.x])
     }
 
     /// Shows `found` runs of blocks that hold every entry whose present position is in `extent`.
     #[inline(always)]
     pub fn visit<'a>(&'a self, space: u32, extent: Extent, mut found: impl FnMut(&'a [Block])) {
-        let extent = extent.grown(self.stray);
+        let (area, [min_x, max_x]) = self.reach(extent);
         self.tiles.visit(
             space,
-            &self.tiling.covering(extent),
+            &area,
             #[inline(always)]
-            |bucket| found(bucket.extra.between(extent.min.x, extent.max.x)),
+            |tile| found(self.tiles[tile].between(min_x, max_x)),
         );
+    }
+
+    /// The same, for a walk from neighbour to neighbour, which mostly looks at the tiles of its last visit.
+    #[inline(always)]
+    pub fn revisit<'a>(
+        &'a self,
+        last: &mut Visit<'a>,
+        space: u32,
+        extent: Extent,
+        mut found: impl FnMut(&'a [Block]),
+    ) {
+        let (area, [min_x, max_x]) = self.reach(extent);
+        if last.of.as_ref().is_none_or(|of| (of.0, &of.1) != (space, &area)) {
+            last.tiles.clear();
+            self.tiles.visit(space, &area, |tile| last.tiles.push(&self.tiles[tile]));
+            last.of = Some((space, area));
+        }
+        for tile in &last.tiles {
+            found(tile.between(min_x, max_x));
+        }
     }
 
     /// Fetches the first blocks that a visit to a small extent will show.
     #[inline(always)]
     pub fn prefetch(&self, space: u32, extent: Extent) {
-        let extent = extent.grown(self.stray);
-        let area = self.tiling.covering(extent);
+        let (area, [min_x, _]) = self.reach(extent);
         if area.rows.len() * area.columns.len() <= 4 {
-            self.tiles.visit(space, &area, |Bucket { extra: tile, .. }| {
-                prefetch_lines(
-                    &tile.blocks,
-                    tile.block_at(extent.min.x),
-                    2 * size_of::<Block>() / 64,
-                );
+            self.tiles.visit(space, &area, |tile| {
+                let tile = &self.tiles[tile];
+                prefetch_lines(&tile.blocks, tile.block_at(min_x), 2 * size_of::<Block>() / 64);
             });
         }
     }
@@ -320,31 +320,33 @@ impl TileIndex {
 
     /// A tile's blocks, from those at `x` outwards.
     pub fn blocks_from(&self, site: Site, x: f32) -> impl Iterator<Item = &Block> {
-        let halves = self.tiles.get(site).map(|it| it.extra.blocks.split_at(it.extra.block_at(x)));
+        let halves = self
+            .tiles
+            .find(site)
+            .map(|it| self.tiles[it].blocks.split_at(self.tiles[it].block_at(x)));
         let (before, after) = halves.unwrap_or_default();
         let pair = move |step| after.get(step).into_iter().chain(before.iter().nth_back(step));
         (0..before.len().max(after.len())).flat_map(pair)
     }
 
-    /// Makes [`Self::watchers`] go from neighbour to neighbour, which share their targets.
+    /// Makes [`Self::watched`] go from neighbour to neighbour, which share their targets.
     pub fn sort(&mut self) {
         let Self { tiles, order, .. } = self;
         let is_in_order = order.len() == tiles.all.len()
-            && order.iter().all(|&(site, tile)| tiles.all[tile as usize].key == site);
+            && order.iter().all(|&(site, tile)| tiles.site(tile) == site);
         if !is_in_order {
             order.extend(
-                (order.len()..tiles.all.len()).map(|tile| (tiles.all[tile].key, tile as u32)),
+                (order.len()..tiles.all.len()).map(|tile| (tiles.all[tile].0, tile as u32)),
             );
-            order.iter_mut().for_each(|(site, tile)| *site = tiles.all[*tile as usize].key);
+            order.iter_mut().for_each(|(site, tile)| *site = tiles.site(*tile));
             order.sort();
         }
     }
 
-    /// The band's own watchers with radius views, tile by tile. Only after [`Self::sort`].
-    pub fn watchers(&self) -> impl Iterator<Item = &[Local]> {
-        let all =
-            self.order.iter().map(|&(_, tile)| &self.tiles.all[tile as usize].extra.watchers[..]);
-        all.filter(|watchers| !watchers.is_empty())
+    /// The tiles in which the band has watchers with radius views, with their spaces. Only after [`Self::sort`].
+    pub fn watched(&self) -> impl Iterator<Item = (u32, &Tile)> {
+        let all = self.order.iter().map(|&(site, tile)| (site.space, &self.tiles[tile]));
+        all.filter(|(_, tile)| !tile.watchers.is_empty())
     }
 }
 

@@ -35,7 +35,9 @@ impl Surroundings {
         let bodies = scene.bodies;
         self.beacons.clear();
         self.arrivals.clear();
-        let Some(first) = bodies.now(watchers[0]) else { return };
+        let is_needless =
+            scene.has_short_cut && lists.is_empty() && scene.order.views.farthest_beacon.is_none();
+        let Some(first) = bodies.now(watchers[0]).filter(|_| !is_needless) else { return };
         let (mut extent, mut reach, mut covers) =
             (Extent::point(first.point.at), 0f32, f32::INFINITY);
         for &watcher in watchers {
@@ -143,7 +145,7 @@ pub(super) fn search<S: Simd>(
         View::Cells(steps) => {
             let (all, area) = (f32::INFINITY, scene.rules.grid.around(eye.cell, steps));
             list.cover.renew(scene.drift, eye.point.at, Bar { priority: 0, rank: all }, Some(all));
-            scene.cells().visit(eye.space, &area, |members| hits.extend_from_slice(members));
+            scene.cells().visit(eye.space, &area, |cell| hits.extend_from_slice(&cell.all));
             keep_if(hits, |target| eye.sees_layers(bodies.layers()[target as usize]));
         }
         View::None => {}

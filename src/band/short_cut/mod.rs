@@ -2,22 +2,20 @@
 //! with no margin, moves or other rule that needs lists) follows from positions alone. So nothing is
 //! stored for it, and its events are the pairs that pass the view's test at one tick and fail it at
 //! the other.
-//!
-//! It may list a target as both left and entered, which [`emit`](super::emit) cancels.
 
 mod cell_views;
 mod radius_views;
 
-pub(super) use cell_views::Passers;
-pub(super) use radius_views::Neighbourhood;
+pub(super) use cell_views::{Notices, Passers};
+pub(super) use radius_views::{ABREAST, Neighbourhood, Walker};
 
 use super::{
     renumbering::Local,
     scene::{Draft, Scene},
 };
 use crate::{
-    geometry::{Extent, Position},
-    model::properties::View,
+    geometry::Position,
+    model::{events::Crossing, properties::View},
     sight::Eye,
 };
 use fearless_simd::Simd;
@@ -36,11 +34,12 @@ pub(super) fn change<'a, S: Simd>(
     let Some(eye) = old.or(new) else { return };
     match eye.view() {
         View::Cells(steps) => cell_views::change(scene, passers, watcher, steps, eyes, draft),
-        View::Radius(radius) => {
+        View::Radius(_) => {
             let ends = eyes.map(|eye| eye.map_or(Position::NOWHERE, |eye| eye.point.at));
-            let extent = Extent::point(eye.point.at).including(ends[1]);
-            neighbourhood.look_up(scene.tiles(), eye.space, extent, radius);
-            neighbourhood.change(simd, watcher, eye.profile, ends, draft);
+            neighbourhood.sweep(simd, scene, eye, &[Walker { local: watcher, profile: 0, ends }]);
+            for &Crossing { target, enters, .. } in &neighbourhood.crossings {
+                if enters { &mut draft.entered } else { &mut draft.left }.push(target);
+            }
         }
         View::None => {}
     }

@@ -2,68 +2,122 @@
 
 use crate::{
     band::{
-        index::{Block, TileIndex},
+        index::{Block, Visit},
         renumbering::Local,
-        scene::Draft,
+        scene::Scene,
     },
-    collections::bits::ones,
-    geometry::{Extent, Position},
-    sight::{Profile, kernel::LANES},
+    collections::buffers::push_if,
+    geometry::{Extent, Point, Position},
+    model::events::Crossing,
+    sight::{Eye, ProfileId, kernel::LANES},
 };
-use fearless_simd::Simd;
+use fearless_simd::prelude::*;
+use std::array;
 
-/// The blocks around a few watchers that are near each other.
+/// The most watchers that share a look at their neighbourhood. Their masks for a block fill a word.
+pub(in crate::band) const ABREAST: usize = 64 / LANES;
+
+/// A watcher with a plain radius view.
+#[derive(Clone, Copy)]
+pub(in crate::band) struct Walker {
+    pub local: Local,
+    pub profile: ProfileId,
+    /// At the last tick and now. Nowhere stands for a view that holds nothing.
+    pub ends: [Position; 2],
+}
+
+/// Working memory that is kept from walker to walker.
 #[derive(Default)]
 pub(in crate::band) struct Neighbourhood<'a> {
+    visit: Visit<'a>,
     blocks: Vec<&'a Block>,
-    /// For each 8 blocks, a bit for each entry: whether it is inside now, and whether it crossed.
-    masks: Vec<[[u8; 8]; 2]>,
+    /// In step with `blocks`: for each walker, the lanes that crossed its circle.
+    masks: Vec<[u8; ABREAST]>,
+    /// Those that aren't empty.
+    hits: Vec<(&'a Block, u64)>,
+    pub crossings: Vec<Crossing<Local>>,
 }
 
 impl<'a> Neighbourhood<'a> {
-    /// `extent` holds the watchers, now and at the last tick.
-    #[inline(always)]
-    pub fn look_up(&mut self, tiles: &'a TileIndex, space: u32, extent: Extent, radius: f32) {
-        self.blocks.clear();
-        tiles.visit(space, extent.grown(radius + tiles.longest_step()), |blocks| {
-            self.blocks.extend(blocks)
-        });
-        if self.masks.len() <= self.blocks.len() / 8 {
-            self.masks.resize(self.blocks.len() / 8 + 1, Default::default());
-        }
-    }
-
+    /// How many blocks the last walkers looked at.
     pub fn len(&self) -> usize {
         self.blocks.len()
     }
 
+    /// Finds the crossings of up to [`ABREAST`] walkers near each other. `eye` has all that they
+    /// have in common, which is all but the place.
     #[inline(always)]
-    pub fn change<S: Simd>(
+    pub fn sweep<S: Simd>(&mut self, simd: S, scene: &Scene<'a>, eye: &Eye, walkers: &[Walker]) {
+        let (tiles, radius) = (scene.tiles(), eye.profile.radius);
+        let extent = walkers.iter().flat_map(|it| it.ends).fold(Extent::EMPTY, Extent::including);
+        self.blocks.clear();
+        tiles.revisit(
+            &mut self.visit,
+            eye.space,
+            extent.grown(radius + tiles.longest_step()),
+            #[inline(always)]
+            |blocks| self.blocks.extend(blocks),
+        );
+        self.masks.clear();
+        self.masks.resize(self.blocks.len(), [0; ABREAST]);
+        if walkers.len() > ABREAST / 2 {
+            let ends =
+                array::from_fn(|it| walkers.get(it).map_or([Position::NOWHERE; 2], |it| it.ends));
+            self.test::<S, ABREAST>(simd, radius, 0, &ends);
+        } else {
+            for (place, walker) in walkers.iter().enumerate() {
+                self.test(simd, radius, place, &[walker.ends]);
+            }
+        }
+
+        self.hits.clear();
+        for (&block, masks) in self.blocks.iter().zip(&self.masks) {
+            push_if(&mut self.hits, (block, u64::from_le_bytes(*masks)), *masks != [0; ABREAST]);
+        }
+        self.crossings.clear();
+        // One loop over all bits, as no processor could guess how many each word has.
+        let mut done = 0;
+        while let Some((block, bits)) = self.hits.get_mut(done) {
+            let bit = bits.trailing_zeros() as usize;
+            *bits &= *bits - 1;
+            done += usize::from(*bits == 0);
+            let (Walker { local, ends, .. }, lane) = (&walkers[bit / LANES], bit % LANES);
+            let (target, enters) =
+                (block.locals[lane], block.at.get(lane).is_within(radius, ends[1]));
+            let is_news = eye.sees_layers(block.layers[lane])
+                & (target != *local)
+                & !(block.is_twin(lane) && holds_twin(scene, eye, ends, target, enters));
+            push_if(
+                &mut self.crossings,
+                Crossing { watcher: (bit / LANES) as u8, enters, target },
+                is_news,
+            );
+        }
+    }
+
+    #[inline(always)]
+    fn test<S: Simd, const N: usize>(
         &mut self,
         simd: S,
-        watcher: Local,
-        profile: &Profile,
-        [was, at]: [Position; 2],
-        draft: &mut Draft,
+        radius: f32,
+        first: usize,
+        ends: &[[Position; 2]; N],
     ) {
-        let bound = profile.radius * profile.radius;
-        // First the masks alone, in a loop without a branch.
-        for (index, block) in self.blocks.iter().enumerate() {
-            let [now, before] = &mut self.masks[index / 8];
-            now[index % 8] = block.at.within(simd, bound, at);
-            before[index % 8] = block.was.within(simd, bound, was);
-        }
-        for (blocks, &[now, before]) in self.blocks.chunks(8).zip(&self.masks) {
-            let (now, before) = (u64::from_le_bytes(now), u64::from_le_bytes(before));
-            for bit in ones((now ^ before) & u64::MAX >> (64 - LANES * blocks.len())) {
-                let (block, lane) = (blocks[bit as usize / LANES], bit as usize % LANES);
-                let list = if now >> bit & 1 == 1 { &mut draft.entered } else { &mut draft.left };
-                if block.layers[lane] & profile.properties.sees != 0
-                    && block.locals[lane] != watcher
-                {
-                    list.push(block.locals[lane]);
-                }
+        for (block, masks) in self.blocks.iter().zip(&mut self.masks) {
+            let (was, at) = (block.was, block.at);
+            for (mask, &[from, to]) in masks[first..first + N].iter_mut().zip(ends) {
+                let crossed = was.are_within(simd, radius * radius, from)
+                    ^ at.are_within(simd, radius * radius, to);
+                *mask = crossed.to_bitmask() as u8;
             }
         }
     }
+}
+
+/// Whether a target that has leapt is in view at the other tick too.
+#[inline(never)]
+fn holds_twin(scene: &Scene, eye: &Eye, ends: &[Position; 2], target: Local, enters: bool) -> bool {
+    let twin = if enters { scene.bodies.old_spot(target) } else { scene.bodies.spot(target) };
+    let point = Point { at: ends[usize::from(!enters)], z: 0.0 };
+    Eye { point, ..*eye }.has_in_view(&twin, false)
 }

@@ -1,0 +1,108 @@
+//! Something for each strip of cells that is in use. It finds those of an area without looking at the rest.
+
+use crate::{
+    collections::buffers::{Map, recycle, recycle_map},
+    geometry::{Area, Site},
+};
+use std::{
+    hash::{Hash, Hasher},
+    ops::Range,
+};
+
+/// A strip is this many adjacent cells of a row, so that one look-up serves a row of a nine-grid.
+pub(super) const STRIP_CELLS: usize = 16;
+const WIDTH: u32 = STRIP_CELLS as u32;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct StripKey {
+    space: u32,
+    row: u32,
+    index: u32,
+}
+
+impl StripKey {
+    /// With the cell's place in the strip.
+    #[inline(always)]
+    pub fn of(Site { space, cell }: Site) -> (Self, usize) {
+        (Self { space, row: cell.row, index: cell.column / WIDTH }, (cell.column % WIDTH) as usize)
+    }
+}
+
+impl Hash for StripKey {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let [space, row, index] = [self.space, self.row, self.index].map(u128::from);
+        state.write_u128(space << 64 | row << 32 | index);
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Atlas<T> {
+    pub strips: Vec<(StripKey, T)>,
+    places: Map<StripKey, u32>,
+}
+
+impl<T: Default> Atlas<T> {
+    pub fn clear(&mut self) {
+        recycle(&mut self.strips);
+        recycle_map(&mut self.places);
+    }
+
+    #[inline(always)]
+    pub fn get(&self, key: StripKey) -> Option<&T> {
+        self.places.get(&key).map(|&place| &self.strips[place as usize].1)
+    }
+
+    /// With its place among the strips.
+    #[inline(always)]
+    pub fn get_or_add(&mut self, key: StripKey) -> (u32, &mut T) {
+        let place = *self.places.entry(key).or_insert_with(|| {
+            self.strips.push((key, T::default()));
+            self.strips.len() as u32 - 1
+        });
+        (place, &mut self.strips[place as usize].1)
+    }
+
+    pub fn remove(&mut self, key: StripKey) {
+        let Some(place) = self.places.remove(&key) else { return };
+        self.strips.swap_remove(place as usize);
+        self.strips.get(place as usize).inspect(|it| _ = self.places.insert(it.0, place));
+    }
+
+    /// Shows `found` the strips of an area, each with the places of its cells that are in it. That
+    /// costs at most all the strips that there are.
+    #[inline(always)]
+    pub fn visit<'a>(
+        &'a self,
+        space: u32,
+        area: &Area,
+        mut found: impl FnMut(&'a T, Range<usize>),
+    ) {
+        let Area { rows, columns } = area;
+        if area.is_empty() {
+            return;
+        }
+        let indexes = columns.start / WIDTH..columns.end.div_ceil(WIDTH);
+        let is_vast = rows.len() * indexes.len() > self.strips.len().max(8);
+        let (mut all, mut next) =
+            (self.strips.iter(), StripKey { space, row: rows.start, index: indexes.start });
+        // One loop for both ways, so that `found` is compiled once.
+        loop {
+            let (key, strip) = if is_vast {
+                let Some((key, strip)) = all.next() else { return };
+                (*key, (key.space == space && rows.contains(&key.row)).then_some(strip))
+            } else if next.row < rows.end {
+                let (key, is_last) = (next, next.index + 1 == indexes.end);
+                next.row += u32::from(is_last);
+                next.index = if is_last { indexes.start } else { key.index + 1 };
+                (key, self.get(key))
+            } else {
+                return;
+            };
+            let place = |column: u32| column.saturating_sub(key.index * WIDTH).min(WIDTH) as usize;
+            if let Some(strip) = strip {
+                found(strip, place(columns.start)..place(columns.end));
+            }
+        }
+    }
+}
