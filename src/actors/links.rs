@@ -22,6 +22,9 @@ use tokio::sync::oneshot;
 /// The most requests that a band has unanswered. Actors' mailboxes have no bound of their own.
 const WINDOW: usize = 8;
 
+/// In a world this small, waking another thread takes longer than the bands' upkeep.
+const MOST_FOR_ONE_THREAD: usize = 4096;
+
 pub(crate) type Starting = Pin<Box<dyn Future<Output = Result<BandRef, SpawnErr>> + Send>>;
 
 /// Other machines that run bands.
@@ -116,7 +119,10 @@ impl Links {
             }
             has_sent = true;
         }
-        if has_sent && coordinator.awaited().is_none() {
+        if has_sent
+            && coordinator.awaited().is_none()
+            && coordinator.entities() > MOST_FOR_ONE_THREAD
+        {
             // tokio keeps the task that was woken last for this thread, which has more to do. Once
             // another takes its place, an idle thread can have it.
             tokio::spawn(async {});

@@ -96,9 +96,14 @@ pub(super) struct Detail {
 
 /// Of an entity that is *altered*: since the last tick it has done more than step within its cell.
 #[derive(Clone, Copy)]
-struct Past {
-    old: Option<State>,
-    is_refreshed: bool,
+pub(super) struct Past {
+    pub local: Local,
+    pub id: EntityId,
+    pub old: Option<State>,
+    /// But for its steps since.
+    pub new: Option<State>,
+    pub is_refreshed: bool,
+    pub duty: Duty,
 }
 
 #[derive(Default)]
@@ -236,6 +241,11 @@ impl Bodies {
         &self.altered
     }
 
+    /// Of those that are altered.
+    pub fn pasts(&self) -> impl Iterator<Item = &Past> {
+        self.pasts.iter().filter(|past| self.is_altered(past.local))
+    }
+
     /// As of the last [`Self::settle`].
     pub fn changed(&self) -> &Bits {
         &self.changed
@@ -286,8 +296,17 @@ impl Bodies {
             prefetch(&self.all, local as usize);
             prefetch(&self.details, local as usize);
             prefetch(&self.old_points, local as usize);
-            prefetch(&self.layers, local as usize);
         }
+    }
+
+    #[inline(always)]
+    pub fn prefetch_id(&self, local: Local) {
+        prefetch(&self.ids, local as usize);
+    }
+
+    #[inline(always)]
+    pub fn prefetch_old_point(&self, local: Local) {
+        prefetch(&self.old_points, local as usize);
     }
 
     /// An entity that the band lacks becomes one that is absent, until the next tick has passed.
@@ -357,7 +376,11 @@ impl Bodies {
             let past = detail
                 .past
                 .get_or_insert(NonZero::<u32>::MIN.saturating_add(self.pasts.len() as u32));
-            buffers::put(&mut self.pasts, past.get() as usize - 1, Past { old, is_refreshed });
+            buffers::put(
+                &mut self.pasts,
+                past.get() as usize - 1,
+                Past { local, id, old, new, is_refreshed, duty },
+            );
         } else {
             self.altered.remove(local);
         }
@@ -374,9 +397,11 @@ impl Bodies {
 
     /// Makes now the last tick, and lets go of those that are absent.
     pub fn commit(&mut self) {
-        self.changed
-            .iter()
-            .for_each(|it| self.old_points[it as usize] = self.all[it as usize].point);
+        self.changed.for_each_with_later(|local, later| {
+            prefetch(&self.all, later as usize);
+            prefetch(&self.old_points, later as usize);
+            self.old_points[local as usize] = self.all[local as usize].point;
+        });
         for &local in &self.recorded {
             let (body, Detail { duty, kin, past, .. }) =
                 (&mut self.all[local as usize], &mut self.details[local as usize]);

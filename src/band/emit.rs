@@ -2,6 +2,7 @@
 
 use super::{
     bodies::Bodies,
+    index::Member,
     protocol::{Part, Report},
     renumbering::Local,
     scene::{Draft, Scene},
@@ -12,7 +13,8 @@ use crate::{
         bits::Bits,
         buffers::{self, keep_if},
     },
-    model::events::{Crossing, Lists},
+    geometry::Point,
+    model::events::{Columns, Crossing, Lists},
     partition::RowWork,
 };
 use std::cmp::Reverse;
@@ -58,6 +60,36 @@ pub(super) fn change(
         |local| scene.bodies.detail(local).space,
     );
     report.counts.add(counts);
+}
+
+/// The same for plain views of cells, each of which has `wakes` or not.
+#[inline(always)]
+pub(super) fn plain_change(
+    scene: &Scene,
+    watchers: &[Member],
+    wakes: bool,
+    reset: bool,
+    Draft { left, entered, .. }: &Draft<Member>,
+    report: &mut Report,
+) {
+    let lists = Lists { reset, left, entered, moved: &[], jumped: &[], watchers };
+    report.counts.add(report.page.write(
+        lists,
+        Columns::default(),
+        |it| it.id,
+        |_| Point::NOWHERE,
+        |_| 0,
+    ));
+    if scene.rules.view.report_watched && wakes {
+        for (targets, sign) in [(left, -1), (entered, 1)] {
+            add_wakers(
+                scene.bodies,
+                targets.iter().map(|it| it.local),
+                sign * watchers.len() as i32,
+                report,
+            );
+        }
+    }
 }
 
 /// Writes the changes of a few walkers, each of which has `wakes` or not.

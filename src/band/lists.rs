@@ -150,6 +150,7 @@ impl List {
 pub(super) struct Lists {
     all: Vec<List>,
     vacant: Vec<u32>,
+    removed: Vec<u32>,
     /// By watcher, for the `holders`.
     places: Vec<u32>,
     holders: Bits,
@@ -162,7 +163,7 @@ impl Lists {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.all.len() == self.vacant.len()
+        self.all.len() == self.vacant.len() + self.removed.len()
     }
 
     #[inline(always)]
@@ -179,7 +180,8 @@ impl Lists {
     }
 
     fn add(&mut self, watcher: Local, list: List) {
-        let place = self.vacant.pop().unwrap_or(self.all.len() as u32);
+        let place =
+            self.vacant.pop().or_else(|| self.removed.pop()).unwrap_or(self.all.len() as u32);
         buffers::put(&mut self.all, place as usize, list);
         *buffers::entry(&mut self.places, watcher as usize, 0) = place;
         self.holders.insert(watcher);
@@ -187,10 +189,15 @@ impl Lists {
 
     pub fn remove(&mut self, watcher: Local) {
         if self.holders.remove(watcher) {
-            let place = self.places[watcher as usize];
-            self.all[place as usize] = List::default();
-            self.vacant.push(place);
+            self.removed.push(self.places[watcher as usize]);
         }
+    }
+
+    /// Frees the lists that were removed, which a tick has no time for.
+    pub fn commit(&mut self) {
+        self.removed.iter().for_each(|&place| self.all[place as usize] = List::default());
+        self.vacant.extend_from_slice(&self.removed);
+        buffers::recycle(&mut self.removed);
     }
 
     pub fn stir_all(&mut self) {
@@ -213,16 +220,20 @@ impl Lists {
 
     /// For a walk that comes to these watchers next. Each step fetches what the next one reads.
     #[inline(always)]
-    pub fn prefetch(&self, watchers: &[Local]) {
+    pub fn prefetch(&self, watchers: &[Local], has_short_cut: bool) {
         let list = |steps: usize| self.get(*watchers.get(steps)?);
+        list(6).inspect(|list| prefetch_all(slice::from_ref(*list)));
         if let Some(List { entries, debts, ties, scouts, .. }) = list(2) {
             prefetch_all(entries);
             debts.iter().for_each(|debts| prefetch_all(slice::from_ref(&**debts)));
-            ties.iter().filter(|_| *scouts).for_each(|ties| prefetch_all(slice::from_ref(&**ties)));
+            ties.iter()
+                .filter(|_| *scouts | has_short_cut)
+                .for_each(|ties| prefetch_all(slice::from_ref(&**ties)));
         }
         if let Some(List { debts, ties, scouts, .. }) = list(1) {
             debts.iter().for_each(|debts| prefetch_all(&debts.moves));
             ties.iter().filter(|_| *scouts).for_each(|ties| prefetch_all(&ties.scouts_for));
+            ties.iter().filter(|_| has_short_cut).for_each(|ties| prefetch_all(&ties.certain));
         }
     }
 }

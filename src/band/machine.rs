@@ -218,6 +218,7 @@ impl Band {
     fn commit(&mut self) {
         let Self { world, state, .. } = self;
         world.commit();
+        state.lists.commit();
         if state.disorder.calls_for_new_numbers(world.bodies.len()) {
             let numbers = world.renumber();
             state.lists = state.lists.renumbered(&numbers);

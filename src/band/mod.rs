@@ -14,6 +14,7 @@ mod lists;
 mod machine;
 mod marks;
 mod pipeline;
+mod plain_walks;
 pub(crate) mod protocol;
 mod renumbering;
 mod rosters;

@@ -1,7 +1,7 @@
 //! A band's answers to queries.
 
 use super::{
-    index::{ANYONE, Block},
+    index::{ANYONE, Block, Member},
     protocol::{Answer, Findings, Nearest, Search, Searches, Stretch},
     renumbering::Local,
     scene::{Draft, Scene},
@@ -119,12 +119,11 @@ impl<'a> Searcher<'a> {
     }
 
     #[inline(always)]
-    fn members(&mut self, members: &[Local], filter: Filter, refinement: &Refinement) {
+    fn members(&mut self, members: &[Member], filter: Filter, refinement: &Refinement) {
         let bodies = self.scene.bodies;
         // A cell's members have one owner.
-        if members.first().is_some_and(|&first| bodies.detail(first).duty.owns) {
-            for &local in members {
-                let id = bodies.ids()[local as usize];
+        if members.first().is_some_and(|first| bodies.detail(first.local).duty.owns) {
+            for &Member { id, local, .. } in members {
                 if filter.passes(bodies.layers()[local as usize])
                     && (refinement.is_none() || refinement.passes(id, bodies[local].point.z))
                 {

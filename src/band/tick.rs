@@ -2,25 +2,24 @@
 
 use super::{
     emit::{self, WorkMeter},
-    index::Tile,
     lending::Lending,
     lists::{List, Lists},
     pipeline::{Budgets, Pipeline, Union},
+    plain_walks::PlainScratch,
     protocol::{ListEdits, Report, Ties},
     renumbering::Local,
     scene::{Draft, Scene},
-    short_cut::{self, ABREAST, Neighbourhood, Notices, Passers, Walker},
+    short_cut::{self, Neighbourhood, Passers},
 };
 use crate::{
-    collections::{bits::Bits, buffers::keep_if},
-    geometry::{Cell, Point, Site},
+    collections::bits::Bits,
     sight::{Eye, Profile, State, kernel::dispatch},
 };
 use fearless_simd::{Level, Simd};
 use std::mem::take;
 
 /// What a watcher costs beside its targets, in targets.
-const WORK_OF_A_VISIT: usize = 48;
+pub(super) const WORK_OF_A_VISIT: usize = 48;
 /// The most watchers that share a look at their surroundings.
 const NEIGHBOURS: usize = 24;
 
@@ -32,11 +31,11 @@ pub(super) struct Scratch {
     pipeline: Pipeline,
     union: Union,
     budgets: Budgets,
-    meter: WorkMeter,
-    notices: Notices,
-    walkers: Vec<Walker>,
-    sharers: Vec<Local>,
-    others: Vec<Local>,
+    pub meter: WorkMeter,
+    plain: PlainScratch,
+    /// Of those that are altered.
+    pub visited: Bits,
+    stragglers: Vec<Local>,
     set: Bits,
     /// Those whose change waits for the scouts of all bands.
     waiting: Vec<Local>,
@@ -57,20 +56,21 @@ pub(super) struct Walk<'a, 's> {
 /// The band alone has more than `max_events`.
 pub(super) struct TooManyEvents;
 
-type Outcome = Result<(), TooManyEvents>;
+pub(super) type Outcome = Result<(), TooManyEvents>;
 
 impl Walk<'_, '_> {
     pub fn run(mut self) -> Outcome {
-        let scene = self.scene;
+        let (scene, mut plain) = (self.scene, take(&mut self.scratch.plain));
         for (space, tile) in scene.tiles.iter().flat_map(|tiles| tiles.watched()) {
             match scene.has_short_cut {
-                true => self.cut_short(space, tile)?,
+                true => self.visit_tile(space, tile, &mut plain)?,
                 false => self.visit_each(&tile.watchers)?,
             }
         }
         if scene.cells.is_some() {
-            self.visit_cells()?;
+            self.visit_cells(&mut plain)?;
         }
+        self.scratch.plain = plain;
         self.stragglers()
     }
 
@@ -79,119 +79,24 @@ impl Walk<'_, '_> {
         // A team's watchers read the same targets.
         waiting
             .sort_by_cached_key(|&it| self.lists.get(it)?.ties.as_ref()?.rosters.first().copied());
-        waiting.chunks(1).try_for_each(|watcher| self.visit_each(watcher))
+        self.visit_by(1, &waiting)
     }
 
-    fn check_size(&self) -> Outcome {
+    pub fn check_size(&self) -> Outcome {
         let is_over = self.report.counts.limited() > self.scene.order.max_events;
         if is_over { Err(TooManyEvents) } else { Ok(()) }
     }
 
     /// Whether the short cut gives the whole change of such a watcher, unless it has a list.
     #[inline(always)]
-    fn is_only_plain(&self, profile: &Profile) -> bool {
+    pub fn is_only_plain(&self, profile: &Profile) -> bool {
         profile.is_plain && !self.scene.beacons.any_beyond(profile.covers)
-    }
-
-    /// The settled watchers with views of cells.
-    #[inline(never)]
-    fn visit_cells(&mut self) -> Outcome {
-        let (scene, cells) = (self.scene, self.scene.cells());
-        let (mut notices, mut room) =
-            (take(&mut self.scratch.notices), take(&mut self.scratch.others));
-        notices.post(&scene.rules.grid, cells, self.passers);
-        let are_plain = !cells.has_other_views() && scene.order.views.farthest_beacon.is_none();
-        let due = notices.cells().filter(|_| are_plain);
-        for index in 0..due.map_or(cells.all().len() as u32, |due| due.len() as u32) {
-            let number = due.map_or(index, |due| due[index as usize]);
-            due.inspect(|due| cells.prefetch_cells(&due[index as usize..]));
-            let &(Site { space, cell }, ref members) = &cells.all()[number as usize];
-            for (profile, watchers) in cells.watchers(scene.bodies, members, &mut room) {
-                let state = State { point: Point::NOWHERE, cell, space, profile };
-                let eye = scene.bodies.eye(&state);
-                if self.is_only_plain(eye.profile) {
-                    self.scratch.draft.clear();
-                    notices.news(scene, self.passers, number, &eye, &mut self.scratch.draft);
-                    self.share(eye.profile, members.is_cut.then_some(cell.row), watchers)?;
-                } else {
-                    self.visit_each(watchers)?;
-                }
-            }
-        }
-        room.clear();
-        (self.scratch.notices, self.scratch.others) = (notices, room);
-        Ok(())
-    }
-
-    /// Gives the drafted change to those of `watchers` that have no list.
-    #[inline(always)]
-    fn share(&mut self, profile: &Profile, row: Option<u32>, watchers: &[Local]) -> Outcome {
-        let (scene, Scratch { draft, sharers: room, meter, .. }) = (self.scene, &mut *self.scratch);
-        let mut sharers = watchers;
-        if draft.len() > 0 && !self.lists.is_empty() {
-            watchers.clone_into(room);
-            keep_if(room, |watcher| !self.lists.holders().contains(watcher));
-            sharers = room;
-        }
-        if draft.len() == 0 || sharers.is_empty() {
-            return Ok(());
-        }
-        emit::change(scene, sharers, false, draft, self.report);
-        emit::wakers(
-            scene,
-            draft,
-            [sharers.len() as i32 * i32::from(profile.wakes()); 2],
-            self.report,
-        );
-        meter.add(row, WORK_OF_A_VISIT + sharers.len() + draft.len(), self.report);
-        self.check_size()
-    }
-
-    /// The plain radius views of a tile that have only walked, a few neighbours at a time.
-    #[inline(never)]
-    fn cut_short(&mut self, space: u32, tile: &Tile) -> Outcome {
-        let (scene, bodies) = (self.scene, self.scene.bodies);
-        let (mut walkers, mut others) =
-            (take(&mut self.scratch.walkers), take(&mut self.scratch.others));
-        for block in &tile.blocks {
-            for lane in block.watchers() {
-                let (local, ends) = (block.locals[lane], [block.was.get(lane), block.at.get(lane)]);
-                let (has_leapt, profile) = (ends[0].x.is_nan(), block.profiles[lane]);
-                match has_leapt
-                    || self.lists.holders().contains(local)
-                    || !self.is_only_plain(bodies.profile(profile))
-                {
-                    true => others.push(local),
-                    false => walkers.push(Walker { local, profile, ends }),
-                }
-            }
-        }
-        let (mut rest, is_cut) = (&walkers[..], bodies.detail(tile.watchers[0]).duty.is_cut);
-        dispatch!(self.level, simd => while let [first, later @ ..] = rest && self.check_size().is_ok() {
-            let profile = first.profile;
-            let eye = bodies.eye(&State { point: Point::NOWHERE, cell: Cell::default(), space, profile });
-            let is_abreast = |it: &&Walker| it.ends[1].x - first.ends[1].x <= eye.profile.radius && it.profile == profile;
-            let abreast;
-            (abreast, rest) = rest.split_at(1 + later.iter().take(ABREAST - 1).take_while(is_abreast).count());
-            let row = is_cut.then(|| scene.rules.grid.cell_at(first.ends[1]).row);
-            self.neighbourhood.sweep(simd, scene, &eye, abreast);
-            let crossings = &self.neighbourhood.crossings;
-            emit::crossings(scene, abreast, eye.profile.wakes(), crossings, self.report);
-            let work = WORK_OF_A_VISIT + 2 * crossings.len() + abreast.len() * self.neighbourhood.len() / 2;
-            self.scratch.meter.add(row, work, self.report);
-        });
-        self.check_size()?;
-        self.visit_each(&others)?;
-        walkers.clear();
-        others.clear();
-        (self.scratch.walkers, self.scratch.others) = (walkers, others);
-        Ok(())
     }
 
     /// Those that may have a change, though no index has led to a visit: they have gone, lost their
     /// view, aren't settled in their cell or can't share its change.
     fn stragglers(&mut self) -> Outcome {
-        let (bodies, mut stragglers) = (self.scene.bodies, take(&mut self.scratch.others));
+        let (bodies, mut stragglers) = (self.scene.bodies, take(&mut self.scratch.stragglers));
         let is_straggler = |&local: &Local| {
             let (duty, now) = (bodies.detail(local).duty, bodies.now(local));
             match now.map(|now| bodies.profile(now.profile)).filter(|it| duty.owns && it.watches())
@@ -203,27 +108,38 @@ impl Walk<'_, '_> {
                 None => duty.owns || duty.owned,
             }
         };
-        stragglers.extend(bodies.altered().iter().filter(is_straggler));
+        let unvisited =
+            bodies.altered().iter().filter(|&local| !self.scratch.visited.contains(local));
+        stragglers.extend(unvisited.filter(is_straggler));
         if self.scene.has_short_cut && self.scene.cells.is_some() {
             let holders = self.lists.holders().iter().filter(|&local| !bodies.is_altered(local));
             stragglers.extend(holders.filter(is_straggler));
         }
-        stragglers.chunks(1).try_for_each(|watcher| self.visit_each(watcher))?;
+        self.visit_by(1, &stragglers)?;
         stragglers.clear();
-        self.scratch.others = stragglers;
+        self.scratch.visited.clear();
+        self.scratch.stragglers = stragglers;
         Ok(())
     }
 
     /// They are of one tile, or of one cell with one profile.
+    #[inline(always)]
+    pub fn visit_each(&mut self, watchers: &[Local]) -> Outcome {
+        self.visit_by(NEIGHBOURS, watchers)
+    }
+
+    /// Each run of `neighbours` shares a look at its surroundings.
     #[inline(never)]
-    fn visit_each(&mut self, watchers: &[Local]) -> Outcome {
+    fn visit_by(&mut self, neighbours: usize, watchers: &[Local]) -> Outcome {
+        let mut looked = 0;
         dispatch!(self.level, simd => {
             for (index, &watcher) in watchers.iter().enumerate() {
-                if index % NEIGHBOURS == 0 {
-                    let neighbours = &watchers[index..watchers.len().min(index + NEIGHBOURS)];
+                if index == looked {
+                    looked = watchers.len().min(index + neighbours);
+                    let neighbours = &watchers[index..looked];
                     self.scratch.pipeline.around.look_up(self.scene, self.lists, neighbours);
                 }
-                self.lists.prefetch(&watchers[index..]);
+                self.lists.prefetch(&watchers[index..], self.scene.has_short_cut);
                 self.visit(simd, watcher);
                 self.check_size()?;
             }

@@ -1,6 +1,6 @@
 //! A set of small numbers, one bit each.
 
-use super::buffers;
+use super::{buffers, prefetch::AHEAD};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Bits {
@@ -31,19 +31,6 @@ impl Bits {
             *word &= !(1 << (number % 64));
             *word != before
         })
-    }
-
-    /// Quick if the numbers come in about their order.
-    pub fn extend(&mut self, numbers: impl Iterator<Item = u32>) {
-        let (mut index, mut word) = (0, 0);
-        for number in numbers {
-            if number as usize / 64 != index {
-                *buffers::entry(&mut self.words, index, 0) |= word;
-                (index, word) = (number as usize / 64, 0);
-            }
-            word |= 1 << (number % 64);
-        }
-        *buffers::entry(&mut self.words, index, 0) |= word;
     }
 
     pub fn insert_all(&mut self, other: &Self) {
@@ -86,6 +73,26 @@ impl Bits {
         (0..)
             .zip(&self.words)
             .flat_map(|(index, &word)| ones(word).map(move |bit| 64 * index + bit))
+    }
+
+    /// Shows `visit` each in rising order, with one that is a little later, for it to prefetch.
+    #[inline(always)]
+    pub fn for_each_with_later(&self, mut visit: impl FnMut(u32, u32)) {
+        const CHUNK: usize = 256;
+        let (mut numbers, mut len) = ([0; CHUNK + 64], 0);
+        for (index, &word) in (0..).zip(&self.words) {
+            for bit in ones(word) {
+                numbers[len] = 64 * index + bit;
+                len += 1;
+            }
+            let is_last = index as usize + 1 == self.words.len();
+            if len >= CHUNK || is_last {
+                let end = if is_last { len } else { len - AHEAD };
+                (0..end).for_each(|it| visit(numbers[it], numbers[(it + AHEAD).min(len - 1)]));
+                numbers.copy_within(end..len, 0);
+                len -= end;
+            }
+        }
     }
 }
 

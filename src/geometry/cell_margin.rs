@@ -21,10 +21,21 @@ impl CellMargins {
         Self { columns: widen(&grid.x), rows: widen(&grid.y) }
     }
 
+    /// [`Self::keeps`] for a loop, which can then keep it in registers.
+    #[inline(always)]
+    pub fn keeper(&self) -> impl Fn(Cell, Position) -> bool {
+        let (columns, rows) = (&self.columns[..], &self.rows[..]);
+        move |cell, at| {
+            let bounds = columns.get(cell.column as usize).zip(rows.get(cell.row as usize));
+            bounds.is_some_and(|(x, y)| {
+                (x.start <= at.x) & (y.start <= at.y) & (at.x < x.end) & (at.y < y.end)
+            })
+        }
+    }
+
     /// Whether a member of `cell` that moves to `at` stays one. If so, both are in the world.
     #[inline(always)]
     pub fn keeps(&self, cell: Cell, at: Position) -> bool {
-        let bounds = self.columns.get(cell.column as usize).zip(self.rows.get(cell.row as usize));
-        bounds.is_some_and(|(x, y)| x.contains(&at.x) && y.contains(&at.y))
+        self.keeper()(cell, at)
     }
 }

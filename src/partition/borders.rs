@@ -37,6 +37,12 @@ impl Borders {
         self.cuts[band]..self.cuts[band + 1]
     }
 
+    /// Each band's rows.
+    #[inline]
+    pub fn all(&self) -> impl Iterator<Item = Rows> {
+        self.cuts.windows(2).map(|cuts| cuts[0]..cuts[1])
+    }
+
     /// The first row of each band but the first.
     pub fn inner(&self) -> &[u32] {
         &self.cuts[1..self.bands()]

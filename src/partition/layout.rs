@@ -36,7 +36,14 @@ impl BandSet {
     /// Its members among the first `bands`.
     #[inline]
     pub fn iter(self, bands: usize) -> impl Iterator<Item = usize> {
-        ones(self.0).flat_map(move |bit| (bit as usize..bands).step_by(Self::WIDTH))
+        let (mut first, mut bits) = (0, ones(self.0));
+        std::iter::from_fn(move || {
+            let band = bits.next().or_else(|| {
+                (first, bits) = (first + Self::WIDTH, ones(self.0));
+                bits.next()
+            });
+            band.map(|bit| first + bit as usize).filter(|&band| band < bands)
+        })
     }
 }
 
@@ -102,11 +109,13 @@ impl Layout {
         if let Some(home) = self.home(space) {
             return BandSet::of(home);
         }
-        let is_near = |&band: &usize| {
-            let (Range { start, end }, steps) =
-                (self.borders.rows(band), self.reaches[band].max(steps));
-            start.saturating_sub(steps) <= cell.row && cell.row < end.saturating_add(steps)
-        };
-        (0..self.bands()).filter(is_near).collect()
+        let mut near = 0;
+        for (band, (rows, &reach)) in self.borders.all().zip(&self.reaches).enumerate() {
+            let steps = reach.max(steps);
+            let is_near = (rows.start.saturating_sub(steps) <= cell.row)
+                & (cell.row < rows.end.saturating_add(steps));
+            near |= BandSet::of(band).0 * u64::from(is_near);
+        }
+        BandSet(near)
     }
 }

@@ -109,7 +109,12 @@ impl Profile {
     /// steps over a border is known whole to its new band.
     #[inline]
     pub fn reach(&self) -> u32 {
-        self.steps + u32::from(self.is_plain && self.radius.is_infinite())
+        self.steps + u32::from(self.is_plain_of_cells())
+    }
+
+    #[inline]
+    pub fn is_plain_of_cells(&self) -> bool {
+        self.is_plain && self.radius.is_infinite()
     }
 
     /// Whether it gets changes.

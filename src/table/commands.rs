@@ -121,12 +121,12 @@ impl Table {
     /// cells. Returns how many did.
     #[inline(never)]
     fn step_in_usual_order(&mut self, moves: &[Move], tell: &mut impl FnMut(u64, Step)) -> usize {
-        let Self { entities: Entities { rows, .. }, margins, .. } = self;
-        rows.follow_order(
+        let keeps = self.margins.keeper();
+        self.entities.rows.follow_order(
             moves,
             #[inline(always)]
             |slot, row, to| {
-                let is_step = margins.keeps(row.cell, to);
+                let is_step = keeps(row.cell, to);
                 if is_step {
                     step(row, Step { slot, to }, tell);
                 }
@@ -294,5 +294,7 @@ impl Table {
 #[inline(always)]
 fn step(row: &mut Row, step: Step, tell: &mut impl FnMut(u64, Step)) {
     row.at = step.to;
-    tell(row.listeners, step);
+    if row.listeners != 0 {
+        tell(row.listeners, step);
+    }
 }

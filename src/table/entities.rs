@@ -2,7 +2,7 @@
 
 use super::{
     profiles::Profiles,
-    rows::{Rows, Slot},
+    rows::{Row, Rows, Slot},
 };
 use crate::{
     collections::{
@@ -225,7 +225,10 @@ impl Entities {
         mut on_change: impl FnMut(&Profiles, Slot, [Option<State>; 2]),
     ) {
         let mut altered = std::mem::take(&mut self.altered);
-        altered.iter().for_each(|slot| {
+        altered.for_each_with_later(|slot, later| {
+            prefetch(self.rows.all(), later as usize);
+            prefetch(&self.details, later as usize);
+            prefetch(&self.trails, later as usize);
             let (old, new) = (self.old(slot), self.now(slot));
             let (detail, trail) =
                 (&mut self.details[slot as usize], &mut self.trails[slot as usize]);
@@ -244,7 +247,8 @@ impl Entities {
         });
         altered.clear();
         self.altered = altered;
-        self.rows.end_tick(|slot, at| {
+        self.rows.end_tick(|slot, &Row { at, .. }, later| {
+            prefetch(&self.trails, later as usize);
             let trail = &mut self.trails[slot as usize];
             *trail = Trail { at, last_move: if at == trail.at { trail.last_move } else { tick } };
         });

@@ -56,7 +56,7 @@ pub(super) struct Rows {
     hasher: DefaultHashBuilder,
     vacant: Vec<Slot>,
     order: MoveOrder,
-    /// Those of the rounds that have ended since the last tick.
+    /// Those of this tick's earlier rounds.
     moved: Bits,
     /// Since the last right one.
     wrong_guesses: usize,
@@ -89,15 +89,18 @@ impl Rows {
         mut apply: impl FnMut(Slot, &mut Row, Position) -> bool,
     ) -> usize {
         if self.order.round().len() >= self.rows.len() {
-            self.end_round();
+            let known = self.order.round().iter().filter(|&&slot| slot != UNKNOWN);
+            known.for_each(|&slot| _ = self.moved.insert(slot));
+            self.order.end_round(self.rows.len());
         }
         let (guesses, rows) = (self.order.guesses(), &mut self.rows[..]);
         let mut taken = 0;
-        for (&slot, next) in guesses.iter().zip(moves) {
-            if let Some(&later) = guesses.get(taken + 2 * AHEAD) {
-                prefetch(rows, later as usize);
-            }
-            prefetch(moves, taken + 4 * AHEAD);
+        // Near the round's end, a row that is here already stands in for the later one.
+        let laters =
+            guesses.get(4 * AHEAD..).filter(|it| it.len() >= moves.len()).unwrap_or(guesses);
+        for ((&slot, &later), next) in guesses.iter().zip(laters).zip(moves) {
+            prefetch(rows, later as usize);
+            prefetch(moves, taken + 8 * AHEAD);
             let Some(row) = rows.get_mut(slot as usize) else { break };
             if row.id != next.id || !apply(slot, row, next.to) {
                 break;
@@ -151,18 +154,20 @@ impl Rows {
         self.rows.get(slot as usize).is_some_and(|row| row.id == id && row.is_present())
     }
 
-    /// Makes the moves since the last call the guess for those to come.
-    fn end_round(&mut self) {
-        let known = self.order.round().iter().filter(|&&slot| slot != UNKNOWN);
-        self.moved.extend(known.copied());
-        self.order.end_round(self.rows.len());
-    }
-
-    /// Shows `moved` the place of each row that has been looked up for a move since the last call.
-    pub fn end_tick(&mut self, mut moved: impl FnMut(Slot, Position)) {
-        self.end_round();
-        self.moved.iter().for_each(|slot| moved(slot, self.rows[slot as usize].at));
+    /// Shows `moved` each row that has been looked up for a move since the last call, with one that
+    /// comes later. Those moves are the guess for those to come.
+    pub fn end_tick(&mut self, mut moved: impl FnMut(Slot, &Row, Slot)) {
+        let (rows, round) = (&self.rows[..], self.order.round());
+        let mut visit = |slot: Slot, later: Slot| {
+            prefetch(rows, later as usize);
+            rows.get(slot as usize).inspect(|row| moved(slot, row, later));
+        };
+        for (turn, &slot) in round.iter().enumerate() {
+            visit(slot, round.get(turn + 2 * AHEAD).copied().unwrap_or(slot));
+        }
+        self.moved.for_each_with_later(visit);
         self.moved.clear();
+        self.order.end_round(self.rows.len());
     }
 
     /// Gives a new entity a row. It is not present until it gets a cell.

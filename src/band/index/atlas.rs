@@ -1,19 +1,23 @@
 //! Something for each strip of cells that is in use. It finds those of an area without looking at the rest.
 
 use crate::{
-    collections::buffers::{Map, recycle, recycle_map},
+    collections::buffers::{self, Map, recycle, recycle_map},
     geometry::{Area, Site},
 };
 use std::{
     hash::{Hash, Hasher},
+    mem,
     ops::Range,
 };
 
 /// A strip is this many adjacent cells of a row, so that one look-up serves a row of a nine-grid.
 pub(super) const STRIP_CELLS: usize = 16;
 const WIDTH: u32 = STRIP_CELLS as u32;
+const USUAL_ROWS: u32 = 1024;
+const USUAL_STRIPS: u32 = 32;
+const NONE: u32 = u32::MAX;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct StripKey {
     space: u32,
     row: u32,
@@ -25,6 +29,13 @@ impl StripKey {
     #[inline(always)]
     pub fn of(Site { space, cell }: Site) -> (Self, usize) {
         (Self { space, row: cell.row, index: cell.column / WIDTH }, (cell.column % WIDTH) as usize)
+    }
+
+    /// Its place in [`Atlas::usual`], if it has one.
+    #[inline(always)]
+    fn usual(self) -> Option<usize> {
+        let is_usual = self.space | (self.row / USUAL_ROWS) | (self.index / USUAL_STRIPS) == 0;
+        is_usual.then(|| (self.row * USUAL_STRIPS + self.index) as usize)
     }
 }
 
@@ -39,34 +50,55 @@ impl Hash for StripKey {
 #[derive(Default)]
 pub(super) struct Atlas<T> {
     pub strips: Vec<(StripKey, T)>,
-    places: Map<StripKey, u32>,
+    /// Their places. Most worlds lie in the first rows and columns of space 0, which need no hashing.
+    usual: Vec<u32>,
+    others: Map<StripKey, u32>,
 }
 
 impl<T: Default> Atlas<T> {
     pub fn clear(&mut self) {
+        self.strips.iter().filter_map(|(key, _)| key.usual()).for_each(|it| self.usual[it] = NONE);
         recycle(&mut self.strips);
-        recycle_map(&mut self.places);
+        recycle_map(&mut self.others);
     }
 
     #[inline(always)]
     pub fn get(&self, key: StripKey) -> Option<&T> {
-        self.places.get(&key).map(|&place| &self.strips[place as usize].1)
+        let place = match key.usual() {
+            Some(usual) => self.usual.get(usual),
+            None => self.others.get(&key),
+        };
+        self.strips.get(*place? as usize).map(|(_, strip)| strip)
+    }
+
+    #[inline(always)]
+    fn place_mut(&mut self, key: StripKey) -> &mut u32 {
+        match key.usual() {
+            Some(usual) => buffers::entry(&mut self.usual, usual, NONE),
+            None => self.others.entry(key).or_insert(NONE),
+        }
     }
 
     /// With its place among the strips.
     #[inline(always)]
     pub fn get_or_add(&mut self, key: StripKey) -> (u32, &mut T) {
-        let place = *self.places.entry(key).or_insert_with(|| {
+        let (next, known) = (self.strips.len() as u32, self.place_mut(key));
+        let place = next.min(*known);
+        *known = place;
+        if place == next {
             self.strips.push((key, T::default()));
-            self.strips.len() as u32 - 1
-        });
+        }
         (place, &mut self.strips[place as usize].1)
     }
 
+    /// Of one that is there.
     pub fn remove(&mut self, key: StripKey) {
-        let Some(place) = self.places.remove(&key) else { return };
+        let place = mem::replace(self.place_mut(key), NONE);
+        self.others.remove(&key);
         self.strips.swap_remove(place as usize);
-        self.strips.get(place as usize).inspect(|it| _ = self.places.insert(it.0, place));
+        if let Some(&(shifted, _)) = self.strips.get(place as usize) {
+            *self.place_mut(shifted) = place;
+        }
     }
 
     /// Shows `found` the strips of an area, each with the places of its cells that are in it. That

@@ -8,15 +8,29 @@ use crate::{
         prefetch::{prefetch, prefetch_lines},
     },
     geometry::{Area, Site},
-    model::{limits::MAX_VIEW_CELLS, properties::View},
+    model::{EntityId, limits::MAX_VIEW_CELLS, properties::View},
     sight::{Profile, ProfileId},
 };
 use std::mem;
 
+#[derive(Clone, Copy, Default)]
+pub(in crate::band) struct Member {
+    pub id: EntityId,
+    pub local: Local,
+    role: Role,
+}
+
+impl Member {
+    #[inline(always)]
+    pub fn new(id: EntityId, local: Local) -> Self {
+        Self { id, local, role: NO_ROLE }
+    }
+}
+
 /// Of a cell. What they have in common may be out of date, on the safe side.
 #[derive(Default)]
 pub(in crate::band) struct Members {
-    pub all: Vec<Local>,
+    pub all: Vec<Member>,
     /// How many aren't altered. Those come first.
     settled: u32,
     /// Those that all are on.
@@ -31,8 +45,39 @@ pub(in crate::band) struct Members {
 
 impl Members {
     #[inline(always)]
-    pub fn settled(&self) -> &[Local] {
+    pub fn settled(&self) -> &[Member] {
         &self.all[..self.settled as usize]
+    }
+
+    /// The band's own watchers with views of cells among those that are settled, by profile.
+    #[inline(always)]
+    pub fn watchers<'a>(
+        &'a self,
+        bodies: &'a Bodies,
+        room: &'a mut Vec<Member>,
+    ) -> impl Iterator<Item = (ProfileId, &'a [Member])> {
+        let (&Self { watchers, profile, .. }, mut rest) = (self, self.settled());
+        let profile_of =
+            move |it: &Member| profile.unwrap_or_else(|| bodies.detail(it.local).profile);
+        if watchers == 0 {
+            rest = &[];
+        } else if watchers as usize != self.all.len() || profile.is_none() {
+            rest.clone_into(room);
+            keep_if(room, |it| it.role != NO_ROLE);
+            room.sort_unstable_by_key(profile_of);
+            rest = room;
+        }
+        std::iter::from_fn(move || {
+            let first = profile_of(rest.first()?);
+            let others =
+                profile.is_none().then(|| rest.iter().position(|it| profile_of(it) != first));
+            Some((first, rest.split_off(..others.flatten().unwrap_or(rest.len()))?))
+        })
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch_lines(&self.all, 0, 5);
     }
 }
 
@@ -54,10 +99,9 @@ fn role(profile: &Profile) -> Role {
 struct Home {
     cell: u32,
     place: u32,
-    role: Role,
 }
 
-const HOMELESS: Home = Home { cell: u32::MAX, place: 0, role: NO_ROLE };
+const HOMELESS: Home = Home { cell: u32::MAX, place: 0 };
 
 pub(in crate::band) struct CellIndex {
     cells: Sites<Members>,
@@ -87,7 +131,7 @@ impl CellIndex {
         };
         cells().for_each(|cell| prefetch_lines(&self.cells.all, cell as usize, 2));
         for (_, members) in cells().filter_map(|cell| self.cells.all.get(cell as usize)) {
-            prefetch_lines(&members.all, 0, 2);
+            members.prefetch();
         }
     }
 
@@ -99,8 +143,8 @@ impl CellIndex {
         let (members, profile) = (&mut self.cells[cell], bodies.profile(now.profile));
         let (place, role) =
             (members.all.len() as u32, if duty.owns { role(profile) } else { NO_ROLE });
-        self.homes[local as usize] = Home { cell, place, role };
-        buffers::extend_snugly(&mut members.all, &[local]);
+        self.homes[local as usize] = Home { cell, place };
+        buffers::extend_snugly(&mut members.all, &[Member { id: bodies[local].id, local, role }]);
         members.layers = profile.properties.layers & if place > 0 { members.layers } else { !0 };
         let cast = buffers::entry(&mut self.casts, cell as usize, 0);
         if role != NO_ROLE {
@@ -118,19 +162,20 @@ impl CellIndex {
     #[inline]
     fn remove(&mut self, local: Local) {
         let home = buffers::entry(&mut self.homes, local as usize, HOMELESS);
-        let Home { cell, place: mut gap, role } = mem::replace(home, HOMELESS);
+        let Home { cell, place: mut gap } = mem::replace(home, HOMELESS);
         let Some((_, Members { all, settled, watchers, .. })) =
             self.cells.all.get_mut(cell as usize)
         else {
             return;
         };
+        let role = all[gap as usize].role;
         // The last of each part that lies behind the gap fills it.
         let fillers = [settled.saturating_sub(1), all.len() as u32 - 1];
         *settled -= u32::from(gap < *settled);
         for filler in fillers {
             if filler > gap {
                 all[gap as usize] = all[filler as usize];
-                self.homes[all[gap as usize] as usize].place = mem::replace(&mut gap, filler);
+                self.homes[all[gap as usize].local as usize].place = mem::replace(&mut gap, filler);
             }
         }
         all.pop();
@@ -151,10 +196,10 @@ impl CellIndex {
     /// Of the last member of a cell, which wasn't settled.
     #[inline]
     fn settle(&mut self, local: Local) {
-        let Home { cell, place, .. } = self.homes[local as usize];
+        let Home { cell, place } = self.homes[local as usize];
         let Members { all, settled, .. } = &mut self.cells[cell];
         all.swap(place as usize, *settled as usize);
-        self.homes[all[place as usize] as usize].place = place;
+        self.homes[all[place as usize].local as usize].place = place;
         self.homes[local as usize].place = *settled;
         *settled += 1;
     }
@@ -184,13 +229,13 @@ impl CellIndex {
     }
 
     #[inline]
-    pub fn members(&self, site: Site) -> &[Local] {
+    pub fn members(&self, site: Site) -> &[Member] {
         self.cells.find(site).map_or(&[], |cell| &self.cells[cell].all)
     }
 
     /// Shows `found` the occupied cells of an area.
     #[inline(always)]
-    pub fn visit(&self, space: u32, area: &Area, mut found: impl FnMut(&Members)) {
+    pub fn visit<'a>(&'a self, space: u32, area: &Area, mut found: impl FnMut(&'a Members)) {
         self.cells.visit(
             space,
             area,
@@ -219,33 +264,7 @@ impl CellIndex {
     pub fn prefetch_cells(&self, cells: &[u32]) {
         if let Some(&[.., soon, _, _, _, later]) = cells.first_chunk::<9>() {
             prefetch_lines(&self.cells.all, later as usize, 2);
-            prefetch_lines(&self.cells[soon].all, 0, 2);
+            self.cells[soon].prefetch();
         }
-    }
-
-    /// The band's own watchers with views of cells among the settled members of a cell, by profile.
-    #[inline(always)]
-    pub fn watchers<'a>(
-        &'a self,
-        bodies: &'a Bodies,
-        members: &'a Members,
-        room: &'a mut Vec<Local>,
-    ) -> impl Iterator<Item = (ProfileId, &'a [Local])> {
-        let (&Members { watchers, profile, .. }, mut rest) = (members, members.settled());
-        let profile_of = move |local| profile.unwrap_or_else(|| bodies.detail(local).profile);
-        if watchers == 0 {
-            rest = &[];
-        } else if watchers as usize != members.all.len() || profile.is_none() {
-            rest.clone_into(room);
-            keep_if(room, |local| self.homes[local as usize].role != NO_ROLE);
-            room.sort_unstable_by_key(|&local| profile_of(local));
-            rest = room;
-        }
-        std::iter::from_fn(move || {
-            let first = profile_of(*rest.first()?);
-            let others =
-                profile.is_none().then(|| rest.iter().position(|&it| profile_of(it) != first));
-            Some((first, rest.split_off(..others.flatten().unwrap_or(rest.len()))?))
-        })
     }
 }

@@ -7,17 +7,23 @@ use crate::{
 };
 
 pub(in crate::band) struct Scatter<T> {
-    /// By strip, and then by cell.
+    /// By site.
     sorted: Vec<T>,
     /// The place of each cell's first, and then the strip's end.
     starts: Atlas<[u32; STRIP_CELLS + 1]>,
     /// With the places of their strips, and of their cells in those.
     unsorted: Vec<(T, u32, u32)>,
+    order: Vec<(StripKey, u32)>,
 }
 
 impl<T> Default for Scatter<T> {
     fn default() -> Self {
-        Self { sorted: Vec::new(), starts: Atlas::default(), unsorted: Vec::new() }
+        Self {
+            sorted: Vec::new(),
+            starts: Atlas::default(),
+            unsorted: Vec::new(),
+            order: Vec::new(),
+        }
     }
 }
 
@@ -39,10 +45,14 @@ impl<T: Copy> Scatter<T> {
 
     /// A counting sort.
     pub fn sort(&mut self) {
-        let mut end = 0;
-        for start in self.starts.strips.iter_mut().flat_map(|(_, counts)| counts) {
-            end += *start;
-            *start = end;
+        let (strips, mut end) = (&mut self.starts.strips, 0);
+        self.order.extend(strips.iter().map(|(key, _)| *key).zip(0..));
+        self.order.sort_unstable();
+        for (_, strip) in self.order.drain(..) {
+            for start in &mut strips[strip as usize].1 {
+                end += *start;
+                *start = end;
+            }
         }
         self.sorted.extend(self.unsorted.iter().map(|&(item, ..)| item));
         for &(item, strip, cell) in &self.unsorted {

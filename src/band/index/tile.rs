@@ -129,6 +129,8 @@ pub(in crate::band) struct Tile {
     bins_per_unit: f32,
     /// The band's own watchers with radius views, by `x`.
     pub watchers: Vec<Local>,
+    /// Their [`Duty::is_cut`](crate::band::protocol::Duty::is_cut).
+    pub is_cut: bool,
     /// How many lanes are taken, holes included.
     len: usize,
     /// How many of them are nowhere now.

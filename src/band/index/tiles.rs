@@ -20,7 +20,11 @@ use crate::{
         bodies::{Bodies, flag},
         renumbering::Local,
     },
-    collections::{bits::Bits, buffers, prefetch::prefetch_lines},
+    collections::{
+        bits::Bits,
+        buffers,
+        prefetch::{prefetch, prefetch_lines},
+    },
     geometry::{Area, Extent, Grid, Position, Site},
     sight::kernel::LANES,
 };
@@ -84,7 +88,7 @@ impl TileIndex {
         let (tiles, filings, order, leapers, stirred, unpacked, strays, packing) =
             Default::default();
         let (tiling, mut stale) = (Tiling::new(grid, HEIGHT * radius, ASPECT), Bits::default());
-        stale.extend(0..bodies.all().len() as Local);
+        (0..bodies.all().len() as Local).for_each(|local| _ = stale.insert(local));
         Self {
             radius,
             farthest_stray: radius * if has_short_cut { PLAIN_STRAY } else { LISTED_STRAY },
@@ -162,7 +166,10 @@ impl TileIndex {
         buffers::entry(&mut self.filings, bodies.all().len(), UNFILED);
         let (mut stale, farthest) = (take(&mut self.stale), self.farthest_stray);
         let (mut most_stray, mut longest_step) = (self.stray, 0.0);
-        stale.iter().for_each(|local| {
+        stale.for_each_with_later(|local, later| {
+            prefetch(bodies.all(), later as usize);
+            prefetch(&self.filings, later as usize);
+            bodies.prefetch_old_point(later);
             let body = &bodies[local];
             if body.has(flag::FAR) && !body.has(flag::CHANGED) {
                 return;
@@ -225,6 +232,7 @@ impl TileIndex {
                 priority,
                 kind,
             });
+            self.tiles[tile].is_cut = detail.duty.is_cut;
             // Its place follows when the tile is packed.
             self.filings[local as usize] = Filing { at, tile, place: 0 };
         }

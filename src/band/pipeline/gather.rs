@@ -145,7 +145,9 @@ pub(super) fn search<S: Simd>(
         View::Cells(steps) => {
             let (all, area) = (f32::INFINITY, scene.rules.grid.around(eye.cell, steps));
             list.cover.renew(scene.drift, eye.point.at, Bar { priority: 0, rank: all }, Some(all));
-            scene.cells().visit(eye.space, &area, |cell| hits.extend_from_slice(&cell.all));
+            scene
+                .cells()
+                .visit(eye.space, &area, |cell| hits.extend(cell.all.iter().map(|it| it.local)));
             keep_if(hits, |target| eye.sees_layers(bodies.layers()[target as usize]));
         }
         View::None => {}

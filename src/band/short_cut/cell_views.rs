@@ -3,14 +3,17 @@
 
 use crate::{
     band::{
-        bodies::Bodies,
-        index::{CellIndex, Scatter},
+        bodies::{Bodies, Past},
+        index::{CellIndex, Member, Members, Scatter},
         renumbering::Local,
         scene::{Draft, Scene},
     },
-    collections::buffers::{push_if, recycle},
+    collections::{
+        bits::Bits,
+        buffers::{push_if, recycle},
+    },
     geometry::{Area, Cell, Grid, Point, Site},
-    sight::{Eye, Spot},
+    sight::{Eye, ProfileId, Spot, State},
 };
 use std::mem;
 
@@ -21,16 +24,33 @@ const END: u32 = u32::MAX;
 
 /// An entity that is altered, at one of the two ticks.
 #[derive(Clone, Copy)]
-struct Passer {
-    local: Local,
-    site: Site,
+pub(in crate::band) struct Passer {
+    pub member: Member,
+    pub site: Site,
     layers: u32,
     /// At the other tick. If it was absent or in another space then, it was on no layer.
     other_cell: Cell,
     other_layers: u32,
+    pub profile: ProfileId,
+    /// On the later of its passers, if it is one of the band's own plain views of cells.
+    pub passage: Option<Passage>,
+    pub is_cut: bool,
+}
+
+/// All that a watcher has done since the last tick.
+#[derive(Clone, Copy)]
+pub(in crate::band) enum Passage {
+    Came,
+    Went,
+    Crossed,
 }
 
 impl Passer {
+    #[inline(always)]
+    pub fn other_site(&self) -> Site {
+        Site { cell: self.other_cell, ..self.site }
+    }
+
     #[inline(always)]
     fn other_spot(&self) -> Spot {
         let (cell, space, layers) = (self.other_cell, self.site.space, self.other_layers);
@@ -38,33 +58,59 @@ impl Passer {
     }
 }
 
-/// At the last tick, and now.
 #[derive(Default)]
-pub(in crate::band) struct Passers([Scatter<Passer>; 2]);
+pub(in crate::band) struct Passers {
+    /// At the last tick, and now.
+    sides: [Scatter<Passer>; 2],
+}
 
 impl Passers {
     pub fn collect(&mut self, bodies: &Bodies) {
-        self.0.iter_mut().for_each(Scatter::clear);
-        bodies.altered().iter().for_each(|local| {
-            let [old, new] = [bodies.old_spot(local), bodies.spot(local)];
-            for (passers, (here, there)) in self.0.iter_mut().zip([(old, new), (new, old)]) {
-                let (site, layers) = (Site { space: here.space, cell: here.cell }, here.layers);
-                let other_layers = if there.space == here.space { there.layers } else { 0 };
-                if layers != 0 {
-                    passers.push(
+        self.sides.iter_mut().for_each(Scatter::clear);
+        let layers_of = |state: State| bodies.profile(state.profile).properties.layers;
+        for &Past { local, id, old, new, is_refreshed, duty } in bodies.pasts() {
+            let passage = match (old, new) {
+                _ if !duty.owns || duty.is_split || is_refreshed => None,
+                (None, _) => Some(Passage::Came),
+                (_, None) => Some(Passage::Went),
+                _ => State::are_akin(old, new).then_some(Passage::Crossed),
+            };
+            let sides = [(old, new, passage.filter(|_| new.is_none())), (new, old, passage)];
+            for (passers, (here, there, passage)) in self.sides.iter_mut().zip(sides) {
+                let Some(here @ State { profile, .. }) = here else { continue };
+                let there = there.filter(|there| there.space == here.space);
+                let (other_cell, other_layers) =
+                    there.map(|it| (it.cell, layers_of(it))).unwrap_or_default();
+                let (member, site, layers) = (Member::new(id, local), here.site(), layers_of(here));
+                let (passage, is_cut) =
+                    (passage.filter(|_| bodies.profile(profile).is_plain_of_cells()), duty.is_cut);
+                passers.push(
+                    site,
+                    Passer {
+                        member,
                         site,
-                        Passer { local, site, layers, other_cell: there.cell, other_layers },
-                    );
-                }
+                        layers,
+                        other_cell,
+                        other_layers,
+                        profile,
+                        passage,
+                        is_cut,
+                    },
+                );
             }
-        });
-        self.0.iter_mut().for_each(Scatter::sort);
+        }
+        self.sides.iter_mut().for_each(Scatter::sort);
+    }
+
+    /// Those of either tick, by site.
+    pub fn all(&self) -> [&[Passer]; 2] {
+        self.sides.each_ref().map(Scatter::all)
     }
 }
 
 /// Tells the settled watchers of a cell, whose views have these steps, of a passer.
 struct Notice {
-    target: Local,
+    target: Member,
     /// Those on which they can see it at its own tick, and at the other.
     layers: [u32; 2],
     enters: bool,
@@ -79,23 +125,35 @@ pub(in crate::band) struct Notices {
     all: Vec<Notice>,
     /// By cell: the place of its last.
     lasts: Vec<u32>,
-    /// The cells that have any.
-    cells: Vec<u32>,
+    /// The cells that have any …
+    told: Bits,
+    /// … or else all, in the order of their numbers.
+    due: Vec<u32>,
 }
 
 impl Notices {
-    pub fn post(&mut self, grid: &Grid, cells: &CellIndex, passers: &Passers) {
-        self.cells.iter().for_each(|&cell| self.lasts[cell as usize] = END);
-        recycle(&mut self.cells);
-        recycle(&mut self.all);
+    pub fn post(&mut self, grid: &Grid, cells: &CellIndex, passers: &Passers, are_all_due: bool) {
+        self.due.iter().for_each(|&cell| self.lasts[cell as usize] = END);
         self.lasts.resize(cells.all().len(), END);
+        recycle(&mut self.due);
+        recycle(&mut self.all);
+        self.told.clear();
+        self.tell(grid, cells, passers);
+        match are_all_due || !self.are_complete() {
+            true => self.due.extend(0..cells.all().len() as u32),
+            false => self.told.iter().for_each(|cell| self.due.push(cell)),
+        }
+    }
+
+    fn tell(&mut self, grid: &Grid, cells: &CellIndex, passers: &Passers) {
         for steps in cells.plain_steps() {
-            for (enters, passers) in [false, true].into_iter().zip(&passers.0) {
+            for (enters, passers) in [false, true].into_iter().zip(&passers.sides) {
                 for passer in passers.all() {
                     if !self.are_complete() {
                         return;
                     }
-                    let Passer { local: target, site, layers, other_cell, other_layers } = *passer;
+                    let Passer { member: target, site, layers, other_cell, other_layers, .. } =
+                        *passer;
                     let mut tell = |area: &Area, layers| {
                         cells.visit_plain(
                             site.space,
@@ -112,7 +170,7 @@ impl Notices {
                                     steps: steps as u8,
                                     before,
                                 });
-                                push_if(&mut self.cells, cell, before == END);
+                                self.told.insert(cell);
                             },
                         );
                     };
@@ -135,17 +193,24 @@ impl Notices {
         self.all.len() <= MOST_NOTICES
     }
 
-    /// The only cells in which a settled watcher's plain view can have changed, if they are known.
-    pub fn cells(&self) -> Option<&[u32]> {
-        self.are_complete().then_some(&self.cells)
+    /// The cells in which a settled watcher's view may have changed.
+    pub fn due(&self) -> &[u32] {
+        &self.due
     }
 
     /// Adds the change of a view that stayed in a cell, which is the same for all that are settled there.
     #[inline(always)]
-    pub fn news(&self, scene: &Scene, passers: &Passers, cell: u32, eye: &Eye, draft: &mut Draft) {
+    pub fn news(
+        &self,
+        scene: &Scene,
+        passers: &Passers,
+        cell: u32,
+        eye: &Eye,
+        draft: &mut Draft<Member>,
+    ) {
         let steps = eye.profile.steps;
         if !self.are_complete() {
-            return change(scene, passers, Local::MAX, steps, [Some(eye); 2], draft);
+            return change(scene, passers, Local::MAX, [Some(eye); 2], draft);
         }
         let mut place = self.lasts[cell as usize];
         while let Some(notice) = self.all.get(place as usize) {
@@ -157,43 +222,40 @@ impl Notices {
     }
 }
 
+/// Adds the change of a view that is at least one of `eyes`. If it is both, they differ only in their cells.
 #[inline(never)]
-pub(super) fn change(
+pub(in crate::band) fn change(
     scene: &Scene,
     passers: &Passers,
     watcher: Local,
-    steps: u32,
     eyes: [Option<&Eye>; 2],
-    draft: &mut Draft,
+    draft: &mut Draft<Member>,
 ) {
-    let areas =
-        eyes.map(|eye| eye.map_or(Area::EMPTY, |eye| scene.rules.grid.around(eye.cell, steps)));
-    let layers = scene.bodies.layers();
+    let around = |eye: &Eye| scene.rules.grid.around(eye.cell, eye.profile.steps);
+    let areas = eyes.map(|eye| eye.map_or(Area::EMPTY, around));
     for (side, list) in [(0, &mut draft.left), (1, &mut draft.entered)] {
         let (Some(eye), other) = (eyes[side], eyes[1 - side]) else { continue };
-        passers.0[side].visit(eye.space, &areas[side], |passer| {
+        passers.sides[side].visit(eye.space, &areas[side], |passer| {
             let stays = other.is_some_and(|other| other.may_have_in_view(&passer.other_spot()));
             push_if(
                 list,
-                passer.local,
-                eye.sees_layers(passer.layers) & !stays & (passer.local != watcher),
+                passer.member,
+                eye.sees_layers(passer.layers) & !stays & (passer.member.local != watcher),
             );
         });
+        // Only a query asks about a watcher that is settled.
+        let is_settled = !scene.bodies.is_altered(watcher);
+        let mut list_settled = |cell: &Members| {
+            if eye.sees_layers(cell.layers) && !is_settled {
+                return list.extend_from_slice(cell.settled());
+            }
+            for &target in cell.settled() {
+                let layers = scene.bodies.layers()[target.local as usize];
+                push_if(list, target, eye.sees_layers(layers) & (target.local != watcher));
+            }
+        };
         for area in areas[side].beyond(&areas[1 - side]) {
-            // Only a query asks about a watcher that is settled.
-            let is_own = !scene.bodies.is_altered(watcher) && area.rows.contains(&eye.cell.row);
-            scene.cells().visit(eye.space, &area, |cell| {
-                if eye.sees_layers(cell.layers) && !is_own {
-                    return list.extend_from_slice(cell.settled());
-                }
-                for &target in cell.settled() {
-                    push_if(
-                        list,
-                        target,
-                        eye.sees_layers(layers[target as usize]) & (target != watcher),
-                    );
-                }
-            });
+            scene.cells().visit(eye.space, &area, &mut list_settled);
         }
     }
 }

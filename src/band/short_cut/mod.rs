@@ -6,7 +6,7 @@
 mod cell_views;
 mod radius_views;
 
-pub(super) use cell_views::{Notices, Passers};
+pub(super) use cell_views::{Notices, Passage, Passer, Passers, change as change_of_cells};
 pub(super) use radius_views::{ABREAST, Neighbourhood, Walker};
 
 use super::{
@@ -33,7 +33,13 @@ pub(super) fn change<'a, S: Simd>(
 ) {
     let Some(eye) = old.or(new) else { return };
     match eye.view() {
-        View::Cells(steps) => cell_views::change(scene, passers, watcher, steps, eyes, draft),
+        View::Cells(_) => {
+            let members = &mut neighbourhood.members;
+            members.clear();
+            change_of_cells(scene, passers, watcher, eyes, members);
+            draft.left.extend(members.left.iter().map(|it| it.local));
+            draft.entered.extend(members.entered.iter().map(|it| it.local));
+        }
         View::Radius(_) => {
             let ends = eyes.map(|eye| eye.map_or(Position::NOWHERE, |eye| eye.point.at));
             neighbourhood.sweep(simd, scene, eye, &[Walker { local: watcher, profile: 0, ends }]);

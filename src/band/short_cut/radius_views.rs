@@ -2,9 +2,9 @@
 
 use crate::{
     band::{
-        index::{Block, Visit},
+        index::{Block, Member, Visit},
         renumbering::Local,
-        scene::Scene,
+        scene::{Draft, Scene},
     },
     collections::buffers::push_if,
     geometry::{Extent, Point, Position},
@@ -36,6 +36,8 @@ pub(in crate::band) struct Neighbourhood<'a> {
     /// Those that aren't empty.
     hits: Vec<(&'a Block, u64)>,
     pub crossings: Vec<Crossing<Local>>,
+    /// For a view of cells.
+    pub(super) members: Draft<Member>,
 }
 
 impl<'a> Neighbourhood<'a> {
