@@ -300,6 +300,11 @@ impl Bodies {
     }
 
     #[inline(always)]
+    pub fn prefetch_local(&self, slot: Slot) {
+        prefetch(&self.locals, slot as usize);
+    }
+
+    #[inline(always)]
     pub fn prefetch_id(&self, local: Local) {
         prefetch(&self.ids, local as usize);
     }
@@ -365,12 +370,12 @@ impl Bodies {
             self.gates[index] =
                 Gate::new(kin.parent.is_some(), properties.and_then(|it| it.audience));
             self.has_gates |= self.gates[index] != Gate::OPEN;
+            match properties.and_then(|it| it.beacon) {
+                Some(_) => self.beacons.insert(local),
+                None => self.beacons.remove(local),
+            };
         }
         self.old_points[index] = old.map_or(Point::NOWHERE, |old| old.point);
-        match properties.and_then(|it| it.beacon) {
-            Some(_) => self.beacons.insert(local),
-            None => self.beacons.remove(local),
-        };
         if !State::are_alike(old, new) || is_refreshed || duty.is_split {
             self.altered.insert(local);
             let past = detail

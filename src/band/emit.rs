@@ -50,12 +50,11 @@ pub(super) fn change(
     draft: &Draft,
     report: &mut Report,
 ) {
-    let (bodies, ids, Draft { left, entered, moved, jumped }) =
-        (scene.bodies.all(), scene.bodies.ids(), draft);
+    let (bodies, Draft { left, entered, moved, jumped }) = (scene.bodies.all(), draft);
     let counts = report.page.write(
         Lists { reset, left, entered, moved, jumped, watchers },
         scene.order.columns,
-        |local| ids[local as usize],
+        |local| bodies[local as usize].id,
         |local| bodies[local as usize].point,
         |local| scene.bodies.detail(local).space,
     );

@@ -5,7 +5,7 @@ use super::{
     renumbering::Local,
     scene::Scene,
 };
-use crate::{collections::bits::Bits, model::GroupId, table::Slot};
+use crate::{collections::shared_set::SetMaker, model::GroupId, table::Slot};
 use std::collections::BTreeMap;
 
 #[derive(Default)]
@@ -13,7 +13,7 @@ pub(super) struct Lending {
     seen: BTreeMap<GroupId, Vec<Slot>>,
     /// How many scouts for the first group have seen the second's roster.
     rosters_seen: BTreeMap<(GroupId, GroupId), u32>,
-    set: Bits,
+    maker: SetMaker,
 }
 
 impl Lending {
@@ -27,7 +27,7 @@ impl Lending {
                 // Nobody sees itself, so it takes two to see them all.
                 let members = scene.rosters[other].now.members.iter();
                 if *scouts <= 2 {
-                    seen.extend(members.filter(|&&slot| slot != scene.bodies[scout].slot));
+                    seen.extend(members.filter(|&slot| slot != scene.bodies[scout].slot));
                 }
             }
         }
@@ -37,8 +37,9 @@ impl Lending {
         self.rosters_seen.clear();
         self.seen.retain(|_, seen| !seen.is_empty());
         let sets = self.seen.iter_mut().map(|(&group, seen)| {
-            self.set.sort_and_dedup(seen);
-            (group, seen.drain(..).collect())
+            self.maker.add(seen);
+            seen.clear();
+            (group, self.maker.finish())
         });
         sets.collect()
     }

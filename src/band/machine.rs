@@ -18,9 +18,6 @@ use crate::{model::config::Config, sight::Profile, table::Slot};
 use fearless_simd::Level;
 use std::mem::take;
 
-/// The memory that this many records touch is fetched together.
-const FETCHED: usize = 32;
-
 /// One band, as a plain state machine.
 pub struct Band {
     world: World,
@@ -87,9 +84,7 @@ impl Band {
         }
         world.bodies.step(&updates.steps);
         for (index, record) in updates.records.iter().enumerate() {
-            if index % FETCHED == 0 {
-                world.prefetch(&updates.records[index..updates.records.len().min(index + FETCHED)]);
-            }
+            world.prefetch(&updates.records[index..]);
             let local = world.record(record);
             if world.rules.view.report_moves {
                 state.recent_moves.note(local, record.last_move);

@@ -1,7 +1,7 @@
 //! What the coordinator and a band say to each other: plain data, so it can cross a network.
 
 use crate::{
-    collections::buffers::recycle,
+    collections::{buffers::recycle, shared_set::SharedSet},
     geometry::{Area, Cell, Point, Shape},
     model::{
         EntityId, GroupId,
@@ -141,26 +141,26 @@ pub(crate) struct Ties {
     pub old_rosters: Vec<GroupId>,
 }
 
-/// What a large group, or one with scouts, shows to the members that see. Every list is sorted.
+/// What a large group, or one with scouts, shows to the members that see.
 ///
 /// The first two are the same for all those watchers, and so are kept once and not in each one's
 /// list. They hold only *simple* targets: in no family, with no audience, and hidden from nobody.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Roster {
-    pub members: Arc<[Slot]>,
+    pub members: SharedSet,
     /// What the scouts see, less `members`.
-    pub lent: Arc<[Slot]>,
+    pub lent: SharedSet,
     /// What they see that isn't simple. Each watcher tests and lists these itself.
-    pub offered: Arc<[Slot]>,
+    pub offered: SharedSet,
 }
 
 impl Roster {
     pub fn shows(&self, target: Slot) -> bool {
-        self.members.binary_search(&target).is_ok() || self.lent.binary_search(&target).is_ok()
+        self.members.contains(target) || self.lent.contains(target)
     }
 
     pub fn shown(&self) -> impl Iterator<Item = Slot> {
-        self.members.iter().chain(&*self.lent).copied()
+        self.members.iter().chain(self.lent.iter())
     }
 }
 
@@ -267,7 +267,7 @@ pub(crate) enum Answer {
     #[default]
     Done,
     Report(Box<Report>),
-    /// What the band's scouts see, by group. Every list is sorted.
+    /// What the band's scouts see, by group.
     Lent(Lent),
     Findings(Findings),
     /// In place of findings past [`Searches::most_kept`].
@@ -276,7 +276,7 @@ pub(crate) enum Answer {
     TooMuch,
 }
 
-pub(crate) type Lent = Vec<(GroupId, Arc<[Slot]>)>;
+pub(crate) type Lent = Vec<(GroupId, SharedSet)>;
 
 /// A band's part of a tick.
 #[derive(Debug, Default, Serialize, Deserialize)]

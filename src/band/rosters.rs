@@ -8,9 +8,9 @@ use super::{
 use crate::{
     collections::{
         bits::Bits,
-        buffers::{Map, push_if},
+        buffers::Map,
         prefetch::{AHEAD, prefetch},
-        sorted,
+        shared_set::SetMaker,
     },
     model::GroupId,
     sight::kernel::LANES,
@@ -69,8 +69,7 @@ impl Rosters {
     }
 
     pub fn have_changed(&self) -> bool {
-        let differs =
-            |it: &Showing| it.has_other_members() || !sorted::are_same(&it.old.lent, &it.now.lent);
+        let differs = |it: &Showing| it.has_other_members() || it.old.lent != it.now.lent;
         self.0.values().any(differs)
     }
 
@@ -91,7 +90,7 @@ impl Index<&GroupId> for Rosters {
 
 impl Showing {
     pub fn has_other_members(&self) -> bool {
-        !sorted::are_same(&self.old.members, &self.now.members)
+        self.old.members != self.now.members
     }
 
     /// `is_mover` is by slot.
@@ -102,15 +101,18 @@ impl Showing {
             // One that goes from one list to the other stays.
             let changed =
                 [(members, lent), (lent, members)].into_iter().flat_map(|([old, now], other)| {
-                    sorted::differences(old, now).filter(move |&(slot, is_new)| {
-                        other[usize::from(!is_new)].binary_search(&slot).is_err()
-                    })
+                    old.differences(now)
+                        .filter(move |&(slot, is_new)| !other[usize::from(!is_new)].contains(slot))
                 });
             let changed = changed.filter_map(|(slot, is_new)| Some((bodies.find(slot)?, is_new)));
-            let mut movers = Vec::new();
-            now.shown().for_each(|slot| push_if(&mut movers, slot, is_mover.contains(slot)));
-            movers.retain_mut(|mover| bodies.find(*mover).map(|local| *mover = local).is_some());
-            Bits::default().sort_and_dedup(&mut movers);
+            let (mut movers, mut maker) = (Vec::new(), SetMaker::default());
+            for shown in [&now.members, &now.lent] {
+                shown.among(is_mover).for_each(|slot| movers.extend(bodies.find(slot)));
+            }
+            // In the order of their bodies.
+            maker.add(&movers);
+            movers.clear();
+            maker.finish().iter().for_each(|local| movers.push(local));
             let movers = movers.chunks(LANES).enumerate().map(|(block, locals)| {
                 let later = movers.iter().skip(block * LANES + 2 * AHEAD).take(LANES);
                 later.for_each(|&local| prefetch(bodies.all(), local as usize));

@@ -209,8 +209,7 @@ impl Walk<'_, '_> {
             let restarts = is_refreshed || was_told != is_told;
             if list.has_rosters && (was_told || is_told) {
                 let eye = now.filter(|eye| eye.profile.properties.moves);
-                let marks = pipeline.marks();
-                union.apply(simd, scene, marks, watcher, eye, list, stayed, restarts, draft);
+                union.apply(simd, scene, watcher, eye, list, stayed, restarts, draft);
             }
             if restarts || !is_told {
                 draft.restart(stayers(), was_told, is_told);
@@ -218,6 +217,7 @@ impl Walk<'_, '_> {
             if list.debts.is_some() || now.is_some_and(|eye| eye.profile.has_budgets()) {
                 let eye = now.filter(|_| is_told);
                 budgets.apply(
+                    simd,
                     scene,
                     pipeline.marks(),
                     watcher,

@@ -68,9 +68,17 @@ impl World {
         }
     }
 
+    /// For a loop that comes to these records next. Each step fetches what the next one reads.
+    #[inline(always)]
     pub fn prefetch(&self, records: &[Record]) {
-        records.iter().for_each(|record| self.bodies.prefetch(record.slot));
-        self.cells.iter().for_each(|cells| cells.prefetch(&self.bodies, records));
+        let Some([_, _, third, _, fifth, _, seventh, _, ninth]) = records.first_chunk() else {
+            return;
+        };
+        self.bodies.prefetch_local(ninth.slot);
+        self.bodies.prefetch(seventh.slot);
+        if let Some(cells) = &self.cells {
+            cells.prefetch(&self.bodies, [third, fifth, seventh]);
+        }
     }
 
     #[inline]

@@ -46,17 +46,10 @@ impl Bits {
         }
     }
 
-    /// For a set that is empty, before and after. Many numbers take only linear time.
-    pub fn sort_and_dedup(&mut self, numbers: &mut Vec<u32>) {
-        let words = numbers.iter().max().map_or(0, |highest| highest / 64) as usize;
-        if numbers.len() < words / 8 {
-            numbers.sort_unstable();
-            return numbers.dedup();
-        }
-        self.words.resize(words + 1, 0);
-        numbers.drain(..).for_each(|it| self.words[it as usize / 64] |= 1 << (it % 64));
-        self.iter().for_each(|number| numbers.push(number));
-        self.clear();
+    /// A bit for each of the 64 numbers from a multiple of 64 on.
+    #[inline(always)]
+    pub fn word_at(&self, first: u32) -> u64 {
+        self.words.get(first as usize / 64).copied().unwrap_or(0)
     }
 
     pub fn clear(&mut self) {

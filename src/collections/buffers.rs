@@ -33,10 +33,10 @@ pub(crate) fn push_if<T: Copy>(list: &mut Vec<T>, item: T, wanted: bool) {
 /// `retain`, without such a branch.
 #[inline(always)]
 pub(crate) fn keep_if<T: Copy>(list: &mut Vec<T>, mut is_wanted: impl FnMut(T) -> bool) {
-    let mut len = 0;
-    for index in 0..list.len() {
-        let item = list[index];
-        list[len] = item;
+    let (items, mut len) = (&mut list[..], 0);
+    for index in 0..items.len() {
+        let item = items[index];
+        items[len] = item;
         len += usize::from(is_wanted(item));
     }
     list.truncate(len);

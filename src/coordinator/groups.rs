@@ -8,13 +8,13 @@ use crate::{
     collections::{
         bits::Bits,
         buffers::{self, Map},
-        sorted,
+        shared_set::SharedSet,
     },
     model::GroupId,
     partition::BandSet,
     table::{Slot, Table, Tie, When},
 };
-use std::{collections::BTreeSet, sync::Arc};
+use std::collections::BTreeSet;
 
 /// A group in which more than this many are seen is large.
 const MOST_LISTED: usize = 8;
@@ -100,11 +100,11 @@ impl Shown {
     }
 }
 
-/// Keeps a list's identity unless it differs, which spares everyone else the comparison.
-fn renew(list: &mut Arc<[Slot]>, slots: Vec<Slot>) -> bool {
-    let differs = **list != *slots;
+/// Keeps a set's identity unless it differs, which spares everyone else the comparison.
+fn renew(set: &mut SharedSet, new: SharedSet) -> bool {
+    let differs = *set != new;
     if differs {
-        *list = slots.into();
+        *set = new;
     }
     differs
 }
@@ -120,7 +120,7 @@ impl Groups {
             seen.partition(|&slot| has_roster && table.is_simple(slot));
         let has_other_ties = listed != group.listed || has_roster != group.now.is_some();
         let mut roster = group.now.take().map(|now| now.roster).unwrap_or_default();
-        renew(&mut roster.members, members);
+        renew(&mut roster.members, members.into_iter().collect());
         if !has_scouts {
             roster = Roster { members: roster.members, ..Roster::default() };
         }
@@ -130,22 +130,19 @@ impl Groups {
         has_other_ties
     }
 
-    /// Takes in what a group's scouts see, which is sorted. Gives whether its roster changes.
-    pub fn lend(&mut self, table: &Table, id: GroupId, mut seen: Vec<Slot>) -> bool {
+    /// Takes in what a group's scouts see. Gives whether its roster changes.
+    pub fn lend(&mut self, table: &Table, id: GroupId, seen: SharedSet) -> bool {
         let Some(Showing { roster, .. }) = self.all.get_mut(&id).and_then(|it| it.now.as_mut())
         else {
             return false;
         };
-        let mut members = roster.members.iter().peekable();
-        seen.retain(|slot| {
-            while members.next_if(|&member| member < slot).is_some() {}
-            members.peek() != Some(&slot)
-        });
+        let seen = seen.less(&roster.members);
         let offered = match table.are_all_simple() {
-            true => Vec::new(),
-            false => seen.extract_if(.., |slot| !table.is_simple(*slot)).collect(),
+            true => SharedSet::default(),
+            false => seen.iter().filter(|&slot| !table.is_simple(slot)).collect(),
         };
-        let has_changed = renew(&mut roster.lent, seen) | renew(&mut roster.offered, offered);
+        let has_changed =
+            renew(&mut roster.lent, seen.less(&offered)) | renew(&mut roster.offered, offered);
         self.changed.extend(has_changed.then_some(id));
         has_changed
     }
@@ -185,8 +182,11 @@ impl Groups {
         for Group { old, now, .. } in self.changed.iter().map(|id| &self.all[id]) {
             match (old, now) {
                 (Some(old), Some(Showing { roster, wakers })) if old.wakers == *wakers => {
-                    let differences = sorted::differences(&old.roster.members, &roster.members)
-                        .chain(sorted::differences(&old.roster.lent, &roster.lent));
+                    let differences = old
+                        .roster
+                        .members
+                        .differences(&roster.members)
+                        .chain(old.roster.lent.differences(&roster.lent));
                     let woken = differences.filter(|&(target, _)| wakers.wake(target));
                     changes.extend(
                         woken.map(|(target, is_new)| (target, if is_new { 1 } else { -1 })),

@@ -3,7 +3,7 @@
 use super::{backlog::Backlog, retuned::Retuned, router::Router, world::World};
 use crate::{
     band::protocol::{Arrears, Debts, Roster},
-    collections::{buffers::Map, sorted},
+    collections::{buffers::Map, shared_set::SharedSet, sorted},
     geometry::{Cell, Point},
     model::{EntityId, GroupId, properties::Properties, rules::Rules},
     partition::Layout,
@@ -121,7 +121,7 @@ impl Image {
             });
         }
         for id in sorted::set_of(groups.all.keys().copied()) {
-            let places = |slots: &[Slot]| slots.iter().map(|&slot| place(slot)).collect();
+            let places = |slots: &SharedSet| slots.iter().map(place).collect();
             let roster = |it: &Roster| Roster {
                 members: places(&it.members),
                 lent: places(&it.lent),

@@ -214,7 +214,11 @@ impl Coordinator {
         let tell = |listeners, step| {
             ones(listeners).for_each(|band| outboxes[band as usize].steps.push(step))
         };
-        table.apply_moves(moves, first_index, tell, rejected);
+        // The loop is tighter for knowing that nobody listens.
+        match self.router.sends_steps {
+            true => table.apply_moves(moves, first_index, tell, rejected),
+            false => table.apply_moves(moves, first_index, |_, _| {}, rejected),
+        }
         if let Some(command) = then
             && let Err(rejection) = table.apply(command)
         {

@@ -3,7 +3,12 @@
 use super::{exchange::Exchange, groups::Group, router::Router, world::World};
 use crate::{
     band::protocol::{Lent, RosterUpdate, Ties},
-    collections::{bits::Bits, buffers::Map, sorted},
+    collections::{
+        bits::Bits,
+        buffers::Map,
+        shared_set::{SetMaker, SharedSet},
+        sorted,
+    },
     model::GroupId,
     partition::BandSet,
     table::{Slot, Tie, When},
@@ -102,27 +107,24 @@ pub(super) fn send_lent(
     exchange: &mut Exchange,
     lent: Vec<Lent>,
 ) {
-    let mut seen = Map::<GroupId, Vec<Slot>>::default();
-    lent.iter()
-        .flatten()
-        .for_each(|(id, slots)| seen.entry(*id).or_default().extend_from_slice(slots));
-    let World { tick, table, groups, .. } = world;
-    let mut set = Bits::default();
+    let mut parts = Map::<GroupId, Vec<SharedSet>>::default();
+    lent.into_iter().flatten().for_each(|(id, part)| parts.entry(id).or_default().push(part));
+    let (World { tick, table, groups, .. }, mut seen) = (world, SetMaker::default());
     if tick.is_multiple_of(TICKS_OF_A_LOAN) {
         router.forget_borrowers();
         groups.all.values_mut().for_each(|group| group.borrowers = BandSet::default());
     }
     for id in sorted::set_of(table.ties[Tie::Scouts].keys()) {
-        let mut seen = seen.remove(&id).unwrap_or_default();
-        set.sort_and_dedup(&mut seen);
+        parts.get(&id).into_iter().flatten().for_each(|part| seen.add_set(part));
         let held = groups.all[&id].borrowed();
-        let has_changed = groups.lend(table, id, seen);
+        let has_changed = groups.lend(table, id, seen.finish());
         let group = groups.all.get_mut(&id).expect("it has been settled");
         group.borrowers = group.holders;
         let shown = group.borrowed();
         for (held, shown) in [(&held.lent, &shown.lent), (&held.offered, &shown.offered)] {
-            let new = sorted::differences(held, shown).filter(|&(_, is_new)| is_new);
-            new.for_each(|(target, _)| router.lend(table, target, group.holders, exchange));
+            shown
+                .without(held)
+                .for_each(|target| router.lend(table, target, group.holders, exchange));
         }
         if has_changed {
             send_roster(id, group, exchange);

@@ -74,9 +74,10 @@ impl Expectation {
             (Asked::Nothing, answer) => matches!(answer, Answer::Done),
             (_, Answer::TooMuch) => true,
             (Asked::Report, Answer::Report(report)) => self.1.admit_report(report),
-            (Asked::Lent, Answer::Lent(lent)) => {
-                self.1.admit_slots(lent.iter().flat_map(|(_, seen)| &**seen))
-            }
+            (Asked::Lent, Answer::Lent(lent)) => lent
+                .iter()
+                .flat_map(|(_, seen)| seen.iter())
+                .all(|slot| self.1.admit_slots([&slot].into_iter())),
             (Asked::Findings { .. }, Answer::Counted(_)) => true,
             (Asked::Findings { stretches, of_slots, has_points }, Answer::Findings(found)) => {
                 (found.stretches.len(), found.others.len()) == (*stretches, of_slots.len())

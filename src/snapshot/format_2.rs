@@ -108,7 +108,7 @@ impl Payload {
             rosters: image
                 .rosters
                 .iter()
-                .map(|(id, it)| (*id, it.members.to_vec(), it.lent.to_vec()))
+                .map(|(id, it)| (*id, it.members.iter().collect(), it.lent.iter().collect()))
                 .collect(),
             debts: image
                 .debts
@@ -127,7 +127,8 @@ impl Payload {
         rules.view = ViewRules { report_jumps, height_margin, distance, ..rules.view };
         rules.validate().map_err(|why| why.to_string())?;
         let roster = |(id, members, lent): (_, Vec<_>, Vec<_>)| {
-            (id, Roster { members: members.into(), lent: lent.into(), ..Roster::default() })
+            let [members, lent] = [members, lent].map(|it| it.into_iter().collect());
+            (id, Roster { members, lent, ..Roster::default() })
         };
         let debts = |(watcher, debts): (_, [Vec<Pair>; 2])| {
             let [enters, moves] = debts

@@ -116,9 +116,7 @@ fn check_sights(image: &Image) -> Result<(), String> {
         "an entity without a view has seen something",
     )?;
 
-    let is_sound = |places: &[u32]| rises(places) && places.iter().all(|&place| existed(place));
-    let are_sound =
-        rosters.iter().all(|(_, roster)| is_sound(&roster.members) && is_sound(&roster.lent));
+    let are_sound = rosters.iter().all(|(_, roster)| roster.shown().all(existed));
     require(are_sound && rises(rosters.iter().map(|it| it.0)), "a group is impossible")?;
 
     let sees = &old_ties[Tie::Sees as usize];

@@ -294,7 +294,5 @@ impl Table {
 #[inline(always)]
 fn step(row: &mut Row, step: Step, tell: &mut impl FnMut(u64, Step)) {
     row.at = step.to;
-    if row.listeners != 0 {
-        tell(row.listeners, step);
-    }
+    tell(row.listeners, step);
 }

@@ -121,18 +121,21 @@ impl CellIndex {
         index
     }
 
-    /// Fetches what updates will touch. That lies a few steps deep, so each is taken for all before the next.
-    pub fn prefetch(&self, bodies: &Bodies, records: &[Record]) {
-        let locals = || records.iter().filter_map(|record| bodies.find(record.slot));
-        locals().for_each(|local| prefetch(&self.homes, local as usize));
-        let cells = || {
-            let news = records.iter().filter_map(|it| self.cells.find(it.new?.site()));
-            news.chain(locals().filter_map(|local| Some(self.homes.get(local as usize)?.cell)))
-        };
-        cells().for_each(|cell| prefetch_lines(&self.cells.all, cell as usize, 2));
-        for (_, members) in cells().filter_map(|cell| self.cells.all.get(cell as usize)) {
-            members.prefetch();
+    /// For the updates that follow some records. Each step fetches what the one before it in the list reads.
+    #[inline(always)]
+    pub fn prefetch(&self, bodies: &Bodies, [soon, later, last]: [&Record; 3]) {
+        let home = |record: &Record| self.homes.get(bodies.find(record.slot)? as usize);
+        let goal = |record: &Record| self.cells.find(record.new?.site());
+        let members = |cell: u32| self.cells.all.get(cell as usize).map(|it| &it.1.all[..]);
+        bodies.find(last.slot).inspect(|&local| prefetch(&self.homes, local as usize));
+        for cell in [home(later).map(|it| it.cell), goal(later)].into_iter().flatten() {
+            prefetch_lines(&self.cells.all, cell as usize, 2);
         }
+        if let Some((home, members)) = home(soon).and_then(|it| Some((it, members(it.cell)?))) {
+            prefetch(members, home.place as usize);
+            prefetch(members, members.len().wrapping_sub(1));
+        }
+        goal(soon).and_then(members).inspect(|members| prefetch(members, members.len()));
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use crate::{
     band::{
-        bodies::{Bodies, flag},
+        bodies::{Bodies, Body, flag},
         families::root_of,
         lists::List,
         marks::Marks,
@@ -10,25 +10,49 @@ use crate::{
         renumbering::Local,
         scene::{Draft, Scene},
     },
-    collections::{buffers::keep_if, sorted},
+    collections::{
+        buffers::{self, keep_if},
+        sorted,
+    },
     model::{EntityId, events::Waits},
-    sight::Eye,
+    sight::{Eye, kernel::LANES},
 };
-use std::cmp::Reverse;
+use fearless_simd::{prelude::*, u32x8};
+use std::{cmp::Reverse, hint::select_unpredictable};
 
 #[derive(Default)]
 pub(in crate::band) struct Budgets {
-    /// The lower, the sooner.
-    keys: Vec<u64>,
-    ranked: Vec<u64>,
+    /// Of those that compete for a budget.
+    grades: Vec<Grade>,
+    paid: Vec<Debt>,
+}
+
+/// The lower, the sooner: by higher weight, then by smaller distance, then by lower id.
+type Claim = (Reverse<u32>, u32, EntityId);
+
+#[inline(always)]
+fn claim(eye: &Eye, body: &Body, weight: u32) -> Claim {
+    (Reverse(weight), eye.distance_squared(body.point).to_bits(), body.id)
+}
+
+/// The leading bits of a claim, for the vector kernel. Of two with different grades, the lower is sooner.
+type Grade = u32;
+
+const NEVER: Grade = Grade::MAX;
+
+#[inline(always)]
+fn grade((Reverse(weight), distance_squared, _): Claim) -> Grade {
+    const HEAVIEST: u32 = (1 << 12) - 1;
+    if weight < HEAVIEST { (HEAVIEST - weight) << 20 | distance_squared >> 11 } else { 0 }
 }
 
 impl Budgets {
     /// Turns the change of a watcher's sight into what it is told. `eye` is `None` if that is nothing.
     #[expect(clippy::too_many_arguments, reason = "a stage names its inputs and outputs")]
     #[inline(never)]
-    pub fn apply(
+    pub fn apply<S: Simd>(
         &mut self,
+        simd: S,
         scene: &Scene,
         marks: &mut Marks,
         watcher: Local,
@@ -55,11 +79,17 @@ impl Budgets {
             let known =
                 seen.filter(|&it| bodies[it].has(flag::KIN) && is_told(it)).chain([watcher]);
             let roots = (enters.len() > enter_budget)
-                .then(|| self.roots_to_enter(bodies, &eye, enter_budget, enters, known));
+                .then(|| self.roots_to_enter(simd, bodies, &eye, enter_budget, enters, known));
             let enters_now = |_, target| {
                 roots.as_ref().is_none_or(|it| it.binary_search(&root_of(bodies, target)).is_ok())
             };
-            pay(enters, enters_now, tick, &mut draft.entered, &mut arrears.enters);
+            pay(
+                enters,
+                enters_now,
+                tick,
+                (&mut self.paid, &mut draft.entered),
+                &mut arrears.enters,
+            );
         }
 
         if !eye.profile.properties.moves {
@@ -69,24 +99,25 @@ impl Budgets {
         moves.iter().for_each(|debt| owed.set(&bodies[debt.target], 0));
         keep_if(&mut draft.moved, |target| owed.get(&bodies[target]).is_none());
         moves.extend(draft.moved.iter().map(|&target| Debt { target, since: tick }));
-        self.keys.clear();
-        self.keys.extend(moves.iter().map(|&Debt { target, since }| {
-            let (body, ticks) = (&bodies[target], tick.wrapping_sub(since).saturating_add(1));
-            let weight = ticks.saturating_mul(u32::from(flag::priority(body.flags)) + 1);
-            key(weight, eye.distance_squared(body.point))
-        }));
         let move_budget = eye.profile.properties.move_budget.unwrap_or(u32::MAX) as usize;
-        let last = self.last_within(move_budget, |index| bodies[moves[index].target].id);
-        let is_paid = |index: usize, _| last.is_some_and(|last| self.keys[index] <= last);
-        pay(moves, is_paid, tick, &mut draft.moved, &mut arrears.moves);
+        let all = bodies.all();
+        let last = self.last_within(simd, move_budget, moves, |&Debt { target, since }| {
+            let (body, ticks) = (&all[target as usize], tick.wrapping_sub(since).saturating_add(1));
+            claim(&eye, body, ticks.saturating_mul(u32::from(flag::priority(body.flags)) + 1))
+        });
+        let grades = &self.grades[..moves.len()];
+        let is_paid = |index: usize, _| grades[index] <= last;
+        pay(moves, is_paid, tick, (&mut self.paid, &mut draft.moved), &mut arrears.moves);
 
         arrears.open_account(bodies[watcher].slot, &debts, |target| bodies[target].slot);
         list.debts = Some(debts).filter(|_| eye.profile.has_budgets());
     }
 
     /// The roots of the families that enter, sorted. Those of `known` cost nothing.
-    fn roots_to_enter(
+    #[inline(never)]
+    fn roots_to_enter<S: Simd>(
         &mut self,
+        simd: S,
         bodies: &Bodies,
         eye: &Eye,
         budget: usize,
@@ -96,38 +127,64 @@ impl Budgets {
         let free = sorted::set_of(known.map(|target| root_of(bodies, target)));
         let mut roots = sorted::set_of(waiting.iter().map(|debt| root_of(bodies, debt.target)));
         roots.retain(|root| free.binary_search(root).is_err());
-        self.keys.clear();
-        self.keys.extend(roots.iter().map(|&root| {
-            key(flag::priority(bodies[root].flags).into(), eye.distance_squared(bodies[root].point))
-        }));
-        let last = self.last_within(budget, |index| bodies[roots[index]].id);
-        let chosen = roots.iter().zip(&self.keys).filter(|&(_, &key)| Some(key) <= last);
+        let last = self.last_within(simd, budget, &roots, |&root| {
+            claim(eye, &bodies[root], flag::priority(bodies[root].flags).into())
+        });
+        let chosen = roots.iter().zip(&self.grades).filter(|&(_, &grade)| grade <= last);
         sorted::set_of(chosen.map(|(&root, _)| root).chain(free))
     }
 
-    /// The highest key that a budget has room for. Where that would split equal keys, those of the
-    /// higher ids are raised.
-    fn last_within(&mut self, budget: usize, id_of: impl Fn(usize) -> EntityId) -> Option<u64> {
-        let Self { keys, ranked } = self;
-        if budget >= keys.len() {
-            return Some(u64::MAX);
+    /// Grades some rivals, and gives the highest grade that a budget has room for. Where that would
+    /// split equal grades, those of the later claims become [`NEVER`].
+    #[inline(always)]
+    fn last_within<S: Simd, T>(
+        &mut self,
+        simd: S,
+        budget: usize,
+        rivals: &[T],
+        claim: impl Fn(&T) -> Claim,
+    ) -> Grade {
+        let grades = &mut self.grades;
+        grades.clear();
+        if budget >= rivals.len() {
+            grades.resize(rivals.len(), 0);
+            return 0;
         }
-        ranked.clone_from(keys);
-        let (_, &mut last, after) = ranked.select_nth_unstable(budget.checked_sub(1)?);
-        let surplus = after.iter().filter(|&&key| key == last).count();
+        grades.extend(rivals.iter().map(|rival| grade(claim(rival))));
+        grades.resize(rivals.len().next_multiple_of(LANES), NEVER);
+        let (last, surplus) = simd.vectorize(
+            #[inline(always)]
+            || bisect(simd, grades, rivals.len(), budget),
+        );
         if surplus > 0 {
-            let mut equals: Vec<_> = (0..keys.len()).filter(|&it| keys[it] == last).collect();
-            equals.sort_unstable_by_key(|&index| Reverse(id_of(index)));
-            equals[..surplus].iter().for_each(|&index| keys[index] = u64::MAX);
+            let mut equals: Vec<_> = (0..rivals.len()).filter(|&it| grades[it] == last).collect();
+            equals.select_nth_unstable_by_key(surplus - 1, |&index| Reverse(claim(&rivals[index])));
+            equals[..surplus].iter().for_each(|&index| grades[index] = NEVER);
         }
-        Some(last)
+        last
     }
 }
 
-/// By higher weight, and then by smaller distance.
+/// A grade that at least `wanted` of the first `len` don't pass, and how many more than that there are.
+/// Those all have this very grade.
 #[inline(always)]
-fn key(weight: u32, distance_squared: f32) -> u64 {
-    u64::from(!weight) << 32 | u64::from(distance_squared.to_bits())
+fn bisect<S: Simd>(simd: S, grades: &[Grade], len: usize, wanted: usize) -> (Grade, usize) {
+    let (mut low, mut high) =
+        grades[..len].iter().fold((NEVER, 0), |(low, high), &it| (low.min(it), high.max(it)));
+    let mut within_high = len;
+    while low < high && within_high > wanted {
+        let (middle, mut within) = (low.midpoint(high), 0);
+        for grades in grades.as_chunks().0 {
+            within += u32x8::load_array_ref(simd, grades).simd_le(middle).to_bitmask().count_ones()
+                as usize;
+        }
+        (low, high, within_high) = select_unpredictable(
+            within >= wanted,
+            (low, middle, within),
+            (middle + 1, high, within_high),
+        );
+    }
+    (high, within_high - wanted)
 }
 
 /// A leave cancels a debt. If that was the enter, the leave isn't told either.
@@ -153,23 +210,26 @@ fn pay(
     debts: &mut Vec<Debt>,
     is_paid: impl Fn(usize, Local) -> bool,
     tick: u32,
-    told: &mut Vec<Local>,
+    (paid, told): (&mut Vec<Debt>, &mut Vec<Local>),
     waits: &mut Waits,
 ) {
     let (mut kept, mut sum) = (0, Waits::default());
-    told.resize(debts.len(), 0);
+    buffers::entry(paid, debts.len(), Debt { target: 0, since: 0 });
+    let (all, payments) = (&mut debts[..], &mut paid[..]);
     // Without a branch, since no processor could guess it.
-    for index in 0..debts.len() {
-        let debt = debts[index];
-        let is_paid = is_paid(index, debt.target);
-        (debts[kept], told[index - kept]) = (debt, debt.target);
-        kept += usize::from(!is_paid);
-        let waited = u64::from(tick.wrapping_sub(debt.since)) * u64::from(is_paid);
+    for index in 0..all.len() {
+        let debt = all[index];
+        (all[kept], payments[index - kept]) = (debt, debt);
+        kept += usize::from(!is_paid(index, debt.target));
+    }
+    told.clear();
+    told.extend(paid[..debts.len() - kept].iter().map(|debt| {
+        let waited = u64::from(tick.wrapping_sub(debt.since));
         sum.late += u64::from(waited > 0);
         sum.late_ticks += waited;
         sum.longest_ticks = sum.longest_ticks.max(waited);
-    }
-    told.truncate(debts.len() - kept);
+        debt.target
+    }));
     debts.truncate(kept);
     waits.add(Waits { waiting: kept as u64, ..sum });
 }

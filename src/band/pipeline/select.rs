@@ -53,8 +53,8 @@ pub(super) fn kin(
         queue.push(target);
     };
     let rosters = watcher.ties.iter().flat_map(|ties| &ties.rosters);
-    let offered = rosters.flat_map(|group| &*scene.rosters[group].now.offered);
-    let offered = offered.filter_map(|&slot| bodies.find_present(slot));
+    let offered = rosters.flat_map(|group| scene.rosters[group].now.offered.iter());
+    let offered = offered.filter_map(|slot| bodies.find_present(slot));
     offered.filter(|&it| watcher.is_in_audience(it)).for_each(|target| admit(target, queue));
     for index in 0..queue.len() {
         let ancestors = lineage(bodies, queue[index]).skip(1);

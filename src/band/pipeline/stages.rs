@@ -12,16 +12,19 @@ use crate::{
     band::{
         bodies::flag,
         cover::Bar,
-        lists::{List, Standing},
+        lists::{Entries, List, Standing},
         marks::Marks,
         protocol::{ListEdits, Ties},
         renumbering::Local,
         scene::{Draft, Scene},
     },
     model::properties::View,
-    sight::Eye,
+    sight::{
+        Eye,
+        kernel::{self, LANES, Mask},
+    },
 };
-use fearless_simd::Simd;
+use fearless_simd::prelude::*;
 
 /// Working memory that is kept from watcher to watcher.
 #[derive(Default)]
@@ -65,9 +68,17 @@ impl Pipeline {
             self.fill_view(simd, watcher, list);
         }
         if list.scouts {
-            let own = list.entries.iter().filter(|it| it.standing() >= Standing::Certain);
             self.scouted.clear();
-            self.scouted.extend(own.map(|entry| entry.target()));
+            for block in 0..list.entries.len().div_ceil(LANES) {
+                let entries = Entries::of_block(simd, &list.entries, block);
+                let own = entries.stand(Standing::Certain) | entries.stand(Standing::InView);
+                kernel::append(
+                    simd,
+                    &mut self.scouted,
+                    entries.targets(),
+                    own.to_bitmask() as Mask,
+                );
+            }
         }
         let Self { found, queue, .. } = self;
         if watcher.doubts_all_families() | !found.relatives.is_empty() {

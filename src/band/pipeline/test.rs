@@ -33,7 +33,7 @@ pub(super) fn judge(watcher: &Watcher, target: Local, was_listed: bool) -> Stand
         if (was_listed || watcher.is_stirred) && ties.certain.binary_search(&body.slot).is_ok() {
             return Standing::Certain;
         }
-        let has_it = |group| scene.rosters[group].now.members.binary_search(&body.slot).is_ok();
+        let has_it = |group| scene.rosters[group].now.members.contains(body.slot);
         if watcher.has_rosters && ties.rosters.iter().any(has_it) {
             return Standing::Gone;
         }

@@ -4,13 +4,12 @@ use crate::{
     band::{
         bodies::flag,
         lists::List,
-        marks::Marks,
         renumbering::Local,
-        rosters::Movers,
+        rosters::{Movers, Showing},
         scene::{Draft, Scene},
     },
     collections::{
-        bits::ones,
+        bits::{Bits, ones},
         buffers::{keep_if, push_if},
     },
     model::GroupId,
@@ -21,16 +20,41 @@ use crate::{
 };
 use fearless_simd::{f32x8, prelude::*, u32x8};
 
-/// A target's mark.
-const SETTLED: usize = 0;
-const LOST: usize = 1;
-const GAINED: usize = 2;
+/// What is known of a target whose place in a sight may have changed.
+#[derive(Clone, Copy, PartialEq)]
+enum Clue {
+    None,
+    /// It has come into the list, with true, or gone out of it …
+    Listed(bool),
+    /// … or a group's roster.
+    Shown(GroupId, bool),
+}
 
 #[derive(Default)]
 pub(in crate::band) struct Union {
-    /// Each may come with a group whose roster it has come into, with true, or gone out of.
-    candidates: Vec<(Local, Option<(GroupId, bool)>)>,
+    candidates: Vec<(Local, Clue)>,
     movers: Vec<Local>,
+    settled: Settled,
+}
+
+/// The targets that have had their say in a watcher's change.
+#[derive(Default)]
+struct Settled {
+    set: Bits,
+    all: Vec<Local>,
+}
+
+impl Settled {
+    /// Whether it is new to them.
+    #[inline(always)]
+    fn insert(&mut self, target: Local) -> bool {
+        self.all.push(target);
+        self.set.insert(target)
+    }
+
+    fn clear(&mut self) {
+        self.all.drain(..).for_each(|target| _ = self.set.remove(target));
+    }
 }
 
 impl Union {
@@ -42,7 +66,6 @@ impl Union {
         &mut self,
         simd: S,
         scene: &Scene,
-        marks: &mut Marks,
         watcher: Local,
         eye: Option<Eye>,
         list: &List,
@@ -54,17 +77,15 @@ impl Union {
         else {
             return;
         };
-        let marking = marks.begin(bodies, GAINED);
-        list.seen()[..stayed]
-            .iter()
-            .for_each(|entry| marking.set(&bodies[entry.target()], SETTLED));
-        marking.set(&bodies[watcher], SETTLED);
+        let settled = &mut self.settled;
+        settled.clear();
+        let stayers = list.seen()[..stayed].iter().map(|entry| entry.target());
+        stayers.chain([watcher]).for_each(|target| _ = settled.insert(target));
         candidates.clear();
-        for (changed, mark) in [(&mut draft.left, LOST), (&mut draft.entered, GAINED)] {
-            changed.iter().for_each(|&target| marking.set(&bodies[target], mark));
-            candidates.extend(changed.drain(..).map(|target| (target, None)));
+        for (changed, is_new) in [(&mut draft.left, false), (&mut draft.entered, true)] {
+            candidates.extend(changed.drain(..).map(|target| (target, Clue::Listed(is_new))));
         }
-        let unknown = |slot| Some((bodies.find(slot)?, None));
+        let unknown = |slot| Some((bodies.find(slot)?, Clue::None));
         let is_steady =
             |group| !restarts && ties.rosters.contains(group) && ties.old_rosters.contains(group);
         for group in ties.old_rosters.iter().filter(|it| !is_steady(it)) {
@@ -75,7 +96,8 @@ impl Union {
             match is_steady(group) {
                 true => {
                     let changed = showing.news(bodies, scene.movers()).changed.iter();
-                    candidates.extend(changed.map(|&(it, is_new)| (it, Some((*group, is_new)))));
+                    candidates
+                        .extend(changed.map(|&(it, is_new)| (it, Clue::Shown(*group, is_new))));
                 }
                 false => candidates.extend(showing.now.shown().filter_map(unknown)),
             }
@@ -87,18 +109,17 @@ impl Union {
             push_if(&mut draft.moved, target, is_due);
             draft.jumped.extend(body.has(flag::JUMPED).then_some(target));
         };
-        for &(target, news) in &*candidates {
-            let (body, mark) = (&bodies[target], marking.get(&bodies[target]));
-            if mark == Some(SETTLED) {
-                continue;
-            }
-            marking.set(body, SETTLED);
-            let shows = |&group: &GroupId, is_now: bool| match (news, &scene.rosters[&group]) {
-                (Some((known, is_new)), _) if known == group => is_new == is_now,
-                (_, showing) => if is_now { &showing.now } else { &showing.old }.shows(body.slot),
+        for &(target, clue) in candidates.iter().filter(|it| settled.insert(it.0)) {
+            let shows = |&group: &GroupId, is_now: bool| match clue {
+                Clue::Shown(known, is_new) if known == group => is_new == is_now,
+                _ => {
+                    let Showing { old, now, .. } = &scene.rosters[&group];
+                    if is_now { now } else { old }.shows(bodies[target].slot)
+                }
             };
-            let before = mark == Some(LOST) || ties.old_rosters.iter().any(|it| shows(it, false));
-            let now = mark == Some(GAINED) || ties.rosters.iter().any(|it| shows(it, true));
+            let before =
+                clue == Clue::Listed(false) || ties.old_rosters.iter().any(|it| shows(it, false));
+            let now = clue == Clue::Listed(true) || ties.rosters.iter().any(|it| shows(it, true));
             if before && now && !restarts {
                 stay(target, draft);
             } else {
@@ -110,7 +131,7 @@ impl Union {
         for group in ties.rosters.iter().filter(|it| is_steady(it)) {
             let blocks = &scene.rosters[group].news(bodies, scene.movers()).movers;
             let (movers, jumped) = (&mut self.movers, &mut draft.jumped);
-            let is_open = |&target: &Local| marking.get(&bodies[target]).is_none();
+            let is_open = |&target: &Local| !settled.set.contains(target);
             let first_jump = jumped.len();
             movers.clear();
             simd.vectorize(
@@ -128,7 +149,7 @@ impl Union {
             draft.moved.extend_from_slice(movers);
             if Some(group) != ties.rosters.last() {
                 let told = movers.iter().chain(&jumped[first_jump..]);
-                told.for_each(|&target| marking.set(&bodies[target], SETTLED));
+                told.for_each(|&target| _ = settled.insert(target));
             }
         }
     }
