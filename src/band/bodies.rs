@@ -14,10 +14,10 @@ use crate::{
     geometry::{Cell, Point},
     model::{
         EntityId,
-        properties::{Beacon, View},
+        properties::{Beacon, Properties},
     },
     sight::{DUE_BITS, Due, Eye, Profile, ProfileId, Spot, State},
-    table::{Kin, Slot, Step},
+    table::{Children, Kin, Slot, Step},
 };
 use std::{cell, mem::take, num::NonZero, ops::Index};
 
@@ -37,8 +37,8 @@ pub(super) mod flag {
     pub const RANGED: u32 = CHANGED << 3;
     /// It has a parent or a child.
     pub const KIN: u32 = CHANGED << 4;
-    /// Its view is a radius.
-    pub const HAS_RADIUS: u32 = CHANGED << 5;
+    /// It has a parent, an audience, a range or a beacon.
+    pub const RULED: u32 = CHANGED << 5;
     /// See [`Duty::is_far`](super::Duty::is_far).
     pub const FAR: u32 = CHANGED << 6;
     pub(super) const NEWS: u32 = CHANGED | CROSSED | JUMPED;
@@ -187,14 +187,9 @@ impl Bodies {
     }
 
     #[inline(always)]
-    fn state_at(&self, local: Local, point: Point) -> Option<State> {
-        let &Detail { cell, space, profile, .. } = self.detail(local);
-        (!point.at.x.is_nan()).then_some(State { point, cell, space, profile })
-    }
-
-    #[inline(always)]
     pub fn now(&self, local: Local) -> Option<State> {
-        self.state_at(local, self[local].point)
+        let (body, &Detail { cell, space, profile, .. }) = (&self[local], self.detail(local));
+        body.is_present().then_some(State { point: body.point, cell, space, profile })
     }
 
     /// At the last tick.
@@ -202,7 +197,7 @@ impl Bodies {
     pub fn old(&self, local: Local) -> Option<State> {
         match self.is_altered(local) {
             true => self.past(local).old,
-            false => self.state_at(local, self.old_point(local)),
+            false => self.now(local).map(|now| State { point: self.old_point(local), ..now }),
         }
     }
 
@@ -305,6 +300,12 @@ impl Bodies {
     }
 
     #[inline(always)]
+    pub fn prefetch_watcher(&self, local: Local) {
+        prefetch(&self.all, local as usize);
+        prefetch(&self.details, local as usize);
+    }
+
+    #[inline(always)]
     pub fn prefetch_id(&self, local: Local) {
         prefetch(&self.ids, local as usize);
     }
@@ -345,14 +346,16 @@ impl Bodies {
             || duty.is_far != self.details[index].duty.is_far;
         let is_ranged = properties
             .is_some_and(|it| it.range.is_some() || matches!(it.beacon, Some(Beacon::Within(_))));
+        let is_ruled =
+            |it: &Properties| it.audience.is_some() || it.range.is_some() || it.beacon.is_some();
         let flags = [
             (flag::CHANGED, is_changed),
             (flag::CROSSED, !State::are_alike(old, new)),
             (flag::JUMPED, has_jumped),
             (flag::RANGED, is_ranged),
             (flag::FAR, duty.is_far),
-            (flag::HAS_RADIUS, properties.is_some_and(|it| matches!(it.view, View::Radius(_)))),
-            (flag::KIN, kin.parent.is_some() || kin.has_children),
+            (flag::RULED, kin.parent.is_some() || properties.is_some_and(is_ruled)),
+            (flag::KIN, kin.parent.is_some() || kin.children != Children::None),
         ];
         let priority = u32::from(properties.map_or(0, |it| it.priority)) << flag::PRIORITY_SHIFT;
         let flags =

@@ -5,8 +5,11 @@ use super::{
     protocol::Record,
     renumbering::Local,
 };
-use crate::{collections::buffers::Map, table::Slot};
-use std::iter;
+use crate::{
+    collections::buffers::Map,
+    table::{Children, Slot},
+};
+use std::{iter, slice};
 
 #[derive(Default)]
 pub(super) struct Families {
@@ -55,22 +58,29 @@ impl Families {
         members.dedup();
         let mut done = 0;
         while let Some(&parent) = members.get(done) {
-            members.extend(self.children_of(bodies, parent));
+            self.children_of(bodies, parent).for_each(|child| members.push(child));
             done += 1;
         }
     }
 
-    pub fn children_of(&self, bodies: &Bodies, parent: Local) -> impl Iterator<Item = Local> {
-        let has_any = bodies.detail(parent).kin.has_children;
-        let children = has_any.then(|| self.children.get(&bodies[parent].slot)).flatten();
-        let children = children.into_iter().flatten();
-        children.filter_map(|&child| bodies.find_present(child))
+    #[inline]
+    pub fn children_of<'a>(
+        &'a self,
+        bodies: &'a Bodies,
+        parent: Local,
+    ) -> impl Iterator<Item = Local> {
+        let children = match &bodies.detail(parent).kin.children {
+            Children::None => &[],
+            Children::Only(child) => slice::from_ref(child),
+            Children::Many => self.children.get(&bodies[parent].slot).map_or(&[][..], |it| it),
+        };
+        children.iter().filter_map(|&child| bodies.find_present(child))
     }
 }
 
 #[inline(always)]
 pub(super) fn parent_of(bodies: &Bodies, child: Local) -> Option<Local> {
-    let slot = bodies[child].has(flag::KIN).then(|| bodies.detail(child).kin.parent)??;
+    let slot = bodies[child].has(flag::RULED).then(|| bodies.detail(child).kin.parent)??;
     bodies.find_present(slot)
 }
 

@@ -1,18 +1,23 @@
 //! Two bytes for each target that spare a search most of those which the watcher's view could never
 //! hold: the attached, and other people's loot.
 
-use crate::model::GroupId;
+use crate::{
+    model::GroupId,
+    sight::kernel::{LANES, Mask},
+};
+use fearless_simd::{prelude::*, u32x8};
 
-/// Which two of 64 keys a view needs to hold a target. Audiences share their keys.
+/// Which two of 32 keys a view needs to hold a target, as their numbers in two bytes. Audiences share their keys.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Gate([u8; 2]);
+pub(super) struct Gate(u16);
 
 #[derive(Clone, Copy)]
-pub(super) struct Keys(u64);
+pub(super) struct Keys(u32);
 
 impl Gate {
-    pub const OPEN: Self = Self([0; 2]);
-    const SHUT: Self = Self([1; 2]);
+    pub const OPEN: Self = Self(0);
+    /// Nobody has key 1.
+    const SHUT: Self = Self(1);
 
     pub fn new(has_parent: bool, audience: Option<GroupId>) -> Self {
         if has_parent { Self::SHUT } else { audience.map_or(Self::OPEN, Self::of_audience) }
@@ -21,12 +26,12 @@ impl Gate {
     #[inline]
     fn of_audience(group: GroupId) -> Self {
         let hash = group.wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        Self([58, 52].map(|shift| ((hash >> shift) as u8 % 64).max(Self::SHUT.0[0] + 1)))
+        Self(u16::from_le_bytes([48, 32].map(|shift| 2 + ((hash >> shift) as u16 % 30) as u8)))
     }
 
     #[inline(always)]
-    fn keys(self) -> u64 {
-        1 << self.0[0] | 1 << self.0[1]
+    fn keys(self) -> u32 {
+        1 << (self.0 & 0xFF) | 1 << (self.0 >> 8)
     }
 }
 
@@ -47,5 +52,13 @@ impl Keys {
     #[inline(always)]
     pub fn open(self, gate: Gate) -> bool {
         gate.keys() & !self.0 == 0
+    }
+
+    /// The vector twin of [`Self::open`].
+    #[inline(always)]
+    pub fn open_all<S: Simd>(self, simd: S, gates: &[Gate; LANES]) -> Mask {
+        let (keys, gates) =
+            (u32x8::splat(simd, self.0), u32x8::load_array(simd, gates.map(|it| it.0.into())));
+        ((keys >> (gates & 0xFF)) & (keys >> (gates >> 8)) & 1).simd_eq(1).to_bitmask() as Mask
     }
 }

@@ -7,7 +7,11 @@ use super::{
     renumbering::{Local, Renumbering},
 };
 use crate::{
-    collections::{bits::Bits, buffers, prefetch::prefetch_all},
+    collections::{
+        bits::Bits,
+        buffers,
+        prefetch::{prefetch_all, prefetch_lines},
+    },
     sight::kernel::LANES,
 };
 use fearless_simd::{mask32x8, prelude::*, u32x8};
@@ -218,11 +222,17 @@ impl Lists {
         lists
     }
 
+    #[inline(always)]
+    pub fn prefetch_list(&self, watcher: Local) {
+        self.places
+            .get(watcher as usize)
+            .inspect(|&&place| prefetch_lines(&self.all, place as usize, 2));
+    }
+
     /// For a walk that comes to these watchers next. Each step fetches what the next one reads.
     #[inline(always)]
     pub fn prefetch(&self, watchers: &[Local], has_short_cut: bool) {
         let list = |steps: usize| self.get(*watchers.get(steps)?);
-        list(6).inspect(|list| prefetch_all(slice::from_ref(*list)));
         if let Some(List { entries, debts, ties, scouts, .. }) = list(2) {
             prefetch_all(entries);
             debts.iter().for_each(|debts| prefetch_all(slice::from_ref(&**debts)));

@@ -55,7 +55,7 @@ impl<'s> Walk<'_, 's> {
                 if !self.is_only_plain(eye.profile) {
                     others.clear();
                     others.extend(watchers.iter().map(|it| it.local));
-                    self.visit_each(others)?;
+                    self.scratch.itinerary.add(others);
                     continue;
                 }
                 draft.clear();
@@ -164,7 +164,7 @@ impl<'s> Walk<'_, 's> {
             let work = WORK_OF_A_VISIT + 2 * crossings.len() + abreast.len() * self.neighbourhood.len() / 2;
             self.scratch.meter.add(row, work, self.report);
         });
-        self.check_size()?;
-        self.visit_each(others)
+        self.scratch.itinerary.add(others);
+        self.check_size()
     }
 }

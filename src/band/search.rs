@@ -180,17 +180,22 @@ impl<'a> Searcher<'a> {
             extent,
             #[inline(always)]
             |blocks| {
-                for block in blocks {
-                    let inside = match shape {
-                        Shape::Circle { centre, radius } => {
-                            block.at.within(simd, radius * radius, centre.at)
-                        }
-                        _ => block.at.inside(simd, extent),
-                    };
-                    let inside = inside & block.owned() & passing(simd, filter, &block.layers);
-                    let locals = u32x8::load_array_ref(simd, &block.locals);
-                    kernel::append(simd, &mut hits, locals, inside);
-                }
+                kernel::append(
+                    simd,
+                    &mut hits,
+                    blocks.iter(),
+                    #[inline(always)]
+                    |block| {
+                        let inside = match shape {
+                            Shape::Circle { centre, radius } => {
+                                block.at.within(simd, radius * radius, centre.at)
+                            }
+                            _ => block.at.inside(simd, extent),
+                        };
+                        let inside = inside & block.owned() & passing(simd, filter, &block.layers);
+                        (u32x8::load_array_ref(simd, &block.locals), inside)
+                    },
+                );
             },
         );
         if self.counted > 0 && is_plain_circle {

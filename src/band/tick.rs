@@ -12,7 +12,7 @@ use super::{
     short_cut::{self, Neighbourhood, Passers},
 };
 use crate::{
-    collections::bits::Bits,
+    collections::{bits::Bits, buffers::recycle},
     sight::{Eye, Profile, State, kernel::dispatch},
 };
 use fearless_simd::{Level, Simd};
@@ -22,6 +22,22 @@ use std::mem::take;
 pub(super) const WORK_OF_A_VISIT: usize = 48;
 /// The most watchers that share a look at their surroundings.
 const NEIGHBOURS: usize = 24;
+
+/// The watchers that get a visit of their own, in one line, so that those to come can be fetched.
+#[derive(Default)]
+pub(super) struct Itinerary {
+    watchers: Vec<Local>,
+    /// How many are in each run that shares a look at its surroundings.
+    runs: Vec<u8>,
+}
+
+impl Itinerary {
+    /// They are of one tile, or of one cell with one profile.
+    pub fn add(&mut self, neighbours: &[Local]) {
+        self.watchers.extend_from_slice(neighbours);
+        self.runs.extend(neighbours.chunks(NEIGHBOURS).map(|run| run.len() as u8));
+    }
+}
 
 /// Working memory that is kept from tick to tick.
 #[derive(Default)]
@@ -35,7 +51,7 @@ pub(super) struct Scratch {
     plain: PlainScratch,
     /// Of those that are altered.
     pub visited: Bits,
-    stragglers: Vec<Local>,
+    pub itinerary: Itinerary,
     set: Bits,
     /// Those whose change waits for the scouts of all bands.
     waiting: Vec<Local>,
@@ -64,22 +80,24 @@ impl Walk<'_, '_> {
         for (space, tile) in scene.tiles.iter().flat_map(|tiles| tiles.watched()) {
             match scene.has_short_cut {
                 true => self.visit_tile(space, tile, &mut plain)?,
-                false => self.visit_each(&tile.watchers)?,
+                false => self.scratch.itinerary.add(&tile.watchers),
             }
         }
         if scene.cells.is_some() {
             self.visit_cells(&mut plain)?;
         }
         self.scratch.plain = plain;
-        self.stragglers()
+        self.add_stragglers();
+        self.visit_all()
     }
 
     pub fn finish(mut self) -> Outcome {
-        let mut waiting = take(&mut self.scratch.waiting);
+        let Scratch { waiting, itinerary, .. } = &mut *self.scratch;
         // A team's watchers read the same targets.
         waiting
             .sort_by_cached_key(|&it| self.lists.get(it)?.ties.as_ref()?.rosters.first().copied());
-        self.visit_by(1, &waiting)
+        waiting.drain(..).for_each(|watcher| itinerary.add(&[watcher]));
+        self.visit_all()
     }
 
     pub fn check_size(&self) -> Outcome {
@@ -95,8 +113,8 @@ impl Walk<'_, '_> {
 
     /// Those that may have a change, though no index has led to a visit: they have gone, lost their
     /// view, aren't settled in their cell or can't share its change.
-    fn stragglers(&mut self) -> Outcome {
-        let (bodies, mut stragglers) = (self.scene.bodies, take(&mut self.scratch.stragglers));
+    fn add_stragglers(&mut self) {
+        let (bodies, mut itinerary) = (self.scene.bodies, take(&mut self.scratch.itinerary));
         let is_straggler = |&local: &Local| {
             let (duty, now) = (bodies.detail(local).duty, bodies.now(local));
             match now.map(|now| bodies.profile(now.profile)).filter(|it| duty.owns && it.watches())
@@ -110,41 +128,39 @@ impl Walk<'_, '_> {
         };
         let unvisited =
             bodies.altered().iter().filter(|&local| !self.scratch.visited.contains(local));
-        stragglers.extend(unvisited.filter(is_straggler));
+        unvisited.filter(is_straggler).for_each(|it| itinerary.add(&[it]));
         if self.scene.has_short_cut && self.scene.cells.is_some() {
             let holders = self.lists.holders().iter().filter(|&local| !bodies.is_altered(local));
-            stragglers.extend(holders.filter(is_straggler));
+            holders.filter(is_straggler).for_each(|it| itinerary.add(&[it]));
         }
-        self.visit_by(1, &stragglers)?;
-        stragglers.clear();
         self.scratch.visited.clear();
-        self.scratch.stragglers = stragglers;
-        Ok(())
+        self.scratch.itinerary = itinerary;
     }
 
-    /// They are of one tile, or of one cell with one profile.
-    #[inline(always)]
-    pub fn visit_each(&mut self, watchers: &[Local]) -> Outcome {
-        self.visit_by(NEIGHBOURS, watchers)
-    }
-
-    /// Each run of `neighbours` shares a look at its surroundings.
     #[inline(never)]
-    fn visit_by(&mut self, neighbours: usize, watchers: &[Local]) -> Outcome {
-        let mut looked = 0;
-        dispatch!(self.level, simd => {
-            for (index, &watcher) in watchers.iter().enumerate() {
-                if index == looked {
-                    looked = watchers.len().min(index + neighbours);
-                    let neighbours = &watchers[index..looked];
-                    self.scratch.pipeline.around.look_up(self.scene, self.lists, neighbours);
-                }
-                self.lists.prefetch(&watchers[index..], self.scene.has_short_cut);
-                self.visit(simd, watcher);
-                self.check_size()?;
+    fn visit_all(&mut self) -> Outcome {
+        let (scene, Itinerary { mut watchers, mut runs }) =
+            (self.scene, take(&mut self.scratch.itinerary));
+        let mut rest = &watchers[..];
+        dispatch!(self.level, simd => for &run in &runs {
+            if self.check_size().is_err() {
+                break;
             }
-            Ok(())
-        })
+            self.scratch.pipeline.around.look_up(scene, self.lists, &rest[..run.into()]);
+            for _ in 0..run {
+                if let Some(&later) = rest.get(NEIGHBOURS) {
+                    scene.bodies.prefetch_watcher(later);
+                    self.lists.prefetch_list(later);
+                }
+                self.lists.prefetch(rest, scene.has_short_cut);
+                self.visit(simd, rest[0]);
+                rest = &rest[1..];
+            }
+        });
+        recycle(&mut watchers);
+        recycle(&mut runs);
+        self.scratch.itinerary = Itinerary { watchers, runs };
+        self.check_size()
     }
 
     #[inline(always)]

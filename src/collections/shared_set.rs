@@ -107,7 +107,18 @@ impl SetMaker {
     }
 
     pub fn add(&mut self, numbers: &[u32]) {
-        numbers.iter().for_each(|number| self.add_word(number / 64, 1 << (number % 64)));
+        let highest = numbers.iter().copied().fold(0, u32::max) as usize / 64;
+        if numbers.len() < highest {
+            return numbers
+                .iter()
+                .for_each(|number| self.add_word(number / 64, 1 << (number % 64)));
+        }
+        // So many that it is quicker to look afterwards which words are filled.
+        buffers::entry(&mut self.words, highest, 0);
+        let words = &mut self.words[..];
+        numbers.iter().for_each(|&number| words[number as usize / 64] |= 1 << (number % 64));
+        self.filled.retain(|&place| place as usize > highest);
+        self.filled.extend((0..).zip(&words[..=highest]).filter(|it| *it.1 != 0).map(|it| it.0));
     }
 
     pub fn add_set(&mut self, set: &SharedSet) {
@@ -117,11 +128,8 @@ impl SetMaker {
     }
 
     pub fn finish(&mut self) -> SharedSet {
-        if self.filled.len() > self.words.len() / 16 {
-            self.filled.clear();
-            self.filled.extend((0..).zip(&self.words).filter(|it| *it.1 != 0).map(|it| it.0));
-        }
-        self.filled.sort_unstable();
+        // They are mostly a few sorted runs.
+        self.filled.sort();
         let word =
             |place| Word { first: 64 * place, bits: mem::take(&mut self.words[place as usize]) };
         SharedSet(self.filled.drain(..).map(word).collect())

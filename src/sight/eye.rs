@@ -78,9 +78,14 @@ impl<'a> Eye<'a> {
 
     #[inline(always)]
     pub fn has_in_view(&self, target: &Spot, saw: bool) -> bool {
-        self.may_have_in_view(target)
-            & self.is_within(self.profile.radius, target.point, saw)
-            & ((target.point.z - self.point.z).abs() <= self.height(saw))
+        self.may_have_in_view(target) & self.reaches(target.point, saw)
+    }
+
+    /// The other part.
+    #[inline(always)]
+    pub fn reaches(&self, target: Point, saw: bool) -> bool {
+        self.is_within(self.profile.radius, target, saw)
+            & ((target.z - self.point.z).abs() <= self.height(saw))
     }
 
     #[inline(always)]

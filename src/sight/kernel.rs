@@ -123,10 +123,22 @@ fn four_transposed<S: Simd>(simd: S, [a, b, c, d]: [[f32; 4]; 4]) -> [f32x4<S>; 
     [low.0, low.1, high.0, high.1]
 }
 
-/// Appends some lanes, without a branch on which.
+/// Appends some lanes of each of a few vectors, without a branch on which.
 #[inline(always)]
-pub(crate) fn append<S: Simd>(simd: S, list: &mut Vec<u32>, lanes: u32x8<S>, wanted: Mask) {
-    let len = list.len() + wanted.count_ones() as usize;
-    list.extend_from_slice(&lanes.compress(mask32x8::from_bitmask(simd, wanted.into())).to_array());
+pub(crate) fn append<S: Simd, I: ExactSizeIterator>(
+    simd: S,
+    list: &mut Vec<u32>,
+    blocks: I,
+    mut pick: impl FnMut(I::Item) -> (u32x8<S>, Mask),
+) {
+    let mut len = list.len();
+    list.resize(len + LANES * blocks.len(), 0);
+    let room = &mut list[..];
+    for block in blocks {
+        let (lanes, wanted) = pick(block);
+        let packed = lanes.compress(mask32x8::from_bitmask(simd, wanted.into()));
+        room[len..len + LANES].copy_from_slice(&packed.to_array());
+        len += wanted.count_ones() as usize;
+    }
     list.truncate(len);
 }

@@ -2,7 +2,7 @@
 
 use super::pyramid::{ANYONE, Presence};
 use crate::{
-    band::renumbering::Local,
+    band::{gate::Gate, renumbering::Local},
     collections::{bits::ones, buffers},
     geometry::Position,
     sight::{
@@ -24,6 +24,7 @@ pub(in crate::band) struct Block {
     pub layers: [u32; LANES],
     pub locals: [Local; LANES],
     pub profiles: [ProfileId; LANES],
+    pub gates: [Gate; LANES],
     pub priorities: [u8; LANES],
     kinds: [u8; LANES],
 }
@@ -45,6 +46,7 @@ impl Block {
         layers: [0; LANES],
         locals: [0; LANES],
         profiles: [0; LANES],
+        gates: [Gate::OPEN; LANES],
         priorities: [0; LANES],
         kinds: [0; LANES],
     };
@@ -81,6 +83,7 @@ impl Block {
             local: self.locals[lane],
             profile: self.profiles[lane],
             priority: self.priorities[lane],
+            gate: self.gates[lane],
             kind: self.kinds[lane],
         }
     }
@@ -91,7 +94,7 @@ impl Block {
         self.was.set(lane, entry.was);
         (self.layers[lane], self.locals[lane]) = (entry.layers, entry.local);
         (self.profiles[lane], self.priorities[lane]) = (entry.profile, entry.priority);
-        self.kinds[lane] = entry.kind;
+        (self.gates[lane], self.kinds[lane]) = (entry.gate, entry.kind);
     }
 
     /// What the entries are sorted by. NaN for a hole.
@@ -109,6 +112,7 @@ pub(super) struct Entry {
     pub local: Local,
     pub profile: ProfileId,
     pub priority: u8,
+    pub gate: Gate,
     pub kind: u8,
 }
 

@@ -18,6 +18,7 @@ use super::{
 use crate::{
     band::{
         bodies::{Bodies, flag},
+        gate::Gate,
         renumbering::Local,
     },
     collections::{
@@ -26,6 +27,7 @@ use crate::{
         prefetch::{prefetch, prefetch_lines},
     },
     geometry::{Area, Extent, Grid, Position, Site},
+    model::properties::View,
     sight::kernel::LANES,
 };
 use std::mem::{replace, take};
@@ -206,8 +208,16 @@ impl TileIndex {
             self.unpacked.insert(tile);
         }
         let (mut was, mut kind) = (bodies.old_point(local).at, 0);
-        let nobody =
-            Entry { at: Position::NOWHERE, was, layers: 0, local, profile: 0, priority: 0, kind };
+        let nobody = Entry {
+            at: Position::NOWHERE,
+            was,
+            layers: 0,
+            local,
+            profile: 0,
+            priority: 0,
+            gate: Gate::OPEN,
+            kind,
+        };
         if step > LONGEST_STEP * self.radius || body.has(flag::CHANGED) || self.has_leapt(local) {
             let is_first_leap = self.leapers.insert(local);
             if let Some(old) = bodies.old(local) {
@@ -220,7 +230,8 @@ impl TileIndex {
         }
         if body.is_present() && !body.has(flag::FAR) {
             let (at, layers) = (body.point.at, bodies.layers()[local as usize]);
-            let owned = kind::OWNED | (kind::WATCHER * u8::from(body.has(flag::HAS_RADIUS)));
+            let has_radius = matches!(bodies.profile_of(local).properties.view, View::Radius(_));
+            let owned = kind::OWNED | (kind::WATCHER * u8::from(has_radius));
             kind |= owned * u8::from(detail.duty.owns);
             let (tile, priority) = (self.unpack(detail.space, at), flag::priority(body.flags));
             self.tiles[tile].push(Entry {
@@ -230,6 +241,7 @@ impl TileIndex {
                 local,
                 profile: detail.profile,
                 priority,
+                gate: bodies.gates()[local as usize],
                 kind,
             });
             self.tiles[tile].is_cut = detail.duty.is_cut;

@@ -212,16 +212,14 @@ impl Candidates {
     }
 
     #[inline(always)]
-    pub fn contains(&mut self, bodies: &Bodies, list: &List, target: Local) -> bool {
-        self.searches += 1;
-        match self.marking.is_none() && self.searches <= 6 {
-            true => list.entries.iter().fold(false, |any, entry| any | (entry.target() == target)),
-            false => self.place_of(bodies, list, target).is_some(),
-        }
-    }
-
-    #[inline(always)]
     pub fn place_of(&mut self, bodies: &Bodies, list: &List, target: Local) -> Option<usize> {
+        self.searches += 1;
+        if self.marking.is_none() && self.searches <= 10 {
+            let is_at =
+                |(entry, after): (&Entry, u32)| if entry.target() == target { after } else { 0 };
+            let after = list.entries.iter().zip(1..).map(is_at).fold(0, |all, after| all | after);
+            return (after as usize).checked_sub(1);
+        }
         let marking = self.marking.unwrap_or_else(|| self.mark(bodies, list));
         marking.get(&bodies[target])
     }

@@ -148,12 +148,11 @@ pub(super) fn search<S: Simd>(
             scene
                 .cells()
                 .visit(eye.space, &area, |cell| hits.extend(cell.all.iter().map(|it| it.local)));
-            keep_if(hits, |target| eye.sees_layers(bodies.layers()[target as usize]));
+            keep_if(hits, |it| {
+                eye.sees_layers(bodies.layers()[it as usize]) & watcher.has_key_to(it)
+            });
         }
         View::None => {}
-    }
-    if bodies.has_gates {
-        keep_if(hits, |target| watcher.has_key_to(target));
     }
     let marking = found.mark(bodies, list);
     keep_if(hits, |target| marking.get(&bodies[target]).is_none() & (target != watcher.local));
@@ -193,18 +192,29 @@ fn in_tiles<S: Simd>(
         Extent::point(at).grown(reach.max(wide_reach)),
         #[inline(always)]
         |blocks| {
-            for block in blocks {
-                let mut near = block.at.within(simd, reach * reach, at);
-                if has_betters | (bar.priority > 0) {
-                    let wide = block.at.within(simd, wide_reach * wide_reach, at);
-                    let priorities = u32x8::load_array(simd, block.priorities.map(u32::from));
-                    let equals = priorities.simd_eq(u32::from(bar.priority)).to_bitmask();
-                    let betters = priorities.simd_gt(u32::from(bar.priority)).to_bitmask();
-                    near = near & equals as Mask | wide & betters as Mask;
-                }
-                let locals = u32x8::load_array_ref(simd, &block.locals);
-                kernel::append(simd, hits, locals, near & on_layers(simd, &block.layers, sees));
-            }
+            kernel::append(
+                simd,
+                hits,
+                blocks.iter(),
+                #[inline(always)]
+                |block| {
+                    let mut near = block.at.within(simd, reach * reach, at);
+                    if has_betters | (bar.priority > 0) {
+                        let wide = block.at.within(simd, wide_reach * wide_reach, at);
+                        let priorities = u32x8::load_array(simd, block.priorities.map(u32::from));
+                        let equals = priorities.simd_eq(u32::from(bar.priority)).to_bitmask();
+                        let betters = priorities.simd_gt(u32::from(bar.priority)).to_bitmask();
+                        near = near & equals as Mask | wide & betters as Mask;
+                    }
+                    if scene.bodies.has_gates {
+                        near &= watcher.keys.open_all(simd, &block.gates);
+                    }
+                    (
+                        u32x8::load_array_ref(simd, &block.locals),
+                        near & on_layers(simd, &block.layers, sees),
+                    )
+                },
+            );
         },
     );
 }

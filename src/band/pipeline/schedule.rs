@@ -78,11 +78,17 @@ impl RecentMoves {
 #[inline(always)]
 pub(super) fn moves<S: Simd>(simd: S, list: &List, found: &Candidates, draft: &mut Draft) {
     let seen = list.seen();
-    for (block, picks) in found.picks[..seen.len().div_ceil(LANES)].iter().enumerate() {
-        let entries = Entries::of_block(simd, seen, block);
-        let due = picks.due & entries.are_in_sight().to_bitmask() as Mask;
-        kernel::append(simd, &mut draft.moved, entries.targets(), due);
-    }
+    let picks = found.picks[..seen.len().div_ceil(LANES)].iter().enumerate();
+    kernel::append(
+        simd,
+        &mut draft.moved,
+        picks,
+        #[inline(always)]
+        |(block, picks)| {
+            let entries = Entries::of_block(simd, seen, block);
+            (entries.targets(), picks.due & entries.are_in_sight().to_bitmask() as Mask)
+        },
+    );
     if found.any_flags & flag::JUMPED != 0 {
         let stays = seen.iter().enumerate().filter(|(_, entry)| entry.standing().is_in_sight());
         let jumped = stays.filter(|&(place, _)| found.flags(place) & flag::JUMPED != 0);

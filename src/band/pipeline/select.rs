@@ -6,7 +6,7 @@ use super::{
 };
 use crate::band::{
     bodies::flag,
-    families::lineage,
+    families::{lineage, parent_of},
     lists::{List, Standing},
     renumbering::Local,
 };
@@ -44,7 +44,7 @@ pub(super) fn kin(
         if is_in || target == watcher.local || watcher.is_hidden(target) {
             return;
         }
-        let has_parent = bodies.detail(target).kin.parent.is_some();
+        let has_parent = parent_of(bodies, target).is_some();
         let standing = if has_parent { Standing::Attached } else { Standing::Borrowed };
         match place {
             Some(place) => found.set(list, place, standing),

@@ -69,16 +69,18 @@ impl Pipeline {
         }
         if list.scouts {
             self.scouted.clear();
-            for block in 0..list.entries.len().div_ceil(LANES) {
-                let entries = Entries::of_block(simd, &list.entries, block);
-                let own = entries.stand(Standing::Certain) | entries.stand(Standing::InView);
-                kernel::append(
-                    simd,
-                    &mut self.scouted,
-                    entries.targets(),
-                    own.to_bitmask() as Mask,
-                );
-            }
+            let blocks = 0..list.entries.len().div_ceil(LANES);
+            kernel::append(
+                simd,
+                &mut self.scouted,
+                blocks,
+                #[inline(always)]
+                |block| {
+                    let entries = Entries::of_block(simd, &list.entries, block);
+                    let own = entries.stand(Standing::Certain) | entries.stand(Standing::InView);
+                    (entries.targets(), own.to_bitmask() as Mask)
+                },
+            );
         }
         let Self { found, queue, .. } = self;
         if watcher.doubts_all_families() | !found.relatives.is_empty() {

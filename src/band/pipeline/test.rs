@@ -15,22 +15,37 @@ use fearless_simd::{f32x8, prelude::*, u32x8};
 
 /// The rules for follows, groups, beacons and views, in their order. [`Standing::InView`] is subject
 /// to the limit. `was_listed` says whether the target was in the list's part of its sight.
-#[inline]
+#[inline(never)]
 pub(super) fn judge(watcher: &Watcher, target: Local, was_listed: bool) -> Standing {
+    judge_knowing(watcher, target, was_listed, false)
+}
+
+/// With `has_only_walked`, the target is known to be one that the view may hold, and no tie does.
+/// That spares most targets all but a look at their bodies.
+#[inline(always)]
+fn judge_knowing(
+    watcher: &Watcher,
+    target: Local,
+    was_listed: bool,
+    has_only_walked: bool,
+) -> Standing {
     let (Watcher { scene, eye, .. }, bodies) = (watcher, watcher.scene.bodies);
-    let (body, spot) = (&bodies[target], bodies.spot(target));
+    let (body, spot) = (&bodies[target], || bodies.spot(target));
     // The short cut has those in a plain view.
     let is_plain = eye.profile.is_plain;
     if !body.is_present()
         || target == watcher.local
-        || is_plain && eye.has_in_view(&spot, false)
+        || is_plain && eye.has_in_view(&spot(), false)
         || watcher.is_hidden(target)
     {
         return Standing::Gone;
     }
     if let Some(ties) = watcher.ties {
         // New ties stir a watcher, and from then on its list has their targets.
-        if (was_listed || watcher.is_stirred) && ties.certain.binary_search(&body.slot).is_ok() {
+        if !has_only_walked
+            && (was_listed || watcher.is_stirred)
+            && ties.certain.binary_search(&body.slot).is_ok()
+        {
             return Standing::Certain;
         }
         let has_it = |group| scene.rosters[group].now.members.contains(body.slot);
@@ -38,17 +53,19 @@ pub(super) fn judge(watcher: &Watcher, target: Local, was_listed: bool) -> Stand
             return Standing::Gone;
         }
     }
-    if bodies.detail(target).kin.parent.is_some() || !watcher.is_in_audience(target) {
-        return Standing::Gone;
+    let (saw, mut is_in_range) = (was_listed || watcher.was_shown(body.slot), true);
+    if body.has(flag::RULED) {
+        let properties = &bodies.profile_of(target).properties;
+        if bodies.detail(target).kin.parent.is_some() || !watcher.is_in_audience(target) {
+            return Standing::Gone;
+        } else if properties.beacon.is_some_and(|beacon| eye.sees_beacon(&spot(), beacon, saw)) {
+            return Standing::Certain;
+        }
+        is_in_range = properties.range.is_none_or(|it| eye.is_within(it, body.point, saw));
     }
-    let saw = was_listed || watcher.was_shown(body.slot);
-    let properties = &bodies.profile_of(target).properties;
-    let is_in_range = || properties.range.is_none_or(|it| eye.is_within(it, spot.point, saw));
-    if properties.beacon.is_some_and(|beacon| eye.sees_beacon(&spot, beacon, saw)) {
-        Standing::Certain
-    } else if is_plain || !eye.may_have_in_view(&spot) {
+    if is_plain || !(has_only_walked || eye.may_have_in_view(&spot())) {
         Standing::Gone
-    } else if eye.has_in_view(&spot, saw) && is_in_range() {
+    } else if eye.reaches(body.point, saw) & is_in_range {
         Standing::InView
     } else {
         Standing::Out
@@ -64,7 +81,11 @@ pub(super) fn doubtful(watcher: &Watcher, list: &mut List, found: &mut Candidate
         for place in ones(doubtful.into()).map(|lane| block * LANES + lane as usize) {
             let Some(&entry) = list.entries.get(place) else { break };
             let was_listed = place < list.seen as usize;
-            let standing = match judge(watcher, entry.target(), was_listed) {
+            let has_only_walked = entry.standing() == Standing::InView
+                && !watcher.is_stirred
+                && found.flags(place) & watcher.doubts == 0;
+            let standing = match judge_knowing(watcher, entry.target(), was_listed, has_only_walked)
+            {
                 // It waits for `near`. Let in now, a far one would lower the bar for all.
                 Standing::InView if !was_listed => Standing::Out,
                 standing => standing,
@@ -88,7 +109,7 @@ pub(super) fn doubtful(watcher: &Watcher, list: &mut List, found: &mut Candidate
 /// Judges a target, unless the list has it.
 #[inline]
 pub(super) fn stranger(watcher: &Watcher, target: Local, list: &mut List, found: &mut Candidates) {
-    if !found.contains(watcher.scene.bodies, list, target) {
+    if found.place_of(watcher.scene.bodies, list, target).is_none() {
         let standing = judge(watcher, target, false);
         if standing != Standing::Gone {
             found.push(watcher, list, target, standing);
@@ -121,7 +142,11 @@ pub(super) fn near<S: Simd>(
         for place in ones((beats & is_out).to_bitmask()).map(|lane| block * LANES + lane as usize) {
             // One that it saw has been judged with its margin.
             if place >= list.seen as usize {
-                found.set(list, place, judge(watcher, list.entries[place].target(), false));
+                found.set(
+                    list,
+                    place,
+                    judge_knowing(watcher, list.entries[place].target(), false, true),
+                );
             }
         }
     }

@@ -137,12 +137,18 @@ impl Union {
             simd.vectorize(
                 #[inline(always)]
                 || {
-                    for block in blocks {
-                        let (due, has_jumped) = schedule(simd, scene, eye, block);
-                        kernel::append(simd, movers, u32x8::load_array(simd, block.locals), due);
-                        let lanes = ones(has_jumped.into()).map(|it| block.locals[it as usize]);
-                        lanes.filter(is_open).for_each(|target| jumped.push(target));
-                    }
+                    kernel::append(
+                        simd,
+                        movers,
+                        blocks.iter(),
+                        #[inline(always)]
+                        |block| {
+                            let (due, has_jumped) = schedule(simd, scene, eye, block);
+                            let lanes = ones(has_jumped.into()).map(|it| block.locals[it as usize]);
+                            lanes.filter(is_open).for_each(|target| jumped.push(target));
+                            (u32x8::load_array(simd, block.locals), due)
+                        },
+                    );
                 },
             );
             keep_if(movers, |target| is_open(&target));
