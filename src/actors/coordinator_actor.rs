@@ -105,6 +105,7 @@ impl CoordinatorActor {
         let started = Instant::now();
         let handled = driver.handle(call, sent).await;
         drop(ticket);
+        driver.taps.release();
         driver.occupied += started.elapsed();
         driver.gate.metrics.coordinator_busy.set(driver.busy());
         Ok(handled.map_err(|error| driver.gate.fail(error))?)
@@ -146,12 +147,12 @@ impl Driver {
         match call {
             Call::Apply { batch, reply } => {
                 let span = tracing::debug_span!("apply", commands = batch.len());
-                let rejected = self.apply(&batch).instrument(span).await;
+                let (rejected, batch) = self.apply(batch).instrument(span).await;
                 let Some(reply) = reply else {
                     self.coordinator.backlog.defer(rejected);
                     return Ok(());
                 };
-                answer(reply, Ok((self.unheard.wrap(rejected), batch.recycled())))
+                answer(reply, Ok((self.unheard.wrap(rejected), batch)))
             }
             Call::Tick { batch, reply } => {
                 let number = self.coordinator.last_tick() + 1;
@@ -203,15 +204,15 @@ impl Driver {
         self.unclaimed.with(|ticks| backlog.unclaimed.append(ticks));
     }
 
-    async fn apply(&mut self, batch: &Batch) -> Vec<Rejected> {
-        self.taps.batch(batch);
-        let mut rejected = Vec::new();
+    /// Gives an empty batch too.
+    async fn apply(&mut self, batch: Batch) -> (Vec<Rejected>, Batch) {
+        let (batch, mut rejected) = (self.taps.batch(batch), Vec::new());
         for run in batch.runs() {
             self.coordinator.apply_run(run, &mut rejected);
             self.links.send(&mut self.coordinator).await;
         }
-        self.gate.metrics.record_commands(&self.coordinator, batch, &rejected);
-        rejected
+        self.gate.metrics.record_commands(&self.coordinator, &batch, &rejected);
+        (rejected, self.taps.recycle(batch))
     }
 
     async fn query(&mut self, queries: &[Query]) -> Result<Answers, Error> {
@@ -226,8 +227,7 @@ impl Driver {
         reply: Reply<(Parcel<Tick>, Batch)>,
         sent: Instant,
     ) -> Result<(), Error> {
-        let rejected = self.apply(&batch).await;
-        let batch = batch.recycled();
+        let (rejected, batch) = self.apply(batch).await;
         self.take_back_returns();
         if reply.is_closed() {
             self.coordinator.backlog.defer(rejected);

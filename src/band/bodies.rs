@@ -9,7 +9,7 @@ use crate::{
     collections::{
         bits::Bits,
         buffers::{self, recycle},
-        prefetch::{AHEAD, prefetch},
+        prefetch::{AHEAD, prefetch, prefetch_lines},
     },
     geometry::{Cell, Point},
     model::{
@@ -302,7 +302,8 @@ impl Bodies {
     #[inline(always)]
     pub fn prefetch_watcher(&self, local: Local) {
         prefetch(&self.all, local as usize);
-        prefetch(&self.details, local as usize);
+        prefetch_lines(&self.details, local as usize, 2);
+        prefetch(&self.old_points, local as usize);
     }
 
     #[inline(always)]

@@ -1,11 +1,8 @@
 //! Two bytes for each target that spare a search most of those which the watcher's view could never
 //! hold: the attached, and other people's loot.
 
-use crate::{
-    model::GroupId,
-    sight::kernel::{LANES, Mask},
-};
-use fearless_simd::{prelude::*, u32x8};
+use crate::{model::GroupId, sight::kernel::LANES};
+use fearless_simd::{mask32x8, prelude::*, u32x8};
 
 /// Which two of 32 keys a view needs to hold a target, as their numbers in two bytes. Audiences share their keys.
 #[derive(Clone, Copy, PartialEq)]
@@ -56,9 +53,9 @@ impl Keys {
 
     /// The vector twin of [`Self::open`].
     #[inline(always)]
-    pub fn open_all<S: Simd>(self, simd: S, gates: &[Gate; LANES]) -> Mask {
+    pub fn open_all<S: Simd>(self, simd: S, gates: &[Gate; LANES]) -> mask32x8<S> {
         let (keys, gates) =
             (u32x8::splat(simd, self.0), u32x8::load_array(simd, gates.map(|it| it.0.into())));
-        ((keys >> (gates & 0xFF)) & (keys >> (gates >> 8)) & 1).simd_eq(1).to_bitmask() as Mask
+        ((keys >> (gates & 0xFF)) & (keys >> (gates >> 8)) & 1).simd_eq(1)
     }
 }

@@ -16,11 +16,11 @@ use crate::{
     },
     sight::{
         Spot,
-        kernel::{self, LANES, Mask, dispatch, on_layers},
+        kernel::{self, LANES, dispatch, on_layers},
     },
     table::Slot,
 };
-use fearless_simd::{Level, prelude::*, u32x8};
+use fearless_simd::{Level, mask32x8, prelude::*, u32x8};
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 pub(super) struct Searcher<'a> {
@@ -42,7 +42,11 @@ impl<'a> Searcher<'a> {
         level: Level,
         searches: &'a Searches,
     ) -> Self {
-        let (findings, counted, hits, nearest) = Default::default();
+        let (counted, hits, nearest) = Default::default();
+        let (count, room) = (searches.others.len(), searches.others.len().min(1 << 16) * 4);
+        let points = Vec::with_capacity(if searches.has_points { room } else { 0 });
+        let (ids, others) = (Vec::with_capacity(room), Vec::with_capacity(count));
+        let findings = Findings { ids, points, others, ..Findings::default() };
         Self { scene, passers, level, searches, findings, counted, hits, nearest }
     }
 
@@ -181,7 +185,6 @@ impl<'a> Searcher<'a> {
             #[inline(always)]
             |blocks| {
                 kernel::append(
-                    simd,
                     &mut hits,
                     blocks.iter(),
                     #[inline(always)]
@@ -192,7 +195,8 @@ impl<'a> Searcher<'a> {
                             }
                             _ => block.at.inside(simd, extent),
                         };
-                        let inside = inside & block.owned() & passing(simd, filter, &block.layers);
+                        let inside =
+                            inside & block.owned(simd) & passing(simd, filter, &block.layers);
                         (u32x8::load_array_ref(simd, &block.locals), inside)
                     },
                 );
@@ -298,7 +302,7 @@ impl<'a> Searcher<'a> {
             #[inline(always)]
             |blocks| {
                 for block in blocks {
-                    for local in ones(block.was.inside(simd, extent).into())
+                    for local in ones(block.was.inside(simd, extent).to_bitmask())
                         .map(|it| block.locals[it as usize % LANES])
                     {
                         if bodies.detail(local).duty.owned && comes_as_far(local) {
@@ -331,9 +335,9 @@ impl Race<'_> {
     fn offer<S: Simd>(&mut self, simd: S, block: &Block) {
         let Self { scene, centre, count, filter, refinement, kept, bound } = self;
         let near = block.at.within(simd, *bound, centre.at)
-            & block.owned()
+            & block.owned(simd)
             & passing(simd, *filter, &block.layers);
-        for local in ones(near.into()).map(|lane| block.locals[lane as usize % LANES]) {
+        for local in ones(near.to_bitmask()).map(|lane| block.locals[lane as usize % LANES]) {
             let body = &scene.bodies[local];
             let distance = centre.distance_squared(body.point, scene.rules.view.distance);
             if distance <= *bound && refinement.passes(body.id, body.point.z) {
@@ -347,10 +351,10 @@ impl Race<'_> {
 }
 
 #[inline(always)]
-fn passing<S: Simd>(simd: S, filter: Filter, layers: &[u32; LANES]) -> Mask {
+fn passing<S: Simd>(simd: S, filter: Filter, layers: &[u32; LANES]) -> mask32x8<S> {
     match filter.layers {
         Some(wanted) => on_layers(simd, layers, wanted),
-        None => Mask::MAX,
+        None => mask32x8::splat(simd, true),
     }
 }
 

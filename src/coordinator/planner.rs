@@ -138,7 +138,7 @@ impl<'a> Planner<'a> {
         let rules = &self.world.table.rules;
         self.router
             .layout
-            .owners(space, &rules.grid.covering(extent, rules.view.cell_margin).rows)
+            .owners(space, &rules.grid.rows_covering(extent, rules.view.cell_margin))
             .collect()
     }
 

@@ -314,11 +314,11 @@ impl Router {
         let seen = match profile.properties.view {
             View::Radius(radius) => rules
                 .grid
-                .covering(Extent::point(old.point.at).grown(radius), rules.view.cell_margin),
-            _ => rules.grid.around(old.cell, profile.steps),
+                .rows_covering(Extent::point(old.point.at).grown(radius), rules.view.cell_margin),
+            _ => rules.grid.around(old.cell, profile.steps).rows,
         };
         let (owned, reach) = (self.layout.borders.rows(owner), self.old_reaches[owner]);
-        let was_held = owned.start <= seen.rows.start + reach && seen.rows.end <= owned.end + reach;
+        let was_held = owned.start <= seen.start + reach && seen.end <= owned.end + reach;
         profile.is_plain && !(old.space == now.space && was_held)
     }
 

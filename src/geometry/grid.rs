@@ -1,7 +1,7 @@
 //! A world cut into cells.
 
 use super::{
-    area::{self, Area, Cell, Extent},
+    area::{self, Area, Cell, Extent, Rows},
     axis::{Axis, GridError},
     position::{Gid, Position},
 };
@@ -159,12 +159,11 @@ impl Grid {
         Area { rows: span(cell.row, self.cells_y()), columns: span(cell.column, self.cells_x()) }
     }
 
-    /// The cells that can have a member in `extent`, if members may stray `margin` from their cell.
+    /// The rows that can have a member in `extent`, if members may stray `margin` from their cell.
     #[inline]
-    pub(crate) fn covering(&self, extent: Extent, margin: f32) -> Area {
+    pub(crate) fn rows_covering(&self, extent: Extent, margin: f32) -> Rows {
         let extent = if margin > 0.0 { extent.grown(self.stray(margin)) } else { extent };
-        let (low, high) = (self.cell_at(extent.min), self.cell_at(extent.max));
-        Area { rows: low.row..high.row + 1, columns: low.column..high.column + 1 }
+        self.y.index(extent.min.y)..self.y.index(extent.max.y) + 1
     }
 
     /// How many cells apart two entities within `distance` of each other can be.

@@ -108,11 +108,12 @@ impl InlineEngine {
     pub fn apply(&mut self, batch: &mut Batch) -> Result<Vec<Rejected>, Error> {
         batch.checked_len()?;
         let started = Instant::now();
-        self.taps.batch(batch);
+        let taken = self.taps.batch(std::mem::take(batch));
         let rejected =
-            self.coordinator.apply(batch, |coordinator| serve(coordinator, &mut self.band));
-        self.metrics.record_commands(&self.coordinator, batch, &rejected);
-        *batch = std::mem::take(batch).recycled();
+            self.coordinator.apply(&taken, |coordinator| serve(coordinator, &mut self.band));
+        self.metrics.record_commands(&self.coordinator, &taken, &rejected);
+        *batch = self.taps.recycle(taken);
+        self.taps.release();
         self.note_time_since(started);
         Ok(rejected)
     }
@@ -137,6 +138,7 @@ impl InlineEngine {
         }
         serve(coordinator, band);
         metrics.record_tick(&tick, called.elapsed());
+        taps.release();
         self.note_time_since(started);
         tick
     }

@@ -201,24 +201,20 @@ fn is_distance(value: f32) -> bool {
     value.is_finite() && value >= 0.0
 }
 
+#[inline]
 pub(crate) fn check_distance(what: &str, value: f32) -> Result<(), Rejection> {
-    if is_distance(value) {
-        return Ok(());
-    }
     let message = format_args!("{what} is {value}, but must be finite and at least 0");
-    Err(Rejection::new(Reason::InvalidValue, message))
+    if is_distance(value) { Ok(()) } else { Err(Rejection::new(Reason::InvalidValue, message)) }
 }
 
+#[inline]
 pub(crate) fn check_finite(at: Position) -> Result<(), Rejection> {
-    if at.is_finite() {
-        return Ok(());
-    }
-    Err(Rejection::new(Reason::NotFinite, format_args!("{at} is not a finite position")))
+    let message = format_args!("{at} is not a finite position");
+    if at.is_finite() { Ok(()) } else { Err(Rejection::new(Reason::NotFinite, message)) }
 }
 
+#[inline]
 pub(crate) fn check_number(what: &str, value: f32) -> Result<(), Rejection> {
-    if value.is_finite() {
-        return Ok(());
-    }
-    Err(Rejection::new(Reason::NotFinite, format_args!("{what} is {value}, but must be finite")))
+    let message = format_args!("{what} is {value}, but must be finite");
+    if value.is_finite() { Ok(()) } else { Err(Rejection::new(Reason::NotFinite, message)) }
 }

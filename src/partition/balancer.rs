@@ -14,7 +14,7 @@ const WINDOW_TICKS: u32 = 4;
 /// A tick that costs the busiest band less than this isn't worth moving anything for.
 const TRIVIAL: Duration = Duration::from_micros(200);
 /// New borders must promise the busiest band this much relief, several windows running …
-const SLIGHT_GAIN: f64 = 0.08;
+const SLIGHT_GAIN: f64 = 0.03;
 const SLIGHT_WINDOWS: u32 = 3;
 /// … or this much in one.
 const PLAIN_GAIN: f64 = 0.3;

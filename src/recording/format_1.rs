@@ -132,7 +132,7 @@ pub(super) fn put_batch(bytes: &mut Vec<u8>, batch: &Batch) {
     }
 }
 
-/// Nearly all that a recording costs the engine, so it spells out what postcard makes of an
+/// Nearly all of the work of framing, so it spells out what postcard makes of an
 /// `(i64, [f32; 2])`.
 fn put_moves(bytes: &mut Vec<u8>, moves: &[Move], last_id: &mut u64) {
     const LONGEST_MOVE: usize = 10 + 8;

@@ -1,11 +1,18 @@
 //! The bounded queue from an engine to the thread that writes its recording.
 
-use super::{error::RecordingError, frame};
-use crate::{collections::buffers, model::limits::MAX_UNWRITTEN_BYTES};
+use super::{
+    error::RecordingError,
+    format_1::{self, Entry},
+    frame,
+};
+use crate::{
+    collections::buffers,
+    model::{batch::Batch, limits::MAX_UNWRITTEN_BYTES},
+};
 use std::{
     mem,
     sync::{
-        Mutex, MutexGuard, OnceLock, PoisonError,
+        Arc, Mutex, MutexGuard, OnceLock, PoisonError,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
     thread::{self, Thread},
@@ -23,7 +30,29 @@ pub(super) struct Spool {
 #[derive(Default)]
 struct Queue {
     frames: Vec<u8>,
+    /// What follows those: at most a batch and a tick. The writer mostly comes to them before the
+    /// engine's next call does, and so spares it the work.
+    unframed: Vec<Call>,
+    /// The writer may take them.
+    is_due: bool,
     is_closed: bool,
+}
+
+#[derive(Clone)]
+pub(super) enum Call {
+    Batch(Arc<Batch>),
+    Tick,
+}
+
+impl Queue {
+    fn frame_all(&mut self) {
+        for call in self.unframed.drain(..) {
+            frame::append(&mut self.frames, |bytes| match call {
+                Call::Batch(batch) => format_1::put_batch(bytes, &batch),
+                Call::Tick => format_1::put(bytes, &Entry::Tick),
+            });
+        }
+    }
 }
 
 impl Spool {
@@ -32,20 +61,31 @@ impl Spool {
     }
 
     /// Gives whether it takes more. Any room at all admits a frame of any size.
-    pub fn push(&self, payload: impl FnOnce(&mut Vec<u8>)) -> bool {
+    pub fn push(&self, call: Call) -> bool {
         let mut queue = self.queue();
         if queue.is_closed {
             return false;
+        }
+        if !matches!((&queue.unframed[..], &call), ([Call::Batch(_)], Call::Tick)) {
+            queue.frame_all();
         }
         if queue.frames.len() >= MAX_UNWRITTEN_BYTES {
             drop(queue);
             self.fail(RecordingError::TooSlow);
             return false;
         }
-        frame::append(&mut queue.frames, payload);
-        drop(queue);
-        self.wake_writer();
+        queue.unframed.push(call);
         true
+    }
+
+    /// Lets the writer have the calls so far.
+    pub fn release(&self) {
+        let mut queue = self.queue();
+        if !queue.unframed.is_empty() {
+            queue.is_due = true;
+            drop(queue);
+            self.wake_writer();
+        }
     }
 
     /// Takes no more frames. Those that it has are still written.
@@ -72,7 +112,8 @@ impl Spool {
         buffers::recycle(frames);
         loop {
             let mut queue = self.queue();
-            if queue.is_closed || !queue.frames.is_empty() {
+            if mem::take(&mut queue.is_due) || queue.is_closed {
+                queue.frame_all();
                 mem::swap(frames, &mut queue.frames);
                 return !queue.is_closed;
             }
@@ -83,7 +124,7 @@ impl Spool {
 
     /// For the writer, once it has ended: frees what it will never write.
     pub fn discard(&self) {
-        *self.queue() = Queue { frames: Vec::new(), is_closed: true };
+        *self.queue() = Queue { is_closed: true, ..Queue::default() };
     }
 
     pub fn error(&self) -> Option<RecordingError> {

@@ -1,9 +1,9 @@
 //! The engine's end of its recordings.
 
 use super::{
-    format_1::{self, Entry, Settings},
+    format_1::Settings,
     recorder::Recorder,
-    spool::Spool,
+    spool::{Call, Spool},
     writer::{self, Destination},
 };
 use crate::{coordinator::Coordinator, model::batch::Batch};
@@ -12,7 +12,10 @@ use std::{sync::Arc, thread};
 /// A driver tells this of each batch and tick before the coordinator, so that a recording has the
 /// call that ended an engine.
 #[derive(Default)]
-pub(crate) struct Taps(Vec<Arc<Spool>>);
+pub(crate) struct Taps {
+    spools: Vec<Arc<Spool>>,
+    held: Option<Arc<Batch>>,
+}
 
 impl Taps {
     pub fn start(&mut self, coordinator: &Coordinator, destination: Destination) -> Recorder {
@@ -25,23 +28,40 @@ impl Taps {
             move || writer::run(&spool, destination, settings, start)
         };
         let writer = thread::Builder::new().name("ninegrid-record".into()).spawn(write);
-        self.0.push(spool.clone());
+        self.spools.push(spool.clone());
         Recorder { writer: writer.map_err(|error| spool.fail(error.into())).ok(), spool }
     }
 
-    pub fn batch(&mut self, batch: &Batch) {
+    /// [`Self::recycle`] follows, once the batch is applied.
+    pub fn batch(&mut self, batch: Batch) -> Arc<Batch> {
+        let batch = Arc::new(batch);
         if !batch.is_empty() {
-            self.0.retain(|spool| spool.push(|bytes| format_1::put_batch(bytes, batch)));
+            self.spools.retain(|spool| spool.push(Call::Batch(batch.clone())));
         }
+        batch
+    }
+
+    /// An empty batch for the game to fill: this one, or the one before it while a recording holds this.
+    pub fn recycle(&mut self, batch: Arc<Batch>) -> Batch {
+        self.held.take_if(|_| self.spools.is_empty());
+        let free = Arc::try_unwrap(batch).unwrap_or_else(|held| {
+            self.held.replace(held).and_then(Arc::into_inner).unwrap_or_default()
+        });
+        free.recycled()
     }
 
     pub fn tick(&mut self) {
-        self.0.retain(|spool| spool.push(|bytes| format_1::put(bytes, &Entry::Tick)));
+        self.spools.retain(|spool| spool.push(Call::Tick));
+    }
+
+    /// At the end of a call, so that the writers don't take a core from it.
+    pub fn release(&self) {
+        self.spools.iter().for_each(|spool| spool.release());
     }
 }
 
 impl Drop for Taps {
     fn drop(&mut self) {
-        self.0.iter().for_each(|spool| spool.close());
+        self.spools.iter().for_each(|spool| spool.close());
     }
 }

@@ -64,20 +64,14 @@ impl Positions {
 
     /// The lanes that are at most a squared distance from a position, on the map.
     #[inline(always)]
-    pub fn within<S: Simd>(&self, simd: S, bound: f32, of: Position) -> Mask {
-        self.are_within(simd, bound, of).to_bitmask() as Mask
-    }
-
-    #[inline(always)]
-    pub fn are_within<S: Simd>(&self, simd: S, bound: f32, of: Position) -> mask32x8<S> {
+    pub fn within<S: Simd>(&self, simd: S, bound: f32, of: Position) -> mask32x8<S> {
         flat_distances_squared(self.load(simd), of).simd_le(bound)
     }
 
     #[inline(always)]
-    pub fn inside<S: Simd>(&self, simd: S, Extent { min, max }: Extent) -> Mask {
+    pub fn inside<S: Simd>(&self, simd: S, Extent { min, max }: Extent) -> mask32x8<S> {
         let [xs, ys] = self.load(simd);
-        let inside = xs.simd_ge(min.x) & xs.simd_le(max.x) & ys.simd_ge(min.y) & ys.simd_le(max.y);
-        inside.to_bitmask() as Mask
+        xs.simd_ge(min.x) & xs.simd_le(max.x) & ys.simd_ge(min.y) & ys.simd_le(max.y)
     }
 }
 
@@ -102,9 +96,9 @@ pub(crate) fn distances_squared<S: Simd>(
 
 /// The lanes that are on one of the layers in `sees`.
 #[inline(always)]
-pub(crate) fn on_layers<S: Simd>(simd: S, layers: &[u32; LANES], sees: u32) -> Mask {
+pub(crate) fn on_layers<S: Simd>(simd: S, layers: &[u32; LANES], sees: u32) -> mask32x8<S> {
     let shared = u32x8::load_array_ref(simd, layers) & u32x8::splat(simd, sees);
-    !(shared.simd_eq(u32x8::splat(simd, 0)).to_bitmask() as Mask)
+    !shared.simd_eq(u32x8::splat(simd, 0))
 }
 
 /// Turns four numbers for each lane into a vector for each of the four.
@@ -126,19 +120,17 @@ fn four_transposed<S: Simd>(simd: S, [a, b, c, d]: [[f32; 4]; 4]) -> [f32x4<S>; 
 /// Appends some lanes of each of a few vectors, without a branch on which.
 #[inline(always)]
 pub(crate) fn append<S: Simd, I: ExactSizeIterator>(
-    simd: S,
     list: &mut Vec<u32>,
     blocks: I,
-    mut pick: impl FnMut(I::Item) -> (u32x8<S>, Mask),
+    mut pick: impl FnMut(I::Item) -> (u32x8<S>, mask32x8<S>),
 ) {
     let mut len = list.len();
     list.resize(len + LANES * blocks.len(), 0);
     let room = &mut list[..];
     for block in blocks {
         let (lanes, wanted) = pick(block);
-        let packed = lanes.compress(mask32x8::from_bitmask(simd, wanted.into()));
-        room[len..len + LANES].copy_from_slice(&packed.to_array());
-        len += wanted.count_ones() as usize;
+        room[len..len + LANES].copy_from_slice(&lanes.compress(wanted).to_array());
+        len += wanted.to_bitmask().count_ones() as usize;
     }
     list.truncate(len);
 }

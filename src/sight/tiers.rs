@@ -1,8 +1,7 @@
 //! When a target's move is reported.
 
-use super::kernel::Mask;
 use crate::model::{EntityId, limits::MAX_TIERS, rules::Tier};
-use fearless_simd::{f32x8, prelude::*, u32x8};
+use fearless_simd::{f32x8, mask32x8, prelude::*, u32x8};
 
 /// For one target in one tick: bit `n` says that its move is reported to the watchers that have it
 /// beyond `n` tiers. The bits past [`DUE_BITS`] may hold anything.
@@ -56,10 +55,14 @@ impl Tiers {
 
     /// The vector twin of [`Self::is_reported`].
     #[inline(always)]
-    pub fn are_reported<S: Simd>(&self, mut dues: u32x8<S>, distances_squared: f32x8<S>) -> Mask {
+    pub fn are_reported<S: Simd>(
+        &self,
+        mut dues: u32x8<S>,
+        distances_squared: f32x8<S>,
+    ) -> mask32x8<S> {
         for &bound in &self.bounds {
             dues = distances_squared.simd_gt(bound).select(dues >> 1, dues);
         }
-        (dues & 1).simd_eq(1).to_bitmask() as Mask
+        (dues & 1).simd_eq(1)
     }
 }

@@ -65,6 +65,8 @@ pub(crate) struct Ties {
     relations: [Relation; Tie::ALL.len()],
     /// Those that have ever had a tie, at either end. It spares the others all look-ups.
     tied: Bits,
+    /// Likewise for attachments.
+    kindred: Bits,
     new_kin: Bits,
     /// What the bands have yet to hear: whose ties, which groups, and whose families have changed.
     pub unsent_watchers: Bits,
@@ -111,6 +113,7 @@ impl Ties {
             Tie::Hides if self[tie].count_slots(target) <= 1 => self.regroup(Tie::Seen, target),
             Tie::Parent => {
                 for relative in [slot, target] {
+                    self.kindred.insert(relative);
                     self.new_kin.insert(relative);
                     self.unsent_families.push(relative);
                     self.regroup(Tie::Seen, relative);
@@ -218,6 +221,7 @@ impl Ties {
 
     /// As part of the commit that reports its removal.
     pub(super) fn forget(&mut self, slot: Slot) {
+        self.kindred.remove(slot);
         if self.tied.remove(slot) {
             self.relations[Tie::Follows as usize].forget(slot.into());
         }
@@ -230,7 +234,7 @@ impl Ties {
 
     #[inline]
     pub fn parent(&self, child: Slot, when: When) -> Option<Slot> {
-        self.has_any(child).then(|| self[Tie::Parent].targets_of(child, when).next())?
+        self.kindred.contains(child).then(|| self[Tie::Parent].targets_of(child, when).next())?
     }
 
     /// An entity, its parent, and so on up to the root.
@@ -258,13 +262,13 @@ impl Ties {
 
     #[inline]
     pub fn has_family(&self, slot: Slot) -> bool {
-        self.has_any(slot)
+        self.kindred.contains(slot)
             && self[Tie::Parent].count_keys(slot) + self[Tie::Parent].count_slots(slot) > 0
     }
 
     #[inline]
     pub fn kin(&self, slot: Slot) -> Kin {
-        if !self.has_any(slot) || self[Tie::Parent].is_unused() && !self.new_kin.contains(slot) {
+        if !self.kindred.contains(slot) {
             return Kin::default();
         }
         Kin {

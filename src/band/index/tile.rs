@@ -1,6 +1,9 @@
 //! One tile's entries, sorted by `x` and packed for the vector kernels.
 
-use super::pyramid::{ANYONE, Presence};
+use super::{
+    pyramid::{ANYONE, Presence},
+    tiling::{MOST_STEPS, step_at},
+};
 use crate::{
     band::{gate::Gate, renumbering::Local},
     collections::{bits::ones, buffers},
@@ -10,10 +13,10 @@ use crate::{
         kernel::{LANES, Mask, Positions},
     },
 };
+use fearless_simd::{mask32x8, prelude::*};
 use std::array;
 
 const ENTRIES_PER_BIN: usize = 2;
-const MOST_BINS: usize = 1 << 22;
 
 /// Eight entries. One that is nowhere at both ticks is a hole.
 #[derive(Clone, Copy)]
@@ -59,8 +62,8 @@ impl Block {
     }
 
     #[inline(always)]
-    pub fn owned(&self) -> Mask {
-        self.of_kind(kind::OWNED)
+    pub fn owned<S: Simd>(&self, simd: S) -> mask32x8<S> {
+        mask32x8::from_bitmask(simd, self.of_kind(kind::OWNED).into())
     }
 
     /// The lanes of the band's own watchers with radius views.
@@ -216,7 +219,7 @@ impl Tile {
             highs = array::from_fn(|it| if xs[it] > highs[it] { xs[it] } else { highs[it] });
         }
         let (count, max_x) = (
-            (self.len / ENTRIES_PER_BIN + 1).min(MOST_BINS),
+            (self.len / ENTRIES_PER_BIN + 1).min(MOST_STEPS as usize),
             highs.into_iter().fold(f32::NEG_INFINITY, f32::max),
         );
         self.min_x = lows.into_iter().fold(f32::INFINITY, f32::min);
@@ -245,12 +248,7 @@ impl Tile {
     /// It never falls as `x` rises.
     #[inline(always)]
     fn bin(&self, x: f32) -> usize {
-        /// A float in this one's range has no fraction, and its low bits count on from it.
-        const WHOLE: f32 = (1 << 23) as f32;
-        let (bin, last) =
-            ((x - self.min_x) * self.bins_per_unit, (self.starts.len() - 2) as i32 as f32);
-        let bin = if bin > 0.0 { bin } else { 0.0 };
-        ((if bin < last { bin } else { last } + WHOLE).to_bits() - WHOLE.to_bits()) as usize
+        step_at((x - self.min_x) * self.bins_per_unit, self.starts.len() as u32 - 2) as usize
     }
 
     /// The block in which an entry at `x` would be, or one past the last.

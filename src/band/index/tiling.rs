@@ -5,6 +5,18 @@ use crate::geometry::{Area, Bounds, Cell, Extent, Grid, Position};
 /// No tile is a smaller share of the world's longer side.
 const FINEST: f32 = 1.0 / 65_536.0;
 
+pub(super) const MOST_STEPS: u32 = 1 << 22;
+
+/// The whole part of `offset`, or one less if it has no other, from 0 to `last`, which is at most [`MOST_STEPS`]. NaN, as infinity times
+/// zero is, gives 0.
+#[inline(always)]
+pub(super) fn step_at(offset: f32, last: u32) -> u32 {
+    /// From here on floats have no fraction, and their low bits count.
+    const WHOLE: f32 = (1 << 23) as f32;
+    let (offset, last) = (if offset > 0.5 { offset - 0.5 } else { 0.0 }, last as i32 as f32);
+    (if offset < last { offset } else { last } + WHOLE).to_bits() - WHOLE.to_bits()
+}
+
 #[derive(Clone, Copy)]
 pub(in crate::band) struct Tiling {
     origin: Position,
@@ -22,7 +34,7 @@ impl Tiling {
             origin: Position::new(x.start, y.start),
             columns_per_unit: (height * aspect).recip(),
             rows_per_unit: height.recip(),
-            last: Cell { row: u32::MAX, column: u32::MAX },
+            last: Cell { row: MOST_STEPS, column: MOST_STEPS },
         };
         Self { last: endless.tile_at(Position::new(x.end, y.end)), ..endless }
     }
@@ -31,12 +43,9 @@ impl Tiling {
     /// [`Self::covering`] of an extent that holds it.
     #[inline(always)]
     pub fn tile_at(&self, at: Position) -> Cell {
-        // The first `min` also turns the NaN of infinity times zero into a number.
-        let index =
-            |offset: f32, last: u32| (offset.min(1e9) as i32).clamp(0, last.min(1 << 30) as i32);
         Cell {
-            row: index((at.y - self.origin.y) * self.rows_per_unit, self.last.row) as u32,
-            column: index((at.x - self.origin.x) * self.columns_per_unit, self.last.column) as u32,
+            row: step_at((at.y - self.origin.y) * self.rows_per_unit, self.last.row),
+            column: step_at((at.x - self.origin.x) * self.columns_per_unit, self.last.column),
         }
     }
 

@@ -165,7 +165,13 @@ impl Candidates {
         list.in_view -= u32::from(entry.standing() == Standing::InView);
         self.is_touched = true;
         if self.flags(place) & flag::KIN != 0 && entry.standing().max(standing).is_in_sight() {
-            self.relatives.push(entry.target());
+            // One that came in this tick and doesn't make the limit leaves its family as it was.
+            let is_undone = place >= list.seen as usize && standing == Standing::Out;
+            let is_it = |&it: &Local| it == entry.target();
+            match self.relatives.iter().take(if is_undone { 16 } else { 0 }).position(is_it) {
+                Some(known) => _ = self.relatives.swap_remove(known),
+                None => self.relatives.push(entry.target()),
+            }
         }
         if place < list.seen as usize && !standing.is_in_sight() {
             self.lost.push(place as u32);

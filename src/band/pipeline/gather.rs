@@ -15,7 +15,7 @@ use crate::{
     collections::buffers::keep_if,
     geometry::Extent,
     model::properties::View,
-    sight::kernel::{self, Mask, on_layers},
+    sight::kernel::{self, on_layers},
 };
 use fearless_simd::{prelude::*, u32x8};
 
@@ -193,7 +193,6 @@ fn in_tiles<S: Simd>(
         #[inline(always)]
         |blocks| {
             kernel::append(
-                simd,
                 hits,
                 blocks.iter(),
                 #[inline(always)]
@@ -202,9 +201,9 @@ fn in_tiles<S: Simd>(
                     if has_betters | (bar.priority > 0) {
                         let wide = block.at.within(simd, wide_reach * wide_reach, at);
                         let priorities = u32x8::load_array(simd, block.priorities.map(u32::from));
-                        let equals = priorities.simd_eq(u32::from(bar.priority)).to_bitmask();
-                        let betters = priorities.simd_gt(u32::from(bar.priority)).to_bitmask();
-                        near = near & equals as Mask | wide & betters as Mask;
+                        let equals = priorities.simd_eq(u32::from(bar.priority));
+                        let betters = priorities.simd_gt(u32::from(bar.priority));
+                        near = near & equals | wide & betters;
                     }
                     if scene.bodies.has_gates {
                         near &= watcher.keys.open_all(simd, &block.gates);

@@ -54,7 +54,7 @@ pub(super) fn measure<S: Simd>(
 
             (measures.distances, measures.flags) = (distances.to_array(), flags.to_array());
             picks.doubtful = doubtful.to_bitmask() as Mask;
-            picks.due = tiers.are_reported(flags, distances);
+            picks.due = tiers.are_reported(flags, distances).to_bitmask() as Mask;
             any_doubtful |= picks.doubtful;
         }
     }

@@ -11,10 +11,10 @@ use crate::{
     collections::{bits::Bits, buffers},
     sight::{
         Tiers,
-        kernel::{self, LANES, Mask},
+        kernel::{self, LANES},
     },
 };
-use fearless_simd::prelude::*;
+use fearless_simd::{mask32x8, prelude::*};
 use std::mem::take;
 
 /// The entities that have a move which may still be due.
@@ -80,13 +80,15 @@ pub(super) fn moves<S: Simd>(simd: S, list: &List, found: &Candidates, draft: &m
     let seen = list.seen();
     let picks = found.picks[..seen.len().div_ceil(LANES)].iter().enumerate();
     kernel::append(
-        simd,
         &mut draft.moved,
         picks,
         #[inline(always)]
         |(block, picks)| {
             let entries = Entries::of_block(simd, seen, block);
-            (entries.targets(), picks.due & entries.are_in_sight().to_bitmask() as Mask)
+            (
+                entries.targets(),
+                mask32x8::from_bitmask(simd, picks.due.into()) & entries.are_in_sight(),
+            )
         },
     );
     if found.any_flags & flag::JUMPED != 0 {

@@ -21,7 +21,7 @@ use crate::{
     model::properties::View,
     sight::{
         Eye,
-        kernel::{self, LANES, Mask},
+        kernel::{self, LANES},
     },
 };
 use fearless_simd::prelude::*;
@@ -71,14 +71,13 @@ impl Pipeline {
             self.scouted.clear();
             let blocks = 0..list.entries.len().div_ceil(LANES);
             kernel::append(
-                simd,
                 &mut self.scouted,
                 blocks,
                 #[inline(always)]
                 |block| {
                     let entries = Entries::of_block(simd, &list.entries, block);
                     let own = entries.stand(Standing::Certain) | entries.stand(Standing::InView);
-                    (entries.targets(), own.to_bitmask() as Mask)
+                    (entries.targets(), own)
                 },
             );
         }

@@ -18,7 +18,7 @@ use crate::{
         kernel::{self, Mask},
     },
 };
-use fearless_simd::{f32x8, prelude::*, u32x8};
+use fearless_simd::{f32x8, mask32x8, prelude::*, u32x8};
 
 /// What is known of a target whose place in a sight may have changed.
 #[derive(Clone, Copy, PartialEq)]
@@ -138,7 +138,6 @@ impl Union {
                 #[inline(always)]
                 || {
                     kernel::append(
-                        simd,
                         movers,
                         blocks.iter(),
                         #[inline(always)]
@@ -163,7 +162,7 @@ impl Union {
 
 /// Those whose moves are due, and those that have jumped.
 #[inline(always)]
-fn schedule<S: Simd>(simd: S, scene: &Scene, eye: &Eye, block: &Movers) -> (Mask, Mask) {
+fn schedule<S: Simd>(simd: S, scene: &Scene, eye: &Eye, block: &Movers) -> (mask32x8<S>, Mask) {
     let [xs, ys, zs] = &block.coordinates;
     let points = [
         f32x8::load_array_ref(simd, xs),

@@ -108,8 +108,8 @@ impl<'a> Neighbourhood<'a> {
         for (block, masks) in self.blocks.iter().zip(&mut self.masks) {
             let (was, at) = (block.was, block.at);
             for (mask, &[from, to]) in masks[first..first + N].iter_mut().zip(ends) {
-                let crossed = was.are_within(simd, radius * radius, from)
-                    ^ at.are_within(simd, radius * radius, to);
+                let crossed =
+                    was.within(simd, radius * radius, from) ^ at.within(simd, radius * radius, to);
                 *mask = crossed.to_bitmask() as u8;
             }
         }
