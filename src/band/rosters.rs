@@ -31,8 +31,9 @@ pub(super) struct Showing {
 pub(super) struct News {
     /// Those that have come into the roster, with true, or gone out of it.
     pub changed: Vec<(Local, bool)>,
-    /// Those in it that have jumped, or whose move is due to anyone.
-    pub movers: Vec<Movers>,
+    /// Those that stay in it and have jumped, or whose move is due to anyone, in rising order.
+    pub movers: Vec<Local>,
+    pub blocks: Vec<Movers>,
 }
 
 /// Eight of them, packed for the vector kernels. An unused lane has no flags.
@@ -104,21 +105,24 @@ impl Showing {
                     old.differences(now)
                         .filter(move |&(slot, is_new)| !other[usize::from(!is_new)].contains(slot))
                 });
-            let changed = changed.filter_map(|(slot, is_new)| Some((bodies.find(slot)?, is_new)));
+            let changed: Vec<_> =
+                changed.filter_map(|(slot, is_new)| Some((bodies.find(slot)?, is_new))).collect();
             let (mut movers, mut maker) = (Vec::new(), SetMaker::default());
             for shown in [&now.members, &now.lent] {
                 shown.among(is_mover).for_each(|slot| movers.extend(bodies.find(slot)));
             }
-            // In the order of their bodies.
             maker.add(&movers);
             movers.clear();
-            maker.finish().iter().for_each(|local| movers.push(local));
-            let movers = movers.chunks(LANES).enumerate().map(|(block, locals)| {
+            maker
+                .finish()
+                .without(&changed.iter().map(|it| it.0).collect())
+                .for_each(|local| movers.push(local));
+            let blocks = movers.chunks(LANES).enumerate().map(|(block, locals)| {
                 let later = movers.iter().skip(block * LANES + 2 * AHEAD).take(LANES);
                 later.for_each(|&local| prefetch(bodies.all(), local as usize));
                 Movers::new(bodies, locals)
             });
-            News { changed: changed.collect(), movers: movers.collect() }
+            News { changed, blocks: blocks.collect(), movers }
         })
     }
 }

@@ -5,17 +5,17 @@ use crate::{
         bodies::flag,
         lists::List,
         renumbering::Local,
-        rosters::{Movers, Showing},
+        rosters::{Movers, News, Showing},
         scene::{Draft, Scene},
     },
     collections::{
         bits::{Bits, ones},
-        buffers::{keep_if, push_if},
+        buffers::push_if,
     },
     model::GroupId,
     sight::{
         Eye,
-        kernel::{self, Mask},
+        kernel::{self, LANES, Mask},
     },
 };
 use fearless_simd::{f32x8, mask32x8, prelude::*, u32x8};
@@ -33,7 +33,8 @@ enum Clue {
 #[derive(Default)]
 pub(in crate::band) struct Union {
     candidates: Vec<(Local, Clue)>,
-    movers: Vec<Local>,
+    /// For each block of a roster's movers: those that aren't settled.
+    open: Vec<Mask>,
     settled: Settled,
 }
 
@@ -41,19 +42,26 @@ pub(in crate::band) struct Union {
 #[derive(Default)]
 struct Settled {
     set: Bits,
-    all: Vec<Local>,
+    all: Vec<(Local, Clue)>,
 }
 
 impl Settled {
     /// Whether it is new to them.
     #[inline(always)]
-    fn insert(&mut self, target: Local) -> bool {
-        self.all.push(target);
+    fn insert(&mut self, target: Local, clue: Clue) -> bool {
+        self.all.push((target, clue));
         self.set.insert(target)
     }
 
+    /// Less those that a group's roster has just gained or lost, which aren't among its movers.
+    fn elsewhere(&self, group: GroupId) -> impl Iterator<Item = Local> {
+        let others =
+            self.all.iter().filter(move |it| !matches!(it.1, Clue::Shown(of, _) if of == group));
+        others.map(|&(target, _)| target)
+    }
+
     fn clear(&mut self) {
-        self.all.drain(..).for_each(|target| _ = self.set.remove(target));
+        self.all.drain(..).for_each(|(target, _)| _ = self.set.remove(target));
     }
 }
 
@@ -80,7 +88,7 @@ impl Union {
         let settled = &mut self.settled;
         settled.clear();
         let stayers = list.seen()[..stayed].iter().map(|entry| entry.target());
-        stayers.chain([watcher]).for_each(|target| _ = settled.insert(target));
+        stayers.chain([watcher]).for_each(|target| _ = settled.insert(target, Clue::None));
         candidates.clear();
         for (changed, is_new) in [(&mut draft.left, false), (&mut draft.entered, true)] {
             candidates.extend(changed.drain(..).map(|target| (target, Clue::Listed(is_new))));
@@ -109,7 +117,7 @@ impl Union {
             push_if(&mut draft.moved, target, is_due);
             draft.jumped.extend(body.has(flag::JUMPED).then_some(target));
         };
-        for &(target, clue) in candidates.iter().filter(|it| settled.insert(it.0)) {
+        for &(target, clue) in candidates.iter().filter(|it| settled.insert(it.0, it.1)) {
             let shows = |&group: &GroupId, is_now: bool| match clue {
                 Clue::Shown(known, is_new) if known == group => is_new == is_now,
                 _ => {
@@ -129,32 +137,36 @@ impl Union {
         }
         let Some(eye) = &eye else { return };
         for group in ties.rosters.iter().filter(|it| is_steady(it)) {
-            let blocks = &scene.rosters[group].news(bodies, scene.movers()).movers;
-            let (movers, jumped) = (&mut self.movers, &mut draft.jumped);
-            let is_open = |&target: &Local| !settled.set.contains(target);
-            let first_jump = jumped.len();
-            movers.clear();
+            let News { movers, blocks, .. } = scene.rosters[group].news(bodies, scene.movers());
+            self.open.clear();
+            self.open.resize(blocks.len(), Mask::MAX);
+            for place in settled.elsewhere(*group).filter_map(|it| movers.binary_search(&it).ok()) {
+                self.open[place / LANES] &= !(1 << (place % LANES));
+            }
+            let Draft { moved, jumped, .. } = draft;
+            let (first_move, first_jump) = (moved.len(), jumped.len());
             simd.vectorize(
                 #[inline(always)]
                 || {
                     kernel::append(
-                        movers,
-                        blocks.iter(),
+                        moved,
+                        blocks.iter().zip(&self.open),
                         #[inline(always)]
-                        |block| {
+                        |(block, &open)| {
                             let (due, has_jumped) = schedule(simd, scene, eye, block);
-                            let lanes = ones(has_jumped.into()).map(|it| block.locals[it as usize]);
-                            lanes.filter(is_open).for_each(|target| jumped.push(target));
-                            (u32x8::load_array(simd, block.locals), due)
+                            ones((has_jumped & open).into())
+                                .for_each(|it| jumped.push(block.locals[it as usize]));
+                            (
+                                u32x8::load_array(simd, block.locals),
+                                due & mask32x8::from_bitmask(simd, open.into()),
+                            )
                         },
                     );
                 },
             );
-            keep_if(movers, |target| is_open(&target));
-            draft.moved.extend_from_slice(movers);
             if Some(group) != ties.rosters.last() {
-                let told = movers.iter().chain(&jumped[first_jump..]);
-                told.for_each(|&target| _ = settled.insert(target));
+                let told = moved[first_move..].iter().chain(&jumped[first_jump..]);
+                told.for_each(|&target| _ = settled.insert(target, Clue::None));
             }
         }
     }
