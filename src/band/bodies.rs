@@ -46,6 +46,11 @@ pub(super) mod flag {
     pub const PRIORITY_SHIFT: u32 = 24;
 
     #[inline(always)]
+    pub fn those<const N: usize>(flags: [(u32, bool); N]) -> u32 {
+        flags.iter().fold(0, |all, &(flag, is_set)| all | (flag * u32::from(is_set)))
+    }
+
+    #[inline(always)]
     pub fn priority(flags: u32) -> u8 {
         (flags >> PRIORITY_SHIFT) as u8
     }
@@ -261,6 +266,7 @@ impl Bodies {
     }
 
     /// Until the commit, with some of the flags that are news.
+    #[inline]
     pub fn flag(&mut self, local: Local, news: u32) {
         self.all[local as usize].flags |= news;
         self.fresh.insert(local);
@@ -317,6 +323,7 @@ impl Bodies {
     }
 
     /// An entity that the band lacks becomes one that is absent, until the next tick has passed.
+    #[inline]
     pub fn find_or_add(&mut self, Known { slot, id, old_depth }: Known) -> Local {
         self.find(slot).unwrap_or_else(|| {
             let local = self.vacant.pop().unwrap_or(self.all.len() as Local);
@@ -334,67 +341,64 @@ impl Bodies {
         })
     }
 
+    #[inline]
     pub fn record(&mut self, record: &Record) -> Local {
         let &Record { slot, id, old, new, is_refreshed, has_jumped, kin, duty, .. } = record;
         let local = self.find_or_add(Known { slot, id, old_depth: kin.old_depth });
-        let (index, known) = (local as usize, self.now(local));
-        let properties = new.map(|new| &self.profiles[new.profile as usize].properties);
-        let is_changed = !State::are_akin(known, new)
+        let (index, known) = (local as usize, self.details[local as usize].duty);
+        let is_changed = !State::are_akin(self.now(local), new)
             || !State::are_akin(old, new)
             || kin.is_new
             || is_refreshed
-            || duty.owns != self.details[index].duty.owns
-            || duty.is_far != self.details[index].duty.is_far;
-        let is_ranged = properties
-            .is_some_and(|it| it.range.is_some() || matches!(it.beacon, Some(Beacon::Within(_))));
-        let is_ruled =
-            |it: &Properties| it.audience.is_some() || it.range.is_some() || it.beacon.is_some();
-        let flags = [
-            (flag::CHANGED, is_changed),
-            (flag::CROSSED, !State::are_alike(old, new)),
-            (flag::JUMPED, has_jumped),
-            (flag::RANGED, is_ranged),
-            (flag::FAR, duty.is_far),
-            (flag::RULED, kin.parent.is_some() || properties.is_some_and(is_ruled)),
-            (flag::KIN, kin.parent.is_some() || kin.children != Children::None),
-        ];
-        let priority = u32::from(properties.map_or(0, |it| it.priority)) << flag::PRIORITY_SHIFT;
-        let flags =
-            flags.iter().fold(priority, |all, &(flag, is_set)| all | (flag * u32::from(is_set)));
-
-        let body = &mut self.all[index];
-        (body.id, body.point) = (id, new.map_or(Point::NOWHERE, |new| new.point));
-        body.flags &= flag::CHANGED;
+            || (duty.owns, duty.is_far) != (known.owns, known.is_far);
+        if is_changed {
+            self.describe(local, record);
+        }
+        let (body, detail) = (&mut self.all[index], &mut self.details[index]);
+        body.point = new.map_or(Point::NOWHERE, |new| new.point);
+        body.flags &= !(DUE_BITS | flag::CROSSED | flag::JUMPED);
         let (cell, space, profile) =
             new.map(|it| (it.cell, it.space, it.profile)).unwrap_or_default();
-        let detail = &mut self.details[index];
         *detail = Detail { cell, space, profile, duty, kin, past: detail.past };
-        if is_changed {
-            (self.ids[index], self.layers[index]) = (id, properties.map_or(0, |it| it.layers));
-            self.gates[index] =
-                Gate::new(kin.parent.is_some(), properties.and_then(|it| it.audience));
-            self.has_gates |= self.gates[index] != Gate::OPEN;
-            match properties.and_then(|it| it.beacon) {
-                Some(_) => self.beacons.insert(local),
-                None => self.beacons.remove(local),
-            };
-        }
         self.old_points[index] = old.map_or(Point::NOWHERE, |old| old.point);
-        if !State::are_alike(old, new) || is_refreshed || duty.is_split {
+        let has_crossed = !State::are_alike(old, new);
+        if has_crossed || is_refreshed || duty.is_split {
             self.altered.insert(local);
-            let past = detail
-                .past
-                .get_or_insert(NonZero::<u32>::MIN.saturating_add(self.pasts.len() as u32));
-            buffers::put(
-                &mut self.pasts,
-                past.get() as usize - 1,
-                Past { local, id, old, new, is_refreshed, duty },
-            );
+            let next = NonZero::<u32>::MIN.saturating_add(self.pasts.len() as u32);
+            let place = detail.past.get_or_insert(next).get() as usize - 1;
+            buffers::put(&mut self.pasts, place, Past { local, id, old, new, is_refreshed, duty });
         } else {
             self.altered.remove(local);
         }
-        self.flag(local, flags);
+        self.flag(local, flag::those([(flag::CROSSED, has_crossed), (flag::JUMPED, has_jumped)]));
         local
+    }
+
+    /// Takes in all that only a change can alter.
+    #[inline(never)]
+    fn describe(&mut self, local: Local, &Record { id, new, kin, duty, .. }: &Record) {
+        let (index, nothing) = (local as usize, Properties::new().with_layers(0));
+        let Properties { layers, audience, range, beacon, priority, .. } =
+            new.map_or(nothing, |new| self.profile(new.profile).properties);
+        let flags = flag::those([
+            (flag::CHANGED, true),
+            (flag::RANGED, range.is_some() || matches!(beacon, Some(Beacon::Within(_)))),
+            (flag::FAR, duty.is_far),
+            (
+                flag::RULED,
+                kin.parent.is_some() || audience.is_some() || range.is_some() || beacon.is_some(),
+            ),
+            (flag::KIN, kin.parent.is_some() || kin.children != Children::None),
+        ]);
+        let body = &mut self.all[index];
+        (body.id, body.flags) = (id, flags | u32::from(priority) << flag::PRIORITY_SHIFT);
+        let gate = Gate::new(kin.parent.is_some(), audience);
+        (self.ids[index], self.layers[index], self.gates[index]) = (id, layers, gate);
+        self.has_gates |= gate != Gate::OPEN;
+        match beacon {
+            Some(_) => self.beacons.insert(local),
+            None => self.beacons.remove(local),
+        };
     }
 
     /// Shows `note` those heard of since the last call.

@@ -6,15 +6,14 @@ use super::{
     protocol::{Part, Report},
     renumbering::Local,
     scene::{Draft, Scene},
-    short_cut::{ABREAST, Walker},
+    short_cut::{ABREAST, News, Walker},
 };
 use crate::{
     collections::{
         bits::Bits,
         buffers::{self, keep_if},
     },
-    geometry::Point,
-    model::events::{Columns, Crossing, Lists},
+    model::events::{Crossing, Lists},
     partition::RowWork,
 };
 use std::cmp::Reverse;
@@ -61,34 +60,27 @@ pub(super) fn change(
     report.counts.add(counts);
 }
 
-/// The same for plain views of cells, each of which has `wakes` or not.
+/// The same for plain views of cells, each of which has `wakes` or not. Gives how many targets it has.
 #[inline(always)]
-pub(super) fn plain_change(
-    scene: &Scene,
-    watchers: &[Member],
-    wakes: bool,
-    reset: bool,
-    Draft { left, entered, .. }: &Draft<Member>,
-    report: &mut Report,
-) {
-    let lists = Lists { reset, left, entered, moved: &[], jumped: &[], watchers };
-    report.counts.add(report.page.write(
-        lists,
-        Columns::default(),
-        |it| it.id,
-        |_| Point::NOWHERE,
-        |_| 0,
-    ));
+pub(super) fn news(news: &News, watchers: &[Member], wakes: bool, report: &mut Report) -> usize {
+    let (scene, ids) = (news.scene, &mut report.page.ids);
+    let first_left = ids.len();
+    news.list(false, ids, |it| it.id);
+    let first_entered = ids.len();
+    news.list(true, ids, |it| it.id);
+    let first_watcher = ids.len();
+    if first_watcher > first_left {
+        ids.extend(watchers.iter().map(|it| it.id));
+        let has_gone = news.eyes[1].is_none();
+        report.counts.add(report.page.close([first_left, first_entered, first_watcher], has_gone));
+    }
     if scene.rules.view.report_watched && wakes {
-        for (targets, sign) in [(left, -1), (entered, 1)] {
-            add_wakers(
-                scene.bodies,
-                targets.iter().map(|it| it.local),
-                sign * watchers.len() as i32,
-                report,
-            );
+        for (enters, change) in [(false, -1), (true, 1)] {
+            let waker = |it: &Member| (scene.bodies[it.local].slot, change * watchers.len() as i32);
+            news.list(enters, &mut report.wakers, waker);
         }
     }
+    first_watcher - first_left
 }
 
 /// Writes the changes of a few walkers, each of which has `wakes` or not.

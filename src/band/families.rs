@@ -23,6 +23,9 @@ impl Families {
     #[inline]
     pub fn record(&mut self, bodies: &Bodies, &Record { slot, new, kin, .. }: &Record) {
         self.have_changed |= kin.is_new;
+        if self.children.is_empty() && kin.parent.is_none() {
+            return;
+        }
         let before = bodies.find_present(slot).and_then(|local| bodies.detail(local).kin.parent);
         let after = new.and(kin.parent);
         if before == after {

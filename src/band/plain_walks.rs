@@ -4,8 +4,7 @@ use super::{
     emit,
     index::{Member, Tile},
     renumbering::Local,
-    scene::Draft,
-    short_cut::{self, ABREAST, Notices, Passage, Passer, Walker},
+    short_cut::{ABREAST, News, Notices, Passage, Passer, Walker, Whom},
     tick::{Outcome, WORK_OF_A_VISIT, Walk},
 };
 use crate::{
@@ -20,7 +19,6 @@ const CELLS_AT_A_TIME: usize = 64;
 #[derive(Default)]
 pub(super) struct PlainScratch {
     notices: Notices,
-    draft: Draft<Member>,
     watchers: Vec<Member>,
     sharers: Vec<Member>,
     walkers: Vec<Walker>,
@@ -37,7 +35,7 @@ impl<'s> Walk<'_, 's> {
     /// The watchers with views of cells, but for some that are altered.
     #[inline(never)]
     pub fn visit_cells(&mut self, scratch: &mut PlainScratch) -> Outcome {
-        let PlainScratch { notices, draft, watchers: room, sharers, others, .. } = scratch;
+        let PlainScratch { notices, watchers: room, sharers, others, .. } = scratch;
         let (scene, cells) = (self.scene, self.scene.cells());
         let are_all_due = cells.has_other_views() || scene.order.views.farthest_beacon.is_some();
         notices.post(&scene.rules.grid, cells, self.passers, are_all_due);
@@ -48,7 +46,7 @@ impl<'s> Walk<'_, 's> {
             if index % CELLS_AT_A_TIME == 0 {
                 // Cells are mostly numbered row by row, so these have the cells around them in the cache.
                 let cell = Cell { row: site.cell.row.saturating_sub(2), ..site.cell };
-                self.visit_passers(&mut passers, Some(Site { cell, ..*site }), draft)?;
+                self.visit_passers(&mut passers, Some(Site { cell, ..*site }))?;
             }
             for (profile, mut watchers) in members.watchers(scene.bodies, room) {
                 let eye = self.eye(*site, profile);
@@ -58,29 +56,28 @@ impl<'s> Walk<'_, 's> {
                     self.scratch.itinerary.add(others);
                     continue;
                 }
-                draft.clear();
-                notices.news(scene, self.passers, number, &eye, draft);
-                if draft.len() > 0 && !self.lists.is_empty() {
+                if !self.lists.is_empty() {
                     watchers.clone_into(sharers);
                     keep_if(sharers, |it| !self.lists.holders().contains(it.local));
                     watchers = sharers;
                 }
                 let row = members.is_cut.then_some(site.cell.row);
-                self.share(eye.profile, row, watchers, false, draft)?;
+                self.share(
+                    eye.profile,
+                    [Some(&eye); 2],
+                    Whom::Settled(notices, number),
+                    watchers,
+                    row,
+                )?;
             }
         }
-        self.visit_passers(&mut passers, None, draft)
+        self.visit_passers(&mut passers, None)
     }
 
     /// Takes those from the front of `passers` that lie before `end`, and gives them their changes if
     /// they have done no more than come, go or change their cell.
     #[inline(never)]
-    fn visit_passers(
-        &mut self,
-        passers: &mut [&[Passer]; 2],
-        end: Option<Site>,
-        draft: &mut Draft<Member>,
-    ) -> Outcome {
+    fn visit_passers(&mut self, passers: &mut [&[Passer]; 2], end: Option<Site>) -> Outcome {
         for passers in passers {
             while let Some(passer) =
                 passers.first().filter(|it| end.is_none_or(|end| it.site < end))
@@ -97,10 +94,8 @@ impl<'s> Walk<'_, 's> {
                         Passage::Went => [Some(here), None],
                         Passage::Crossed => [Some(there), Some(here)],
                     };
-                    draft.clear();
-                    short_cut::change_of_cells(self.scene, self.passers, local, eyes, draft);
                     let row = passer.is_cut.then_some(here.cell.row);
-                    self.share(here.profile, row, &[passer.member], eyes[1].is_none(), draft)?;
+                    self.share(here.profile, eyes, Whom::Watcher(local), &[passer.member], row)?;
                     self.scratch.visited.insert(local);
                 }
             }
@@ -112,18 +107,15 @@ impl<'s> Walk<'_, 's> {
     fn share(
         &mut self,
         profile: &Profile,
-        row: Option<u32>,
+        eyes: [Option<&Eye>; 2],
+        of: Whom,
         watchers: &[Member],
-        reset: bool,
-        draft: &Draft<Member>,
+        row: Option<u32>,
     ) -> Outcome {
-        if draft.len() > 0 && !watchers.is_empty() {
-            emit::plain_change(self.scene, watchers, profile.wakes(), reset, draft, self.report);
-            self.scratch.meter.add(
-                row,
-                WORK_OF_A_VISIT + watchers.len() + draft.len(),
-                self.report,
-            );
+        if !watchers.is_empty() {
+            let news = News { scene: self.scene, passers: self.passers, eyes, of };
+            let targets = emit::news(&news, watchers, profile.wakes(), self.report);
+            self.scratch.meter.add(row, WORK_OF_A_VISIT + watchers.len() + targets, self.report);
         }
         self.check_size()
     }

@@ -59,14 +59,14 @@ impl<'a> Scene<'a> {
 
 /// One change while it is being worked out.
 #[derive(Default)]
-pub(super) struct Draft<T = Local> {
-    pub left: Vec<T>,
-    pub entered: Vec<T>,
-    pub moved: Vec<T>,
-    pub jumped: Vec<T>,
+pub(super) struct Draft {
+    pub left: Vec<Local>,
+    pub entered: Vec<Local>,
+    pub moved: Vec<Local>,
+    pub jumped: Vec<Local>,
 }
 
-impl<T> Draft<T> {
+impl Draft {
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.left.len() + self.entered.len() + self.moved.len() + self.jumped.len()
@@ -75,7 +75,7 @@ impl<T> Draft<T> {
     /// Makes it the change of a watcher that is told all anew, or nothing.
     pub fn restart(
         &mut self,
-        stayed: impl Iterator<Item = T> + Clone,
+        stayed: impl Iterator<Item = Local> + Clone,
         was_told: bool,
         is_told: bool,
     ) {

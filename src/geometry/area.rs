@@ -21,9 +21,7 @@ impl Cell {
     /// How many cells apart two cells are, on the axis where that is more.
     #[inline]
     pub fn steps_to(self, other: Self) -> u32 {
-        // In a form that compiles to no branch.
-        let apart = |a: u32, b: u32| (a.wrapping_sub(b) as i32).unsigned_abs();
-        apart(self.row, other.row).max(apart(self.column, other.column))
+        self.row.abs_diff(other.row).max(self.column.abs_diff(other.column))
     }
 }
 
@@ -43,6 +41,12 @@ pub(crate) struct Area {
 
 impl Area {
     pub const EMPTY: Self = Self { rows: 0..0, columns: 0..0 };
+
+    #[inline(always)]
+    pub fn contains(&self, Cell { row, column }: Cell) -> bool {
+        let has = |run: &Range<u32>, at: u32| at.wrapping_sub(run.start) < run.end - run.start;
+        has(&self.rows, row) & has(&self.columns, column)
+    }
 
     /// The cells that `other` has too.
     #[inline(always)]

@@ -289,6 +289,19 @@ impl Page {
         entry.counts()
     }
 
+    /// Makes a change of the last ids, on a page without positions: the first of those that left, of
+    /// those that entered, and of the watchers are at these places.
+    #[inline(always)]
+    pub fn close(&mut self, [first_id, entered, watchers]: [usize; 3], reset: bool) -> EventCounts {
+        let [left, entered, watchers] =
+            [entered - first_id, watchers - entered, self.ids.len() - watchers].map(|it| it as u32);
+        let entry = Entry { first_id, left, entered, watchers, reset, ..Entry::default() };
+        prefetch_lines(&self.ids, self.ids.len() + 48, 4);
+        prefetch(&self.entries, self.entries.len() + 4);
+        self.entries.push(entry);
+        entry.counts()
+    }
+
     /// Writes a change for each of up to `N` watchers that has any crossing, on a page without
     /// positions. Most have none, one or two, so there is no branch on how many.
     #[inline(always)]

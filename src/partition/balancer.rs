@@ -13,11 +13,10 @@ use std::{collections::BTreeSet, time::Duration};
 const WINDOW_TICKS: u32 = 4;
 /// A tick that costs the busiest band less than this isn't worth moving anything for.
 const TRIVIAL: Duration = Duration::from_micros(200);
-/// New borders must promise the busiest band this much relief, several windows running …
-const SLIGHT_GAIN: f64 = 0.03;
-const SLIGHT_WINDOWS: u32 = 3;
-/// … or this much in one.
-const PLAIN_GAIN: f64 = 0.3;
+/// New borders must promise the busiest band more relief than this in each window …
+const LEAST_GAIN: f64 = 0.025;
+/// … until the excess adds up to this. So the smaller a gain, the longer it has to last.
+const GAIN_TO_ACT: f64 = 0.25;
 /// A border passes at most this share of the entities a tick, or else one occupied row.
 const STEP_SHARE: usize = 32;
 /// A space is cut once it has more than this share of a band's entities or watchers …
@@ -57,14 +56,14 @@ pub(crate) struct Balancer {
     work: Map<u32, u64>,
     samples: Vec<Sample>,
     ticks: u32,
-    windows_uneven: u32,
+    gains: f64,
     goal: Option<Borders>,
 }
 
 impl Balancer {
     pub fn new(bands: usize) -> Self {
         let samples = vec![NO_SAMPLE; bands];
-        Self { work: Map::default(), samples, ticks: 0, windows_uneven: 0, goal: None }
+        Self { work: Map::default(), samples, ticks: 0, gains: 0.0, goal: None }
     }
 
     /// Takes in one band's tick.
@@ -106,7 +105,7 @@ impl Balancer {
     }
 
     fn judge(&mut self, borders: &Borders) -> Option<Borders> {
-        let windows_uneven = std::mem::take(&mut self.windows_uneven) + 1;
+        let gains = std::mem::take(&mut self.gains);
         if self.samples.iter().all(|sample| sample.least_busy < TRIVIAL) {
             return None;
         }
@@ -117,11 +116,9 @@ impl Balancer {
         loads.sort_unstable_by_key(|&(row, _)| row);
         let even = borders.moved_to(even_cuts(&loads, borders.bands()));
         let gain = 1.0 - heaviest(&loads, &even) / heaviest(&loads, borders);
-        if gain >= PLAIN_GAIN || gain >= SLIGHT_GAIN && windows_uneven >= SLIGHT_WINDOWS {
-            return Some(even);
-        }
-        self.windows_uneven = if gain >= SLIGHT_GAIN { windows_uneven } else { 0 };
-        None
+        let gains = if gain > LEAST_GAIN { gains + gain - LEAST_GAIN } else { 0.0 };
+        self.gains = if gains < GAIN_TO_ACT { gains } else { 0.0 };
+        (gains >= GAIN_TO_ACT).then_some(even)
     }
 }
 

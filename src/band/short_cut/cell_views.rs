@@ -4,16 +4,16 @@
 use crate::{
     band::{
         bodies::{Bodies, Past},
-        index::{CellIndex, Member, Members, Scatter},
+        index::{CellIndex, Member, Scatter},
         renumbering::Local,
-        scene::{Draft, Scene},
+        scene::Scene,
     },
     collections::{
         bits::Bits,
         buffers::{push_if, recycle},
     },
-    geometry::{Area, Cell, Grid, Point, Site},
-    sight::{Eye, ProfileId, Spot, State},
+    geometry::{Area, Cell, Grid, Site},
+    sight::{Eye, ProfileId, State},
 };
 use std::mem;
 
@@ -49,12 +49,6 @@ impl Passer {
     #[inline(always)]
     pub fn other_site(&self) -> Site {
         Site { cell: self.other_cell, ..self.site }
-    }
-
-    #[inline(always)]
-    fn other_spot(&self) -> Spot {
-        let (cell, space, layers) = (self.other_cell, self.site.space, self.other_layers);
-        Spot { point: Point::NOWHERE, cell, space, layers }
     }
 }
 
@@ -113,9 +107,8 @@ struct Notice {
     target: Member,
     /// Those on which they can see it at its own tick, and at the other.
     layers: [u32; 2],
-    enters: bool,
-    steps: u8,
-    /// The place of the cell's notice before it.
+    steps: u32,
+    /// The place of the cell's notice before it, of the same tick.
     before: u32,
 }
 
@@ -123,8 +116,8 @@ struct Notice {
 #[derive(Default)]
 pub(in crate::band) struct Notices {
     all: Vec<Notice>,
-    /// By cell: the place of its last.
-    lasts: Vec<u32>,
+    /// By cell: the place of its last for each tick.
+    lasts: Vec<[u32; 2]>,
     /// The cells that have any …
     told: Bits,
     /// … or else all, in the order of their numbers.
@@ -133,8 +126,8 @@ pub(in crate::band) struct Notices {
 
 impl Notices {
     pub fn post(&mut self, grid: &Grid, cells: &CellIndex, passers: &Passers, are_all_due: bool) {
-        self.due.iter().for_each(|&cell| self.lasts[cell as usize] = END);
-        self.lasts.resize(cells.all().len(), END);
+        self.due.iter().for_each(|&cell| self.lasts[cell as usize] = [END; 2]);
+        self.lasts.resize(cells.all().len(), [END; 2]);
         recycle(&mut self.due);
         recycle(&mut self.all);
         self.told.clear();
@@ -147,7 +140,7 @@ impl Notices {
 
     fn tell(&mut self, grid: &Grid, cells: &CellIndex, passers: &Passers) {
         for steps in cells.plain_steps() {
-            for (enters, passers) in [false, true].into_iter().zip(&passers.sides) {
+            for (side, passers) in passers.sides.iter().enumerate() {
                 for passer in passers.all() {
                     if !self.are_complete() {
                         return;
@@ -162,14 +155,9 @@ impl Notices {
                             #[inline(always)]
                             |cell| {
                                 let place = self.all.len() as u32;
-                                let before = mem::replace(&mut self.lasts[cell as usize], place);
-                                self.all.push(Notice {
-                                    target,
-                                    layers,
-                                    enters,
-                                    steps: steps as u8,
-                                    before,
-                                });
+                                let before =
+                                    mem::replace(&mut self.lasts[cell as usize][side], place);
+                                self.all.push(Notice { target, layers, steps, before });
                                 self.told.insert(cell);
                             },
                         );
@@ -197,65 +185,78 @@ impl Notices {
     pub fn due(&self) -> &[u32] {
         &self.due
     }
-
-    /// Adds the change of a view that stayed in a cell, which is the same for all that are settled there.
-    #[inline(always)]
-    pub fn news(
-        &self,
-        scene: &Scene,
-        passers: &Passers,
-        cell: u32,
-        eye: &Eye,
-        draft: &mut Draft<Member>,
-    ) {
-        let steps = eye.profile.steps;
-        if !self.are_complete() {
-            return change(scene, passers, Local::MAX, [Some(eye); 2], draft);
-        }
-        let mut place = self.lasts[cell as usize];
-        while let Some(notice) = self.all.get(place as usize) {
-            let [here, there] = notice.layers.map(|layers| eye.sees_layers(layers));
-            let list = if notice.enters { &mut draft.entered } else { &mut draft.left };
-            push_if(list, notice.target, (u32::from(notice.steps) == steps) & here & !there);
-            place = notice.before;
-        }
-    }
 }
 
-/// Adds the change of a view that is at least one of `eyes`. If it is both, they differ only in their cells.
-#[inline(never)]
-pub(in crate::band) fn change(
-    scene: &Scene,
-    passers: &Passers,
-    watcher: Local,
-    eyes: [Option<&Eye>; 2],
-    draft: &mut Draft<Member>,
-) {
-    let around = |eye: &Eye| scene.rules.grid.around(eye.cell, eye.profile.steps);
-    let areas = eyes.map(|eye| eye.map_or(Area::EMPTY, around));
-    for (side, list) in [(0, &mut draft.left), (1, &mut draft.entered)] {
-        let (Some(eye), other) = (eyes[side], eyes[1 - side]) else { continue };
-        passers.sides[side].visit(eye.space, &areas[side], |passer| {
-            let stays = other.is_some_and(|other| other.may_have_in_view(&passer.other_spot()));
-            push_if(
-                list,
-                passer.member,
-                eye.sees_layers(passer.layers) & !stays & (passer.member.local != watcher),
-            );
+/// The change of a plain view of cells. It is the same for all that are settled in a cell.
+pub(in crate::band) struct News<'a> {
+    pub scene: &'a Scene<'a>,
+    pub passers: &'a Passers,
+    /// At the last tick and now, at least one of them. If both, they differ only in their cells.
+    pub eyes: [Option<&'a Eye<'a>>; 2],
+    pub of: Whom<'a>,
+}
+
+pub(in crate::band) enum Whom<'a> {
+    Watcher(Local),
+    /// Those that are settled in the cell of this number.
+    Settled(&'a Notices, u32),
+}
+
+impl News<'_> {
+    /// Appends the leaves or the enters, under any name.
+    #[inline(always)]
+    pub fn list<T: Copy>(&self, enters: bool, list: &mut Vec<T>, name: impl Fn(&Member) -> T) {
+        let Some(eye) = self.eyes[usize::from(enters)] else { return };
+        match self.of {
+            Whom::Settled(notices, cell) if notices.are_complete() => {
+                let mut place = notices.lasts[cell as usize][usize::from(enters)];
+                while let Some(Notice { target, layers, steps, before }) =
+                    notices.all.get(place as usize)
+                {
+                    let [here, there] = layers.map(|layers| eye.sees_layers(layers));
+                    push_if(list, name(target), (*steps == eye.profile.steps) & here & !there);
+                    place = *before;
+                }
+            }
+            Whom::Settled(..) => self.look(eye, enters, Local::MAX, list, name),
+            Whom::Watcher(watcher) => self.look(eye, enters, watcher, list, name),
+        }
+    }
+
+    #[inline(never)]
+    fn look<T: Copy>(
+        &self,
+        eye: &Eye,
+        enters: bool,
+        watcher: Local,
+        list: &mut Vec<T>,
+        name: impl Fn(&Member) -> T,
+    ) {
+        let (Self { scene, passers, .. }, other) = (self, self.eyes[usize::from(!enters)]);
+        let around = |eye: &Eye| scene.rules.grid.around(eye.cell, eye.profile.steps);
+        let (area, other_area) = (around(eye), other.map_or(Area::EMPTY, around));
+        passers.sides[usize::from(enters)].visit(eye.space, &area, |passer| {
+            let stays =
+                other_area.contains(passer.other_cell) & eye.sees_layers(passer.other_layers);
+            let is_seen = eye.sees_layers(passer.layers) & (passer.member.local != watcher);
+            push_if(list, name(&passer.member), is_seen & !stays);
         });
         // Only a query asks about a watcher that is settled.
         let is_settled = !scene.bodies.is_altered(watcher);
-        let mut list_settled = |cell: &Members| {
-            if eye.sees_layers(cell.layers) && !is_settled {
-                return list.extend_from_slice(cell.settled());
-            }
-            for &target in cell.settled() {
-                let layers = scene.bodies.layers()[target.local as usize];
-                push_if(list, target, eye.sees_layers(layers) & (target.local != watcher));
-            }
-        };
-        for area in areas[side].beyond(&areas[1 - side]) {
-            scene.cells().visit(eye.space, &area, &mut list_settled);
+        for area in area.beyond(&other_area) {
+            scene.cells().visit(eye.space, &area, |cell| {
+                if eye.sees_layers(cell.layers) && !is_settled {
+                    return list.extend(cell.settled().iter().map(&name));
+                }
+                for target in cell.settled() {
+                    let layers = scene.bodies.layers()[target.local as usize];
+                    push_if(
+                        list,
+                        name(target),
+                        eye.sees_layers(layers) & (target.local != watcher),
+                    );
+                }
+            });
         }
     }
 }

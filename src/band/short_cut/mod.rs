@@ -6,7 +6,7 @@
 mod cell_views;
 mod radius_views;
 
-pub(super) use cell_views::{Notices, Passage, Passer, Passers, change as change_of_cells};
+pub(super) use cell_views::{News, Notices, Passage, Passer, Passers, Whom};
 pub(super) use radius_views::{ABREAST, Neighbourhood, Walker};
 
 use super::{
@@ -34,11 +34,9 @@ pub(super) fn change<'a, S: Simd>(
     let Some(eye) = old.or(new) else { return };
     match eye.view() {
         View::Cells(_) => {
-            let members = &mut neighbourhood.members;
-            members.clear();
-            change_of_cells(scene, passers, watcher, eyes, members);
-            draft.left.extend(members.left.iter().map(|it| it.local));
-            draft.entered.extend(members.entered.iter().map(|it| it.local));
+            let news = News { scene, passers, eyes, of: Whom::Watcher(watcher) };
+            news.list(false, &mut draft.left, |it| it.local);
+            news.list(true, &mut draft.entered, |it| it.local);
         }
         View::Radius(_) => {
             let ends = eyes.map(|eye| eye.map_or(Position::NOWHERE, |eye| eye.point.at));

@@ -2,9 +2,9 @@
 
 use crate::{
     band::{
-        index::{Block, Member, Visit},
+        index::{Block, Visit},
         renumbering::Local,
-        scene::{Draft, Scene},
+        scene::Scene,
     },
     collections::buffers::push_if,
     geometry::{Extent, Point, Position},
@@ -36,8 +36,6 @@ pub(in crate::band) struct Neighbourhood<'a> {
     /// Those that aren't empty.
     hits: Vec<(&'a Block, u64)>,
     pub crossings: Vec<Crossing<Local>>,
-    /// For a view of cells.
-    pub(super) members: Draft<Member>,
 }
 
 impl<'a> Neighbourhood<'a> {
