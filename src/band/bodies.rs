@@ -291,22 +291,13 @@ impl Bodies {
         }
     }
 
-    #[inline]
-    pub fn prefetch(&self, slot: Slot) {
-        if let Some(local) = self.find(slot) {
-            prefetch(&self.all, local as usize);
-            prefetch(&self.details, local as usize);
-            prefetch(&self.old_points, local as usize);
-        }
-    }
-
     #[inline(always)]
     pub fn prefetch_local(&self, slot: Slot) {
         prefetch(&self.locals, slot as usize);
     }
 
     #[inline(always)]
-    pub fn prefetch_watcher(&self, local: Local) {
+    pub fn prefetch(&self, local: Local) {
         prefetch(&self.all, local as usize);
         prefetch_lines(&self.details, local as usize, 2);
         prefetch(&self.old_points, local as usize);
@@ -364,6 +355,7 @@ impl Bodies {
         let has_crossed = !State::are_alike(old, new);
         if has_crossed || is_refreshed || duty.is_split {
             self.altered.insert(local);
+            prefetch_lines(&self.pasts, self.pasts.len() + 4, 2);
             let next = NonZero::<u32>::MIN.saturating_add(self.pasts.len() as u32);
             let place = detail.past.get_or_insert(next).get() as usize - 1;
             buffers::put(&mut self.pasts, place, Past { local, id, old, new, is_refreshed, duty });

@@ -149,7 +149,7 @@ impl Walk<'_, '_> {
             self.scratch.pipeline.around.look_up(scene, self.lists, &rest[..run.into()]);
             for _ in 0..run {
                 if let Some(&later) = rest.get(NEIGHBOURS + 8) {
-                    scene.bodies.prefetch_watcher(later);
+                    scene.bodies.prefetch(later);
                     self.lists.prefetch_list(later);
                 }
                 self.lists.prefetch(rest, scene.has_short_cut);

@@ -12,7 +12,14 @@ use super::{
     short_cut::Passers,
 };
 use crate::{
-    collections::bits::Bits, geometry::Site, model::rules::Rules, sight::Tiers, table::Views,
+    collections::{
+        bits::Bits,
+        prefetch::{AHEAD, prefetch_lines},
+    },
+    geometry::Site,
+    model::rules::Rules,
+    sight::Tiers,
+    table::Views,
 };
 
 /// An index is dropped once it has gone unused for this many ticks.
@@ -71,11 +78,12 @@ impl World {
     /// For a loop that comes to these records next. Each step fetches what the next one reads.
     #[inline(always)]
     pub fn prefetch(&self, records: &[Record]) {
+        prefetch_lines(records, AHEAD, 2);
         let Some([_, _, third, _, fifth, _, seventh, _, ninth]) = records.first_chunk() else {
             return;
         };
         self.bodies.prefetch_local(ninth.slot);
-        self.bodies.prefetch(seventh.slot);
+        self.bodies.find(seventh.slot).inspect(|&local| self.bodies.prefetch(local));
         if let Some(cells) = &self.cells {
             cells.prefetch(&self.bodies, [third, fifth, seventh]);
         }

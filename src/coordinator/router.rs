@@ -9,7 +9,7 @@ use crate::{
     band::protocol::{Duty, Record, Sight},
     collections::{
         buffers::{self, Map},
-        prefetch::prefetch,
+        prefetch::{prefetch, prefetch_lines},
     },
     geometry::Extent,
     model::properties::View,
@@ -336,7 +336,9 @@ impl Router {
             is_far: !entities.profiles.has_short_cut
                 && now.is_some_and(|now| !self.near(table, &now).contains(band)),
         };
-        exchange.outboxes[band].records.push(Record {
+        let records = &mut exchange.outboxes[band].records;
+        prefetch_lines(records, records.len() + 4, 2);
+        records.push(Record {
             slot,
             id: entities.id(slot),
             old,

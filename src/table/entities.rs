@@ -8,7 +8,7 @@ use crate::{
     collections::{
         bits::Bits,
         buffers::{self, Map, recycle_map},
-        prefetch::prefetch,
+        prefetch::{prefetch, prefetch_lines},
     },
     geometry::{Cell, Point, Position},
     model::EntityId,
@@ -195,7 +195,7 @@ impl Entities {
     pub fn mark_unsent(&mut self, slot: Slot) {
         self.altered.insert(slot);
         if self.is_unsent.insert(slot) {
-            prefetch(&self.details, slot as usize);
+            prefetch_lines(&self.details, slot as usize, 2);
             prefetch(&self.trails, slot as usize);
             self.rows[slot].listeners = 0;
             self.unsent.push(slot);

@@ -1,7 +1,10 @@
 //! Cases that random worlds seldom hit.
 
-use crate::support::{config, start, tick};
-use ninegrid::{Batch, Beacon, BlockingEngine, Gid, Properties, Update, View};
+use crate::{
+    oracle::sorted,
+    support::{config, start, tick},
+};
+use ninegrid::{Batch, Beacon, BlockingEngine, Config, Gid, Grid, Properties, Update, View};
 
 fn npc() -> Properties {
     Properties::new().with_view(View::None)
@@ -85,5 +88,48 @@ fn an_entity_that_passed_through_an_instance_between_ticks_leaves_nothing_behind
         engine.remove(1).unwrap();
         engine.set(2, Update::new().with_view(View::Cells(1))).unwrap();
         assert_eq!(entered(&engine), [0; 0], "through space {space}");
+    }
+}
+
+/// More pairs of a passer and a cell than a band keeps notices for.
+#[test]
+fn far_views_in_every_cell_hear_of_a_crowd_that_comes_and_goes() {
+    let grid = Grid::new(0.0..3200.0, 32, 0.0..3200.0, 32).unwrap();
+    let (engine, mut batch) = (start(Config::new(grid).with_bands(1)), Batch::new());
+    let watcher = Properties::new().with_view(View::Cells(32)).with_layers(1).with_sees(2);
+    (0..1024).for_each(|gid| _ = batch.add_with(gid.into(), Gid(gid), watcher));
+    engine.tick(&mut batch).unwrap();
+
+    let crowd: Vec<u64> = (5_000..7_100).collect();
+    crowd
+        .iter()
+        .for_each(|&id| _ = batch.add_with(id, Gid(id as u32 % 1024), npc().with_layers(2)));
+    let came = engine.tick(batch.add_with(9_000, Gid(0), npc().with_layers(4))).unwrap();
+    crowd.iter().for_each(|&id| _ = batch.remove(id));
+    let went = engine.tick(batch.move_to(9_000, Gid(1))).unwrap();
+    assert_eq!((came.changes().count(), came.leaves()), (1024, 0));
+    assert_eq!((went.changes().count(), went.enters()), (1024, 0));
+    let lists = came.changes().map(|it| it.entered()).chain(went.changes().map(|it| it.left()));
+    lists.for_each(|list| assert_eq!(sorted(list.to_vec()), crowd));
+}
+
+#[test]
+fn a_move_to_minus_zero_ends_in_the_cell_that_starts_at_zero() {
+    let engine = start(Config::new(Grid::new(-100.0..100.0, 2, 0.0..100.0, 1).unwrap()));
+    engine.tick(Batch::new().add(1, [-5.0, 5.0]).add(2, [5.0, 5.0])).unwrap();
+    engine.tick(Batch::new().move_to(1, [-0.0, -0.0]).move_to(2, [-0.0, -0.0])).unwrap();
+    assert_eq!([1, 2].map(|id| engine.get(id).unwrap().gid), [Gid(1); 2]);
+}
+
+#[test]
+fn moves_of_the_highest_priority_that_wait_long_still_take_turns() {
+    let (engine, mut batch) = (start(config().with_report_moves(true)), Batch::new());
+    batch.add_with(0, [0.0, 0.0], Properties::new().with_move_budget(1));
+    (1..=40).for_each(|id| _ = batch.add_with(id, [id as f32, 0.0], npc().with_priority(255)));
+    engine.tick(&mut batch).unwrap();
+    for turn in 0..120 {
+        (1..=40).for_each(|id| _ = batch.move_to(id, [id as f32, 0.5 + turn as f32 / 4.0]));
+        let tick = engine.tick(&mut batch).unwrap();
+        assert_eq!(tick.changes().next().unwrap().moved(), [1 + turn % 40]);
     }
 }
