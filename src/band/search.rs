@@ -33,6 +33,7 @@ pub(super) struct Searcher<'a> {
     counted: u64,
     hits: Vec<Local>,
     nearest: Kept,
+    fetched: Vec<(u32, f32)>,
 }
 
 impl<'a> Searcher<'a> {
@@ -42,12 +43,12 @@ impl<'a> Searcher<'a> {
         level: Level,
         searches: &'a Searches,
     ) -> Self {
-        let (counted, hits, nearest) = Default::default();
+        let (counted, hits, nearest, fetched) = Default::default();
         let (count, room) = (searches.others.len(), searches.others.len().min(1 << 16) * 4);
         let points = Vec::with_capacity(if searches.has_points { room } else { 0 });
         let (ids, others) = (Vec::with_capacity(room), Vec::with_capacity(count));
         let findings = Findings { ids, points, others, ..Findings::default() };
-        Self { scene, passers, level, searches, findings, counted, hits, nearest }
+        Self { scene, passers, level, searches, findings, counted, hits, nearest, fetched }
     }
 
     pub fn run(mut self) -> Answer {
@@ -58,7 +59,7 @@ impl<'a> Searcher<'a> {
         let shared = self.findings.ids.len();
         dispatch!(self.level, simd => for (index, search) in others.iter().enumerate() {
             if index % AHEAD == 0 {
-                others[index..].iter().take(AHEAD).for_each(|soon| self.prefetch(soon));
+                self.prefetch(&others[index..]);
             }
             let start = self.findings.ids.len();
             self.search(simd, search);
@@ -81,16 +82,16 @@ impl<'a> Searcher<'a> {
     }
 
     /// A small search spends most of its time waiting for memory, and many can wait together.
-    #[inline(always)]
-    fn prefetch(&self, search: &Search) {
-        let (extent, filter) = match *search {
-            Search::Shape(shape, filter, _) => (shape.extent(), filter),
+    #[inline(never)]
+    fn prefetch(&mut self, searches: &[Search]) {
+        let extents = searches.iter().take(AHEAD).filter_map(|search| match *search {
+            Search::Shape(shape, filter, _) => Some((filter.space, shape.extent())),
             Search::Nearest(Nearest { centre, radius, .. }, filter, _) => {
-                (Extent::point(centre.at).grown(radius), filter)
+                Some((filter.space, Extent::point(centre.at).grown(radius)))
             }
-            _ => return,
-        };
-        self.scene.tiles().prefetch(filter.space, extent);
+            _ => None,
+        });
+        self.scene.tiles.inspect(|tiles| tiles.prefetch(extents, &mut self.fetched));
     }
 
     #[inline(always)]
@@ -295,17 +296,19 @@ impl<'a> Searcher<'a> {
             })
         };
         let reach = self.searches.views.widest.max(beacon_span.unwrap_or(0.0));
-        let extent = Extent::point(target.point.at).grown(reach);
+        let extent = Extent::point(target.point.at).grown(reach).grown(tiles.longest_step());
         tiles.visit(
             target.space,
-            extent.grown(tiles.longest_step()),
+            extent,
             #[inline(always)]
             |blocks| {
                 for block in blocks {
-                    for local in ones(block.was.inside(simd, extent).to_bitmask())
-                        .map(|it| block.locals[it as usize % LANES])
-                    {
-                        if bodies.detail(local).duty.owned && comes_as_far(local) {
+                    let near = block.at.inside(simd, extent) | block.was.inside(simd, extent);
+                    for lane in ones(near.to_bitmask()).map(|lane| lane as usize % LANES) {
+                        // Of the two entries of one that has leapt, only that of its old place counts.
+                        let local = block.locals[lane];
+                        let is_old = block.at.get(lane).x.is_nan() == tiles.has_leapt(local);
+                        if is_old && bodies.detail(local).duty.owned && comes_as_far(local) {
                             self.keep(local, bodies[local].slot.into());
                         }
                     }

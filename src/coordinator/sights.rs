@@ -6,7 +6,7 @@ use crate::{
     collections::{
         bits::Bits,
         buffers::{self, recycle},
-        prefetch::{AHEAD, prefetch},
+        prefetch::{AHEAD, prefetch, prefetch_all},
     },
     table::Slot,
 };
@@ -64,6 +64,8 @@ impl Sights {
             if let Some([soon, .., later]) = edits.get(index + AHEAD / 2..index + AHEAD) {
                 let list = self.list(soon.watcher);
                 prefetch(list, list.len().saturating_sub(1));
+                // Those that are lost lie anywhere in it.
+                prefetch_all(if soon.lost > 0 { list } else { &[] });
                 prefetch(&self.lists, later.watcher as usize);
             }
             let list = self.list_mut(edit.watcher);

@@ -22,6 +22,10 @@ impl MoveOrder {
         if self.round.is_empty() { &self.last_round[..self.cursor] } else { &self.round }
     }
 
+    pub fn is_as_guessed(&self) -> bool {
+        self.round.is_empty()
+    }
+
     #[inline]
     pub fn guesses(&self) -> &[u32] {
         &self.last_round[self.cursor..]

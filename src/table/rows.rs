@@ -89,8 +89,7 @@ impl Rows {
         mut apply: impl FnMut(Slot, &mut Row, Position) -> bool,
     ) -> usize {
         if self.order.round().len() >= self.rows.len() {
-            let known = self.order.round().iter().filter(|&&slot| slot != UNKNOWN);
-            known.for_each(|&slot| _ = self.moved.insert(slot));
+            note(&mut self.moved, self.order.round());
             self.order.end_round(self.rows.len());
         }
         let (guesses, rows) = (self.order.guesses(), &mut self.rows[..]);
@@ -157,13 +156,19 @@ impl Rows {
     /// Shows `moved` each row that has been looked up for a move since the last call, with one that
     /// comes later. Those moves are the guess for those to come.
     pub fn end_tick(&mut self, mut moved: impl FnMut(Slot, &Row, Slot)) {
-        let (rows, round) = (&self.rows[..], self.order.round());
+        let rows = &self.rows[..];
         let mut visit = |slot: Slot, later: Slot| {
             prefetch(rows, later as usize);
             rows.get(slot as usize).inspect(|row| moved(slot, row, later));
         };
-        for (turn, &slot) in round.iter().enumerate() {
-            visit(slot, round.get(turn + 2 * AHEAD).copied().unwrap_or(slot));
+        if self.order.is_as_guessed() {
+            // Such an order is mostly that of the rows too.
+            let round = self.order.round();
+            for (turn, &slot) in round.iter().enumerate() {
+                visit(slot, round.get(turn + 2 * AHEAD).copied().unwrap_or(slot));
+            }
+        } else {
+            note(&mut self.moved, self.order.round());
         }
         self.moved.for_each_with_later(visit);
         self.moved.clear();
@@ -190,6 +195,10 @@ impl Rows {
     pub fn vacate(&mut self, slot: Slot) {
         self.vacant.push(slot);
     }
+}
+
+fn note(moved: &mut Bits, round: &[Slot]) {
+    round.iter().filter(|&&slot| slot != UNKNOWN).for_each(|&slot| _ = moved.insert(slot));
 }
 
 impl Index<Slot> for Rows {

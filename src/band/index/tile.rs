@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     band::{gate::Gate, renumbering::Local},
-    collections::{bits::ones, buffers},
+    collections::{bits::ones, buffers, prefetch::prefetch},
     geometry::Position,
     sight::{
         ProfileId,
@@ -168,8 +168,10 @@ impl Tile {
     }
 
     /// Makes now the last tick. Gives whether that leaves so many holes that it had better be packed.
-    pub(super) fn commit(&mut self) -> bool {
-        self.blocks.iter_mut().for_each(|block| block.was = block.at);
+    pub(super) fn commit(&mut self, has_short_cut: bool) -> bool {
+        if has_short_cut || self.absent > 0 {
+            self.blocks.iter_mut().for_each(|block| block.was = block.at);
+        }
         4 * self.absent > self.len
     }
 
@@ -249,6 +251,11 @@ impl Tile {
     #[inline(always)]
     fn bin(&self, x: f32) -> usize {
         step_at((x - self.min_x) * self.bins_per_unit, self.starts.len() as u32 - 2) as usize
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch_bin(&self, x: f32) {
+        prefetch(&self.starts, self.bin(x));
     }
 
     /// The block in which an entry at `x` would be, or one past the last.

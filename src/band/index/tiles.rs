@@ -6,7 +6,7 @@
 //! An entity is *filed* by where it once stood. A short step only changes its entry, and searches
 //! reach as much farther as any entity has strayed.
 //!
-//! An entry has an entity's position now and at the last tick. An entity that has *leapt* (gone far,
+//! An entry has an entity's position now and, for the short cut, at the last tick. An entity that has *leapt* (gone far,
 //! changed, come or gone) has an entry at each place instead, in which the other position is nowhere.
 
 use super::{
@@ -62,6 +62,7 @@ pub(in crate::band) struct Visit<'a> {
 
 pub(in crate::band) struct TileIndex {
     radius: f32,
+    has_short_cut: bool,
     farthest_stray: f32,
     tiling: Tiling,
     tiles: Sites<Tile>,
@@ -93,6 +94,7 @@ impl TileIndex {
         (0..bodies.all().len() as Local).for_each(|local| _ = stale.insert(local));
         Self {
             radius,
+            has_short_cut,
             farthest_stray: radius * if has_short_cut { PLAIN_STRAY } else { LISTED_STRAY },
             tiling,
             tiles,
@@ -129,7 +131,8 @@ impl TileIndex {
 
     /// Straight after that of `bodies`.
     pub fn commit(&mut self, bodies: &Bodies) {
-        for tile in self.stirred.iter().filter(|&tile| self.tiles[tile].commit()) {
+        for tile in self.stirred.iter().filter(|&tile| self.tiles[tile].commit(self.has_short_cut))
+        {
             self.unpacked.insert(tile);
         }
         self.leapers.clear();
@@ -310,15 +313,26 @@ impl TileIndex {
         }
     }
 
-    /// Fetches the first blocks that a visit to a small extent will show.
-    #[inline(always)]
-    pub fn prefetch(&self, space: u32, extent: Extent) {
-        let (area, [min_x, _]) = self.reach(extent);
-        if area.rows.len() * area.columns.len() <= 4 {
-            self.tiles.visit(space, &area, |tile| {
-                let tile = &self.tiles[tile];
-                prefetch_lines(&tile.blocks, tile.block_at(min_x), 2 * size_of::<Block>() / 64);
-            });
+    /// Fetches the first blocks that visits to a few small extents will show, and on the way what leads to
+    /// them. Each step is taken for all before the next.
+    pub fn prefetch(
+        &self,
+        extents: impl Iterator<Item = (u32, Extent)>,
+        stretches: &mut Vec<(u32, f32)>,
+    ) {
+        stretches.clear();
+        for (space, extent) in extents {
+            let (area, [min_x, _]) = self.reach(extent);
+            if area.rows.len() * area.columns.len() <= 4 {
+                self.tiles.visit(space, &area, |tile| {
+                    prefetch_lines(&self.tiles.all, tile as usize, 2);
+                    stretches.push((tile, min_x));
+                });
+            }
+        }
+        stretches.iter().for_each(|&(tile, x)| self.tiles[tile].prefetch_bin(x));
+        for (tile, x) in stretches.iter().map(|&(tile, x)| (&self.tiles[tile], x)) {
+            prefetch_lines(&tile.blocks, tile.block_at(x), 2 * size_of::<Block>() / 64);
         }
     }
 
