@@ -341,7 +341,7 @@ impl Bodies {
             || !State::are_akin(old, new)
             || kin.is_new
             || is_refreshed
-            || (duty.owns, duty.is_far) != (known.owns, known.is_far);
+            || (duty.owns, duty.is_far, duty.is_cut) != (known.owns, known.is_far, known.is_cut);
         if is_changed {
             self.describe(local, record);
         }

@@ -46,7 +46,7 @@ impl<'s> Walk<'_, 's> {
             if index % CELLS_AT_A_TIME == 0 {
                 // Cells are mostly numbered row by row, so these have the cells around them in the cache.
                 let cell = Cell { row: site.cell.row.saturating_sub(2), ..site.cell };
-                self.visit_passers(&mut passers, Some(Site { cell, ..*site }))?;
+                self.visit_passers(&mut passers, Some(Site { cell, ..*site }), sharers)?;
             }
             for (profile, mut watchers) in members.watchers(scene.bodies, room) {
                 let eye = self.eye(*site, profile);
@@ -71,33 +71,48 @@ impl<'s> Walk<'_, 's> {
                 )?;
             }
         }
-        self.visit_passers(&mut passers, None)
+        self.visit_passers(&mut passers, None, sharers)
     }
 
     /// Takes those from the front of `passers` that lie before `end`, and gives them their changes if
     /// they have done no more than come, go or change their cell.
     #[inline(never)]
-    fn visit_passers(&mut self, passers: &mut [&[Passer]; 2], end: Option<Site>) -> Outcome {
+    fn visit_passers(
+        &mut self,
+        passers: &mut [&[Passer]; 2],
+        end: Option<Site>,
+        sharers: &mut Vec<Member>,
+    ) -> Outcome {
         for passers in passers {
             while let Some(passer) =
                 passers.first().filter(|it| end.is_none_or(|end| it.site < end))
             {
-                *passers = &passers[1..];
-                let (Some(passage), local) = (passer.passage, passer.member.local) else {
-                    continue;
-                };
+                let (company, rest) = passers.split_at(
+                    1 + passers[1..].iter().take_while(|it| it.goes_with(passer)).count(),
+                );
+                *passers = rest;
+                let Some(passage) = passer.passage else { continue };
                 let [here, there] =
                     &[passer.site, passer.other_site()].map(|it| self.eye(it, passer.profile));
-                if self.is_only_plain(here.profile) && !self.lists.holders().contains(local) {
-                    let eyes = match passage {
-                        Passage::Came => [None, Some(here)],
-                        Passage::Went => [Some(here), None],
-                        Passage::Crossed => [Some(there), Some(here)],
-                    };
-                    let row = passer.is_cut.then_some(here.cell.row);
-                    self.share(here.profile, eyes, Whom::Watcher(local), &[passer.member], row)?;
-                    self.scratch.visited.insert(local);
+                if !self.is_only_plain(here.profile) {
+                    continue;
                 }
+                sharers.clear();
+                for member in company
+                    .iter()
+                    .map(|it| it.member)
+                    .filter(|it| !self.lists.holders().contains(it.local))
+                {
+                    sharers.push(member);
+                    self.scratch.visited.insert(member.local);
+                }
+                let eyes = match passage {
+                    Passage::Came => [None, Some(here)],
+                    Passage::Went => [Some(here), None],
+                    Passage::Crossed => [Some(there), Some(here)],
+                };
+                let row = passer.is_cut.then_some(here.cell.row);
+                self.share(here.profile, eyes, Whom::Watcher(passer.member.local), sharers, row)?;
             }
         }
         Ok(())

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::collections::buffers::{Map, recycle_map};
 use serde::{Deserialize, Serialize};
-use std::{collections::BTreeSet, time::Duration};
+use std::{cmp::Ordering, collections::BTreeSet, time::Duration};
 
 /// The ticks over which work is summed before it is judged.
 const WINDOW_TICKS: u32 = 4;
@@ -57,13 +57,22 @@ pub(crate) struct Balancer {
     samples: Vec<Sample>,
     ticks: u32,
     gains: f64,
+    /// Which way those would move the first border that they move.
+    lean: Ordering,
     goal: Option<Borders>,
 }
 
 impl Balancer {
     pub fn new(bands: usize) -> Self {
         let samples = vec![NO_SAMPLE; bands];
-        Self { work: Map::default(), samples, ticks: 0, gains: 0.0, goal: None }
+        Self {
+            work: Map::default(),
+            samples,
+            ticks: 0,
+            gains: 0.0,
+            lean: Ordering::Equal,
+            goal: None,
+        }
     }
 
     /// Takes in one band's tick.
@@ -116,6 +125,8 @@ impl Balancer {
         loads.sort_unstable_by_key(|&(row, _)| row);
         let even = borders.moved_to(even_cuts(&loads, borders.bands()));
         let gain = 1.0 - heaviest(&loads, &even) / heaviest(&loads, borders);
+        let lean = even.inner().cmp(borders.inner());
+        let gains = if std::mem::replace(&mut self.lean, lean) == lean { gains } else { 0.0 };
         let gains = if gain > LEAST_GAIN { gains + gain - LEAST_GAIN } else { 0.0 };
         self.gains = if gains < GAIN_TO_ACT { gains } else { 0.0 };
         (gains >= GAIN_TO_ACT).then_some(even)

@@ -70,7 +70,7 @@ pub(crate) struct Layout {
     pub borders: Borders,
     /// The spaces that are cut, besides 0. `None` stands for all.
     pub cut: Option<BTreeSet<u32>>,
-    /// By band: how many rows beyond its own its watchers see into, and so it holds a copy of.
+    /// By band: how many rows beyond its own it holds a copy of. See [`Profile::reach`](crate::sight::Profile::reach).
     pub reaches: Vec<u32>,
 }
 

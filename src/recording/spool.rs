@@ -16,7 +16,11 @@ use std::{
         atomic::{AtomicU64, Ordering::Relaxed},
     },
     thread::{self, Thread},
+    time::{Duration, Instant},
 };
+
+/// The writer waits no longer for a call to end, as one that hangs is well worth having on record.
+const PATIENCE: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 pub(super) struct Spool {
@@ -110,15 +114,17 @@ impl Spool {
     pub fn take(&self, frames: &mut Vec<u8>) -> bool {
         self.writer.get_or_init(thread::current);
         buffers::recycle(frames);
+        let since = Instant::now();
         loop {
             let mut queue = self.queue();
-            if mem::take(&mut queue.is_due) || queue.is_closed {
+            let is_overdue = !queue.unframed.is_empty() && since.elapsed() >= PATIENCE;
+            if mem::take(&mut queue.is_due) || is_overdue || queue.is_closed {
                 queue.frame_all();
                 mem::swap(frames, &mut queue.frames);
                 return !queue.is_closed;
             }
             drop(queue);
-            thread::park();
+            thread::park_timeout(PATIENCE);
         }
     }
 

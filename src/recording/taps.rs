@@ -54,7 +54,7 @@ impl Taps {
         self.spools.retain(|spool| spool.push(Call::Tick));
     }
 
-    /// At the end of a call, so that the writers don't take a core from it.
+    /// At the end of a call, so that the writers take no core from the bands.
     pub fn release(&self) {
         self.spools.iter().for_each(|spool| spool.release());
     }

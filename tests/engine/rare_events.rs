@@ -133,3 +133,23 @@ fn moves_of_the_highest_priority_that_wait_long_still_take_turns() {
         assert_eq!(tick.changes().next().unwrap().moved(), [1 + turn % 40]);
     }
 }
+
+#[test]
+fn a_crowd_that_crosses_a_border_together_hears_only_of_others() {
+    let (engine, mut batch) = (start(config().with_bands(1)), Batch::new());
+    let marcher = Properties::new().with_layers(1).with_sees(2);
+    (60_000..60_200).for_each(|id| _ = batch.add_with(id, Gid(55), marcher));
+    let [behind, ahead] = [(70_000, Gid(54)), (70_001, Gid(57))].map(|(id, gid)| {
+        batch.add_with(id, gid, npc().with_layers(2));
+        id
+    });
+    engine.tick(&mut batch).unwrap();
+    (60_000..60_200).for_each(|id| _ = batch.move_to(id, Gid(if id % 4 == 0 { 45 } else { 56 })));
+    let tick = engine.tick(&mut batch).unwrap();
+    assert_eq!(
+        sorted(tick.changes().map(|it| it.watcher()).collect()),
+        Vec::from_iter((60_000..60_200).filter(|id| id % 4 != 0))
+    );
+    tick.changes()
+        .for_each(|it| assert_eq!((it.left(), it.entered()), (&[behind][..], &[ahead][..])));
+}

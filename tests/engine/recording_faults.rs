@@ -2,7 +2,7 @@
 
 use crate::{
     sabotage::Saboteur,
-    support::{Disk, config, start, tick},
+    support::{Disk, Stall, config, start, tick},
 };
 use ninegrid::{
     Batch, BlockingEngine, Error, InlineEngine, Properties, Recorded, Recording, RecordingError,
@@ -10,7 +10,9 @@ use ninegrid::{
 };
 use std::{
     io::{self, Write},
-    sync::mpsc,
+    pin::pin,
+    sync::{Arc, Mutex, mpsc},
+    task::{Context, Wake, Waker},
     thread,
     time::{Duration, Instant},
 };
@@ -153,4 +155,23 @@ fn a_recording_has_the_tick_that_ended_its_engine() {
     saboteur.kill_band(0, 4);
     assert!(matches!(engine.tick(Batch::new().remove(2)), Err(Error::Failed { .. })));
     await_that(|| matches!(ticks(&disk), (51, None)));
+}
+
+#[test]
+fn a_call_that_hangs_is_on_record() {
+    /// The coordinator wakes its callers itself, so this holds it up within the call.
+    struct Hang(Mutex<mpsc::Receiver<()>>);
+    impl Wake for Hang {
+        fn wake(self: Arc<Self>) {
+            let _ = self.0.lock().unwrap().recv();
+        }
+    }
+    let (engine, disk, mut batch) = (start(config()), Disk::default(), Batch::new());
+    let _recorder = engine.record(disk.clone(), u64::MAX).unwrap();
+    let (stall, (_goes_on, hang)) = (Stall::new(&engine), mpsc::channel());
+    let waker = Waker::from(Arc::new(Hang(Mutex::new(hang))));
+    let mut call = pin!(engine.as_async().tick(batch.add(1, [5.0, 5.0])));
+    assert!(call.as_mut().poll(&mut Context::from_waker(&waker)).is_pending());
+    drop(stall);
+    await_that(|| ticks(&disk).0 == 1);
 }

@@ -66,6 +66,11 @@ impl<T: Copy> Scatter<T> {
         &self.sorted
     }
 
+    /// For a new order among those of one site.
+    pub fn all_mut(&mut self) -> &mut [T] {
+        &mut self.sorted
+    }
+
     #[inline(always)]
     pub fn visit(&self, space: u32, area: &Area, mut found: impl FnMut(&T)) {
         self.starts.visit(

@@ -69,7 +69,7 @@ pub(in crate::band) struct TileIndex {
     pyramid: Pyramid,
     /// By local.
     filings: Vec<Filing>,
-    /// The occupied tiles, by space, row and column.
+    /// The tiles, by space, row and column.
     order: Vec<(Site, u32)>,
     /// The entities that have changed since [`Self::catch_up`].
     stale: Bits,

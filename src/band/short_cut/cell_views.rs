@@ -19,7 +19,7 @@ use std::mem;
 
 /// With more notices than this, every cell looks around instead. That takes no memory, and so a tick
 /// with too many events is refused in time.
-const MOST_NOTICES: usize = 1 << 21;
+const MOST_NOTICES: usize = 1_000_000;
 const END: u32 = u32::MAX;
 
 /// An entity that is altered, at one of the two ticks.
@@ -38,7 +38,7 @@ pub(in crate::band) struct Passer {
 }
 
 /// All that a watcher has done since the last tick.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::band) enum Passage {
     Came,
     Went,
@@ -46,6 +46,14 @@ pub(in crate::band) enum Passage {
 }
 
 impl Passer {
+    /// Whether two have crossed together, with the same view. They then have the same change, and stand
+    /// side by side among the passers, so a crowd on the march costs its size and not the square of that.
+    #[inline(always)]
+    pub fn goes_with(&self, other: &Self) -> bool {
+        let way = |it: &Self| (it.site, it.other_cell, it.profile, it.passage);
+        way(self) == way(other) && self.passage == Some(Passage::Crossed)
+    }
+
     #[inline(always)]
     pub fn other_site(&self) -> Site {
         Site { cell: self.other_cell, ..self.site }
@@ -94,6 +102,14 @@ impl Passers {
             }
         }
         self.sides.iter_mut().for_each(Scatter::sort);
+        for crowd in self.sides[1]
+            .all_mut()
+            .chunk_by_mut(|a, b| a.site == b.site)
+            .filter(|passers| passers.len() > 2)
+        {
+            crowd
+                .sort_unstable_by_key(|passer| (passer.passage, passer.other_cell, passer.profile));
+        }
     }
 
     /// Those of either tick, by site.
@@ -116,6 +132,7 @@ struct Notice {
 #[derive(Default)]
 pub(in crate::band) struct Notices {
     all: Vec<Notice>,
+    are_complete: bool,
     /// By cell: the place of its last for each tick.
     lasts: Vec<[u32; 2]>,
     /// The cells that have any …
@@ -132,7 +149,11 @@ impl Notices {
         recycle(&mut self.all);
         self.told.clear();
         self.tell(grid, cells, passers);
-        match are_all_due || !self.are_complete() {
+        self.are_complete = self.all.len() <= MOST_NOTICES;
+        if !self.are_complete {
+            self.all = Vec::new();
+        }
+        match are_all_due || !self.are_complete {
             true => self.due.extend(0..cells.all().len() as u32),
             false => self.told.iter().for_each(|cell| self.due.push(cell)),
         }
@@ -142,7 +163,7 @@ impl Notices {
         for steps in cells.plain_steps() {
             for (side, passers) in passers.sides.iter().enumerate() {
                 for passer in passers.all() {
-                    if !self.are_complete() {
+                    if self.all.len() > MOST_NOTICES {
                         return;
                     }
                     let Passer { member: target, site, layers, other_cell, other_layers, .. } =
@@ -177,10 +198,6 @@ impl Notices {
         }
     }
 
-    fn are_complete(&self) -> bool {
-        self.all.len() <= MOST_NOTICES
-    }
-
     /// The cells in which a settled watcher's view may have changed.
     pub fn due(&self) -> &[u32] {
         &self.due
@@ -208,7 +225,7 @@ impl News<'_> {
     pub fn list<T: Copy>(&self, enters: bool, list: &mut Vec<T>, name: impl Fn(&Member) -> T) {
         let Some(eye) = self.eyes[usize::from(enters)] else { return };
         match self.of {
-            Whom::Settled(notices, cell) if notices.are_complete() => {
+            Whom::Settled(notices, cell) if notices.are_complete => {
                 let mut place = notices.lasts[cell as usize][usize::from(enters)];
                 while let Some(Notice { target, layers, steps, before }) =
                     notices.all.get(place as usize)
