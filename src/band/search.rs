@@ -1,14 +1,17 @@
 //! A band's answers to queries.
 
 use super::{
-    index::{ANYONE, Block, Member},
+    index::{ANYONE, Block, Member, Stretches},
     protocol::{Answer, Findings, Nearest, Search, Searches, Stretch},
     renumbering::Local,
     scene::{Draft, Scene},
     short_cut::{self, Passers},
 };
 use crate::{
-    collections::{bits::ones, prefetch::AHEAD},
+    collections::{
+        bits::ones,
+        prefetch::{AHEAD, prefetch},
+    },
     geometry::{Cell, Extent, Point, Shape, Site},
     model::{
         EntityId,
@@ -31,9 +34,11 @@ pub(super) struct Searcher<'a> {
     findings: Findings,
     /// The ids that were found and not kept.
     counted: u64,
+    /// The candidates of a few searches, and where each one's end.
     hits: Vec<Local>,
+    ends: [usize; AHEAD],
     nearest: Kept,
-    fetched: Vec<(u32, f32)>,
+    stretches: Stretches<'a>,
 }
 
 impl<'a> Searcher<'a> {
@@ -43,12 +48,12 @@ impl<'a> Searcher<'a> {
         level: Level,
         searches: &'a Searches,
     ) -> Self {
-        let (counted, hits, nearest, fetched) = Default::default();
+        let (counted, hits, ends, nearest, stretches) = Default::default();
         let (count, room) = (searches.others.len(), searches.others.len().min(1 << 16) * 4);
         let points = Vec::with_capacity(if searches.has_points { room } else { 0 });
         let (ids, others) = (Vec::with_capacity(room), Vec::with_capacity(count));
         let findings = Findings { ids, points, others, ..Findings::default() };
-        Self { scene, passers, level, searches, findings, counted, hits, nearest, fetched }
+        Self { scene, passers, level, searches, findings, counted, hits, ends, nearest, stretches }
     }
 
     pub fn run(mut self) -> Answer {
@@ -59,10 +64,10 @@ impl<'a> Searcher<'a> {
         let shared = self.findings.ids.len();
         dispatch!(self.level, simd => for (index, search) in others.iter().enumerate() {
             if index % AHEAD == 0 {
-                self.prefetch(&others[index..]);
+                self.look_ahead(simd, &others[index..others.len().min(index + AHEAD)]);
             }
             let start = self.findings.ids.len();
-            self.search(simd, search);
+            self.search(simd, index % AHEAD, search);
             let Findings { ids, points, others, .. } = &mut self.findings;
             others.push(start as u32..ids.len() as u32);
             if self.counted > 0 || (ids.len() - shared) as u64 > *most_kept {
@@ -81,30 +86,60 @@ impl<'a> Searcher<'a> {
         }
     }
 
-    /// A small search spends most of its time waiting for memory, and many can wait together.
-    #[inline(never)]
-    fn prefetch(&mut self, searches: &[Search]) {
-        let extents = searches.iter().take(AHEAD).filter_map(|search| match *search {
-            Search::Shape(shape, filter, _) => Some((filter.space, shape.extent())),
-            Search::Nearest(Nearest { centre, radius, .. }, filter, _) => {
-                Some((filter.space, Extent::point(centre.at).grown(radius)))
+    /// Finds the candidates of the shapes among a few searches, and fetches what the others will read.
+    #[inline(always)]
+    fn look_ahead<S: Simd>(&mut self, simd: S, searches: &[Search]) {
+        let Self { scene, hits, ends, stretches, .. } = self;
+        let Some(tiles) = scene.tiles else { return };
+        let extents = searches.iter().enumerate().filter_map(|(number, search)| match *search {
+            Search::Shape(shape, filter, _) => Some((number, filter.space, shape.extent())),
+            Search::Nearest(Nearest { centre, radius, .. }, filter, _)
+                if radius <= tiles.radius() =>
+            {
+                Some((number, filter.space, Extent::point(centre.at).grown(radius)))
             }
             _ => None,
         });
-        self.scene.tiles.inspect(|tiles| tiles.prefetch(extents, &mut self.fetched));
+        hits.clear();
+        *ends = [0; AHEAD];
+        tiles.visit_many(
+            extents,
+            stretches,
+            #[inline(always)]
+            |number, blocks| {
+                let Search::Shape(shape, filter, _) = searches[number] else { return };
+                let extent = shape.extent();
+                kernel::append(
+                    hits,
+                    blocks.iter(),
+                    #[inline(always)]
+                    |block| {
+                        let inside = match shape {
+                            Shape::Circle { centre, radius } => {
+                                block.at.within(simd, radius * radius, centre.at)
+                            }
+                            _ => block.at.inside(simd, extent),
+                        };
+                        let inside =
+                            inside & block.owned(simd) & passing(simd, filter, &block.layers);
+                        (u32x8::load_array_ref(simd, &block.locals), inside)
+                    },
+                );
+                ends[number..].fill(hits.len());
+            },
+        );
+        hits.iter().take(8 * AHEAD).for_each(|&local| prefetch(scene.bodies.all(), local as usize));
     }
 
     #[inline(always)]
-    fn search<S: Simd>(&mut self, simd: S, search: &Search) {
+    fn search<S: Simd>(&mut self, simd: S, number: usize, search: &Search) {
         match *search {
             Search::Cells(ref area, filter, refinement) => {
                 self.scene
                     .cells()
                     .visit(filter.space, area, |it| self.members(&it.all, filter, &refinement));
             }
-            Search::Shape(shape, filter, refinement) => {
-                self.in_shape(simd, shape, filter, refinement)
-            }
+            Search::Shape(shape, _, refinement) => self.in_shape(number, shape, refinement),
             Search::Nearest(nearest, filter, refinement) => {
                 self.nearest(simd, nearest, filter, refinement)
             }
@@ -172,50 +207,25 @@ impl<'a> Searcher<'a> {
         Some(())
     }
 
+    /// `number` is its place among the searches of the last [`Self::look_ahead`].
     #[inline(always)]
-    fn in_shape<S: Simd>(&mut self, simd: S, shape: Shape, filter: Filter, refinement: Refinement) {
-        let (scene, extent, distance) =
-            (self.scene, shape.extent(), self.scene.rules.view.distance);
+    fn in_shape(&mut self, number: usize, shape: Shape, refinement: Refinement) {
+        let (scene, distance) = (self.scene, self.scene.rules.view.distance);
         let is_plain_circle = matches!(shape, Shape::Circle { .. })
             && distance == Default::default()
             && refinement.is_none();
-        let mut hits = std::mem::take(&mut self.hits);
-        scene.tiles().visit(
-            filter.space,
-            extent,
-            #[inline(always)]
-            |blocks| {
-                kernel::append(
-                    &mut hits,
-                    blocks.iter(),
-                    #[inline(always)]
-                    |block| {
-                        let inside = match shape {
-                            Shape::Circle { centre, radius } => {
-                                block.at.within(simd, radius * radius, centre.at)
-                            }
-                            _ => block.at.inside(simd, extent),
-                        };
-                        let inside =
-                            inside & block.owned(simd) & passing(simd, filter, &block.layers);
-                        (u32x8::load_array_ref(simd, &block.locals), inside)
-                    },
-                );
-            },
-        );
+        let hits = number.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[number];
         if self.counted > 0 && is_plain_circle {
-            self.counted += hits.len() as u64;
-            hits.clear();
+            return self.counted += hits.len() as u64;
         }
-        for local in hits.drain(..) {
-            let body = &scene.bodies[local];
+        for hit in hits {
+            let (local, body) = (self.hits[hit], &scene.bodies[self.hits[hit]]);
             if is_plain_circle
                 || shape.holds(body.point, distance) && refinement.passes(body.id, body.point.z)
             {
                 self.keep(local, body.id);
             }
         }
-        self.hits = hits;
     }
 
     /// Opens the pyramid's squares, nearest first, until the next is beyond all that are kept.

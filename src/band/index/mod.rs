@@ -18,4 +18,4 @@ pub(super) use cells::{CellIndex, Member};
 pub(super) use pyramid::ANYONE;
 pub(super) use scatter::Scatter;
 pub(super) use tile::{Block, Tile};
-pub(super) use tiles::{TileIndex, Visit};
+pub(super) use tiles::{Stretches, TileIndex, Visit};

@@ -60,6 +60,10 @@ pub(in crate::band) struct Visit<'a> {
     tiles: Vec<&'a Tile>,
 }
 
+/// Working memory for [`TileIndex::visit_many`].
+#[derive(Default)]
+pub(in crate::band) struct Stretches<'a>(Vec<(usize, &'a Tile, [f32; 2], &'a [Block])>);
+
 pub(in crate::band) struct TileIndex {
     radius: f32,
     has_short_cut: bool,
@@ -313,26 +317,30 @@ impl TileIndex {
         }
     }
 
-    /// Fetches the first blocks that visits to a few small extents will show, and on the way what leads to
-    /// them. Each step is taken for all before the next.
-    pub fn prefetch(
-        &self,
-        extents: impl Iterator<Item = (u32, Extent)>,
-        stretches: &mut Vec<(u32, f32)>,
+    /// [`Self::visit`] for a few numbered extents. A small one spends most of its time waiting for memory, so
+    /// each step is taken for all before the next, and they wait together.
+    #[inline(always)]
+    pub fn visit_many<'a>(
+        &'a self,
+        extents: impl Iterator<Item = (usize, u32, Extent)>,
+        Stretches(stretches): &mut Stretches<'a>,
+        mut found: impl FnMut(usize, &'a [Block]),
     ) {
         stretches.clear();
-        for (space, extent) in extents {
-            let (area, [min_x, _]) = self.reach(extent);
-            if area.rows.len() * area.columns.len() <= 4 {
-                self.tiles.visit(space, &area, |tile| {
-                    prefetch_lines(&self.tiles.all, tile as usize, 2);
-                    stretches.push((tile, min_x));
-                });
-            }
+        for (number, space, extent) in extents {
+            let (area, xs) = self.reach(extent);
+            self.tiles.visit(space, &area, |tile| {
+                prefetch_lines(&self.tiles.all, tile as usize, 2);
+                stretches.push((number, &self.tiles[tile], xs, &[]));
+            });
         }
-        stretches.iter().for_each(|&(tile, x)| self.tiles[tile].prefetch_bin(x));
-        for (tile, x) in stretches.iter().map(|&(tile, x)| (&self.tiles[tile], x)) {
-            prefetch_lines(&tile.blocks, tile.block_at(x), 2 * size_of::<Block>() / 64);
+        stretches.iter().for_each(|(_, tile, [min_x, _], _)| tile.prefetch_bin(*min_x));
+        for (_, tile, [min_x, max_x], blocks) in &mut *stretches {
+            *blocks = tile.between(*min_x, *max_x);
+            prefetch_lines(blocks, 0, 2 * size_of::<Block>() / 64);
+        }
+        for &(number, _, _, blocks) in &*stretches {
+            found(number, blocks);
         }
     }
 

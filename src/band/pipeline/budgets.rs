@@ -15,10 +15,13 @@ use crate::{
         sorted,
     },
     model::{EntityId, events::Waits},
-    sight::{Eye, kernel::LANES},
+    sight::{
+        Eye,
+        kernel::{self, LANES},
+    },
 };
-use fearless_simd::{prelude::*, u32x8};
-use std::{cmp::Reverse, hint::select_unpredictable};
+use fearless_simd::{i32x8, prelude::*, u32x8};
+use std::{array, cmp::Reverse, hint::select_unpredictable};
 
 #[derive(Default)]
 pub(in crate::band) struct Budgets {
@@ -28,22 +31,36 @@ pub(in crate::band) struct Budgets {
 }
 
 /// The lower, the sooner: by higher weight, then by smaller distance, then by lower id.
-type Claim = (Reverse<u32>, u32, EntityId);
-
-#[inline(always)]
-fn claim(eye: &Eye, body: &Body, weight: u32) -> Claim {
+fn claim(eye: &Eye, body: &Body, waited: u32) -> (Reverse<u32>, u32, EntityId) {
+    let weight = waited.saturating_add(1).saturating_mul(u32::from(flag::priority(body.flags)) + 1);
     (Reverse(weight), eye.distance_squared(body.point).to_bits(), body.id)
 }
 
-/// The leading bits of a claim, for the vector kernel. Of two with different grades, the lower is sooner.
-type Grade = u32;
+/// The leading bits of a [`claim`]. Of two with different grades, the lower is sooner.
+type Grade = i32;
 
 const NEVER: Grade = Grade::MAX;
 
 #[inline(always)]
-fn grade((Reverse(weight), distance_squared, _): Claim) -> Grade {
-    const HEAVIEST: u32 = (1 << 12) - 1;
-    if weight < HEAVIEST { (HEAVIEST - weight) << 20 | distance_squared >> 11 } else { 0 }
+fn grades_of<S: Simd>(
+    simd: S,
+    eye: &Eye,
+    bodies: &[Body],
+    tick: u32,
+    debts: &[Debt; LANES],
+) -> [Grade; LANES] {
+    const HEAVIEST: u32 = (1 << 11) - 1;
+    let [xs, ys, zs, flags] =
+        kernel::transposed(simd, |lane| bodies[debts[lane].target as usize].head());
+    let distances = kernel::distances_squared([xs, ys, zs], eye.point, eye.profile.distance);
+    let (flags, distances): (u32x8<S>, u32x8<S>) = (flags.bitcast(), distances.bitcast());
+    let waited = u32x8::splat(simd, tick) - u32x8::load_array(simd, debts.map(|debt| debt.since));
+    let heaviest = u32x8::splat(simd, HEAVIEST);
+    let weights = (waited.min(heaviest) + 1) * ((flags >> flag::PRIORITY_SHIFT) + 1);
+    let grades = (heaviest - weights) << 20 | distances >> 11;
+    let grades: i32x8<S> =
+        weights.simd_lt(heaviest).select(grades, u32x8::splat(simd, 0)).bitcast();
+    grades.to_array()
 }
 
 impl Budgets {
@@ -79,7 +96,7 @@ impl Budgets {
             let known =
                 seen.filter(|&it| bodies[it].has(flag::KIN) && is_told(it)).chain([watcher]);
             let roots = (enters.len() > enter_budget)
-                .then(|| self.roots_to_enter(simd, bodies, &eye, enter_budget, enters, known));
+                .then(|| self.roots_to_enter(simd, scene, &eye, enter_budget, enters, known));
             let enters_now = |_, target| {
                 roots.as_ref().is_none_or(|it| it.binary_search(&root_of(bodies, target)).is_ok())
             };
@@ -100,11 +117,7 @@ impl Budgets {
         keep_if(&mut draft.moved, |target| owed.get(&bodies[target]).is_none());
         moves.extend(draft.moved.iter().map(|&target| Debt { target, since: tick }));
         let move_budget = eye.profile.properties.move_budget.unwrap_or(u32::MAX) as usize;
-        let all = bodies.all();
-        let last = self.last_within(simd, move_budget, moves, |&Debt { target, since }| {
-            let (body, ticks) = (&all[target as usize], tick.wrapping_sub(since).saturating_add(1));
-            claim(&eye, body, ticks.saturating_mul(u32::from(flag::priority(body.flags)) + 1))
-        });
+        let last = self.last_within(simd, scene, &eye, move_budget, moves);
         let grades = &self.grades[..moves.len()];
         let is_paid = |index: usize, _| grades[index] <= last;
         pay(moves, is_paid, tick, (&mut self.paid, &mut draft.moved), &mut arrears.moves);
@@ -118,47 +131,61 @@ impl Budgets {
     fn roots_to_enter<S: Simd>(
         &mut self,
         simd: S,
-        bodies: &Bodies,
+        scene: &Scene,
         eye: &Eye,
         budget: usize,
         waiting: &[Debt],
         known: impl Iterator<Item = Local>,
     ) -> Vec<Local> {
+        let bodies = scene.bodies;
         let free = sorted::set_of(known.map(|target| root_of(bodies, target)));
         let mut roots = sorted::set_of(waiting.iter().map(|debt| root_of(bodies, debt.target)));
         roots.retain(|root| free.binary_search(root).is_err());
-        let last = self.last_within(simd, budget, &roots, |&root| {
-            claim(eye, &bodies[root], flag::priority(bodies[root].flags).into())
-        });
+        // How long an enter has waited gives it no weight.
+        let rivals: Vec<_> =
+            roots.iter().map(|&target| Debt { target, since: scene.order.number as u32 }).collect();
+        let last = self.last_within(simd, scene, eye, budget, &rivals);
         let chosen = roots.iter().zip(&self.grades).filter(|&(_, &grade)| grade <= last);
         sorted::set_of(chosen.map(|(&root, _)| root).chain(free))
     }
 
     /// Grades some rivals, and gives the highest grade that a budget has room for. Where that would
     /// split equal grades, those of the later claims become [`NEVER`].
-    #[inline(always)]
-    fn last_within<S: Simd, T>(
+    #[inline(never)]
+    fn last_within<S: Simd>(
         &mut self,
         simd: S,
+        scene: &Scene,
+        eye: &Eye,
         budget: usize,
-        rivals: &[T],
-        claim: impl Fn(&T) -> Claim,
+        rivals: &[Debt],
     ) -> Grade {
-        let grades = &mut self.grades;
-        grades.clear();
+        let (bodies, tick, grades) =
+            (scene.bodies.all(), scene.order.number as u32, &mut self.grades);
         if budget >= rivals.len() {
+            grades.clear();
             grades.resize(rivals.len(), 0);
             return 0;
         }
-        grades.extend(rivals.iter().map(|rival| grade(claim(rival))));
-        grades.resize(rivals.len().next_multiple_of(LANES), NEVER);
+        grades.resize(rivals.len().next_multiple_of(LANES), 0);
         let (last, surplus) = simd.vectorize(
             #[inline(always)]
-            || bisect(simd, grades, rivals.len(), budget),
+            || {
+                let (full, rest) = rivals.as_chunks();
+                let last = (!rest.is_empty())
+                    .then(|| array::from_fn(|lane| rest[lane.min(rest.len() - 1)]));
+                for (debts, grades) in full.iter().chain(&last).zip(grades.as_chunks_mut().0) {
+                    *grades = grades_of(simd, eye, bodies, tick, debts);
+                }
+                bisect(simd, grades, rivals.len(), budget)
+            },
         );
         if surplus > 0 {
+            let claim = |Debt { target, since }| {
+                claim(eye, &bodies[target as usize], tick.wrapping_sub(since))
+            };
             let mut equals: Vec<_> = (0..rivals.len()).filter(|&it| grades[it] == last).collect();
-            equals.select_nth_unstable_by_key(surplus - 1, |&index| Reverse(claim(&rivals[index])));
+            equals.select_nth_unstable_by_key(surplus - 1, |&index| Reverse(claim(rivals[index])));
             equals[..surplus].iter().for_each(|&index| grades[index] = NEVER);
         }
         last
@@ -166,18 +193,22 @@ impl Budgets {
 }
 
 /// A grade that at least `wanted` of the first `len` don't pass, and how many more than that there are.
-/// Those all have this very grade.
+/// Those all have this very grade. The rest of `grades` are repeats.
 #[inline(always)]
-fn bisect<S: Simd>(simd: S, grades: &[Grade], len: usize, wanted: usize) -> (Grade, usize) {
+fn bisect<S: Simd>(simd: S, grades: &mut [Grade], len: usize, wanted: usize) -> (Grade, usize) {
     let (mut low, mut high) =
-        grades[..len].iter().fold((NEVER, 0), |(low, high), &it| (low.min(it), high.max(it)));
+        grades.iter().fold((NEVER, 0), |(low, high), &it| (low.min(it), high.max(it)));
+    grades[len..].fill(NEVER);
     let mut within_high = len;
     while low < high && within_high > wanted {
-        let (middle, mut within) = (low.midpoint(high), 0);
+        let (middle, mut beyond) = (low + (high - low) / 2, i32x8::splat(simd, 0));
         for grades in grades.as_chunks().0 {
-            within += u32x8::load_array_ref(simd, grades).simd_le(middle).to_bitmask().count_ones()
-                as usize;
+            beyond = i32x8::load_array_ref(simd, grades)
+                .simd_gt(middle)
+                .select(i32x8::splat(simd, 1), i32x8::splat(simd, 0))
+                + beyond;
         }
+        let within = grades.len() - beyond.to_array().into_iter().sum::<i32>() as usize;
         (low, high, within_high) = select_unpredictable(
             within >= wanted,
             (low, middle, within),
