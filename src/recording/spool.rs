@@ -19,8 +19,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// The writer waits no longer for a call to end, as one that hangs is well worth having on record.
-const PATIENCE: Duration = Duration::from_millis(100);
+/// The writer waits at most twice this for a call to end, as one that hangs is well worth having on record.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(super) struct Spool {
@@ -37,6 +37,7 @@ struct Queue {
     /// What follows those: at most a batch and a tick. The writer mostly comes to them before the
     /// engine's next call does, and so spares it the work.
     unframed: Vec<Call>,
+    last_call: Option<Instant>,
     /// The writer may take them.
     is_due: bool,
     is_closed: bool,
@@ -79,6 +80,7 @@ impl Spool {
             return false;
         }
         queue.unframed.push(call);
+        queue.last_call = Some(Instant::now());
         true
     }
 
@@ -114,10 +116,10 @@ impl Spool {
     pub fn take(&self, frames: &mut Vec<u8>) -> bool {
         self.writer.get_or_init(thread::current);
         buffers::recycle(frames);
-        let since = Instant::now();
         loop {
             let mut queue = self.queue();
-            let is_overdue = !queue.unframed.is_empty() && since.elapsed() >= PATIENCE;
+            let is_overdue = !queue.unframed.is_empty()
+                && queue.last_call.is_some_and(|it| it.elapsed() >= PATIENCE);
             if mem::take(&mut queue.is_due) || is_overdue || queue.is_closed {
                 queue.frame_all();
                 mem::swap(frames, &mut queue.frames);
