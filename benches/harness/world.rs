@@ -11,7 +11,7 @@ use ninegrid::{Batch, BlockingEngine, Config, Properties};
 use std::time::Instant;
 
 /// Appends the commands of the step with this number.
-type Script = Box<dyn FnMut(u64, &mut Batch)>;
+pub type Script = Box<dyn FnMut(u64, &mut Batch)>;
 
 pub struct World {
     pub engine: BlockingEngine,
@@ -33,9 +33,7 @@ impl World {
 
     /// A whole game as it is.
     pub fn of(game: Game) -> Self {
-        Self::new(game.config().unwrap(), move |step, batch| {
-            batch.extend(game.commands(step).into_iter().map(ninegrid::Command::from));
-        })
+        Self::new(game.config().unwrap(), script_of(game))
     }
 }
 
@@ -56,6 +54,12 @@ impl Player for World {
 
 pub fn game(name: &str) -> Game {
     Game::named(name, 0).expect("a whole game")
+}
+
+pub fn script_of(game: Game) -> Script {
+    Box::new(move |step, batch| {
+        batch.extend(game.commands(step).into_iter().map(ninegrid::Command::from));
+    })
 }
 
 /// Appends a step of a bare scene. `arrive` is given each newcomer's number, id and position.
