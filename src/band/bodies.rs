@@ -135,6 +135,9 @@ pub(super) struct Bodies {
     recorded: Vec<Local>,
     is_recorded: Bits,
     beacons: Bits,
+    /// Those that a plain view's list may hold, and some more: they are or were beacons, followed, or in
+    /// a list that was handed over.
+    listable: Bits,
     /// Whether any gate has ever been other than open.
     pub has_gates: bool,
 }
@@ -163,6 +166,11 @@ impl Bodies {
     #[inline(always)]
     pub fn detail(&self, local: Local) -> &Detail {
         &self.details[local as usize]
+    }
+
+    #[inline(always)]
+    pub fn old_points(&self) -> &[Point] {
+        &self.old_points
     }
 
     #[inline(always)]
@@ -255,6 +263,15 @@ impl Bodies {
         &self.recorded
     }
 
+    #[inline(always)]
+    pub fn listable(&self) -> &Bits {
+        &self.listable
+    }
+
+    pub fn note_listable(&mut self, slot: Slot) {
+        self.find(slot).inspect(|&local| _ = self.listable.insert(local));
+    }
+
     pub fn beacons(&self) -> &Bits {
         &self.beacons
     }
@@ -280,14 +297,16 @@ impl Bodies {
     }
 
     pub fn step(&mut self, steps: &[Step]) {
+        let (all, locals) = (&mut self.all[..], &self.locals[..]);
+        let mut note = self.fresh.inserter(if steps.is_empty() { 0 } else { all.len() });
         for (index, &Step { slot, to }) in steps.iter().enumerate() {
             if let Some([soon, .., later]) = steps.get(index + AHEAD..index + 2 * AHEAD) {
-                prefetch(&self.locals, later.slot as usize);
-                prefetch(&self.all, self.locals[soon.slot as usize] as usize);
+                prefetch(locals, later.slot as usize);
+                prefetch(all, locals[soon.slot as usize] as usize);
             }
-            let local = self.locals[slot as usize];
-            self.all[local as usize].point.at = to;
-            self.fresh.insert(local);
+            let local = locals[slot as usize];
+            all[local as usize].point.at = to;
+            note(local);
         }
     }
 
@@ -306,11 +325,6 @@ impl Bodies {
     #[inline(always)]
     pub fn prefetch_id(&self, local: Local) {
         prefetch(&self.ids, local as usize);
-    }
-
-    #[inline(always)]
-    pub fn prefetch_old_point(&self, local: Local) {
-        prefetch(&self.old_points, local as usize);
     }
 
     /// An entity that the band lacks becomes one that is absent, until the next tick has passed.
@@ -388,7 +402,7 @@ impl Bodies {
         (self.ids[index], self.layers[index], self.gates[index]) = (id, layers, gate);
         self.has_gates |= gate != Gate::OPEN;
         match beacon {
-            Some(_) => self.beacons.insert(local),
+            Some(_) => self.beacons.insert(local) | self.listable.insert(local),
             None => self.beacons.remove(local),
         };
     }
@@ -402,10 +416,11 @@ impl Bodies {
 
     /// Makes now the last tick, and lets go of those that are absent.
     pub fn commit(&mut self) {
+        let (all, old_points) = (&self.all[..], &mut self.old_points[..]);
         self.changed.for_each_with_later(|local, later| {
-            prefetch(&self.all, later as usize);
-            prefetch(&self.old_points, later as usize);
-            self.old_points[local as usize] = self.all[local as usize].point;
+            prefetch(all, later as usize);
+            prefetch(old_points, later as usize);
+            old_points[local as usize] = all[local as usize].point;
         });
         for &local in &self.recorded {
             let (body, Detail { duty, kin, past, .. }) =
@@ -416,6 +431,7 @@ impl Bodies {
                 *duty = Duty::default();
                 self.locals[body.slot as usize] = UNKNOWN;
                 self.vacant.push(local);
+                self.listable.remove(local);
             }
         }
         recycle(&mut self.recorded);
@@ -442,7 +458,9 @@ impl Bodies {
         numbers.reorder(&mut self.gates);
         numbers.reorder(&mut self.old_points);
         (0..).zip(&self.all).for_each(|(local, body)| self.locals[body.slot as usize] = local);
-        take(&mut self.beacons).iter().for_each(|old| _ = self.beacons.insert(numbers.of(old)));
+        for set in [&mut self.beacons, &mut self.listable] {
+            take(set).iter().for_each(|old| _ = set.insert(numbers.of(old)));
+        }
         self.vacant = Vec::new();
         numbers
     }

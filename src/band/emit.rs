@@ -2,7 +2,6 @@
 
 use super::{
     bodies::Bodies,
-    index::Member,
     protocol::{Part, Report},
     renumbering::Local,
     scene::{Draft, Scene},
@@ -13,7 +12,10 @@ use crate::{
         bits::Bits,
         buffers::{self, keep_if},
     },
-    model::events::{Crossing, Lists},
+    model::{
+        EntityId,
+        events::{Crossing, Lists},
+    },
     partition::RowWork,
 };
 use std::cmp::Reverse;
@@ -60,35 +62,28 @@ pub(super) fn change(
     report.counts.add(counts);
 }
 
-/// The same for plain views of cells, each of which has `wakes` or not. Gives how many targets it has.
+/// The same for plain views of cells. Gives how many targets it has.
 #[inline(always)]
-pub(super) fn news(news: &News, watchers: &[Member], wakes: bool, report: &mut Report) -> usize {
-    let (scene, ids) = (news.scene, &mut report.page.ids);
+pub(super) fn news(news: &News, watchers: &[EntityId], report: &mut Report) -> usize {
+    let ids = &mut report.page.ids;
     let first_left = ids.len();
-    news.list(false, ids, |it| it.id);
+    news.list(false, ids);
     let first_entered = ids.len();
-    news.list(true, ids, |it| it.id);
+    news.list(true, ids);
     let first_watcher = ids.len();
     if first_watcher > first_left {
-        ids.extend(watchers.iter().map(|it| it.id));
+        ids.extend_from_slice(watchers);
         let has_gone = news.eyes[1].is_none();
         report.counts.add(report.page.close([first_left, first_entered, first_watcher], has_gone));
-    }
-    if scene.rules.view.report_watched && wakes {
-        for (enters, change) in [(false, -1), (true, 1)] {
-            let waker = |it: &Member| (scene.bodies[it.local].slot, change * watchers.len() as i32);
-            news.list(enters, &mut report.wakers, waker);
-        }
     }
     first_watcher - first_left
 }
 
-/// Writes the changes of a few walkers, each of which has `wakes` or not.
+/// Writes the changes of a few walkers.
 #[inline(always)]
 pub(super) fn crossings(
     scene: &Scene,
     walkers: &[Walker],
-    wakes: bool,
     crossings: &[Crossing<Local>],
     report: &mut Report,
 ) {
@@ -96,11 +91,6 @@ pub(super) fn crossings(
     let counts =
         report.page.write_crossings::<_, ABREAST>(watchers, crossings, |it| ids[it as usize]);
     report.counts.add(counts);
-    if scene.rules.view.report_watched && wakes {
-        let waker =
-            |it: &Crossing<_>| (scene.bodies[it.target].slot, if it.enters { 1 } else { -1 });
-        report.wakers.extend(crossings.iter().map(waker));
-    }
 }
 
 pub(super) fn part(bodies: &Bodies, watcher: Local, draft: &Draft, report: &mut Report) {

@@ -10,6 +10,7 @@ use super::{
         Updates,
     },
     renumbering::Disorder,
+    scene::Scene,
     search::Searcher,
     tick::{Scratch, TooManyEvents, Walk},
     world::{Needs, World},
@@ -95,11 +96,14 @@ impl Band {
             state.latecomers.extend(state.half.is_some().then_some(record.slot));
         }
 
-        let bodies = &mut world.bodies;
+        let World { bodies, rosters, has_short_cut, .. } = world;
         let held = |bodies: &Bodies, slot| bodies.find(slot).expect("its record has come first");
         for Sight { watcher, seen, debts, owed } in &updates.sights {
             let entry = |&known| Entry::new(bodies.find_or_add(known), Standing::Certain);
             let entries: Vec<_> = seen.iter().map(entry).collect();
+            if *has_short_cut {
+                seen.iter().for_each(|target| bodies.note_listable(target.slot));
+            }
             owed.iter().for_each(|&known| _ = bodies.find_or_add(known));
             let debts = Some(Box::new(debts.map(|target| held(bodies, target))));
             let (seen, is_stirred) = (entries.len() as u32, true);
@@ -108,16 +112,16 @@ impl Band {
         }
         for (watcher, ties) in updates.ties.drain(..) {
             let watcher = held(bodies, watcher);
+            if *has_short_cut {
+                ties.certain.iter().for_each(|&target| bodies.note_listable(target));
+            }
             if ties != Ties::default() || state.lists.holders().contains(watcher) {
                 let list = state.lists.get_or_add(watcher);
                 list.set_ties(ties);
                 list.is_stirred = true;
             }
         }
-        updates
-            .rosters
-            .iter()
-            .for_each(|(group, update)| world.rosters.update(bodies, *group, update));
+        updates.rosters.iter().for_each(|(group, update)| rosters.update(bodies, *group, update));
     }
 
     /// The first half of a tick, in a world with scouts.
@@ -201,11 +205,14 @@ impl Band {
         is_scouting: bool,
         walk: impl FnOnce(Walk) -> Result<(), TooManyEvents>,
     ) -> Result<(), TooManyEvents> {
-        let (State { lists, scratch, recent_moves, .. }, level) = (&mut self.state, self.level);
-        let (scene, passers) = (
-            &self.world.scene(order, Needs::of(order.views), recent_moves.movers()),
-            &self.world.passers,
-        );
+        let Self { world, level, state: State { lists, scratch, recent_moves, is_retied, .. } } =
+            self;
+        let (bodies, passers, level) = (&world.bodies, &world.passers, *level);
+        let is_calm = world.has_short_cut
+            && !*is_retied
+            && !bodies.recorded().iter().any(|&it| bodies.listable().contains(it));
+        let scene = world.scene(order, Needs::of(order.views), recent_moves.movers());
+        let scene = &Scene { is_calm, ..scene };
         let neighbourhood = Default::default();
         walk(Walk { scene, passers, neighbourhood, lists, scratch, report, level, is_scouting })
     }

@@ -2,16 +2,18 @@
 
 use super::{
     emit,
-    index::{Member, Tile},
+    index::Tile,
     renumbering::Local,
     short_cut::{ABREAST, News, Notices, Passage, Passer, Walker, Whom},
     tick::{Outcome, WORK_OF_A_VISIT, Walk},
 };
 use crate::{
-    collections::buffers::keep_if,
+    collections::{bits::ones, buffers::keep_if},
     geometry::{Cell, Point, Site},
-    sight::{Eye, Profile, ProfileId, State, kernel::dispatch},
+    model::EntityId,
+    sight::{Eye, ProfileId, State, kernel::dispatch},
 };
+use fearless_simd::Simd;
 
 const CELLS_AT_A_TIME: usize = 64;
 
@@ -19,9 +21,11 @@ const CELLS_AT_A_TIME: usize = 64;
 #[derive(Default)]
 pub(super) struct PlainScratch {
     notices: Notices,
-    watchers: Vec<Member>,
-    sharers: Vec<Member>,
+    watchers: Vec<(ProfileId, Local)>,
+    sharers: Vec<EntityId>,
+    /// These two are in step.
     walkers: Vec<Walker>,
+    profiles: Vec<ProfileId>,
     /// Those that need a visit of their own.
     others: Vec<Local>,
 }
@@ -35,7 +39,7 @@ impl<'s> Walk<'_, 's> {
     /// The watchers with views of cells, but for some that are altered.
     #[inline(never)]
     pub fn visit_cells(&mut self, scratch: &mut PlainScratch) -> Outcome {
-        let PlainScratch { notices, watchers: room, sharers, others, .. } = scratch;
+        let PlainScratch { notices, watchers, sharers, others, .. } = scratch;
         let (scene, cells) = (self.scene, self.scene.cells());
         let are_all_due = cells.has_other_views() || scene.order.views.farthest_beacon.is_some();
         notices.post(&scene.rules.grid, cells, self.passers, are_all_due);
@@ -48,27 +52,29 @@ impl<'s> Walk<'_, 's> {
                 let cell = Cell { row: site.cell.row.saturating_sub(2), ..site.cell };
                 self.visit_passers(&mut passers, Some(Site { cell, ..*site }), sharers)?;
             }
-            for (profile, mut watchers) in members.watchers(scene.bodies, room) {
-                let eye = self.eye(*site, profile);
-                if !self.is_only_plain(eye.profile) {
+            let (of, row) =
+                (Whom::Settled(notices, number), members.is_cut.then_some(site.cell.row));
+            let common =
+                members.common_profile().filter(|_| scene.is_calm || self.lists.is_empty());
+            if let Some(eye) =
+                common.map(|it| self.eye(*site, it)).filter(|it| self.may_share(it.profile))
+            {
+                self.share([Some(&eye); 2], of, members.settled_ids(), row)?;
+                continue;
+            }
+            members.list_watchers(scene.bodies, watchers);
+            for alike in watchers.chunk_by(|a, b| a.0 == b.0) {
+                let (eye, locals) = (self.eye(*site, alike[0].0), alike.iter().map(|it| it.1));
+                if self.may_share(eye.profile) {
+                    let unlisted = locals.filter(|&it| !self.has_list_to_check(it));
+                    sharers.clear();
+                    sharers.extend(unlisted.map(|it| scene.bodies.ids()[it as usize]));
+                    self.share([Some(&eye); 2], of, sharers, row)?;
+                } else {
                     others.clear();
-                    others.extend(watchers.iter().map(|it| it.local));
+                    others.extend(locals);
                     self.scratch.itinerary.add(others);
-                    continue;
                 }
-                if !self.lists.is_empty() {
-                    watchers.clone_into(sharers);
-                    keep_if(sharers, |it| !self.lists.holders().contains(it.local));
-                    watchers = sharers;
-                }
-                let row = members.is_cut.then_some(site.cell.row);
-                self.share(
-                    eye.profile,
-                    [Some(&eye); 2],
-                    Whom::Settled(notices, number),
-                    watchers,
-                    row,
-                )?;
             }
         }
         self.visit_passers(&mut passers, None, sharers)
@@ -81,7 +87,7 @@ impl<'s> Walk<'_, 's> {
         &mut self,
         passers: &mut [&[Passer]; 2],
         end: Option<Site>,
-        sharers: &mut Vec<Member>,
+        sharers: &mut Vec<EntityId>,
     ) -> Outcome {
         for passers in passers {
             while let Some(passer) =
@@ -103,7 +109,7 @@ impl<'s> Walk<'_, 's> {
                     .map(|it| it.member)
                     .filter(|it| !self.lists.holders().contains(it.local))
                 {
-                    sharers.push(member);
+                    sharers.push(member.id);
                     self.scratch.visited.insert(member.local);
                 }
                 let eyes = match passage {
@@ -112,7 +118,7 @@ impl<'s> Walk<'_, 's> {
                     Passage::Crossed => [Some(there), Some(here)],
                 };
                 let row = passer.is_cut.then_some(here.cell.row);
-                self.share(here.profile, eyes, Whom::Watcher(passer.member.local), sharers, row)?;
+                self.share(eyes, Whom::Watcher(passer.member.local), sharers, row)?;
             }
         }
         Ok(())
@@ -121,15 +127,28 @@ impl<'s> Walk<'_, 's> {
     #[inline(always)]
     fn share(
         &mut self,
-        profile: &Profile,
         eyes: [Option<&Eye>; 2],
         of: Whom,
-        watchers: &[Member],
+        watchers: &[EntityId],
         row: Option<u32>,
     ) -> Outcome {
         if !watchers.is_empty() {
             let news = News { scene: self.scene, passers: self.passers, eyes, of };
-            let targets = emit::news(&news, watchers, profile.wakes(), self.report);
+            let targets = emit::news(&news, watchers, self.report);
+            if self.scene.rules.view.report_watched {
+                let (draft, wakes) = (
+                    &mut self.scratch.draft,
+                    eyes.map(|eye| eye.is_some_and(|it| it.profile.wakes())),
+                );
+                draft.clear();
+                news.draft(draft);
+                emit::wakers(
+                    self.scene,
+                    draft,
+                    wakes.map(|it| i32::from(it) * watchers.len() as i32),
+                    self.report,
+                );
+            }
             self.scratch.meter.add(row, WORK_OF_A_VISIT + watchers.len() + targets, self.report);
         }
         self.check_size()
@@ -138,40 +157,76 @@ impl<'s> Walk<'_, 's> {
     /// The watchers of a tile. Plain views that have only walked go a few neighbours at a time.
     #[inline(never)]
     pub fn visit_tile(&mut self, space: u32, tile: &Tile, scratch: &mut PlainScratch) -> Outcome {
-        let (scene, PlainScratch { walkers, others, .. }) = (self.scene, scratch);
+        let (scene, PlainScratch { walkers, profiles, others, .. }) = (self.scene, scratch);
         walkers.clear();
+        profiles.clear();
         others.clear();
+        let mut last = None;
         for block in &tile.blocks {
             for lane in block.watchers() {
                 let (local, profile) = (block.locals[lane], block.profiles[lane]);
                 let ends = [block.was.get(lane), block.at.get(lane)];
                 let has_leapt = ends[0].x.is_nan();
-                match has_leapt
-                    || self.lists.holders().contains(local)
-                    || !self.is_only_plain(scene.bodies.profile(profile))
-                {
+                last.take_if(|(known, _)| *known != profile);
+                let (_, may_share) = *last.get_or_insert_with(|| {
+                    (profile, self.may_share(scene.bodies.profile(profile)))
+                });
+                match has_leapt || !may_share || self.has_list_to_check(local) {
                     true => others.push(local),
                     false => {
                         scene.bodies.prefetch_id(local);
-                        walkers.push(Walker { local, profile, ends });
+                        walkers.push(Walker { local, ends });
+                        profiles.push(profile);
                     }
                 }
             }
         }
-        let mut rest = &walkers[..];
-        dispatch!(self.level, simd => while let [first, later @ ..] = rest && self.check_size().is_ok() {
-            let eye = self.eye(Site { space, cell: Cell::default() }, first.profile);
-            let is_abreast = |it: &&Walker| it.profile == first.profile && it.ends[1].x - first.ends[1].x <= eye.profile.radius;
-            let abreast;
-            (abreast, rest) = rest.split_at(1 + later.iter().take(ABREAST - 1).take_while(is_abreast).count());
-            self.neighbourhood.sweep(simd, scene, &eye, abreast);
-            let crossings = &self.neighbourhood.crossings;
-            emit::crossings(scene, abreast, eye.profile.wakes(), crossings, self.report);
-            let row = tile.is_cut.then(|| scene.rules.grid.cell_at(first.ends[1]).row);
-            let work = WORK_OF_A_VISIT + 2 * crossings.len() + abreast.len() * self.neighbourhood.len() / 2;
-            self.scratch.meter.add(row, work, self.report);
+        let mut done = 0;
+        dispatch!(self.level, simd => while done < walkers.len() && self.check_size().is_ok() {
+            let (first, profile) = (walkers[done].ends[1], profiles[done]);
+            let eye = self.eye(Site { space, cell: Cell::default() }, profile);
+            let is_abreast = |&it: &usize| profiles[it] == profile && walkers[it].ends[1].x - first.x <= eye.profile.radius;
+            let abreast = 1 + (done + 1..walkers.len()).take(ABREAST - 1).take_while(is_abreast).count();
+            self.sweep(simd, &eye, &walkers[done..][..abreast], tile.is_cut, others);
+            done += abreast;
         });
         self.scratch.itinerary.add(others);
         self.check_size()
+    }
+
+    /// Writes the changes of a few walkers, but leaves those whose lists may change to `others`.
+    #[inline(always)]
+    fn sweep<S: Simd>(
+        &mut self,
+        simd: S,
+        eye: &Eye,
+        walkers: &[Walker],
+        is_cut: bool,
+        others: &mut Vec<Local>,
+    ) {
+        let are_only_plain = self.is_only_plain(eye.profile);
+        let Self { scene, neighbourhood, scratch, report, lists, .. } = self;
+        neighbourhood.sweep(simd, scene, eye, walkers);
+        if scene.is_calm && !(are_only_plain && lists.is_empty()) {
+            let crossings = &mut neighbourhood.crossings;
+            let listable =
+                crossings.iter().filter(|it| scene.bodies.listable().contains(it.target));
+            let places = listable.fold(0, |places, it| places | 1 << it.watcher);
+            others.extend(ones(places).map(|place| walkers[place as usize].local));
+            keep_if(crossings, |it| places >> it.watcher & 1 == 0);
+        }
+        emit::crossings(scene, walkers, &neighbourhood.crossings, report);
+        if scene.rules.view.report_watched && eye.profile.wakes() {
+            scratch.draft.clear();
+            neighbourhood.draft(&mut scratch.draft);
+            emit::wakers(scene, &scratch.draft, [1; 2], report);
+        }
+        let row = is_cut.then(|| scene.rules.grid.row_at(walkers[0].ends[1].y));
+        let tests = walkers.len() * neighbourhood.len();
+        scratch.meter.add(
+            row,
+            WORK_OF_A_VISIT + 2 * neighbourhood.crossings.len() + tests / 2,
+            report,
+        );
     }
 }

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     collections::bits::Bits,
     model::rules::Rules,
-    sight::{DUE_BITS, Tiers},
+    sight::{DUE_BITS, Profile, Tiers},
 };
 use std::cell::OnceCell;
 
@@ -21,6 +21,9 @@ pub(super) struct Scene<'a> {
     pub rules: &'a Rules,
     pub order: TickOrder,
     pub has_short_cut: bool,
+    /// With the short cut: there are no new ties, and all that is [listable](Bodies::listable) has at
+    /// most stepped within its cell.
+    pub is_calm: bool,
     pub tiers: &'a Tiers,
     pub bodies: &'a Bodies,
     pub families: &'a Families,
@@ -44,6 +47,12 @@ impl<'a> Scene<'a> {
             due.for_each(|local| _ = movers.insert(bodies[local].slot));
             movers
         })
+    }
+
+    /// Whether such a view is plain, and its list can change only by what crosses the view's edge.
+    #[inline(always)]
+    pub fn is_calm_for(&self, profile: &Profile) -> bool {
+        self.is_calm && profile.is_plain && !self.beacons.any_unsettled_beyond(profile.covers)
     }
 
     #[inline(always)]

@@ -1,11 +1,11 @@
 //! A band's answers to queries.
 
 use super::{
-    index::{ANYONE, Block, Member, Stretches},
+    index::{ANYONE, Block, Member, Members, Stretches},
     protocol::{Answer, Findings, Nearest, Search, Searches, Stretch},
     renumbering::Local,
     scene::{Draft, Scene},
-    short_cut::{self, Passers},
+    short_cut::{self, Neighbourhood, Passers},
 };
 use crate::{
     collections::{
@@ -24,7 +24,7 @@ use crate::{
     table::Slot,
 };
 use fearless_simd::{Level, mask32x8, prelude::*, u32x8};
-use std::{cmp::Reverse, collections::BinaryHeap};
+use std::{cmp::Reverse, collections::BinaryHeap, mem::take};
 
 pub(super) struct Searcher<'a> {
     scene: &'a Scene<'a>,
@@ -39,6 +39,8 @@ pub(super) struct Searcher<'a> {
     ends: [usize; AHEAD],
     nearest: Kept,
     stretches: Stretches<'a>,
+    neighbourhood: Neighbourhood<'a>,
+    draft: Draft,
 }
 
 impl<'a> Searcher<'a> {
@@ -48,12 +50,25 @@ impl<'a> Searcher<'a> {
         level: Level,
         searches: &'a Searches,
     ) -> Self {
-        let (counted, hits, ends, nearest, stretches) = Default::default();
+        let (counted, hits, ends, nearest, stretches, neighbourhood, draft) = Default::default();
         let (count, room) = (searches.others.len(), searches.others.len().min(1 << 16) * 4);
         let points = Vec::with_capacity(if searches.has_points { room } else { 0 });
         let (ids, others) = (Vec::with_capacity(room), Vec::with_capacity(count));
         let findings = Findings { ids, points, others, ..Findings::default() };
-        Self { scene, passers, level, searches, findings, counted, hits, ends, nearest, stretches }
+        Self {
+            scene,
+            passers,
+            level,
+            searches,
+            findings,
+            counted,
+            hits,
+            ends,
+            nearest,
+            stretches,
+            neighbourhood,
+            draft,
+        }
     }
 
     pub fn run(mut self) -> Answer {
@@ -137,7 +152,7 @@ impl<'a> Searcher<'a> {
             Search::Cells(ref area, filter, refinement) => {
                 self.scene
                     .cells()
-                    .visit(filter.space, area, |it| self.members(&it.all, filter, &refinement));
+                    .visit(filter.space, area, |it| self.members(it, filter, &refinement));
             }
             Search::Shape(shape, _, refinement) => self.in_shape(number, shape, refinement),
             Search::Nearest(nearest, filter, refinement) => {
@@ -159,11 +174,11 @@ impl<'a> Searcher<'a> {
     }
 
     #[inline(always)]
-    fn members(&mut self, members: &[Member], filter: Filter, refinement: &Refinement) {
+    fn members(&mut self, members: &Members, filter: Filter, refinement: &Refinement) {
         let bodies = self.scene.bodies;
         // A cell's members have one owner.
-        if members.first().is_some_and(|first| bodies.detail(first.local).duty.owns) {
-            for &Member { id, local, .. } in members {
+        if members.all().next().is_some_and(|first| bodies.detail(first.local).duty.owns) {
+            for Member { id, local } in members.all() {
                 if filter.passes(bodies.layers()[local as usize])
                     && (refinement.is_none() || refinement.passes(id, bodies[local].point.z))
                 {
@@ -195,8 +210,11 @@ impl<'a> Searcher<'a> {
             let offset = (first.column - start.column) as usize;
             while cuts.len() <= offset + cells as usize {
                 let cell = Cell { column: start.column + cuts.len() as u32 - 1, ..start };
-                let members = self.scene.cells().members(Site { space: filter.space, cell });
-                self.members(members, filter, &Refinement::default());
+                if let Some(members) =
+                    self.scene.cells().members(Site { space: filter.space, cell })
+                {
+                    self.members(members, filter, &Refinement::default());
+                }
                 cuts.push(self.findings.ids.len() as u32);
             }
             self.findings.stretches[place as usize] = cuts[offset]..cuts[offset + cells as usize];
@@ -239,7 +257,7 @@ impl<'a> Searcher<'a> {
     ) {
         let (Nearest { centre, count, radius }, scene, tiles) =
             (nearest, self.scene, self.scene.tiles());
-        let kept = std::mem::take(&mut self.nearest);
+        let kept = take(&mut self.nearest);
         let mut race = Race {
             scene,
             centre,
@@ -285,14 +303,15 @@ impl<'a> Searcher<'a> {
     /// What a view held is what it would leave if it were taken away.
     #[inline(always)]
     fn plain_view<S: Simd>(&mut self, simd: S, watcher: Slot) {
-        let (bodies, mut draft) = (self.scene.bodies, Draft::default());
+        let bodies = self.scene.bodies;
         let Some(local) = bodies.find(watcher).filter(|&it| bodies.detail(it).duty.owned) else {
             return;
         };
         let eye = bodies.old(local).map(|old| bodies.eye(&old));
-        let around = (self.passers, &mut Default::default());
+        let (around, mut draft) = ((self.passers, &mut self.neighbourhood), take(&mut self.draft));
         short_cut::change(simd, self.scene, around, local, [eye.as_ref(), None], &mut draft);
-        draft.left.iter().for_each(|&target| self.keep(target, bodies[target].slot.into()));
+        draft.left.drain(..).for_each(|target| self.keep(target, bodies[target].slot.into()));
+        self.draft = draft;
     }
 
     #[inline(always)]

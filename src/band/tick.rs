@@ -43,7 +43,7 @@ impl Itinerary {
 #[derive(Default)]
 pub(super) struct Scratch {
     pub lending: Lending,
-    draft: Draft,
+    pub draft: Draft,
     pipeline: Pipeline,
     union: Union,
     budgets: Budgets,
@@ -111,6 +111,18 @@ impl Walk<'_, '_> {
         profile.is_plain && !self.scene.beacons.any_beyond(profile.covers)
     }
 
+    /// Whether such a watcher that has only walked needs no visit of its own, unless it
+    /// [has a list to check](Self::has_list_to_check) or something listable crosses its view's edge.
+    #[inline(always)]
+    pub fn may_share(&self, profile: &Profile) -> bool {
+        self.is_only_plain(profile) || self.scene.is_calm_for(profile)
+    }
+
+    #[inline(always)]
+    pub fn has_list_to_check(&self, watcher: Local) -> bool {
+        !self.scene.is_calm && self.lists.holders().contains(watcher)
+    }
+
     /// Those that may have a change, though no index has led to a visit: they have gone, lost their
     /// view, aren't settled in their cell or can't share its change.
     fn add_stragglers(&mut self) {
@@ -129,7 +141,7 @@ impl Walk<'_, '_> {
         let unvisited =
             bodies.altered().iter().filter(|&local| !self.scratch.visited.contains(local));
         unvisited.filter(is_straggler).for_each(|it| itinerary.add(&[it]));
-        if self.scene.has_short_cut && self.scene.cells.is_some() {
+        if self.scene.has_short_cut && !self.scene.is_calm && self.scene.cells.is_some() {
             let holders = self.lists.holders().iter().filter(|&local| !bodies.is_altered(local));
             holders.filter(is_straggler).for_each(|it| itinerary.add(&[it]));
         }

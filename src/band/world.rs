@@ -135,6 +135,7 @@ impl World {
             rules,
             order,
             has_short_cut: *has_short_cut,
+            is_calm: false,
             tiers,
             bodies,
             families,

@@ -23,6 +23,14 @@ impl Bits {
         *word != before
     }
 
+    /// [`Self::insert`] for a loop over numbers below `end`.
+    #[inline(always)]
+    pub fn inserter(&mut self, end: usize) -> impl FnMut(u32) {
+        self.words.resize(self.words.len().max(end.div_ceil(64)), 0);
+        let words = &mut self.words[..];
+        move |number| words[number as usize / 64] |= 1 << (number % 64)
+    }
+
     /// Whether the number was in the set.
     #[inline]
     pub fn remove(&mut self, number: u32) -> bool {
@@ -68,11 +76,11 @@ impl Bits {
             .flat_map(|(index, &word)| ones(word).map(move |bit| 64 * index + bit))
     }
 
-    /// Shows `visit` each in rising order, with one that is a little later, for it to prefetch.
+    /// Shows `visit` each in rising order, with a number for it to prefetch: mostly one a little later.
     #[inline(always)]
     pub fn for_each_with_later(&self, mut visit: impl FnMut(u32, u32)) {
         const CHUNK: usize = 256;
-        let (mut numbers, mut len) = ([0; CHUNK + 64], 0);
+        let (mut numbers, mut len) = ([0; CHUNK + 64 + AHEAD], 0);
         for (index, &word) in (0..).zip(&self.words) {
             for bit in ones(word) {
                 numbers[len] = 64 * index + bit;
@@ -81,7 +89,9 @@ impl Bits {
             let is_last = index as usize + 1 == self.words.len();
             if len >= CHUNK || is_last {
                 let end = if is_last { len } else { len - AHEAD };
-                (0..end).for_each(|it| visit(numbers[it], numbers[(it + AHEAD).min(len - 1)]));
+                for (&number, &later) in numbers[..end].iter().zip(&numbers[AHEAD..]) {
+                    visit(number, later);
+                }
                 numbers.copy_within(end..len, 0);
                 len -= end;
             }

@@ -51,9 +51,7 @@ pub(crate) fn extend_snugly<T: Copy>(list: &mut Vec<T>, items: &[T]) {
 
 #[inline]
 pub(crate) fn reserve_snugly<T>(list: &mut Vec<T>, additional: usize) {
-    if list.capacity() < list.len() + additional {
-        list.reserve_exact(additional + list.len() / 8 + 4);
-    }
+    reserve_gently(list, additional, 4);
 }
 
 /// Gives back what such a list no longer needs.
@@ -64,11 +62,11 @@ pub(crate) fn trim<T>(list: &mut Vec<T>) {
     }
 }
 
-/// Makes room in a long-lived table, growing it by an eighth where `Vec` would double it.
+/// Makes room in a long-lived table, growing it by an eighth and `spare` where `Vec` would double it.
 #[inline]
-fn reserve_gently<T>(table: &mut Vec<T>, additional: usize) {
+pub(crate) fn reserve_gently<T>(table: &mut Vec<T>, additional: usize, spare: usize) {
     if table.capacity() - table.len() < additional {
-        table.reserve_exact(additional + table.len() / 8 + 16);
+        table.reserve_exact(additional + table.len() / 8 + spare);
     }
 }
 
@@ -85,7 +83,7 @@ pub(crate) fn entry<T: Clone>(table: &mut Vec<T>, index: usize, vacant: T) -> &m
 #[inline]
 pub(crate) fn put<T>(table: &mut Vec<T>, index: usize, value: T) {
     if index == table.len() {
-        reserve_gently(table, 1);
+        reserve_gently(table, 1, 16);
         table.push(value);
     } else {
         table[index] = value;
@@ -94,6 +92,6 @@ pub(crate) fn put<T>(table: &mut Vec<T>, index: usize, value: T) {
 
 #[cold]
 fn grow<T: Clone>(table: &mut Vec<T>, len: usize, vacant: T) {
-    reserve_gently(table, len - table.len());
+    reserve_gently(table, len - table.len(), 16);
     table.resize(len, vacant);
 }

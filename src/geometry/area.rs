@@ -98,7 +98,7 @@ impl Extent {
         Self { min: at, max: at }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn including(self, at: Position) -> Self {
         let low = |a: f32, b: f32| if b < a { b } else { a };
         let high = |a: f32, b: f32| if b > a { b } else { a };

@@ -1,6 +1,7 @@
 //! How far the members of a cell can go and remain its members.
 
 use super::{area::Cell, axis::Axis, grid::Grid, position::Position};
+use fearless_simd::{Level, dispatch, f32x4, prelude::*};
 
 /// Each column's and each row's bounds, widened by the cell margin and cut off at the world's edge.
 pub(crate) struct CellMargins {
@@ -8,44 +9,16 @@ pub(crate) struct CellMargins {
     rows: Vec<Span>,
 }
 
-/// A half-open range of coordinates, as [`ordinal`]s. Every move is tested against two, and this takes
-/// one comparison of integers where floats would take two slower ones.
-struct Span {
-    start: u32,
-    len: u32,
-}
-
-/// A float's place among all floats. NaNs lie beyond the infinities.
-#[inline(always)]
-fn ordinal(coordinate: f32) -> u32 {
-    let bits = coordinate.to_bits();
-    bits ^ ((bits as i32 >> 31) as u32 | 1 << 31)
-}
-
-impl Span {
-    fn new(start: f32, end: f32) -> Self {
-        // The two zeros are equal, so a bound at either lies before both.
-        let [start, end] = [start, end].map(|it| ordinal(if it == 0.0 { -0.0 } else { it }));
-        Self { start, len: end.saturating_sub(start) }
-    }
-
-    #[inline(always)]
-    fn contains(&self, coordinate: f32) -> bool {
-        ordinal(coordinate).wrapping_sub(self.start) < self.len
-    }
-}
+/// The start and the end of a half-open range of coordinates.
+type Span = [f32; 2];
 
 impl CellMargins {
     pub fn new(grid: &Grid, margin: f32) -> Self {
         let widen = |axis: &Axis| {
             let (world, cells) = (axis.span(), (0..axis.cells()).map(|index| axis.bounds(index)));
-            let widened = cells.map(|cell| {
-                Span::new(
-                    (cell.start - margin).max(world.start),
-                    (cell.end + margin).min(world.end),
-                )
-            });
-            widened.collect()
+            cells
+                .map(|it| [(it.start - margin).max(world.start), (it.end + margin).min(world.end)])
+                .collect()
         };
         Self { columns: widen(&grid.x), rows: widen(&grid.y) }
     }
@@ -56,7 +29,14 @@ impl CellMargins {
         let (columns, rows) = (&self.columns[..], &self.rows[..]);
         move |cell, at| {
             let bounds = columns.get(cell.column as usize).zip(rows.get(cell.row as usize));
-            bounds.is_some_and(|(x, y)| x.contains(at.x) && y.contains(at.y))
+            bounds.is_some_and(|(&[left, right], &[top, bottom])| {
+                // Every move takes this test, so its four comparisons are one.
+                dispatch!(Level::baseline(), simd => {
+                    let bounds = f32x4::load_array(simd, [left, right, top, bottom]);
+                    let has_reached = bounds.simd_le(f32x4::load_array(simd, [at.x, at.x, at.y, at.y]));
+                    has_reached.to_bitmask() == 0b0101
+                })
+            })
         }
     }
 

@@ -127,6 +127,11 @@ impl Grid {
         Cell { row: self.y.index(at.y), column: self.x.index(at.x) }
     }
 
+    #[inline(always)]
+    pub(crate) fn row_at(&self, y: f32) -> u32 {
+        self.y.index(y)
+    }
+
     pub(crate) fn cell(&self, Gid(gid): Gid) -> Option<Cell> {
         let cell = Cell { row: gid / self.cells_x(), column: gid % self.cells_x() };
         (cell.row < self.cells_y()).then_some(cell)

@@ -3,6 +3,7 @@
 
 use crate::geometry::{Distance, Extent, Point, Position};
 use fearless_simd::{f32x4, f32x8, mask32x8, prelude::*, u32x8};
+use std::array;
 
 /// Runs `$work` with the vector instructions of a level. Each set of those is another copy of the
 /// pipeline to compile, so x86-64 has two: AVX2, which holds the eight lanes, and its baseline.
@@ -115,6 +116,13 @@ fn four_transposed<S: Simd>(simd: S, [a, b, c, d]: [[f32; 4]; 4]) -> [f32x4<S>; 
     let (low_bd, high_bd) = f32x4::load_array(simd, b).interleave(f32x4::load_array(simd, d));
     let (low, high) = (low_ac.interleave(low_bd), high_ac.interleave(high_bd));
     [low.0, low.1, high.0, high.1]
+}
+
+/// The whole blocks of a list, and then the rest, filled up with repeats of the last item.
+#[inline(always)]
+pub(crate) fn in_blocks<T: Copy>(list: &[T]) -> (&[[T; LANES]], Option<[T; LANES]>) {
+    let (full, rest) = list.as_chunks();
+    (full, (!rest.is_empty()).then(|| array::from_fn(|lane| rest[lane.min(rest.len() - 1)])))
 }
 
 /// Appends some lanes of each of a few vectors, without a branch on which.

@@ -3,7 +3,7 @@
 
 use super::{
     format_1::{self, Pair, Rejections, Target, WholeChange},
-    soundness,
+    soundness::{self, require, rises},
 };
 use crate::{
     band::protocol::{Debt, Debts, Roster},
@@ -126,6 +126,8 @@ impl Payload {
             (base.open()?, if is_solid { Distance::Solid } else { Distance::Flat });
         rules.view = ViewRules { report_jumps, height_margin, distance, ..rules.view };
         rules.validate().map_err(|why| why.to_string())?;
+        let are_sets = self.rosters.iter().all(|(_, members, lent)| rises(members) && rises(lent));
+        require(are_sets, "a group is impossible")?;
         let roster = |(id, members, lent): (_, Vec<_>, Vec<_>)| {
             let [members, lent] = [members, lent].map(|it| it.into_iter().collect());
             (id, Roster { members, lent, ..Roster::default() })

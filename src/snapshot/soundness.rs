@@ -18,11 +18,11 @@ type When = fn(&EntityImage) -> Option<Placed>;
 const OLD: When = |entity| entity.old;
 const NEW: When = |entity| entity.new;
 
-fn require(holds: bool, problem: &str) -> Result<(), String> {
+pub(super) fn require(holds: bool, problem: &str) -> Result<(), String> {
     if holds { Ok(()) } else { Err(problem.to_owned()) }
 }
 
-fn rises<T: PartialOrd>(items: impl IntoIterator<Item = T>) -> bool {
+pub(super) fn rises<T: PartialOrd>(items: impl IntoIterator<Item = T>) -> bool {
     items.into_iter().is_sorted_by(|a, b| a < b)
 }
 

@@ -147,6 +147,29 @@ fn every_truncation_and_every_flipped_bit_is_refused() {
     ));
 }
 
+fn resealed(mut bytes: Vec<u8>) -> Vec<u8> {
+    let checksum = crc32fast::hash(&bytes[28..]);
+    bytes[20..24].copy_from_slice(&checksum.to_le_bytes());
+    let checksum = crc32fast::hash(&bytes[..24]);
+    bytes[24..28].copy_from_slice(&checksum.to_le_bytes());
+    bytes
+}
+
+#[test]
+fn a_group_whose_members_repeat_or_are_out_of_order_is_refused() {
+    let (engine, mut batch) = (start(rules()), Batch::new());
+    (0..10).for_each(|id| _ = batch.add(id, [100.0, 100.0]).join(id, 7, Roles::new()));
+    engine.tick(&mut batch).unwrap();
+    let bytes = engine.snapshot().unwrap().to_bytes();
+    let members = [10, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9];
+    let first = 1 + bytes.windows(members.len()).position(|it| it == members).unwrap();
+    for (start, is_sound) in [([0, 1], true), ([1, 0], false), ([0, 0], false)] {
+        let mut bytes = bytes.clone();
+        bytes[first..first + 2].copy_from_slice(&start);
+        assert_eq!(Snapshot::from_bytes(&resealed(bytes)).is_ok(), is_sound, "{start:?}");
+    }
+}
+
 #[test]
 fn any_payload_under_right_checksums_is_refused_or_plays() {
     let (mut rng, mut played) = (fastrand::Rng::with_seed(1), 0);
@@ -157,11 +180,7 @@ fn any_payload_under_right_checksums_is_refused_or_plays() {
             let most = rng.choice([3, 20, u8::MAX]).unwrap();
             bytes[rng.usize(28..VERSION_2.len())] = rng.u8(..=most);
         }
-        let checksum = crc32fast::hash(&bytes[28..]);
-        bytes[20..24].copy_from_slice(&checksum.to_le_bytes());
-        let checksum = crc32fast::hash(&bytes[..24]);
-        bytes[24..28].copy_from_slice(&checksum.to_le_bytes());
-        let Ok(snapshot) = Snapshot::from_bytes(&bytes) else { continue };
+        let Ok(snapshot) = Snapshot::from_bytes(&resealed(bytes)) else { continue };
         let config = match round % 2 {
             0 => snapshot.config(),
             _ => other.clone().with_report_moves(true).with_report_watched(true),

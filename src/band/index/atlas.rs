@@ -114,26 +114,21 @@ impl<T: Default> Atlas<T> {
         if area.is_empty() {
             return;
         }
-        let indexes = columns.start / WIDTH..columns.end.div_ceil(WIDTH);
+        let mut indexes = columns.start / WIDTH..columns.end.div_ceil(WIDTH);
         let is_vast = rows.len() * indexes.len() > self.strips.len().max(8);
-        let (mut all, mut next) =
-            (self.strips.iter(), StripKey { space, row: rows.start, index: indexes.start });
+        let mut keys = self.strips.iter().map(|(key, _)| key);
         // One loop for both ways, so that `found` is compiled once.
-        loop {
-            let (key, strip) = if is_vast {
-                let Some((key, strip)) = all.next() else { return };
-                (*key, (key.space == space && rows.contains(&key.row)).then_some(strip))
-            } else if next.row < rows.end {
-                let (key, is_last) = (next, next.index + 1 == indexes.end);
-                next.row += u32::from(is_last);
-                next.index = if is_last { indexes.start } else { key.index + 1 };
-                (key, self.get(key))
-            } else {
-                return;
-            };
-            let place = |column: u32| column.saturating_sub(key.index * WIDTH).min(WIDTH) as usize;
-            if let Some(strip) = strip {
-                found(strip, place(columns.start)..place(columns.end));
+        while let Some((index, rows)) = match is_vast {
+            true => keys
+                .find(|key| key.space == space && rows.contains(&key.row))
+                .map(|key| (key.index, key.row..key.row + 1)),
+            false => indexes.next().map(|index| (index, rows.clone())),
+        } {
+            let place = |column: u32| column.saturating_sub(index * WIDTH).min(WIDTH) as usize;
+            for row in rows {
+                if let Some(strip) = self.get(StripKey { space, row, index }) {
+                    found(strip, place(columns.start)..place(columns.end));
+                }
             }
         }
     }

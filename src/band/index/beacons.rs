@@ -39,6 +39,13 @@ impl<'a> BeaconIndex<'a> {
         self.farthest.is_some_and(|farthest| farthest > covers)
     }
 
+    /// The same, but for world beacons that haven't changed.
+    #[inline]
+    pub fn any_unsettled_beyond(&self, covers: f32) -> bool {
+        self.any_beyond(covers)
+            && self.classes().iter().any(|class| !class.is_settled && class.farthest > covers)
+    }
+
     /// Those that can be seen from somewhere in `extent`, and may be news there.
     pub fn near(&self, space: u32, extent: Extent, found: &mut Vec<Local>) {
         for class in self.classes().iter().filter(|class| !class.is_settled) {

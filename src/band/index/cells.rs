@@ -4,7 +4,7 @@ use super::sites::Sites;
 use crate::{
     band::{bodies::Bodies, protocol::Record, renumbering::Local},
     collections::{
-        buffers::{self, keep_if},
+        buffers::{self, push_if},
         prefetch::{prefetch, prefetch_lines},
     },
     geometry::{Area, Site},
@@ -13,24 +13,24 @@ use crate::{
 };
 use std::mem;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(in crate::band) struct Member {
     pub id: EntityId,
     pub local: Local,
-    role: Role,
 }
 
-impl Member {
-    #[inline(always)]
-    pub fn new(id: EntityId, local: Local) -> Self {
-        Self { id, local, role: NO_ROLE }
-    }
+#[derive(Clone, Copy)]
+struct Tag {
+    local: Local,
+    role: Role,
 }
 
 /// Of a cell. What they have in common may be out of date, on the safe side.
 #[derive(Default)]
 pub(in crate::band) struct Members {
-    pub all: Vec<Member>,
+    /// These two are in step. Most changes are copies of runs of ids.
+    ids: Vec<EntityId>,
+    tags: Vec<Tag>,
     /// How many aren't altered. Those come first.
     settled: u32,
     /// Those that all are on.
@@ -45,39 +45,53 @@ pub(in crate::band) struct Members {
 
 impl Members {
     #[inline(always)]
-    pub fn settled(&self) -> &[Member] {
-        &self.all[..self.settled as usize]
+    pub fn all(&self) -> impl Iterator<Item = Member> {
+        self.ids.iter().zip(&self.tags).map(|(&id, tag)| Member { id, local: tag.local })
     }
 
-    /// The band's own watchers with views of cells among those that are settled, by profile.
     #[inline(always)]
-    pub fn watchers<'a>(
-        &'a self,
-        bodies: &'a Bodies,
-        room: &'a mut Vec<Member>,
-    ) -> impl Iterator<Item = (ProfileId, &'a [Member])> {
-        let (&Self { watchers, profile, .. }, mut rest) = (self, self.settled());
-        let profile_of =
-            move |it: &Member| profile.unwrap_or_else(|| bodies.detail(it.local).profile);
-        if watchers == 0 {
-            rest = &[];
-        } else if watchers as usize != self.all.len() || profile.is_none() {
-            rest.clone_into(room);
-            keep_if(room, |it| it.role != NO_ROLE);
-            room.sort_unstable_by_key(profile_of);
-            rest = room;
+    pub fn settled(&self) -> impl Iterator<Item = Member> {
+        self.all().take(self.settled as usize)
+    }
+
+    #[inline(always)]
+    pub fn settled_ids(&self) -> &[EntityId] {
+        &self.ids[..self.settled as usize]
+    }
+
+    /// The profile of all, if they are all the band's own watchers with the same view of cells.
+    #[inline(always)]
+    pub fn common_profile(&self) -> Option<ProfileId> {
+        self.profile.filter(|_| self.watchers as usize == self.ids.len())
+    }
+
+    /// Lists the band's own watchers with views of cells among those that are settled, by profile.
+    #[inline(always)]
+    pub fn list_watchers(&self, bodies: &Bodies, watchers: &mut Vec<(ProfileId, Local)>) {
+        watchers.clear();
+        for tag in &self.tags[..if self.watchers > 0 { self.settled as usize } else { 0 }] {
+            push_if(watchers, (self.profile.unwrap_or_default(), tag.local), tag.role != NO_ROLE);
         }
-        std::iter::from_fn(move || {
-            let first = profile_of(rest.first()?);
-            let others =
-                profile.is_none().then(|| rest.iter().position(|it| profile_of(it) != first));
-            Some((first, rest.split_off(..others.flatten().unwrap_or(rest.len()))?))
-        })
+        if self.profile.is_none() {
+            watchers
+                .iter_mut()
+                .for_each(|(profile, local)| *profile = bodies.detail(*local).profile);
+            watchers.sort_unstable();
+        }
     }
 
     #[inline(always)]
-    pub fn prefetch(&self) {
-        prefetch_lines(&self.all, 0, 5);
+    fn prefetch(&self) {
+        match self.common_profile() {
+            Some(_) => prefetch_lines(&self.ids, 0, 3),
+            None => prefetch_lines(&self.tags, 0, 3),
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch_at(&self, place: usize) {
+        prefetch(&self.ids, place);
+        prefetch(&self.tags, place);
     }
 }
 
@@ -126,16 +140,16 @@ impl CellIndex {
     pub fn prefetch(&self, bodies: &Bodies, [soon, later, last]: [&Record; 3]) {
         let home = |record: &Record| self.homes.get(bodies.find(record.slot)? as usize);
         let goal = |record: &Record| self.cells.find(record.new?.site());
-        let members = |cell: u32| self.cells.all.get(cell as usize).map(|it| &it.1.all[..]);
+        let members = |cell: u32| self.cells.all.get(cell as usize).map(|it| &it.1);
         bodies.find(last.slot).inspect(|&local| prefetch(&self.homes, local as usize));
         for cell in [home(later).map(|it| it.cell), goal(later)].into_iter().flatten() {
             prefetch_lines(&self.cells.all, cell as usize, 2);
         }
         if let Some((home, members)) = home(soon).and_then(|it| Some((it, members(it.cell)?))) {
-            prefetch(members, home.place as usize);
-            prefetch(members, members.len().wrapping_sub(1));
+            members.prefetch_at(home.place as usize);
+            members.prefetch_at(members.ids.len().wrapping_sub(1));
         }
-        goal(soon).and_then(members).inspect(|members| prefetch(members, members.len()));
+        goal(soon).and_then(members).inspect(|members| members.prefetch_at(members.ids.len()));
     }
 
     #[inline]
@@ -145,9 +159,10 @@ impl CellIndex {
         let (cell, duty) = (self.cells.find_or_open(now.site()), bodies.detail(local).duty);
         let (members, profile) = (&mut self.cells[cell], bodies.profile(now.profile));
         let (place, role) =
-            (members.all.len() as u32, if duty.owns { role(profile) } else { NO_ROLE });
+            (members.ids.len() as u32, if duty.owns { role(profile) } else { NO_ROLE });
         self.homes[local as usize] = Home { cell, place };
-        buffers::extend_snugly(&mut members.all, &[Member { id: bodies[local].id, local, role }]);
+        buffers::extend_snugly(&mut members.ids, &[bodies[local].id]);
+        buffers::extend_snugly(&mut members.tags, &[Tag { local, role }]);
         members.layers = profile.properties.layers & if place > 0 { members.layers } else { !0 };
         let cast = buffers::entry(&mut self.casts, cell as usize, 0);
         if role != NO_ROLE {
@@ -166,32 +181,36 @@ impl CellIndex {
     fn remove(&mut self, local: Local) {
         let home = buffers::entry(&mut self.homes, local as usize, HOMELESS);
         let Home { cell, place: mut gap } = mem::replace(home, HOMELESS);
-        let Some((_, Members { all, settled, watchers, .. })) =
+        let Some((_, Members { ids, tags, settled, watchers, .. })) =
             self.cells.all.get_mut(cell as usize)
         else {
             return;
         };
-        let role = all[gap as usize].role;
+        let role = tags[gap as usize].role;
         // The last of each part that lies behind the gap fills it.
-        let fillers = [settled.saturating_sub(1), all.len() as u32 - 1];
+        let fillers = [settled.saturating_sub(1), ids.len() as u32 - 1];
         *settled -= u32::from(gap < *settled);
         for filler in fillers {
             if filler > gap {
-                all[gap as usize] = all[filler as usize];
-                self.homes[all[gap as usize].local as usize].place = mem::replace(&mut gap, filler);
+                ids[gap as usize] = ids[filler as usize];
+                tags[gap as usize] = tags[filler as usize];
+                self.homes[tags[gap as usize].local as usize].place =
+                    mem::replace(&mut gap, filler);
             }
         }
-        all.pop();
+        ids.pop();
+        tags.pop();
         if role != NO_ROLE {
             *watchers -= 1;
             self.casts[cell as usize] *= u64::from(*watchers > 0);
             self.counts[role as usize] -= 1;
         }
         // A crowd that passes through leaves no memory behind.
-        if all.capacity() > 4 * all.len() + 32 {
-            all.shrink_to(2 * all.len());
+        if ids.capacity() > 4 * ids.len() + 32 {
+            ids.shrink_to(2 * ids.len());
+            tags.shrink_to(2 * ids.len());
         }
-        if all.is_empty() {
+        if ids.is_empty() {
             self.cells.close(cell);
         }
     }
@@ -200,9 +219,10 @@ impl CellIndex {
     #[inline]
     fn settle(&mut self, local: Local) {
         let Home { cell, place } = self.homes[local as usize];
-        let Members { all, settled, .. } = &mut self.cells[cell];
-        all.swap(place as usize, *settled as usize);
-        self.homes[all[place as usize].local as usize].place = place;
+        let Members { ids, tags, settled, .. } = &mut self.cells[cell];
+        ids.swap(place as usize, *settled as usize);
+        tags.swap(place as usize, *settled as usize);
+        self.homes[tags[place as usize].local as usize].place = place;
         self.homes[local as usize].place = *settled;
         *settled += 1;
     }
@@ -211,7 +231,7 @@ impl CellIndex {
     pub fn commit(&mut self, bodies: &Bodies) {
         for Home { cell, .. } in bodies.altered().iter().map(|local| self.homes[local as usize]) {
             if let Some((_, members)) = self.cells.all.get_mut(cell as usize) {
-                members.settled = members.all.len() as u32;
+                members.settled = members.ids.len() as u32;
             }
         }
     }
@@ -232,8 +252,8 @@ impl CellIndex {
     }
 
     #[inline]
-    pub fn members(&self, site: Site) -> &[Member] {
-        self.cells.find(site).map_or(&[], |cell| &self.cells[cell].all)
+    pub fn members(&self, site: Site) -> Option<&Members> {
+        self.cells.find(site).map(|cell| &self.cells[cell])
     }
 
     /// Shows `found` the occupied cells of an area.

@@ -14,7 +14,7 @@ mod tiling;
 
 pub(super) use arrivals::ArrivalIndex;
 pub(super) use beacons::BeaconIndex;
-pub(super) use cells::{CellIndex, Member};
+pub(super) use cells::{CellIndex, Member, Members};
 pub(super) use pyramid::ANYONE;
 pub(super) use scatter::Scatter;
 pub(super) use tile::{Block, Tile};

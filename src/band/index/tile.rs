@@ -151,11 +151,7 @@ impl Tile {
     #[inline]
     pub(super) fn push(&mut self, entry: Entry) {
         if self.len.is_multiple_of(LANES) {
-            self.blocks.reserve_exact(if self.blocks.len() < self.blocks.capacity() {
-                0
-            } else {
-                self.blocks.len() / 8 + 1
-            });
+            buffers::reserve_gently(&mut self.blocks, 1, 0);
             self.blocks.push(Block::EMPTY);
         }
         self.blocks[self.len / LANES].set(self.len % LANES, entry);

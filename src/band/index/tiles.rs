@@ -6,8 +6,9 @@
 //! An entity is *filed* by where it once stood. A short step only changes its entry, and searches
 //! reach as much farther as any entity has strayed.
 //!
-//! An entry has an entity's position now and, for the short cut, at the last tick. An entity that has *leapt* (gone far,
-//! changed, come or gone) has an entry at each place instead, in which the other position is nowhere.
+//! An entry has an entity's position now and, for the short cut, at the last tick. An entity that has
+//! *leapt* (gone far, changed, come or gone) has an entry at each place instead, in which the other
+//! position is nowhere.
 
 use super::{
     pyramid::{Pyramid, Square},
@@ -30,6 +31,7 @@ use crate::{
     model::properties::View,
     sight::kernel::LANES,
 };
+use fearless_simd::{Level, dispatch, f32x4, prelude::*};
 use std::mem::{replace, take};
 
 const ASPECT: f32 = 12.0;
@@ -62,7 +64,15 @@ pub(in crate::band) struct Visit<'a> {
 
 /// Working memory for [`TileIndex::visit_many`].
 #[derive(Default)]
-pub(in crate::band) struct Stretches<'a>(Vec<(usize, &'a Tile, [f32; 2], &'a [Block])>);
+pub(in crate::band) struct Stretches<'a>(Vec<Stretch<'a>>);
+
+/// The part of a tile that an extent needs.
+struct Stretch<'a> {
+    extent: usize,
+    tile: &'a Tile,
+    xs: [f32; 2],
+    blocks: &'a [Block],
+}
 
 pub(in crate::band) struct TileIndex {
     radius: f32,
@@ -87,12 +97,14 @@ pub(in crate::band) struct TileIndex {
     stray: f32,
     /// Those that may be elsewhere than where they are filed.
     strays: Bits,
+    /// These two are working memory.
+    misfiled: Vec<Local>,
     packing: Packing,
 }
 
 impl TileIndex {
     pub fn new(grid: &Grid, radius: f32, has_short_cut: bool, bodies: &Bodies) -> Self {
-        let (tiles, filings, order, leapers, stirred, unpacked, strays, packing) =
+        let (tiles, filings, order, leapers, stirred, unpacked, strays, misfiled, packing) =
             Default::default();
         let (tiling, mut stale) = (Tiling::new(grid, HEIGHT * radius, ASPECT), Bits::default());
         (0..bodies.all().len() as Local).for_each(|local| _ = stale.insert(local));
@@ -112,6 +124,7 @@ impl TileIndex {
             longest_step: 0.0,
             stray: 0.0,
             strays,
+            misfiled,
             packing,
         }
     }
@@ -159,7 +172,7 @@ impl TileIndex {
             self.unpacked.insert(filing.tile);
             match self.tiles.site(filing.tile).cell == self.tiling.tile_at(at) {
                 true => filing.at = at,
-                false => self.file(bodies, local, 0.0),
+                false => self.file(bodies, local),
             }
         });
         strays.clear();
@@ -173,32 +186,14 @@ impl TileIndex {
 
     pub fn catch_up(&mut self, bodies: &Bodies) {
         buffers::entry(&mut self.filings, bodies.all().len(), UNFILED);
-        let (mut stale, farthest) = (take(&mut self.stale), self.farthest_stray);
-        let (mut most_stray, mut longest_step) = (self.stray, 0.0);
-        stale.for_each_with_later(|local, later| {
-            prefetch(bodies.all(), later as usize);
-            prefetch(&self.filings, later as usize);
-            bodies.prefetch_old_point(later);
-            let body = &bodies[local];
-            if body.has(flag::FAR) && !body.has(flag::CHANGED) {
-                return;
-            }
-            let (at, filing) = (body.point.at, self.filings[local as usize]);
-            let (step, stray) = (gap(at, bodies.old_point(local).at), gap(at, filing.at));
-            if stray <= farthest && !body.has(flag::CHANGED) && !self.has_leapt(local) {
-                let place = filing.place as usize;
-                self.tiles[filing.tile].blocks[place / LANES].at.set(place % LANES, at);
-                self.stirred.insert(filing.tile);
-                (most_stray, longest_step) =
-                    (larger(most_stray, stray), larger(longest_step, step));
-            } else {
-                self.file(bodies, local, step);
-            }
-        });
-        self.strays.insert_all(&stale);
-        stale.clear();
-        (self.stale, self.stray) = (stale, most_stray);
-        self.longest_step = larger(self.longest_step, longest_step);
+        self.strays.insert_all(&self.stale);
+        let mut misfiled = take(&mut self.misfiled);
+        misfiled.extend(self.leapers.iter().filter(|&local| self.stale.remove(local)));
+        dispatch!(Level::baseline(), simd => self.follow_steps(simd, bodies, &mut misfiled));
+        self.stale.clear();
+        misfiled.iter().for_each(|&local| self.file(bodies, local));
+        buffers::recycle(&mut misfiled);
+        self.misfiled = misfiled;
         let mut unpacked = take(&mut self.unpacked);
         unpacked.iter().for_each(|tile| self.pack(bodies, tile));
         self.stirred.insert_all(&unpacked);
@@ -206,8 +201,44 @@ impl TileIndex {
         self.unpacked = unpacked;
     }
 
+    /// Updates the entries of those that are stale and have only strayed a little, and lists the others.
+    #[inline(always)]
+    fn follow_steps<S: Simd>(&mut self, simd: S, bodies: &Bodies, misfiled: &mut Vec<Local>) {
+        let (all, olds, filings) = (bodies.all(), bodies.old_points(), &self.filings[..]);
+        let (tiles, stirred, far) =
+            (&mut self.tiles.all[..], &mut self.stirred, self.farthest_stray);
+        // Each vector has a step and then a stray, on both axes.
+        let allowed = f32x4::load_array(simd, [f32::INFINITY, f32::INFINITY, far, far]);
+        let mut longest = f32x4::splat(simd, 0.0);
+        self.stale.for_each_with_later(
+            #[inline(always)]
+            |local, later| {
+                prefetch(all, later as usize);
+                prefetch(olds, later as usize);
+                prefetch(filings, later as usize);
+                let (body, filing) = (&all[local as usize], filings[local as usize]);
+                let (at, was) = (body.point.at, olds[local as usize].at);
+                let starts = f32x4::load_array(simd, [was.x, was.y, filing.at.x, filing.at.y]);
+                let gaps = (f32x4::load_array(simd, [at.x, at.y, at.x, at.y]) - starts).abs();
+                if gaps.simd_le(allowed).all_true() && !body.has(flag::CHANGED) {
+                    let (tile, place) = (&mut tiles[filing.tile as usize].1, filing.place as usize);
+                    tile.blocks[place / LANES].at.set(place % LANES, at);
+                    longest = longest.max(gaps);
+                    if !stirred.contains(filing.tile) {
+                        stirred.insert(filing.tile);
+                    }
+                } else if body.has(flag::CHANGED) || !body.has(flag::FAR) {
+                    misfiled.push(local);
+                }
+            },
+        );
+        let [step_x, step_y, stray_x, stray_y] = longest.to_array();
+        self.longest_step = self.longest_step.max(step_x).max(step_y);
+        self.stray = self.stray.max(stray_x).max(stray_y);
+    }
+
     #[inline(never)]
-    fn file(&mut self, bodies: &Bodies, local: Local, step: f32) {
+    fn file(&mut self, bodies: &Bodies, local: Local) {
         let (body, detail) = (&bodies[local], bodies.detail(local));
         let Filing { at, tile, place } = replace(&mut self.filings[local as usize], UNFILED);
         if !at.x.is_nan() {
@@ -215,6 +246,7 @@ impl TileIndex {
             self.unpacked.insert(tile);
         }
         let (mut was, mut kind) = (bodies.old_point(local).at, 0);
+        let step = (body.point.at.x - was.x).abs().max((body.point.at.y - was.y).abs());
         let nobody = Entry {
             at: Position::NOWHERE,
             was,
@@ -233,7 +265,7 @@ impl TileIndex {
                 (was, kind) = (Position::NOWHERE, kind::TWIN);
             }
         } else {
-            self.longest_step = larger(self.longest_step, step);
+            self.longest_step = self.longest_step.max(step);
         }
         if body.is_present() && !body.has(flag::FAR) {
             let (at, layers) = (body.point.at, bodies.layers()[local as usize]);
@@ -331,16 +363,21 @@ impl TileIndex {
             let (area, xs) = self.reach(extent);
             self.tiles.visit(space, &area, |tile| {
                 prefetch_lines(&self.tiles.all, tile as usize, 2);
-                stretches.push((number, &self.tiles[tile], xs, &[]));
+                stretches.push(Stretch {
+                    extent: number,
+                    tile: &self.tiles[tile],
+                    xs,
+                    blocks: &[],
+                });
             });
         }
-        stretches.iter().for_each(|(_, tile, [min_x, _], _)| tile.prefetch_bin(*min_x));
-        for (_, tile, [min_x, max_x], blocks) in &mut *stretches {
+        stretches.iter().for_each(|it| it.tile.prefetch_bin(it.xs[0]));
+        for Stretch { tile, xs: [min_x, max_x], blocks, .. } in &mut *stretches {
             *blocks = tile.between(*min_x, *max_x);
             prefetch_lines(blocks, 0, 2 * size_of::<Block>() / 64);
         }
-        for &(number, _, _, blocks) in &*stretches {
-            found(number, blocks);
+        for &Stretch { extent, blocks, .. } in &*stretches {
+            found(extent, blocks);
         }
     }
 
@@ -390,16 +427,4 @@ impl TileIndex {
         let all = self.order.iter().map(|&(site, tile)| (site.space, &self.tiles[tile]));
         all.filter(|(_, tile)| !tile.watchers.is_empty())
     }
-}
-
-/// On the axis on which it is larger. NaN if either is nowhere.
-#[inline(always)]
-fn gap(a: Position, b: Position) -> f32 {
-    larger((a.x - b.x).abs(), (a.y - b.y).abs())
-}
-
-/// `a` if either is NaN.
-#[inline(always)]
-fn larger(a: f32, b: f32) -> f32 {
-    if b > a { b } else { a }
 }

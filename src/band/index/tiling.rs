@@ -7,8 +7,8 @@ const FINEST: f32 = 1.0 / 65_536.0;
 
 pub(super) const MOST_STEPS: u32 = 1 << 22;
 
-/// The whole part of `offset`, or one less if it has no other, from 0 to `last`, which is at most [`MOST_STEPS`]. NaN, as infinity times
-/// zero is, gives 0.
+/// The whole part of `offset`, or one less if it has no other, from 0 to `last`, which is at most
+/// [`MOST_STEPS`]. NaN, as infinity times zero is, gives 0.
 #[inline(always)]
 pub(super) fn step_at(offset: f32, last: u32) -> u32 {
     /// From here on floats have no fraction, and their low bits count.

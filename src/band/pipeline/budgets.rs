@@ -21,7 +21,7 @@ use crate::{
     },
 };
 use fearless_simd::{i32x8, prelude::*, u32x8};
-use std::{array, cmp::Reverse, hint::select_unpredictable};
+use std::{cmp::Reverse, hint::select_unpredictable};
 
 #[derive(Default)]
 pub(in crate::band) struct Budgets {
@@ -171,9 +171,7 @@ impl Budgets {
         let (last, surplus) = simd.vectorize(
             #[inline(always)]
             || {
-                let (full, rest) = rivals.as_chunks();
-                let last = (!rest.is_empty())
-                    .then(|| array::from_fn(|lane| rest[lane.min(rest.len() - 1)]));
+                let (full, last) = kernel::in_blocks(rivals);
                 for (debts, grades) in full.iter().chain(&last).zip(grades.as_chunks_mut().0) {
                     *grades = grades_of(simd, eye, bodies, tick, debts);
                 }

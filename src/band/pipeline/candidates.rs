@@ -19,6 +19,11 @@ use crate::{
     table::Slot,
 };
 
+/// A list is scanned for this many targets. For more, it is cheaper to mark its entries.
+const MOST_SCANS: u32 = 10;
+/// So that a crowd of relatives doesn't cost its square.
+const MOST_RELATIVES_SCANNED: usize = 16;
+
 /// A watcher that has a view now.
 pub(super) struct Watcher<'a> {
     pub scene: &'a Scene<'a>,
@@ -168,7 +173,12 @@ impl Candidates {
             // One that came in this tick and doesn't make the limit leaves its family as it was.
             let is_undone = place >= list.seen as usize && standing == Standing::Out;
             let is_it = |&it: &Local| it == entry.target();
-            match self.relatives.iter().take(if is_undone { 16 } else { 0 }).position(is_it) {
+            match self
+                .relatives
+                .iter()
+                .take(if is_undone { MOST_RELATIVES_SCANNED } else { 0 })
+                .position(is_it)
+            {
                 Some(known) => _ = self.relatives.swap_remove(known),
                 None => self.relatives.push(entry.target()),
             }
@@ -220,7 +230,7 @@ impl Candidates {
     #[inline(always)]
     pub fn place_of(&mut self, bodies: &Bodies, list: &List, target: Local) -> Option<usize> {
         self.searches += 1;
-        if self.marking.is_none() && self.searches <= 10 {
+        if self.marking.is_none() && self.searches <= MOST_SCANS {
             let is_at =
                 |(entry, after): (&Entry, u32)| if entry.target() == target { after } else { 0 };
             let after = list.entries.iter().zip(1..).map(is_at).fold(0, |all, after| all | after);

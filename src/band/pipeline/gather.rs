@@ -147,7 +147,7 @@ pub(super) fn search<S: Simd>(
             list.cover.renew(scene.drift, eye.point.at, Bar { priority: 0, rank: all }, Some(all));
             scene
                 .cells()
-                .visit(eye.space, &area, |cell| hits.extend(cell.all.iter().map(|it| it.local)));
+                .visit(eye.space, &area, |cell| hits.extend(cell.all().map(|it| it.local)));
             keep_if(hits, |it| {
                 eye.sees_layers(bodies.layers()[it as usize]) & watcher.has_key_to(it)
             });

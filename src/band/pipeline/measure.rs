@@ -3,11 +3,10 @@
 
 use super::candidates::{Candidates, Watcher};
 use crate::{
-    band::lists::{Entries, Entry, List, Standing},
-    sight::kernel::{self, LANES, Mask},
+    band::lists::{Entries, List, Standing},
+    sight::kernel::{self, Mask},
 };
 use fearless_simd::{f32x8, prelude::*, u32x8};
-use std::array;
 
 /// Gives whether any entry is doubtful.
 #[inline(always)]
@@ -22,10 +21,8 @@ pub(super) fn measure<S: Simd>(
     let (mut farthest, mut nearest) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, f32::INFINITY));
     let (mut any_flags, mut any_doubtful) = (u32x8::splat(simd, 0), 0);
 
-    let (full, rest) = list.entries.as_chunks::<LANES>();
-    // The last block is filled up with repeats, which change no extreme.
-    let last: Option<[Entry; LANES]> =
-        (!rest.is_empty()).then(|| array::from_fn(|lane| rest[lane.min(rest.len() - 1)]));
+    // Repeats change no extreme.
+    let (full, last) = kernel::in_blocks(&list.entries);
     let mut outputs = found.measures.iter_mut().zip(&mut found.picks);
     for blocks in [full, last.as_slice()] {
         for (entries, (measures, picks)) in blocks.iter().zip(&mut outputs) {

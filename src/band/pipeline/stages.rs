@@ -42,8 +42,8 @@ impl Pipeline {
         &mut self.found.marks
     }
 
-    /// Brings a watcher's list up to date, and adds its net change to `draft`. Gives how many
-    /// targets stayed, which are the first of the list.
+    /// Brings a watcher's list up to date, and adds its net change to `draft`, which has that of its
+    /// plain view. Gives how many targets stayed, which are the first of the list.
     #[inline(always)]
     #[expect(clippy::too_many_arguments, reason = "a stage names its inputs and outputs")]
     pub fn run<S: Simd>(
@@ -60,12 +60,15 @@ impl Pipeline {
         let watcher = &watcher(scene, local, eye, ties.as_deref(), list);
         let Self { around, found, .. } = self;
         found.start(list.entries.len());
-        if measure(simd, watcher, list, found) | watcher.is_stirred {
-            test::doubtful(watcher, list, found);
+        if watcher.is_stirred || !scene.is_calm_for(eye.profile) {
+            if measure(simd, watcher, list, found) | watcher.is_stirred {
+                test::doubtful(watcher, list, found);
+            }
+            gather::certain(watcher, around, list, found);
         }
-        gather::certain(watcher, around, list, found);
-        if !eye.profile.is_plain {
-            self.fill_view(simd, watcher, list);
+        match eye.profile.is_plain {
+            true => test::crossers(watcher, draft, list, found),
+            false => self.fill_view(simd, watcher, list),
         }
         if list.scouts {
             self.scouted.clear();
@@ -85,14 +88,15 @@ impl Pipeline {
         if watcher.doubts_all_families() | !found.relatives.is_empty() {
             select::kin(watcher, queue, list, found);
         }
-        if eye.profile.properties.moves & eye.profile.is_told() {
+        if eye.profile.properties.moves & eye.profile.is_told() & !eye.profile.is_plain {
             schedule::moves(simd, list, found, draft);
         }
 
-        let (bodies, is_stirred) = (scene.bodies, watcher.is_stirred);
         // A follow ends when its target is removed.
+        let (bodies, may_be_unlisted) = (scene.bodies, watcher.is_stirred | eye.profile.is_plain);
         let is_absent = |&place: &u32| !bodies[list.entries[place as usize].target()].is_present();
-        if let Some(ties) = ties.as_mut().filter(|_| is_stirred || found.lost.iter().any(is_absent))
+        if let Some(ties) =
+            ties.as_mut().filter(|_| may_be_unlisted || found.lost.iter().any(is_absent))
         {
             ties.certain.retain(|&slot| bodies.find_present(slot).is_some());
         }
@@ -171,12 +175,11 @@ fn watcher<'a>(
     ties: Option<&'a Ties>,
     list: &List,
 ) -> Watcher<'a> {
-    let news = flag::CHANGED | if matches!(eye.view(), View::Cells(_)) { flag::CROSSED } else { 0 };
+    let lists_cells = matches!(eye.view(), View::Cells(_)) & !eye.profile.is_plain;
+    let news = flag::CHANGED | if lists_cells { flag::CROSSED } else { 0 };
     let has_other_members =
         |ties: &Ties| ties.rosters.iter().any(|it| scene.rosters[it].has_other_members());
-    // A plain view takes targets from its list, and gives them back, as they walk.
     let is_stirred = list.is_stirred
-        | eye.profile.is_plain
         | scene.bodies[local].has(news)
         | (list.hides & scene.families.have_changed)
         || list.has_rosters && ties.is_some_and(has_other_members);

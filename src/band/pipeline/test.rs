@@ -7,6 +7,7 @@ use crate::{
         cover::Bar,
         lists::{Entries, List, Standing},
         renumbering::Local,
+        scene::Draft,
     },
     collections::bits::ones,
     sight::kernel::{LANES, Mask},
@@ -41,9 +42,9 @@ fn judge_knowing(
         return Standing::Gone;
     }
     if let Some(ties) = watcher.ties {
-        // New ties stir a watcher, and from then on its list has their targets.
+        // New ties stir a watcher, and from then on its list or its plain view has their targets.
         if !has_only_walked
-            && (was_listed || watcher.is_stirred)
+            && (was_listed || watcher.is_stirred || is_plain)
             && ties.certain.binary_search(&body.slot).is_ok()
         {
             return Standing::Certain;
@@ -115,6 +116,19 @@ pub(super) fn stranger(watcher: &Watcher, target: Local, list: &mut List, found:
             found.push(watcher, list, target, standing);
         }
     }
+}
+
+/// A plain view takes targets from its list, and gives them back, as they cross its edge.
+#[inline(always)]
+pub(super) fn crossers(watcher: &Watcher, view: &Draft, list: &mut List, found: &mut Candidates) {
+    let bodies = watcher.scene.bodies;
+    let is_listable = |&&target: &&Local| bodies.listable().contains(target);
+    for &target in view.entered.iter().filter(is_listable) {
+        if let Some(place) = found.place_of(bodies, list, target) {
+            found.set(list, place, Standing::Gone);
+        }
+    }
+    view.left.iter().filter(is_listable).for_each(|&it| stranger(watcher, it, list, found));
 }
 
 /// Judges the entries that are out, and near enough to beat the bar.

@@ -4,15 +4,16 @@
 use crate::{
     band::{
         bodies::{Bodies, Past},
-        index::{CellIndex, Member, Scatter},
+        index::{CellIndex, Member, Members, Scatter},
         renumbering::Local,
-        scene::Scene,
+        scene::{Draft, Scene},
     },
     collections::{
         bits::Bits,
         buffers::{push_if, recycle},
     },
     geometry::{Area, Cell, Grid, Site},
+    model::EntityId,
     sight::{Eye, ProfileId, State},
 };
 use std::mem;
@@ -83,7 +84,7 @@ impl Passers {
                 let there = there.filter(|there| there.space == here.space);
                 let (other_cell, other_layers) =
                     there.map(|it| (it.cell, layers_of(it))).unwrap_or_default();
-                let (member, site, layers) = (Member::new(id, local), here.site(), layers_of(here));
+                let (member, site, layers) = (Member { id, local }, here.site(), layers_of(here));
                 let (passage, is_cut) =
                     (passage.filter(|_| bodies.profile(profile).is_plain_of_cells()), duty.is_cut);
                 passers.push(
@@ -213,16 +214,52 @@ pub(in crate::band) struct News<'a> {
     pub of: Whom<'a>,
 }
 
+#[derive(Clone, Copy)]
 pub(in crate::band) enum Whom<'a> {
     Watcher(Local),
     /// Those that are settled in the cell of this number.
     Settled(&'a Notices, u32),
 }
 
-impl News<'_> {
-    /// Appends the leaves or the enters, under any name.
+/// What a list of targets holds for each.
+pub(in crate::band) trait Name: Copy {
+    fn of(member: Member) -> Self;
+
     #[inline(always)]
-    pub fn list<T: Copy>(&self, enters: bool, list: &mut Vec<T>, name: impl Fn(&Member) -> T) {
+    fn list_settled(members: &Members, list: &mut Vec<Self>) {
+        list.extend(members.settled().map(Self::of));
+    }
+}
+
+impl Name for Local {
+    #[inline(always)]
+    fn of(member: Member) -> Self {
+        member.local
+    }
+}
+
+impl Name for EntityId {
+    #[inline(always)]
+    fn of(member: Member) -> Self {
+        member.id
+    }
+
+    #[inline(always)]
+    fn list_settled(members: &Members, list: &mut Vec<Self>) {
+        list.extend_from_slice(members.settled_ids());
+    }
+}
+
+impl News<'_> {
+    #[inline(always)]
+    pub fn draft(&self, draft: &mut Draft) {
+        self.list(false, &mut draft.left);
+        self.list(true, &mut draft.entered);
+    }
+
+    /// Appends the leaves or the enters.
+    #[inline(always)]
+    pub fn list<T: Name>(&self, enters: bool, list: &mut Vec<T>) {
         let Some(eye) = self.eyes[usize::from(enters)] else { return };
         match self.of {
             Whom::Settled(notices, cell) if notices.are_complete => {
@@ -231,24 +268,17 @@ impl News<'_> {
                     notices.all.get(place as usize)
                 {
                     let [here, there] = layers.map(|layers| eye.sees_layers(layers));
-                    push_if(list, name(target), (*steps == eye.profile.steps) & here & !there);
+                    push_if(list, T::of(*target), (*steps == eye.profile.steps) & here & !there);
                     place = *before;
                 }
             }
-            Whom::Settled(..) => self.look(eye, enters, Local::MAX, list, name),
-            Whom::Watcher(watcher) => self.look(eye, enters, watcher, list, name),
+            Whom::Settled(..) => self.look(eye, enters, Local::MAX, list),
+            Whom::Watcher(watcher) => self.look(eye, enters, watcher, list),
         }
     }
 
     #[inline(never)]
-    fn look<T: Copy>(
-        &self,
-        eye: &Eye,
-        enters: bool,
-        watcher: Local,
-        list: &mut Vec<T>,
-        name: impl Fn(&Member) -> T,
-    ) {
+    fn look<T: Name>(&self, eye: &Eye, enters: bool, watcher: Local, list: &mut Vec<T>) {
         let (Self { scene, passers, .. }, other) = (self, self.eyes[usize::from(!enters)]);
         let around = |eye: &Eye| scene.rules.grid.around(eye.cell, eye.profile.steps);
         let (area, other_area) = (around(eye), other.map_or(Area::EMPTY, around));
@@ -256,20 +286,20 @@ impl News<'_> {
             let stays =
                 other_area.contains(passer.other_cell) & eye.sees_layers(passer.other_layers);
             let is_seen = eye.sees_layers(passer.layers) & (passer.member.local != watcher);
-            push_if(list, name(&passer.member), is_seen & !stays);
+            push_if(list, T::of(passer.member), is_seen & !stays);
         });
         // Only a query asks about a watcher that is settled.
         let is_settled = !scene.bodies.is_altered(watcher);
         for area in area.beyond(&other_area) {
             scene.cells().visit(eye.space, &area, |cell| {
                 if eye.sees_layers(cell.layers) && !is_settled {
-                    return list.extend(cell.settled().iter().map(&name));
+                    return T::list_settled(cell, list);
                 }
                 for target in cell.settled() {
                     let layers = scene.bodies.layers()[target.local as usize];
                     push_if(
                         list,
-                        name(target),
+                        T::of(target),
                         eye.sees_layers(layers) & (target.local != watcher),
                     );
                 }

@@ -13,11 +13,7 @@ use super::{
     renumbering::Local,
     scene::{Draft, Scene},
 };
-use crate::{
-    geometry::Position,
-    model::{events::Crossing, properties::View},
-    sight::Eye,
-};
+use crate::{geometry::Position, model::properties::View, sight::Eye};
 use fearless_simd::Simd;
 
 /// Adds a plain view's change to `draft`. The view is at least one of `old` and `new`. If it is both,
@@ -33,17 +29,11 @@ pub(super) fn change<'a, S: Simd>(
 ) {
     let Some(eye) = old.or(new) else { return };
     match eye.view() {
-        View::Cells(_) => {
-            let news = News { scene, passers, eyes, of: Whom::Watcher(watcher) };
-            news.list(false, &mut draft.left, |it| it.local);
-            news.list(true, &mut draft.entered, |it| it.local);
-        }
+        View::Cells(_) => News { scene, passers, eyes, of: Whom::Watcher(watcher) }.draft(draft),
         View::Radius(_) => {
             let ends = eyes.map(|eye| eye.map_or(Position::NOWHERE, |eye| eye.point.at));
-            neighbourhood.sweep(simd, scene, eye, &[Walker { local: watcher, profile: 0, ends }]);
-            for &Crossing { target, enters, .. } in &neighbourhood.crossings {
-                if enters { &mut draft.entered } else { &mut draft.left }.push(target);
-            }
+            neighbourhood.sweep(simd, scene, eye, &[Walker { local: watcher, ends }]);
+            neighbourhood.draft(draft);
         }
         View::None => {}
     }

@@ -4,12 +4,12 @@ use crate::{
     band::{
         index::{Block, Visit},
         renumbering::Local,
-        scene::Scene,
+        scene::{Draft, Scene},
     },
     collections::buffers::push_if,
     geometry::{Extent, Point, Position},
     model::events::Crossing,
-    sight::{Eye, ProfileId, kernel::LANES},
+    sight::{Eye, kernel::LANES},
 };
 use fearless_simd::prelude::*;
 use std::array;
@@ -21,7 +21,6 @@ pub(in crate::band) const ABREAST: usize = 64 / LANES;
 #[derive(Clone, Copy)]
 pub(in crate::band) struct Walker {
     pub local: Local,
-    pub profile: ProfileId,
     /// At the last tick and now. Nowhere stands for a view that holds nothing.
     pub ends: [Position; 2],
 }
@@ -44,12 +43,23 @@ impl<'a> Neighbourhood<'a> {
         self.blocks.len()
     }
 
+    /// Adds their crossings to `draft`, as if they were one walker's.
+    #[inline(always)]
+    pub fn draft(&self, draft: &mut Draft) {
+        for &Crossing { target, enters, .. } in &self.crossings {
+            if enters { &mut draft.entered } else { &mut draft.left }.push(target);
+        }
+    }
+
     /// Finds the crossings of up to [`ABREAST`] walkers near each other. `eye` has all that they
     /// have in common, which is all but the place.
     #[inline(always)]
     pub fn sweep<S: Simd>(&mut self, simd: S, scene: &Scene<'a>, eye: &Eye, walkers: &[Walker]) {
         let (tiles, radius) = (scene.tiles(), eye.profile.radius);
-        let extent = walkers.iter().flat_map(|it| it.ends).fold(Extent::EMPTY, Extent::including);
+        let mut extent = Extent::EMPTY;
+        for &Walker { ends: [from, to], .. } in walkers {
+            extent = extent.including(from).including(to);
+        }
         self.blocks.clear();
         tiles.revisit(
             &mut self.visit,
@@ -81,7 +91,7 @@ impl<'a> Neighbourhood<'a> {
             let bit = bits.trailing_zeros() as usize;
             *bits &= *bits - 1;
             done += usize::from(*bits == 0);
-            let (Walker { local, ends, .. }, lane) = (&walkers[bit / LANES], bit % LANES);
+            let (Walker { local, ends }, lane) = (&walkers[bit / LANES], bit % LANES);
             let (target, enters) =
                 (block.locals[lane], block.at.get(lane).is_within(radius, ends[1]));
             let is_news = eye.sees_layers(block.layers[lane])
