@@ -13,7 +13,7 @@ use super::{
     renumbering::Local,
     scene::{Draft, Scene},
 };
-use crate::{geometry::Position, model::properties::View, sight::Eye};
+use crate::{model::properties::View, sight::Eye};
 use fearless_simd::Simd;
 
 /// Adds a plain view's change to `draft`. The view is at least one of `old` and `new`. If it is both,
@@ -30,11 +30,14 @@ pub(super) fn change<'a, S: Simd>(
     let Some(eye) = old.or(new) else { return };
     match eye.view() {
         View::Cells(_) => News { scene, passers, eyes, of: Whom::Watcher(watcher) }.draft(draft),
-        View::Radius(_) => {
-            let ends = eyes.map(|eye| eye.map_or(Position::NOWHERE, |eye| eye.point.at));
-            neighbourhood.sweep(simd, scene, eye, &[Walker { local: watcher, ends }]);
-            neighbourhood.draft(draft);
-        }
+        View::Radius(_) => match eyes {
+            [Some(old), Some(new)] => {
+                let ends = [old.point.at, new.point.at];
+                neighbourhood.sweep(simd, scene, eye, &[Walker { local: watcher, ends }]);
+                neighbourhood.draft(draft);
+            }
+            _ => radius_views::whole(simd, scene, watcher, eye, new.is_some(), draft),
+        },
         View::None => {}
     }
 }

@@ -9,9 +9,12 @@ use crate::{
     collections::buffers::push_if,
     geometry::{Extent, Point, Position},
     model::events::Crossing,
-    sight::{Eye, kernel::LANES},
+    sight::{
+        Eye,
+        kernel::{self, LANES, on_layers},
+    },
 };
-use fearless_simd::prelude::*;
+use fearless_simd::{prelude::*, u32x8};
 use std::array;
 
 /// The most watchers that share a look at their neighbourhood. Their masks for a block fill a word.
@@ -21,7 +24,7 @@ pub(in crate::band) const ABREAST: usize = 64 / LANES;
 #[derive(Clone, Copy)]
 pub(in crate::band) struct Walker {
     pub local: Local,
-    /// At the last tick and now. Nowhere stands for a view that holds nothing.
+    /// At the last tick and now.
     pub ends: [Position; 2],
 }
 
@@ -122,6 +125,41 @@ impl<'a> Neighbourhood<'a> {
             }
         }
     }
+}
+
+/// Drafts all that a view holds now as enters, or all that it held as leaves.
+#[inline(always)]
+pub(super) fn whole<S: Simd>(
+    simd: S,
+    scene: &Scene,
+    watcher: Local,
+    eye: &Eye,
+    enters: bool,
+    draft: &mut Draft,
+) {
+    let (tiles, radius, sees) = (scene.tiles(), eye.profile.radius, eye.profile.properties.sees);
+    let list = if enters { &mut draft.entered } else { &mut draft.left };
+    tiles.visit(
+        eye.space,
+        Extent::point(eye.point.at).grown(radius + tiles.longest_step()),
+        #[inline(always)]
+        |blocks| {
+            kernel::append(
+                list,
+                blocks.iter(),
+                #[inline(always)]
+                |block| {
+                    let locals = u32x8::load_array_ref(simd, &block.locals);
+                    let places = if enters { &block.at } else { &block.was };
+                    let is_near = places.within(simd, radius * radius, eye.point.at);
+                    (
+                        locals,
+                        is_near & on_layers(simd, &block.layers, sees) & !locals.simd_eq(watcher),
+                    )
+                },
+            );
+        },
+    );
 }
 
 /// Whether a target that has leapt is in view at the other tick too.
