@@ -215,6 +215,14 @@ impl Bodies {
     }
 
     #[inline(always)]
+    pub fn old_profile(&self, local: Local) -> Option<&Profile> {
+        match self.is_altered(local) {
+            true => self.past(local).old.map(|old| self.profile(old.profile)),
+            false => self[local].is_present().then(|| self.profile_of(local)),
+        }
+    }
+
+    #[inline(always)]
     fn past(&self, local: Local) -> &Past {
         &self.pasts[self.detail(local).past.map_or(0, NonZero::get) as usize - 1]
     }

@@ -14,7 +14,7 @@ use crate::{
     },
     sight::kernel::LANES,
 };
-use fearless_simd::{mask32x8, prelude::*, u32x8};
+use fearless_simd::{i32x8, mask32x8, prelude::*, u32x8};
 use std::{array, slice};
 
 /// Where a target stands with a watcher.
@@ -110,7 +110,8 @@ impl<S: Simd> Entries<S> {
 
     #[inline(always)]
     pub fn are_in_sight(self) -> mask32x8<S> {
-        !(self.stand(Standing::Gone) | self.stand(Standing::Out))
+        let standings: i32x8<S> = (self.0 >> Entry::STANDING_SHIFT).bitcast();
+        standings.simd_gt(Standing::Out as i32)
     }
 }
 

@@ -178,24 +178,16 @@ impl Walk<'_, '_> {
     #[inline(always)]
     fn visit<S: Simd>(&mut self, simd: S, watcher: Local) {
         let (scene, bodies) = (self.scene, self.scene.bodies);
-        let (old, new, duty) =
-            (bodies.old(watcher), bodies.now(watcher), bodies.detail(watcher).duty);
-        let eye_of =
-            |state: Option<State>| Some(bodies.eye(&state?)).filter(|eye| eye.profile.watches());
-        let (before, now) = (eye_of(old), eye_of(new).filter(|_| duty.owns));
-        let is_refreshed = bodies.is_refreshed(watcher);
-        let test = |test: fn(&Profile) -> bool| {
-            [before, now].map(|eye| eye.is_some_and(|eye| test(eye.profile)))
-        };
-        let ([was_told, is_told], wakes) =
-            (test(Profile::is_told), test(Profile::wakes).map(i32::from));
+        let (new, duty) = (bodies.now(watcher), bodies.detail(watcher).duty);
+        let now = new.map(|new| bodies.eye(&new)).filter(|eye| duty.owns && eye.profile.watches());
+        let (profiles, is_refreshed) = (
+            [bodies.old_profile(watcher), now.map(|eye| eye.profile)],
+            bodies.is_refreshed(watcher),
+        );
+        let [was_told, is_told] = profiles.map(|it| it.is_some_and(Profile::is_told));
+        let wakes = profiles.map(|it| i32::from(it.is_some_and(Profile::wakes)));
         self.scratch.draft.clear();
-        let mut may_overlap = false;
-        if scene.has_short_cut {
-            let is_akin = !is_refreshed && State::are_akin(old, new);
-            let has_before = if duty.is_split { duty.owned } else { duty.owns };
-            may_overlap = self.plain_view(watcher, [before.filter(|_| has_before), now], is_akin);
-        }
+        let mut may_overlap = scene.has_short_cut && self.plain_view(watcher, now);
 
         let needs_list = now.is_some_and(|eye| !self.is_only_plain(eye.profile));
         let (report, mut work) = (&mut *self.report, WORK_OF_A_VISIT);
@@ -286,8 +278,12 @@ impl Walk<'_, '_> {
     /// Drafts the change of the watcher's plain view, at either tick or both. Gives whether a target
     /// may be listed as both left and entered.
     #[inline(never)]
-    fn plain_view(&mut self, watcher: Local, eyes: [Option<Eye>; 2], is_akin: bool) -> bool {
-        let (scene, draft) = (self.scene, &mut self.scratch.draft);
+    fn plain_view(&mut self, watcher: Local, now: Option<Eye>) -> bool {
+        let (scene, bodies, draft) = (self.scene, self.scene.bodies, &mut self.scratch.draft);
+        let (old, duty) = (bodies.old(watcher), bodies.detail(watcher).duty);
+        let is_akin = !bodies.is_refreshed(watcher) && State::are_akin(old, bodies.now(watcher));
+        let has_before = if duty.is_split { duty.owned } else { duty.owns };
+        let eyes = [old.filter(|_| has_before).map(|old| bodies.eye(&old)), now];
         let [old, new] = eyes.each_ref().map(|eye| eye.as_ref().filter(|eye| eye.profile.is_plain));
         let has_leapt =
             |eye: &Eye| eye.profile.radius.is_finite() && scene.tiles().has_leapt(watcher);

@@ -90,20 +90,15 @@ pub(super) struct Measures {
     pub flags: [u32; LANES],
 }
 
-/// Of eight entries.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Picks {
-    /// Their standings may have changed.
-    pub doubtful: Mask,
-    /// Their moves are due.
-    pub due: Mask,
-}
-
 #[derive(Default)]
 pub(super) struct Candidates {
     /// These two are in step with the list, and may be longer.
     pub measures: Vec<Measures>,
-    pub picks: Vec<Picks>,
+    /// Their standings may have changed.
+    pub doubtful: Vec<Mask>,
+    /// The first `due_len` are the targets that it saw, and whose moves are due.
+    pub due: Vec<Local>,
+    pub due_len: usize,
     /// The flags of all entries together, as measured.
     pub any_flags: u32,
     /// The squared distances, as measured, of the farthest in view and the nearest that is out.
@@ -124,7 +119,7 @@ pub(super) struct Candidates {
 impl Candidates {
     #[inline(always)]
     pub fn start(&mut self, entries: usize) {
-        if self.picks.len() <= entries / LANES {
+        if self.doubtful.len() <= entries / LANES {
             self.grow(entries);
         }
         (self.is_touched, self.marking, self.searches) = (false, None, 0);
@@ -135,7 +130,8 @@ impl Candidates {
     #[cold]
     fn grow(&mut self, entries: usize) {
         buffers::entry(&mut self.measures, entries / LANES, Measures::default());
-        buffers::entry(&mut self.picks, entries / LANES, Picks::default());
+        buffers::entry(&mut self.doubtful, entries / LANES, 0);
+        self.due.resize(LANES * self.doubtful.len(), 0);
     }
 
     #[inline(always)]
@@ -198,7 +194,7 @@ impl Candidates {
         standing: Standing,
     ) -> usize {
         let (body, place) = (&watcher.scene.bodies[target], list.entries.len());
-        if self.picks.len() <= place / LANES {
+        if self.doubtful.len() <= place / LANES {
             self.grow(place);
         }
         buffers::extend_snugly(&mut list.entries, &[Entry::new(target, Standing::Out)]);
@@ -215,7 +211,7 @@ impl Candidates {
     #[inline(always)]
     pub fn push_out(&mut self, watcher: &Watcher, list: &mut List, targets: &[Local]) {
         let (first, end) = (list.entries.len(), list.entries.len() + targets.len());
-        if self.picks.len() <= end / LANES {
+        if self.doubtful.len() <= end / LANES {
             self.grow(end);
         }
         buffers::reserve_snugly(&mut list.entries, targets.len());

@@ -4,7 +4,7 @@
 use super::candidates::{Candidates, Watcher};
 use crate::{
     band::lists::{Entries, List, Standing},
-    sight::kernel::{self, Mask},
+    sight::kernel::{self, LANES, Mask},
 };
 use fearless_simd::{f32x8, prelude::*, u32x8};
 
@@ -18,13 +18,15 @@ pub(super) fn measure<S: Simd>(
 ) -> bool {
     let (eye, tiers, bodies) = (watcher.eye, watcher.scene.tiers, watcher.scene.bodies.all());
     let (outer, heeds_heights) = (eye.bound(eye.profile.radius, true), eye.heeds_heights());
+    let distance = eye.profile.distance;
     let (mut farthest, mut nearest) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, f32::INFINITY));
     let (mut any_flags, mut any_doubtful) = (u32x8::splat(simd, 0), 0);
 
     // Repeats change no extreme.
     let (full, last) = kernel::in_blocks(&list.entries);
-    let mut outputs = found.measures.iter_mut().zip(&mut found.picks);
-    for blocks in [full, last.as_slice()] {
+    let (due, mut due_len) = (&mut found.due[..], 0);
+    let mut outputs = found.measures.iter_mut().zip(&mut found.doubtful);
+    for (blocks, lanes) in [(full, LANES), (last.as_slice(), list.entries.len() % LANES)] {
         for (entries, (measures, picks)) in blocks.iter().zip(&mut outputs) {
             let head = |lane: usize| bodies[entries[lane].target() as usize].head();
             let ([xs, ys, zs, flags], entries) =
@@ -33,8 +35,7 @@ pub(super) fn measure<S: Simd>(
             let (is_in_view, is_borrowed) =
                 (entries.stand(Standing::InView), entries.stand(Standing::Borrowed));
 
-            let distances =
-                kernel::distances_squared([xs, ys, zs], eye.point, eye.profile.distance);
+            let distances = kernel::distances_squared([xs, ys, zs], eye.point, distance);
             let (mut is_beyond, mut may_enter) =
                 (distances.simd_gt(outer), entries.stand(Standing::Out));
             if heeds_heights {
@@ -50,11 +51,15 @@ pub(super) fn measure<S: Simd>(
             any_flags |= flags;
 
             (measures.distances, measures.flags) = (distances.to_array(), flags.to_array());
-            picks.doubtful = doubtful.to_bitmask() as Mask;
-            picks.due = tiers.are_reported(flags, distances).to_bitmask() as Mask;
-            any_doubtful |= picks.doubtful;
+            *picks = doubtful.to_bitmask() as Mask;
+            any_doubtful |= *picks;
+            let is_due = tiers.are_reported(flags, distances) & entries.are_in_sight();
+            *due[due_len..].first_chunk_mut().expect("it is as long as the list") =
+                entries.targets().compress(is_due).to_array();
+            due_len += (is_due.to_bitmask() & ((1 << lanes) - 1)).count_ones() as usize;
         }
     }
+    found.due_len = due_len;
     (found.farthest, found.nearest) = (farthest.reduce_max(), nearest.reduce_min());
     found.any_flags = any_flags.to_array().into_iter().fold(0, |all, flags| all | flags);
     any_doubtful != 0

@@ -4,17 +4,16 @@ use super::candidates::Candidates;
 use crate::{
     band::{
         bodies::{Bodies, flag},
-        lists::{Entries, List},
+        lists::List,
         renumbering::{Local, Renumbering},
         scene::Draft,
     },
-    collections::{bits::Bits, buffers},
-    sight::{
-        Tiers,
-        kernel::{self, LANES},
+    collections::{
+        bits::Bits,
+        buffers::{self, keep_if},
     },
+    sight::Tiers,
 };
-use fearless_simd::{mask32x8, prelude::*};
 use std::mem::take;
 
 /// The entities that have a move which may still be due.
@@ -76,21 +75,17 @@ impl RecentMoves {
 
 /// Lists the targets that stay in the list, and that have jumped or whose moves are due.
 #[inline(always)]
-pub(super) fn moves<S: Simd>(simd: S, list: &List, found: &Candidates, draft: &mut Draft) {
+pub(super) fn moves(bodies: &Bodies, list: &List, found: &mut Candidates, draft: &mut Draft) {
     let seen = list.seen();
-    let picks = found.picks[..seen.len().div_ceil(LANES)].iter().enumerate();
-    kernel::append(
-        &mut draft.moved,
-        picks,
-        #[inline(always)]
-        |(block, picks)| {
-            let entries = Entries::of_block(simd, seen, block);
-            (
-                entries.targets(),
-                mask32x8::from_bitmask(simd, picks.due.into()) & entries.are_in_sight(),
-            )
-        },
-    );
+    draft.moved.extend_from_slice(&found.due[..found.due_len]);
+    if !found.lost.is_empty() {
+        let lost = found.marks.begin(bodies, 0);
+        let entries = found.lost.iter().map(|&place| seen[place as usize]);
+        entries
+            .filter(|it| !it.standing().is_in_sight())
+            .for_each(|it| lost.set(&bodies[it.target()], 0));
+        keep_if(&mut draft.moved, |target| lost.get(&bodies[target]).is_none());
+    }
     if found.any_flags & flag::JUMPED != 0 {
         let stays = seen.iter().enumerate().filter(|(_, entry)| entry.standing().is_in_sight());
         let jumped = stays.filter(|&(place, _)| found.flags(place) & flag::JUMPED != 0);

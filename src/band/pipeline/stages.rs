@@ -89,7 +89,7 @@ impl Pipeline {
             select::kin(watcher, queue, list, found);
         }
         if eye.profile.properties.moves & eye.profile.is_told() & !eye.profile.is_plain {
-            schedule::moves(simd, list, found, draft);
+            schedule::moves(scene.bodies, list, found, draft);
         }
 
         // A follow ends when its target is removed.

@@ -78,7 +78,7 @@ fn judge_knowing(
 pub(super) fn doubtful(watcher: &Watcher, list: &mut List, found: &mut Candidates) {
     let len = list.entries.len();
     for block in 0..len.div_ceil(LANES) {
-        let doubtful = if watcher.is_stirred { Mask::MAX } else { found.picks[block].doubtful };
+        let doubtful = if watcher.is_stirred { Mask::MAX } else { found.doubtful[block] };
         for place in ones(doubtful.into()).map(|lane| block * LANES + lane as usize) {
             let Some(&entry) = list.entries.get(place) else { break };
             let was_listed = place < list.seen as usize;
