@@ -9,7 +9,7 @@ use crate::{
     collections::{
         bits::Bits,
         buffers::{self, recycle},
-        prefetch::{AHEAD, prefetch, prefetch_lines},
+        prefetch::{AHEAD, LINE, SHORT_TABLE_LINES, prefetch, prefetch_lines},
     },
     geometry::{Cell, Point},
     model::{
@@ -327,6 +327,17 @@ impl Bodies {
     pub fn prefetch(&self, local: Local) {
         prefetch(&self.all, local as usize);
         prefetch_lines(&self.details, local as usize, 2);
+    }
+
+    /// Bodies are numbered by place, so those between two neighbours lie near them.
+    #[inline(always)]
+    pub fn prefetch_between(&self, from: Local, to: Local) {
+        let lines = to.wrapping_sub(from) as usize * size_of::<Body>() / LINE + 1;
+        prefetch_lines(&self.all, from as usize, lines.min(SHORT_TABLE_LINES));
+    }
+
+    #[inline(always)]
+    pub fn prefetch_old_point(&self, local: Local) {
         prefetch(&self.old_points, local as usize);
     }
 

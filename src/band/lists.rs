@@ -10,7 +10,7 @@ use crate::{
     collections::{
         bits::Bits,
         buffers,
-        prefetch::{prefetch_all, prefetch_lines},
+        prefetch::{SHORT_TABLE_LINES, prefetch, prefetch_all, prefetch_lines},
     },
     sight::kernel::LANES,
 };
@@ -224,6 +224,11 @@ impl Lists {
     }
 
     #[inline(always)]
+    pub fn prefetch_place(&self, watcher: Local) {
+        prefetch(&self.places, watcher as usize);
+    }
+
+    #[inline(always)]
     pub fn prefetch_list(&self, watcher: Local) {
         self.places
             .get(watcher as usize)
@@ -235,7 +240,7 @@ impl Lists {
     pub fn prefetch(&self, watchers: &[Local], has_short_cut: bool) {
         let list = |steps: usize| self.get(*watchers.get(steps)?);
         if let Some(List { entries, debts, ties, scouts, .. }) = list(2) {
-            prefetch_all(entries);
+            prefetch_lines(entries, 0, SHORT_TABLE_LINES);
             debts.iter().for_each(|debts| prefetch_all(slice::from_ref(&**debts)));
             ties.iter()
                 .filter(|_| *scouts | has_short_cut)

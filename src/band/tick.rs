@@ -22,6 +22,10 @@ use std::mem::take;
 pub(super) const WORK_OF_A_VISIT: usize = 48;
 /// The most watchers that share a look at their surroundings.
 const NEIGHBOURS: usize = 24;
+/// So many watchers on, a walk is past its run of neighbours …
+const RUN_AHEAD: usize = NEIGHBOURS + 8;
+/// … and mostly past the next row of tiles, which holds targets of this one's.
+const ROWS_AHEAD: usize = 768;
 
 /// The watchers that get a visit of their own, in one line, so that those to come can be fetched.
 #[derive(Default)]
@@ -160,11 +164,7 @@ impl Walk<'_, '_> {
             }
             self.scratch.pipeline.around.look_up(scene, self.lists, &rest[..run.into()]);
             for _ in 0..run {
-                if let Some(&later) = rest.get(NEIGHBOURS + 8) {
-                    scene.bodies.prefetch(later);
-                    self.lists.prefetch_list(later);
-                }
-                self.lists.prefetch(rest, scene.has_short_cut);
+                self.prefetch(rest);
                 self.visit(simd, rest[0]);
                 rest = &rest[1..];
             }
@@ -173,6 +173,23 @@ impl Walk<'_, '_> {
         recycle(&mut runs);
         self.scratch.itinerary = Itinerary { watchers, runs };
         self.check_size()
+    }
+
+    /// For a walk that comes to these watchers next. Each step fetches what the next one reads.
+    #[inline(always)]
+    fn prefetch(&self, watchers: &[Local]) {
+        let Self { scene, lists, .. } = self;
+        if let Some(&[from, to, ..]) = watchers.get(ROWS_AHEAD..) {
+            scene.bodies.prefetch_between(from, to);
+        }
+        if let Some(&later) = watchers.get(2 * RUN_AHEAD) {
+            lists.prefetch_place(later);
+        }
+        if let Some(&soon) = watchers.get(RUN_AHEAD) {
+            scene.bodies.prefetch(soon);
+            lists.prefetch_list(soon);
+        }
+        lists.prefetch(watchers, scene.has_short_cut);
     }
 
     #[inline(always)]

@@ -83,7 +83,10 @@ impl World {
             return;
         };
         self.bodies.prefetch_local(ninth.slot);
-        self.bodies.find(seventh.slot).inspect(|&local| self.bodies.prefetch(local));
+        if let Some(local) = self.bodies.find(seventh.slot) {
+            self.bodies.prefetch(local);
+            self.bodies.prefetch_old_point(local);
+        }
         if let Some(cells) = &self.cells {
             cells.prefetch(&self.bodies, [third, fifth, seventh]);
         }

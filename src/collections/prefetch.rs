@@ -3,6 +3,10 @@
 
 /// How many steps ahead such a loop looks.
 pub(crate) const AHEAD: usize = 16;
+/// The bytes of a cache line.
+pub(crate) const LINE: usize = 64;
+/// Past this many lines of a table, the processor fetches the rest by itself.
+pub(crate) const SHORT_TABLE_LINES: usize = 8;
 
 /// Starts loading `table[index]` into the cache. The index may be out of range.
 #[inline(always)]
@@ -15,7 +19,7 @@ pub(crate) fn prefetch<T>(table: &[T], index: usize) {
 #[inline(always)]
 pub(crate) fn prefetch_lines<T>(table: &[T], index: usize, lines: usize) {
     for line in 0..lines {
-        let address = table.as_ptr().wrapping_add(index).wrapping_byte_add(64 * line);
+        let address = table.as_ptr().wrapping_add(index).wrapping_byte_add(LINE * line);
         #[cfg(target_arch = "x86_64")]
         // SAFETY: it needs only SSE, which every x86-64 has. It neither reads nor writes, and no
         // address makes it fault.
@@ -31,5 +35,5 @@ pub(crate) fn prefetch_lines<T>(table: &[T], index: usize, lines: usize) {
 /// [`prefetch`] for a short table, or the start of a long one.
 #[inline(always)]
 pub(crate) fn prefetch_all<T>(table: &[T]) {
-    prefetch_lines(table, 0, (size_of_val(table) / 64 + 1).min(12));
+    prefetch_lines(table, 0, (size_of_val(table) / LINE + 1).min(SHORT_TABLE_LINES));
 }

@@ -25,7 +25,7 @@ use crate::{
     collections::{
         bits::Bits,
         buffers,
-        prefetch::{prefetch, prefetch_lines},
+        prefetch::{LINE, prefetch, prefetch_lines},
     },
     geometry::{Area, Extent, Grid, Position, Site},
     model::properties::View,
@@ -374,7 +374,7 @@ impl TileIndex {
         stretches.iter().for_each(|it| it.tile.prefetch_bin(it.xs[0]));
         for Stretch { tile, xs: [min_x, max_x], blocks, .. } in &mut *stretches {
             *blocks = tile.between(*min_x, *max_x);
-            prefetch_lines(blocks, 0, 2 * size_of::<Block>() / 64);
+            prefetch_lines(blocks, 0, 2 * size_of::<Block>() / LINE);
         }
         for &Stretch { extent, blocks, .. } in &*stretches {
             found(extent, blocks);
