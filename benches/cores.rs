@@ -63,6 +63,7 @@ impl Cluster {
         assert!(coordinator.finish_tick(rejected).unwrap().rejected().is_empty());
         let routing = millis(started) - busy.iter().sum::<f64>();
         coordinator.commit();
+        coordinator.finish_tidying();
         serve(coordinator, bands, &mut busy);
         let (bands, busiest) = (busy.iter().sum(), busy.into_iter().fold(0.0, f64::max));
         Times { routing, upkeep: millis(started) - routing - bands, bands, busiest }

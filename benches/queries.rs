@@ -12,11 +12,18 @@ use harness::{
     world::{World, game, play_as},
 };
 use ninegrid::{Beacon, Config, Error, Grid, Properties, Query, View};
-use std::{fs, hint::black_box, time::Instant};
+use std::{
+    fs,
+    hint::black_box,
+    thread,
+    time::{Duration, Instant},
+};
 
 const NAMES: [&str; 7] =
     ["hunt", "nobody", "outside", "watchers-of", "visible-to", "circles", "refusals"];
 const WARM_UP_ROUNDS: usize = 3;
+/// Long enough for the borders to settle.
+const SETTLING_STEPS: usize = 60;
 const ROUNDS: usize = 41;
 const PLAYERS: u32 = 1;
 const MONSTERS: u32 = 2;
@@ -140,11 +147,13 @@ fn circles(name: &str) {
     });
     let (label, queries) = ("1,000 circles of 20, with positions", blasts.take(1_000).collect());
     let mut side = Side { label, world: World::of(continent), queries };
-    for (label, waits) in [("a tick of `continent`", false), ("the same, and then a pause", true)] {
+    (0..SETTLING_STEPS).for_each(|_| _ = side.world.step());
+    for (label, pause) in
+        [("a tick of `continent`", 0.0), ("the same, and then as long a pause", 1.0)]
+    {
         let times = rounds(|| {
             let tick = side.world.step();
-            // Every band answers this, once the upkeep that follows a tick is done.
-            waits.then(|| side.world.engine.query(Query::nearest([0.0, 0.0], 1)).unwrap());
+            thread::sleep(Duration::from_secs_f64(pause * tick / 1e3));
             [[tick; 2], [side.ask().0, side.ask().0]]
         });
         let tick = (label, side.world.events as usize);

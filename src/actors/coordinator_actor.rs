@@ -106,6 +106,8 @@ impl CoordinatorActor {
         let handled = driver.handle(call, sent).await;
         drop(ticket);
         driver.taps.release();
+        while !driver.gate.has_calls() && driver.coordinator.tidy() {}
+        driver.links.send(&mut driver.coordinator).await;
         driver.occupied += started.elapsed();
         driver.gate.metrics.coordinator_busy.set(driver.busy());
         Ok(handled.map_err(|error| driver.gate.fail(error))?)
@@ -144,6 +146,9 @@ impl Driver {
     /// An error is the end of the engine.
     async fn handle(&mut self, call: Call, sent: Instant) -> Result<(), Error> {
         self.take_back_returns();
+        if !matches!(call, Call::Query { .. } | Call::Get { .. }) {
+            self.coordinator.finish_tidying();
+        }
         match call {
             Call::Apply { batch, reply } => {
                 let span = tracing::debug_span!("apply", commands = batch.len());
@@ -244,12 +249,10 @@ impl Driver {
         self.gate.metrics.record_tick(&tick, sent.elapsed());
         let has_ticked = tick.as_ref().map(|tick| self.publish(tick)).is_ok();
         answer(reply, tick.map(|tick| (self.unclaimed.wrap(tick), batch)))?;
-        self.links.send(&mut self.coordinator).await;
         if has_ticked {
             let committed = self.coordinator.commit();
             self.gate.metrics.record_commit(&self.coordinator, committed);
             self.links.improve_placement(&mut self.coordinator).await?;
-            self.links.send(&mut self.coordinator).await;
         }
         Ok(())
     }

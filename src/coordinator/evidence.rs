@@ -41,6 +41,7 @@ impl Image {
         }
         coordinator.finish_tick(Vec::new()).expect("there is no limit on events");
         coordinator.commit();
+        coordinator.finish_tidying();
         self.seen.append(&mut coordinator.image().seen);
         self.seen.sort();
         self.seen.dedup();

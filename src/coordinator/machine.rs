@@ -46,6 +46,9 @@ pub struct Coordinator {
     #[expect(clippy::vec_box, reason = "they travel in their boxes")]
     reports: Vec<Box<Report>>,
     old_ticks: OldTicks,
+    /// The bands have yet to be told that the last tick stands. Until then they get only searches of
+    /// the present.
+    owes_commits: bool,
 }
 
 /// What the bands are being asked. The answers to two of these may lead to another round.
@@ -93,6 +96,7 @@ impl Coordinator {
             unflushed: 0,
             reports: Vec::new(),
             old_ticks: OldTicks::default(),
+            owes_commits: false,
             config,
         };
         coordinator.fill(&image);
@@ -167,6 +171,7 @@ impl Coordinator {
 
     /// Has bands start over from the table.
     pub(crate) fn reload(&mut self, bands: Range<usize>) {
+        self.finish_tidying();
         self.ask(|_| None);
         let start = FreshStart { has_short_cut: self.world.table.entities.profiles.has_short_cut };
         let questions: Vec<_> =
@@ -181,7 +186,8 @@ impl Coordinator {
     /// From now on, the bands know every position.
     pub(super) fn send_steps(&mut self) {
         if !mem::replace(&mut self.router.sends_steps, true) {
-            self.fill(&Image::of(&self.world));
+            let image = self.whole_image();
+            self.fill(&image);
         }
     }
 
@@ -210,6 +216,7 @@ impl Coordinator {
         Run { first_index, moves, then }: Run,
         rejected: &mut Vec<Rejected>,
     ) {
+        self.finish_tidying();
         let (table, outboxes) = (&mut self.world.table, &mut self.exchange.outboxes[..]);
         let tell = |listeners, step| {
             ones(listeners).for_each(|band| outboxes[band as usize].steps.push(step))
@@ -230,7 +237,7 @@ impl Coordinator {
         }
         self.unflushed += moves.len() + 1;
         if table.has_outgrown_the_short_cut() {
-            let mut image = Image { has_short_cut: false, ..Image::of(&self.world) };
+            let mut image = Image { has_short_cut: false, ..self.whole_image() };
             image.add_evident_pairs(&self.config.rules);
             self.fill(&image);
         } else if table.entities.profiles.need_steps && !self.router.sends_steps {
@@ -244,6 +251,7 @@ impl Coordinator {
 
     /// Asks every band for its part of the next tick.
     pub fn begin_tick(&mut self) {
+        self.finish_tidying();
         for (spare, page) in self.exchange.spare_reports.iter_mut().zip(self.old_ticks.take_pages())
         {
             spare.get_or_insert_default().page = page;
@@ -301,7 +309,7 @@ impl Coordinator {
         tick.unlisted_rejections = mem::take(&mut self.backlog.unlisted_rejections);
         let tick = Tick(Arc::new(tick));
         self.old_ticks.keep(&tick);
-        (0..self.bands.len()).for_each(|band| self.exchange.post(band, Task::Commit));
+        self.owes_commits = true;
         Ok(tick)
     }
 
@@ -310,11 +318,11 @@ impl Coordinator {
     pub fn commit(&mut self) -> Committed {
         self.world.tick += 1;
         self.world.ledger.replace(self.reports.iter_mut().map(|report| &mut report.arrears));
+        self.world.sights.take(self.reports.iter_mut().map(|report| &mut report.edits));
         self.world.groups.commit(&mut self.world.table);
-        for (band, mut report) in self.reports.drain(..).enumerate() {
+        for (band, report) in self.reports.drain(..).enumerate() {
             let history = &mut self.bands[band];
             let busy = history.busy - mem::replace(&mut history.busy_at_last_tick, history.busy);
-            self.world.sights.edit(band, &mut report.edits);
             self.balancer.observe(band, &report.work, busy);
             self.exchange.spare_reports[band] = Some(report);
         }
@@ -327,13 +335,40 @@ impl Coordinator {
             self.regain_the_short_cut();
         }
         if self.world.table.entities.is_oversized() {
-            self.fill(&Image::of(&self.world));
+            let image = self.whole_image();
+            self.fill(&image);
         }
         Committed { handovers, has_moved_borders }
     }
 
+    /// Does a little of the upkeep that [`Self::commit`] has left, so that queries needn't wait for it.
+    /// Gives whether there was any.
+    pub fn tidy(&mut self) -> bool {
+        self.world.sights.apply_some() || self.post_commits()
+    }
+
+    /// Gives whether any were owed.
+    #[inline]
+    fn post_commits(&mut self) -> bool {
+        if self.owes_commits {
+            (0..self.bands.len()).for_each(|band| self.exchange.post(band, Task::Commit));
+        }
+        mem::take(&mut self.owes_commits)
+    }
+
+    /// `why` and `snapshot` need this first. Other calls see to it themselves.
+    #[inline]
+    pub fn finish_tidying(&mut self) {
+        while self.tidy() {}
+    }
+
+    fn whole_image(&mut self) -> Image {
+        self.finish_tidying();
+        Image::of(&self.world)
+    }
+
     fn regain_the_short_cut(&mut self) {
-        let image = Image::of(&self.world);
+        let image = self.whole_image();
         if image.suits_the_short_cut(&self.config.rules) {
             self.fill(&Image { has_short_cut: true, ..image });
         }
@@ -348,6 +383,7 @@ impl Coordinator {
 
     fn take_up(&mut self, layout: Layout) {
         if layout != self.router.layout {
+            self.finish_tidying();
             self.router.lay_out(layout, &mut self.world.table);
             self.ask(|_| None);
         }

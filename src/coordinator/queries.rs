@@ -26,6 +26,9 @@ impl Coordinator {
         if !self.router.sends_steps && queries.iter().any(Query::needs_positions) {
             self.send_steps();
         }
+        if queries.iter().any(Query::is_of_last_tick) {
+            self.finish_tidying();
+        }
         let (plan, mut searches) = Planner::plan(&self.world, &self.router, queries);
         let (max_ids, views) =
             (self.config.engine.max_events_per_tick, self.world.table.entities.profiles.views());

@@ -23,10 +23,26 @@ pub(super) struct Sights {
     stirred: Vec<(Slot, bool)>,
     /// By band: the last tick's edits, with each lost place turned into the target that had it.
     last_edits: Vec<ListEdits>,
+    /// How far they have been applied to `lists`.
+    next: Cursor,
 }
 
+/// A place in the last tick's edits.
+#[derive(Default)]
+struct Cursor {
+    band: usize,
+    edit: usize,
+    lost: usize,
+    gained: usize,
+}
+
+/// So many edits take some tens of microseconds.
+const EDITS_AT_A_TIME: usize = 256;
+
 impl Sights {
+    /// Only once no edit [waits](Self::apply_some).
     pub fn list(&self, watcher: Slot) -> &[Slot] {
+        debug_assert!(self.next.band == self.last_edits.len());
         self.lists.get(watcher as usize).map_or(&[], |list| list)
     }
 
@@ -56,30 +72,46 @@ impl Sights {
         list
     }
 
-    /// Takes a band's edits, and leaves its last ones in their place.
-    pub fn edit(&mut self, band: usize, taken: &mut ListEdits) {
-        let ListEdits { edits, lost, gained } = taken;
-        let (mut lost, mut gained) = (lost.iter_mut(), &gained[..]);
-        for (index, edit) in edits.iter().enumerate() {
+    /// Takes each band's edits, and leaves its last ones, which are applied, in their place.
+    pub fn take<'a>(&mut self, edits: impl ExactSizeIterator<Item = &'a mut ListEdits>) {
+        self.last_edits.resize_with(edits.len(), ListEdits::default);
+        self.last_edits.iter_mut().zip(edits).for_each(|(last, taken)| mem::swap(last, taken));
+        self.next = Cursor::default();
+    }
+
+    /// Applies a few of the edits that wait. False if none did.
+    pub fn apply_some(&mut self) -> bool {
+        let Self { lists, last_edits, next, .. } = self;
+        let Some(ListEdits { edits, lost, gained }) = last_edits.get_mut(next.band) else {
+            return false;
+        };
+        let end = edits.len().min(next.edit + EDITS_AT_A_TIME);
+        for index in next.edit..end {
             if let Some([soon, .., later]) = edits.get(index + AHEAD / 2..index + AHEAD) {
-                let list = self.list(soon.watcher);
+                let list = lists.get(soon.watcher as usize).map_or(&[][..], |list| list);
                 prefetch(list, list.len().saturating_sub(1));
                 // Those that are lost lie anywhere in it.
                 prefetch_all(if soon.lost > 0 { list } else { &[] });
-                prefetch(&self.lists, later.watcher as usize);
+                prefetch(lists, later.watcher as usize);
             }
-            let list = self.list_mut(edit.watcher);
-            for place in lost.by_ref().take(edit.lost as usize) {
+            let edit = edits[index];
+            let list = buffers::entry(lists, edit.watcher as usize, Vec::new());
+            for place in lost.iter_mut().skip(next.lost).take(edit.lost as usize) {
                 // Only a host that talks nonsense names another place.
                 if (*place as usize) < list.len() {
                     *place = list.swap_remove(*place as usize);
                 }
             }
-            buffers::extend_snugly(list, gained.split_off(..edit.gained as usize).unwrap_or(&[]));
+            let gains = next.gained..next.gained + edit.gained as usize;
+            (next.lost, next.gained) = (next.lost + edit.lost as usize, gains.end);
+            buffers::extend_snugly(list, gained.get(gains).unwrap_or(&[]));
             buffers::trim(list);
         }
-        self.last_edits.resize_with(self.last_edits.len().max(band + 1), ListEdits::default);
-        mem::swap(&mut self.last_edits[band], taken);
+        next.edit = end;
+        if end == edits.len() {
+            *next = Cursor { band: next.band + 1, ..Cursor::default() };
+        }
+        true
     }
 
     /// Counts watchers in or out. [`Self::settle_wakers`] ends the tick's counting.

@@ -135,6 +135,7 @@ impl InlineEngine {
         if tick.is_ok() {
             let committed = coordinator.commit();
             metrics.record_commit(coordinator, committed);
+            coordinator.finish_tidying();
         }
         serve(coordinator, band);
         metrics.record_tick(&tick, called.elapsed());

@@ -93,6 +93,11 @@ impl Query {
         self.has_positions || !matches!(self.question, Cell(_) | NineGrid(_) | VisibleTo(_))
     }
 
+    #[inline]
+    pub(crate) fn is_of_last_tick(&self) -> bool {
+        matches!(self.question, Question::VisibleTo(_) | Question::WatchersOf(_))
+    }
+
     /// The entities in one cell.
     #[inline]
     pub fn cell(place: impl Into<Place>) -> Self {

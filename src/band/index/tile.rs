@@ -19,17 +19,19 @@ use std::array;
 const ENTRIES_PER_BIN: usize = 2;
 
 /// Eight entries. One that is nowhere at both ticks is a hole.
+///
+/// It has four cache lines, in the order of how many searches read them.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
 pub(in crate::band) struct Block {
     pub at: Positions,
-    pub was: Positions,
-    pub layers: [u32; LANES],
     pub locals: [Local; LANES],
-    pub profiles: [ProfileId; LANES],
     pub gates: [Gate; LANES],
     pub priorities: [u8; LANES],
     kinds: [u8; LANES],
+    pub layers: [u32; LANES],
+    pub profiles: [ProfileId; LANES],
+    pub was: Positions,
 }
 
 /// The bits of an entry's kind.

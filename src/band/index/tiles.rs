@@ -25,7 +25,7 @@ use crate::{
     collections::{
         bits::Bits,
         buffers,
-        prefetch::{LINE, prefetch, prefetch_lines},
+        prefetch::{prefetch, prefetch_lines},
     },
     geometry::{Area, Extent, Grid, Position, Site},
     model::properties::View,
@@ -43,6 +43,8 @@ const LISTED_STRAY: f32 = 0.25;
 const LONGEST_STEP: f32 = 0.25;
 /// The tiles stay until the usual radius is this many times what it was, or as much less.
 const DRIFT: f32 = 1.5;
+/// So many of a stretch are fetched ahead.
+const FIRST_BLOCKS: usize = 4;
 
 /// Where an entity's entry is. That of its old place, if it has leapt, is not on file.
 #[derive(Clone, Copy)]
@@ -374,7 +376,7 @@ impl TileIndex {
         stretches.iter().for_each(|it| it.tile.prefetch_bin(it.xs[0]));
         for Stretch { tile, xs: [min_x, max_x], blocks, .. } in &mut *stretches {
             *blocks = tile.between(*min_x, *max_x);
-            prefetch_lines(blocks, 0, 2 * size_of::<Block>() / LINE);
+            (0..blocks.len().min(FIRST_BLOCKS)).for_each(|it| prefetch_lines(blocks, it, 2));
         }
         for &Stretch { extent, blocks, .. } in &*stretches {
             found(extent, blocks);

@@ -49,6 +49,7 @@ fn play(story: &Story) {
                 oracle.assert_entity(id, network.coordinator.get_batch(&[id]).remove(0).ok())
             }
             &Step::Why(watcher) => {
+                network.coordinator.finish_tidying();
                 let is_restored = restored_at == Some(oracle.ticks());
                 oracle.assert_whys(watcher, is_restored, |target| {
                     Ok(network.coordinator.why(watcher, target)?)
@@ -59,12 +60,14 @@ fn play(story: &Story) {
                 picture => assert_same(&Events::from(&picture.unwrap()), &oracle.picture()),
             },
             &Step::Restore { bands } => {
+                network.coordinator.finish_tidying();
                 oracle.assert_lists(&network.coordinator.snapshot());
                 let config = story.config(&oracle.world.setup, bands);
                 network = network.restore(config, story.luck).unwrap();
                 restored_at = Some(oracle.ticks());
             }
             Step::Retune(setup) => {
+                network.coordinator.finish_tidying();
                 let restored = network.restore(story.config(setup, story.bands), story.luck);
                 match (oracle.retune(setup), restored) {
                     (true, Ok(restored)) => network = restored,

@@ -112,6 +112,7 @@ impl Network {
         let tick = self.coordinator.finish_tick(Vec::new())?;
         self.wires.stir(&mut self.coordinator);
         self.coordinator.commit();
+        (0..self.wires.rng.u8(..4)).for_each(|_| _ = self.coordinator.tidy());
         if let Some(Layout { first_rows, cut }) = layout {
             self.coordinator.lay_out(first_rows, cut.clone());
         }
