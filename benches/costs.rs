@@ -1,19 +1,15 @@
-//! ninegrid against itself: what features, skew and size cost, and where a tick's time goes.
+//! ninegrid against itself: what features, skew, size and recording cost.
 //!
 //! Words after `--` narrow it down: `cargo bench --bench costs -- features margin`.
 
-#[allow(dead_code)]
 #[path = "games/contestant.rs"]
 mod contestant;
 mod harness;
 
-use contestant::{Contestant, Ours};
+use contestant::{Ours, WholeGame};
 use harness::{
-    Host, Player, VIEWS, additions, figure,
-    game::{GAMES, Game},
-    is_wanted, median, millis, paired, quantile,
-    scene::Command,
-    tally::Tally,
+    Host, Player, VIEWS, additions, figure, game::GAMES, is_wanted, millis, paired, scene::Command,
+    world::game,
 };
 use metrics_exporter_prometheus::PrometheusBuilder;
 use ninegrid::{Batch, Beacon, Config, Tier, Update, View};
@@ -265,83 +261,16 @@ fn shapes() {
     });
 }
 
-fn steadiness() {
-    println!("\n| p99 over the median, 1,000 warm ticks | cells | radius |\n|---|--:|--:|");
-    for scene in ["open", "coast"] {
-        row(["steady", scene], scene, |view| {
-            let mut host = warm(scene, view);
-            let times: Vec<_> = (0..1000).map(|_| host.step()).collect();
-            format!("{:.2}×", quantile(&times, 0.99) / median(&times))
-        });
-    }
-}
-
-/// Amdahl's law on the measured shares. The caller's part counts as serial too.
-fn shares() {
-    println!(
-        "\n| Scene | View | Caller, ms | Coordinator, ms | All bands, ms | Coordinator's share | 8 cores, ms | 32 cores, ms |"
-    );
-    println!("|---|---|--:|--:|--:|--:|--:|--:|");
-    for scene in ["open", "churn", "realm", "million"] {
-        for (name, view) in
-            VIEWS.into_iter().filter(|(name, _)| is_wanted(&["shares", scene, name]))
-        {
-            let mut host = warm(scene, view);
-            let busy = |host: &Host| {
-                let stats = host.engine.stats().unwrap();
-                [stats.coordinator_busy, stats.bands.iter().map(|band| band.busy).sum()]
-                    .map(|time| time.as_secs_f64() * 1e3)
-            };
-            let samples: Vec<_> = (0..41)
-                .map(|_| {
-                    let (before, took) = (busy(&host), host.step());
-                    let after = busy(&host);
-                    [took - host.waited_ms, after[0] - before[0], after[1] - before[1]]
-                })
-                .collect();
-            let [caller, coordinator, bands] =
-                [0, 1, 2].map(|part| median(&samples.iter().map(|s| s[part]).collect::<Vec<_>>()));
-            let on = |cores: f64| figure(caller + coordinator + bands / cores);
-            let share = 100.0 * coordinator / (caller + coordinator + bands);
-            let [caller, coordinator, bands] = [caller, coordinator, bands].map(figure);
-            println!(
-                "| {scene} | {name} | {caller} | {coordinator} | {bands} | {share:.0}% | {} | {} |",
-                on(8.0),
-                on(32.0)
-            );
-        }
-    }
-}
-
-struct WholeGame {
-    game: Game,
-    ours: Ours,
-    steps: u64,
-}
-
-impl WholeGame {
-    fn warm(name: &str) -> Self {
-        let game = Game::named(name, 0).expect("a whole game");
-        let mut warm = Self { ours: Ours::new(&game), game, steps: 0 };
-        (0..10).for_each(|_| _ = warm.step());
-        warm
-    }
-}
-
-impl Player for WholeGame {
-    fn step(&mut self) -> f64 {
-        let step = self.steps;
-        self.steps += 1;
-        self.ours.play(step, &self.game.commands(step), &mut Tally::default())
-    }
+fn whole(name: &str) -> WholeGame {
+    WholeGame::new(game(name), Ours::new(&game(name)))
 }
 
 /// Into a file in the system's folder for temporary ones.
 fn recording() {
     println!("\n| Game | Tick while recording | Starting it, ms | kB a tick |\n|---|--:|--:|--:|");
     for game in GAMES.into_iter().filter(|game| is_wanted(&["recording", game])) {
-        let [mut plain, mut recorded] = [game; 2].map(WholeGame::warm);
-        let (engine, first_step) = (recorded.ours.engine.clone(), recorded.steps);
+        let [mut plain, mut recorded] = [game; 2].map(whole);
+        let (engine, first_step) = (recorded.contestant.engine.clone(), recorded.steps);
         let snapshot_bytes = engine.snapshot().unwrap().to_bytes().len() as u64;
         let mut file = tempfile::tempfile().unwrap();
         let started = Instant::now();
@@ -369,6 +298,4 @@ fn main() {
     }
     shapes();
     recording();
-    steadiness();
-    shares();
 }

@@ -1,13 +1,18 @@
-//! The engine's live heap and its allocations, by a counting allocator.
+//! The engine's live heap after 20 ticks, by a counting allocator.
 //!
-//! `cargo bench --bench memory -- soak` plays `churn` for ten minutes instead.
+//! `cargo bench --bench memory -- soak` plays 100,000 ticks of churn instead.
 
 mod harness;
 
-use harness::{Host, Player, VIEWS, is_wanted};
-use ninegrid::{Batch, Gid, Query};
+use harness::{
+    Host, Player, VIEWS, figure,
+    game::GAMES,
+    is_wanted,
+    world::{World, game, script_of},
+};
+use ninegrid::{Batch, BlockingEngine, Gid, Query};
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
-use std::{alloc::System, time::Instant};
+use std::alloc::System;
 
 #[global_allocator]
 static HEAP: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
@@ -17,20 +22,42 @@ fn live_bytes() -> f64 {
     stats.bytes_allocated as f64 - stats.bytes_deallocated as f64
 }
 
-/// Without the batch, which is the caller's, and once every band has answered and so is idle.
-fn engine_bytes(host: &mut Host, before: f64) -> f64 {
-    host.batch = Batch::new();
-    let cells_x = host.engine.grid().cells_x();
-    let every_row = (0..host.engine.grid().cells_y()).map(|row| Query::cell(Gid(row * cells_x)));
-    drop(host.engine.query_batch(every_row).unwrap());
+/// Once every band has answered, and so is idle.
+fn bytes_since(before: f64, engine: &BlockingEngine) -> f64 {
+    let (grid, _) = (engine.grid(), engine.stats());
+    let every_row = (0..grid.cells_y()).map(|row| Query::cell(Gid(row * grid.cells_x())));
+    drop(engine.query_batch(every_row).unwrap());
     live_bytes() - before
 }
 
-fn footprint() {
-    println!(
-        "| Scene | View | Bytes an entity after 20 ticks | Allocations in a steady tick | Megabytes after all have left |"
-    );
-    println!("|---|---|--:|--:|--:|");
+/// Without the batch, which is the caller's.
+fn engine_bytes(host: &mut Host, before: f64) -> f64 {
+    host.batch = Batch::new();
+    bytes_since(before, &host.engine)
+}
+
+fn whole_games() {
+    println!("| Game | Bands | Visible pairs an entity | Bytes an entity | Less 8 a pair |");
+    println!("|---|--:|--:|--:|--:|");
+    for name in GAMES.into_iter().filter(|name| is_wanted(&[name])) {
+        for bands in [2, 32] {
+            let (config, before) = (game(name).config().unwrap().with_bands(bands), live_bytes());
+            let (bands, mut world) = (config.bands(), World::new(config, script_of(game(name))));
+            (0..20).for_each(|_| _ = world.step());
+            world.batch = Batch::new();
+            let entities = game(name).entities() as f64;
+            let bytes = bytes_since(before, &world.engine) / entities;
+            let pairs = world.engine.picture().unwrap().enters() as f64 / entities;
+            let figures = [pairs, bytes, bytes - 8.0 * pairs].map(figure).join(" | ");
+            println!("| {name} | {bands} | {figures} |");
+            world.engine.shutdown().unwrap();
+        }
+    }
+}
+
+fn bare_scenes() {
+    println!("\n| Scene | View | Bytes an entity | Megabytes after all have left |");
+    println!("|---|---|--:|--:|");
     for name in ["open", "million"] {
         for (view_name, view) in
             VIEWS.into_iter().filter(|(view_name, _)| is_wanted(&[name, view_name]))
@@ -40,39 +67,34 @@ fn footprint() {
             (0..20).for_each(|_| _ = host.step());
             let bytes =
                 engine_bytes(&mut host, before) / host.engine.stats().unwrap().entities as f64;
-            let allocations = |_| {
-                let commands = scene.commands(host.steps);
-                host.steps += 1;
-                let count = || HEAP.stats().allocations + HEAP.stats().reallocations;
-                let before = count();
-                host.run(&commands);
-                (count() - before) as f64
-            };
-            let allocations = harness::median(&(0..21).map(allocations).collect::<Vec<_>>());
             for id in host.engine.dump().unwrap().cells.into_iter().flat_map(|cell| cell.members) {
                 host.batch.remove(id);
             }
             (0..4).for_each(|_| _ = host.run(&[]));
             let left = engine_bytes(&mut host, before) / 1e6;
-            println!("| {name} | {view_name} | {bytes:.0} | {allocations} | {left:.1} |");
+            println!("| {name} | {view_name} | {bytes:.0} | {left:.1} |");
             host.engine.shutdown().unwrap();
         }
     }
 }
 
-/// Both views in turn, in one process.
+/// A fiftieth of `continent`, whose players keep being replaced.
 fn soak() {
-    let (scene, before, started) = (harness::scene("churn"), live_bytes(), Instant::now());
-    let mut hosts = VIEWS.map(|(_, view)| Host::new(scene, view, harness::config(scene)));
-    println!("| Minute | Ticks of each view | Live megabytes |\n|--:|--:|--:|");
-    for minute in 1..=10 {
-        while started.elapsed().as_secs() < 60 * minute {
-            hosts.iter_mut().for_each(|host| _ = host.step());
+    let before = live_bytes();
+    let mut world = World::of(game("continent").with_entities(2_000));
+    println!("| Ticks | Live megabytes |\n|--:|--:|");
+    for tick in 1..=100_000 {
+        world.step();
+        if tick == 1_000 || tick % 20_000 == 0 {
+            println!("| {tick} | {} |", figure(bytes_since(before, &world.engine) / 1e6));
         }
-        println!("| {minute} | {} | {:.1} |", hosts[0].steps, (live_bytes() - before) / 1e6);
     }
 }
 
 fn main() {
-    if std::env::args().any(|word| word == "soak") { soak() } else { footprint() }
+    if std::env::args().any(|word| word == "soak") {
+        return soak();
+    }
+    whole_games();
+    bare_scenes();
 }

@@ -1,6 +1,8 @@
 //! ninegrid and the baselines behind one face, so that all are timed and checked alike.
+#![allow(dead_code, reason = "each benchmark uses a part")]
 
 use crate::harness::{
+    Player, Ticker,
     game::{Command, Game},
     millis,
     tally::{self, Tally, WatcherEvents, read_ids},
@@ -14,18 +16,18 @@ pub trait Contestant {
     fn play(&mut self, step: u64, commands: &[Command], tally: &mut Tally) -> f64;
 }
 
-pub struct Ours {
-    pub engine: BlockingEngine,
+pub struct Ours<E = BlockingEngine> {
+    pub engine: E,
     batch: Batch,
 }
 
-impl Ours {
+impl<E: Ticker> Ours<E> {
     pub fn new(game: &Game) -> Self {
-        Self { engine: BlockingEngine::start(game.config().unwrap()).unwrap(), batch: Batch::new() }
+        Self { engine: E::start(game.config().unwrap()), batch: Batch::new() }
     }
 }
 
-impl Contestant for Ours {
+impl<E: Ticker> Contestant for Ours<E> {
     fn play(&mut self, step: u64, commands: &[Command], tally: &mut Tally) -> f64 {
         let started = Instant::now();
         for command in commands {
@@ -36,11 +38,35 @@ impl Contestant for Ours {
                 Command::Follow { id, target } => self.batch.follow(id, target),
             };
         }
-        let tick = self.engine.tick(&mut self.batch).unwrap();
+        let tick = self.engine.run(&mut self.batch);
         tally::read(&tick);
         let took = millis(started);
         tally.add(step, &tick);
         took
+    }
+}
+
+/// A contestant that goes through a game by itself.
+pub struct WholeGame<C = Ours> {
+    game: Game,
+    pub contestant: C,
+    pub steps: u64,
+}
+
+impl<C: Contestant> WholeGame<C> {
+    /// Plays the first few steps.
+    pub fn new(game: Game, contestant: C) -> Self {
+        let mut warm = Self { game, contestant, steps: 0 };
+        (0..10).for_each(|_| _ = warm.step());
+        warm
+    }
+}
+
+impl<C: Contestant> Player for WholeGame<C> {
+    fn step(&mut self) -> f64 {
+        let step = self.steps;
+        self.steps += 1;
+        self.contestant.play(step, &self.game.commands(step), &mut Tally::default())
     }
 }
 

@@ -36,8 +36,10 @@ impl Entry {
 }
 
 fn entries(game: &Game) -> Vec<Entry> {
-    let always =
-        [Entry::new("ninegrid", Ours::new(game)), Entry::new("direct", direct::Direct::new(game))];
+    let always = [
+        Entry::new("ninegrid", <Ours>::new(game)),
+        Entry::new("direct", direct::Direct::new(game)),
+    ];
     #[cfg(target_arch = "x86_64")]
     let lists = lists::Lists::new(game).map(|lists| Entry::new("lists", lists));
     #[cfg(not(target_arch = "x86_64"))]

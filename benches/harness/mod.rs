@@ -9,7 +9,7 @@ pub mod scene;
 pub mod tally;
 pub mod world;
 
-use ninegrid::{Batch, BlockingEngine, Config, Grid, Properties, Tick, View};
+use ninegrid::{Batch, BlockingEngine, Config, Grid, InlineEngine, Properties, Tick, View};
 use scene::{CELL, Command, RADIUS, Scene};
 use std::{hint::black_box, time::Instant};
 
@@ -61,33 +61,56 @@ pub trait Player {
     fn step(&mut self) -> f64;
 }
 
-pub struct Host {
-    pub engine: BlockingEngine,
+/// Either kind of engine.
+pub trait Ticker {
+    fn start(config: Config) -> Self;
+    fn run(&mut self, batch: &mut Batch) -> Tick;
+}
+
+impl Ticker for BlockingEngine {
+    fn start(config: Config) -> Self {
+        Self::start(config).unwrap()
+    }
+
+    fn run(&mut self, batch: &mut Batch) -> Tick {
+        self.tick(batch).unwrap()
+    }
+}
+
+impl Ticker for InlineEngine {
+    fn start(config: Config) -> Self {
+        Self::start(config).unwrap()
+    }
+
+    fn run(&mut self, batch: &mut Batch) -> Tick {
+        self.tick(batch).unwrap()
+    }
+}
+
+pub struct Host<E = BlockingEngine> {
+    pub engine: E,
     pub batch: Batch,
     pub scene: Scene,
     view: View,
     pub steps: u64,
-    /// The part of the last step that was spent in `tick`.
-    pub waited_ms: f64,
 }
 
 impl Host {
-    /// Plays step 0, which adds everyone.
     pub fn new(scene: Scene, view: View, config: Config) -> Self {
+        Self::start(scene, view, config)
+    }
+}
+
+impl<E: Ticker> Host<E> {
+    /// Plays step 0, which adds everyone.
+    pub fn start(scene: Scene, view: View, config: Config) -> Self {
         let mut host = Self::empty(scene, view, config);
         host.play();
         host
     }
 
     pub fn empty(scene: Scene, view: View, config: Config) -> Self {
-        Self {
-            engine: BlockingEngine::start(config).unwrap(),
-            batch: Batch::new(),
-            scene,
-            view,
-            steps: 0,
-            waited_ms: 0.0,
-        }
+        Self { engine: E::start(config), batch: Batch::new(), scene, view, steps: 0 }
     }
 
     pub fn fill(&mut self, commands: &[Command]) {
@@ -113,9 +136,7 @@ impl Host {
     pub fn run(&mut self, commands: &[Command]) -> (f64, Tick) {
         let started = Instant::now();
         self.fill(commands);
-        let called = Instant::now();
-        let tick = self.engine.tick(&mut self.batch).unwrap();
-        self.waited_ms = millis(called);
+        let tick = self.engine.run(&mut self.batch);
         let mut sum = 0u64;
         for change in tick.changes() {
             let read = |sum: u64, target: &u64| sum.wrapping_add(change.watcher() ^ target);
@@ -127,7 +148,7 @@ impl Host {
     }
 }
 
-impl Player for Host {
+impl<E: Ticker> Player for Host<E> {
     fn step(&mut self) -> f64 {
         self.play().0
     }

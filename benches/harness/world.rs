@@ -17,8 +17,8 @@ pub struct World {
     pub engine: BlockingEngine,
     /// Of the last tick.
     pub events: u64,
+    pub batch: Batch,
     script: Script,
-    batch: Batch,
     steps: u64,
 }
 

@@ -1,6 +1,8 @@
 //! The entities that a band holds, now and as of the last tick.
 
 use super::{
+    body::{Body, Detail, Past, flag},
+    directory::Directory,
     gate::Gate,
     protocol::{Duty, Known, Record},
     renumbering::{Local, Renumbering},
@@ -11,7 +13,7 @@ use crate::{
         buffers::{self, recycle},
         prefetch::{AHEAD, LINE, SHORT_TABLE_LINES, prefetch, prefetch_lines},
     },
-    geometry::{Cell, Point},
+    geometry::Point,
     model::{
         EntityId,
         properties::{Beacon, Properties},
@@ -19,97 +21,7 @@ use crate::{
     sight::{DUE_BITS, Due, Eye, Profile, ProfileId, Spot, State},
     table::{Children, Kin, Slot, Step},
 };
-use std::{cell, mem::take, num::NonZero, ops::Index};
-
-const UNKNOWN: Local = Local::MAX;
-
-/// The bits of [`Body::flags`], between its [`Due`] and its priority.
-pub(super) mod flag {
-    use crate::sight::DUE_BITS;
-
-    /// Since the last tick it has come, gone, or changed in more than its place within a space.
-    pub const CHANGED: u32 = DUE_BITS + 1;
-    /// It has changed its cell since the last tick.
-    pub const CROSSED: u32 = CHANGED << 1;
-    /// It has jumped since the last tick.
-    pub const JUMPED: u32 = CHANGED << 2;
-    /// It has a distance of its own: a range, or a beacon's.
-    pub const RANGED: u32 = CHANGED << 3;
-    /// It has a parent or a child.
-    pub const KIN: u32 = CHANGED << 4;
-    /// It has a parent, an audience, a range or a beacon.
-    pub const RULED: u32 = CHANGED << 5;
-    /// See [`Duty::is_far`](super::Duty::is_far).
-    pub const FAR: u32 = CHANGED << 6;
-    pub(super) const NEWS: u32 = CHANGED | CROSSED | JUMPED;
-
-    pub const PRIORITY_SHIFT: u32 = 24;
-
-    #[inline(always)]
-    pub fn those<const N: usize>(flags: [(u32, bool); N]) -> u32 {
-        flags.iter().fold(0, |all, &(flag, is_set)| all | (flag * u32::from(is_set)))
-    }
-
-    #[inline(always)]
-    pub fn priority(flags: u32) -> u8 {
-        (flags >> PRIORITY_SHIFT) as u8
-    }
-}
-
-/// Half a cache line, with all that a usual tick asks of a target.
-#[derive(Clone)]
-#[repr(C, align(32))]
-pub(super) struct Body {
-    /// Nowhere if it is absent.
-    pub point: Point,
-    pub flags: u32,
-    pub id: EntityId,
-    pub slot: Slot,
-    /// See [`Marks`](super::marks::Marks).
-    pub mark: cell::Cell<u32>,
-}
-
-impl Body {
-    #[inline(always)]
-    pub fn is_present(&self) -> bool {
-        !self.point.at.x.is_nan()
-    }
-
-    #[inline(always)]
-    pub fn has(&self, flags: u32) -> bool {
-        self.flags & flags != 0
-    }
-
-    /// With its flags as the bits of a fourth number, for one vector load.
-    #[inline(always)]
-    pub fn head(&self) -> [f32; 4] {
-        [self.point.at.x, self.point.at.y, self.point.z, f32::from_bits(self.flags)]
-    }
-}
-
-/// The rest of an entity.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Detail {
-    pub cell: Cell,
-    pub space: u32,
-    pub profile: ProfileId,
-    pub duty: Duty,
-    pub kin: Kin,
-    /// Its place among the pasts, once it has been altered since the last tick.
-    past: Option<NonZero<u32>>,
-}
-
-/// Of an entity that is *altered*: since the last tick it has done more than step within its cell.
-#[derive(Clone, Copy)]
-pub(super) struct Past {
-    pub local: Local,
-    pub id: EntityId,
-    pub old: Option<State>,
-    /// But for its steps since.
-    pub new: Option<State>,
-    pub is_refreshed: bool,
-    pub duty: Duty,
-}
+use std::{mem::take, num::NonZero, ops::Index};
 
 #[derive(Default)]
 pub(super) struct Bodies {
@@ -121,8 +33,7 @@ pub(super) struct Bodies {
     gates: Vec<Gate>,
     /// At the last tick, or nowhere.
     old_points: Vec<Point>,
-    /// By slot.
-    locals: Vec<Local>,
+    locals: Directory,
     vacant: Vec<Local>,
     profiles: Vec<Profile>,
     pasts: Vec<Past>,
@@ -180,7 +91,7 @@ impl Bodies {
 
     #[inline(always)]
     pub fn find(&self, slot: Slot) -> Option<Local> {
-        self.locals.get(slot as usize).copied().filter(|&local| local != UNKNOWN)
+        self.locals.get(slot)
     }
 
     #[inline(always)]
@@ -305,14 +216,14 @@ impl Bodies {
     }
 
     pub fn step(&mut self, steps: &[Step]) {
-        let (all, locals) = (&mut self.all[..], &self.locals[..]);
+        let (all, locals) = (&mut self.all[..], &self.locals);
         let mut note = self.fresh.inserter(if steps.is_empty() { 0 } else { all.len() });
         for (index, &Step { slot, to }) in steps.iter().enumerate() {
             if let Some([soon, .., later]) = steps.get(index + AHEAD..index + 2 * AHEAD) {
-                prefetch(locals, later.slot as usize);
-                prefetch(all, locals[soon.slot as usize] as usize);
+                locals.prefetch(later.slot);
+                locals.get(soon.slot).inspect(|&local| prefetch(all, local as usize));
             }
-            let local = locals[slot as usize];
+            let local = locals.get(slot).expect("its record has come first");
             all[local as usize].point.at = to;
             note(local);
         }
@@ -320,7 +231,7 @@ impl Bodies {
 
     #[inline(always)]
     pub fn prefetch_local(&self, slot: Slot) {
-        prefetch(&self.locals, slot as usize);
+        self.locals.prefetch(slot);
     }
 
     #[inline(always)]
@@ -359,7 +270,7 @@ impl Bodies {
             buffers::put(&mut self.layers, local as usize, 0);
             buffers::put(&mut self.gates, local as usize, Gate::OPEN);
             buffers::put(&mut self.old_points, local as usize, Point::NOWHERE);
-            *buffers::entry(&mut self.locals, slot as usize, UNKNOWN) = local;
+            self.locals.insert(slot, local);
             self.flag(local, flag::CHANGED);
             local
         })
@@ -448,7 +359,7 @@ impl Bodies {
             (duty.owned, duty.is_split, kin.old_depth) = (duty.owns, false, kin.depth);
             if !body.is_present() {
                 *duty = Duty::default();
-                self.locals[body.slot as usize] = UNKNOWN;
+                self.locals.remove(body.slot);
                 self.vacant.push(local);
                 self.listable.remove(local);
             }
@@ -465,6 +376,10 @@ impl Bodies {
         self.all.len() - self.vacant.len()
     }
 
+    pub fn is_misshapen(&self) -> bool {
+        self.locals.is_misshapen()
+    }
+
     pub fn renumber<K: Ord>(&mut self, key: impl Fn(State) -> K) -> Renumbering {
         let keyed = |local| Some((key(self.now(local)?), local));
         let mut keyed: Vec<_> = (0..self.all.len() as Local).filter_map(keyed).collect();
@@ -476,7 +391,7 @@ impl Bodies {
         numbers.reorder(&mut self.layers);
         numbers.reorder(&mut self.gates);
         numbers.reorder(&mut self.old_points);
-        (0..).zip(&self.all).for_each(|(local, body)| self.locals[body.slot as usize] = local);
+        self.locals = Directory::of(self.all.iter().map(|body| body.slot));
         for set in [&mut self.beacons, &mut self.listable] {
             take(set).iter().for_each(|old| _ = set.insert(numbers.of(old)));
         }

@@ -1,10 +1,7 @@
 //! Spares a watcher most searches. A search lists the targets a little beyond those that can enter
 //! its view, and as long as nobody can have walked in from farther away, testing those is enough.
 
-use super::{
-    bodies::{Bodies, flag},
-    renumbering::Local,
-};
+use super::{bodies::Bodies, body::flag, renumbering::Local};
 use crate::geometry::{Position, padded};
 
 /// How far the band's entities may have walked.

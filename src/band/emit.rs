@@ -8,15 +8,11 @@ use super::{
     short_cut::{ABREAST, News, Walker},
 };
 use crate::{
-    collections::{
-        bits::Bits,
-        buffers::{self, keep_if},
-    },
+    collections::{bits::Bits, buffers::keep_if},
     model::{
         EntityId,
         events::{Crossing, Lists},
     },
-    partition::RowWork,
 };
 use std::cmp::Reverse;
 
@@ -117,31 +113,5 @@ pub(super) fn add_wakers(
 ) {
     if change != 0 {
         targets.for_each(|target| report.wakers.push((bodies[target].slot, change)));
-    }
-}
-
-/// Adds up a tick's work by row, for balancing.
-#[derive(Default)]
-pub(super) struct WorkMeter {
-    /// By row: one more than its place in the report.
-    places: Vec<u32>,
-}
-
-impl WorkMeter {
-    /// `row` is `None` in a space that is not cut.
-    #[inline(always)]
-    pub fn add(&mut self, row: Option<u32>, work: usize, report: &mut Report) {
-        let (work, rows) = (work as u64, &mut report.work.rows);
-        report.work.total += work;
-        if let Some(row) = row {
-            let place = buffers::entry(&mut self.places, row as usize, 0);
-            match rows.get_mut((*place as usize).wrapping_sub(1)).filter(|known| known.row == row) {
-                Some(known) => known.work += work,
-                None => {
-                    rows.push(RowWork { row, work });
-                    *place = rows.len() as u32;
-                }
-            }
-        }
     }
 }

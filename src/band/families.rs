@@ -1,10 +1,6 @@
 //! Who is attached to whom. A band that holds one of a family holds them all.
 
-use super::{
-    bodies::{Bodies, flag},
-    protocol::Record,
-    renumbering::Local,
-};
+use super::{bodies::Bodies, body::flag, protocol::Record, renumbering::Local};
 use crate::{
     collections::buffers::Map,
     table::{Children, Slot},

@@ -1,7 +1,8 @@
 //! A band's state, and what each request does to it.
 
 use super::{
-    bodies::{Bodies, flag},
+    bodies::Bodies,
+    body::flag,
     index::TileIndex,
     lists::{Entry, List, Lists, Standing},
     pipeline::RecentMoves,
@@ -213,6 +214,7 @@ impl Band {
             && !bodies.recorded().iter().any(|&it| bodies.listable().contains(it));
         let scene = world.scene(order, Needs::of(order.views), recent_moves.movers());
         let scene = &Scene { is_calm, ..scene };
+        scratch.meter.fine_rows = order.fine_rows;
         let neighbourhood = Default::default();
         walk(Walk { scene, passers, neighbourhood, lists, scratch, report, level, is_scouting })
     }
@@ -221,7 +223,7 @@ impl Band {
         let Self { world, state, .. } = self;
         world.commit();
         state.lists.commit();
-        if state.disorder.calls_for_new_numbers(world.bodies.len()) {
+        if state.disorder.calls_for_new_numbers(world.bodies.len()) || world.bodies.is_misshapen() {
             let numbers = world.renumber();
             state.lists = state.lists.renumbered(&numbers);
             state.recent_moves = state.recent_moves.renumbered(&numbers);

@@ -1,6 +1,6 @@
 //! Numbers a few bodies at a time, so that "is it one of these, and which?" takes no search.
 
-use super::bodies::{Bodies, Body};
+use super::{bodies::Bodies, body::Body};
 
 /// Hands out ranges of values for [`Body::mark`]. A new range makes all earlier marks void, so none
 /// has to be wiped.

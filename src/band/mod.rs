@@ -4,7 +4,9 @@
 //! borders: each entity's record says what the band is to do for it.
 
 mod bodies;
+mod body;
 mod cover;
+mod directory;
 mod emit;
 mod families;
 mod gate;

@@ -52,14 +52,13 @@ impl<'s> Walk<'_, 's> {
                 let cell = Cell { row: site.cell.row.saturating_sub(2), ..site.cell };
                 self.visit_passers(&mut passers, Some(Site { cell, ..*site }), sharers)?;
             }
-            let (of, row) =
-                (Whom::Settled(notices, number), members.is_cut.then_some(site.cell.row));
+            let (of, cell) = (Whom::Settled(notices, number), members.is_cut.then_some(site.cell));
             let common =
                 members.common_profile().filter(|_| scene.is_calm || self.lists.is_empty());
             if let Some(eye) =
                 common.map(|it| self.eye(*site, it)).filter(|it| self.may_share(it.profile))
             {
-                self.share([Some(&eye); 2], of, members.settled_ids(), row)?;
+                self.share([Some(&eye); 2], of, members.settled_ids(), cell)?;
                 continue;
             }
             members.list_watchers(scene.bodies, watchers);
@@ -69,7 +68,7 @@ impl<'s> Walk<'_, 's> {
                     let unlisted = locals.filter(|&it| !self.has_list_to_check(it));
                     sharers.clear();
                     sharers.extend(unlisted.map(|it| scene.bodies.ids()[it as usize]));
-                    self.share([Some(&eye); 2], of, sharers, row)?;
+                    self.share([Some(&eye); 2], of, sharers, cell)?;
                 } else {
                     others.clear();
                     others.extend(locals);
@@ -117,8 +116,8 @@ impl<'s> Walk<'_, 's> {
                     Passage::Went => [Some(here), None],
                     Passage::Crossed => [Some(there), Some(here)],
                 };
-                let row = passer.is_cut.then_some(here.cell.row);
-                self.share(eyes, Whom::Watcher(passer.member.local), sharers, row)?;
+                let cell = passer.is_cut.then_some(here.cell);
+                self.share(eyes, Whom::Watcher(passer.member.local), sharers, cell)?;
             }
         }
         Ok(())
@@ -130,7 +129,7 @@ impl<'s> Walk<'_, 's> {
         eyes: [Option<&Eye>; 2],
         of: Whom,
         watchers: &[EntityId],
-        row: Option<u32>,
+        cell: Option<Cell>,
     ) -> Outcome {
         if !watchers.is_empty() {
             let news = News { scene: self.scene, passers: self.passers, eyes, of };
@@ -149,7 +148,11 @@ impl<'s> Walk<'_, 's> {
                     self.report,
                 );
             }
-            self.scratch.meter.add(row, WORK_OF_A_VISIT + watchers.len() + targets, self.report);
+            self.scratch.meter.add(
+                cell,
+                WORK_OF_A_VISIT + watchers.len() + targets,
+                &mut self.report.work,
+            );
         }
         self.check_size()
     }
@@ -221,12 +224,12 @@ impl<'s> Walk<'_, 's> {
             neighbourhood.draft(&mut scratch.draft);
             emit::wakers(scene, &scratch.draft, [1; 2], report);
         }
-        let row = is_cut.then(|| scene.rules.grid.row_at(walkers[0].ends[1].y));
+        let cell = is_cut.then(|| scene.rules.grid.cell_at(walkers[0].ends[1]));
         let tests = walkers.len() * neighbourhood.len();
         scratch.meter.add(
-            row,
+            cell,
             WORK_OF_A_VISIT + 2 * neighbourhood.crossings.len() + tests / 2,
-            report,
+            &mut report.work,
         );
     }
 }

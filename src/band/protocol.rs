@@ -9,7 +9,7 @@ use crate::{
         properties::Properties,
         query::{Filter, Refinement},
     },
-    partition::Work,
+    partition::{FineRows, Work},
     sight::{ProfileId, Spot, State},
     table::{Kin, Slot, Step, Views},
 };
@@ -213,6 +213,7 @@ pub(crate) struct TickOrder {
     /// Now or at the last tick.
     pub has_families: bool,
     pub views: Views,
+    pub fine_rows: FineRows,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -304,7 +305,7 @@ impl Report {
         recycle(&mut self.arrears.debts);
         (self.arrears.enters, self.arrears.moves) = Default::default();
         recycle(&mut self.wakers);
-        self.work.rows.clear();
+        self.work.loads.clear();
         self.work.total = 0;
     }
 }

@@ -1,7 +1,8 @@
 //! A band's copies of the [`Roster`]s that its watchers are shown.
 
 use super::{
-    bodies::{Bodies, Body},
+    bodies::Bodies,
+    body::Body,
     protocol::{Roster, RosterUpdate},
     renumbering::Local,
 };

@@ -1,7 +1,8 @@
 //! What the stages of a tick read, and the change that they write.
 
 use super::{
-    bodies::{Bodies, flag},
+    bodies::Bodies,
+    body::flag,
     cover::Drift,
     families::Families,
     index::{ArrivalIndex, BeaconIndex, CellIndex, TileIndex},

@@ -1,7 +1,7 @@
 //! A band's tick: a walk over its watchers, neighbour by neighbour.
 
 use super::{
-    emit::{self, WorkMeter},
+    emit,
     lending::Lending,
     lists::{List, Lists},
     pipeline::{Budgets, Pipeline, Union},
@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     collections::{bits::Bits, buffers::recycle},
+    partition::WorkMeter,
     sight::{Eye, Profile, State, kernel::dispatch},
 };
 use fearless_simd::{Level, Simd};
@@ -271,7 +272,7 @@ impl Walk<'_, '_> {
             emit::wakers(scene, draft, wakes, report);
         }
         let detail = bodies.detail(watcher);
-        meter.add(duty.is_cut.then_some(detail.cell.row), work + 2 * draft.len(), report);
+        meter.add(duty.is_cut.then_some(detail.cell), work + 2 * draft.len(), &mut report.work);
 
         if may_overlap && !is_refreshed {
             emit::cancel(set, draft);

@@ -12,6 +12,7 @@ use super::{
 use crate::{
     band::protocol::{Answer, FreshStart, Outcome, Report, Request, Task, TickOrder},
     collections::bits::ones,
+    geometry::Gid,
     model::{
         batch::{Batch, Run},
         config::Config,
@@ -84,11 +85,11 @@ impl Coordinator {
 
     /// `config` is valid, `image` is sound and of its rules, and the bands are empty.
     pub(crate) fn new(config: Config, image: Image) -> Self {
-        let (bands, rows) = (config.bands(), config.grid().cells_y());
+        let bands = config.bands();
         let mut coordinator = Self {
             world: World::new(config.rules.clone(), 0, false),
             round: Round::Other,
-            router: Router::new(Layout::new(rows, bands, config.engine.balance), false),
+            router: Router::new(Layout::new(config.grid(), bands, config.engine.balance), false),
             exchange: Exchange::new(bands),
             balancer: Balancer::new(bands),
             backlog: Backlog::default(),
@@ -266,6 +267,7 @@ impl Coordinator {
             columns: world.columns(),
             has_families: !ties[Tie::Parent].is_unused(),
             views: world.table.entities.profiles.views(),
+            fine_rows: self.balancer.fine_rows(&router.layout.borders),
         };
         let question;
         (self.round, question) = match ties[Tie::Scouts].keys().next() {
@@ -374,10 +376,11 @@ impl Coordinator {
         }
     }
 
-    /// Puts the borders as near as they can be to `first_rows`, those of each band but the first, and
+    /// Puts the borders as near as they can be to `first_cells`, those of each band but the first, and
     /// cuts only space 0 and `cut` at them. Only straight after a commit.
-    pub fn lay_out(&mut self, first_rows: &[u32], cut: BTreeSet<u32>) {
-        let borders = self.router.layout.borders.moved_to(first_rows.iter().copied());
+    pub fn lay_out(&mut self, first_cells: &[Gid], cut: BTreeSet<u32>) {
+        let cells = first_cells.iter().filter_map(|&gid| self.config.grid().cell(gid));
+        let borders = self.router.layout.borders.moved_to(cells);
         self.take_up(Layout { borders, cut: Some(cut), reaches: self.router.census.reaches() });
     }
 

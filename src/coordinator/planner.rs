@@ -1,4 +1,4 @@
-//! Checks queries, and fans them out to the bands that own their rows.
+//! Checks queries, and fans them out to the bands that own their cells.
 
 use super::{
     merging::{Merge, Plan, Recipe},
@@ -136,10 +136,7 @@ impl<'a> Planner<'a> {
 
     fn owners(&self, space: u32, extent: Extent) -> BandSet {
         let rules = &self.world.table.rules;
-        self.router
-            .layout
-            .owners(space, &rules.grid.rows_covering(extent, rules.view.cell_margin))
-            .collect()
+        self.router.layout.owners(space, &rules.grid.covering(extent, rules.view.cell_margin))
     }
 
     fn shape(&mut self, shape: Shape, &Query { filter, refinement, .. }: &Query) -> u32 {
@@ -206,8 +203,11 @@ impl<'a> Planner<'a> {
         if refinement.is_none() {
             return self.cells(filter, grid.cell_at(at), steps);
         }
-        let area = grid.around(grid.cell_at(at), steps);
-        let bands = self.router.layout.owners(filter.space, &area.rows).collect();
+        self.area(grid.around(grid.cell_at(at), steps), filter, refinement)
+    }
+
+    fn area(&mut self, area: Area, filter: Filter, refinement: Refinement) -> u32 {
+        let bands = self.router.layout.owners(filter.space, &area);
         self.merge(bands, Recipe::All, Search::Cells(area, filter, refinement))
     }
 
@@ -230,12 +230,17 @@ impl<'a> Planner<'a> {
     }
 
     #[inline(never)]
-    fn stretches(&mut self, key: u64, filter: Filter, Area { rows, columns }: Area) -> u32 {
+    fn stretches(&mut self, key: u64, filter: Filter, area: Area) -> u32 {
+        let (Area { rows, columns }, layout) = (area.clone(), &self.router.layout);
+        let parts_a_stretch = |&cut: &Cell| area.contains(cut) && cut.column > columns.start;
+        if layout.borders.inner().iter().any(parts_a_stretch) {
+            return self.area(area, filter, Refinement::default());
+        }
         let answer = self.plan.push_empty();
         self.of_cell.insert(key, answer);
         for (span, row) in (0..).zip(rows) {
             let (first, cells) = (Cell { row, column: columns.start }, columns.len() as u32);
-            let band = self.router.layout.owner(Site { space: filter.space, cell: first });
+            let band = layout.owner(Site { space: filter.space, cell: first });
             self.searches[band].stretches.push(Stretch { filter, first, cells });
             self.plan.stretch_uses[band].push((answer, span));
         }

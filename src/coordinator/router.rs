@@ -98,7 +98,7 @@ impl Router {
         buffers::recycle(&mut self.handed_over);
     }
 
-    /// Finds what else the unsent entities make unsent: the rows that a watcher now sees into, and
+    /// Finds what else the unsent entities make unsent: the cells that a watcher now sees into, and
     /// the targets of a follower that changes bands.
     fn prepare(&mut self, table: &mut Table) {
         buffers::entry(&mut self.routes, table.entities.slots().len(), Route::default());
@@ -310,15 +310,15 @@ impl Router {
 
     /// Whether a watcher that has changed bands had a plain view of which its new owner didn't hold all.
     fn divides(&self, Table { rules, entities, .. }: &Table, old: &State, now: &State) -> bool {
-        let (profile, owner) = (&entities.profiles[old.profile], self.layout.owner(now.site()));
+        let profile = &entities.profiles[old.profile];
         let seen = match profile.properties.view {
             View::Radius(radius) => rules
                 .grid
-                .rows_covering(Extent::point(old.point.at).grown(radius), rules.view.cell_margin),
-            _ => rules.grid.around(old.cell, profile.steps).rows,
+                .covering(Extent::point(old.point.at).grown(radius), rules.view.cell_margin),
+            _ => rules.grid.around(old.cell, profile.steps),
         };
-        let (owned, reach) = (self.layout.borders.rows(owner), self.old_reaches[owner]);
-        let was_held = owned.start <= seen.start + reach && seen.end <= owned.end + reach;
+        let reach = self.old_reaches[self.layout.owner(now.site())];
+        let was_held = seen.within(&self.layout.borders.block(now.cell).grown(reach)) == seen;
         profile.is_plain && !(old.space == now.space && was_held)
     }
 

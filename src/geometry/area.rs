@@ -18,6 +18,10 @@ pub(crate) struct Cell {
 }
 
 impl Cell {
+    pub fn first_of(row: u32) -> Self {
+        Self { row, column: 0 }
+    }
+
     /// How many cells apart two cells are, on the axis where that is more.
     #[inline]
     pub fn steps_to(self, other: Self) -> u32 {
@@ -41,6 +45,19 @@ pub(crate) struct Area {
 
 impl Area {
     pub const EMPTY: Self = Self { rows: 0..0, columns: 0..0 };
+
+    #[inline]
+    pub fn of(Cell { row, column }: Cell) -> Self {
+        Self { rows: row..row + 1, columns: column..column + 1 }
+    }
+
+    /// With the cells up to `steps` from it, whether the grid has them or not.
+    #[inline]
+    pub fn grown(&self, steps: u32) -> Self {
+        let grown =
+            |run: &Range<u32>| run.start.saturating_sub(steps)..run.end.saturating_add(steps);
+        Self { rows: grown(&self.rows), columns: grown(&self.columns) }
+    }
 
     #[inline(always)]
     pub fn contains(&self, Cell { row, column }: Cell) -> bool {

@@ -1,7 +1,7 @@
 //! A world cut into cells.
 
 use super::{
-    area::{self, Area, Cell, Extent, Rows},
+    area::{self, Area, Cell, Extent},
     axis::{Axis, GridError},
     position::{Gid, Position},
 };
@@ -127,11 +127,6 @@ impl Grid {
         Cell { row: self.y.index(at.y), column: self.x.index(at.x) }
     }
 
-    #[inline(always)]
-    pub(crate) fn row_at(&self, y: f32) -> u32 {
-        self.y.index(y)
-    }
-
     pub(crate) fn cell(&self, Gid(gid): Gid) -> Option<Cell> {
         let cell = Cell { row: gid / self.cells_x(), column: gid % self.cells_x() };
         (cell.row < self.cells_y()).then_some(cell)
@@ -164,11 +159,12 @@ impl Grid {
         Area { rows: span(cell.row, self.cells_y()), columns: span(cell.column, self.cells_x()) }
     }
 
-    /// The rows that can have a member in `extent`, if members may stray `margin` from their cell.
+    /// The cells that can have a member in `extent`, if members may stray `margin` from their cell.
     #[inline]
-    pub(crate) fn rows_covering(&self, extent: Extent, margin: f32) -> Rows {
+    pub(crate) fn covering(&self, extent: Extent, margin: f32) -> Area {
         let extent = if margin > 0.0 { extent.grown(self.stray(margin)) } else { extent };
-        self.y.index(extent.min.y)..self.y.index(extent.max.y) + 1
+        let (first, last) = (self.cell_at(extent.min), self.cell_at(extent.max));
+        Area { rows: first.row..last.row + 1, columns: first.column..last.column + 1 }
     }
 
     /// How many cells apart two entities within `distance` of each other can be.

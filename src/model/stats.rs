@@ -38,7 +38,7 @@ pub struct Stats {
 #[non_exhaustive]
 pub struct BandStats {
     /// The rows that it owns. With balancing, it also owns some small spaces whole, whatever their
-    /// rows.
+    /// rows, and several bands may share a crowded row, which is listed for the first of them.
     pub rows: Range<u32>,
     /// How many entities it owned at the last tick.
     pub entities: usize,

@@ -15,6 +15,7 @@ const MAX_COUNT: u64 = 1 << 48;
 #[derive(Clone, Copy)]
 struct Extents {
     rows: u32,
+    columns: u32,
     slots: u64,
 }
 
@@ -37,7 +38,7 @@ pub(super) struct Expectation(Asked, Extents);
 
 impl Examiner {
     pub fn new(grid: &Grid) -> Self {
-        Self(Extents { rows: grid.cells_y(), slots: 0 })
+        Self(Extents { rows: grid.cells_y(), columns: grid.cells_x(), slots: 0 })
     }
 
     pub fn expect(&mut self, Request { updates, task }: &Request) -> Expectation {
@@ -110,15 +111,15 @@ impl Extents {
             arrears.accounts.iter().map(|it| u64::from(it.enters) + u64::from(it.moves)).sum();
         let slots =
             in_parts.chain(in_edits).chain(in_arrears).chain(wakers.iter().map(|(slot, _)| slot));
-        let row_work = work.rows.iter().fold(0, |sum, row| row.work.saturating_add(sum));
+        let loads = work.loads.iter().fold(0, |sum, load| load.work.saturating_add(sum));
         page.entries.iter().all(|entry| lies_in(page, entry))
             && page.entries.is_sorted_by_key(|entry| entry.first_id)
             && self.admit_slots(slots)
             && debts == arrears.debts.len() as u64
-            && [counts.leaves, counts.enters, counts.moves, counts.jumps, row_work]
+            && [counts.leaves, counts.enters, counts.moves, counts.jumps, loads]
                 .iter()
                 .all(|&it| it < MAX_COUNT)
-            && work.rows.iter().all(|row| row.row < self.rows)
+            && work.loads.iter().all(|it| it.cell.row < self.rows && it.cell.column < self.columns)
     }
 
     fn admit_findings(self, findings: &Findings, of_slots: &[bool]) -> bool {
@@ -144,7 +145,8 @@ mod tests {
     use super::*;
     use crate::{
         band::protocol::{Account, ListEdit, Part},
-        partition::RowWork,
+        geometry::Cell,
+        partition::{FineRows, WorkMeter},
     };
 
     fn is_taken(task: Task, answer: Answer) -> bool {
@@ -193,7 +195,11 @@ mod tests {
             moves: 0
         })));
         assert!(!is_taken_after(|it| it.wakers.push((0, 1))));
-        assert!(!is_taken_after(|it| it.work.rows.push(RowWork { row: 5, work: 1 })));
+        for cell in [Cell { row: 5, column: 0 }, Cell { row: 0, column: 5 }] {
+            let mut meter = WorkMeter::default();
+            meter.fine_rows = FineRows::default().with(0);
+            assert!(!is_taken_after(|it| meter.add(Some(cell), 1, &mut it.work)));
+        }
         assert!(!is_taken_after(|it| it.counts.enters = u64::MAX));
     }
 }

@@ -4,9 +4,12 @@ use super::{
     borders::Borders,
     census::{Census, Population},
     layout::Layout,
+    work::{FineRows, Load, Work},
 };
-use crate::collections::buffers::{Map, recycle_map};
-use serde::{Deserialize, Serialize};
+use crate::{
+    collections::buffers::{Map, recycle_map},
+    geometry::Cell,
+};
 use std::{cmp::Ordering, collections::BTreeSet, time::Duration};
 
 /// The ticks over which work is summed before it is judged.
@@ -19,6 +22,8 @@ const LEAST_GAIN: f64 = 0.025;
 const GAIN_TO_ACT: f64 = 0.25;
 /// A border passes at most this share of the entities a tick, or else one occupied row.
 const STEP_SHARE: usize = 32;
+/// A border may come to lie within a row that has more than this share of a band's work.
+const CROWDED_SHARE: f64 = 0.5;
 /// A space is cut once it has more than this share of a band's entities or watchers …
 const WHOLE_SHARE: usize = 4;
 /// … or more entities than this.
@@ -27,20 +32,6 @@ const MOST_WHOLE: usize = 4096;
 /// How often bands drop the rows that they hold for a far watcher that has gone, and spaces that
 /// have shrunk are made whole again. Each takes a pass over all entities.
 const TRIM_TICKS: u64 = 64;
-
-/// What a band did in a tick, in no unit: only a row's share of the total counts.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Work {
-    pub total: u64,
-    /// For the spaces that are cut.
-    pub rows: Vec<RowWork>,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct RowWork {
-    pub row: u32,
-    pub work: u64,
-}
 
 #[derive(Clone, Copy)]
 struct Sample {
@@ -53,7 +44,9 @@ struct Sample {
 const NO_SAMPLE: Sample = Sample { cost: f64::INFINITY, least_busy: Duration::MAX };
 
 pub(crate) struct Balancer {
-    work: Map<u32, u64>,
+    work: Map<Cell, u64>,
+    /// As of the last window.
+    crowded: FineRows,
     samples: Vec<Sample>,
     ticks: u32,
     gains: f64,
@@ -67,6 +60,7 @@ impl Balancer {
         let samples = vec![NO_SAMPLE; bands];
         Self {
             work: Map::default(),
+            crowded: FineRows::default(),
             samples,
             ticks: 0,
             gains: 0.0,
@@ -76,16 +70,21 @@ impl Balancer {
     }
 
     /// Takes in one band's tick.
-    pub fn observe(&mut self, band: usize, Work { total, rows }: &Work, busy: Duration) {
+    pub fn observe(&mut self, band: usize, Work { total, loads }: &Work, busy: Duration) {
         if self.goal.is_some() {
             return;
         }
-        for &RowWork { row, work } in rows {
-            *self.work.entry(row).or_default() += work;
+        for &Load { cell, work } in loads {
+            *self.work.entry(cell).or_default() += work;
         }
         let sample = &mut self.samples[band];
         sample.cost = sample.cost.min(busy.as_secs_f64() / (*total).max(1) as f64);
         sample.least_busy = sample.least_busy.min(busy);
+    }
+
+    pub fn fine_rows(&self, borders: &Borders) -> FineRows {
+        let within_rows = borders.inner().iter().filter(|cut| cut.column > 0);
+        within_rows.map(|cut| cut.row).fold(self.crowded, FineRows::with)
     }
 
     /// The layout to follow `tick`. Borders move only in a world that keeps spaces whole.
@@ -115,14 +114,18 @@ impl Balancer {
 
     fn judge(&mut self, borders: &Borders) -> Option<Borders> {
         let gains = std::mem::take(&mut self.gains);
+        self.crowded = FineRows::default();
         if self.samples.iter().all(|sample| sample.least_busy < TRIVIAL) {
             return None;
         }
-        let seconds = |(&row, &work): (&u32, &u64)| {
-            (row, work as f64 * self.samples[borders.owner(row)].cost)
+        let seconds = |(&cell, &work): (&Cell, &u64)| {
+            (cell, work as f64 * self.samples[borders.owner(cell)].cost)
         };
         let mut loads: Vec<_> = self.work.iter().map(seconds).collect();
-        loads.sort_unstable_by_key(|&(row, _)| row);
+        loads.sort_unstable_by_key(|&(cell, _)| cell);
+        let most = CROWDED_SHARE * total(&loads) / borders.bands() as f64;
+        let crowded = loads.chunk_by(|a, b| a.0.row == b.0.row).filter(|row| total(row) > most);
+        self.crowded = crowded.map(|row| row[0].0.row).fold(self.crowded, FineRows::with);
         let even = borders.moved_to(even_cuts(&loads, borders.bands()));
         let gain = 1.0 - heaviest(&loads, &even) / heaviest(&loads, borders);
         let lean = even.inner().cmp(borders.inner());
@@ -145,17 +148,25 @@ fn spaces_to_cut(cut: &BTreeSet<u32>, census: &Census, bands: usize, trims: bool
     large.chain(cut.iter().filter(|_| !trims)).copied().collect()
 }
 
-/// The first row of each band but the first, so that each takes an even share of what is left.
-fn even_cuts(mut loads: &[(u32, f64)], bands: usize) -> Vec<u32> {
-    let mut remaining: f64 = loads.iter().map(|&(_, load)| load).sum();
-    let mut cuts = Vec::new();
+/// Seconds, in the order of the cells.
+type Loads = [(Cell, f64)];
+
+fn total(loads: &Loads) -> f64 {
+    loads.iter().map(|&(_, load)| load).sum()
+}
+
+/// The first cell of each band but the first, so that each takes an even share of what is left.
+fn even_cuts(mut loads: &Loads, bands: usize) -> Vec<Cell> {
+    let (mut remaining, mut cuts) = (total(loads), Vec::new());
     for bands_left in (2..=bands).rev() {
         let (share, mut taken) = (remaining / bands_left as f64, 0.0);
-        let mut cut = cuts.last().map_or(0, |cut| cut + 1);
-        while let Some((&(row, load), rest)) = loads.split_first()
+        let mut cut = Cell::first_of(cuts.last().map_or(0, |cut: &Cell| cut.row + 1));
+        while let Some((&(cell, load), rest)) = loads.split_first()
             && (taken == 0.0 || taken + load / 2.0 <= share)
         {
-            (loads, taken, cut) = (rest, taken + load, row + 1);
+            let next_row = Cell::first_of(cell.row + 1);
+            cut = rest.first().map_or(next_row, |&(next, _)| next.min(next_row));
+            (loads, taken) = (rest, taken + load);
         }
         remaining -= taken;
         cuts.push(cut);
@@ -163,21 +174,22 @@ fn even_cuts(mut loads: &[(u32, f64)], bands: usize) -> Vec<u32> {
     cuts
 }
 
-fn heaviest(loads: &[(u32, f64)], borders: &Borders) -> f64 {
-    let bands = loads.chunk_by(|a, b| borders.owner(a.0) == borders.owner(b.0));
-    bands.map(|rows| rows.iter().map(|&(_, load)| load).sum()).fold(0.0, f64::max)
+fn heaviest(loads: &Loads, borders: &Borders) -> f64 {
+    loads.chunk_by(|a, b| borders.owner(a.0) == borders.owner(b.0)).map(total).fold(0.0, f64::max)
 }
 
 fn step_towards(goal: &Borders, borders: &Borders, census: &Census) -> Borders {
     let allowance = census.world.entities / STEP_SHARE;
-    let step = |(&from, &to): (&u32, &u32)| {
+    let step = |(&from, &to): (&Cell, &Cell)| {
         let (mut cut, mut passed) = (from, 0);
         while cut != to {
-            let (next, row) = if to > cut { (cut + 1, cut) } else { (cut - 1, cut - 1) };
-            if passed > 0 && passed + census.rows[row as usize] as usize > allowance {
+            let row = cut.row - u32::from(to < cut && cut.column == 0);
+            let entities = census.rows[row as usize] as usize;
+            if passed > 0 && passed + entities > allowance {
                 break;
             }
-            (cut, passed) = (next, passed + census.rows[row as usize] as usize);
+            cut = to.clamp(Cell::first_of(row), Cell::first_of(row + 1));
+            passed += entities;
         }
         cut
     };

@@ -1,60 +1,75 @@
-//! Which band owns which rows.
+//! Which band owns which cells.
 
-use crate::geometry::Rows;
+use crate::geometry::{Area, Cell, Grid, Rows};
 
-/// The rows of a grid, cut into bands of at least one row each.
+/// The cells of a grid in the order of their gids, cut into bands of at least one cell each. Only a
+/// crowded row is cut within.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Borders {
-    /// Strictly rising, from 0 to the number of rows.
-    cuts: Vec<u32>,
+    columns: u32,
+    /// Each band's first cell, and then the start of the row past the last.
+    cuts: Vec<Cell>,
 }
 
 impl Borders {
-    pub fn even(rows: u32, bands: usize) -> Self {
-        let cut = |band| (u64::from(rows) * band as u64 / bands as u64) as u32;
-        Self { cuts: (0..=bands).map(cut).collect() }
+    pub fn even(grid: &Grid, bands: usize) -> Self {
+        let row = |band| (u64::from(grid.cells_y()) * band as u64 / bands as u64) as u32;
+        Self { columns: grid.cells_x(), cuts: (0..=bands).map(row).map(Cell::first_of).collect() }
     }
 
-    /// The borders nearest to `wanted`, the first row of each band but the first, that leave every
-    /// band a row.
-    pub fn moved_to(&self, wanted: impl IntoIterator<Item = u32>) -> Self {
-        let (bands, mut cuts) = (self.bands(), self.cuts.clone());
-        for (band, first_row) in (1..bands).zip(wanted) {
-            cuts[band] = first_row;
-        }
+    /// The borders nearest to `wanted`, the first cell of each band but the first, that leave every
+    /// band a cell, or a row if none of them lies within one.
+    pub fn moved_to(&self, wanted: impl IntoIterator<Item = Cell>) -> Self {
+        let (bands, columns, mut cuts) = (self.bands(), self.columns, self.cuts.clone());
+        (1..bands).zip(wanted).for_each(|(band, first)| cuts[band] = first);
+        let least = if cuts.iter().all(|cut| cut.column == 0) { columns } else { 1 };
+        let gid = |Cell { row, column }| row * columns + column;
         for band in 1..bands {
-            let highest = cuts[bands] - (bands - band) as u32;
-            cuts[band] = cuts[band].clamp(cuts[band - 1] + 1, highest);
+            let highest = gid(cuts[bands]) - (bands - band) as u32 * least;
+            let gid = gid(cuts[band]).clamp(gid(cuts[band - 1]) + least, highest);
+            cuts[band] = Cell { row: gid / columns, column: gid % columns };
         }
-        Self { cuts }
+        Self { columns, cuts }
     }
 
     pub fn bands(&self) -> usize {
         self.cuts.len() - 1
     }
 
+    /// The rows whose first cells a band owns.
     pub fn rows(&self, band: usize) -> Rows {
-        self.cuts[band]..self.cuts[band + 1]
+        let next_row = |cut: Cell| cut.row + u32::from(cut.column > 0);
+        next_row(self.cuts[band])..next_row(self.cuts[band + 1])
     }
 
-    /// Each band's rows.
-    #[inline]
-    pub fn all(&self) -> impl Iterator<Item = Rows> {
-        self.cuts.windows(2).map(|cuts| cuts[0]..cuts[1])
-    }
-
-    /// The first row of each band but the first.
-    pub fn inner(&self) -> &[u32] {
+    /// The first cell of each band but the first.
+    pub fn inner(&self) -> &[Cell] {
         &self.cuts[1..self.bands()]
     }
 
     #[inline]
-    pub fn owner(&self, row: u32) -> usize {
-        self.inner().partition_point(|&cut| cut <= row)
+    pub fn owner(&self, cell: Cell) -> usize {
+        let order = |Cell { row, column }| u64::from(row) << 32 | u64::from(column);
+        self.inner().partition_point(|&cut| order(cut) <= order(cell))
     }
 
-    /// The bands that own any of `rows`.
-    pub fn owners(&self, rows: &Rows) -> std::ops::Range<usize> {
-        if rows.is_empty() { 0..0 } else { self.owner(rows.start)..self.owner(rows.end - 1) + 1 }
+    /// Whether a band owns any of an area that is not empty.
+    #[inline]
+    pub fn touches(&self, band: usize, Area { rows, columns }: &Area) -> bool {
+        let (first, end) = (self.cuts[band], self.cuts[band + 1]);
+        let from = first.row + u32::from(first.column >= columns.end);
+        let until = end.row + u32::from(end.column > columns.start);
+        from.max(rows.start) < until.min(rows.end)
+    }
+
+    /// A rectangle around a cell that its owner has all of: its whole rows, or its part of that one.
+    pub fn block(&self, cell: Cell) -> Area {
+        let band = self.owner(cell);
+        let (first, end) = (self.cuts[band], self.cuts[band + 1]);
+        let columns = (if cell.row == first.row { first.column } else { 0 })
+            ..(if cell.row == end.row { end.column } else { self.columns });
+        let is_whole = columns == (0..self.columns);
+        let rows = if is_whole { self.rows(band).start..end.row } else { cell.row..cell.row + 1 };
+        Area { rows, columns }
     }
 }

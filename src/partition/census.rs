@@ -24,7 +24,7 @@ pub(crate) struct Census {
     /// Of the spaces that are cut.
     pub(super) rows: Vec<u32>,
     bands: Vec<usize>,
-    /// By band: how many of its watchers in those spaces see how many rows far.
+    /// By band: how many of its watchers in those spaces see how many cells far.
     reaches: Vec<BTreeMap<u32, usize>>,
 }
 

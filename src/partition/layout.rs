@@ -3,12 +3,9 @@
 use super::borders::Borders;
 use crate::{
     collections::bits::ones,
-    geometry::{Rows, Site},
+    geometry::{Area, Cell, Grid, Site},
 };
-use std::{
-    collections::BTreeSet,
-    ops::{BitOr, Range},
-};
+use std::{collections::BTreeSet, ops::BitOr};
 
 /// Some bands, in one word. Bands whose numbers differ by [`Self::WIDTH`] share a bit, which does
 /// no harm: a band may hold more entities than it needs.
@@ -70,14 +67,14 @@ pub(crate) struct Layout {
     pub borders: Borders,
     /// The spaces that are cut, besides 0. `None` stands for all.
     pub cut: Option<BTreeSet<u32>>,
-    /// By band: how many rows beyond its own it holds a copy of. See [`Profile::reach`](crate::sight::Profile::reach).
+    /// By band: how many cells beyond its own it holds a copy of. See [`Profile::reach`](crate::sight::Profile::reach).
     pub reaches: Vec<u32>,
 }
 
 impl Layout {
-    pub fn new(rows: u32, bands: usize, keeps_spaces_whole: bool) -> Self {
+    pub fn new(grid: &Grid, bands: usize, keeps_spaces_whole: bool) -> Self {
         let cut = (keeps_spaces_whole && bands > 1).then(BTreeSet::new);
-        Self { borders: Borders::even(rows, bands), cut, reaches: vec![0; bands] }
+        Self { borders: Borders::even(grid, bands), cut, reaches: vec![0; bands] }
     }
 
     pub fn bands(&self) -> usize {
@@ -95,25 +92,28 @@ impl Layout {
 
     #[inline]
     pub fn owner(&self, Site { space, cell }: Site) -> usize {
-        self.home(space).unwrap_or_else(|| self.borders.owner(cell.row))
+        self.home(space).unwrap_or_else(|| self.borders.owner(cell))
     }
 
-    /// The bands that own any of some rows of a space.
-    pub fn owners(&self, space: u32, rows: &Rows) -> Range<usize> {
-        self.home(space).map_or_else(|| self.borders.owners(rows), |home| home..home + 1)
+    /// The bands that own any of an area of a space.
+    pub fn owners(&self, space: u32, area: &Area) -> BandSet {
+        if let Some(home) = self.home(space) {
+            return BandSet::of(home);
+        }
+        let [first, last] =
+            [area.rows.start, area.rows.end].map(|row| self.borders.owner(Cell::first_of(row)));
+        (first..=last).filter(|&band| self.borders.touches(band, area)).collect()
     }
 
-    /// The bands whose watchers can have `site` in view, or are within `steps` rows of it.
+    /// The bands whose watchers can have `site` in view, or are within `steps` cells of it.
     #[inline]
     pub fn around(&self, Site { space, cell }: Site, steps: u32) -> BandSet {
         if let Some(home) = self.home(space) {
             return BandSet::of(home);
         }
         let mut near = 0;
-        for (band, (rows, &reach)) in self.borders.all().zip(&self.reaches).enumerate() {
-            let steps = reach.max(steps);
-            let is_near = (rows.start.saturating_sub(steps) <= cell.row)
-                & (cell.row < rows.end.saturating_add(steps));
+        for (band, &reach) in self.reaches.iter().enumerate() {
+            let is_near = self.borders.touches(band, &Area::of(cell).grown(reach.max(steps)));
             near |= BandSet::of(band).0 * u64::from(is_near);
         }
         BandSet(near)

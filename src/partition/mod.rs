@@ -4,7 +4,9 @@ mod balancer;
 mod borders;
 mod census;
 mod layout;
+mod work;
 
-pub(crate) use balancer::{Balancer, RowWork, Work};
+pub(crate) use balancer::Balancer;
 pub(crate) use census::Census;
 pub(crate) use layout::{BandSet, Layout};
+pub(crate) use work::{FineRows, Work, WorkMeter};

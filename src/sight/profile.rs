@@ -105,7 +105,7 @@ impl Profile {
         self.properties.watches()
     }
 
-    /// How many rows beyond its own its band holds. With the one more, a plain view of cells that
+    /// How many cells beyond its own its band holds. With the one more, a plain view of cells that
     /// steps over a border is known whole to its new band.
     #[inline]
     pub fn reach(&self) -> u32 {

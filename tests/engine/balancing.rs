@@ -28,6 +28,24 @@ fn a_border_walks_into_the_crowd_a_row_at_a_time() {
 }
 
 #[test]
+fn a_crowd_in_one_row_is_shared_among_the_bands() {
+    let grid = Grid::new(0.0..4000.0, 400, 0.0..80.0, 8).unwrap();
+    let config = Config::new(grid).with_bands(4).with_report_moves(true);
+    let (engine, mut batch) = (start(config), Batch::new());
+    let at = |id: u64, step: u64| [(id / 3 + step % 2) as f32, (71 + id % 3) as f32];
+    let seeing = Properties::new().with_view(View::Radius(10.0));
+    (0..10_000).for_each(|id| _ = batch.add_with(id, at(id, 0), seeing));
+    let is_shared_after = |step| {
+        engine.tick(&mut batch).unwrap();
+        (0..10_000).for_each(|id| _ = batch.move_to(id, at(id, step)));
+        let bands = engine.stats().unwrap().bands;
+        assert!(bands.iter().flat_map(|band| band.rows.clone()).eq(0..8), "{bands:?}");
+        bands.iter().all(|band| (1_000..=4_000).contains(&band.entities))
+    };
+    assert!((1..=100).any(is_shared_after), "{:?}", engine.stats());
+}
+
+#[test]
 fn without_balancing_borders_stay() {
     assert_eq!(first_bands_share(false), [20_000; 20]);
 }

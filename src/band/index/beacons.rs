@@ -2,10 +2,7 @@
 
 use super::{scatter::Scatter, tiling::Tiling};
 use crate::{
-    band::{
-        bodies::{Bodies, flag},
-        renumbering::Local,
-    },
+    band::{bodies::Bodies, body::flag, renumbering::Local},
     geometry::{Area, Extent, Grid, Site},
 };
 use std::{cell::OnceCell, collections::BTreeMap};

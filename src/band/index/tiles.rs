@@ -17,11 +17,7 @@ use super::{
     tiling::Tiling,
 };
 use crate::{
-    band::{
-        bodies::{Bodies, flag},
-        gate::Gate,
-        renumbering::Local,
-    },
+    band::{bodies::Bodies, body::flag, gate::Gate, renumbering::Local},
     collections::{
         bits::Bits,
         buffers,

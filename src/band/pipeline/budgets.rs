@@ -2,7 +2,8 @@
 
 use crate::{
     band::{
-        bodies::{Bodies, Body, flag},
+        bodies::Bodies,
+        body::{Body, flag},
         families::root_of,
         lists::List,
         marks::Marks,

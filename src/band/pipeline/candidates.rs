@@ -2,7 +2,8 @@
 
 use crate::{
     band::{
-        bodies::{Bodies, flag},
+        bodies::Bodies,
+        body::flag,
         families::lineage,
         gate::Keys,
         lists::{Entry, List, Standing},

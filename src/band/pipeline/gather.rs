@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     band::{
-        bodies::flag,
+        body::flag,
         cover::{Bar, Cover},
         lists::{List, Lists},
         renumbering::Local,

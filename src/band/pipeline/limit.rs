@@ -3,7 +3,7 @@
 use super::candidates::{Candidates, Watcher};
 use crate::{
     band::{
-        bodies::flag,
+        body::flag,
         cover::Bar,
         lists::{Entries, List, Standing},
     },

@@ -3,7 +3,8 @@
 use super::candidates::Candidates;
 use crate::{
     band::{
-        bodies::{Bodies, flag},
+        bodies::Bodies,
+        body::flag,
         lists::List,
         renumbering::{Local, Renumbering},
         scene::Draft,

@@ -5,7 +5,7 @@ use super::{
     test,
 };
 use crate::band::{
-    bodies::flag,
+    body::flag,
     families::{lineage, parent_of},
     lists::{List, Standing},
     renumbering::Local,

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     band::{
-        bodies::flag,
+        body::flag,
         cover::Bar,
         lists::{Entries, List, Standing},
         marks::Marks,

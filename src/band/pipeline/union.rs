@@ -2,7 +2,7 @@
 
 use crate::{
     band::{
-        bodies::flag,
+        body::flag,
         lists::List,
         renumbering::Local,
         rosters::{Movers, News, Showing},

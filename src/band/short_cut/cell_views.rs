@@ -3,7 +3,8 @@
 
 use crate::{
     band::{
-        bodies::{Bodies, Past},
+        bodies::Bodies,
+        body::Past,
         index::{CellIndex, Member, Members, Scatter},
         renumbering::Local,
         scene::{Draft, Scene},

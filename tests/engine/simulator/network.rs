@@ -113,8 +113,8 @@ impl Network {
         self.wires.stir(&mut self.coordinator);
         self.coordinator.commit();
         (0..self.wires.rng.u8(..4)).for_each(|_| _ = self.coordinator.tidy());
-        if let Some(Layout { first_rows, cut }) = layout {
-            self.coordinator.lay_out(first_rows, cut.clone());
+        if let Some(Layout { first_cells, cut }) = layout {
+            self.coordinator.lay_out(first_cells, cut.clone());
         }
         Ok(tick)
     }

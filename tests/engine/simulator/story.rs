@@ -43,7 +43,7 @@ pub enum Step {
 
 #[derive(Clone, Debug)]
 pub struct Layout {
-    pub first_rows: Vec<u32>,
+    pub first_cells: Vec<ninegrid::Gid>,
     pub cut: BTreeSet<u32>,
 }
 
@@ -95,11 +95,12 @@ impl Teller {
             }
             8..11 if self.lays_out => {
                 let (rng, setup) = (&mut random.rng, &random.setup);
-                let mut first_rows: Vec<_> =
-                    (1..*bands).map(|_| rng.u32(..setup.y.cells)).collect();
-                first_rows.sort_unstable();
+                let unit = if rng.bool() { setup.x.cells } else { 1 };
+                let gid = |_| rng.u32(..setup.x.cells * setup.y.cells / unit) * unit;
+                let mut first_cells: Vec<_> = (1..*bands).map(gid).map(ninegrid::Gid).collect();
+                first_cells.sort_unstable();
                 let cut = [1, 2, u32::MAX].into_iter().filter(|_| rng.u8(..3) == 0).collect();
-                Step::Tick(Some(Layout { first_rows, cut }))
+                Step::Tick(Some(Layout { first_cells, cut }))
             }
             _ => Step::Tick(None),
         });
