@@ -248,7 +248,8 @@ impl Bodies {
     }
 
     #[inline(always)]
-    pub fn prefetch_old_point(&self, local: Local) {
+    pub fn prefetch_points(&self, local: Local) {
+        prefetch(&self.all, local as usize);
         prefetch(&self.old_points, local as usize);
     }
 

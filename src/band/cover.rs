@@ -21,7 +21,8 @@ impl Drift {
     pub fn measure(&mut self, bodies: &Bodies, most: f32) {
         let (usual, mut longest, mut count) = (4.0 * self.pace * self.pace, 0f32, 0);
         self.fast.clear();
-        bodies.changed().iter().for_each(|local| {
+        bodies.changed().for_each_with_later(|local, later| {
+            bodies.prefetch_points(later);
             let step = bodies[local].point.at.distance_squared(bodies.old_point(local).at);
             count += 1;
             if step <= usual {

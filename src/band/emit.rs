@@ -2,6 +2,7 @@
 
 use super::{
     bodies::Bodies,
+    body::flag,
     protocol::{Part, Report},
     renumbering::Local,
     scene::{Draft, Scene},
@@ -30,11 +31,13 @@ pub(super) fn cancel(set: &mut Bits, Draft { left, entered, .. }: &mut Draft) {
 /// Parents enter first, and leave last.
 #[inline(always)]
 pub(super) fn order_families(bodies: &Bodies, Draft { left, entered, .. }: &mut Draft) {
+    // Any other has no parent and had none, which spares a look at its details.
+    let kin = |it| bodies[it].has(flag::RULED | flag::CHANGED).then(|| bodies.detail(it).kin);
     if left.len() > 1 {
-        left.sort_unstable_by_key(|&target| Reverse(bodies.detail(target).kin.old_depth));
+        left.sort_unstable_by_key(|&target| Reverse(kin(target).map_or(0, |it| it.old_depth)));
     }
     if entered.len() > 1 {
-        entered.sort_unstable_by_key(|&target| bodies.detail(target).kin.depth);
+        entered.sort_unstable_by_key(|&target| kin(target).map_or(0, |it| it.depth));
     }
 }
 
@@ -51,8 +54,8 @@ pub(super) fn change(
     let counts = report.page.write(
         Lists { reset, left, entered, moved, jumped, watchers },
         scene.order.columns,
-        |local| bodies[local as usize].id,
-        |local| bodies[local as usize].point,
+        move |local| bodies[local as usize].id,
+        move |local| bodies[local as usize].point,
         |local| scene.bodies.detail(local).space,
     );
     report.counts.add(counts);

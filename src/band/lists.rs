@@ -2,6 +2,7 @@
 
 use super::{
     cover::Cover,
+    entries::{Entries, Entry, EntryList},
     gate::Keys,
     protocol::{Debts, Ties},
     renumbering::{Local, Renumbering},
@@ -14,116 +15,19 @@ use crate::{
     },
     sight::kernel::LANES,
 };
-use fearless_simd::{i32x8, mask32x8, prelude::*, u32x8};
-use std::{array, slice};
-
-/// Where a target stands with a watcher.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Standing {
-    /// No step within a cell can bring it into view, so it is dropped from the list.
-    Gone,
-    /// Not in sight, but near.
-    Out,
-    /// In sight through its family or a scout. With a parent, no view could hold it …
-    Attached,
-    /// … but without one, a view may come to.
-    Borrowed,
-    /// In sight whatever the view and the limit.
-    Certain,
-    /// In sight through the view, and so it counts towards the limit.
-    InView,
-}
-
-impl Standing {
-    #[inline(always)]
-    pub fn is_in_sight(self) -> bool {
-        self > Self::Out
-    }
-}
-
-/// A target and its standing, in one word for the vector kernel.
-#[derive(Clone, Copy)]
-pub(super) struct Entry(u32);
-
-impl Entry {
-    const STANDING_SHIFT: u32 = 29;
-    const TARGET_BITS: u32 = (1 << Self::STANDING_SHIFT) - 1;
-
-    #[inline(always)]
-    pub fn new(target: Local, standing: Standing) -> Self {
-        Self(target | (standing as u32) << Self::STANDING_SHIFT)
-    }
-
-    #[inline(always)]
-    pub fn target(self) -> Local {
-        self.0 & Self::TARGET_BITS
-    }
-
-    #[inline(always)]
-    pub fn standing(self) -> Standing {
-        use Standing::*;
-        match self.0 >> Self::STANDING_SHIFT {
-            0 => Gone,
-            1 => Out,
-            2 => Attached,
-            3 => Borrowed,
-            4 => Certain,
-            _ => InView,
-        }
-    }
-}
-
-/// Eight entries.
-#[derive(Clone, Copy)]
-pub(super) struct Entries<S: Simd>(u32x8<S>);
-
-impl<S: Simd> Entries<S> {
-    #[inline(always)]
-    pub fn new(simd: S, entries: &[Entry; LANES]) -> Self {
-        Self(u32x8::load_array(simd, array::from_fn(|lane| entries[lane].0)))
-    }
-
-    /// Those past the end stand [`Standing::Gone`].
-    #[inline(always)]
-    pub fn of_block(simd: S, entries: &[Entry], block: usize) -> Self {
-        let rest = &entries[block * LANES..];
-        match rest.first_chunk() {
-            Some(full) => Self::new(simd, full),
-            None => {
-                let entry = |lane: usize| rest[lane.min(rest.len() - 1)].0;
-                let is_there = mask32x8::from_bitmask(simd, (1 << rest.len()) - 1);
-                let repeated = u32x8::load_array(simd, array::from_fn(entry));
-                Self(is_there.select(repeated, u32x8::splat(simd, 0)))
-            }
-        }
-    }
-
-    #[inline(always)]
-    pub fn targets(self) -> u32x8<S> {
-        self.0 & Entry::TARGET_BITS
-    }
-
-    #[inline(always)]
-    pub fn stand(self, standing: Standing) -> mask32x8<S> {
-        (self.0 >> Entry::STANDING_SHIFT).simd_eq(standing as u32)
-    }
-
-    #[inline(always)]
-    pub fn are_in_sight(self) -> mask32x8<S> {
-        let standings: i32x8<S> = (self.0 >> Entry::STANDING_SHIFT).bitcast();
-        standings.simd_gt(Standing::Out as i32)
-    }
-}
+use fearless_simd::Simd;
+use std::slice;
 
 #[derive(Clone, Default)]
 pub(super) struct List {
     /// First its sight at the last tick, less what a plain view or a roster held, in the order of the
     /// coordinator's copy. Then the targets that are near.
-    pub entries: Vec<Entry>,
+    pub entries: EntryList,
     /// How many are of the first kind …
     pub seen: u32,
-    /// … and how many stand [`Standing::InView`].
+    /// … and how many stand in view, and are borrowed.
     pub in_view: u32,
+    pub borrowed: u32,
     pub cover: Cover,
     /// Its standings can't be relied on.
     pub is_stirred: bool,
@@ -147,6 +51,17 @@ impl List {
     #[inline(always)]
     pub fn seen(&self) -> &[Entry] {
         &self.entries[..self.seen as usize]
+    }
+
+    /// [`Self::seen`], padded.
+    #[inline(always)]
+    pub fn seen_blocks<S: Simd>(&self, simd: S) -> impl ExactSizeIterator<Item = Entries<S>> {
+        let blocks = self.entries.blocks()[..(self.seen as usize).div_ceil(LANES)].iter();
+        let seen = self.seen as usize;
+        blocks.enumerate().map(
+            #[inline(always)]
+            move |(block, entries)| Entries::new(simd, entries).first(seen - LANES * block),
+        )
     }
 }
 
@@ -214,8 +129,8 @@ impl Lists {
         let mut lists = Self::default();
         for (new, &old) in (0..).zip(&numbers.olds) {
             let Some(mut list) = self.get(old).cloned() else { continue };
-            for entry in &mut list.entries {
-                *entry = Entry::new(numbers.of(entry.target()), entry.standing());
+            for entry in list.entries.iter_mut() {
+                *entry = entry.renamed(numbers.of(entry.target()));
             }
             list.debts.iter_mut().for_each(|debts| **debts = debts.map(|it| numbers.of(it)));
             lists.add(new, list);

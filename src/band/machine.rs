@@ -3,8 +3,9 @@
 use super::{
     bodies::Bodies,
     body::flag,
+    entries::{Entry, EntryList, Standing},
     index::TileIndex,
-    lists::{Entry, List, Lists, Standing},
+    lists::{List, Lists},
     pipeline::RecentMoves,
     protocol::{
         Answer, Lent, Outcome, Report, Request, Search, Searches, Sight, Task, TickOrder, Ties,
@@ -101,7 +102,8 @@ impl Band {
         let held = |bodies: &Bodies, slot| bodies.find(slot).expect("its record has come first");
         for Sight { watcher, seen, debts, owed } in &updates.sights {
             let entry = |&known| Entry::new(bodies.find_or_add(known), Standing::Certain);
-            let entries: Vec<_> = seen.iter().map(entry).collect();
+            let mut entries = EntryList::default();
+            entries.append(seen.iter().map(entry));
             if *has_short_cut {
                 seen.iter().for_each(|target| bodies.note_listable(target.slot));
             }

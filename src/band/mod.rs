@@ -8,6 +8,7 @@ mod body;
 mod cover;
 mod directory;
 mod emit;
+mod entries;
 mod families;
 mod gate;
 mod index;

@@ -85,7 +85,7 @@ impl World {
         self.bodies.prefetch_local(ninth.slot);
         if let Some(local) = self.bodies.find(seventh.slot) {
             self.bodies.prefetch(local);
-            self.bodies.prefetch_old_point(local);
+            self.bodies.prefetch_points(local);
         }
         if let Some(cells) = &self.cells {
             cells.prefetch(&self.bodies, [third, fifth, seventh]);

@@ -46,14 +46,6 @@ impl Bits {
         self.words.iter_mut().zip(&other.words).for_each(|(word, other)| *word |= other);
     }
 
-    pub fn retain(&mut self, mut keeps: impl FnMut(u32) -> bool) {
-        for (index, word) in (0..).zip(&mut self.words) {
-            for bit in ones(*word) {
-                *word &= !(u64::from(!keeps(64 * index + bit)) << bit);
-            }
-        }
-    }
-
     /// A bit for each of the 64 numbers from a multiple of 64 on.
     #[inline(always)]
     pub fn word_at(&self, first: u32) -> u64 {

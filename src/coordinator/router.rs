@@ -216,9 +216,13 @@ impl Router {
 
     fn find_misplaced(&mut self, before: &Layout, table: &mut Table) {
         let (layout, entities) = (&self.layout, &mut table.entities);
+        let (rows, has_same_homes) = (layout.rows_unlike(before), layout.cut == before.cut);
         for slot in entities.slots() {
             let Some(now) = entities.now(slot) else { continue };
             let (site, profile) = (now.site(), &entities.profiles[now.profile]);
+            if has_same_homes && !rows.contains(site.cell.row) && profile.beacon_span.is_none() {
+                continue;
+            }
             let owner = |layout: &Layout| (layout.owner(site), layout.home(site.space));
             if owner(before) != owner(layout) {
                 self.census.count(before, site, profile, -1);

@@ -257,8 +257,8 @@ impl Page {
         &mut self,
         Lists { reset, left, entered, moved, jumped, watchers }: Lists<T>,
         columns: Columns,
-        id: impl Fn(T) -> EntityId,
-        point: impl Fn(T) -> Point,
+        id: impl Fn(T) -> EntityId + Copy,
+        point: impl Fn(T) -> Point + Copy,
         space: impl Fn(T) -> u32,
     ) -> EventCounts {
         let entry = Entry {
@@ -274,10 +274,23 @@ impl Page {
         // The core that read this memory last still has it.
         prefetch_lines(&self.ids, self.ids.len() + 32, 4);
         prefetch(&self.entries, self.entries.len() + 4);
-        append(&mut self.ids, [left, entered, moved, jumped, watchers], id);
-        if columns.positions {
+        if !columns.positions {
+            append(&mut self.ids, [left, entered, moved, jumped, watchers], id);
+        } else {
             let placed = [entered, moved, jumped];
-            append(&mut self.positions, placed, |target| point(target).at);
+            append(&mut self.ids, [left], id);
+            let count = placed.iter().map(|list| list.len()).sum::<usize>();
+            self.positions.resize(entry.first_position + count, Position::default());
+            let mut positions = &mut self.positions[entry.first_position..];
+            for list in placed.into_iter().filter(|list| !list.is_empty()) {
+                let room = positions.split_off_mut(..list.len()).unwrap_or_default();
+                self.ids.extend(list.iter().zip(room).map(move |(&target, position)| {
+                    let (id, at) = (id(target), point(target).at);
+                    *position = at;
+                    id
+                }));
+            }
+            append(&mut self.ids, [watchers], id);
             if columns.heights {
                 append(&mut self.heights, placed, |target| point(target).z);
             }

@@ -2,7 +2,7 @@
 
 use super::borders::Borders;
 use crate::{
-    collections::bits::ones,
+    collections::bits::{Bits, ones},
     geometry::{Area, Cell, Grid, Site},
 };
 use std::{collections::BTreeSet, ops::BitOr};
@@ -93,6 +93,23 @@ impl Layout {
     #[inline]
     pub fn owner(&self, Site { space, cell }: Site) -> usize {
         self.home(space).unwrap_or_else(|| self.borders.owner(cell))
+    }
+
+    /// The rows, and a few more, in which the owners or holders of a space that both cut are not
+    /// those of another layout.
+    pub fn rows_unlike(&self, other: &Self) -> Bits {
+        let (mut rows, end) = (Bits::default(), self.borders.rows(self.bands() - 1).end);
+        let cuts = self.borders.inner().iter().zip(other.borders.inner());
+        for (border, (ours, theirs)) in cuts.enumerate() {
+            let reaches = [self, other].map(|it| [it.reaches[border], it.reaches[border + 1]]);
+            if ours != theirs || reaches[0] != reaches[1] {
+                let reach = reaches.into_iter().flatten().fold(0, u32::max) + 1;
+                let (low, high) = (ours.min(theirs).row, ours.max(theirs).row);
+                (low.saturating_sub(reach)..end.min(high + reach))
+                    .for_each(|it| _ = rows.insert(it));
+            }
+        }
+        rows
     }
 
     /// The bands that own any of an area of a space.

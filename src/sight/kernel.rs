@@ -105,18 +105,38 @@ pub(crate) fn on_layers<S: Simd>(simd: S, layers: &[u32; LANES], sees: u32) -> m
 /// Turns four numbers for each lane into a vector for each of the four.
 #[inline(always)]
 pub(crate) fn transposed<S: Simd>(simd: S, of_lane: impl Fn(usize) -> [f32; 4]) -> [f32x8<S>; 4] {
-    let [a, b, c, d] = four_transposed(simd, [of_lane(0), of_lane(1), of_lane(2), of_lane(3)]);
-    let [e, f, g, h] = four_transposed(simd, [of_lane(4), of_lane(5), of_lane(6), of_lane(7)]);
-    [a.combine(e), b.combine(f), c.combine(g), d.combine(h)]
+    // `array::from_fn` would not be inlined.
+    let [a, b, c, d] = [of_lane(0), of_lane(1), of_lane(2), of_lane(3)];
+    let [e, f, g, h] = [of_lane(4), of_lane(5), of_lane(6), of_lane(7)];
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        let [a, b, c, d] = transposed_in_halves(avx2, [a, b, c, d, e, f, g, h]);
+        return [a.simd_into(simd), b.simd_into(simd), c.simd_into(simd), d.simd_into(simd)];
+    }
+    let (low_even, low_odd) = side_by_side(simd, a, b).deinterleave(side_by_side(simd, c, d));
+    let (high_even, high_odd) = side_by_side(simd, e, f).deinterleave(side_by_side(simd, g, h));
+    let (even, odd) = (low_even.deinterleave(high_even), low_odd.deinterleave(high_odd));
+    [even.0, odd.0, even.1, odd.1]
 }
 
 #[inline(always)]
-fn four_transposed<S: Simd>(simd: S, [a, b, c, d]: [[f32; 4]; 4]) -> [f32x4<S>; 4] {
-    let (low_ac, high_ac) = f32x4::load_array(simd, a).interleave(f32x4::load_array(simd, c));
-    let (low_bd, high_bd) = f32x4::load_array(simd, b).interleave(f32x4::load_array(simd, d));
-    let (low, high) = (low_ac.interleave(low_bd), high_ac.interleave(high_bd));
-    [low.0, low.1, high.0, high.1]
+fn side_by_side<S: Simd>(simd: S, low: [f32; 4], high: [f32; 4]) -> f32x8<S> {
+    f32x4::load_array(simd, low).combine(f32x4::load_array(simd, high))
 }
+
+// AVX2 is far quicker to shuffle within each half of a vector, which portable code can't ask for.
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn transposed_in_halves(avx2: Avx2, lanes: [[f32; 4]; LANES]) -> [[f32; LANES]; 4] {
+        use std::arch::x86_64::{_mm256_unpackhi_ps as high, _mm256_unpacklo_ps as low};
+        let [a, b, c, d] =
+            array::from_fn(|lane| side_by_side(avx2, lanes[lane], lanes[lane + 4]).into());
+        let (low_ac, low_bd, high_ac, high_bd) = (low(a, c), low(b, d), high(a, c), high(b, d));
+        [low(low_ac, low_bd), high(low_ac, low_bd), low(high_ac, high_bd), high(high_ac, high_bd)]
+            .map(|vector| f32x8::simd_from(avx2, vector).to_array())
+    }
+);
 
 /// The whole blocks of a list, and then the rest, filled up with repeats of the last item.
 #[inline(always)]

@@ -4,9 +4,10 @@ use crate::{
     band::{
         bodies::Bodies,
         body::flag,
+        entries::{Entry, Standing},
         families::lineage,
         gate::Keys,
-        lists::{Entry, List, Standing},
+        lists::List,
         marks::{Marking, Marks},
         protocol::Ties,
         renumbering::Local,
@@ -19,6 +20,7 @@ use crate::{
     },
     table::Slot,
 };
+use fearless_simd::{f32x8, prelude::*, u32x8};
 
 /// A list is scanned for this many targets. For more, it is cheaper to mark its entries.
 const MOST_SCANS: u32 = 10;
@@ -91,22 +93,27 @@ pub(super) struct Measures {
     pub flags: [u32; LANES],
 }
 
+impl Measures {
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S) -> (f32x8<S>, u32x8<S>) {
+        (f32x8::load_array_ref(simd, &self.distances), u32x8::load_array_ref(simd, &self.flags))
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Candidates {
     /// These two are in step with the list, and may be longer.
     pub measures: Vec<Measures>,
     /// Their standings may have changed.
     pub doubtful: Vec<Mask>,
-    /// The first `due_len` are the targets that it saw, and whose moves are due.
-    pub due: Vec<Local>,
-    pub due_len: usize,
-    /// The flags of all entries together, as measured.
+    /// The flags of all entries together, as measured, and perhaps some more.
     pub any_flags: u32,
     /// The squared distances, as measured, of the farthest in view and the nearest that is out.
     pub farthest: f32,
     pub nearest: f32,
-    /// Whether any standing has changed since then.
+    /// Whether any standing has changed since then, and any to [`Standing::Gone`].
     pub is_touched: bool,
+    pub has_gone: bool,
     /// Those of them that have a family and are or were in sight, and any whose family has changed.
     pub relatives: Vec<Local>,
     /// The places of the targets that it saw, and that have been put out of sight. They may be back.
@@ -123,7 +130,7 @@ impl Candidates {
         if self.doubtful.len() <= entries / LANES {
             self.grow(entries);
         }
-        (self.is_touched, self.marking, self.searches) = (false, None, 0);
+        (self.is_touched, self.has_gone, self.marking, self.searches) = (false, false, None, 0);
         self.lost.clear();
         self.relatives.clear();
     }
@@ -132,7 +139,6 @@ impl Candidates {
     fn grow(&mut self, entries: usize) {
         buffers::entry(&mut self.measures, entries / LANES, Measures::default());
         buffers::entry(&mut self.doubtful, entries / LANES, 0);
-        self.due.resize(LANES * self.doubtful.len(), 0);
     }
 
     #[inline(always)]
@@ -165,7 +171,10 @@ impl Candidates {
         list.entries[place] = Entry::new(entry.target(), standing);
         list.in_view += u32::from(standing == Standing::InView);
         list.in_view -= u32::from(entry.standing() == Standing::InView);
+        list.borrowed += u32::from(standing == Standing::Borrowed);
+        list.borrowed -= u32::from(entry.standing() == Standing::Borrowed);
         self.is_touched = true;
+        self.has_gone |= standing == Standing::Gone;
         if self.flags(place) & flag::KIN != 0 && entry.standing().max(standing).is_in_sight() {
             // One that came in this tick and doesn't make the limit leaves its family as it was.
             let is_undone = place >= list.seen as usize && standing == Standing::Out;
@@ -198,7 +207,7 @@ impl Candidates {
         if self.doubtful.len() <= place / LANES {
             self.grow(place);
         }
-        buffers::extend_snugly(&mut list.entries, &[Entry::new(target, Standing::Out)]);
+        list.entries.append([Entry::new(target, Standing::Out)].into_iter());
         self.note(place, watcher.eye.distance_squared(body.point), body.flags);
         if let Some(marking) = self.marking {
             self.marks.extend(marking, place);
@@ -215,8 +224,7 @@ impl Candidates {
         if self.doubtful.len() <= end / LANES {
             self.grow(end);
         }
-        buffers::reserve_snugly(&mut list.entries, targets.len());
-        list.entries.extend(targets.iter().map(|&target| Entry::new(target, Standing::Out)));
+        list.entries.append(targets.iter().map(|&target| Entry::new(target, Standing::Out)));
         for (place, &target) in (first..).zip(targets) {
             let body = &watcher.scene.bodies[target];
             self.note(place, watcher.eye.distance_squared(body.point), body.flags);
@@ -225,13 +233,16 @@ impl Candidates {
     }
 
     #[inline(always)]
-    pub fn place_of(&mut self, bodies: &Bodies, list: &List, target: Local) -> Option<usize> {
+    pub fn place_of<S: Simd>(
+        &mut self,
+        simd: S,
+        bodies: &Bodies,
+        list: &List,
+        target: Local,
+    ) -> Option<usize> {
         self.searches += 1;
         if self.marking.is_none() && self.searches <= MOST_SCANS {
-            let is_at =
-                |(entry, after): (&Entry, u32)| if entry.target() == target { after } else { 0 };
-            let after = list.entries.iter().zip(1..).map(is_at).fold(0, |all, after| all | after);
-            return (after as usize).checked_sub(1);
+            return list.entries.place_of(simd, target);
         }
         let marking = self.marking.unwrap_or_else(|| self.mark(bodies, list));
         marking.get(&bodies[target])

@@ -1,54 +1,53 @@
 //! The diff stage: from standings to leaves, enters and the new list.
 
-use crate::{
-    band::{
-        bodies::Bodies,
-        lists::{List, Standing},
-        protocol::{ListEdit, ListEdits},
-        renumbering::Local,
-        scene::Draft,
-    },
-    collections::buffers,
+use super::candidates::Candidates;
+use crate::band::{
+    bodies::Bodies,
+    entries::Entries,
+    lists::List,
+    protocol::{ListEdit, ListEdits},
+    renumbering::Local,
+    scene::Draft,
 };
+use fearless_simd::Simd;
 
-/// `lost` has the place of every target that was seen and is out of sight. Gives how many stayed,
-/// which are then the first of the list.
-#[inline(never)]
-pub(super) fn apply(
+/// Gives how many stayed, which are then the first of the list.
+#[inline(always)]
+pub(super) fn apply<S: Simd>(
+    simd: S,
     bodies: &Bodies,
     watcher: Local,
     list: &mut List,
-    lost: &mut Vec<u32>,
+    found: &mut Candidates,
     draft: &mut Draft,
     edits: &mut ListEdits,
 ) -> usize {
-    let (entries, mut seen) = (&mut list.entries, list.seen as usize);
-    lost.retain(|&place| !entries[place as usize].standing().is_in_sight());
-    lost.sort_unstable_by(|a, b| b.cmp(a));
-    lost.dedup();
-    for &place in &*lost {
+    let (entries, places, mut seen) = (&mut list.entries, &mut found.lost, list.seen as usize);
+    places.retain(|&place| !entries[place as usize].standing().is_in_sight());
+    places.sort_unstable_by(|a, b| b.cmp(a));
+    places.dedup();
+    let (lost, stayed) = (places.len() as u32, seen - places.len());
+    for place in places.drain(..) {
         seen -= 1;
         entries.swap(place as usize, seen);
         draft.left.push(entries[seen].target());
         edits.lost.push(place);
     }
 
-    let (stayed, mut end) = (seen, seen);
-    for place in stayed..entries.len() {
-        let entry = entries[place];
-        entries[end] = entry;
-        if entry.standing().is_in_sight() {
-            entries.swap(end, seen);
-            draft.entered.push(entry.target());
-            edits.gained.push(bodies[entry.target()].slot);
-            seen += 1;
-        }
-        end += usize::from(entry.standing() != Standing::Gone);
+    entries.pick(simd, stayed, Entries::are_in_sight, |place| places.push(place as u32));
+    for &place in &*places {
+        let entry = entries[place as usize];
+        entries.swap(place as usize, seen);
+        draft.entered.push(entry.target());
+        edits.gained.push(bodies[entry.target()].slot);
+        seen += 1;
     }
-    entries.truncate(end);
-    buffers::trim(entries);
+    if found.has_gone {
+        entries.drop_gone(seen);
+    }
+    entries.trim();
     list.seen = seen as u32;
-    let (lost, gained) = (lost.len() as u32, (seen - stayed) as u32);
+    let gained = (seen - stayed) as u32;
     if lost + gained > 0 {
         edits.edits.push(ListEdit { watcher: bodies[watcher].slot, lost, gained });
     }

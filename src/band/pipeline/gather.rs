@@ -70,33 +70,39 @@ impl Surroundings {
 
 /// Those that no view or limit applies to.
 #[inline(always)]
-pub(super) fn certain(
+pub(super) fn certain<S: Simd>(
+    simd: S,
     watcher: &Watcher,
     around: &Surroundings,
+    offered: &mut Vec<Local>,
     list: &mut List,
     found: &mut Candidates,
 ) {
     let (Watcher { scene, eye, .. }, bodies) = (watcher, watcher.scene.bodies);
     let sees_beacons = scene.beacons.any_beyond(eye.profile.covers);
     if watcher.is_stirred {
+        offered.clear();
         let tied = watcher.ties.iter().flat_map(|ties| &ties.certain);
-        tied.filter_map(|&slot| bodies.find(slot))
-            .for_each(|it| test::stranger(watcher, it, list, found));
+        offered.extend(tied.filter_map(|&slot| bodies.find(slot)));
         if sees_beacons {
-            scene.beacons.settled(eye.space, |beacon| test::stranger(watcher, beacon, list, found));
+            scene.beacons.settled(eye.space, |beacon| offered.push(beacon));
+        }
+        for target in offered.iter().copied() {
+            test::stranger(simd, watcher, target, list, found);
         }
     }
     for &beacon in if sees_beacons { &around.beacons[..] } else { &[] } {
         let distance = bodies.profile_of(beacon).properties.beacon.map_or(0.0, |it| it.distance());
         if eye.is_within(distance, bodies[beacon].point, true) {
-            test::stranger(watcher, beacon, list, found);
+            test::stranger(simd, watcher, beacon, list, found);
         }
     }
 }
 
 /// Those that have turned up inside the cover.
 #[inline(always)]
-pub(super) fn arrivals(
+pub(super) fn arrivals<S: Simd>(
+    simd: S,
     watcher: &Watcher,
     around: &Surroundings,
     list: &mut List,
@@ -110,7 +116,7 @@ pub(super) fn arrivals(
         let reach = list.cover.reach_for(flag::priority(body.flags));
         let is_inside = reach >= 0.0 && body.point.at.is_within(reach, list.cover.from);
         if is_inside && watcher.has_key_to(target) {
-            test::stranger(watcher, target, list, found);
+            test::stranger(simd, watcher, target, list, found);
         }
     }
 }

@@ -5,19 +5,17 @@ use crate::{
     band::{
         body::flag,
         cover::Bar,
-        lists::{Entries, List, Standing},
+        entries::{Entries, Standing},
+        lists::List,
     },
     collections::bits::ones,
-    model::EntityId,
     sight::kernel::LANES,
 };
-use fearless_simd::{f32x8, i32x8, prelude::*, u32x8};
-use std::cmp::Reverse;
+use fearless_simd::{i32x8, prelude::*, u32x8};
 
 struct Contender {
-    priority: Reverse<u8>,
-    rank: f32,
-    id: EntityId,
+    /// The limit keeps the lowest: by higher priority, then by lower rank, then by lower id.
+    order: u128,
     place: u32,
 }
 
@@ -35,6 +33,8 @@ type Grade = u32;
 
 /// A limit past this is seldom reached, so no guess is made at where.
 const MOST_GUESSED: u32 = 4096;
+/// So many are picked one by one, which takes no branch that the processor has to guess at.
+const FEW_LOSERS: usize = 4;
 const RANK_BITS_LOST: u32 = 32 - flag::PRIORITY_SHIFT;
 const SIGN: u32 = 1 << 31;
 
@@ -48,16 +48,16 @@ impl Contest {
         list: &List,
         found: &Candidates,
     ) -> u32x8<S> {
-        let (seen, zero) = (list.seen(), u32x8::splat(simd, 0));
+        let (seen, zero) = (list.seen_blocks(simd), u32x8::splat(simd, 0));
         let mut highest = zero;
-        self.grades.resize(seen.len().div_ceil(LANES), [0; LANES]);
-        for (block, (grades, measures)) in self.grades.iter_mut().zip(&found.measures).enumerate() {
-            let distances = f32x8::load_array_ref(simd, &measures.distances);
+        self.grades.resize(seen.len(), [0; LANES]);
+        for ((grades, measures), entries) in self.grades.iter_mut().zip(&found.measures).zip(seen) {
+            let (distances, flags) = measures.load(simd);
             let ranks: i32x8<S> = watcher.eye.ranks_of_seen(distances).bitcast();
             // So that a float's bits are in its order.
             let ranks: u32x8<S> = (ranks ^ (ranks >> 31 | SIGN as i32)).bitcast();
-            let priorities = !u32x8::load_array_ref(simd, &measures.flags) >> flag::PRIORITY_SHIFT;
-            let is_in_view = Entries::of_block(simd, seen, block).stand(Standing::InView);
+            let priorities = !flags >> flag::PRIORITY_SHIFT;
+            let is_in_view = entries.stand(Standing::InView);
             let graded = priorities << flag::PRIORITY_SHIFT | ranks >> RANK_BITS_LOST;
             let graded = is_in_view.select(graded, zero);
             (*grades, highest) = (graded.to_array(), highest.max(graded));
@@ -161,12 +161,16 @@ impl Contest {
             #[inline(always)]
             || self.find_contenders(simd, watcher, list, found, excess),
         );
-        let order = |a: &Contender, b: &Contender| {
-            a.priority.cmp(&b.priority).then(a.rank.total_cmp(&b.rank)).then(a.id.cmp(&b.id))
-        };
-        let winners = self.contenders.len() - excess;
-        self.contenders.select_nth_unstable_by(winners, order);
-        for loser in &self.contenders[winners..] {
+        let (winners, contenders) = (self.contenders.len() - excess, &mut self.contenders[..]);
+        if excess > FEW_LOSERS {
+            contenders.select_nth_unstable_by_key(winners, |it| it.order);
+        } else {
+            for end in (winners..contenders.len()).rev() {
+                let worst = (0..=end).zip(&*contenders).max_by_key(|(_, it)| it.order);
+                contenders.swap(worst.map_or(end, |(index, _)| index), end);
+            }
+        }
+        for loser in &contenders[winners..] {
             found.set(list, loser.place as usize, Standing::Out);
         }
     }
@@ -193,12 +197,11 @@ impl Contest {
         let mut enter = |place: usize| {
             let body = &watcher.scene.bodies[list.entries[place].target()];
             let saw = place < list.seen as usize || watcher.was_shown(body.slot);
-            contenders.push(Contender {
-                priority: Reverse(found.priority(place)),
-                rank: watcher.eye.rank(found.distance(place), saw),
-                id: body.id,
-                place: place as u32,
-            });
+            let rank = watcher.eye.rank(found.distance(place), saw).to_bits();
+            let rank = rank ^ ((rank as i32 >> 31) as u32 | SIGN);
+            let standing = u64::from(!found.priority(place)) << 32 | u64::from(rank);
+            let order = u128::from(standing) << 64 | u128::from(body.id);
+            contenders.push(Contender { order, place: place as u32 });
         };
         newcomers(simd, list, &mut enter);
         for (eighth, blocks) in grades.chunks(8).enumerate() {
@@ -214,10 +217,7 @@ impl Contest {
 
 /// Shows `found` the places of those in view that it didn't see.
 #[inline(always)]
-fn newcomers<S: Simd>(simd: S, list: &List, mut found: impl FnMut(usize)) {
-    let (first, near) = (list.seen as usize, &list.entries[list.seen as usize..]);
-    for block in 0..near.len().div_ceil(LANES) {
-        let is_in_view = Entries::of_block(simd, near, block).stand(Standing::InView);
-        ones(is_in_view.to_bitmask()).for_each(|lane| found(first + LANES * block + lane as usize));
-    }
+fn newcomers<S: Simd>(simd: S, list: &List, found: impl FnMut(usize)) {
+    let is_in_view = |entries: Entries<S>| entries.stand(Standing::InView);
+    list.entries.pick(simd, list.seen as usize, is_in_view, found);
 }

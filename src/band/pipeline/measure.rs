@@ -1,66 +1,71 @@
 //! The first half of the test stage, and all of it for most watchers in most ticks: one pass of vector
-//! code over the list, which picks the few entries that need a closer look.
+//! code over the list, which tells whether any entry needs a closer look.
 
-use super::candidates::{Candidates, Watcher};
+use super::candidates::{Candidates, Measures, Watcher};
 use crate::{
-    band::lists::{Entries, List, Standing},
-    sight::kernel::{self, LANES, Mask},
+    band::{
+        body::flag,
+        entries::{Entries, Standing},
+        lists::List,
+    },
+    geometry::Distance,
+    sight::kernel::{self, Mask},
 };
-use fearless_simd::{f32x8, prelude::*, u32x8};
+use fearless_simd::{prelude::*, u32x8};
 
-/// Gives whether any entry is doubtful.
 #[inline(always)]
-pub(super) fn measure<S: Simd>(
+pub(super) fn measure<S: Simd>(simd: S, watcher: &Watcher, list: &List, found: &mut Candidates) {
+    let (eye, bodies) = (watcher.eye, watcher.scene.bodies.all());
+    let (heeds_heights, zero) = (eye.heeds_heights(), u32x8::splat(simd, 0));
+    // A distance's bits are in its order, and an absent target's NaN comes last.
+    let (mut farthest, mut nearest, mut any_flags) = (zero, !zero, zero);
+    for (entries, measures) in list.entries.blocks().iter().zip(&mut found.measures) {
+        let head = |lane: usize| bodies[entries[lane].target() as usize].head();
+        let ([xs, ys, zs, flags], entries) =
+            (kernel::transposed(simd, head), Entries::new(simd, entries));
+        let mut flags: u32x8<S> = flags.bitcast();
+        let (is_in_view, mut may_enter) =
+            (entries.stand(Standing::InView), entries.stand(Standing::Out));
+        let mut distances = kernel::distances_squared([xs, ys, zs], eye.point, Distance::Flat);
+        if heeds_heights {
+            let is_off_level = (zs - eye.point.z).abs().simd_gt(eye.height(true));
+            distances = kernel::distances_squared([xs, ys, zs], eye.point, eye.profile.distance);
+            // That is as doubtful as a distance of its own.
+            flags = (is_off_level & is_in_view).select(flags | flag::RANGED, flags);
+            may_enter &= !is_off_level;
+        }
+        *measures = Measures { distances: distances.to_array(), flags: flags.to_array() };
+        farthest = farthest.max(is_in_view.select(distances.bitcast(), zero));
+        nearest = nearest.min(may_enter.select(distances.bitcast(), !zero));
+        any_flags |= flags;
+    }
+    found.farthest = f32::from_bits(farthest.reduce_max());
+    found.nearest = f32::from_bits(nearest.reduce_min().min(f32::INFINITY.to_bits()));
+    found.any_flags = any_flags.to_array().into_iter().fold(0, |all, flags| all | flags);
+}
+
+/// Picks the measured entries whose standings may have changed. False if there is none.
+#[inline(always)]
+pub(super) fn pick_doubtful<S: Simd>(
     simd: S,
     watcher: &Watcher,
     list: &List,
     found: &mut Candidates,
 ) -> bool {
-    let (eye, tiers, bodies) = (watcher.eye, watcher.scene.tiers, watcher.scene.bodies.all());
-    let (outer, heeds_heights) = (eye.bound(eye.profile.radius, true), eye.heeds_heights());
-    let distance = eye.profile.distance;
-    let (mut farthest, mut nearest) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, f32::INFINITY));
-    let (mut any_flags, mut any_doubtful) = (u32x8::splat(simd, 0), 0);
-
-    // Repeats change no extreme.
-    let (full, last) = kernel::in_blocks(&list.entries);
-    let (due, mut due_len) = (&mut found.due[..], 0);
-    let mut outputs = found.measures.iter_mut().zip(&mut found.doubtful);
-    for (blocks, lanes) in [(full, LANES), (last.as_slice(), list.entries.len() % LANES)] {
-        for (entries, (measures, picks)) in blocks.iter().zip(&mut outputs) {
-            let head = |lane: usize| bodies[entries[lane].target() as usize].head();
-            let ([xs, ys, zs, flags], entries) =
-                (kernel::transposed(simd, head), Entries::new(simd, entries));
-            let flags: u32x8<S> = flags.bitcast();
-            let (is_in_view, is_borrowed) =
-                (entries.stand(Standing::InView), entries.stand(Standing::Borrowed));
-
-            let distances = kernel::distances_squared([xs, ys, zs], eye.point, distance);
-            let (mut is_beyond, mut may_enter) =
-                (distances.simd_gt(outer), entries.stand(Standing::Out));
-            if heeds_heights {
-                let is_off_level = (zs - eye.point.z).abs().simd_gt(eye.height(true));
-                (is_beyond, may_enter) = (is_beyond | is_off_level, may_enter & !is_off_level);
-            }
-            let doubtful = (is_in_view & is_beyond)
-                | (is_borrowed & !is_beyond)
-                | !(flags & watcher.doubts).simd_eq(0);
-            // An absent target's distance is NaN, which `max` and `min` would let wipe out a lane.
-            farthest = (is_in_view & distances.simd_gt(farthest)).select(distances, farthest);
-            nearest = (may_enter & distances.simd_lt(nearest)).select(distances, nearest);
-            any_flags |= flags;
-
-            (measures.distances, measures.flags) = (distances.to_array(), flags.to_array());
-            *picks = doubtful.to_bitmask() as Mask;
-            any_doubtful |= *picks;
-            let is_due = tiers.are_reported(flags, distances) & entries.are_in_sight();
-            *due[due_len..].first_chunk_mut().expect("it is as long as the list") =
-                entries.targets().compress(is_due).to_array();
-            due_len += (is_due.to_bitmask() & ((1 << lanes) - 1)).count_ones() as usize;
-        }
+    let outer = watcher.eye.bound(watcher.eye.profile.radius, true);
+    let has_news = found.any_flags & watcher.doubts != 0;
+    if (found.farthest <= outer) & !has_news & (list.borrowed == 0) {
+        return false;
     }
-    found.due_len = due_len;
-    (found.farthest, found.nearest) = (farthest.reduce_max(), nearest.reduce_min());
-    found.any_flags = any_flags.to_array().into_iter().fold(0, |all, flags| all | flags);
-    any_doubtful != 0
+    let (blocks, mut any) = (list.entries.blocks().iter().zip(&found.measures), 0);
+    for ((entries, measures), picks) in blocks.zip(&mut found.doubtful) {
+        let (entries, (distances, flags)) = (Entries::new(simd, entries), measures.load(simd));
+        let is_beyond = distances.simd_gt(outer);
+        let doubtful = (entries.stand(Standing::InView) & is_beyond)
+            | (entries.stand(Standing::Borrowed) & !is_beyond)
+            | !((flags & watcher.doubts).simd_eq(0) | entries.stand(Standing::Gone));
+        *picks = doubtful.to_bitmask() as Mask;
+        any |= *picks;
+    }
+    any != 0
 }

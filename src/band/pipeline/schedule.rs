@@ -9,12 +9,10 @@ use crate::{
         renumbering::{Local, Renumbering},
         scene::Draft,
     },
-    collections::{
-        bits::Bits,
-        buffers::{self, keep_if},
-    },
-    sight::Tiers,
+    collections::{bits::Bits, buffers, prefetch::prefetch},
+    sight::{Tiers, kernel},
 };
+use fearless_simd::Simd;
 use std::mem::take;
 
 /// The entities that have a move which may still be due.
@@ -23,6 +21,8 @@ pub(in crate::band) struct RecentMoves {
     movers: Bits,
     /// By local.
     last_moves: Vec<u64>,
+    /// Working memory.
+    rested: Vec<Local>,
 }
 
 impl RecentMoves {
@@ -52,7 +52,14 @@ impl RecentMoves {
         let mut movers = take(&mut self.movers);
         movers.insert_all(bodies.changed());
         self.last_moves.resize(bodies.all().len(), 0);
-        movers.retain(|local| self.work_out(local, tick, tiers, bodies));
+        movers.for_each_with_later(|local, later| {
+            bodies.prefetch_points(later);
+            prefetch(&self.last_moves, later as usize);
+            if !self.work_out(local, tick, tiers, bodies) {
+                self.rested.push(local);
+            }
+        });
+        self.rested.drain(..).for_each(|local| _ = movers.remove(local));
         self.movers = movers;
     }
 
@@ -76,19 +83,25 @@ impl RecentMoves {
 
 /// Lists the targets that stay in the list, and that have jumped or whose moves are due.
 #[inline(always)]
-pub(super) fn moves(bodies: &Bodies, list: &List, found: &mut Candidates, draft: &mut Draft) {
-    let seen = list.seen();
-    draft.moved.extend_from_slice(&found.due[..found.due_len]);
-    if !found.lost.is_empty() {
-        let lost = found.marks.begin(bodies, 0);
-        let entries = found.lost.iter().map(|&place| seen[place as usize]);
-        entries
-            .filter(|it| !it.standing().is_in_sight())
-            .for_each(|it| lost.set(&bodies[it.target()], 0));
-        keep_if(&mut draft.moved, |target| lost.get(&bodies[target]).is_none());
-    }
+pub(super) fn moves<S: Simd>(
+    simd: S,
+    tiers: &Tiers,
+    list: &List,
+    found: &Candidates,
+    draft: &mut Draft,
+) {
+    kernel::append(
+        &mut draft.moved,
+        list.seen_blocks(simd).zip(&found.measures),
+        #[inline(always)]
+        |(entries, measures)| {
+            let (distances, flags) = measures.load(simd);
+            (entries.targets(), tiers.are_reported(flags, distances) & entries.are_in_sight())
+        },
+    );
     if found.any_flags & flag::JUMPED != 0 {
-        let stays = seen.iter().enumerate().filter(|(_, entry)| entry.standing().is_in_sight());
+        let stays =
+            list.seen().iter().enumerate().filter(|(_, entry)| entry.standing().is_in_sight());
         let jumped = stays.filter(|&(place, _)| found.flags(place) & flag::JUMPED != 0);
         draft.jumped.extend(jumped.map(|(_, entry)| entry.target()));
     }

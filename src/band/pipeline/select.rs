@@ -6,16 +6,19 @@ use super::{
 };
 use crate::band::{
     body::flag,
+    entries::Standing,
     families::{lineage, parent_of},
-    lists::{List, Standing},
+    lists::List,
     renumbering::Local,
 };
+use fearless_simd::Simd;
 use std::mem::take;
 
 /// Admits what scouts offer, the ancestors of all that is in sight, and then their children.
 /// In most ticks only the families of [`Candidates::relatives`] are looked at.
-#[inline(never)]
-pub(super) fn kin(
+#[inline(always)]
+pub(super) fn kin<S: Simd>(
+    simd: S,
     watcher: &Watcher,
     queue: &mut Vec<Local>,
     list: &mut List,
@@ -31,44 +34,59 @@ pub(super) fn kin(
         scene.families.widen(bodies, &mut members);
         for &member in &members {
             queue.extend((member == watcher.local).then_some(member));
-            if let Some(place) = found.place_of(bodies, list, member) {
+            if let Some(place) = found.place_of(simd, bodies, list, member) {
                 reconsider(watcher, place, queue, list, found);
             }
         }
         found.relatives = members;
     }
 
-    let mut admit = |target: Local, queue: &mut Vec<Local>| {
-        let place = found.place_of(bodies, list, target);
-        let is_in = place.is_some_and(|place| list.entries[place].standing().is_in_sight());
-        if is_in || target == watcher.local || watcher.is_hidden(target) {
-            return;
-        }
-        let has_parent = parent_of(bodies, target).is_some();
-        let standing = if has_parent { Standing::Attached } else { Standing::Borrowed };
-        match place {
-            Some(place) => found.set(list, place, standing),
-            None => _ = found.push(watcher, list, target, standing),
-        }
-        queue.push(target);
-    };
-    let rosters = watcher.ties.iter().flat_map(|ties| &ties.rosters);
+    let rosters = watcher.ties.iter().filter(|_| watcher.has_rosters).flat_map(|it| &it.rosters);
     let offered = rosters.flat_map(|group| scene.rosters[group].now.offered.iter());
-    let offered = offered.filter_map(|slot| bodies.find_present(slot));
-    offered.filter(|&it| watcher.is_in_audience(it)).for_each(|target| admit(target, queue));
+    for target in offered.filter_map(|slot| bodies.find_present(slot)) {
+        if watcher.is_in_audience(target) {
+            admit(simd, watcher, target, queue, list, found);
+        }
+    }
     for index in 0..queue.len() {
-        let ancestors = lineage(bodies, queue[index]).skip(1);
-        ancestors.for_each(|ancestor| admit(ancestor, queue));
+        for ancestor in lineage(bodies, queue[index]).skip(1) {
+            admit(simd, watcher, ancestor, queue, list, found);
+        }
     }
     while let Some(parent) = queue.pop() {
         for child in scene.families.children_of(bodies, parent) {
             if watcher.eye.sees_layers(bodies.layers()[child as usize])
                 && watcher.is_in_audience(child)
             {
-                admit(child, queue);
+                admit(simd, watcher, child, queue, list, found);
             }
         }
     }
+}
+
+/// Puts a target in sight and in the queue, unless it is there or is hidden.
+#[inline(always)]
+fn admit<S: Simd>(
+    simd: S,
+    watcher: &Watcher,
+    target: Local,
+    queue: &mut Vec<Local>,
+    list: &mut List,
+    found: &mut Candidates,
+) {
+    let bodies = watcher.scene.bodies;
+    let place = found.place_of(simd, bodies, list, target);
+    let is_in = place.is_some_and(|place| list.entries[place].standing().is_in_sight());
+    if is_in || target == watcher.local || watcher.is_hidden(target) {
+        return;
+    }
+    let has_parent = parent_of(bodies, target).is_some();
+    let standing = if has_parent { Standing::Attached } else { Standing::Borrowed };
+    match place {
+        Some(place) => found.set(list, place, standing),
+        None => _ = found.push(watcher, list, target, standing),
+    }
+    queue.push(target);
 }
 
 /// Takes back what a target's family has given it, or queues it if it is in sight by itself.

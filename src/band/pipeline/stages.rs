@@ -5,24 +5,22 @@ use super::{
     diff,
     gather::{self, Surroundings},
     limit::Contest,
-    measure::measure,
+    measure::{measure, pick_doubtful},
     schedule, select, test,
 };
 use crate::{
     band::{
         body::flag,
         cover::Bar,
-        lists::{Entries, List, Standing},
+        entries::{Entries, Standing},
+        lists::List,
         marks::Marks,
         protocol::{ListEdits, Ties},
         renumbering::Local,
         scene::{Draft, Scene},
     },
     model::properties::View,
-    sight::{
-        Eye,
-        kernel::{self, LANES},
-    },
+    sight::{Eye, kernel},
 };
 use fearless_simd::prelude::*;
 
@@ -58,27 +56,27 @@ impl Pipeline {
     ) -> usize {
         let mut ties = list.ties.take();
         let watcher = &watcher(scene, local, eye, ties.as_deref(), list);
-        let Self { around, found, .. } = self;
+        let Self { around, found, queue, .. } = self;
         found.start(list.entries.len());
         if watcher.is_stirred || !scene.is_calm_for(eye.profile) {
-            if measure(simd, watcher, list, found) | watcher.is_stirred {
+            measure(simd, watcher, list, found);
+            if watcher.is_stirred || pick_doubtful(simd, watcher, list, found) {
                 test::doubtful(watcher, list, found);
             }
-            gather::certain(watcher, around, list, found);
+            gather::certain(simd, watcher, around, queue, list, found);
         }
         match eye.profile.is_plain {
-            true => test::crossers(watcher, draft, list, found),
+            true => test::crossers(simd, watcher, draft, list, found),
             false => self.fill_view(simd, watcher, list),
         }
         if list.scouts {
             self.scouted.clear();
-            let blocks = 0..list.entries.len().div_ceil(LANES);
             kernel::append(
                 &mut self.scouted,
-                blocks,
+                list.entries.blocks().iter(),
                 #[inline(always)]
                 |block| {
-                    let entries = Entries::of_block(simd, &list.entries, block);
+                    let entries = Entries::new(simd, block);
                     let own = entries.stand(Standing::Certain) | entries.stand(Standing::InView);
                     (entries.targets(), own)
                 },
@@ -86,10 +84,10 @@ impl Pipeline {
         }
         let Self { found, queue, .. } = self;
         if watcher.doubts_all_families() | !found.relatives.is_empty() {
-            select::kin(watcher, queue, list, found);
+            select::kin(simd, watcher, queue, list, found);
         }
         if eye.profile.properties.moves & eye.profile.is_told() & !eye.profile.is_plain {
-            schedule::moves(scene.bodies, list, found, draft);
+            schedule::moves(simd, scene.tiers, list, found, draft);
         }
 
         // A follow ends when its target is removed.
@@ -102,14 +100,16 @@ impl Pipeline {
         }
         (list.ties, list.is_stirred) = (ties, false);
         match found.is_touched {
-            true => diff::apply(bodies, local, list, &mut found.lost, draft, edits),
+            true => diff::apply(simd, bodies, local, list, found, draft, edits),
             false => list.seen as usize,
         }
     }
 
     /// Empties the list of one that has gone, or has no view.
-    pub fn blind(
+    #[inline(never)]
+    pub fn blind<S: Simd>(
         &mut self,
+        simd: S,
         scene: &Scene,
         local: Local,
         list: &mut List,
@@ -118,7 +118,7 @@ impl Pipeline {
     ) -> usize {
         self.found.start(list.entries.len());
         (0..list.entries.len()).for_each(|place| self.found.set(list, place, Standing::Gone));
-        diff::apply(scene.bodies, local, list, &mut self.found.lost, draft, edits)
+        diff::apply(simd, scene.bodies, local, list, &mut self.found, draft, edits)
     }
 
     #[inline(always)]
@@ -134,7 +134,7 @@ impl Pipeline {
         let bar = contest.bar(simd, watcher, list, found);
         let mut guess = contest.guess(simd, watcher, list, found);
         let (mut goal, mut widening) = (guess.unwrap_or(bar), 0.03);
-        gather::arrivals(watcher, &self.around, list, found);
+        gather::arrivals(simd, watcher, &self.around, list, found);
         loop {
             if watcher.limit > 0 && !covers(watcher, list, goal) {
                 gather::search(simd, watcher, goal, &mut self.queue, list, found);

@@ -1,18 +1,19 @@
 //! The test stage: which rule, if any, admits a target.
 
-use super::candidates::{Candidates, Measures, Watcher};
+use super::candidates::{Candidates, Watcher};
 use crate::{
     band::{
         body::flag,
         cover::Bar,
-        lists::{Entries, List, Standing},
+        entries::{Entries, Standing},
+        lists::List,
         renumbering::Local,
         scene::Draft,
     },
     collections::bits::ones,
     sight::kernel::{LANES, Mask},
 };
-use fearless_simd::{f32x8, prelude::*, u32x8};
+use fearless_simd::prelude::*;
 
 /// The rules for follows, groups, beacons and views, in their order. [`Standing::InView`] is subject
 /// to the limit. `was_listed` says whether the target was in the list's part of its sight.
@@ -73,7 +74,7 @@ fn judge_knowing(
     }
 }
 
-/// Judges the entries that [`measure`](super::measure) picked, or all of a stirred watcher's.
+/// Judges the entries that [`pick_doubtful`](super::measure::pick_doubtful) picked, or all of a stirred watcher's.
 #[inline(never)]
 pub(super) fn doubtful(watcher: &Watcher, list: &mut List, found: &mut Candidates) {
     let len = list.entries.len();
@@ -108,27 +109,46 @@ pub(super) fn doubtful(watcher: &Watcher, list: &mut List, found: &mut Candidate
 }
 
 /// Judges a target, unless the list has it.
-#[inline]
-pub(super) fn stranger(watcher: &Watcher, target: Local, list: &mut List, found: &mut Candidates) {
-    if found.place_of(watcher.scene.bodies, list, target).is_none() {
-        let standing = judge(watcher, target, false);
-        if standing != Standing::Gone {
-            found.push(watcher, list, target, standing);
-        }
+#[inline(always)]
+pub(super) fn stranger<S: Simd>(
+    simd: S,
+    watcher: &Watcher,
+    target: Local,
+    list: &mut List,
+    found: &mut Candidates,
+) {
+    if found.place_of(simd, watcher.scene.bodies, list, target).is_none() {
+        unlisted(watcher, target, list, found);
+    }
+}
+
+#[inline(never)]
+fn unlisted(watcher: &Watcher, target: Local, list: &mut List, found: &mut Candidates) {
+    let standing = judge(watcher, target, false);
+    if standing != Standing::Gone {
+        found.push(watcher, list, target, standing);
     }
 }
 
 /// A plain view takes targets from its list, and gives them back, as they cross its edge.
 #[inline(always)]
-pub(super) fn crossers(watcher: &Watcher, view: &Draft, list: &mut List, found: &mut Candidates) {
+pub(super) fn crossers<S: Simd>(
+    simd: S,
+    watcher: &Watcher,
+    view: &Draft,
+    list: &mut List,
+    found: &mut Candidates,
+) {
     let bodies = watcher.scene.bodies;
     let is_listable = |&&target: &&Local| bodies.listable().contains(target);
     for &target in view.entered.iter().filter(is_listable) {
-        if let Some(place) = found.place_of(bodies, list, target) {
+        if let Some(place) = found.place_of(simd, bodies, list, target) {
             found.set(list, place, Standing::Gone);
         }
     }
-    view.left.iter().filter(is_listable).for_each(|&it| stranger(watcher, it, list, found));
+    for &target in view.left.iter().filter(is_listable) {
+        stranger(simd, watcher, target, list, found);
+    }
 }
 
 /// Judges the entries that are out, and near enough to beat the bar.
@@ -147,12 +167,11 @@ pub(super) fn near<S: Simd>(
         return;
     }
     for block in list.seen as usize / LANES..list.entries.len().div_ceil(LANES) {
-        let Measures { distances, flags } = &found.measures[block];
-        let distances = f32x8::load_array_ref(simd, distances);
-        let priorities = u32x8::load_array_ref(simd, flags) >> flag::PRIORITY_SHIFT;
+        let (distances, flags) = found.measures[block].load(simd);
+        let priorities = flags >> flag::PRIORITY_SHIFT;
         let beats = priorities.simd_eq(u32::from(bar.priority)) & distances.simd_le(of_equals)
             | priorities.simd_gt(u32::from(bar.priority)) & distances.simd_le(of_betters);
-        let is_out = Entries::of_block(simd, &list.entries, block).stand(Standing::Out);
+        let is_out = Entries::new(simd, &list.entries.blocks()[block]).stand(Standing::Out);
         for place in ones((beats & is_out).to_bitmask()).map(|lane| block * LANES + lane as usize) {
             // One that it saw has been judged with its margin.
             if place >= list.seen as usize {
