@@ -1,4 +1,4 @@
-//! What many cores would give. One thread drives a coordinator and 32 bands in turn, and times each,
+//! What many cores would give. One thread drives a coordinator and its bands in turn, and times each,
 //! so the figures are processor time whatever the machine.
 //!
 //! Words after `--` choose worlds: `cargo bench --bench cores -- continent row`.
@@ -7,7 +7,9 @@ mod harness;
 
 use fearless_simd::Level;
 use harness::{
-    chosen, figure, median, millis,
+    chosen, figure,
+    game::Game,
+    median, millis,
     scene::{RADIUS, Scene},
     world::{Script, game, script_of},
 };
@@ -31,6 +33,12 @@ struct Times {
     upkeep: f64,
     bands: f64,
     busiest: f64,
+}
+
+impl Times {
+    fn with_a_core_each(&self) -> f64 {
+        self.routing + self.upkeep + self.busiest
+    }
 }
 
 struct Cluster {
@@ -78,27 +86,37 @@ fn row() -> (Config, Script) {
     (config, Box::new(move |step, batch| harness::world::play_as(scene, step, batch, |_| seeing)))
 }
 
-fn measure(name: &str, bands: usize) -> Times {
+/// Its map has three rows, and there are never more bands than rows. So it gets some empty ones.
+fn dungeons() -> (Config, Script) {
+    let grid = Grid::new(0.0..300.0, 3, 0.0..6_400.0, 64).unwrap();
+    (Game::config_on(grid), script_of(game("dungeons")))
+}
+
+/// The median times with some bands, and their speed-up over one band that plays in turn with them.
+fn measure(name: &str, bands: usize) -> (Times, f64) {
     let (config, mut script) = match name {
         "row" => row(),
+        "dungeons" => dungeons(),
         _ => (game(name).config().unwrap(), script_of(game(name))),
     };
-    let (mut cluster, mut batch) = (Cluster::new(config, bands), Batch::new());
+    let (mut clusters, mut batch) =
+        ([1, bands].map(|bands| Cluster::new(config.clone(), bands)), Batch::new());
     let play = |step| {
         batch.clear();
         script(step, &mut batch);
-        cluster.tick(&batch)
+        clusters.each_mut().map(|cluster| cluster.tick(&batch))
     };
     let ticks: Vec<_> = (0..WARM_UP_STEPS + STEPS).map(play).collect();
-    let of = |part: fn(&Times) -> f64| {
+    let of = |part: fn(&[Times; 2]) -> f64| {
         median(&ticks[WARM_UP_STEPS as usize..].iter().map(part).collect::<Vec<_>>())
     };
-    Times {
-        routing: of(|it| it.routing),
-        upkeep: of(|it| it.upkeep),
-        bands: of(|it| it.bands),
-        busiest: of(|it| it.busiest),
-    }
+    let times = Times {
+        routing: of(|it| it[1].routing),
+        upkeep: of(|it| it[1].upkeep),
+        bands: of(|it| it[1].bands),
+        busiest: of(|it| it[1].busiest),
+    };
+    (times, of(|[one, many]| one.with_a_core_each() / many.with_a_core_each()))
 }
 
 fn main() {
@@ -112,15 +130,12 @@ fn main() {
     );
     println!("|---|--:|--:|--:|--:|--:|--:|--:|");
     for name in names {
-        let alone = measure(name, 1);
         for count in BANDS {
-            let Times { routing, upkeep, bands, busiest } = measure(name, count);
+            let (Times { routing, upkeep, bands, busiest }, speed_up) = measure(name, count);
             let serial = routing + upkeep;
             let share = 100.0 * serial / (serial + bands);
-            let speed_up =
-                figure((alone.routing + alone.upkeep + alone.bands) / (serial + busiest));
             let times = [routing, upkeep, bands, busiest].map(figure).join(" | ");
-            println!("| {name} | {count} | {times} | {share:.0}% | {speed_up}× |");
+            println!("| {name} | {count} | {times} | {share:.0}% | {speed_up:.1}× |");
         }
     }
 }

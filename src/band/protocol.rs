@@ -282,6 +282,8 @@ pub(crate) type Lent = Vec<(GroupId, SharedSet)>;
 /// A band's part of a tick.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Report {
+    /// A network carries it in a form of its own.
+    #[serde(skip)]
     pub page: Page,
     /// Of the page.
     pub counts: EventCounts,

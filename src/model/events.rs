@@ -171,7 +171,7 @@ impl fmt::Debug for Change<'_> {
 }
 
 /// The changes that one band, or the coordinator, wrote for a tick.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Page {
     pub ids: Vec<EntityId>,
     pub positions: Vec<Position>,
@@ -185,7 +185,9 @@ pub(crate) struct Page {
 /// the fields that count them. So do the positions of all but those left, if there are any.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Entry {
+    #[serde(skip)]
     pub first_id: usize,
+    #[serde(skip)]
     pub first_position: usize,
     pub left: u32,
     pub entered: u32,

@@ -15,6 +15,7 @@ mod line;
 mod login;
 mod network_thread;
 mod node;
+mod packing;
 mod pipe;
 mod proxy;
 mod roster;

@@ -16,7 +16,6 @@ use ractor::ActorProcessingErr;
 use std::{
     collections::VecDeque,
     sync::{Arc, Mutex, PoisonError},
-    time::Duration,
 };
 use tokio::sync::oneshot;
 
@@ -93,8 +92,9 @@ impl Reader {
     async fn run(mut self) {
         // The ending is known before any reply is dropped, as that makes the coordinator ask for it.
         while let Ok(message) = self.line.receive().await {
-            let Ok(Response { outcome, took_ns }) = wire::unpack(&message) else {
-                return self.line.outlet.end(Ending::Undecodable);
+            let (outcome, took) = match wire::unpack(&message).and_then(Response::open) {
+                Ok(response) => response,
+                Err(ending) => return self.line.outlet.end(ending),
             };
             let is_met = |queue: &mut Option<VecDeque<Waiting>>| {
                 Some(queue.as_ref()?.front()?.expectation.is_met_by(&outcome))
@@ -104,7 +104,6 @@ impl Reader {
             }
             announce(&self.proxy.engine, self.proxy.band, &outcome);
             if let Some(waiting) = self.queue.with(|queue| queue.as_mut()?.pop_front()) {
-                let took = Duration::from_nanos(took_ns);
                 let _ = waiting.reply.send(BandReply { outcome, took, emptied: waiting.emptied });
             }
         }

@@ -4,7 +4,6 @@
 use crate::{
     band::protocol::{Answer, Findings, Outcome, Report, Request, RosterUpdate, Search, Task},
     geometry::Grid,
-    model::events::{Entry, Page},
     table::Slot,
 };
 
@@ -97,7 +96,7 @@ impl Extents {
 
     fn admit_report(
         self,
-        Report { page, counts, parts, edits, arrears, wakers, work }: &Report,
+        Report { page: _, counts, parts, edits, arrears, wakers, work }: &Report,
     ) -> bool {
         let in_parts =
             parts.iter().flat_map(|it| it.left.iter().chain(&it.entered).chain([&it.watcher]));
@@ -112,9 +111,7 @@ impl Extents {
         let slots =
             in_parts.chain(in_edits).chain(in_arrears).chain(wakers.iter().map(|(slot, _)| slot));
         let loads = work.loads.iter().fold(0, |sum, load| load.work.saturating_add(sum));
-        page.entries.iter().all(|entry| lies_in(page, entry))
-            && page.entries.is_sorted_by_key(|entry| entry.first_id)
-            && self.admit_slots(slots)
+        self.admit_slots(slots)
             && debts == arrears.debts.len() as u64
             && [counts.leaves, counts.enters, counts.moves, counts.jumps, loads]
                 .iter()
@@ -129,15 +126,6 @@ impl Extents {
             ids.is_some_and(|ids| !of_slots || ids.iter().all(|&slot| slot < self.slots))
         })
     }
-}
-
-fn lies_in(page: &Page, entry: &Entry) -> bool {
-    let ids = [entry.left, entry.entered, entry.moved, entry.jumped, entry.watchers]
-        .map(u64::from)
-        .iter()
-        .sum();
-    page.ids.get(entry.first_id..).is_some_and(|rest| rest.len() as u64 >= ids)
-        && entry.first_position <= page.positions.len()
 }
 
 #[cfg(test)]
@@ -175,10 +163,6 @@ mod tests {
     #[test]
     fn a_report_that_points_at_nothing_is_refused() {
         assert!(is_taken_after(|_| {}));
-        assert!(!is_taken_after(|it| it
-            .page
-            .entries
-            .push(Entry { watchers: 1, ..Entry::default() })));
         assert!(!is_taken_after(|it| it.parts.push(Part {
             watcher: 0,
             left: vec![],

@@ -1,15 +1,19 @@
 //! One life of a band on a host. Its first message is an [`Opening`], and each later one a request.
 
-use super::{ending::Ending, line::Line, wire};
+use super::{ending::Ending, line::Line, packing::PackedPage, wire};
 use crate::{
     actors::{BandActor, BandCall, BandRef, BandReply, Local},
-    band::protocol::{self, Outcome, Request, Task},
+    band::protocol::{Answer, Outcome, Request, Task},
     model::config::Config,
 };
 use metrics::{Counter, Gauge};
 use ractor::Actor;
 use serde::{Deserialize, Serialize};
-use std::{convert::Infallible, mem, time::Instant};
+use std::{
+    convert::Infallible,
+    mem,
+    time::{Duration, Instant},
+};
 use tokio::sync::oneshot;
 
 /// Which band of which world this is to be.
@@ -22,9 +26,29 @@ pub(super) struct Opening {
 /// What goes back for each request.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Response {
-    pub outcome: Outcome,
+    outcome: Outcome,
+    /// That of its report, if it has one.
+    page: PackedPage,
     /// With the decoding, which the band's core pays for too.
-    pub took_ns: u64,
+    took_ns: u64,
+}
+
+impl Response {
+    fn new(outcome: Outcome, took: Duration) -> Self {
+        let page = match &outcome.0 {
+            Answer::Report(report) => PackedPage::new(&report.page),
+            _ => PackedPage::default(),
+        };
+        Self { outcome, page, took_ns: took.as_nanos() as u64 }
+    }
+
+    pub fn open(self) -> Result<(Outcome, Duration), Ending> {
+        let Self { mut outcome, page, took_ns } = self;
+        if let Answer::Report(report) = &mut outcome.0 {
+            report.page = page.unpack().ok_or(Ending::Nonsense)?;
+        }
+        Ok((outcome, Duration::from_nanos(took_ns)))
+    }
 }
 
 #[derive(Clone)]
@@ -70,12 +94,12 @@ async fn serve(line: &mut Line, band: &BandRef, workload: &Workload) -> Result<I
         let BandReply { outcome, took, .. } = replied.await.map_err(|_| Ending::Panicked)?;
 
         let (started, took) = (Instant::now(), decoding + took);
-        let response = Response { outcome, took_ns: took.as_nanos() as u64 };
+        let response = Response::new(outcome, took);
         let message = wire::pack(&response);
         workload.requests.increment(1);
         workload.busy_seconds.increment(took + started.elapsed());
         line.outlet.send(message);
-        if let protocol::Answer::Report(report) = response.outcome.0 {
+        if let Answer::Report(report) = response.outcome.0 {
             last_report = report;
         }
     }

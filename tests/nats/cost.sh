@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Prints the time table of docs/nats.md: medians of runs that take turns in-process and on two hosts.
-# Usage: tests/nats/cost.sh [SCENE...]. NINEGRID names a binary to use instead of a release build.
+# Usage: tests/nats/cost.sh [SCENE[:VIEW]...]. NINEGRID names a binary to use instead of a release build.
 source "$(dirname "$0")/../../.ci/lib.sh"
 
 PATH=$PATH:/usr/sbin
 [ -n "${NINEGRID:-}" ] || cargo build --release --locked --features nats
 ninegrid=${NINEGRID:-$target/release/ninegrid}
-[ $# -gt 0 ] || set -- small open realm
+[ $# -gt 0 ] || set -- continent battle small:cells open:cells open:radius
 
 wait_until_ready() { # LOG
   for _ in {1..300}; do grep -qs " is ready" "$1" && return || sleep 0.1; done
@@ -27,13 +27,12 @@ tick_ms() { # FLAG...
 median() { cut -d' ' -f"$1" "$scratch/pairs" | sort -g | sed -n 3p; }
 
 for scene; do
-  for view in cells radius; do
-    for _ in {1..5}; do
-      here=$(tick_ms --scene "$scene" --view $view)
-      # With so long a deadline, no band falls back to this process unnoticed.
-      there=$(tick_ms --scene "$scene" --view $view --nats "$url" --nats-deadline-ms 600000)
-      awk "BEGIN { print $here, $there, $there / $here }"
-    done >"$scratch/pairs"
-    printf '| %s | %s | %.2f | %.2f | %.1f |\n' "$scene" $view "$(median 1)" "$(median 2)" "$(median 3)"
-  done
+  flags=(--scene ${scene/:/ --view })
+  for _ in {1..5}; do
+    here=$(tick_ms "${flags[@]}")
+    # With so long a deadline, no band falls back to this process unnoticed.
+    there=$(tick_ms "${flags[@]}" --nats "$url" --nats-deadline-ms 600000)
+    awk "BEGIN { print $here, $there, $there / $here }"
+  done >"$scratch/pairs"
+  printf '| %s | %.2f | %.2f | %.1f |\n' "${scene/:/, }" "$(median 1)" "$(median 2)" "$(median 3)"
 done

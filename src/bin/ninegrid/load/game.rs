@@ -149,11 +149,15 @@ impl Game {
 
     pub fn config(&self) -> Result<Config, GridError> {
         let (side, cells) = (self.side as f32, (self.side as f32 / CELL) as u32);
-        Ok(Config::new(Grid::new(0.0..side, cells, 0.0..side, cells)?)
+        Grid::new(0.0..side, cells, 0.0..side, cells).map(Self::config_on)
+    }
+
+    pub fn config_on(grid: Grid) -> Config {
+        Config::new(grid)
             .with_radius_margin(RADIUS_MARGIN)
             .with_tiers(TIERS.map(|(beyond, every)| Tier::new(beyond, every as u32)))
             .with_report_moves(true)
-            .with_report_watched(true))
+            .with_report_watched(true)
     }
 
     /// Step 0 adds everyone and forms the parties. Each step's commands come in a new order, as
