@@ -17,7 +17,7 @@ pub(crate) fn recycle<T>(buffer: &mut Vec<T>) {
     const ALWAYS_KEPT_BYTES: usize = 64 << 10;
     let needed = buffer.len().max(ALWAYS_KEPT_BYTES / size_of::<T>());
     buffer.clear();
-    if buffer.capacity() > 3 * needed {
+    if buffer.capacity() > 2 * needed {
         buffer.shrink_to(needed + needed / 4);
     }
 }
@@ -45,13 +45,8 @@ pub(crate) fn keep_if<T: Copy>(list: &mut Vec<T>, mut is_wanted: impl FnMut(T) -
 /// Appends to one of very many short lists, whose memory stays close to what they hold.
 #[inline]
 pub(crate) fn extend_snugly<T: Copy>(list: &mut Vec<T>, items: &[T]) {
-    reserve_snugly(list, items.len());
+    reserve_gently(list, items.len(), 4);
     list.extend_from_slice(items);
-}
-
-#[inline]
-pub(crate) fn reserve_snugly<T>(list: &mut Vec<T>, additional: usize) {
-    reserve_gently(list, additional, 4);
 }
 
 /// Gives back what such a list no longer needs.

@@ -3,7 +3,7 @@
 use super::EntityId;
 use crate::{
     collections::{
-        buffers::{push_if, recycle},
+        buffers::{push_if, recycle, reserve_gently},
         prefetch::{AHEAD, prefetch, prefetch_lines},
     },
     geometry::{Point, Position},
@@ -282,6 +282,8 @@ impl Page {
             let placed = [entered, moved, jumped];
             append(&mut self.ids, [left], id);
             let count = placed.iter().map(|list| list.len()).sum::<usize>();
+            reserve_gently(&mut self.ids, count, 64);
+            reserve_gently(&mut self.positions, count, 64);
             self.positions.resize(entry.first_position + count, Position::default());
             let mut positions = &mut self.positions[entry.first_position..];
             for list in placed.into_iter().filter(|list| !list.is_empty()) {
@@ -380,7 +382,7 @@ fn append<T: Copy, V, const N: usize>(
     lists: [&[T]; N],
     value: impl Fn(T) -> V,
 ) {
-    column.reserve(lists.iter().map(|list| list.len()).sum());
+    reserve_gently(column, lists.iter().map(|list| list.len()).sum(), 64);
     for list in lists {
         match *list {
             [] => {}

@@ -17,8 +17,10 @@ use crate::{
 };
 use metrics::{Counter, Gauge, Histogram, Label, counter, gauge, histogram};
 use std::{
-    mem,
-    sync::{Mutex, PoisonError},
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
@@ -91,13 +93,15 @@ impl WaitMetrics {
 /// successor of the same name shares the series and may start before that.
 pub(crate) struct Level {
     series: Gauge,
-    part: Mutex<f64>,
+    /// The bits of an `f64`.
+    part: AtomicU64,
 }
 
 impl Level {
     pub fn set(&self, value: f64) {
-        let mut part = self.part.lock().unwrap_or_else(PoisonError::into_inner);
-        self.series.increment(value - mem::replace(&mut *part, value));
+        if self.part.load(Relaxed) != value.to_bits() {
+            self.series.increment(value - f64::from_bits(self.part.swap(value.to_bits(), Relaxed)));
+        }
     }
 }
 
@@ -168,7 +172,7 @@ impl Scope {
     }
 
     fn level(&self, name: &'static str, help: &'static str) -> Level {
-        Level { series: self.gauge(name, help), part: Mutex::new(0.0) }
+        Level { series: self.gauge(name, help), part: AtomicU64::new(0.0_f64.to_bits()) }
     }
 
     fn histogram(&self, name: &'static str, help: &'static str) -> Histogram {

@@ -4,15 +4,19 @@
 use super::{scatter::Scatter, tiling::Tiling};
 use crate::{
     band::{bodies::Bodies, body::flag, renumbering::Local},
+    collections::bits::Bits,
     geometry::{Area, Extent, Site},
 };
 use std::cell::OnceCell;
+
+const SPACES: u32 = 1 << 12;
 
 /// Each half is made for the first watcher that asks.
 pub(in crate::band) struct ArrivalIndex<'a> {
     bodies: &'a Bodies,
     sprinters: &'a [Local],
-    by_tile: OnceCell<Scatter<Local>>,
+    /// With the spaces that have any, as far as their last bits tell.
+    by_tile: OnceCell<(Scatter<Local>, Bits)>,
     by_cell: OnceCell<Scatter<Local>>,
 }
 
@@ -27,14 +31,19 @@ impl<'a> ArrivalIndex<'a> {
 
     /// For radius views.
     pub fn near(&self, tiling: &Tiling, space: u32, extent: Extent, found: &mut Vec<Local>) {
-        let by_tile = self.by_tile.get_or_init(|| {
+        let (by_tile, spaces) = self.by_tile.get_or_init(|| {
+            let mut spaces = Bits::default();
             let placed = |local| {
                 let now = self.bodies.now(local)?;
+                spaces.insert(now.space % SPACES);
                 Some((Site { space: now.space, cell: tiling.tile_at(now.point.at) }, local))
             };
             let arrivals = self.flagged(flag::CHANGED).chain(self.sprinters.iter().copied());
-            arrivals.filter_map(placed).collect()
+            (arrivals.filter_map(placed).collect(), spaces)
         });
+        if !spaces.contains(space % SPACES) {
+            return;
+        }
         by_tile.visit(space, &tiling.covering(extent), |&local| {
             found.extend(extent.contains(self.bodies[local].point.at).then_some(local));
         });

@@ -85,7 +85,7 @@ pub(in crate::band) struct TileIndex {
     order: Vec<(Site, u32)>,
     /// The entities that have changed since [`Self::catch_up`].
     stale: Bits,
-    /// Those that have leapt, and the tiles in which anything has moved, since the last tick.
+    /// Those that have leapt, and the tiles that need a [commit](Tile::commit), since the last tick.
     leapers: Bits,
     stirred: Bits,
     unpacked: Bits,
@@ -205,6 +205,7 @@ impl TileIndex {
         let (all, olds, filings) = (bodies.all(), bodies.old_points(), &self.filings[..]);
         let (tiles, stirred, far) =
             (&mut self.tiles.all[..], &mut self.stirred, self.farthest_stray);
+        let has_short_cut = self.has_short_cut;
         // Each vector has a step and then a stray, on both axes.
         let allowed = f32x4::load_array(simd, [f32::INFINITY, f32::INFINITY, far, far]);
         let mut longest = f32x4::splat(simd, 0.0);
@@ -222,7 +223,7 @@ impl TileIndex {
                     let (tile, place) = (&mut tiles[filing.tile as usize].1, filing.place as usize);
                     tile.blocks[place / LANES].at.set(place % LANES, at);
                     longest = longest.max(gaps);
-                    if !stirred.contains(filing.tile) {
+                    if has_short_cut && !stirred.contains(filing.tile) {
                         stirred.insert(filing.tile);
                     }
                 } else if body.has(flag::CHANGED) || !body.has(flag::FAR) {

@@ -175,6 +175,10 @@ pub(super) fn near<S: Simd>(
         for place in ones((beats & is_out).to_bitmask()).map(|lane| block * LANES + lane as usize) {
             // One that it saw has been judged with its margin.
             if place >= list.seen as usize {
+                if found.flags(place) & flag::KIN != 0 {
+                    // Its family is looked at if it makes the limit.
+                    watcher.scene.bodies.prefetch(list.entries[place].target());
+                }
                 found.set(
                     list,
                     place,
