@@ -542,7 +542,8 @@ typedef struct NinegridEntity {
 
 // How one band is doing.
 typedef struct NinegridBandStats {
-  // It owns the rows from this one up to, but not including, `end_row`.
+  // It owns the rows from this one up to, but not including, `end_row`. A crowded row that bands
+  // share counts for the first of them, so the others may have none.
   uint32_t first_row;
   uint32_t end_row;
   // How many entities it owned at the last tick.

@@ -147,6 +147,8 @@ impl Driver {
     async fn handle(&mut self, call: Call, sent: Instant) -> Result<(), Error> {
         self.take_back_returns();
         if !matches!(call, Call::Query { .. } | Call::Get { .. }) {
+            self.coordinator.post_commits();
+            self.links.send(&mut self.coordinator).await;
             self.coordinator.finish_tidying();
         }
         match call {

@@ -15,7 +15,7 @@ const UNKNOWN: Local = Local::MAX;
 /// holds one in this many of the slots …
 const SLOTS_PER_ENTITY: usize = 8;
 /// … or there are only this many.
-const FEW_SLOTS: usize = 1024;
+const FEW_SLOTS: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Directory {

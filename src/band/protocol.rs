@@ -181,7 +181,7 @@ pub(crate) struct Duty {
     pub owns: bool,
     /// The entity's change is a [`Part`].
     pub is_split: bool,
-    /// The entity's work counts towards its row.
+    /// The entity's work counts towards its cell.
     pub is_cut: bool,
     /// Only a tie brings it here, so no search has to find it.
     pub is_far: bool,

@@ -12,7 +12,8 @@ use std::{ffi::c_char, ptr};
 /// How one band is doing.
 #[repr(C)]
 pub struct NinegridBandStats {
-    /// It owns the rows from this one up to, but not including, `end_row`.
+    /// It owns the rows from this one up to, but not including, `end_row`. A crowded row that bands
+    /// share counts for the first of them, so the others may have none.
     pub first_row: u32,
     pub end_row: u32,
     /// How many entities it owned at the last tick.

@@ -349,9 +349,9 @@ impl Coordinator {
         self.world.sights.apply_some() || self.post_commits()
     }
 
-    /// Gives whether any were owed.
+    /// Lets the bands do their part of that upkeep. Gives whether they had yet to be told.
     #[inline]
-    fn post_commits(&mut self) -> bool {
+    pub(crate) fn post_commits(&mut self) -> bool {
         if self.owes_commits {
             (0..self.bands.len()).for_each(|band| self.exchange.post(band, Task::Commit));
         }

@@ -80,21 +80,27 @@ impl Plan {
                 }
             }
         }
-        let len = |answer: &Answer| {
-            answer.iter().flatten().map(|span| u64::from(span.end - span.start)).sum()
-        };
-        let lens: Vec<u64> = self.answers.iter().map(len).collect();
-        let room =
-            max_ids.checked_sub(self.of_query.iter().map(|&answer| lens[answer as usize]).sum())?;
+        let room = max_ids.checked_sub(self.count_ids())?;
         let mut merged = self.merge(world, &findings, MOST_UNCOUNTED, room)?;
         if merged.counted > 0 {
             merged = self.merge(world, &findings, u64::MAX, room)?;
         }
+        // A merged answer may be shared too.
+        max_ids.checked_sub(self.count_ids())?;
         let parts = findings.into_iter().map(|findings| (findings.ids, findings.points));
         let (parts, points) = parts.chain([(merged.ids, merged.points)]).unzip();
         let (Self { answers: distinct, of_query, origins, .. }, distance) =
             (self, world.table.rules.view.distance);
         Some(Answers { tick: world.tick, parts, distinct, of_query, points, origins, distance })
+    }
+
+    /// Over all queries.
+    fn count_ids(&self) -> u64 {
+        let len = |answer: &Answer| {
+            answer.iter().flatten().map(|span| u64::from(span.end - span.start)).sum()
+        };
+        let lens: Vec<u64> = self.answers.iter().map(len).collect();
+        self.of_query.iter().map(|&answer| lens[answer as usize]).sum()
     }
 
     fn merge(

@@ -233,8 +233,11 @@ impl<'a> Planner<'a> {
     fn stretches(&mut self, key: u64, filter: Filter, area: Area) -> u32 {
         let (Area { rows, columns }, layout) = (area.clone(), &self.router.layout);
         let parts_a_stretch = |&cut: &Cell| area.contains(cut) && cut.column > columns.start;
-        if layout.borders.inner().iter().any(parts_a_stretch) {
-            return self.area(area, filter, Refinement::default());
+        if layout.home(filter.space).is_none() && layout.borders.inner().iter().any(parts_a_stretch)
+        {
+            let answer = self.area(area, filter, Refinement::default());
+            self.of_cell.insert(key, answer);
+            return answer;
         }
         let answer = self.plan.push_empty();
         self.of_cell.insert(key, answer);

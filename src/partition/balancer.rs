@@ -23,7 +23,7 @@ const GAIN_TO_ACT: f64 = 0.25;
 /// A border passes at most this share of the entities a tick, or else one occupied row.
 const STEP_SHARE: usize = 32;
 /// A border may come to lie within a row that has more than this share of a band's work.
-const CROWDED_SHARE: f64 = 0.125;
+const CROWDED_SHARE: f64 = 0.5;
 /// A space is cut once it has more than this share of a band's entities or watchers …
 const WHOLE_SHARE: usize = 4;
 /// … or more entities than this.

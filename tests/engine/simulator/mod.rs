@@ -42,7 +42,12 @@ fn play(story: &Story) {
                 let queries: Vec<Query> = questions.iter().map(|&it| it.into()).collect();
                 match network.query(&queries) {
                     Err(Error::AnswerTooLarge { limit, .. }) if limit < 1000 => {}
-                    answers => assert_answers(&answers.unwrap(), questions, &oracle),
+                    answers => {
+                        let answers = answers.unwrap();
+                        let ids = answers.iter().flatten().map(|ids| ids.len() as u64);
+                        assert!(ids.sum::<u64>() <= story.max_events, "it should be refused");
+                        assert_answers(&answers, questions, &oracle)
+                    }
                 }
             }
             &Step::Get(id) => {
