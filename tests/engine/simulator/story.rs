@@ -86,7 +86,9 @@ impl Teller {
     fn anything_but_orders(&mut self) {
         let Self { story: Story { bands, steps, .. }, random, .. } = self;
         steps.push(match random.rng.u8(..16) {
-            0..3 => Step::Ask((0..random.rng.usize(..12)).map(|_| random.question()).collect()),
+            0..2 => Step::Ask((0..random.rng.usize(..12)).map(|_| random.question()).collect()),
+            // Repeats may share one answer.
+            2 => Step::Ask(vec![random.question(); random.rng.usize(..100)]),
             3 => Step::Get(random.id()),
             4 => Step::Picture,
             5 if self.restores => Step::Restore { bands: random.rng.usize(1..7) },
