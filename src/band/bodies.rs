@@ -19,7 +19,7 @@ use crate::{
         properties::{Beacon, Properties},
     },
     sight::{DUE_BITS, Due, Eye, Profile, ProfileId, Spot, State},
-    table::{Children, Kin, Slot, Step},
+    table::{Kin, Slot, Step},
 };
 use std::{mem::take, num::NonZero, ops::Index};
 
@@ -325,7 +325,7 @@ impl Bodies {
                 flag::RULED,
                 kin.parent.is_some() || audience.is_some() || range.is_some() || beacon.is_some(),
             ),
-            (flag::KIN, kin.parent.is_some() || kin.children != Children::None),
+            (flag::KIN, kin.parent.is_some() || kin.has_children),
         ]);
         let body = &mut self.all[index];
         (body.id, body.flags) = (id, flags | u32::from(priority) << flag::PRIORITY_SHIFT);

@@ -31,8 +31,9 @@ pub(super) struct List {
     pub cover: Cover,
     /// Its standings can't be relied on.
     pub is_stirred: bool,
-    /// These four spare most ticks a look at `ties`.
+    /// These five spare most ticks a look at `ties`.
     pub keys: Keys,
+    pub has_certain: bool,
     pub hides: bool,
     pub scouts: bool,
     pub has_rosters: bool,
@@ -43,7 +44,7 @@ pub(super) struct List {
 impl List {
     pub fn set_ties(&mut self, ties: Ties) {
         (self.hides, self.scouts) = (!ties.hidden.is_empty(), !ties.scouts_for.is_empty());
-        self.keys = Keys::new(&ties.sees_in);
+        (self.keys, self.has_certain) = (Keys::new(&ties.sees_in), !ties.certain.is_empty());
         self.has_rosters = !(ties.rosters.is_empty() && ties.old_rosters.is_empty());
         self.ties = (ties != Ties::default()).then(|| Box::new(ties));
     }

@@ -188,7 +188,7 @@ impl Band {
 
     fn prepare(&mut self, order: TickOrder) {
         let world = &mut self.world;
-        world.families.alert_parents(&mut world.bodies);
+        world.families.catch_up(&mut world.bodies);
         world.prepare(order.views, Needs::of(order.views));
     }
 

@@ -11,7 +11,7 @@ use super::{
     rosters::Rosters,
 };
 use crate::{
-    collections::bits::Bits,
+    collections::{bits::Bits, prefetch::prefetch},
     model::rules::Rules,
     sight::{DUE_BITS, Profile, Tiers},
 };
@@ -43,9 +43,14 @@ impl<'a> Scene<'a> {
     pub fn movers(&self) -> &Bits {
         self.movers.get_or_init(|| {
             let (bodies, mut movers) = (self.bodies, Bits::default());
-            let candidates = self.recent_movers.iter().chain(bodies.recorded().iter().copied());
-            let due = candidates.filter(|&local| bodies[local].has(DUE_BITS | flag::JUMPED));
-            due.for_each(|local| _ = movers.insert(bodies[local].slot));
+            let mut note = |local, later| {
+                prefetch(bodies.all(), later as usize);
+                if bodies[local].has(DUE_BITS | flag::JUMPED) {
+                    movers.insert(bodies[local].slot);
+                }
+            };
+            self.recent_movers.for_each_with_later(&mut note);
+            bodies.recorded().iter().for_each(|&local| note(local, local));
             movers
         })
     }

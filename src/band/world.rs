@@ -94,8 +94,8 @@ impl World {
 
     #[inline]
     pub fn record(&mut self, record: &Record) -> Local {
-        self.families.record(&self.bodies, record);
         let local = self.bodies.record(record);
+        self.families.note(local, record.kin);
         self.cells.iter_mut().for_each(|cells| cells.update(&self.bodies, local));
         self.has_passers = false;
         local
@@ -167,12 +167,13 @@ impl World {
 
     /// Only straight after a commit.
     pub fn renumber(&mut self) -> Renumbering {
-        let Self { rules, has_short_cut, bodies, cells, tiles, .. } = self;
+        let Self { rules, has_short_cut, bodies, families, cells, tiles, .. } = self;
         let min_x = rules.grid.bounds().x.start;
         let numbers = bodies.renumber(|state| {
             let cell = tiles.as_ref().map_or(state.cell, |it| it.tiling().tile_at(state.point.at));
             (Site { space: state.space, cell }, (state.point.at.x - min_x).to_bits())
         });
+        families.renumber(bodies);
         cells.iter_mut().for_each(|cells| *cells = CellIndex::new(bodies));
         if let Some(tiles) = tiles {
             *tiles = TileIndex::new(&rules.grid, tiles.radius(), *has_short_cut, bodies);

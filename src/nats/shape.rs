@@ -10,7 +10,6 @@ use crate::{
     Distance, OutOfBounds, View,
     band::protocol::{Answer, Request, RosterUpdate, Search, Task},
     geometry::Shape,
-    table::Children,
 };
 use serde_reflection::{
     ContainerFormat, Error, Format, Named, Registry, Tracer, TracerConfig, VariantFormat,
@@ -26,10 +25,7 @@ fn trace_messages() -> Result<Registry, Error> {
         ($($type:ty),*) => { $(tracer.trace_simple_type::<$type>()?;)* };
     }
     // The tracer finds all of an enum's variants only when it starts from that enum.
-    trace!(
-        Answer,
-        Children, Distance, Ending, OutOfBounds, RosterUpdate, Search, Shape, Task, View
-    );
+    trace!(Answer, Distance, Ending, OutOfBounds, RosterUpdate, Search, Shape, Task, View);
     trace!(Envelope, Body, Request, Response);
     // A config of zeros is refused, but only once all of it has been read.
     let opening = tracer.trace_simple_type::<Opening>();

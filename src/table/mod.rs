@@ -12,4 +12,4 @@ pub(crate) use commands::{Step, Table};
 pub(crate) use profiles::Views;
 pub(crate) use relation::When;
 pub(crate) use rows::Slot;
-pub(crate) use ties::{Children, Kin, Tie};
+pub(crate) use ties::{Kin, Tie};

@@ -45,17 +45,9 @@ pub(crate) struct Kin {
     /// How many ancestors it has, and had at the last tick.
     pub depth: u8,
     pub old_depth: u8,
-    pub children: Children,
+    pub has_children: bool,
     /// It has gained or lost a parent or a child since the last tick.
     pub is_new: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Children {
-    #[default]
-    None,
-    Only(Slot),
-    Many,
 }
 
 /// A follow of a removed target stays listed until the tick that reports the removal, so that
@@ -275,13 +267,7 @@ impl Ties {
             parent: self.parent(slot, When::Now),
             depth: self.depth(slot, When::Now),
             old_depth: self.depth(slot, When::LastTick),
-            children: match self[Tie::Parent].count_slots(slot) {
-                0 | 1 => self[Tie::Parent]
-                    .slots_of(slot, When::Now)
-                    .next()
-                    .map_or(Children::None, Children::Only),
-                _ => Children::Many,
-            },
+            has_children: self[Tie::Parent].count_slots(slot) > 0,
             is_new: self.new_kin.contains(slot),
         }
     }

@@ -24,8 +24,6 @@ use fearless_simd::{f32x8, prelude::*, u32x8};
 
 /// A list is scanned for this many targets. For more, it is cheaper to mark its entries.
 const MOST_SCANS: u32 = 10;
-/// So that a crowd of relatives doesn't cost its square.
-const MOST_RELATIVES_SCANNED: usize = 16;
 
 /// A watcher that has a view now.
 pub(super) struct Watcher<'a> {
@@ -38,8 +36,9 @@ pub(super) struct Watcher<'a> {
     pub doubts: u32,
     /// All its standings are doubtful.
     pub is_stirred: bool,
-    /// These three spare most targets a look at `ties`.
+    /// These four spare most targets a look at `ties`.
     pub keys: Keys,
+    pub has_certain: bool,
     pub has_rosters: bool,
     pub hides: bool,
 }
@@ -114,7 +113,7 @@ pub(super) struct Candidates {
     /// Whether any standing has changed since then, and any to [`Standing::Gone`].
     pub is_touched: bool,
     pub has_gone: bool,
-    /// Those of them that have a family and are or were in sight, and any whose family has changed.
+    /// Those that have a family, and have come into sight, gone out of it or changed.
     pub relatives: Vec<Local>,
     /// The places of the targets that it saw, and that have been put out of sight. They may be back.
     pub lost: Vec<u32>,
@@ -175,20 +174,6 @@ impl Candidates {
         list.borrowed -= u32::from(entry.standing() == Standing::Borrowed);
         self.is_touched = true;
         self.has_gone |= standing == Standing::Gone;
-        if self.flags(place) & flag::KIN != 0 && entry.standing().max(standing).is_in_sight() {
-            // One that came in this tick and doesn't make the limit leaves its family as it was.
-            let is_undone = place >= list.seen as usize && standing == Standing::Out;
-            let is_it = |&it: &Local| it == entry.target();
-            match self
-                .relatives
-                .iter()
-                .take(if is_undone { MOST_RELATIVES_SCANNED } else { 0 })
-                .position(is_it)
-            {
-                Some(known) => _ = self.relatives.swap_remove(known),
-                None => self.relatives.push(entry.target()),
-            }
-        }
         if place < list.seen as usize && !standing.is_in_sight() {
             self.lost.push(place as u32);
         }

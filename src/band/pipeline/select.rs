@@ -4,15 +4,31 @@ use super::{
     candidates::{Candidates, Watcher},
     test,
 };
-use crate::band::{
-    body::flag,
-    entries::Standing,
-    families::{lineage, parent_of},
-    lists::List,
-    renumbering::Local,
+use crate::{
+    band::{
+        body::flag,
+        entries::{Entries, Standing},
+        families::{lineage, parent_of},
+        lists::List,
+        renumbering::Local,
+    },
+    collections::buffers::push_if,
+    sight::kernel::LANES,
 };
 use fearless_simd::Simd;
 use std::mem::take;
+
+/// Those with a family that have come into sight or gone out of it.
+#[inline(always)]
+pub(super) fn note_relatives<S: Simd>(simd: S, list: &List, found: &mut Candidates) {
+    let Candidates { measures, relatives, lost, .. } = found;
+    let mut note = |place: usize| {
+        let has_family = measures[place / LANES].flags[place % LANES] & flag::KIN != 0;
+        push_if(relatives, list.entries[place].target(), has_family);
+    };
+    lost.iter().for_each(|&place| note(place as usize));
+    list.entries.pick(simd, list.seen as usize, Entries::are_in_sight, note);
+}
 
 /// Admits what scouts offer, the ancestors of all that is in sight, and then their children.
 /// In most ticks only the families of [`Candidates::relatives`] are looked at.
@@ -54,7 +70,7 @@ pub(super) fn kin<S: Simd>(
         }
     }
     while let Some(parent) = queue.pop() {
-        for child in scene.families.children_of(bodies, parent) {
+        for child in scene.families.children_of(parent) {
             if watcher.eye.sees_layers(bodies.layers()[child as usize])
                 && watcher.is_in_audience(child)
             {

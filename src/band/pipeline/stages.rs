@@ -83,6 +83,9 @@ impl Pipeline {
             );
         }
         let Self { found, queue, .. } = self;
+        if scene.order.has_families & found.is_touched {
+            select::note_relatives(simd, list, found);
+        }
         if watcher.doubts_all_families() | !found.relatives.is_empty() {
             select::kin(simd, watcher, queue, list, found);
         }
@@ -93,8 +96,9 @@ impl Pipeline {
         // A follow ends when its target is removed.
         let (bodies, may_be_unlisted) = (scene.bodies, watcher.is_stirred | eye.profile.is_plain);
         let is_absent = |&place: &u32| !bodies[list.entries[place as usize].target()].is_present();
-        if let Some(ties) =
-            ties.as_mut().filter(|_| may_be_unlisted || found.lost.iter().any(is_absent))
+        if let Some(ties) = ties
+            .as_mut()
+            .filter(|_| may_be_unlisted || list.has_certain && found.lost.iter().any(is_absent))
         {
             ties.certain.retain(|&slot| bodies.find_present(slot).is_some());
         }
@@ -184,6 +188,18 @@ fn watcher<'a>(
         | (list.hides & scene.families.have_changed)
         || list.has_rosters && ties.is_some_and(has_other_members);
     let (limit, doubts) = (eye.profile.properties.limit.unwrap_or(u32::MAX), news | flag::RANGED);
-    let List { keys, has_rosters, hides, .. } = *list;
-    Watcher { scene, local, eye, ties, limit, doubts, is_stirred, keys, has_rosters, hides }
+    let List { keys, has_certain, has_rosters, hides, .. } = *list;
+    Watcher {
+        scene,
+        local,
+        eye,
+        ties,
+        limit,
+        doubts,
+        is_stirred,
+        keys,
+        has_certain,
+        has_rosters,
+        hides,
+    }
 }

@@ -44,7 +44,8 @@ fn judge_knowing(
     }
     if let Some(ties) = watcher.ties {
         // New ties stir a watcher, and from then on its list or its plain view has their targets.
-        if !has_only_walked
+        if watcher.has_certain
+            && !has_only_walked
             && (was_listed || watcher.is_stirred || is_plain)
             && ties.certain.binary_search(&body.slot).is_ok()
         {
@@ -175,10 +176,6 @@ pub(super) fn near<S: Simd>(
         for place in ones((beats & is_out).to_bitmask()).map(|lane| block * LANES + lane as usize) {
             // One that it saw has been judged with its margin.
             if place >= list.seen as usize {
-                if found.flags(place) & flag::KIN != 0 {
-                    // Its family is looked at if it makes the limit.
-                    watcher.scene.bodies.prefetch(list.entries[place].target());
-                }
                 found.set(
                     list,
                     place,
