@@ -2,7 +2,7 @@
 
 use super::{
     emit,
-    index::Tile,
+    index::{Member, Tile},
     renumbering::Local,
     short_cut::{ABREAST, News, Notices, Passage, Passer, Walker, Whom},
     tick::{Outcome, WORK_OF_A_VISIT, Walk},
@@ -21,7 +21,7 @@ const CELLS_AT_A_TIME: usize = 64;
 #[derive(Default)]
 pub(super) struct PlainScratch {
     notices: Notices,
-    watchers: Vec<(ProfileId, Local)>,
+    watchers: Vec<(ProfileId, Member)>,
     sharers: Vec<EntityId>,
     /// These two are in step.
     walkers: Vec<Walker>,
@@ -61,17 +61,17 @@ impl<'s> Walk<'_, 's> {
                 self.share([Some(&eye); 2], of, members.settled_ids(), cell)?;
                 continue;
             }
-            members.list_watchers(scene.bodies, watchers);
+            members.list_watchers(watchers);
             for alike in watchers.chunk_by(|a, b| a.0 == b.0) {
-                let (eye, locals) = (self.eye(*site, alike[0].0), alike.iter().map(|it| it.1));
+                let (eye, alike) = (self.eye(*site, alike[0].0), alike.iter().map(|it| it.1));
                 if self.may_share(eye.profile) {
-                    let unlisted = locals.filter(|&it| !self.has_list_to_check(it));
+                    let unlisted = alike.filter(|it| !self.has_list_to_check(it.local));
                     sharers.clear();
-                    sharers.extend(unlisted.map(|it| scene.bodies.ids()[it as usize]));
+                    sharers.extend(unlisted.map(|it| it.id));
                     self.share([Some(&eye); 2], of, sharers, cell)?;
                 } else {
                     others.clear();
-                    others.extend(locals);
+                    others.extend(alike.map(|it| it.local));
                     self.scratch.itinerary.add(others);
                 }
             }

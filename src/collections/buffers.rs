@@ -17,7 +17,7 @@ pub(crate) fn recycle<T>(buffer: &mut Vec<T>) {
     const ALWAYS_KEPT_BYTES: usize = 64 << 10;
     let needed = buffer.len().max(ALWAYS_KEPT_BYTES / size_of::<T>());
     buffer.clear();
-    if buffer.capacity() > 2 * needed {
+    if buffer.capacity() > 3 * needed {
         buffer.shrink_to(needed + needed / 4);
     }
 }

@@ -22,6 +22,7 @@ pub(in crate::band) struct Member {
 #[derive(Clone, Copy)]
 struct Tag {
     local: Local,
+    profile: ProfileId,
     role: Role,
 }
 
@@ -67,24 +68,22 @@ impl Members {
 
     /// Lists the band's own watchers with views of cells among those that are settled, by profile.
     #[inline(always)]
-    pub fn list_watchers(&self, bodies: &Bodies, watchers: &mut Vec<(ProfileId, Local)>) {
+    pub fn list_watchers(&self, watchers: &mut Vec<(ProfileId, Member)>) {
         watchers.clear();
-        for tag in &self.tags[..if self.watchers > 0 { self.settled as usize } else { 0 }] {
-            push_if(watchers, (self.profile.unwrap_or_default(), tag.local), tag.role != NO_ROLE);
+        let settled = &self.tags[..if self.watchers > 0 { self.settled as usize } else { 0 }];
+        for (&Tag { local, profile, role }, &id) in settled.iter().zip(&self.ids) {
+            push_if(watchers, (profile, Member { id, local }), role != NO_ROLE);
         }
         if self.profile.is_none() {
-            watchers
-                .iter_mut()
-                .for_each(|(profile, local)| *profile = bodies.detail(*local).profile);
-            watchers.sort_unstable();
+            watchers.sort_unstable_by_key(|&(profile, _)| profile);
         }
     }
 
     #[inline(always)]
     fn prefetch(&self) {
-        match self.common_profile() {
-            Some(_) => prefetch_lines(&self.ids, 0, 3),
-            None => prefetch_lines(&self.tags, 0, 3),
+        if self.watchers > 0 {
+            prefetch_lines(&self.ids, 0, 3);
+            prefetch_lines(&self.tags, 0, if self.common_profile().is_some() { 0 } else { 4 });
         }
     }
 
@@ -162,7 +161,7 @@ impl CellIndex {
             (members.ids.len() as u32, if duty.owns { role(profile) } else { NO_ROLE });
         self.homes[local as usize] = Home { cell, place };
         buffers::extend_snugly(&mut members.ids, &[bodies[local].id]);
-        buffers::extend_snugly(&mut members.tags, &[Tag { local, role }]);
+        buffers::extend_snugly(&mut members.tags, &[Tag { local, profile: now.profile, role }]);
         members.layers = profile.properties.layers & if place > 0 { members.layers } else { !0 };
         let cast = buffers::entry(&mut self.casts, cell as usize, 0);
         if role != NO_ROLE {
@@ -237,7 +236,7 @@ impl CellIndex {
     }
 
     /// The steps that its plain views have.
-    pub fn plain_steps(&self) -> impl Iterator<Item = u32> {
+    pub fn plain_steps(&self) -> impl DoubleEndedIterator<Item = u32> {
         (0..LISTED.into()).filter(|&steps| self.counts[steps as usize] > 0)
     }
 

@@ -122,11 +122,12 @@ impl Passers {
 
 /// Tells the settled watchers of a cell, whose views have these steps, of a passer.
 struct Notice {
-    target: Member,
-    /// Those on which they can see it at its own tick, and at the other.
-    layers: [u32; 2],
-    steps: u32,
-    /// The place of the cell's notice before it, of the same tick.
+    /// Its place among those of its tick.
+    passer: u32,
+    steps: u16,
+    /// Whether it is within those steps at the other tick too.
+    stays_near: bool,
+    /// The place of the cell's notice before it, of the same tick. That has no fewer steps.
     before: u32,
 }
 
@@ -162,15 +163,14 @@ impl Notices {
     }
 
     fn tell(&mut self, grid: &Grid, cells: &CellIndex, passers: &Passers) {
-        for steps in cells.plain_steps() {
+        for steps in cells.plain_steps().rev() {
             for (side, passers) in passers.sides.iter().enumerate() {
-                for passer in passers.all() {
+                for (passer, passing) in (0..).zip(passers.all()) {
                     if self.all.len() > MOST_NOTICES {
                         return;
                     }
-                    let Passer { member: target, site, layers, other_cell, other_layers, .. } =
-                        *passer;
-                    let mut tell = |area: &Area, layers| {
+                    let Passer { site, layers, other_cell, other_layers, .. } = *passing;
+                    let mut tell = |area: &Area, stays_near| {
                         cells.visit_plain(
                             site.space,
                             area,
@@ -180,7 +180,12 @@ impl Notices {
                                 let place = self.all.len() as u32;
                                 let before =
                                     mem::replace(&mut self.lasts[cell as usize][side], place);
-                                self.all.push(Notice { target, layers, steps, before });
+                                self.all.push(Notice {
+                                    passer,
+                                    steps: steps as u16,
+                                    stays_near,
+                                    before,
+                                });
                                 self.told.insert(cell);
                             },
                         );
@@ -191,9 +196,9 @@ impl Notices {
                     } else {
                         area.within(&grid.around(other_cell, steps))
                     };
-                    area.beyond(&kept).for_each(|area| tell(&area, [layers, 0]));
+                    area.beyond(&kept).for_each(|area| tell(&area, false));
                     if layers & !other_layers != 0 {
-                        tell(&kept, [layers, other_layers]);
+                        tell(&kept, true);
                     }
                 }
             }
@@ -265,12 +270,15 @@ impl News<'_> {
         match self.of {
             Whom::Settled(notices, cell) if notices.are_complete => {
                 let mut place = notices.lasts[cell as usize][usize::from(enters)];
-                while let Some(Notice { target, layers, steps, before }) =
-                    notices.all.get(place as usize)
+                let (passers, ours) = (self.passers.all()[usize::from(enters)], eye.profile.steps);
+                while let Some(&Notice { passer, steps, stays_near, before }) =
+                    notices.all.get(place as usize).filter(|it| u32::from(it.steps) <= ours)
                 {
-                    let [here, there] = layers.map(|layers| eye.sees_layers(layers));
-                    push_if(list, T::of(*target), (*steps == eye.profile.steps) & here & !there);
-                    place = *before;
+                    let Passer { member, layers, other_layers, .. } = passers[passer as usize];
+                    let stays = stays_near & eye.sees_layers(other_layers);
+                    let is_news = (u32::from(steps) == ours) & eye.sees_layers(layers) & !stays;
+                    push_if(list, T::of(member), is_news);
+                    place = before;
                 }
             }
             Whom::Settled(..) => self.look(eye, enters, Local::MAX, list),
