@@ -4,7 +4,7 @@ use super::{
     body::{Body, Detail, Past, flag},
     directory::Directory,
     gate::Gate,
-    protocol::{Duty, Known, Record},
+    protocol::{Duty, Known, NewCell, Record},
     renumbering::{Local, Renumbering},
 };
 use crate::{
@@ -202,7 +202,7 @@ impl Bodies {
     }
 
     /// Until the commit, with some of the flags that are news.
-    #[inline]
+    #[inline(always)]
     pub fn flag(&mut self, local: Local, news: u32) {
         self.all[local as usize].flags |= news;
         self.fresh.insert(local);
@@ -237,7 +237,7 @@ impl Bodies {
     #[inline(always)]
     pub fn prefetch(&self, local: Local) {
         prefetch(&self.all, local as usize);
-        prefetch_lines(&self.details, local as usize, 2);
+        prefetch(&self.details, local as usize);
     }
 
     /// Bodies are numbered by place, so those between two neighbours lie near them.
@@ -250,6 +250,11 @@ impl Bodies {
     #[inline(always)]
     pub fn prefetch_points(&self, local: Local) {
         prefetch(&self.all, local as usize);
+        self.prefetch_old_point(local);
+    }
+
+    #[inline(always)]
+    pub fn prefetch_old_point(&self, local: Local) {
         prefetch(&self.old_points, local as usize);
     }
 
@@ -264,7 +269,7 @@ impl Bodies {
         self.find(slot).unwrap_or_else(|| {
             let local = self.vacant.pop().unwrap_or(self.all.len() as Local);
             let body = Body { point: Point::NOWHERE, flags: 0, id, slot, mark: 0.into() };
-            let detail = Detail { kin: Kin { old_depth, ..Kin::default() }, ..Detail::default() };
+            let detail = Detail { old_depth, ..Detail::default() };
             buffers::put(&mut self.all, local as usize, body);
             buffers::put(&mut self.details, local as usize, detail);
             buffers::put(&mut self.ids, local as usize, id);
@@ -280,7 +285,8 @@ impl Bodies {
     #[inline]
     pub fn record(&mut self, record: &Record) -> Local {
         let &Record { slot, id, old, new, is_refreshed, has_jumped, kin, duty, .. } = record;
-        let local = self.find_or_add(Known { slot, id, old_depth: kin.old_depth });
+        let Kin { depth, old_depth, .. } = kin;
+        let local = self.find_or_add(Known { slot, id, old_depth });
         let (index, known) = (local as usize, self.details[local as usize].duty);
         let is_changed = !State::are_akin(self.now(local), new)
             || !State::are_akin(old, new)
@@ -295,20 +301,35 @@ impl Bodies {
         body.flags &= !(DUE_BITS | flag::CROSSED | flag::JUMPED);
         let (cell, space, profile) =
             new.map(|it| (it.cell, it.space, it.profile)).unwrap_or_default();
-        *detail = Detail { cell, space, profile, duty, kin, past: detail.past };
+        *detail = Detail { cell, space, profile, duty, depth, old_depth, past: detail.past };
         self.old_points[index] = old.map_or(Point::NOWHERE, |old| old.point);
         let has_crossed = !State::are_alike(old, new);
         if has_crossed || is_refreshed || duty.is_split {
-            self.altered.insert(local);
-            prefetch_lines(&self.pasts, self.pasts.len() + 4, 2);
-            let next = NonZero::<u32>::MIN.saturating_add(self.pasts.len() as u32);
-            let place = detail.past.get_or_insert(next).get() as usize - 1;
-            buffers::put(&mut self.pasts, place, Past { local, id, old, new, is_refreshed, duty });
+            self.alter(Past { local, id, old, new, is_refreshed, duty });
         } else {
             self.altered.remove(local);
         }
         self.flag(local, flag::those([(flag::CROSSED, has_crossed), (flag::JUMPED, has_jumped)]));
         local
+    }
+
+    #[inline]
+    pub fn cross(&mut self, &NewCell { slot, cell }: &NewCell) -> Local {
+        let local = self.find(slot).expect("its record has come first");
+        let (id, old, duty) = (self[local].id, self.old(local), self.detail(local).duty);
+        self.details[local as usize].cell = cell;
+        self.alter(Past { local, id, old, new: self.now(local), is_refreshed: false, duty });
+        self.flag(local, flag::CROSSED);
+        local
+    }
+
+    #[inline(always)]
+    fn alter(&mut self, past: Past) {
+        self.altered.insert(past.local);
+        prefetch_lines(&self.pasts, self.pasts.len() + 4, 2);
+        let next = NonZero::<u32>::MIN.saturating_add(self.pasts.len() as u32);
+        let place = self.details[past.local as usize].past.get_or_insert(next).get() as usize - 1;
+        buffers::put(&mut self.pasts, place, past);
     }
 
     /// Takes in all that only a change can alter.
@@ -354,10 +375,10 @@ impl Bodies {
             old_points[local as usize] = all[local as usize].point;
         });
         for &local in &self.recorded {
-            let (body, Detail { duty, kin, past, .. }) =
+            let (body, Detail { duty, depth, old_depth, past, .. }) =
                 (&mut self.all[local as usize], &mut self.details[local as usize]);
             (body.flags, *past) = (body.flags & !flag::NEWS, None);
-            (duty.owned, duty.is_split, kin.old_depth) = (duty.owns, false, kin.depth);
+            (duty.owned, duty.is_split, *old_depth) = (duty.owns, false, *depth);
             if !body.is_present() {
                 *duty = Duty::default();
                 self.locals.remove(body.slot);

@@ -5,7 +5,7 @@ use crate::{
     geometry::{Cell, Point},
     model::EntityId,
     sight::{ProfileId, State},
-    table::{Kin, Slot},
+    table::Slot,
 };
 use std::{cell, num::NonZero};
 
@@ -73,14 +73,17 @@ impl Body {
     }
 }
 
-/// The rest of an entity.
+/// The rest of an entity, in another half.
 #[derive(Clone, Copy, Default)]
+#[repr(align(32))]
 pub(super) struct Detail {
     pub cell: Cell,
     pub space: u32,
     pub profile: ProfileId,
     pub duty: Duty,
-    pub kin: Kin,
+    /// How many ancestors it has, and had at the last tick.
+    pub depth: u8,
+    pub old_depth: u8,
     /// Its place among the pasts, once it has been altered since the last tick.
     pub past: Option<NonZero<u32>>,
 }

@@ -32,7 +32,7 @@ pub(super) fn cancel(set: &mut Bits, Draft { left, entered, .. }: &mut Draft) {
 #[inline(always)]
 pub(super) fn order_families(bodies: &Bodies, Draft { left, entered, .. }: &mut Draft) {
     // Any other has no parent and had none, which spares a look at its details.
-    let kin = |it| bodies[it].has(flag::RULED | flag::CHANGED).then(|| bodies.detail(it).kin);
+    let kin = |it| bodies[it].has(flag::RULED | flag::CHANGED).then(|| bodies.detail(it));
     if left.len() > 1 {
         left.sort_unstable_by_key(|&target| Reverse(kin(target).map_or(0, |it| it.old_depth)));
     }

@@ -1,7 +1,14 @@
 //! Who is attached to whom. A band that holds one of a family holds them all.
 
-use super::{bodies::Bodies, body::flag, renumbering::Local};
-use crate::{collections::buffers, table::Kin};
+use super::{
+    bodies::Bodies,
+    body::flag,
+    renumbering::{Local, Renumbering},
+};
+use crate::{
+    collections::buffers,
+    table::{Kin, Slot},
+};
 use std::{iter, mem};
 
 const NOBODY: Local = Local::MAX;
@@ -22,6 +29,8 @@ const UNLINKED: Links =
 pub(super) struct Families {
     /// By local. Empty until the band has heard of a child.
     links: Vec<Links>,
+    /// The children, present or past, that have been heard of since [`Self::catch_up`], with their parents.
+    news: Vec<(Local, Option<Slot>)>,
     /// Whether any attachment has begun or ended since the last tick.
     pub have_changed: bool,
 }
@@ -33,26 +42,33 @@ impl Families {
         if kin.parent.is_some() {
             self.of(local);
         }
+        if (local as usize) < self.links.len() {
+            self.news.push((local, kin.parent));
+        }
     }
 
     /// Takes in the entities that have changed, and has those who see their parents look again.
     pub fn catch_up(&mut self, bodies: &mut Bodies) {
+        let mut news = mem::take(&mut self.news);
+        for &(child, parent) in news.iter().filter(|it| bodies[it.0].has(flag::CHANGED)) {
+            self.link(child, parent.and_then(|it| bodies.find_present(it)).unwrap_or(NOBODY));
+        }
+        buffers::recycle(&mut news);
+        self.news = news;
         for index in 0..if self.links.is_empty() { 0 } else { bodies.recorded().len() } {
             let child = bodies.recorded()[index];
             if bodies[child].has(flag::CHANGED) {
-                let parent = parent_of(bodies, child);
-                self.link(child, parent.unwrap_or(NOBODY));
-                parent.inspect(|&parent| bodies.flag(parent, flag::CHANGED));
+                self.parent_of(child).inspect(|&parent| bodies.flag(parent, flag::CHANGED));
             }
         }
     }
 
-    pub fn renumber(&mut self, bodies: &Bodies) {
-        if !mem::take(&mut self.links).is_empty() {
-            for child in 0..bodies.all().len() as Local {
-                parent_of(bodies, child).inspect(|&parent| self.link(child, parent));
-            }
+    pub fn renumbered(&self, numbers: &Renumbering) -> Self {
+        let mut families = Self::default();
+        for (child, &old) in (0..).zip(&numbers.olds) {
+            self.parent_of(old).inspect(|&parent| families.link(child, numbers.of(parent)));
         }
+        families
     }
 
     fn of(&mut self, local: Local) -> &mut Links {
@@ -84,8 +100,8 @@ impl Families {
 
     /// Replaces some entities with all the members of their families.
     #[inline]
-    pub fn widen(&self, bodies: &Bodies, members: &mut Vec<Local>) {
-        members.iter_mut().for_each(|member| *member = root_of(bodies, *member));
+    pub fn widen(&self, members: &mut Vec<Local>) {
+        members.iter_mut().for_each(|member| *member = self.root_of(*member));
         members.sort_unstable();
         members.dedup();
         let mut done = 0;
@@ -97,25 +113,28 @@ impl Families {
 
     #[inline(always)]
     pub fn children_of(&self, parent: Local) -> impl Iterator<Item = Local> {
-        let anybody = |local: Local| (local != NOBODY).then_some(local);
         let first = self.links.get(parent as usize).and_then(|it| anybody(it.first_child));
         iter::successors(first, move |&child| anybody(self.links[child as usize].next))
+    }
+
+    #[inline(always)]
+    pub fn parent_of(&self, child: Local) -> Option<Local> {
+        anybody(self.links.get(child as usize)?.parent)
+    }
+
+    /// An entity, its parent, and so on up to the root.
+    #[inline(always)]
+    pub fn lineage(&self, local: Local) -> impl Iterator<Item = Local> {
+        iter::successors(Some(local), |&child| self.parent_of(child))
+    }
+
+    #[inline]
+    pub fn root_of(&self, local: Local) -> Local {
+        self.lineage(local).last().unwrap_or(local)
     }
 }
 
 #[inline(always)]
-pub(super) fn parent_of(bodies: &Bodies, child: Local) -> Option<Local> {
-    let slot = bodies[child].has(flag::RULED).then(|| bodies.detail(child).kin.parent)??;
-    bodies.find_present(slot)
-}
-
-/// An entity, its parent, and so on up to the root.
-#[inline(always)]
-pub(super) fn lineage(bodies: &Bodies, local: Local) -> impl Iterator<Item = Local> {
-    iter::successors(Some(local), |&child| parent_of(bodies, child))
-}
-
-#[inline]
-pub(super) fn root_of(bodies: &Bodies, local: Local) -> Local {
-    lineage(bodies, local).last().unwrap_or(local)
+fn anybody(local: Local) -> Option<Local> {
+    (local != NOBODY).then_some(local)
 }

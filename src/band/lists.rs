@@ -11,7 +11,7 @@ use crate::{
     collections::{
         bits::Bits,
         buffers,
-        prefetch::{SHORT_TABLE_LINES, prefetch, prefetch_all, prefetch_lines},
+        prefetch::{prefetch, prefetch_all, prefetch_lines},
     },
     sight::kernel::LANES,
 };
@@ -156,7 +156,7 @@ impl Lists {
     pub fn prefetch(&self, watchers: &[Local], has_short_cut: bool) {
         let list = |steps: usize| self.get(*watchers.get(steps)?);
         if let Some(List { entries, debts, ties, scouts, .. }) = list(2) {
-            prefetch_lines(entries, 0, SHORT_TABLE_LINES);
+            prefetch_all(entries);
             debts.iter().for_each(|debts| prefetch_all(slice::from_ref(&**debts)));
             ties.iter()
                 .filter(|_| *scouts | has_short_cut)

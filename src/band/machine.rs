@@ -81,22 +81,22 @@ impl Band {
         }
         state.is_at_rest &= updates.weight() == 0;
         state.is_retied |= !updates.ties.is_empty();
-        state.disorder.note_records(updates.records.len());
+        state.disorder.note_records(updates.cells.len() + updates.records.len());
         for &(id, properties) in &updates.profiles {
             world.bodies.define(id, Profile::new(properties, &world.rules, world.has_short_cut));
         }
         world.bodies.step(&updates.steps);
-        for (index, record) in updates.records.iter().enumerate() {
-            world.prefetch(&updates.records[index..]);
-            let local = world.record(record);
-            if world.rules.view.report_moves {
+        world.cross(&updates.cells);
+        let reports_moves = world.rules.view.report_moves;
+        world.take_in(&updates.records, |local, record| {
+            if reports_moves {
                 state.recent_moves.note(local, record.last_move);
             }
             if !record.duty.owns {
                 state.lists.remove(local);
             }
             state.latecomers.extend(state.half.is_some().then_some(record.slot));
-        }
+        });
 
         let World { bodies, rosters, has_short_cut, .. } = world;
         let held = |bodies: &Bodies, slot| bodies.find(slot).expect("its record has come first");

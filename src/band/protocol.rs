@@ -30,6 +30,7 @@ pub(crate) struct Updates {
     pub starts_over: Option<FreshStart>,
     pub profiles: Vec<(ProfileId, Properties)>,
     pub steps: Vec<Step>,
+    pub cells: Vec<NewCell>,
     pub records: Vec<Record>,
     /// Of the watchers that the band takes over.
     pub sights: Vec<Sight>,
@@ -46,17 +47,30 @@ impl Updates {
     /// Roughly the work in it, counted in steps.
     #[inline]
     pub fn weight(&self) -> usize {
-        let Self { starts_over, profiles, steps, records, sights, ties, rosters } = self;
-        let others = records.len() + profiles.len() + sights.len() + ties.len() + rosters.len();
+        let Self { starts_over, profiles, steps, cells, records, sights, ties, rosters } = self;
+        let others = cells.len()
+            + records.len()
+            + profiles.len()
+            + sights.len()
+            + ties.len()
+            + rosters.len();
         steps.len() + 16 * others + usize::from(starts_over.is_some())
     }
 
     /// Empty, for the sake of its memory.
     pub fn recycled(mut self) -> Self {
         self.steps.clear();
+        self.cells.clear();
         self.records.clear();
-        Self { steps: self.steps, records: self.records, ..Self::default() }
+        Self { steps: self.steps, cells: self.cells, records: self.records, ..Self::default() }
     }
+}
+
+/// Of an entity that has otherwise only stepped since the last tick.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct NewCell {
+    pub slot: Slot,
+    pub cell: Cell,
 }
 
 /// All that a band knows of an entity. It replaces what the band knew.

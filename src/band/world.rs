@@ -5,7 +5,7 @@ use super::{
     cover::Drift,
     families::Families,
     index::{ArrivalIndex, BeaconIndex, CellIndex, TileIndex},
-    protocol::{Record, TickOrder},
+    protocol::{NewCell, Record, TickOrder},
     renumbering::{Local, Renumbering},
     rosters::Rosters,
     scene::Scene,
@@ -14,12 +14,12 @@ use super::{
 use crate::{
     collections::{
         bits::Bits,
-        prefetch::{AHEAD, prefetch_lines},
+        prefetch::{AHEAD, LINE, prefetch_lines},
     },
     geometry::Site,
     model::rules::Rules,
     sight::Tiers,
-    table::Views,
+    table::{Slot, Views},
 };
 
 /// An index is dropped once it has gone unused for this many ticks.
@@ -75,30 +75,57 @@ impl World {
         }
     }
 
-    /// For a loop that comes to these records next. Each step fetches what the next one reads.
-    #[inline(always)]
-    pub fn prefetch(&self, records: &[Record]) {
-        prefetch_lines(records, AHEAD, 2);
-        let Some([_, _, third, _, fifth, _, seventh, _, ninth]) = records.first_chunk() else {
-            return;
+    pub fn cross(&mut self, new_cells: &[NewCell]) {
+        let site = |bodies: &Bodies, it: &NewCell| {
+            Some(Site { space: bodies.detail(bodies.find(it.slot)?).space, cell: it.cell })
         };
-        self.bodies.prefetch_local(ninth.slot);
-        if let Some(local) = self.bodies.find(seventh.slot) {
-            self.bodies.prefetch(local);
-            self.bodies.prefetch_points(local);
-        }
-        if let Some(cells) = &self.cells {
-            cells.prefetch(&self.bodies, [third, fifth, seventh]);
+        for (index, new_cell) in new_cells.iter().enumerate() {
+            self.prefetch(&new_cells[index..], |it| it.slot, site);
+            let local = self.bodies.cross(new_cell);
+            self.reindex(local);
         }
     }
 
+    /// Shows `note` each record, with its entity's local.
     #[inline]
-    pub fn record(&mut self, record: &Record) -> Local {
-        let local = self.bodies.record(record);
-        self.families.note(local, record.kin);
+    pub fn take_in(&mut self, records: &[Record], mut note: impl FnMut(Local, &Record)) {
+        for (index, record) in records.iter().enumerate() {
+            self.prefetch(&records[index..], |it| it.slot, |_, it| it.new.map(|new| new.site()));
+            let local = self.bodies.record(record);
+            self.families.note(local, record.kin);
+            self.reindex(local);
+            note(local, record);
+        }
+    }
+
+    /// For a loop that comes to this news of entities next. Each step fetches what the next one reads.
+    #[inline(always)]
+    fn prefetch<T>(
+        &self,
+        news: &[T],
+        slot: impl Fn(&T) -> Slot,
+        site: impl Fn(&Bodies, &T) -> Option<Site>,
+    ) {
+        let bodies = &self.bodies;
+        prefetch_lines(news, AHEAD + 8, size_of::<T>().div_ceil(LINE));
+        news.get(12).inspect(|it| bodies.prefetch_local(slot(it)));
+        if let Some(local) = news.get(9).and_then(|it| bodies.find(slot(it))) {
+            bodies.prefetch(local);
+            bodies.prefetch_old_point(local);
+            self.cells.iter().for_each(|cells| cells.prefetch_home(local));
+        }
+        if let Some(cells) = &self.cells
+            && let Some([_, _, _, soon, _, _, later]) = news.first_chunk()
+        {
+            cells.prefetch_ends(bodies.find(slot(later)), site(bodies, later));
+            cells.prefetch_members(bodies.find(slot(soon)), site(bodies, soon));
+        }
+    }
+
+    #[inline(always)]
+    fn reindex(&mut self, local: Local) {
         self.cells.iter_mut().for_each(|cells| cells.update(&self.bodies, local));
         self.has_passers = false;
-        local
     }
 
     /// Brings the indexes up to date, and makes those that are needed.
@@ -173,7 +200,7 @@ impl World {
             let cell = tiles.as_ref().map_or(state.cell, |it| it.tiling().tile_at(state.point.at));
             (Site { space: state.space, cell }, (state.point.at.x - min_x).to_bits())
         });
-        families.renumber(bodies);
+        *families = families.renumbered(&numbers);
         cells.iter_mut().for_each(|cells| *cells = CellIndex::new(bodies));
         if let Some(tiles) = tiles {
             *tiles = TileIndex::new(&rules.grid, tiles.radius(), *has_short_cut, bodies);

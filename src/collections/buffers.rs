@@ -1,7 +1,7 @@
 //! How buffers grow and shrink, so that steady ticks allocate little and memory follows the load.
 
 /// A hash map with a fast hasher, seeded at random.
-pub(crate) type Map<K, V> = std::collections::HashMap<K, V, hashbrown::DefaultHashBuilder>;
+pub(crate) type Map<K, V> = std::collections::HashMap<K, V, foldhash::fast::RandomState>;
 
 /// [`recycle`], for a map.
 pub(crate) fn recycle_map<K: Eq + std::hash::Hash, V>(map: &mut Map<K, V>) {

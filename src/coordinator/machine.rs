@@ -243,7 +243,8 @@ impl Coordinator {
             self.fill(&image);
         } else if table.entities.profiles.need_steps && !self.router.sends_steps {
             self.send_steps();
-        } else if self.unflushed + 16 * table.entities.unsent().len()
+        } else if self.unflushed
+            + 16 * (table.entities.unsent().len() + table.entities.strides.len())
             >= CHUNK_WEIGHT * self.bands.len()
         {
             self.ask(|_| None);

@@ -6,7 +6,7 @@
 
 use super::{exchange::Exchange, world::World};
 use crate::{
-    band::protocol::{Duty, Record, Sight},
+    band::protocol::{Duty, NewCell, Record, Sight},
     collections::{
         buffers::{self, Map},
         prefetch::{prefetch, prefetch_lines},
@@ -15,9 +15,9 @@ use crate::{
     model::properties::View,
     partition::{BandSet, Census, Layout},
     sight::State,
-    table::{Slot, Table, Tie, When},
+    table::{Slot, Stride, Table, Tie, When},
 };
-use std::ops::Range;
+use std::{mem, ops::Range};
 
 /// A target with more followers goes to every band, which spares asking where they all are.
 const MOST_FOLLOWERS_ASKED: usize = 64;
@@ -74,14 +74,14 @@ impl Router {
         for band in BandSet::WIDTH..self.layout.bands() {
             exchange.outboxes[band].steps = exchange.outboxes[band % BandSet::WIDTH].steps.clone();
         }
+        self.send_strides(&mut world.table, exchange);
         self.prepare(&mut world.table);
         self.keep_families_together(world);
         for index in 0..world.table.entities.unsent().len() {
             let slot = world.table.entities.unsent()[index];
             let (before, route) = (self.routes[slot as usize], self.route(world, slot));
             self.routes[slot as usize] = route;
-            let listeners = if self.sends_steps { route.holders.0 } else { 0 };
-            world.table.entities.set_listeners(slot, listeners);
+            world.table.entities.set_listeners(slot, route.holders.0);
             let owners = [before.owner, route.owner, self.old_owner(&world.table, slot)];
             let told = owners.into_iter().flatten().map(usize::from).collect::<BandSet>();
             for band in (told | before.holders | route.holders).iter(self.layout.bands()) {
@@ -96,6 +96,25 @@ impl Router {
             self.hand_over(world, watcher, exchange);
         }
         buffers::recycle(&mut self.handed_over);
+    }
+
+    /// Most changes of cell leave a route as it is, and then the new cell is all that the holders lack.
+    fn send_strides(&self, Table { entities, .. }: &mut Table, exchange: &mut Exchange) {
+        let (mut strides, layout) = (mem::take(&mut entities.strides), &self.layout);
+        let have_beacons = entities.profiles.have_beacons();
+        for &Stride { slot, cells, listeners } in &strides {
+            if layout.parts(cells)
+                || have_beacons && entities.profile_of(slot).beacon_span.is_some()
+            {
+                entities.mark_unsent(slot);
+            } else {
+                for band in BandSet(listeners).iter(layout.bands()) {
+                    exchange.outboxes[band].cells.push(NewCell { slot, cell: cells[1] });
+                }
+            }
+        }
+        buffers::recycle(&mut strides);
+        entities.strides = strides;
     }
 
     /// Finds what else the unsent entities make unsent: the cells that a watcher now sees into, and
@@ -131,8 +150,7 @@ impl Router {
             return;
         }
         buffers::recycle_map(&mut self.families);
-        let changed =
-            std::mem::take(&mut ties.unsent_families).into_iter().map(|slot| (slot, true));
+        let changed = mem::take(&mut ties.unsent_families).into_iter().map(|slot| (slot, true));
         let members: Vec<_> =
             changed.chain(entities.unsent().iter().map(|&slot| (slot, false))).collect();
         for (slot, has_changed) in members {
@@ -201,7 +219,7 @@ impl Router {
 
     /// Takes up another layout. Only straight after a commit, and with a flush to follow.
     pub fn lay_out(&mut self, layout: Layout, table: &mut Table) {
-        let before = std::mem::replace(&mut self.layout, layout);
+        let before = mem::replace(&mut self.layout, layout);
         self.find_misplaced(&before, table);
         // Only now is it known how far each band's new watchers see.
         let narrower = self.layout.clone();

@@ -122,6 +122,13 @@ impl Layout {
         (first..=last).filter(|&band| self.borders.touches(band, area)).collect()
     }
 
+    /// Whether two cells of a space that is cut have different owners, or different bands [around](Self::around).
+    #[inline]
+    pub fn parts(&self, cells: [Cell; 2]) -> bool {
+        let [from, to] = cells.map(|cell| Site { space: 0, cell });
+        self.owner(from) != self.owner(to) || self.around(from, 0) != self.around(to, 0)
+    }
+
     /// The bands whose watchers can have `site` in view, or are within `steps` cells of it.
     #[inline]
     pub fn around(&self, Site { space, cell }: Site, steps: u32) -> BandSet {

@@ -20,7 +20,7 @@ use crate::{
 };
 use serde::{Deserialize, Serialize};
 
-/// A move within a cell.
+/// A new position. A new cell is told apart from it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Step {
     pub slot: Slot,
@@ -79,8 +79,8 @@ impl Table {
         self.entities.profiles[state.profile].properties.with_space(state.space)
     }
 
-    /// `first_index` is the place of the first move in its batch. `tell` hears of each step within
-    /// a cell, with the entity's listeners.
+    /// `first_index` is the place of the first move in its batch. `tell` hears of each step,
+    /// with the entity's listeners.
     pub fn apply_moves(
         &mut self,
         moves: &[Move],
@@ -102,8 +102,8 @@ impl Table {
                         step(&mut rows[slot], Step { slot, to }, &mut tell);
                     }
                     Some(_) if self.rules.grid.contains(to) => {
-                        (rows[slot].at, rows[slot].cell) = (to, self.rules.grid.cell_at(to));
-                        self.entities.mark_unsent(slot);
+                        step(&mut rows[slot], Step { slot, to }, &mut tell);
+                        self.entities.cross(slot, self.rules.grid.cell_at(to));
                     }
                     _ => {
                         if let Err(rejection) = self.apply(&Command::Move { id, place: to.into() })

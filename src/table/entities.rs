@@ -2,25 +2,34 @@
 
 use super::{
     profiles::Profiles,
-    rows::{Row, Rows, Slot},
+    rows::{ABSENT, Row, Rows, Slot},
 };
 use crate::{
     collections::{
         bits::Bits,
         buffers::{self, Map, recycle_map},
-        prefetch::{prefetch, prefetch_lines},
+        prefetch::prefetch,
     },
     geometry::{Cell, Point, Position},
     model::EntityId,
     sight::{Profile, ProfileId, State},
 };
+use std::mem;
 
-/// What a step within a cell doesn't need.
-#[derive(Clone, Copy, Default)]
+/// What a step within a cell doesn't need, in half a cache line.
+#[derive(Clone, Copy)]
+#[repr(align(32))]
 struct Detail {
     now: Setting,
-    /// At the last tick.
-    old: Option<(Cell, Setting)>,
+    /// These two are of the last tick.
+    old: Setting,
+    old_cell: Cell,
+}
+
+impl Default for Detail {
+    fn default() -> Self {
+        Self { now: Setting::default(), old: Setting::default(), old_cell: ABSENT }
+    }
 }
 
 /// A [`State`], less what is in a row.
@@ -47,6 +56,14 @@ struct Trail {
     last_move: u64,
 }
 
+/// A change of cell, by an entity that had done no more than step since the last tick.
+#[derive(Clone, Copy)]
+pub(crate) struct Stride {
+    pub slot: Slot,
+    pub cells: [Cell; 2],
+    pub listeners: u64,
+}
+
 #[derive(Default)]
 pub(crate) struct Entities {
     pub profiles: Profiles,
@@ -61,7 +78,8 @@ pub(crate) struct Entities {
     pub has_heights: bool,
     /// The ids of the last tick that have been removed since, with the slots they had.
     removed: Map<EntityId, Slot>,
-    /// Those that have done more than step within a cell since the bands last heard of them.
+    /// Since the bands last heard: the strides, and those that have done more than step or stride.
+    pub strides: Vec<Stride>,
     unsent: Vec<Slot>,
     is_unsent: Bits,
 }
@@ -111,8 +129,8 @@ impl Entities {
     /// At the last tick.
     #[inline]
     pub fn old(&self, slot: Slot) -> Option<State> {
-        let (cell, setting) = self.details[slot as usize].old?;
-        Some(setting.at(self.trails[slot as usize].at, cell))
+        let Detail { old, old_cell, .. } = self.details[slot as usize];
+        (old_cell != ABSENT).then(|| old.at(self.trails[slot as usize].at, old_cell))
     }
 
     #[inline]
@@ -164,6 +182,16 @@ impl Entities {
         self.mark_unsent(slot);
     }
 
+    #[inline]
+    pub(super) fn cross(&mut self, slot: Slot, cell: Cell) {
+        let row = &mut self.rows[slot];
+        let (cells, listeners) = ([mem::replace(&mut row.cell, cell), cell], row.listeners);
+        match self.altered.insert(slot) {
+            true => self.strides.push(Stride { slot, cells, listeners }),
+            false => self.mark_unsent(slot),
+        }
+    }
+
     pub fn set_last_move(&mut self, slot: Slot, tick: u64) {
         self.trails[slot as usize].last_move = tick;
     }
@@ -195,7 +223,7 @@ impl Entities {
     pub fn mark_unsent(&mut self, slot: Slot) {
         self.altered.insert(slot);
         if self.is_unsent.insert(slot) {
-            prefetch_lines(&self.details, slot as usize, 2);
+            prefetch(&self.details, slot as usize);
             prefetch(&self.trails, slot as usize);
             self.rows[slot].listeners = 0;
             self.unsent.push(slot);
@@ -224,7 +252,7 @@ impl Entities {
         tick: u64,
         mut on_change: impl FnMut(&Profiles, Slot, [Option<State>; 2]),
     ) {
-        let mut altered = std::mem::take(&mut self.altered);
+        let mut altered = mem::take(&mut self.altered);
         altered.for_each_with_later(|slot, later| {
             prefetch(self.rows.all(), later as usize);
             prefetch(&self.details, later as usize);
@@ -232,7 +260,8 @@ impl Entities {
             let (old, new) = (self.old(slot), self.now(slot));
             let (detail, trail) =
                 (&mut self.details[slot as usize], &mut self.trails[slot as usize]);
-            (detail.old, trail.at) = (new.map(|new| (new.cell, detail.now)), self.rows[slot].at);
+            let Row { at, cell, .. } = self.rows[slot];
+            (detail.old, detail.old_cell, trail.at) = (detail.now, cell, at);
             if old.zip(new).is_some_and(|(old, new)| old.point != new.point) {
                 trail.last_move = tick;
             }

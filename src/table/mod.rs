@@ -2,6 +2,7 @@
 
 mod commands;
 mod entities;
+mod id_index;
 mod move_order;
 mod profiles;
 mod relation;
@@ -9,6 +10,7 @@ mod rows;
 mod ties;
 
 pub(crate) use commands::{Step, Table};
+pub(crate) use entities::Stride;
 pub(crate) use profiles::Views;
 pub(crate) use relation::When;
 pub(crate) use rows::Slot;

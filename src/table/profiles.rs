@@ -122,6 +122,12 @@ impl Profiles {
         self.audiences > 0
     }
 
+    /// Likewise.
+    pub fn have_beacons(&self) -> bool {
+        let [_, _, beacons, _] = &self.tallies;
+        !beacons.is_empty()
+    }
+
     pub fn views(&self) -> Views {
         let mean_bits = self.radius_bits.checked_div(self.radius_views);
         let [span, margin, beacon, priority] =

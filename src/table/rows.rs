@@ -1,6 +1,6 @@
 //! A row for each entity, and the way from an id to its row: the coordinator's main cost.
 
-use super::move_order::MoveOrder;
+use super::{id_index::IdIndex, move_order::MoveOrder};
 use crate::{
     collections::{
         bits::Bits,
@@ -10,18 +10,17 @@ use crate::{
     geometry::{Cell, Position},
     model::{EntityId, batch::Move},
 };
-use hashbrown::{DefaultHashBuilder, HashTable};
-use std::{
-    hash::BuildHasher,
-    ops::{Index, IndexMut},
-};
+use std::ops::{Index, IndexMut};
 
 /// An entity's row in the table. A removed entity keeps its slot until the tick that reports it,
 /// so an id that is added again is a different slot.
 pub(crate) type Slot = u32;
 
 /// The slot of an id that no entity has.
-const UNKNOWN: Slot = Slot::MAX;
+pub(super) const UNKNOWN: Slot = Slot::MAX;
+
+/// The cell of an entity that isn't there.
+pub(super) const ABSENT: Cell = Cell { row: u32::MAX, column: u32::MAX };
 
 /// After this many wrong guesses in a row, the order is taken to be new …
 const PATIENCE: usize = 2;
@@ -40,20 +39,19 @@ pub(super) struct Row {
 }
 
 impl Row {
-    const REMOVED: Cell = Cell { row: u32::MAX, column: u32::MAX };
-    const VACANT: Self = Self { id: 0, at: Position::NOWHERE, cell: Self::REMOVED, listeners: 0 };
+    const VACANT: Self = Self { id: 0, at: Position::NOWHERE, cell: ABSENT, listeners: 0 };
 
     #[inline]
     pub fn is_present(&self) -> bool {
-        self.cell.row != Self::REMOVED.row
+        self.cell.row != ABSENT.row
     }
 }
 
 #[derive(Default)]
 pub(super) struct Rows {
     rows: Vec<Row>,
-    slots: HashTable<Slot>,
-    hasher: DefaultHashBuilder,
+    slots: IdIndex,
+    len: usize,
     vacant: Vec<Slot>,
     order: MoveOrder,
     /// Those of this tick's earlier rounds.
@@ -65,7 +63,7 @@ pub(super) struct Rows {
 impl Rows {
     /// The number of entities.
     pub fn len(&self) -> usize {
-        self.slots.len()
+        self.len
     }
 
     #[inline]
@@ -75,9 +73,13 @@ impl Rows {
 
     #[inline]
     pub fn find(&self, id: EntityId) -> Option<Slot> {
-        self.slots
-            .find(self.hasher.hash_one(id), |&slot| self.rows[slot as usize].id == id)
-            .copied()
+        self.check(self.slots.guess(id), id)
+    }
+
+    /// An id's slot, from the index's guess at it.
+    #[inline(always)]
+    fn check(&self, guess: Slot, id: EntityId) -> Option<Slot> {
+        if self.is_at(guess, id) { Some(guess) } else { self.slots.spilled(id) }
     }
 
     /// Offers `apply` the rows of the leading moves for as long as they come in the last round's
@@ -132,19 +134,14 @@ impl Rows {
     /// [`Self::find`] for the ids of the first few `moves`. An unknown id's slot is out of range.
     #[inline]
     fn find_all(&self, moves: &[Move], slots: &mut [Slot]) {
-        // Short loops, in which no load waits for another id's, so that cache misses overlap.
-        for (slot, &Move { id, .. }) in slots.iter_mut().zip(moves) {
-            let likely = self.slots.find_bucket_index(self.hasher.hash_one(id), |_| true);
-            *slot = likely.map_or(UNKNOWN, |bucket| bucket as u32);
+        for (index, (slot, &Move { id, .. })) in slots.iter_mut().zip(moves).enumerate() {
+            prefetch(moves, index + 8 * AHEAD);
+            moves.get(index + 2 * AHEAD).inspect(|later| self.slots.prefetch(later.id));
+            *slot = self.slots.guess(id);
+            prefetch(&self.rows, *slot as usize);
         }
-        for slot in slots.iter_mut() {
-            *slot = self.slots.get_bucket(*slot as usize).map_or(UNKNOWN, |&slot| slot);
-        }
-        slots.iter().for_each(|&slot| prefetch(&self.rows, slot as usize));
         for (slot, &Move { id, .. }) in slots.iter_mut().zip(moves) {
-            if !self.is_at(*slot, id) {
-                *slot = self.find(id).unwrap_or(UNKNOWN);
-            }
+            *slot = self.check(*slot, id).unwrap_or(UNKNOWN);
         }
     }
 
@@ -179,17 +176,22 @@ impl Rows {
     pub fn insert(&mut self, id: EntityId) -> Slot {
         let slot = self.vacant.pop().unwrap_or(self.rows.len() as Slot);
         buffers::entry(&mut self.rows, slot as usize, Row::VACANT).id = id;
-        let hash = |slot: &Slot| self.hasher.hash_one(self.rows[*slot as usize].id);
-        self.slots.insert_unique(hash(&slot), slot, hash);
+        if !self.slots.has_room_for(slot) {
+            self.slots = IdIndex::with_room(self.rows.len() + self.rows.len() / 2);
+            let present = (0..).zip(&self.rows).filter(|(_, row)| row.is_present());
+            present.for_each(|(slot, row)| self.slots.insert(row.id, slot));
+        }
+        self.slots.insert(id, slot);
+        self.len += 1;
         slot
     }
 
     /// Frees an entity's id. Its row stays taken until [`Self::vacate`].
     pub fn remove(&mut self, slot: Slot) {
         let row = &mut self.rows[slot as usize];
-        (row.at, row.cell) = (Position::NOWHERE, Row::REMOVED);
-        let entry = self.slots.find_entry(self.hasher.hash_one(row.id), |&other| other == slot);
-        entry.expect("every present entity is listed").remove();
+        (row.at, row.cell) = (Position::NOWHERE, ABSENT);
+        self.slots.remove(row.id, slot);
+        self.len -= 1;
     }
 
     pub fn vacate(&mut self, slot: Slot) {

@@ -2,7 +2,7 @@
 
 use super::sites::Sites;
 use crate::{
-    band::{bodies::Bodies, protocol::Record, renumbering::Local},
+    band::{bodies::Bodies, renumbering::Local},
     collections::{
         buffers::{self, push_if},
         prefetch::{prefetch, prefetch_lines},
@@ -134,21 +134,31 @@ impl CellIndex {
         index
     }
 
-    /// For the updates that follow some records. Each step fetches what the one before it in the list reads.
+    /// These three go before an update, in this order. Each fetches what the next one reads.
     #[inline(always)]
-    pub fn prefetch(&self, bodies: &Bodies, [soon, later, last]: [&Record; 3]) {
-        let home = |record: &Record| self.homes.get(bodies.find(record.slot)? as usize);
-        let goal = |record: &Record| self.cells.find(record.new?.site());
-        let members = |cell: u32| self.cells.all.get(cell as usize).map(|it| &it.1);
-        bodies.find(last.slot).inspect(|&local| prefetch(&self.homes, local as usize));
-        for cell in [home(later).map(|it| it.cell), goal(later)].into_iter().flatten() {
+    pub fn prefetch_home(&self, local: Local) {
+        prefetch(&self.homes, local as usize);
+    }
+
+    #[inline(always)]
+    pub fn prefetch_ends(&self, local: Option<Local>, goal: Option<Site>) {
+        let home = local.and_then(|it| self.homes.get(it as usize));
+        for cell in
+            [home.map(|it| it.cell), goal.and_then(|it| self.cells.find(it))].into_iter().flatten()
+        {
             prefetch_lines(&self.cells.all, cell as usize, 2);
         }
-        if let Some((home, members)) = home(soon).and_then(|it| Some((it, members(it.cell)?))) {
-            members.prefetch_at(home.place as usize);
+    }
+
+    #[inline(always)]
+    pub fn prefetch_members(&self, local: Option<Local>, goal: Option<Site>) {
+        if let Some(&Home { cell, place }) = local.and_then(|it| self.homes.get(it as usize))
+            && let Some((_, members)) = self.cells.all.get(cell as usize)
+        {
+            members.prefetch_at(place as usize);
             members.prefetch_at(members.ids.len().wrapping_sub(1));
         }
-        goal(soon).and_then(members).inspect(|members| members.prefetch_at(members.ids.len()));
+        goal.and_then(|it| self.members(it)).inspect(|it| it.prefetch_at(it.ids.len()));
     }
 
     #[inline]

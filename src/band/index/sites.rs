@@ -18,6 +18,8 @@ struct Strip {
 pub(super) struct Sites<T> {
     /// By number. One that is closed keeps what it had, for the next.
     pub all: Vec<(Site, T)>,
+    /// Set whenever a number is given to a site.
+    pub has_opened: bool,
     strips: Atlas<Strip>,
     vacant: Vec<u32>,
 }
@@ -39,7 +41,7 @@ impl<T: Default> Sites<T> {
         let (key, cell) = StripKey::of(site);
         let (_, Strip { open, numbers }) = self.strips.get_or_add(key);
         if *open >> cell & 1 == 0 {
-            *open |= 1 << cell;
+            (*open, self.has_opened) = (*open | 1 << cell, true);
             numbers[cell] = self.vacant.pop().unwrap_or_else(|| {
                 self.all.push((site, T::default()));
                 self.all.len() as u32 - 1

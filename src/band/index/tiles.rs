@@ -21,7 +21,7 @@ use crate::{
     collections::{
         bits::Bits,
         buffers,
-        prefetch::{prefetch, prefetch_lines},
+        prefetch::{AHEAD, prefetch, prefetch_all, prefetch_lines},
     },
     geometry::{Area, Extent, Grid, Position, Site},
     model::properties::View,
@@ -214,7 +214,13 @@ impl TileIndex {
             |local, later| {
                 prefetch(all, later as usize);
                 prefetch(olds, later as usize);
-                prefetch(filings, later as usize);
+                prefetch(filings, later as usize + 4 * AHEAD);
+                if let Some(&Filing { tile, place, .. }) = filings.get(later as usize) {
+                    prefetch(tiles, tile as usize + 4);
+                    tiles
+                        .get(tile as usize)
+                        .inspect(|it| prefetch(&it.1.blocks, place as usize / LANES));
+                }
                 let (body, filing) = (&all[local as usize], filings[local as usize]);
                 let (at, was) = (body.point.at, olds[local as usize].at);
                 let starts = f32x4::load_array(simd, [was.x, was.y, filing.at.x, filing.at.y]);
@@ -410,9 +416,7 @@ impl TileIndex {
     /// Makes [`Self::watched`] go from neighbour to neighbour, which share their targets.
     pub fn sort(&mut self) {
         let Self { tiles, order, .. } = self;
-        let is_in_order = order.len() == tiles.all.len()
-            && order.iter().all(|&(site, tile)| tiles.site(tile) == site);
-        if !is_in_order {
+        if take(&mut tiles.has_opened) {
             order.extend(
                 (order.len()..tiles.all.len()).map(|tile| (tiles.all[tile].0, tile as u32)),
             );
@@ -423,7 +427,15 @@ impl TileIndex {
 
     /// The tiles in which the band has watchers with radius views, with their spaces. Only after [`Self::sort`].
     pub fn watched(&self) -> impl Iterator<Item = (u32, &Tile)> {
-        let all = self.order.iter().map(|&(site, tile)| (site.space, &self.tiles[tile]));
+        let all = self.order.iter().enumerate().map(|(index, &(site, tile))| {
+            if let Some([(_, soon), .., (_, later)]) =
+                self.order.get(index + AHEAD / 2..index + AHEAD)
+            {
+                prefetch_lines(&self.tiles.all, *later as usize, 2);
+                prefetch_all(&self.tiles[*soon].watchers);
+            }
+            (site.space, &self.tiles[tile])
+        });
         all.filter(|(_, tile)| !tile.watchers.is_empty())
     }
 }

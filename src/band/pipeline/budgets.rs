@@ -4,7 +4,6 @@ use crate::{
     band::{
         bodies::Bodies,
         body::{Body, flag},
-        families::root_of,
         lists::List,
         marks::Marks,
         protocol::{Arrears, Debt, Debts},
@@ -99,7 +98,9 @@ impl Budgets {
             let roots = (enters.len() > enter_budget)
                 .then(|| self.roots_to_enter(simd, scene, &eye, enter_budget, enters, known));
             let enters_now = |_, target| {
-                roots.as_ref().is_none_or(|it| it.binary_search(&root_of(bodies, target)).is_ok())
+                roots
+                    .as_ref()
+                    .is_none_or(|it| it.binary_search(&scene.families.root_of(target)).is_ok())
             };
             pay(
                 enters,
@@ -138,9 +139,9 @@ impl Budgets {
         waiting: &[Debt],
         known: impl Iterator<Item = Local>,
     ) -> Vec<Local> {
-        let bodies = scene.bodies;
-        let free = sorted::set_of(known.map(|target| root_of(bodies, target)));
-        let mut roots = sorted::set_of(waiting.iter().map(|debt| root_of(bodies, debt.target)));
+        let free = sorted::set_of(known.map(|target| scene.families.root_of(target)));
+        let mut roots =
+            sorted::set_of(waiting.iter().map(|debt| scene.families.root_of(debt.target)));
         roots.retain(|root| free.binary_search(root).is_err());
         // How long an enter has waited gives it no weight.
         let rivals: Vec<_> =

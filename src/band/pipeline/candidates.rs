@@ -5,7 +5,6 @@ use crate::{
         bodies::Bodies,
         body::flag,
         entries::{Entry, Standing},
-        families::lineage,
         gate::Keys,
         lists::List,
         marks::{Marking, Marks},
@@ -73,7 +72,10 @@ impl Watcher<'_> {
     pub fn is_hidden(&self, target: Local) -> bool {
         let bodies = self.scene.bodies;
         self.ties.filter(|_| self.hides).is_some_and(|Ties { hidden, .. }| {
-            lineage(bodies, target).any(|it| hidden.binary_search(&bodies[it].slot).is_ok())
+            self.scene
+                .families
+                .lineage(target)
+                .any(|it| hidden.binary_search(&bodies[it].slot).is_ok())
         })
     }
 

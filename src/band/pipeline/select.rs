@@ -8,7 +8,6 @@ use crate::{
     band::{
         body::flag,
         entries::{Entries, Standing},
-        families::{lineage, parent_of},
         lists::List,
         renumbering::Local,
     },
@@ -47,7 +46,7 @@ pub(super) fn kin<S: Simd>(
         (0..list.entries.len()).for_each(|place| reconsider(watcher, place, queue, list, found));
     } else {
         let mut members = take(&mut found.relatives);
-        scene.families.widen(bodies, &mut members);
+        scene.families.widen(&mut members);
         for &member in &members {
             queue.extend((member == watcher.local).then_some(member));
             if let Some(place) = found.place_of(simd, bodies, list, member) {
@@ -65,7 +64,7 @@ pub(super) fn kin<S: Simd>(
         }
     }
     for index in 0..queue.len() {
-        for ancestor in lineage(bodies, queue[index]).skip(1) {
+        for ancestor in scene.families.lineage(queue[index]).skip(1) {
             admit(simd, watcher, ancestor, queue, list, found);
         }
     }
@@ -96,7 +95,7 @@ fn admit<S: Simd>(
     if is_in || target == watcher.local || watcher.is_hidden(target) {
         return;
     }
-    let has_parent = parent_of(bodies, target).is_some();
+    let has_parent = watcher.scene.families.parent_of(target).is_some();
     let standing = if has_parent { Standing::Attached } else { Standing::Borrowed };
     match place {
         Some(place) => found.set(list, place, standing),

@@ -59,7 +59,7 @@ fn judge_knowing(
     let (saw, mut is_in_range) = (was_listed || watcher.was_shown(body.slot), true);
     if body.has(flag::RULED) {
         let properties = &bodies.profile_of(target).properties;
-        if bodies.detail(target).kin.parent.is_some() || !watcher.is_in_audience(target) {
+        if scene.families.parent_of(target).is_some() || !watcher.is_in_audience(target) {
             return Standing::Gone;
         } else if properties.beacon.is_some_and(|beacon| eye.sees_beacon(&spot(), beacon, saw)) {
             return Standing::Certain;
