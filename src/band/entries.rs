@@ -1,7 +1,7 @@
 //! The entries of a stored list: one at a time, eight at a time, and all together.
 
 use super::renumbering::Local;
-use crate::{collections::bits::ones, sight::kernel::LANES};
+use crate::sight::kernel::LANES;
 use fearless_simd::{i32x8, mask32x8, prelude::*, u32x8};
 use std::{
     array, mem,
@@ -29,6 +29,12 @@ impl Standing {
     #[inline(always)]
     pub fn is_in_sight(self) -> bool {
         self > Self::Out
+    }
+
+    /// In sight, with no help from its family or a scout.
+    #[inline(always)]
+    pub fn is_its_own(self) -> bool {
+        self >= Self::Certain
     }
 }
 
@@ -98,6 +104,12 @@ impl<S: Simd> Entries<S> {
         (self.0 >> Entry::STANDING_SHIFT).simd_eq(standing as u32)
     }
 
+    /// Out or borrowed: a step may bring them into view.
+    #[inline(always)]
+    pub fn may_enter(self) -> mask32x8<S> {
+        self.stand(Standing::Out) | self.stand(Standing::Borrowed)
+    }
+
     #[inline(always)]
     pub fn are_in_sight(self) -> mask32x8<S> {
         let standings: i32x8<S> = (self.0 >> Entry::STANDING_SHIFT).bitcast();
@@ -130,27 +142,6 @@ impl EntryList {
             }
         }
         None
-    }
-
-    /// Shows `found` the places from `first` on whose lanes are wanted.
-    #[inline(always)]
-    pub fn pick<S: Simd>(
-        &self,
-        simd: S,
-        first: usize,
-        is_wanted: impl Fn(Entries<S>) -> mask32x8<S>,
-        mut found: impl FnMut(usize),
-    ) {
-        let mut open = u64::MAX << (first % LANES);
-        for (word, blocks) in self.blocks()[first / LANES..].chunks(64 / LANES).enumerate() {
-            let mut wanted = 0;
-            for (block, entries) in blocks.iter().enumerate() {
-                wanted |= is_wanted(Entries::new(simd, entries)).to_bitmask() << (LANES * block);
-            }
-            for bit in ones(wanted & mem::replace(&mut open, u64::MAX)) {
-                found(first / LANES * LANES + 64 * word + bit as usize);
-            }
-        }
     }
 
     #[inline(always)]

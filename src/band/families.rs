@@ -98,19 +98,6 @@ impl Families {
         *self.of(child) = Links { parent, previous: NOBODY, next, ..old };
     }
 
-    /// Replaces some entities with all the members of their families.
-    #[inline]
-    pub fn widen(&self, members: &mut Vec<Local>) {
-        members.iter_mut().for_each(|member| *member = self.root_of(*member));
-        members.sort_unstable();
-        members.dedup();
-        let mut done = 0;
-        while let Some(&parent) = members.get(done) {
-            self.children_of(parent).for_each(|child| members.push(child));
-            done += 1;
-        }
-    }
-
     #[inline(always)]
     pub fn children_of(&self, parent: Local) -> impl Iterator<Item = Local> {
         let first = self.links.get(parent as usize).and_then(|it| anybody(it.first_child));

@@ -13,11 +13,22 @@ pub(super) struct Keys(u32);
 
 impl Gate {
     pub const OPEN: Self = Self(0);
-    /// Nobody has key 1.
-    const SHUT: Self = Self(1);
+    /// Nobody has this key.
+    const SHUT: u16 = 1;
 
     pub fn new(has_parent: bool, audience: Option<GroupId>) -> Self {
-        if has_parent { Self::SHUT } else { audience.map_or(Self::OPEN, Self::of_audience) }
+        let Self(keys) = audience.map_or(Self::OPEN, Self::of_audience);
+        Self(if has_parent { keys & 0xFF00 | Self::SHUT } else { keys })
+    }
+
+    #[inline(always)]
+    pub fn has_audience(self) -> bool {
+        self.0 >> 8 != 0
+    }
+
+    #[inline(always)]
+    pub fn has_parent(self) -> bool {
+        self.0 & 0xFF == Self::SHUT
     }
 
     #[inline]

@@ -227,7 +227,7 @@ impl Walk<'_, '_> {
             };
             let stayed = match now {
                 Some(eye) => pipeline.run(simd, scene, watcher, eye, list, draft, edits),
-                None => pipeline.blind(simd, scene, watcher, list, draft, edits),
+                None => pipeline.blind(scene, watcher, list, draft, edits),
             };
             if self.is_scouting && list.scouts && now.is_some() {
                 list.ties

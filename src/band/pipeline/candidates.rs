@@ -1,5 +1,6 @@
 //! One watcher, and what the stages know of the targets in its list.
 
+use super::flips::Flips;
 use crate::{
     band::{
         bodies::Bodies,
@@ -8,7 +9,7 @@ use crate::{
         gate::Keys,
         lists::List,
         marks::{Marking, Marks},
-        protocol::Ties,
+        protocol::{Roster, Ties},
         renumbering::Local,
         scene::Scene,
     },
@@ -82,7 +83,26 @@ impl Watcher<'_> {
     #[inline(always)]
     pub fn is_in_audience(&self, target: Local) -> bool {
         let sees_in = |group| self.ties.is_some_and(|it| it.sees_in.binary_search(&group).is_ok());
-        self.scene.bodies.profile_of(target).properties.audience.is_none_or(sees_in)
+        let bodies = self.scene.bodies;
+        !bodies.gates()[target as usize].has_audience()
+            || bodies.profile_of(target).properties.audience.is_none_or(sees_in)
+    }
+
+    /// Whether it has a target from what scouts offer.
+    #[inline(always)]
+    pub fn is_offered(&self, target: Local) -> bool {
+        let body = &self.scene.bodies[target];
+        self.rosters().any(|roster| roster.offered.contains(body.slot))
+            && body.is_present()
+            && self.is_in_audience(target)
+            && !self.is_hidden(target)
+    }
+
+    /// As they are now.
+    #[inline(always)]
+    pub fn rosters(&self) -> impl Iterator<Item = &Roster> {
+        let groups = self.ties.filter(|_| self.has_rosters).map_or(&[][..], |it| &it.rosters);
+        groups.iter().map(|group| &self.scene.rosters[group].now)
     }
 }
 
@@ -109,7 +129,7 @@ pub(super) struct Candidates {
     pub doubtful: Vec<Mask>,
     /// The flags of all entries together, as measured, and perhaps some more.
     pub any_flags: u32,
-    /// The squared distances, as measured, of the farthest in view and the nearest that is out.
+    /// The squared distances, as measured, of the farthest in view and the nearest that is out or borrowed.
     pub farthest: f32,
     pub nearest: f32,
     /// Whether any standing has changed since then, and any to [`Standing::Gone`].
@@ -117,8 +137,7 @@ pub(super) struct Candidates {
     pub has_gone: bool,
     /// Those that have a family, and have come into sight, gone out of it or changed.
     pub relatives: Vec<Local>,
-    /// The places of the targets that it saw, and that have been put out of sight. They may be back.
-    pub lost: Vec<u32>,
+    pub flipped: Flips,
     /// Made once the list has been searched a few times. Each target has its place.
     marking: Option<Marking>,
     searches: u32,
@@ -132,7 +151,6 @@ impl Candidates {
             self.grow(entries);
         }
         (self.is_touched, self.has_gone, self.marking, self.searches) = (false, false, None, 0);
-        self.lost.clear();
         self.relatives.clear();
     }
 
@@ -140,6 +158,7 @@ impl Candidates {
     fn grow(&mut self, entries: usize) {
         buffers::entry(&mut self.measures, entries / LANES, Measures::default());
         buffers::entry(&mut self.doubtful, entries / LANES, 0);
+        self.flipped.make_room(entries);
     }
 
     #[inline(always)]
@@ -176,20 +195,12 @@ impl Candidates {
         list.borrowed -= u32::from(entry.standing() == Standing::Borrowed);
         self.is_touched = true;
         self.has_gone |= standing == Standing::Gone;
-        if place < list.seen as usize && !standing.is_in_sight() {
-            self.lost.push(place as u32);
-        }
+        self.flipped.flip_if(place, standing.is_in_sight() != entry.standing().is_in_sight());
     }
 
-    /// Appends a target that the list lacks, and gives its place.
+    /// Appends a target that the list lacks.
     #[inline(always)]
-    pub fn push(
-        &mut self,
-        watcher: &Watcher,
-        list: &mut List,
-        target: Local,
-        standing: Standing,
-    ) -> usize {
+    pub fn push(&mut self, watcher: &Watcher, list: &mut List, target: Local, standing: Standing) {
         let (body, place) = (&watcher.scene.bodies[target], list.entries.len());
         if self.doubtful.len() <= place / LANES {
             self.grow(place);
@@ -201,7 +212,6 @@ impl Candidates {
             marking.set(body, place);
         }
         self.set(list, place, standing);
-        place
     }
 
     /// Appends targets that the list lacks, as out.

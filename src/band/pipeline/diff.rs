@@ -3,39 +3,34 @@
 use super::candidates::Candidates;
 use crate::band::{
     bodies::Bodies,
-    entries::Entries,
     lists::List,
     protocol::{ListEdit, ListEdits},
     renumbering::Local,
     scene::Draft,
 };
-use fearless_simd::Simd;
 
-/// Gives how many stayed, which are then the first of the list.
+/// Gives how many stayed, which are then the first of the list. `places` is working memory.
 #[inline(always)]
-pub(super) fn apply<S: Simd>(
-    simd: S,
+pub(super) fn apply(
     bodies: &Bodies,
     watcher: Local,
     list: &mut List,
     found: &mut Candidates,
+    places: &mut Vec<u32>,
     draft: &mut Draft,
     edits: &mut ListEdits,
 ) -> usize {
-    let (entries, places, mut seen) = (&mut list.entries, &mut found.lost, list.seen as usize);
-    places.retain(|&place| !entries[place as usize].standing().is_in_sight());
-    places.sort_unstable_by(|a, b| b.cmp(a));
-    places.dedup();
-    let (lost, stayed) = (places.len() as u32, seen - places.len());
-    for place in places.drain(..) {
+    let (entries, mut seen) = (&mut list.entries, list.seen as usize);
+    found.flipped.drain_into(entries.len(), places);
+    let (lost, gained) = places.split_at(places.iter().filter(|&&it| it < list.seen).count());
+    for &place in lost.iter().rev() {
         seen -= 1;
         entries.swap(place as usize, seen);
         draft.left.push(entries[seen].target());
         edits.lost.push(place);
     }
-
-    entries.pick(simd, stayed, Entries::are_in_sight, |place| places.push(place as u32));
-    for &place in &*places {
+    let stayed = seen;
+    for &place in gained {
         let entry = entries[place as usize];
         entries.swap(place as usize, seen);
         draft.entered.push(entry.target());
@@ -47,7 +42,7 @@ pub(super) fn apply<S: Simd>(
     }
     entries.trim();
     list.seen = seen as u32;
-    let gained = (seen - stayed) as u32;
+    let (lost, gained) = (lost.len() as u32, gained.len() as u32);
     if lost + gained > 0 {
         edits.edits.push(ListEdit { watcher: bodies[watcher].slot, lost, gained });
     }

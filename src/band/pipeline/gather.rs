@@ -133,16 +133,16 @@ pub(super) fn search<S: Simd>(
 ) {
     let (Watcher { scene, eye, .. }, bodies) = (watcher, watcher.scene.bodies);
     let mut kept = list.seen as usize;
-    for place in list.seen as usize..if found.is_touched { list.entries.len() } else { 0 } {
-        if list.entries[place].standing().is_in_sight() {
-            list.entries[kept] = list.entries[place];
-            found.note(kept, found.distance(place), found.flags(place));
-            kept += 1;
-        }
+    hits.clear();
+    found.flipped.for_each(kept, list.entries.len(), |place| hits.push(place as u32));
+    for place in hits.drain(..).map(|place| place as usize) {
+        list.entries[kept] = list.entries[place];
+        found.note(kept, found.distance(place), found.flags(place));
+        [place, kept].into_iter().for_each(|it| found.flipped.flip_if(it, true));
+        kept += 1;
     }
     list.entries.truncate(kept);
 
-    hits.clear();
     match eye.view() {
         View::Radius(radius) => simd.vectorize(
             #[inline(always)]

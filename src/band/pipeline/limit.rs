@@ -2,12 +2,7 @@
 
 use super::candidates::{Candidates, Watcher};
 use crate::{
-    band::{
-        body::flag,
-        cover::Bar,
-        entries::{Entries, Standing},
-        lists::List,
-    },
+    band::{body::flag, cover::Bar, entries::Standing, lists::List},
     collections::bits::ones,
     sight::kernel::LANES,
 };
@@ -137,7 +132,7 @@ impl Contest {
                 let rank = (grade << RANK_BITS_LOST | ((1 << RANK_BITS_LOST) - 1)).max(SIGN) ^ SIGN;
                 // The bits that were filled in make NaN of infinity.
                 let mut last = (flag::priority(!grade), f32::from_bits(rank).min(f32::INFINITY));
-                newcomers(simd, list, |place| {
+                newcomers(list, found, |place| {
                     let it =
                         (found.priority(place), watcher.eye.rank(found.distance(place), false));
                     last = if (last.0, it.1) > (it.0, last.1) { it } else { last };
@@ -203,7 +198,7 @@ impl Contest {
             let order = u128::from(standing) << 64 | u128::from(body.id);
             contenders.push(Contender { order, place: place as u32 });
         };
-        newcomers(simd, list, &mut enter);
+        newcomers(list, found, &mut enter);
         for (eighth, blocks) in grades.chunks(8).enumerate() {
             let mut at_risk = 0;
             for (block, grades) in blocks.iter().enumerate() {
@@ -215,9 +210,12 @@ impl Contest {
     }
 }
 
-/// Shows `found` the places of those in view that it didn't see.
+/// Shows `visit` the places of those in view that it didn't see.
 #[inline(always)]
-fn newcomers<S: Simd>(simd: S, list: &List, found: impl FnMut(usize)) {
-    let is_in_view = |entries: Entries<S>| entries.stand(Standing::InView);
-    list.entries.pick(simd, list.seen as usize, is_in_view, found);
+fn newcomers(list: &List, found: &Candidates, mut visit: impl FnMut(usize)) {
+    found.flipped.for_each(list.seen as usize, list.entries.len(), |place| {
+        if list.entries[place].standing() == Standing::InView {
+            visit(place);
+        }
+    });
 }

@@ -24,8 +24,7 @@ pub(super) fn measure<S: Simd>(simd: S, watcher: &Watcher, list: &List, found: &
         let ([xs, ys, zs, flags], entries) =
             (kernel::transposed(simd, head), Entries::new(simd, entries));
         let mut flags: u32x8<S> = flags.bitcast();
-        let (is_in_view, mut may_enter) =
-            (entries.stand(Standing::InView), entries.stand(Standing::Out));
+        let (is_in_view, mut may_enter) = (entries.stand(Standing::InView), entries.may_enter());
         let mut distances = kernel::distances_squared([xs, ys, zs], eye.point, Distance::Flat);
         if heeds_heights {
             let is_off_level = (zs - eye.point.z).abs().simd_gt(eye.height(true));
@@ -54,15 +53,13 @@ pub(super) fn pick_doubtful<S: Simd>(
 ) -> bool {
     let outer = watcher.eye.bound(watcher.eye.profile.radius, true);
     let has_news = found.any_flags & watcher.doubts != 0;
-    if (found.farthest <= outer) & !has_news & (list.borrowed == 0) {
+    if (found.farthest <= outer) & !has_news {
         return false;
     }
     let (blocks, mut any) = (list.entries.blocks().iter().zip(&found.measures), 0);
     for ((entries, measures), picks) in blocks.zip(&mut found.doubtful) {
         let (entries, (distances, flags)) = (Entries::new(simd, entries), measures.load(simd));
-        let is_beyond = distances.simd_gt(outer);
-        let doubtful = (entries.stand(Standing::InView) & is_beyond)
-            | (entries.stand(Standing::Borrowed) & !is_beyond)
+        let doubtful = (entries.stand(Standing::InView) & distances.simd_gt(outer))
             | !((flags & watcher.doubts).simd_eq(0) | entries.stand(Standing::Gone));
         *picks = doubtful.to_bitmask() as Mask;
         any |= *picks;

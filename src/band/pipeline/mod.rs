@@ -4,6 +4,7 @@
 mod budgets;
 mod candidates;
 mod diff;
+mod flips;
 mod gather;
 mod limit;
 mod measure;

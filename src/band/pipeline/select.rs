@@ -5,124 +5,130 @@ use super::{
     test,
 };
 use crate::{
-    band::{
-        body::flag,
-        entries::{Entries, Standing},
-        lists::List,
-        renumbering::Local,
-    },
+    band::{body::flag, entries::Standing, lists::List, renumbering::Local},
     collections::buffers::push_if,
-    sight::kernel::LANES,
 };
 use fearless_simd::Simd;
 use std::mem::take;
 
-/// Those with a family that have come into sight or gone out of it.
-#[inline(always)]
-pub(super) fn note_relatives<S: Simd>(simd: S, list: &List, found: &mut Candidates) {
-    let Candidates { measures, relatives, lost, .. } = found;
-    let mut note = |place: usize| {
-        let has_family = measures[place / LANES].flags[place % LANES] & flag::KIN != 0;
-        push_if(relatives, list.entries[place].target(), has_family);
-    };
-    lost.iter().for_each(|&place| note(place as usize));
-    list.entries.pick(simd, list.seen as usize, Entries::are_in_sight, note);
+/// One family while a watcher looks at it, with each parent before its children.
+#[derive(Default)]
+pub(super) struct Family(Vec<Member>);
+
+#[derive(Clone, Copy)]
+struct Member {
+    local: Local,
+    /// Its place in the family.
+    parent: Option<usize>,
+    /// Its place in the list.
+    place: Option<usize>,
+    /// It is in sight, or is the watcher.
+    is_admitted: bool,
 }
 
-/// Admits what scouts offer, the ancestors of all that is in sight, and then their children.
-/// In most ticks only the families of [`Candidates::relatives`] are looked at.
+/// Those with a family that have come into sight or gone out of it.
+#[inline(always)]
+pub(super) fn note_relatives(list: &List, found: &mut Candidates) {
+    let mut relatives = take(&mut found.relatives);
+    found.flipped.for_each(0, list.entries.len(), |place| {
+        push_if(&mut relatives, list.entries[place].target(), found.flags(place) & flag::KIN != 0);
+    });
+    found.relatives = relatives;
+}
+
+/// Admits what scouts offer, the ancestors of all that is in sight, and then their children. An entity
+/// with no relatives is a family of one. In most ticks only those of [`Candidates::relatives`] are looked at.
 #[inline(always)]
 pub(super) fn kin<S: Simd>(
     simd: S,
     watcher: &Watcher,
-    queue: &mut Vec<Local>,
+    family: &mut Family,
     list: &mut List,
     found: &mut Candidates,
 ) {
-    let (scene, bodies) = (watcher.scene, watcher.scene.bodies);
-    queue.clear();
+    let mut roots = take(&mut found.relatives);
     if watcher.doubts_all_families() {
-        queue.push(watcher.local);
-        (0..list.entries.len()).for_each(|place| reconsider(watcher, place, queue, list, found));
-    } else {
-        let mut members = take(&mut found.relatives);
-        scene.families.widen(&mut members);
-        for &member in &members {
-            queue.extend((member == watcher.local).then_some(member));
-            if let Some(place) = found.place_of(simd, bodies, list, member) {
-                reconsider(watcher, place, queue, list, found);
-            }
-        }
-        found.relatives = members;
+        list_all_relatives(watcher, list, found, &mut roots);
     }
-
-    let rosters = watcher.ties.iter().filter(|_| watcher.has_rosters).flat_map(|it| &it.rosters);
-    let offered = rosters.flat_map(|group| scene.rosters[group].now.offered.iter());
-    for target in offered.filter_map(|slot| bodies.find_present(slot)) {
-        if watcher.is_in_audience(target) {
-            admit(simd, watcher, target, queue, list, found);
-        }
+    roots.iter_mut().for_each(|it| *it = watcher.scene.families.root_of(*it));
+    roots.sort_unstable();
+    roots.dedup();
+    for &root in &roots {
+        family.gather(simd, watcher, root, list, found);
+        family.admit(watcher, list, found);
     }
-    for index in 0..queue.len() {
-        for ancestor in scene.families.lineage(queue[index]).skip(1) {
-            admit(simd, watcher, ancestor, queue, list, found);
-        }
-    }
-    while let Some(parent) = queue.pop() {
-        for child in scene.families.children_of(parent) {
-            if watcher.eye.sees_layers(bodies.layers()[child as usize])
-                && watcher.is_in_audience(child)
-            {
-                admit(simd, watcher, child, queue, list, found);
-            }
-        }
-    }
+    found.relatives = roots;
 }
 
-/// Puts a target in sight and in the queue, unless it is there or is hidden.
-#[inline(always)]
-fn admit<S: Simd>(
-    simd: S,
-    watcher: &Watcher,
-    target: Local,
-    queue: &mut Vec<Local>,
-    list: &mut List,
-    found: &mut Candidates,
-) {
-    let bodies = watcher.scene.bodies;
-    let place = found.place_of(simd, bodies, list, target);
-    let is_in = place.is_some_and(|place| list.entries[place].standing().is_in_sight());
-    if is_in || target == watcher.local || watcher.is_hidden(target) {
-        return;
+#[inline(never)]
+fn list_all_relatives(watcher: &Watcher, list: &List, found: &Candidates, all: &mut Vec<Local>) {
+    all.push(watcher.local);
+    for (place, entry) in list.entries.iter().enumerate() {
+        let is_relative = found.flags(place) & flag::KIN != 0 || !entry.standing().is_its_own();
+        push_if(all, entry.target(), is_relative & entry.standing().is_in_sight());
     }
-    let has_parent = watcher.scene.families.parent_of(target).is_some();
-    let standing = if has_parent { Standing::Attached } else { Standing::Borrowed };
-    match place {
-        Some(place) => found.set(list, place, standing),
-        None => _ = found.push(watcher, list, target, standing),
-    }
-    queue.push(target);
+    let offered = watcher.rosters().flat_map(|roster| roster.offered.iter());
+    all.extend(offered.filter_map(|slot| watcher.scene.bodies.find_present(slot)));
 }
 
-/// Takes back what a target's family has given it, or queues it if it is in sight by itself.
-#[inline(always)]
-fn reconsider(
-    watcher: &Watcher,
-    place: usize,
-    queue: &mut Vec<Local>,
-    list: &mut List,
-    found: &mut Candidates,
-) {
-    let entry = list.entries[place];
-    match entry.standing() {
-        Standing::Attached => found.set(list, place, Standing::Gone),
-        Standing::Borrowed => {
-            let standing = test::judge(watcher, entry.target(), true).min(Standing::Out);
-            found.set(list, place, standing);
+impl Family {
+    /// Takes in a root and all under it, of which those are admitted that need no relative for that.
+    #[inline(always)]
+    fn gather<S: Simd>(
+        &mut self,
+        simd: S,
+        watcher: &Watcher,
+        root: Local,
+        list: &List,
+        found: &mut Candidates,
+    ) {
+        let (Self(members), scene) = (self, watcher.scene);
+        let member = |local, parent| Member { local, parent, place: None, is_admitted: false };
+        members.clear();
+        members.push(member(root, None));
+        let mut done = 0;
+        while let Some(Member { local, place, is_admitted, .. }) = members.get_mut(done) {
+            *place = found.place_of(simd, scene.bodies, list, *local);
+            *is_admitted = place.is_some_and(|it| list.entries[it].standing().is_its_own())
+                || *local == watcher.local
+                || watcher.is_offered(*local);
+            scene.families.children_of(*local).for_each(|it| members.push(member(it, Some(done))));
+            done += 1;
         }
-        Standing::Certain | Standing::InView if found.flags(place) & flag::KIN != 0 => {
-            queue.push(entry.target());
+    }
+
+    /// Gives each member the standing that the others earn it, or takes that back.
+    #[inline(always)]
+    fn admit(&mut self, watcher: &Watcher, list: &mut List, found: &mut Candidates) {
+        let (Self(members), bodies) = (self, watcher.scene.bodies);
+        for index in (0..members.len()).rev() {
+            let Member { parent, is_admitted, .. } = members[index];
+            parent.inspect(|&parent| members[parent].is_admitted |= is_admitted);
         }
-        _ => {}
+        for index in 0..members.len() {
+            let Member { local, parent, place, is_admitted } = members[index];
+            let standing = place.map_or(Standing::Gone, |it| list.entries[it].standing());
+            if standing.is_its_own() || local == watcher.local {
+                continue;
+            }
+            let comes_with_parent = || {
+                parent.is_some_and(|it| members[it].is_admitted)
+                    && watcher.eye.sees_layers(bodies.layers()[local as usize])
+                    && watcher.is_in_audience(local)
+            };
+            let is_admitted = (is_admitted || comes_with_parent()) && !watcher.is_hidden(local);
+            members[index].is_admitted = is_admitted;
+            let standing = match standing {
+                _ if is_admitted && parent.is_some() => Standing::Attached,
+                _ if is_admitted => Standing::Borrowed,
+                Standing::Attached => Standing::Gone,
+                Standing::Borrowed => test::judge(watcher, local, true).min(Standing::Out),
+                _ => continue,
+            };
+            match place {
+                Some(place) => found.set(list, place, standing),
+                None => found.push(watcher, list, local, standing),
+            }
+        }
     }
 }

@@ -6,7 +6,9 @@ use super::{
     gather::{self, Surroundings},
     limit::Contest,
     measure::{measure, pick_doubtful},
-    schedule, select, test,
+    schedule,
+    select::{self, Family},
+    test,
 };
 use crate::{
     band::{
@@ -32,6 +34,7 @@ pub(in crate::band) struct Pipeline {
     pub scouted: Vec<Local>,
     found: Candidates,
     contest: Contest,
+    family: Family,
     queue: Vec<Local>,
 }
 
@@ -82,12 +85,12 @@ impl Pipeline {
                 },
             );
         }
-        let Self { found, queue, .. } = self;
+        let Self { found, family, queue, .. } = self;
         if scene.order.has_families & found.is_touched {
-            select::note_relatives(simd, list, found);
+            select::note_relatives(list, found);
         }
         if watcher.doubts_all_families() | !found.relatives.is_empty() {
-            select::kin(simd, watcher, queue, list, found);
+            select::kin(simd, watcher, family, list, found);
         }
         if eye.profile.properties.moves & eye.profile.is_told() & !eye.profile.is_plain {
             schedule::moves(simd, scene.tiers, list, found, draft);
@@ -95,25 +98,26 @@ impl Pipeline {
 
         // A follow ends when its target is removed.
         let (bodies, may_be_unlisted) = (scene.bodies, watcher.is_stirred | eye.profile.is_plain);
-        let is_absent = |&place: &u32| !bodies[list.entries[place as usize].target()].is_present();
-        if let Some(ties) = ties
-            .as_mut()
-            .filter(|_| may_be_unlisted || list.has_certain && found.lost.iter().any(is_absent))
-        {
+        let mut has_lost_one = false;
+        if list.has_certain & found.has_gone {
+            found.flipped.for_each(0, list.entries.len(), |place| {
+                has_lost_one |= !bodies[list.entries[place].target()].is_present();
+            });
+        }
+        if let Some(ties) = ties.as_mut().filter(|_| may_be_unlisted || has_lost_one) {
             ties.certain.retain(|&slot| bodies.find_present(slot).is_some());
         }
         (list.ties, list.is_stirred) = (ties, false);
         match found.is_touched {
-            true => diff::apply(simd, bodies, local, list, found, draft, edits),
+            true => diff::apply(bodies, local, list, found, queue, draft, edits),
             false => list.seen as usize,
         }
     }
 
     /// Empties the list of one that has gone, or has no view.
     #[inline(never)]
-    pub fn blind<S: Simd>(
+    pub fn blind(
         &mut self,
-        simd: S,
         scene: &Scene,
         local: Local,
         list: &mut List,
@@ -122,7 +126,7 @@ impl Pipeline {
     ) -> usize {
         self.found.start(list.entries.len());
         (0..list.entries.len()).for_each(|place| self.found.set(list, place, Standing::Gone));
-        diff::apply(simd, scene.bodies, local, list, &mut self.found, draft, edits)
+        diff::apply(scene.bodies, local, list, &mut self.found, &mut self.queue, draft, edits)
     }
 
     #[inline(always)]

@@ -31,7 +31,7 @@ fn judge_knowing(
     was_listed: bool,
     has_only_walked: bool,
 ) -> Standing {
-    let (Watcher { scene, eye, .. }, bodies) = (watcher, watcher.scene.bodies);
+    let (eye, bodies) = (&watcher.eye, watcher.scene.bodies);
     let (body, spot) = (&bodies[target], || bodies.spot(target));
     // The short cut has those in a plain view.
     let is_plain = eye.profile.is_plain;
@@ -42,26 +42,23 @@ fn judge_knowing(
     {
         return Standing::Gone;
     }
-    if let Some(ties) = watcher.ties {
-        // New ties stir a watcher, and from then on its list or its plain view has their targets.
-        if watcher.has_certain
-            && !has_only_walked
-            && (was_listed || watcher.is_stirred || is_plain)
-            && ties.certain.binary_search(&body.slot).is_ok()
-        {
-            return Standing::Certain;
-        }
-        let has_it = |group| scene.rosters[group].now.members.contains(body.slot);
-        if watcher.has_rosters && ties.rosters.iter().any(has_it) {
-            return Standing::Gone;
-        }
+    // New ties stir a watcher, and from then on its list or its plain view has their targets.
+    if watcher.has_certain
+        && !has_only_walked
+        && (was_listed || watcher.is_stirred || is_plain)
+        && watcher.ties.is_some_and(|ties| ties.certain.binary_search(&body.slot).is_ok())
+    {
+        return Standing::Certain;
+    } else if watcher.rosters().any(|roster| roster.members.contains(body.slot)) {
+        return Standing::Gone;
     }
     let (saw, mut is_in_range) = (was_listed || watcher.was_shown(body.slot), true);
     if body.has(flag::RULED) {
-        let properties = &bodies.profile_of(target).properties;
-        if scene.families.parent_of(target).is_some() || !watcher.is_in_audience(target) {
+        if bodies.gates()[target as usize].has_parent() || !watcher.is_in_audience(target) {
             return Standing::Gone;
-        } else if properties.beacon.is_some_and(|beacon| eye.sees_beacon(&spot(), beacon, saw)) {
+        }
+        let properties = &bodies.profile_of(target).properties;
+        if properties.beacon.is_some_and(|beacon| eye.sees_beacon(&spot(), beacon, saw)) {
             return Standing::Certain;
         }
         is_in_range = properties.range.is_none_or(|it| eye.is_within(it, body.point, saw));
@@ -152,7 +149,7 @@ pub(super) fn crossers<S: Simd>(
     }
 }
 
-/// Judges the entries that are out, and near enough to beat the bar.
+/// Judges the entries that are out or borrowed, and near enough to beat the bar.
 #[inline(always)]
 pub(super) fn near<S: Simd>(
     simd: S,
@@ -161,26 +158,48 @@ pub(super) fn near<S: Simd>(
     list: &mut List,
     found: &mut Candidates,
 ) {
-    let bound = |rank: f32| 1.0001 * (rank + watcher.head_start()).powi(2) + f32::MIN_POSITIVE;
+    let seen = list.seen as usize;
+    rivals(simd, watcher, bar, Standing::Out, list, found, |place, target| {
+        // One that it saw has been judged with its margin.
+        (place >= seen).then(|| judge_knowing(watcher, target, false, true))
+    });
+    if list.borrowed > 0 {
+        rivals(simd, watcher, bar, Standing::Borrowed, list, found, |_, target| {
+            Some(judge(watcher, target, true)).filter(|standing| standing.is_in_sight())
+        });
+    }
+}
+
+/// Lets `judge` give a new standing to each entry of this one that may beat the bar.
+#[inline(always)]
+fn rivals<S: Simd>(
+    simd: S,
+    watcher: &Watcher,
+    bar: Bar,
+    standing: Standing,
+    list: &mut List,
+    found: &mut Candidates,
+    judge: impl Fn(usize, Local) -> Option<Standing>,
+) {
+    let (head_start, first) = match standing.is_in_sight() {
+        true => (watcher.eye.allowance(true), 0),
+        false => (watcher.head_start(), list.seen as usize),
+    };
+    let bound = |rank: f32| 1.0001 * (rank + head_start).powi(2) + f32::MIN_POSITIVE;
     let (of_equals, of_betters) = (bound(bar.rank), bound(watcher.eye.profile.radius));
     let has_betters = watcher.scene.order.views.top_priority > bar.priority;
     if found.nearest > if has_betters { of_betters } else { of_equals } {
         return;
     }
-    for block in list.seen as usize / LANES..list.entries.len().div_ceil(LANES) {
+    for block in first / LANES..list.entries.len().div_ceil(LANES) {
         let (distances, flags) = found.measures[block].load(simd);
         let priorities = flags >> flag::PRIORITY_SHIFT;
         let beats = priorities.simd_eq(u32::from(bar.priority)) & distances.simd_le(of_equals)
             | priorities.simd_gt(u32::from(bar.priority)) & distances.simd_le(of_betters);
-        let is_out = Entries::new(simd, &list.entries.blocks()[block]).stand(Standing::Out);
-        for place in ones((beats & is_out).to_bitmask()).map(|lane| block * LANES + lane as usize) {
-            // One that it saw has been judged with its margin.
-            if place >= list.seen as usize {
-                found.set(
-                    list,
-                    place,
-                    judge_knowing(watcher, list.entries[place].target(), false, true),
-                );
+        let stands = Entries::new(simd, &list.entries.blocks()[block]).stand(standing);
+        for place in ones((beats & stands).to_bitmask()).map(|lane| block * LANES + lane as usize) {
+            if let Some(standing) = judge(place, list.entries[place].target()) {
+                found.set(list, place, standing);
             }
         }
     }
