@@ -1,6 +1,8 @@
 //! Now and then a band numbers its entities afresh, by place. Neighbours then lie side by side in
 //! memory, and a walk over the watchers reads it from front to back.
 
+use std::mem;
+
 /// An entity's number within one band. Unlike slots, these are dense.
 pub(super) type Local = u32;
 
@@ -11,6 +13,8 @@ const FEWEST_TICKS: u32 = 256;
 #[derive(Default)]
 pub(super) struct Disorder {
     numbered: usize,
+    /// How many there were a tick ago.
+    entities: usize,
     records: usize,
     ticks: u32,
 }
@@ -24,10 +28,12 @@ impl Disorder {
     /// Asked once a tick.
     pub fn calls_for_new_numbers(&mut self, entities: usize) -> bool {
         self.ticks = self.ticks.saturating_add(1);
-        let has_grown = entities > self.numbered + self.numbered / 4;
+        // A border takes some ticks to move, and numbers given meanwhile would not last.
+        let is_growing = entities > mem::replace(&mut self.entities, entities) + entities / 256;
+        let has_grown = entities > self.numbered + self.numbered / if is_growing { 1 } else { 8 };
         let is_due = has_grown || self.ticks >= FEWEST_TICKS && self.records > entities / 4;
         if is_due {
-            *self = Self { numbered: entities, ..Self::default() };
+            *self = Self { numbered: entities, entities, ..Self::default() };
         }
         is_due
     }

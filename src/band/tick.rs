@@ -19,8 +19,10 @@ use crate::{
 use fearless_simd::{Level, Simd};
 use std::mem::take;
 
-/// What a watcher costs beside its targets, in targets.
+/// What a watcher costs beside its targets, in targets …
 pub(super) const WORK_OF_A_VISIT: usize = 48;
+/// … and what it costs more for having a list, which mostly is the wait for memory.
+const WORK_OF_A_LIST: usize = 112;
 /// The most watchers that share a look at their surroundings.
 const NEIGHBOURS: usize = 24;
 /// So many watchers on, a walk is past its run of neighbours …
@@ -237,7 +239,7 @@ impl Walk<'_, '_> {
             if is_put_off {
                 return;
             }
-            (work, may_overlap) = (work + list.entries.len(), scene.has_short_cut);
+            (work, may_overlap) = (work + WORK_OF_A_LIST + list.entries.len(), scene.has_short_cut);
             emit::wakers(scene, draft, wakes, report);
             let stayers = || list.seen()[..stayed].iter().map(|entry| entry.target());
             if scene.rules.view.report_watched {

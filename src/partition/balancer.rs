@@ -20,6 +20,9 @@ const TRIVIAL: Duration = Duration::from_micros(200);
 const LEAST_GAIN: f64 = 0.025;
 /// … until the excess adds up to this. So the smaller a gain, the longer it has to last.
 const GAIN_TO_ACT: f64 = 0.25;
+/// A band's pace is averaged over about this many windows. Other work on its core slows it for some
+/// tens of ticks at a time, and following that would cost more than it gains.
+const PACE_WINDOWS: f64 = 32.0;
 /// A border passes at most this share of the entities a tick, or else one occupied row.
 const STEP_SHARE: usize = 32;
 /// A border may come to lie within a row that has more than this share of a band's work.
@@ -39,15 +42,18 @@ struct Sample {
     /// ever adds to it.
     cost: f64,
     least_busy: Duration,
+    work: u64,
 }
 
-const NO_SAMPLE: Sample = Sample { cost: f64::INFINITY, least_busy: Duration::MAX };
+const NO_SAMPLE: Sample = Sample { cost: f64::INFINITY, least_busy: Duration::MAX, work: 0 };
 
 pub(crate) struct Balancer {
     work: Map<Cell, u64>,
     /// As of the last window.
     crowded: FineRows,
     samples: Vec<Sample>,
+    /// By band: the logarithm of its time for a unit of work, less that of the others.
+    paces: Vec<f64>,
     ticks: u32,
     gains: f64,
     /// Which way those would move the first border that they move.
@@ -62,6 +68,7 @@ impl Balancer {
             work: Map::default(),
             crowded: FineRows::default(),
             samples,
+            paces: vec![0.0; bands],
             ticks: 0,
             gains: 0.0,
             lean: Ordering::Equal,
@@ -80,6 +87,7 @@ impl Balancer {
         let sample = &mut self.samples[band];
         sample.cost = sample.cost.min(busy.as_secs_f64() / (*total).max(1) as f64);
         sample.least_busy = sample.least_busy.min(busy);
+        sample.work += total;
     }
 
     pub fn fine_rows(&self, borders: &Borders) -> FineRows {
@@ -118,10 +126,11 @@ impl Balancer {
         if self.samples.iter().all(|sample| sample.least_busy < TRIVIAL) {
             return None;
         }
-        let seconds = |(&cell, &work): (&Cell, &u64)| {
-            (cell, work as f64 * self.samples[borders.owner(cell)].cost)
+        self.update_paces();
+        let time = |(&cell, &work): (&Cell, &u64)| {
+            (cell, work as f64 * self.paces[borders.owner(cell)].exp())
         };
-        let mut loads: Vec<_> = self.work.iter().map(seconds).collect();
+        let mut loads: Vec<_> = self.work.iter().map(time).collect();
         loads.sort_unstable_by_key(|&(cell, _)| cell);
         let most = CROWDED_SHARE * total(&loads) / borders.bands() as f64;
         let crowded = loads.chunk_by(|a, b| a.0.row == b.0.row).filter(|row| total(row) > most);
@@ -133,6 +142,17 @@ impl Balancer {
         let gains = if gain > LEAST_GAIN { gains + gain - LEAST_GAIN } else { 0.0 };
         self.gains = if gains < GAIN_TO_ACT { gains } else { 0.0 };
         (gains >= GAIN_TO_ACT).then_some(even)
+    }
+
+    /// A band with little work shows only what a tick costs in itself.
+    fn update_paces(&mut self) {
+        let most = self.samples.iter().map(|it| it.work).max().unwrap_or(0);
+        let counts = |it: &Sample| it.least_busy >= TRIVIAL && it.work > most / 8;
+        let counted = self.samples.iter().filter(|it| counts(it));
+        let mean = counted.clone().map(|it| it.cost.ln()).sum::<f64>() / counted.count() as f64;
+        for (pace, sample) in self.paces.iter_mut().zip(&self.samples).filter(|it| counts(it.1)) {
+            *pace += (sample.cost.ln() - mean - *pace) / PACE_WINDOWS;
+        }
     }
 }
 
@@ -148,7 +168,7 @@ fn spaces_to_cut(cut: &BTreeSet<u32>, census: &Census, bands: usize, trims: bool
     large.chain(cut.iter().filter(|_| !trims)).copied().collect()
 }
 
-/// Seconds, in the order of the cells.
+/// Time in no unit, in the order of the cells.
 type Loads = [(Cell, f64)];
 
 fn total(loads: &Loads) -> f64 {

@@ -132,9 +132,10 @@ pub(super) struct Candidates {
     /// The squared distances, as measured, of the farthest in view and the nearest that is out or borrowed.
     pub farthest: f32,
     pub nearest: f32,
-    /// Whether any standing has changed since then, and any to [`Standing::Gone`].
+    /// Whether any standing has changed since then, any to [`Standing::Gone`], and any from [`Standing::Certain`].
     pub is_touched: bool,
     pub has_gone: bool,
+    pub has_lost_certain: bool,
     /// Those that have a family, and have come into sight, gone out of it or changed.
     pub relatives: Vec<Local>,
     pub flipped: Flips,
@@ -150,7 +151,8 @@ impl Candidates {
         if self.doubtful.len() <= entries / LANES {
             self.grow(entries);
         }
-        (self.is_touched, self.has_gone, self.marking, self.searches) = (false, false, None, 0);
+        (self.is_touched, self.has_gone, self.has_lost_certain) = Default::default();
+        (self.marking, self.searches) = (None, 0);
         self.relatives.clear();
     }
 
@@ -195,6 +197,7 @@ impl Candidates {
         list.borrowed -= u32::from(entry.standing() == Standing::Borrowed);
         self.is_touched = true;
         self.has_gone |= standing == Standing::Gone;
+        self.has_lost_certain |= entry.standing() == Standing::Certain;
         self.flipped.flip_if(place, standing.is_in_sight() != entry.standing().is_in_sight());
     }
 

@@ -98,13 +98,7 @@ impl Pipeline {
 
         // A follow ends when its target is removed.
         let (bodies, may_be_unlisted) = (scene.bodies, watcher.is_stirred | eye.profile.is_plain);
-        let mut has_lost_one = false;
-        if list.has_certain & found.has_gone {
-            found.flipped.for_each(0, list.entries.len(), |place| {
-                has_lost_one |= !bodies[list.entries[place].target()].is_present();
-            });
-        }
-        if let Some(ties) = ties.as_mut().filter(|_| may_be_unlisted || has_lost_one) {
+        if let Some(ties) = ties.as_mut().filter(|_| may_be_unlisted | found.has_lost_certain) {
             ties.certain.retain(|&slot| bodies.find_present(slot).is_some());
         }
         (list.ties, list.is_stirred) = (ties, false);
