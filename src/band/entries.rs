@@ -1,12 +1,9 @@
-//! The entries of a stored list: one at a time, eight at a time, and all together.
+//! The entries of a stored list: one at a time, and eight at a time.
 
 use super::renumbering::Local;
 use crate::sight::kernel::LANES;
 use fearless_simd::{i32x8, mask32x8, prelude::*, u32x8};
-use std::{
-    array, mem,
-    ops::{Deref, DerefMut},
-};
+use std::array;
 
 /// Where a target stands with a watcher.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,7 +43,7 @@ impl Entry {
     const STANDING_SHIFT: u32 = 29;
     const TARGET_BITS: u32 = (1 << Self::STANDING_SHIFT) - 1;
     /// It stands [`Standing::Gone`], and a band that has a list has its target.
-    const PADDING: Self = Self(0);
+    pub const PADDING: Self = Self(0);
 
     #[inline(always)]
     pub fn new(target: Local, standing: Standing) -> Self {
@@ -114,92 +111,5 @@ impl<S: Simd> Entries<S> {
     pub fn are_in_sight(self) -> mask32x8<S> {
         let standings: i32x8<S> = (self.0 >> Entry::STANDING_SHIFT).bitcast();
         standings.simd_gt(Standing::Out as i32)
-    }
-}
-
-/// Whole blocks of entries, so that no kernel has a last few to deal with. Its memory stays close to
-/// what it holds.
-#[derive(Clone, Default)]
-pub(super) struct EntryList {
-    /// All past `len` are padding.
-    room: Box<[Entry]>,
-    len: u32,
-}
-
-impl EntryList {
-    #[inline(always)]
-    pub fn blocks(&self) -> &[[Entry; LANES]] {
-        &self.room.as_chunks().0[..self.len.div_ceil(LANES as u32) as usize]
-    }
-
-    #[inline(always)]
-    pub fn place_of<S: Simd>(&self, simd: S, target: Local) -> Option<usize> {
-        for (block, entries) in self.blocks().iter().enumerate() {
-            let lanes = Entries::new(simd, entries).targets().simd_eq(target).to_bitmask();
-            if lanes != 0 {
-                let place = LANES * block + lanes.trailing_zeros() as usize;
-                return (place < self.len()).then_some(place);
-            }
-        }
-        None
-    }
-
-    #[inline(always)]
-    pub fn append(&mut self, entries: impl ExactSizeIterator<Item = Entry>) {
-        let (first, end) = (self.len as usize, self.len as usize + entries.len());
-        if end > self.room.len() {
-            self.make_room(end);
-        }
-        self.room[first..end].iter_mut().zip(entries).for_each(|(place, entry)| *place = entry);
-        self.len = end as u32;
-    }
-
-    #[inline(always)]
-    pub fn truncate(&mut self, len: usize) {
-        self[len..].fill(Entry::PADDING);
-        self.len = len as u32;
-    }
-
-    /// Of those from `first` on.
-    #[inline(never)]
-    pub fn drop_gone(&mut self, first: usize) {
-        let (entries, mut end) = (&mut **self, first);
-        for place in first..entries.len() {
-            entries[end] = entries[place];
-            end += usize::from(entries[end].standing() != Standing::Gone);
-        }
-        self.truncate(end);
-    }
-
-    /// Gives back what it no longer needs.
-    #[inline(always)]
-    pub fn trim(&mut self) {
-        if self.room.len() > 2 * self.len() + 2 * LANES {
-            self.make_room(self.len());
-        }
-    }
-
-    #[cold]
-    fn make_room(&mut self, len: usize) {
-        let (mut room, len) = (Vec::from(mem::take(&mut self.room)), len + len / 8);
-        room.reserve_exact(len.next_multiple_of(LANES).saturating_sub(room.len()));
-        room.resize(len.next_multiple_of(LANES), Entry::PADDING);
-        self.room = room.into();
-    }
-}
-
-impl Deref for EntryList {
-    type Target = [Entry];
-
-    #[inline(always)]
-    fn deref(&self) -> &[Entry] {
-        &self.room[..self.len as usize]
-    }
-}
-
-impl DerefMut for EntryList {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut [Entry] {
-        &mut self.room[..self.len as usize]
     }
 }

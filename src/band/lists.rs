@@ -2,10 +2,11 @@
 
 use super::{
     cover::Cover,
-    entries::{Entries, Entry, EntryList},
+    entries::{Entries, Entry},
     gate::Keys,
     protocol::{Debts, Ties},
     renumbering::{Local, Renumbering},
+    store::{EntryList, Room, Store},
 };
 use crate::{
     collections::{
@@ -16,14 +17,24 @@ use crate::{
     sight::kernel::LANES,
 };
 use fearless_simd::Simd;
-use std::slice;
+use std::{
+    mem,
+    ops::{Deref, DerefMut},
+    slice,
+};
 
-#[derive(Clone, Default)]
-pub(super) struct List {
+/// A watcher's list during its visit.
+pub(super) struct List<'a> {
     /// First its sight at the last tick, less what a plain view or a roster held, in the order of the
     /// coordinator's copy. Then the targets that are near.
-    pub entries: EntryList,
-    /// How many are of the first kind …
+    pub entries: EntryList<'a>,
+    header: &'a mut Header,
+}
+
+/// All of a list but its entries.
+#[derive(Clone, Default)]
+pub(super) struct Header {
+    /// How many entries are of the first kind …
     pub seen: u32,
     /// … and how many stand in view, and are borrowed.
     pub in_view: u32,
@@ -41,14 +52,32 @@ pub(super) struct List {
     pub debts: Option<Box<Debts>>,
 }
 
-impl List {
+impl Header {
     pub fn set_ties(&mut self, ties: Ties) {
         (self.hides, self.scouts) = (!ties.hidden.is_empty(), !ties.scouts_for.is_empty());
         (self.keys, self.has_certain) = (Keys::new(&ties.sees_in), !ties.certain.is_empty());
         self.has_rosters = !(ties.rosters.is_empty() && ties.old_rosters.is_empty());
         self.ties = (ties != Ties::default()).then(|| Box::new(ties));
     }
+}
 
+impl Deref for List<'_> {
+    type Target = Header;
+
+    #[inline(always)]
+    fn deref(&self) -> &Header {
+        self.header
+    }
+}
+
+impl DerefMut for List<'_> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Header {
+        self.header
+    }
+}
+
+impl List<'_> {
     #[inline(always)]
     pub fn seen(&self) -> &[Entry] {
         &self.entries[..self.seen as usize]
@@ -69,7 +98,8 @@ impl List {
 /// Every watcher has a list, but for one with a plain view that has nothing to keep.
 #[derive(Default)]
 pub(super) struct Lists {
-    all: Vec<List>,
+    all: Vec<(Header, Room)>,
+    store: Store,
     vacant: Vec<u32>,
     removed: Vec<u32>,
     /// By watcher, for the `holders`.
@@ -88,24 +118,41 @@ impl Lists {
     }
 
     #[inline(always)]
-    pub fn get(&self, watcher: Local) -> Option<&List> {
-        self.holders.contains(watcher).then(|| &self.all[self.places[watcher as usize] as usize])
+    fn place(&self, watcher: Local) -> Option<usize> {
+        self.holders.contains(watcher).then(|| self.places[watcher as usize] as usize)
     }
 
     #[inline(always)]
-    pub fn get_or_add(&mut self, watcher: Local) -> &mut List {
-        if !self.holders.contains(watcher) {
-            self.add(watcher, List { is_stirred: true, ..List::default() });
-        }
-        &mut self.all[self.places[watcher as usize] as usize]
+    pub fn get(&self, watcher: Local) -> Option<&Header> {
+        self.place(watcher).map(|place| &self.all[place].0)
     }
 
-    fn add(&mut self, watcher: Local, list: List) {
-        let place =
-            self.vacant.pop().or_else(|| self.removed.pop()).unwrap_or(self.all.len() as u32);
+    /// A new one if it has none. It may come to list up to `most` targets.
+    #[inline(always)]
+    pub fn open(&mut self, watcher: Local, most: usize) -> List<'_> {
+        let new = || (Header { is_stirred: true, ..Header::default() }, Room::default());
+        let place = self.place(watcher).unwrap_or_else(|| self.add(watcher, new()));
+        let (header, room) = &mut self.all[place];
+        List { entries: self.store.open(room, most), header }
+    }
+
+    /// Makes these a copy of just one of those, as watcher 0's.
+    pub fn copy_one(&mut self, from: &Self, watcher: Local) {
+        self.all.clear();
+        self.holders.clear();
+        self.store.clear();
+        if let Some((header, room)) = from.place(watcher).map(|place| &from.all[place]) {
+            let room = self.store.copy(&from.store, *room, |entry| entry);
+            self.add(0, (header.clone(), room));
+        }
+    }
+
+    fn add(&mut self, watcher: Local, list: (Header, Room)) -> usize {
+        let place = self.vacant.pop().unwrap_or(self.all.len() as u32);
         buffers::put(&mut self.all, place as usize, list);
         *buffers::entry(&mut self.places, watcher as usize, 0) = place;
         self.holders.insert(watcher);
+        place as usize
     }
 
     pub fn remove(&mut self, watcher: Local) {
@@ -116,25 +163,33 @@ impl Lists {
 
     /// Frees the lists that were removed, which a tick has no time for.
     pub fn commit(&mut self) {
-        self.removed.iter().for_each(|&place| self.all[place as usize] = List::default());
+        for &place in &self.removed {
+            self.store.free(mem::take(&mut self.all[place as usize]).1);
+        }
         self.vacant.extend_from_slice(&self.removed);
         buffers::recycle(&mut self.removed);
+        if self.store.is_wasteful() {
+            let mut store = self.store.successor();
+            self.all
+                .iter_mut()
+                .for_each(|(_, room)| *room = store.copy(&self.store, *room, |it| it));
+            self.store = store;
+        }
     }
 
     pub fn stir_all(&mut self) {
-        self.all.iter_mut().for_each(|list| list.is_stirred = true);
+        self.all.iter_mut().for_each(|(header, _)| header.is_stirred = true);
     }
 
-    /// The copies are made in the watchers' order, so most of them lie in that order too.
-    pub fn renumbered(&self, numbers: &Renumbering) -> Self {
-        let mut lists = Self::default();
+    pub fn renumbered(mut self, numbers: &Renumbering) -> Self {
+        let mut lists = Self { store: self.store.successor(), ..Self::default() };
         for (new, &old) in (0..).zip(&numbers.olds) {
-            let Some(mut list) = self.get(old).cloned() else { continue };
-            for entry in list.entries.iter_mut() {
-                *entry = entry.renamed(numbers.of(entry.target()));
-            }
-            list.debts.iter_mut().for_each(|debts| **debts = debts.map(|it| numbers.of(it)));
-            lists.add(new, list);
+            let Some(place) = self.place(old) else { continue };
+            let (mut header, room) = mem::take(&mut self.all[place]);
+            let room =
+                lists.store.copy(&self.store, room, |it| it.renamed(numbers.of(it.target())));
+            header.debts.iter_mut().for_each(|debts| **debts = debts.map(|it| numbers.of(it)));
+            lists.add(new, (header, room));
         }
         lists
     }
@@ -154,15 +209,15 @@ impl Lists {
     /// For a walk that comes to these watchers next. Each step fetches what the next one reads.
     #[inline(always)]
     pub fn prefetch(&self, watchers: &[Local], has_short_cut: bool) {
-        let list = |steps: usize| self.get(*watchers.get(steps)?);
-        if let Some(List { entries, debts, ties, scouts, .. }) = list(2) {
-            prefetch_all(entries);
+        let list = |steps: usize| Some(&self.all[self.place(*watchers.get(steps)?)?]);
+        if let Some((Header { debts, ties, scouts, .. }, room)) = list(2) {
+            prefetch_all(self.store.read(*room));
             debts.iter().for_each(|debts| prefetch_all(slice::from_ref(&**debts)));
             ties.iter()
                 .filter(|_| *scouts | has_short_cut)
                 .for_each(|ties| prefetch_all(slice::from_ref(&**ties)));
         }
-        if let Some(List { debts, ties, scouts, .. }) = list(1) {
+        if let Some((Header { debts, ties, scouts, .. }, _)) = list(1) {
             debts.iter().for_each(|debts| prefetch_all(&debts.moves));
             ties.iter().filter(|_| *scouts).for_each(|ties| prefetch_all(&ties.scouts_for));
             ties.iter().filter(|_| has_short_cut).for_each(|ties| prefetch_all(&ties.certain));

@@ -3,9 +3,9 @@
 use super::{
     bodies::Bodies,
     body::flag,
-    entries::{Entry, EntryList, Standing},
+    entries::{Entry, Standing},
     index::TileIndex,
-    lists::{List, Lists},
+    lists::Lists,
     pipeline::RecentMoves,
     protocol::{
         Answer, Lent, Outcome, Report, Request, Search, Searches, Sight, Task, TickOrder, Ties,
@@ -101,17 +101,17 @@ impl Band {
         let World { bodies, rosters, has_short_cut, .. } = world;
         let held = |bodies: &Bodies, slot| bodies.find(slot).expect("its record has come first");
         for Sight { watcher, seen, debts, owed } in &updates.sights {
-            let entry = |&known| Entry::new(bodies.find_or_add(known), Standing::Certain);
-            let mut entries = EntryList::default();
-            entries.append(seen.iter().map(entry));
+            seen.iter().chain(owed).for_each(|&known| _ = bodies.find_or_add(known));
             if *has_short_cut {
                 seen.iter().for_each(|target| bodies.note_listable(target.slot));
             }
-            owed.iter().for_each(|&known| _ = bodies.find_or_add(known));
-            let debts = Some(Box::new(debts.map(|target| held(bodies, target))));
-            let (seen, is_stirred) = (entries.len() as u32, true);
-            *state.lists.get_or_add(held(bodies, *watcher)) =
-                List { entries, seen, is_stirred, debts, ..List::default() };
+            let watcher = held(bodies, *watcher);
+            state.lists.remove(watcher);
+            let mut list = state.lists.open(watcher, seen.len());
+            list.entries
+                .append(seen.iter().map(|it| Entry::new(held(bodies, it.slot), Standing::Certain)));
+            list.seen = seen.len() as u32;
+            list.debts = Some(Box::new(debts.map(|target| held(bodies, target))));
         }
         for (watcher, ties) in updates.ties.drain(..) {
             let watcher = held(bodies, watcher);
@@ -119,7 +119,7 @@ impl Band {
                 ties.certain.iter().for_each(|&target| bodies.note_listable(target));
             }
             if ties != Ties::default() || state.lists.holders().contains(watcher) {
-                let list = state.lists.get_or_add(watcher);
+                let mut list = state.lists.open(watcher, 0);
                 list.set_ties(ties);
                 list.is_stirred = true;
             }
@@ -227,7 +227,7 @@ impl Band {
         state.lists.commit();
         if state.disorder.calls_for_new_numbers(world.bodies.len()) || world.bodies.is_misshapen() {
             let numbers = world.renumber();
-            state.lists = state.lists.renumbered(&numbers);
+            state.lists = take(&mut state.lists).renumbered(&numbers);
             state.recent_moves = state.recent_moves.renumbered(&numbers);
         }
         for slot in state.latecomers.drain(..) {

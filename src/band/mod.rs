@@ -24,6 +24,7 @@ mod rosters;
 mod scene;
 mod search;
 mod short_cut;
+mod store;
 mod tick;
 mod world;
 

@@ -62,6 +62,7 @@ pub(super) struct Scratch {
     set: Bits,
     /// Those whose change waits for the scouts of all bands.
     waiting: Vec<Local>,
+    trial: (Lists, ListEdits),
 }
 
 pub(super) struct Walk<'a, 's> {
@@ -211,22 +212,24 @@ impl Walk<'_, '_> {
 
         let needs_list = now.is_some_and(|eye| !self.is_only_plain(eye.profile));
         let (report, mut work) = (&mut *self.report, WORK_OF_A_VISIT);
-        let Scratch { draft, pipeline, union, budgets, lending, meter, set, waiting, .. } =
-            &mut *self.scratch;
+        let Scratch {
+            draft, pipeline, union, budgets, lending, meter, set, waiting, trial, ..
+        } = &mut *self.scratch;
         if needs_list || self.lists.holders().contains(watcher) {
-            let list = self.lists.get_or_add(watcher);
             // What a scout lends doesn't depend on what it is lent, so a trial on a copy shows it.
-            let is_put_off = self.is_scouting && list.has_rosters;
-            let mut trial =
-                (is_put_off && list.scouts).then(|| (list.clone(), ListEdits::default()));
-            if is_put_off {
-                waiting.push(watcher);
-            }
-            let (list, edits) = match &mut trial {
-                Some((list, edits)) => (list, edits),
-                None if is_put_off => return,
-                None => (list, &mut report.edits),
+            let put_off = self.lists.get(watcher).filter(|it| self.is_scouting && it.has_rosters);
+            let (is_put_off, most) = (put_off.is_some(), bodies.all().len());
+            waiting.extend(is_put_off.then_some(watcher));
+            let (mut open, edits) = match put_off {
+                None => (self.lists.open(watcher, most), &mut report.edits),
+                Some(list) if !list.scouts => return,
+                Some(_) => {
+                    trial.0.copy_one(self.lists, watcher);
+                    trial.1 = ListEdits::default();
+                    (trial.0.open(0, most), &mut trial.1)
+                }
             };
+            let list = &mut open;
             let stayed = match now {
                 Some(eye) => pipeline.run(simd, scene, watcher, eye, list, draft, edits),
                 None => pipeline.blind(scene, watcher, list, draft, edits),
@@ -267,7 +270,9 @@ impl Walk<'_, '_> {
                     &mut report.arrears,
                 );
             }
-            if !keeps(list, now) {
+            let is_kept = keeps(list, now);
+            drop(open);
+            if !is_kept {
                 self.lists.remove(watcher);
             }
         } else {

@@ -19,7 +19,7 @@ pub(super) struct Sights {
     /// By target: how many watchers with `wakes` see it, through plain views too.
     wakers: Vec<u32>,
     marked: Bits,
-    /// The targets whose wakers this tick has changed, each with whether it was watched before.
+    /// The targets that had no waker at some point of this tick, each with whether it was watched before.
     stirred: Vec<(Slot, bool)>,
     /// By band: the last tick's edits, with each lost place turned into the target that had it.
     last_edits: Vec<ListEdits>,
@@ -116,12 +116,14 @@ impl Sights {
 
     /// Counts watchers in or out. [`Self::settle_wakers`] ends the tick's counting.
     pub fn count_wakers(&mut self, changes: &[(Slot, i32)]) {
-        for &(target, change) in changes {
+        for (index, &(target, change)) in changes.iter().enumerate() {
+            prefetch(changes, index + 8 * AHEAD);
+            changes.get(index + 2 * AHEAD).inspect(|it| prefetch(&self.wakers, it.0 as usize));
             let wakers = buffers::entry(&mut self.wakers, target as usize, 0);
-            if self.marked.insert(target) {
-                self.stirred.push((target, *wakers > 0));
+            let was_watched = mem::replace(wakers, wakers.wrapping_add_signed(change)) != 0;
+            if was_watched != (*wakers != 0) && self.marked.insert(target) {
+                self.stirred.push((target, was_watched));
             }
-            *wakers = wakers.wrapping_add_signed(change);
         }
     }
 

@@ -20,9 +20,9 @@ pub(super) fn apply(
     draft: &mut Draft,
     edits: &mut ListEdits,
 ) -> usize {
-    let (entries, mut seen) = (&mut list.entries, list.seen as usize);
+    let (mut seen, entries) = (list.seen as usize, &mut list.entries);
     found.flipped.drain_into(entries.len(), places);
-    let (lost, gained) = places.split_at(places.iter().filter(|&&it| it < list.seen).count());
+    let (lost, gained) = places.split_at(places.iter().filter(|&&it| it < seen as u32).count());
     for &place in lost.iter().rev() {
         seen -= 1;
         entries.swap(place as usize, seen);
@@ -40,7 +40,6 @@ pub(super) fn apply(
     if found.has_gone {
         entries.drop_gone(seen);
     }
-    entries.trim();
     list.seen = seen as u32;
     let (lost, gained) = (lost.len() as u32, gained.len() as u32);
     if lost + gained > 0 {

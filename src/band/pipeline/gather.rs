@@ -8,7 +8,7 @@ use crate::{
     band::{
         body::flag,
         cover::{Bar, Cover},
-        lists::{List, Lists},
+        lists::{Header, List, Lists},
         renumbering::Local,
         scene::Scene,
     },
@@ -43,7 +43,8 @@ impl Surroundings {
         for &watcher in watchers {
             extent = extent.including(bodies[watcher].point.at);
             covers = covers.min(bodies.profile_of(watcher).covers);
-            if let Some(List { cover, .. }) = lists.get(watcher).filter(|it| it.cover.reach >= 0.0)
+            if let Some(Header { cover, .. }) =
+                lists.get(watcher).filter(|it| it.cover.reach >= 0.0)
             {
                 extent = extent.including(cover.from);
                 reach = reach.max(cover.reach).max(cover.wide_reach);

@@ -15,7 +15,7 @@ use crate::{
         body::flag,
         cover::Bar,
         entries::{Entries, Standing},
-        lists::List,
+        lists::{Header, List},
         marks::Marks,
         protocol::{ListEdits, Ties},
         renumbering::Local,
@@ -186,7 +186,7 @@ fn watcher<'a>(
         | (list.hides & scene.families.have_changed)
         || list.has_rosters && ties.is_some_and(has_other_members);
     let (limit, doubts) = (eye.profile.properties.limit.unwrap_or(u32::MAX), news | flag::RANGED);
-    let List { keys, has_certain, has_rosters, hides, .. } = *list;
+    let Header { keys, has_certain, has_rosters, hides, .. } = **list;
     Watcher {
         scene,
         local,
