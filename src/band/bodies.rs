@@ -11,7 +11,7 @@ use crate::{
     collections::{
         bits::Bits,
         buffers::{self, recycle},
-        prefetch::{AHEAD, LINE, SHORT_TABLE_LINES, prefetch, prefetch_lines},
+        prefetch::{AHEAD, prefetch, prefetch_lines},
     },
     geometry::Point,
     model::{
@@ -21,7 +21,7 @@ use crate::{
     sight::{DUE_BITS, Due, Eye, Profile, ProfileId, Spot, State},
     table::{Kin, Slot, Step},
 };
-use std::{mem::take, num::NonZero, ops::Index};
+use std::{num::NonZero, ops::Index};
 
 #[derive(Default)]
 pub(super) struct Bodies {
@@ -240,11 +240,10 @@ impl Bodies {
         prefetch(&self.details, local as usize);
     }
 
-    /// Bodies are numbered by place, so those between two neighbours lie near them.
+    /// Bodies are numbered by place, so the next few lie near it.
     #[inline(always)]
-    pub fn prefetch_between(&self, from: Local, to: Local) {
-        let lines = to.wrapping_sub(from) as usize * size_of::<Body>() / LINE + 1;
-        prefetch_lines(&self.all, from as usize, lines.min(SHORT_TABLE_LINES));
+    pub fn prefetch_from(&self, from: Local) {
+        prefetch_lines(&self.all, from as usize, 3);
     }
 
     #[inline(always)]
@@ -414,9 +413,8 @@ impl Bodies {
         numbers.reorder(&mut self.gates);
         numbers.reorder(&mut self.old_points);
         self.locals = Directory::of(self.all.iter().map(|body| body.slot));
-        for set in [&mut self.beacons, &mut self.listable] {
-            take(set).iter().for_each(|old| _ = set.insert(numbers.of(old)));
-        }
+        numbers.rename(&mut self.beacons);
+        numbers.rename(&mut self.listable);
         self.vacant = Vec::new();
         numbers
     }

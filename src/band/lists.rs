@@ -2,8 +2,9 @@
 
 use super::{
     cover::Cover,
-    entries::{Entries, Entry},
+    entries::{Entries, Entry, Standing},
     gate::Keys,
+    landmarks::Landmarks,
     protocol::{Debts, Ties},
     renumbering::{Local, Renumbering},
     store::{EntryList, Room, Store},
@@ -14,7 +15,7 @@ use crate::{
         buffers,
         prefetch::{prefetch, prefetch_all, prefetch_lines},
     },
-    sight::kernel::LANES,
+    sight::{Profile, kernel::LANES},
 };
 use fearless_simd::Simd;
 use std::{
@@ -39,6 +40,8 @@ pub(super) struct Header {
     /// … and how many stand in view, and are borrowed.
     pub in_view: u32,
     pub borrowed: u32,
+    /// How many whole blocks at its start are landmarks that it is certain of. No stage looks at them.
+    pub resting: u32,
     pub cover: Cover,
     /// Its standings can't be relied on.
     pub is_stirred: bool,
@@ -83,15 +86,40 @@ impl List<'_> {
         &self.entries[..self.seen as usize]
     }
 
-    /// [`Self::seen`], padded.
+    /// All but those that rest.
+    #[inline(always)]
+    pub fn blocks(&self) -> &[[Entry; LANES]] {
+        &self.entries.blocks()[self.resting as usize..]
+    }
+
+    /// Of those, the ones that it saw, padded.
     #[inline(always)]
     pub fn seen_blocks<S: Simd>(&self, simd: S) -> impl ExactSizeIterator<Item = Entries<S>> {
-        let blocks = self.entries.blocks()[..(self.seen as usize).div_ceil(LANES)].iter();
-        let seen = self.seen as usize;
-        blocks.enumerate().map(
+        let seen = self.seen as usize - self.first_place();
+        self.blocks()[..seen.div_ceil(LANES)].iter().enumerate().map(
             #[inline(always)]
             move |(block, entries)| Entries::new(simd, entries).first(seen - LANES * block),
         )
+    }
+
+    /// Of an entry that doesn't rest.
+    #[inline(always)]
+    pub fn first_place(&self) -> usize {
+        LANES * self.resting as usize
+    }
+
+    #[inline(always)]
+    pub fn may_rest(&self, landmarks: &Landmarks, target: Local) -> bool {
+        self.resting > 0 && landmarks.contains(target)
+    }
+
+    /// Only for one that sees beacons, and not beside a plain view, which takes targets from anywhere
+    /// in its list.
+    pub fn count_resting(&mut self, landmarks: &Landmarks, watcher: &Profile) {
+        let rests =
+            |it: &&Entry| it.standing() == Standing::Certain && landmarks.contains(it.target());
+        let seen = if watcher.properties.beacons && !watcher.is_plain { self.seen() } else { &[] };
+        self.resting = (seen.iter().take_while(rests).count() / LANES) as u32;
     }
 }
 
@@ -210,8 +238,8 @@ impl Lists {
     #[inline(always)]
     pub fn prefetch(&self, watchers: &[Local], has_short_cut: bool) {
         let list = |steps: usize| Some(&self.all[self.place(*watchers.get(steps)?)?]);
-        if let Some((Header { debts, ties, scouts, .. }, room)) = list(2) {
-            prefetch_all(self.store.read(*room));
+        if let Some((Header { resting, debts, ties, scouts, .. }, room)) = list(2) {
+            self.store.prefetch(*room, *resting);
             debts.iter().for_each(|debts| prefetch_all(slice::from_ref(&**debts)));
             ties.iter()
                 .filter(|_| *scouts | has_short_cut)

@@ -181,6 +181,7 @@ impl Band {
         if let Some(tiles) = world.tiles.as_ref().filter(|_| !state.lists.is_empty()) {
             world.drift.measure(&world.bodies, tiles.radius());
         }
+        world.landmarks.find(&world.bodies, state.recent_moves.movers());
         world.tiles.iter_mut().for_each(TileIndex::sort);
         world.collect_passers(order.views);
         self.walk(order, report, is_scouting, |walk| walk.run())

@@ -12,6 +12,7 @@ mod entries;
 mod families;
 mod gate;
 mod index;
+mod landmarks;
 mod lending;
 mod lists;
 mod machine;

@@ -1,6 +1,7 @@
 //! Now and then a band numbers its entities afresh, by place. Neighbours then lie side by side in
 //! memory, and a walk over the watchers reads it from front to back.
 
+use crate::collections::bits::Bits;
 use std::mem;
 
 /// An entity's number within one band. Unlike slots, these are dense.
@@ -57,6 +58,11 @@ impl Renumbering {
     #[inline]
     pub fn of(&self, old: Local) -> Local {
         self.news[old as usize]
+    }
+
+    /// For a set of numbers that all stay in use.
+    pub fn rename(&self, set: &mut Bits) {
+        mem::take(set).iter().for_each(|old| _ = set.insert(self.of(old)));
     }
 
     /// For a table that is by number.

@@ -5,7 +5,10 @@ use super::{
     entries::{Entries, Entry, Standing},
     renumbering::Local,
 };
-use crate::{collections::buffers, sight::kernel::LANES};
+use crate::{
+    collections::{buffers, prefetch::prefetch_lines},
+    sight::kernel::LANES,
+};
 use fearless_simd::prelude::*;
 use std::{
     mem::take,
@@ -56,9 +59,10 @@ impl Usage {
 }
 
 impl Store {
+    /// A room's entries from one of its blocks on. Those past a short list are likely to be the next one's.
     #[inline(always)]
-    pub fn read(&self, room: Room) -> &[Entry] {
-        &self.entries[room.range().start..][..room.len as usize]
+    pub fn prefetch(&self, room: Room, block: u32) {
+        prefetch_lines(&self.entries, room.range().start + LANES * block as usize, 6);
     }
 
     /// The list may come to have up to `most` entries.
@@ -74,7 +78,9 @@ impl Store {
     /// A new room, with a copy of one of another store. It is no smaller, as its list would grow again.
     pub fn copy(&mut self, from: &Self, room: Room, rename: impl Fn(Entry) -> Entry) -> Room {
         self.entries.truncate(LANES * self.usage.end);
-        self.entries.extend(from.read(room).iter().map(|&entry| rename(entry)));
+        self.entries.extend(
+            from.entries[room.range()][..room.len as usize].iter().map(|&entry| rename(entry)),
+        );
         let copy = self.usage.new_room(room.blocks as usize, room.len);
         self.entries.resize(copy.range().end, Entry::PADDING);
         copy

@@ -183,8 +183,8 @@ impl Walk<'_, '_> {
     #[inline(always)]
     fn prefetch(&self, watchers: &[Local]) {
         let Self { scene, lists, .. } = self;
-        if let Some(&[from, to, ..]) = watchers.get(ROWS_AHEAD..) {
-            scene.bodies.prefetch_between(from, to);
+        if let Some(&far) = watchers.get(ROWS_AHEAD) {
+            scene.bodies.prefetch_from(far);
         }
         if let Some(&later) = watchers.get(2 * RUN_AHEAD) {
             lists.prefetch_place(later);

@@ -5,6 +5,7 @@ use super::{
     cover::Drift,
     families::Families,
     index::{ArrivalIndex, BeaconIndex, CellIndex, TileIndex},
+    landmarks::Landmarks,
     protocol::{NewCell, Record, TickOrder},
     renumbering::{Local, Renumbering},
     rosters::Rosters,
@@ -44,6 +45,7 @@ pub(super) struct World {
     pub tiers: Tiers,
     pub bodies: Bodies,
     pub families: Families,
+    pub landmarks: Landmarks,
     pub rosters: Rosters,
     pub drift: Drift,
     pub tiles: Option<TileIndex>,
@@ -56,7 +58,7 @@ pub(super) struct World {
 
 impl World {
     pub fn new(rules: Rules, has_short_cut: bool) -> Self {
-        let (bodies, families, rosters, drift, tiles, cells, idle, passers, has_passers) =
+        let (bodies, families, landmarks, rosters, drift, tiles, cells, idle, passers, has_passers) =
             Default::default();
         let tiers = Tiers::new(&rules.view.tiers);
         Self {
@@ -65,6 +67,7 @@ impl World {
             tiers,
             bodies,
             families,
+            landmarks,
             rosters,
             drift,
             tiles,
@@ -169,6 +172,7 @@ impl World {
             tiers,
             bodies,
             families,
+            landmarks: &self.landmarks,
             rosters,
             drift,
             cells: self.cells.as_ref().filter(|_| needs.cells),
@@ -201,6 +205,7 @@ impl World {
             (Site { space: state.space, cell }, (state.point.at.x - min_x).to_bits())
         });
         *families = families.renumbered(&numbers);
+        self.landmarks.renumber(&numbers);
         cells.iter_mut().for_each(|cells| *cells = CellIndex::new(bodies));
         if let Some(tiles) = tiles {
             *tiles = TileIndex::new(&rules.grid, tiles.radius(), *has_short_cut, bodies);

@@ -6,7 +6,7 @@ use crate::{
     collections::{
         bits::Bits,
         buffers::{self, recycle},
-        prefetch::{AHEAD, prefetch, prefetch_all},
+        prefetch::{AHEAD, prefetch},
     },
     table::Slot,
 };
@@ -36,8 +36,8 @@ struct Cursor {
     gained: usize,
 }
 
-/// So many edits take some tens of microseconds.
-const EDITS_AT_A_TIME: usize = 256;
+/// So many edits take a few microseconds, and wait for memory together.
+const EDITS_AT_A_TIME: usize = 64;
 
 impl Sights {
     /// Only once no edit [waits](Self::apply_some).
@@ -86,15 +86,15 @@ impl Sights {
             return false;
         };
         let end = edits.len().min(next.edit + EDITS_AT_A_TIME);
-        for index in next.edit..end {
-            if let Some([soon, .., later]) = edits.get(index + AHEAD / 2..index + AHEAD) {
-                let list = lists.get(soon.watcher as usize).map_or(&[][..], |list| list);
-                prefetch(list, list.len().saturating_sub(1));
-                // Those that are lost lie anywhere in it.
-                prefetch_all(if soon.lost > 0 { list } else { &[] });
-                prefetch(lists, later.watcher as usize);
-            }
-            let edit = edits[index];
+        let batch = &edits[next.edit..end];
+        batch.iter().for_each(|edit| prefetch(lists, edit.watcher as usize));
+        let mut places = lost.iter().skip(next.lost);
+        for edit in batch {
+            let list = lists.get(edit.watcher as usize).map_or(&[][..], |list| list);
+            prefetch(list, list.len().saturating_sub(1));
+            places.by_ref().take(edit.lost as usize).for_each(|&it| prefetch(list, it as usize));
+        }
+        for edit in batch {
             let list = buffers::entry(lists, edit.watcher as usize, Vec::new());
             for place in lost.iter_mut().skip(next.lost).take(edit.lost as usize) {
                 // Only a host that talks nonsense names another place.

@@ -436,6 +436,10 @@ impl<'a> Iterator for Changes<'a> {
             // Another core wrote these, so they are far away.
             prefetch(self.entries.as_slice(), AHEAD);
             prefetch_lines(&page.ids, entry.first_id + 8 * AHEAD, 3);
+            if !page.positions.is_empty() {
+                prefetch_lines(&page.ids, entry.first_id + 16 * AHEAD, 6);
+                prefetch_lines(&page.positions, entry.first_position + 16 * AHEAD, 6);
+            }
             let (change, watchers) = page.read(entry);
             (self.change, self.watchers) = (change, watchers.iter());
         }

@@ -12,7 +12,7 @@ pub(in crate::band) struct BeaconIndex<'a> {
     bodies: &'a Bodies,
     /// The longest distance of any in the world.
     farthest: Option<f32>,
-    /// Made for the first watcher whose view doesn't cover them all.
+    /// Made for the first watcher whose view doesn't cover them all. The farthest come first.
     classes: OnceCell<Vec<Class>>,
 }
 
@@ -83,7 +83,7 @@ impl<'a> BeaconIndex<'a> {
                 class.beacons.push(Site { space, cell }, beacon);
             }
             classes.values_mut().for_each(|class| class.beacons.sort());
-            classes.into_values().collect()
+            classes.into_values().rev().collect()
         })
     }
 }

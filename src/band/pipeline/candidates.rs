@@ -163,6 +163,12 @@ impl Candidates {
         self.flipped.make_room(entries);
     }
 
+    /// In step with [`List::blocks`].
+    #[inline(always)]
+    pub fn measures_of(&self, list: &List) -> &[Measures] {
+        &self.measures[list.resting as usize..]
+    }
+
     #[inline(always)]
     pub fn distance(&self, place: usize) -> f32 {
         self.measures[place / LANES].distances[place % LANES]
@@ -236,21 +242,24 @@ impl Candidates {
     pub fn place_of<S: Simd>(
         &mut self,
         simd: S,
-        bodies: &Bodies,
+        scene: &Scene,
         list: &List,
         target: Local,
     ) -> Option<usize> {
         self.searches += 1;
-        if self.marking.is_none() && self.searches <= MOST_SCANS {
+        if self.marking.is_none() && self.searches <= MOST_SCANS
+            || list.may_rest(scene.landmarks, target)
+        {
             return list.entries.place_of(simd, target);
         }
-        let marking = self.marking.unwrap_or_else(|| self.mark(bodies, list));
-        marking.get(&bodies[target])
+        let marking = self.marking.unwrap_or_else(|| self.mark(scene.bodies, list));
+        marking.get(&scene.bodies[target])
     }
 
+    /// All but those that rest.
     pub fn mark(&mut self, bodies: &Bodies, list: &List) -> Marking {
         let marking = self.marks.begin(bodies, list.entries.len());
-        for (place, entry) in list.entries.iter().enumerate() {
+        for (place, entry) in list.entries.iter().enumerate().skip(list.first_place()) {
             marking.set(&bodies[entry.target()], place);
         }
         *self.marking.insert(marking)

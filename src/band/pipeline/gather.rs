@@ -12,7 +12,7 @@ use crate::{
         renumbering::Local,
         scene::Scene,
     },
-    collections::buffers::keep_if,
+    collections::buffers::{keep_if, push_if},
     geometry::Extent,
     model::properties::View,
     sight::kernel::{self, on_layers},
@@ -81,22 +81,21 @@ pub(super) fn certain<S: Simd>(
 ) {
     let (Watcher { scene, eye, .. }, bodies) = (watcher, watcher.scene.bodies);
     let sees_beacons = scene.beacons.any_beyond(eye.profile.covers);
-    if watcher.is_stirred {
-        offered.clear();
-        let tied = watcher.ties.iter().flat_map(|ties| &ties.certain);
-        offered.extend(tied.filter_map(|&slot| bodies.find(slot)));
-        if sees_beacons {
-            scene.beacons.settled(eye.space, |beacon| offered.push(beacon));
-        }
-        for target in offered.iter().copied() {
-            test::stranger(simd, watcher, target, list, found);
-        }
+    offered.clear();
+    // World beacons come first, so that they can rest.
+    if watcher.is_stirred && sees_beacons {
+        scene.beacons.settled(eye.space, |beacon| offered.push(beacon));
+        offered.sort_by_key(|&beacon| !scene.landmarks.contains(beacon));
     }
     for &beacon in if sees_beacons { &around.beacons[..] } else { &[] } {
         let distance = bodies.profile_of(beacon).properties.beacon.map_or(0.0, |it| it.distance());
-        if eye.is_within(distance, bodies[beacon].point, true) {
-            test::stranger(simd, watcher, beacon, list, found);
-        }
+        push_if(offered, beacon, eye.is_within(distance, bodies[beacon].point, true));
+    }
+    if let Some(ties) = watcher.ties.filter(|_| watcher.is_stirred) {
+        offered.extend(ties.certain.iter().filter_map(|&slot| bodies.find(slot)));
+    }
+    for &target in &*offered {
+        test::stranger(simd, watcher, target, list, found);
     }
 }
 
@@ -163,6 +162,10 @@ pub(super) fn search<S: Simd>(
     }
     let marking = found.mark(bodies, list);
     keep_if(hits, |target| marking.get(&bodies[target]).is_none() & (target != watcher.local));
+    if list.resting > 0 {
+        // It has them all as beacons, or never can.
+        keep_if(hits, |target| !scene.landmarks.contains(target));
+    }
     found.push_out(watcher, list, hits);
     found.nearest = 0.0;
 

@@ -17,7 +17,7 @@ struct Contender {
 /// Working memory for the limit.
 #[derive(Default)]
 pub(super) struct Contest {
-    /// In step with the targets that it saw.
+    /// In step with [`List::seen_blocks`].
     grades: Vec<[Grade; LANES]>,
     contenders: Vec<Contender>,
 }
@@ -46,7 +46,9 @@ impl Contest {
         let (seen, zero) = (list.seen_blocks(simd), u32x8::splat(simd, 0));
         let mut highest = zero;
         self.grades.resize(seen.len(), [0; LANES]);
-        for ((grades, measures), entries) in self.grades.iter_mut().zip(&found.measures).zip(seen) {
+        for ((grades, measures), entries) in
+            self.grades.iter_mut().zip(found.measures_of(list)).zip(seen)
+        {
             let (distances, flags) = measures.load(simd);
             let ranks: i32x8<S> = watcher.eye.ranks_of_seen(distances).bitcast();
             // So that a float's bits are in its order.
@@ -205,7 +207,7 @@ impl Contest {
                 let is_at_risk = u32x8::load_array_ref(simd, grades).simd_gt(safe);
                 at_risk |= is_at_risk.to_bitmask() << (LANES * block);
             }
-            ones(at_risk).for_each(|bit| enter(64 * eighth + bit as usize));
+            ones(at_risk).for_each(|bit| enter(list.first_place() + 64 * eighth + bit as usize));
         }
     }
 }

@@ -19,7 +19,9 @@ pub(super) fn measure<S: Simd>(simd: S, watcher: &Watcher, list: &List, found: &
     let (heeds_heights, zero) = (eye.heeds_heights(), u32x8::splat(simd, 0));
     // A distance's bits are in its order, and an absent target's NaN comes last.
     let (mut farthest, mut nearest, mut any_flags) = (zero, !zero, zero);
-    for (entries, measures) in list.entries.blocks().iter().zip(&mut found.measures) {
+    for (entries, measures) in
+        list.blocks().iter().zip(&mut found.measures[list.resting as usize..])
+    {
         let head = |lane: usize| bodies[entries[lane].target() as usize].head();
         let ([xs, ys, zs, flags], entries) =
             (kernel::transposed(simd, head), Entries::new(simd, entries));
@@ -56,8 +58,9 @@ pub(super) fn pick_doubtful<S: Simd>(
     if (found.farthest <= outer) & !has_news {
         return false;
     }
-    let (blocks, mut any) = (list.entries.blocks().iter().zip(&found.measures), 0);
-    for ((entries, measures), picks) in blocks.zip(&mut found.doubtful) {
+    let (first, mut any) = (list.resting as usize, 0);
+    let blocks = list.blocks().iter().zip(&found.measures[first..]);
+    for ((entries, measures), picks) in blocks.zip(&mut found.doubtful[first..]) {
         let (entries, (distances, flags)) = (Entries::new(simd, entries), measures.load(simd));
         let doubtful = (entries.stand(Standing::InView) & distances.simd_gt(outer))
             | !((flags & watcher.doubts).simd_eq(0) | entries.stand(Standing::Gone));

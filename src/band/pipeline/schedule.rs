@@ -92,7 +92,7 @@ pub(super) fn moves<S: Simd>(
 ) {
     kernel::append(
         &mut draft.moved,
-        list.seen_blocks(simd).zip(&found.measures),
+        list.seen_blocks(simd).zip(found.measures_of(list)),
         #[inline(always)]
         |(entries, measures)| {
             let (distances, flags) = measures.load(simd);
@@ -100,8 +100,8 @@ pub(super) fn moves<S: Simd>(
         },
     );
     if found.any_flags & flag::JUMPED != 0 {
-        let stays =
-            list.seen().iter().enumerate().filter(|(_, entry)| entry.standing().is_in_sight());
+        let seen = list.seen().iter().enumerate().skip(list.first_place());
+        let stays = seen.filter(|(_, entry)| entry.standing().is_in_sight());
         let jumped = stays.filter(|&(place, _)| found.flags(place) & flag::JUMPED != 0);
         draft.jumped.extend(jumped.map(|(_, entry)| entry.target()));
     }

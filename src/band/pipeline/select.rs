@@ -63,7 +63,7 @@ pub(super) fn kin<S: Simd>(
 #[inline(never)]
 fn list_all_relatives(watcher: &Watcher, list: &List, found: &Candidates, all: &mut Vec<Local>) {
     all.push(watcher.local);
-    for (place, entry) in list.entries.iter().enumerate() {
+    for (place, entry) in list.entries.iter().enumerate().skip(list.first_place()) {
         let is_relative = found.flags(place) & flag::KIN != 0 || !entry.standing().is_its_own();
         push_if(all, entry.target(), is_relative & entry.standing().is_in_sight());
     }
@@ -88,7 +88,7 @@ impl Family {
         members.push(member(root, None));
         let mut done = 0;
         while let Some(Member { local, place, is_admitted, .. }) = members.get_mut(done) {
-            *place = found.place_of(simd, scene.bodies, list, *local);
+            *place = found.place_of(simd, scene, list, *local);
             *is_admitted = place.is_some_and(|it| list.entries[it].standing().is_its_own())
                 || *local == watcher.local
                 || watcher.is_offered(*local);

@@ -61,6 +61,11 @@ impl Pipeline {
         let watcher = &watcher(scene, local, eye, ties.as_deref(), list);
         let Self { around, found, queue, .. } = self;
         found.start(list.entries.len());
+        if watcher.is_stirred {
+            list.resting = 0;
+        } else if scene.landmarks.have_changed {
+            list.count_resting(scene.landmarks, eye.profile);
+        }
         if watcher.is_stirred || !scene.is_calm_for(eye.profile) {
             measure(simd, watcher, list, found);
             if watcher.is_stirred || pick_doubtful(simd, watcher, list, found) {
@@ -97,15 +102,20 @@ impl Pipeline {
         }
 
         // A follow ends when its target is removed.
-        let (bodies, may_be_unlisted) = (scene.bodies, watcher.is_stirred | eye.profile.is_plain);
+        let (bodies, is_stirred) = (scene.bodies, watcher.is_stirred);
+        let may_be_unlisted = is_stirred | eye.profile.is_plain;
         if let Some(ties) = ties.as_mut().filter(|_| may_be_unlisted | found.has_lost_certain) {
             ties.certain.retain(|&slot| bodies.find_present(slot).is_some());
         }
         (list.ties, list.is_stirred) = (ties, false);
-        match found.is_touched {
+        let stayed = match found.is_touched {
             true => diff::apply(bodies, local, list, found, queue, draft, edits),
             false => list.seen as usize,
+        };
+        if is_stirred {
+            list.count_resting(scene.landmarks, eye.profile);
         }
+        stayed
     }
 
     /// Empties the list of one that has gone, or has no view.

@@ -15,7 +15,7 @@ use crate::{
 };
 use fearless_simd::prelude::*;
 
-/// The rules for follows, groups, beacons and views, in their order. [`Standing::InView`] is subject
+/// The rules for follows, groups, beacons and views. [`Standing::InView`] is subject
 /// to the limit. `was_listed` says whether the target was in the list's part of its sight.
 #[inline(never)]
 pub(super) fn judge(watcher: &Watcher, target: Local, was_listed: bool) -> Standing {
@@ -32,27 +32,35 @@ fn judge_knowing(
     has_only_walked: bool,
 ) -> Standing {
     let (eye, bodies) = (&watcher.eye, watcher.scene.bodies);
-    let (body, spot) = (&bodies[target], || bodies.spot(target));
+    let body = &bodies[target];
     // The short cut has those in a plain view.
     let is_plain = eye.profile.is_plain;
     if !body.is_present()
         || target == watcher.local
-        || is_plain && eye.has_in_view(&spot(), false)
+        || is_plain && eye.has_in_view(&bodies.spot(target), false)
         || watcher.is_hidden(target)
     {
         return Standing::Gone;
     }
+    let saw = was_listed || watcher.was_shown(body.slot);
+    let standing = match watcher.rosters().any(|roster| roster.members.contains(body.slot)) {
+        true => Standing::Gone,
+        false => by_sight(watcher, target, saw, has_only_walked),
+    };
     // New ties stir a watcher, and from then on its list or its plain view has their targets.
-    if watcher.has_certain
+    let is_tied = watcher.has_certain
         && !has_only_walked
+        && standing != Standing::Certain
         && (was_listed || watcher.is_stirred || is_plain)
-        && watcher.ties.is_some_and(|ties| ties.certain.binary_search(&body.slot).is_ok())
-    {
-        return Standing::Certain;
-    } else if watcher.rosters().any(|roster| roster.members.contains(body.slot)) {
-        return Standing::Gone;
-    }
-    let (saw, mut is_in_range) = (was_listed || watcher.was_shown(body.slot), true);
+        && watcher.ties.is_some_and(|ties| ties.certain.binary_search(&body.slot).is_ok());
+    if is_tied { Standing::Certain } else { standing }
+}
+
+/// The rules for beacons and views.
+#[inline(always)]
+fn by_sight(watcher: &Watcher, target: Local, saw: bool, has_only_walked: bool) -> Standing {
+    let (eye, bodies) = (&watcher.eye, watcher.scene.bodies);
+    let (body, spot, mut is_in_range) = (&bodies[target], || bodies.spot(target), true);
     if body.has(flag::RULED) {
         if bodies.gates()[target as usize].has_parent() || !watcher.is_in_audience(target) {
             return Standing::Gone;
@@ -63,7 +71,7 @@ fn judge_knowing(
         }
         is_in_range = properties.range.is_none_or(|it| eye.is_within(it, body.point, saw));
     }
-    if is_plain || !(has_only_walked || eye.may_have_in_view(&spot())) {
+    if eye.profile.is_plain || !(has_only_walked || eye.may_have_in_view(&spot())) {
         Standing::Gone
     } else if eye.reaches(body.point, saw) & is_in_range {
         Standing::InView
@@ -76,7 +84,7 @@ fn judge_knowing(
 #[inline(never)]
 pub(super) fn doubtful(watcher: &Watcher, list: &mut List, found: &mut Candidates) {
     let len = list.entries.len();
-    for block in 0..len.div_ceil(LANES) {
+    for block in list.resting as usize..len.div_ceil(LANES) {
         let doubtful = if watcher.is_stirred { Mask::MAX } else { found.doubtful[block] };
         for place in ones(doubtful.into()).map(|lane| block * LANES + lane as usize) {
             let Some(&entry) = list.entries.get(place) else { break };
@@ -115,7 +123,7 @@ pub(super) fn stranger<S: Simd>(
     list: &mut List,
     found: &mut Candidates,
 ) {
-    if found.place_of(simd, watcher.scene.bodies, list, target).is_none() {
+    if found.place_of(simd, watcher.scene, list, target).is_none() {
         unlisted(watcher, target, list, found);
     }
 }
@@ -140,7 +148,7 @@ pub(super) fn crossers<S: Simd>(
     let bodies = watcher.scene.bodies;
     let is_listable = |&&target: &&Local| bodies.listable().contains(target);
     for &target in view.entered.iter().filter(is_listable) {
-        if let Some(place) = found.place_of(simd, bodies, list, target) {
+        if let Some(place) = found.place_of(simd, watcher.scene, list, target) {
             found.set(list, place, Standing::Gone);
         }
     }
@@ -182,7 +190,7 @@ fn rivals<S: Simd>(
     judge: impl Fn(usize, Local) -> Option<Standing>,
 ) {
     let (head_start, first) = match standing.is_in_sight() {
-        true => (watcher.eye.allowance(true), 0),
+        true => (watcher.eye.allowance(true), list.first_place()),
         false => (watcher.head_start(), list.seen as usize),
     };
     let bound = |rank: f32| 1.0001 * (rank + head_start).powi(2) + f32::MIN_POSITIVE;

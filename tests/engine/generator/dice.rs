@@ -88,7 +88,8 @@ impl Dice<'_> {
         }
         if self.chance(mix.beacon) {
             let within = Beacon::Within(self.distance() * self.one_of([0.5, 1.0, 4.0]));
-            properties.beacon = Some(self.one_of([Beacon::World, within, within]));
+            properties.beacon =
+                Some(if self.chance(mix.world_beacon) { Beacon::World } else { within });
         }
         let (rich, any) = (&mix.rich, self.rng.f32());
         let priority = self.maybe(rich.priority, |dice| dice.one_of([1, 1, 2, 7, 255]));

@@ -11,6 +11,8 @@ pub struct Mix {
     pub space: f32,
     pub layers: f32,
     pub beacon: f32,
+    /// Among the beacons.
+    pub world_beacon: f32,
     pub limit: f32,
     pub sleeper: f32,
     pub follow: f32,
@@ -71,6 +73,7 @@ impl Mix {
             space: rate(0.4),
             layers: rate(0.5),
             beacon: rate(0.2),
+            world_beacon: 0.3,
             limit: rate(0.7),
             sleeper: rate(0.6),
             follow: rate(0.3),

@@ -145,6 +145,16 @@ impl Generator {
         walks
     }
 
+    /// Long lists that begin with many world beacons, most of which stand still.
+    pub fn with_landmarks(seed: u64) -> Self {
+        let mut marked = Self::for_walks(seed);
+        let Self { rng, mix, ids, .. } = &mut marked;
+        (mix.beacon, mix.world_beacon, mix.space, mix.no_view) = (0.5, 0.95, mix.space / 8.0, 0.6);
+        mix.idle = rng.choice([0.7, 0.9, 0.97]).unwrap();
+        ids.extend(100..180);
+        marked
+    }
+
     /// Most watchers have budgets from the start, and moves are reported.
     pub fn with_budgets(seed: u64) -> Self {
         let mut tight = Self::for_walks(seed);

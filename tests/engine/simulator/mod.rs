@@ -130,6 +130,11 @@ fn restless_walks() {
     for_seeds(30, |seed| simulate(Story::walk(Generator::for_restless_walks(seed), 80)));
 }
 
+#[test]
+fn walks_among_landmarks() {
+    for_seeds(60, |seed| simulate(Story::walk(Generator::with_landmarks(seed), 40)));
+}
+
 /// Views and queries over thousands of cells.
 #[test]
 fn vast_worlds() {
