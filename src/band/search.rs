@@ -38,7 +38,7 @@ pub(super) struct Searcher<'a> {
     hits: Vec<Local>,
     ends: [usize; AHEAD],
     nearest: Kept,
-    stretches: Stretches<'a>,
+    stretches: Stretches,
     neighbourhood: Neighbourhood<'a>,
     draft: Draft,
 }
@@ -120,6 +120,7 @@ impl<'a> Searcher<'a> {
         tiles.visit_many(
             extents,
             stretches,
+            2,
             #[inline(always)]
             |number, blocks| {
                 let Search::Shape(shape, filter, _) = searches[number] else { return };

@@ -14,12 +14,26 @@ pub(crate) fn recycle_map<K: Eq + std::hash::Hash, V>(map: &mut Map<K, V>) {
 
 /// Empties a buffer for reuse. It keeps its memory unless a burst left it far more than it just used.
 pub(crate) fn recycle<T>(buffer: &mut Vec<T>) {
-    const ALWAYS_KEPT_BYTES: usize = 64 << 10;
-    let needed = buffer.len().max(ALWAYS_KEPT_BYTES / size_of::<T>());
+    let needed = needed(buffer);
     buffer.clear();
     if buffer.capacity() > 3 * needed {
         buffer.shrink_to(needed + needed / 4);
     }
+}
+
+/// Whether a buffer has a good deal more memory than it uses.
+pub(crate) fn is_roomy<T>(buffer: &Vec<T>) -> bool {
+    buffer.capacity() > needed(buffer) + needed(buffer) / 3
+}
+
+/// Gives back most of that.
+pub(crate) fn fit<T>(buffer: &mut Vec<T>) {
+    buffer.shrink_to(needed(buffer) + needed(buffer) / 8);
+}
+
+fn needed<T>(buffer: &[T]) -> usize {
+    const ALWAYS_KEPT_BYTES: usize = 64 << 10;
+    buffer.len().max(ALWAYS_KEPT_BYTES / size_of::<T>())
 }
 
 /// Appends an item or not, without a branch for the processor to guess at.

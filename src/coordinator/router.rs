@@ -22,13 +22,6 @@ use std::{mem, ops::Range};
 /// A target with more followers goes to every band, which spares asking where they all are.
 const MOST_FOLLOWERS_ASKED: usize = 64;
 
-/// Where the bands last heard that an entity belongs.
-#[derive(Clone, Copy, Default)]
-struct Route {
-    holders: BandSet,
-    owner: Option<u8>,
-}
-
 pub(super) struct Router {
     pub layout: Layout,
     pub census: Census,
@@ -37,8 +30,8 @@ pub(super) struct Router {
     pub sends_steps: bool,
     /// Those of the layout as they were at the last tick. They have not shrunk since.
     old_reaches: Vec<u32>,
-    /// By slot.
-    routes: Vec<Route>,
+    /// By slot, as the bands last heard. The holders are the table's listeners.
+    owners: Vec<Option<u8>>,
     /// By slot: the bands to which scouts have lent it.
     borrowers: Vec<BandSet>,
     lent: Vec<Slot>,
@@ -50,13 +43,13 @@ pub(super) struct Router {
 
 impl Router {
     pub fn new(layout: Layout, sends_steps: bool) -> Self {
-        let (routes, borrowers, lent, families, handed_over) = Default::default();
+        let (owners, borrowers, lent, families, handed_over) = Default::default();
         Self {
             census: Census::new(&layout),
             old_reaches: vec![0; layout.bands()],
             layout,
             sends_steps,
-            routes,
+            owners,
             borrowers,
             lent,
             families,
@@ -79,15 +72,16 @@ impl Router {
         self.keep_families_together(world);
         for index in 0..world.table.entities.unsent().len() {
             let slot = world.table.entities.unsent()[index];
-            let (before, route) = (self.routes[slot as usize], self.route(world, slot));
-            self.routes[slot as usize] = route;
-            world.table.entities.set_listeners(slot, route.holders.0);
-            let owners = [before.owner, route.owner, self.old_owner(&world.table, slot)];
+            let held = BandSet(world.table.entities.earlier_listeners(index));
+            let (holders, owner) = self.route(world, slot);
+            let earlier_owner = mem::replace(&mut self.owners[slot as usize], owner);
+            world.table.entities.set_listeners(slot, holders.0);
+            let owners = [earlier_owner, owner, self.old_owner(&world.table, slot)];
             let told = owners.into_iter().flatten().map(usize::from).collect::<BandSet>();
-            for band in (told | before.holders | route.holders).iter(self.layout.bands()) {
+            for band in (told | held | holders).iter(self.layout.bands()) {
                 self.send_record(&world.table, slot, band, exchange);
             }
-            if before.owner != route.owner {
+            if earlier_owner != owner {
                 self.handed_over.push(slot);
             }
         }
@@ -120,11 +114,11 @@ impl Router {
     /// Finds what else the unsent entities make unsent: the cells that a watcher now sees into, and
     /// the targets of a follower that changes bands.
     fn prepare(&mut self, table: &mut Table) {
-        buffers::entry(&mut self.routes, table.entities.slots().len(), Route::default());
+        buffers::entry(&mut self.owners, table.entities.slots().len(), None);
         let mut narrower = None;
         for index in 0..table.entities.unsent().len() {
             let (entities, unsent) = (&table.entities, table.entities.unsent());
-            prefetch(&self.routes, unsent[index] as usize);
+            prefetch(&self.owners, unsent[index] as usize);
             let Some(now) = entities.now(unsent[index]) else { continue };
             let (slot, owner) = (unsent[index], self.layout.owner(now.site()));
             let steps = entities.profiles[now.profile].reach();
@@ -164,7 +158,7 @@ impl Router {
                 .fold(BandSet::default(), |all, &it| all | self.own_holders(world, it));
             self.families.insert(family[0], holders);
             for member in family {
-                if has_changed || self.routes[member as usize].holders != holders {
+                if has_changed || holders_of(&world.table, member) != holders {
                     world.table.entities.mark_unsent(member);
                 }
             }
@@ -190,11 +184,10 @@ impl Router {
         }
         *borrowers = *borrowers | bands;
         self.lent.push(target);
-        let lacking = bands.without(self.routes[target as usize].holders);
+        let lacking = bands.without(holders_of(table, target));
         if lacking != BandSet::default() {
             for member in table.ties.family(target, When::Now) {
-                let holders = &mut self.routes[member as usize].holders;
-                *holders = *holders | lacking;
+                let holders = holders_of(table, member) | lacking;
                 table.entities.set_listeners(member, holders.0);
                 lacking
                     .iter(self.layout.bands())
@@ -264,7 +257,7 @@ impl Router {
             let held = entities
                 .old(slot)
                 .map_or(BandSet::default(), |old| self.layout.around(old.site(), 0));
-            let holders = (held | self.routes[slot as usize].holders).iter(self.layout.bands());
+            let holders = (held | holders_of(table, slot)).iter(self.layout.bands());
             for band in holders.filter(|band| bands.contains(band)) {
                 self.send_record(table, slot, band, exchange);
             }
@@ -282,24 +275,24 @@ impl Router {
     }
 
     pub fn owner(&self, slot: Slot) -> Option<usize> {
-        self.routes[slot as usize].owner.map(usize::from)
+        self.owners[slot as usize].map(usize::from)
     }
 
     fn old_owner(&self, table: &Table, slot: Slot) -> Option<u8> {
         table.entities.old(slot).map(|old| self.layout.owner(old.site()) as u8)
     }
 
-    /// A removed entity goes back to its owner of the last tick, to leave what it saw.
-    fn route(&self, world: &World, slot: Slot) -> Route {
+    /// Its holders and its owner. A removed entity goes back to its owner of the last tick, to leave what it saw.
+    fn route(&self, world: &World, slot: Slot) -> (BandSet, Option<u8>) {
         let table = &world.table;
         let Some(now) = table.entities.now(slot) else {
-            return Route { holders: BandSet::default(), owner: self.old_owner(table, slot) };
+            return (BandSet::default(), self.old_owner(table, slot));
         };
         let holders = match table.ties.has_family(slot) {
             true => self.families[&table.ties.root(slot, When::Now)],
             false => self.own_holders(world, slot),
         };
-        Route { holders, owner: Some(self.layout.owner(now.site()) as u8) }
+        (holders, Some(self.layout.owner(now.site()) as u8))
     }
 
     /// Those that it would have without its family.
@@ -345,7 +338,8 @@ impl Router {
     }
 
     fn send_record(&self, table: &Table, slot: Slot, band: usize, exchange: &mut Exchange) {
-        let (entities, Route { holders, owner }) = (&table.entities, self.routes[slot as usize]);
+        let (entities, holders, owner) =
+            (&table.entities, holders_of(table, slot), self.owners[slot as usize]);
         let (old, now, old_owner) =
             (entities.old(slot), entities.now(slot), self.old_owner(table, slot));
         let is_divided = owner != old_owner
@@ -396,4 +390,10 @@ impl Router {
             ties.unsent_groups.extend(groups);
         }
     }
+}
+
+/// None for one that is unsent.
+#[inline]
+fn holders_of(table: &Table, slot: Slot) -> BandSet {
+    BandSet(table.entities.listeners(slot))
 }

@@ -12,23 +12,34 @@ use crate::{
 };
 use std::{mem, sync::Arc};
 
+/// Pages that a burst has left too large are cut down once they have been so for this many ticks.
+const ROOMY_TICKS: u32 = 8;
+
 /// The last two ticks, for their memory. The game has usually let go of one.
 #[derive(Default)]
-pub(super) struct OldTicks(Vec<Tick>);
+pub(super) struct OldTicks {
+    ticks: Vec<Tick>,
+    roomy_ticks: u32,
+}
 
 impl OldTicks {
     pub fn keep(&mut self, tick: &Tick) {
-        self.0.truncate(1);
-        self.0.insert(0, tick.clone());
+        self.ticks.truncate(1);
+        self.ticks.insert(0, tick.clone());
     }
 
     pub fn take_pages(&mut self) -> Vec<Page> {
         let mut pages = Vec::new();
-        self.0.retain_mut(|tick| {
+        self.ticks.retain_mut(|tick| {
             Arc::get_mut(&mut tick.0)
                 .map(|unshared| pages = mem::take(&mut unshared.pages))
                 .is_none()
         });
+        self.roomy_ticks = (self.roomy_ticks + 1) * u32::from(pages.iter().any(Page::is_roomy));
+        if self.roomy_ticks >= ROOMY_TICKS {
+            pages.iter_mut().for_each(Page::fit);
+            self.roomy_ticks = 0;
+        }
         pages
     }
 }

@@ -3,7 +3,7 @@
 use super::EntityId;
 use crate::{
     collections::{
-        buffers::{push_if, recycle, reserve_gently},
+        buffers::{self, fit, push_if, recycle, reserve_gently},
         prefetch::{AHEAD, prefetch, prefetch_lines},
     },
     geometry::{Point, Position},
@@ -373,6 +373,18 @@ impl Page {
         recycle(&mut self.heights);
         recycle(&mut self.spaces);
         recycle(&mut self.entries);
+    }
+
+    pub fn is_roomy(&self) -> bool {
+        buffers::is_roomy(&self.ids)
+    }
+
+    pub fn fit(&mut self) {
+        fit(&mut self.ids);
+        fit(&mut self.positions);
+        fit(&mut self.heights);
+        fit(&mut self.spaces);
+        fit(&mut self.entries);
     }
 }
 

@@ -81,6 +81,8 @@ pub(crate) struct Entities {
     /// Since the bands last heard: the strides, and those that have done more than step or stride.
     pub strides: Vec<Stride>,
     unsent: Vec<Slot>,
+    /// In step with `unsent`.
+    earlier_listeners: Vec<u64>,
     is_unsent: Bits,
 }
 
@@ -225,13 +227,24 @@ impl Entities {
         if self.is_unsent.insert(slot) {
             prefetch(&self.details, slot as usize);
             prefetch(&self.trails, slot as usize);
-            self.rows[slot].listeners = 0;
+            self.earlier_listeners.push(mem::take(&mut self.rows[slot].listeners));
             self.unsent.push(slot);
         }
     }
 
     pub fn unsent(&self) -> &[Slot] {
         &self.unsent
+    }
+
+    /// Of one of [`Self::unsent`], by its place there.
+    pub fn earlier_listeners(&self, place: usize) -> u64 {
+        self.earlier_listeners[place]
+    }
+
+    /// None while it is unsent.
+    #[inline]
+    pub fn listeners(&self, slot: Slot) -> u64 {
+        self.rows[slot].listeners
     }
 
     /// Ends an entity's being unsent. Each slot of [`Self::unsent`] gets this before
@@ -243,6 +256,7 @@ impl Entities {
 
     pub fn clear_unsent(&mut self) {
         buffers::recycle(&mut self.unsent);
+        buffers::recycle(&mut self.earlier_listeners);
     }
 
     /// Makes now the last tick. `on_change` hears of the old and the new state of each entity that

@@ -14,7 +14,7 @@ use crate::{
     },
 };
 use fearless_simd::{mask32x8, prelude::*};
-use std::array;
+use std::{array, ops::Range};
 
 const ENTRIES_PER_BIN: usize = 2;
 
@@ -265,7 +265,12 @@ impl Tile {
     /// The blocks that hold every entry that was from `min_x` to `max_x` when it was packed.
     #[inline(always)]
     pub fn between(&self, min_x: f32, max_x: f32) -> &[Block] {
+        &self.blocks[self.places_between(min_x, max_x)]
+    }
+
+    #[inline(always)]
+    pub(super) fn places_between(&self, min_x: f32, max_x: f32) -> Range<usize> {
         let (first, end) = (self.block_at(min_x), self.starts[self.bin(max_x) + 1] as usize);
-        &self.blocks[first..end.div_ceil(LANES).max(first)]
+        first..end.div_ceil(LANES).max(first)
     }
 }

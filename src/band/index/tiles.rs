@@ -21,14 +21,17 @@ use crate::{
     collections::{
         bits::Bits,
         buffers,
-        prefetch::{AHEAD, prefetch, prefetch_all, prefetch_lines},
+        prefetch::{AHEAD, prefetch, prefetch_lines},
     },
     geometry::{Area, Extent, Grid, Position, Site},
     model::properties::View,
     sight::kernel::LANES,
 };
 use fearless_simd::{Level, dispatch, f32x4, prelude::*};
-use std::mem::{replace, take};
+use std::{
+    mem::{replace, take},
+    ops::Range,
+};
 
 const ASPECT: f32 = 12.0;
 /// These four are in usual radii. The height leaves room for straying, so three rows hold a view.
@@ -62,14 +65,14 @@ pub(in crate::band) struct Visit<'a> {
 
 /// Working memory for [`TileIndex::visit_many`].
 #[derive(Default)]
-pub(in crate::band) struct Stretches<'a>(Vec<Stretch<'a>>);
+pub(in crate::band) struct Stretches(Vec<Stretch>);
 
 /// The part of a tile that an extent needs.
-struct Stretch<'a> {
+struct Stretch {
     extent: usize,
-    tile: &'a Tile,
+    tile: u32,
     xs: [f32; 2],
-    blocks: &'a [Block],
+    blocks: Range<usize>,
 }
 
 pub(in crate::band) struct TileIndex {
@@ -355,12 +358,14 @@ impl TileIndex {
     }
 
     /// [`Self::visit`] for a few numbered extents. A small one spends most of its time waiting for memory, so
-    /// each step is taken for all before the next, and they wait together.
+    /// each step is taken for all before the next, and they wait together. `found` reads the first `lines`
+    /// cache lines of a block.
     #[inline(always)]
     pub fn visit_many<'a>(
         &'a self,
         extents: impl Iterator<Item = (usize, u32, Extent)>,
-        Stretches(stretches): &mut Stretches<'a>,
+        Stretches(stretches): &mut Stretches,
+        lines: usize,
         mut found: impl FnMut(usize, &'a [Block]),
     ) {
         stretches.clear();
@@ -368,21 +373,20 @@ impl TileIndex {
             let (area, xs) = self.reach(extent);
             self.tiles.visit(space, &area, |tile| {
                 prefetch_lines(&self.tiles.all, tile as usize, 2);
-                stretches.push(Stretch {
-                    extent: number,
-                    tile: &self.tiles[tile],
-                    xs,
-                    blocks: &[],
-                });
+                stretches.push(Stretch { extent: number, tile, xs, blocks: 0..0 });
             });
         }
-        stretches.iter().for_each(|it| it.tile.prefetch_bin(it.xs[0]));
+        stretches.iter().for_each(|it| self.tiles[it.tile].prefetch_bin(it.xs[0]));
         for Stretch { tile, xs: [min_x, max_x], blocks, .. } in &mut *stretches {
-            *blocks = tile.between(*min_x, *max_x);
-            (0..blocks.len().min(FIRST_BLOCKS)).for_each(|it| prefetch_lines(blocks, it, 2));
+            let tile = &self.tiles[*tile];
+            *blocks = tile.places_between(*min_x, *max_x);
+            blocks
+                .clone()
+                .take(FIRST_BLOCKS)
+                .for_each(|it| prefetch_lines(&tile.blocks, it, lines));
         }
-        for &Stretch { extent, blocks, .. } in &*stretches {
-            found(extent, blocks);
+        for Stretch { extent, tile, blocks, .. } in &*stretches {
+            found(*extent, &self.tiles[*tile].blocks[blocks.clone()]);
         }
     }
 
@@ -432,7 +436,7 @@ impl TileIndex {
                 self.order.get(index + AHEAD / 2..index + AHEAD)
             {
                 prefetch_lines(&self.tiles.all, *later as usize, 2);
-                prefetch_all(&self.tiles[*soon].watchers);
+                prefetch(&self.tiles[*soon].watchers, 0);
             }
             (site.space, &self.tiles[tile])
         });

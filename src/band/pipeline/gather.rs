@@ -8,6 +8,7 @@ use crate::{
     band::{
         body::flag,
         cover::{Bar, Cover},
+        index::Stretches,
         lists::{Header, List, Lists},
         renumbering::Local,
         scene::Scene,
@@ -127,7 +128,7 @@ pub(super) fn search<S: Simd>(
     simd: S,
     watcher: &Watcher,
     bar: Bar,
-    hits: &mut Vec<Local>,
+    (hits, stretches): (&mut Vec<Local>, &mut Stretches),
     list: &mut List,
     found: &mut Candidates,
 ) {
@@ -146,7 +147,7 @@ pub(super) fn search<S: Simd>(
     match eye.view() {
         View::Radius(radius) => simd.vectorize(
             #[inline(always)]
-            || in_tiles(simd, watcher, radius, bar, &mut list.cover, hits),
+            || in_tiles(simd, watcher, radius, bar, &mut list.cover, (hits, stretches)),
         ),
         View::Cells(steps) => {
             let (all, area) = (f32::INFINITY, scene.rules.grid.around(eye.cell, steps));
@@ -185,7 +186,7 @@ fn in_tiles<S: Simd>(
     radius: f32,
     bar: Bar,
     cover: &mut Cover,
-    hits: &mut Vec<Local>,
+    (hits, stretches): (&mut Vec<Local>, &mut Stretches),
 ) {
     let (Watcher { scene, eye, .. }, head_start) = (watcher, watcher.head_start());
     if cover.skin < 0.0 {
@@ -197,11 +198,12 @@ fn in_tiles<S: Simd>(
     let (bar, at) = (Bar { rank: bar.rank + head_start, ..bar }, eye.point.at);
     cover.renew(scene.drift, at, bar, has_betters.then_some(radius + head_start));
     let (Cover { reach, wide_reach, .. }, sees) = (*cover, eye.profile.properties.sees);
-    scene.tiles().visit(
-        eye.space,
-        Extent::point(at).grown(reach.max(wide_reach)),
+    scene.tiles().visit_many(
+        [(0, eye.space, Extent::point(at).grown(reach.max(wide_reach)))].into_iter(),
+        stretches,
+        3,
         #[inline(always)]
-        |blocks| {
+        |_, blocks| {
             kernel::append(
                 hits,
                 blocks.iter(),

@@ -15,6 +15,7 @@ use crate::{
         body::flag,
         cover::Bar,
         entries::{Entries, Standing},
+        index::Stretches,
         lists::{Header, List},
         marks::Marks,
         protocol::{ListEdits, Ties},
@@ -36,6 +37,7 @@ pub(in crate::band) struct Pipeline {
     contest: Contest,
     family: Family,
     queue: Vec<Local>,
+    stretches: Stretches,
 }
 
 impl Pipeline {
@@ -149,7 +151,8 @@ impl Pipeline {
         gather::arrivals(simd, watcher, &self.around, list, found);
         loop {
             if watcher.limit > 0 && !covers(watcher, list, goal) {
-                gather::search(simd, watcher, goal, &mut self.queue, list, found);
+                let memory = (&mut self.queue, &mut self.stretches);
+                gather::search(simd, watcher, goal, memory, list, found);
             }
             test::near(simd, watcher, goal, list, found);
             if list.in_view > watcher.limit {
