@@ -5,12 +5,8 @@ use std::{
     pin::pin,
     sync::Arc,
     task::{Context, Poll, Wake, Waker},
-    thread,
-    time::{Duration, Instant},
+    time::Instant,
 };
-
-/// A thread stays awake this long. To be woken would add a fifth to a small world's tick.
-const PATIENCE: Duration = Duration::from_micros(150);
 
 struct Bell(Sender<()>);
 
@@ -39,20 +35,9 @@ pub(super) fn wait_until<T>(
         if let Poll::Ready(value) = future.as_mut().poll(&mut Context::from_waker(&waker)) {
             return Some(value);
         }
-        if is_rung_soon(&rung, deadline) {
-            continue;
-        }
         match deadline {
             Some(deadline) => rung.recv_deadline(deadline).ok()?,
             None => rung.recv().ok()?,
         }
     }
-}
-
-fn is_rung_soon(rung: &Receiver<()>, deadline: Option<Instant>) -> bool {
-    let end = Instant::now() + PATIENCE;
-    while rung.is_empty() && Instant::now() < deadline.map_or(end, |it| it.min(end)) {
-        thread::yield_now();
-    }
-    rung.try_recv().is_ok()
 }
