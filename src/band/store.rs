@@ -6,7 +6,10 @@ use super::{
     renumbering::Local,
 };
 use crate::{
-    collections::{buffers, prefetch::prefetch_lines},
+    collections::{
+        buffers,
+        prefetch::{LINE, prefetch_lines},
+    },
     sight::kernel::LANES,
 };
 use fearless_simd::prelude::*;
@@ -62,7 +65,14 @@ impl Store {
     /// A room's entries from one of its blocks on. Those past a short list are likely to be the next one's.
     #[inline(always)]
     pub fn prefetch(&self, room: Room, block: u32) {
-        prefetch_lines(&self.entries, room.range().start + LANES * block as usize, 6);
+        const LINES: usize = 6;
+        const ENTRIES: usize = LINES * LINE / size_of::<Entry>();
+        let Range { start, end } = room.range();
+        let start = start + LANES * block as usize;
+        prefetch_lines(&self.entries, start, LINES);
+        if end > start + ENTRIES {
+            prefetch_lines(&self.entries, start + ENTRIES, LINES);
+        }
     }
 
     /// The list may come to have up to `most` entries.

@@ -6,12 +6,27 @@ use crate::{
     collections::bits::ones,
     sight::kernel::LANES,
 };
-use fearless_simd::{i32x8, prelude::*, u32x8};
+use fearless_simd::{f32x8, i32x8, prelude::*, u32x8};
 
-struct Contender {
-    /// The limit keeps the lowest: by higher priority, then by lower rank, then by lower id.
-    order: u128,
-    place: u32,
+/// A target's [`Grade`] and its place, in the order of the grades.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Contender(u64);
+
+impl Contender {
+    #[inline(always)]
+    fn new(grade: Grade, place: usize) -> Self {
+        Self(u64::from(grade) << 32 | place as u64)
+    }
+
+    #[inline(always)]
+    fn grade(self) -> Grade {
+        (self.0 >> 32) as Grade
+    }
+
+    #[inline(always)]
+    fn place(self) -> usize {
+        self.0 as u32 as usize
+    }
 }
 
 /// Working memory for the limit.
@@ -33,6 +48,39 @@ const FEW_LOSERS: usize = 4;
 const RANK_BITS_LOST: u32 = 32 - flag::PRIORITY_SHIFT;
 const SIGN: u32 = 1 << 31;
 
+#[inline(always)]
+fn grades_of<S: Simd>(ranks: f32x8<S>, flags: u32x8<S>) -> u32x8<S> {
+    let ranks: i32x8<S> = ranks.bitcast();
+    // So that a float's bits are in its order.
+    let ranks: u32x8<S> = (ranks ^ (ranks >> 31 | SIGN as i32)).bitcast();
+    !flags >> flag::PRIORITY_SHIFT << flag::PRIORITY_SHIFT | ranks >> RANK_BITS_LOST
+}
+
+#[inline(always)]
+fn rank(watcher: &Watcher, list: &List, found: &Candidates, place: usize) -> f32 {
+    let slot = || watcher.scene.bodies[list.entries[place].target()].slot;
+    let saw = place < list.seen as usize || watcher.has_rosters && watcher.was_shown(slot());
+    watcher.eye.rank(found.distance(place), saw)
+}
+
+/// Puts the `winners` first, whatever their grades: by higher priority, then by lower rank, then by lower id.
+#[cold]
+fn part_exactly(
+    watcher: &Watcher,
+    list: &List,
+    found: &Candidates,
+    all: &mut [Contender],
+    winners: usize,
+) {
+    let id = |place: usize| watcher.scene.bodies[list.entries[place].target()].id;
+    all.select_nth_unstable_by(winners, |a, b| {
+        let [a, b] = [a.place(), b.place()];
+        (found.priority(b).cmp(&found.priority(a)))
+            .then(rank(watcher, list, found, a).total_cmp(&rank(watcher, list, found, b)))
+            .then(id(a).cmp(&id(b)))
+    });
+}
+
 impl Contest {
     /// Grades the targets that it saw, and gives the highest grade in each lane.
     #[inline(always)]
@@ -50,13 +98,8 @@ impl Contest {
             self.grades.iter_mut().zip(found.measures_of(list)).zip(seen)
         {
             let (distances, flags) = measures.load(simd);
-            let ranks: i32x8<S> = watcher.eye.ranks_of_seen(distances).bitcast();
-            // So that a float's bits are in its order.
-            let ranks: u32x8<S> = (ranks ^ (ranks >> 31 | SIGN as i32)).bitcast();
-            let priorities = !flags >> flag::PRIORITY_SHIFT;
-            let is_in_view = entries.stand(Standing::InView);
-            let graded = priorities << flag::PRIORITY_SHIFT | ranks >> RANK_BITS_LOST;
-            let graded = is_in_view.select(graded, zero);
+            let graded = grades_of(watcher.eye.ranks_of_seen(distances), flags);
+            let graded = entries.stand(Standing::InView).select(graded, zero);
             (*grades, highest) = (graded.to_array(), highest.max(graded));
         }
         highest
@@ -160,15 +203,19 @@ impl Contest {
         );
         let (winners, contenders) = (self.contenders.len() - excess, &mut self.contenders[..]);
         if excess > FEW_LOSERS {
-            contenders.select_nth_unstable_by_key(winners, |it| it.order);
+            contenders.select_nth_unstable(winners);
         } else {
             for end in (winners..contenders.len()).rev() {
-                let worst = (0..=end).zip(&*contenders).max_by_key(|(_, it)| it.order);
+                let worst = (0..=end).zip(&*contenders).max_by_key(|&(_, &it)| it);
                 contenders.swap(worst.map_or(end, |(index, _)| index), end);
             }
         }
+        let best_loser = contenders[winners].grade();
+        if contenders[..winners].iter().fold(false, |any, it| any | (it.grade() == best_loser)) {
+            part_exactly(watcher, list, found, contenders, winners);
+        }
         for loser in &contenders[winners..] {
-            found.set(list, loser.place as usize, Standing::Out);
+            found.set(list, loser.place(), Standing::Out);
         }
     }
 
@@ -191,23 +238,26 @@ impl Contest {
 
         let Self { grades, contenders } = self;
         contenders.clear();
-        let mut enter = |place: usize| {
-            let body = &watcher.scene.bodies[list.entries[place].target()];
-            let saw = place < list.seen as usize || watcher.was_shown(body.slot);
-            let rank = watcher.eye.rank(found.distance(place), saw).to_bits();
-            let rank = rank ^ ((rank as i32 >> 31) as u32 | SIGN);
-            let standing = u64::from(!found.priority(place)) << 32 | u64::from(rank);
-            let order = u128::from(standing) << 64 | u128::from(body.id);
-            contenders.push(Contender { order, place: place as u32 });
-        };
-        newcomers(list, found, &mut enter);
+        newcomers(
+            list,
+            found,
+            #[inline(always)]
+            |place| {
+                let rank = f32x8::splat(simd, rank(watcher, list, found, place));
+                let grade = grades_of(rank, u32x8::splat(simd, found.flags(place))).to_array()[0];
+                contenders.push(Contender::new(grade, place));
+            },
+        );
         for (eighth, blocks) in grades.chunks(8).enumerate() {
             let mut at_risk = 0;
             for (block, grades) in blocks.iter().enumerate() {
                 let is_at_risk = u32x8::load_array_ref(simd, grades).simd_gt(safe);
                 at_risk |= is_at_risk.to_bitmask() << (LANES * block);
             }
-            ones(at_risk).for_each(|bit| enter(list.first_place() + 64 * eighth + bit as usize));
+            for bit in ones(at_risk).map(|bit| bit as usize) {
+                let place = list.first_place() + 64 * eighth + bit;
+                contenders.push(Contender::new(blocks.as_flattened()[bit], place));
+            }
         }
     }
 }
@@ -215,9 +265,14 @@ impl Contest {
 /// Shows `visit` the places of those in view that it didn't see.
 #[inline(always)]
 fn newcomers(list: &List, found: &Candidates, mut visit: impl FnMut(usize)) {
-    found.flipped.for_each(list.seen as usize, list.entries.len(), |place| {
-        if list.entries[place].standing() == Standing::InView {
-            visit(place);
-        }
-    });
+    found.flipped.for_each(
+        list.seen as usize,
+        list.entries.len(),
+        #[inline(always)]
+        |place| {
+            if list.entries[place].standing() == Standing::InView {
+                visit(place);
+            }
+        },
+    );
 }
