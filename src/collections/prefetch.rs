@@ -6,7 +6,7 @@ pub(crate) const AHEAD: usize = 16;
 /// The bytes of a cache line.
 pub(crate) const LINE: usize = 64;
 /// Past this many lines of a table, the processor fetches the rest by itself.
-pub(crate) const SHORT_TABLE_LINES: usize = 8;
+const SHORT_TABLE_LINES: usize = 8;
 
 /// Starts loading `table[index]` into the cache. The index may be out of range.
 #[inline(always)]
