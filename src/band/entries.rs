@@ -30,7 +30,7 @@ impl Standing {
 
     /// In sight, with no help from its family or a scout.
     #[inline(always)]
-    pub fn is_its_own(self) -> bool {
+    pub fn is_seen_unaided(self) -> bool {
         self >= Self::Certain
     }
 }

@@ -16,21 +16,26 @@ const NOBODY: Local = Local::MAX;
 /// An entity's place among its parent's children, and the first of its own.
 #[derive(Clone, Copy)]
 struct Links {
+    /// As last heard. The others follow from these as a tick begins.
+    parents_slot: Option<Slot>,
     parent: Local,
     previous: Local,
     next: Local,
     first_child: Local,
 }
 
-const UNLINKED: Links =
-    Links { parent: NOBODY, previous: NOBODY, next: NOBODY, first_child: NOBODY };
+const UNLINKED: Links = Links {
+    parents_slot: None,
+    parent: NOBODY,
+    previous: NOBODY,
+    next: NOBODY,
+    first_child: NOBODY,
+};
 
 #[derive(Default)]
 pub(super) struct Families {
     /// By local. Empty until the band has heard of a child.
     links: Vec<Links>,
-    /// The children, present or past, that have been heard of since [`Self::catch_up`], with their parents.
-    news: Vec<(Local, Option<Slot>)>,
     /// Whether any attachment has begun or ended since the last tick.
     pub have_changed: bool,
 }
@@ -39,36 +44,37 @@ impl Families {
     #[inline]
     pub fn note(&mut self, local: Local, kin: Kin) {
         self.have_changed |= kin.is_new;
-        if kin.parent.is_some() {
-            self.of(local);
-        }
-        if (local as usize) < self.links.len() {
-            self.news.push((local, kin.parent));
+        if kin.parent.is_some() || (local as usize) < self.links.len() {
+            self.of(local).parents_slot = kin.parent;
         }
     }
 
     /// Takes in the entities that have changed, and has those who see their parents look again.
     pub fn catch_up(&mut self, bodies: &mut Bodies) {
-        let mut news = mem::take(&mut self.news);
-        for &(child, parent) in news.iter().filter(|it| bodies[it.0].has(flag::CHANGED)) {
-            self.link(child, parent.and_then(|it| bodies.find_present(it)).unwrap_or(NOBODY));
-        }
-        buffers::recycle(&mut news);
-        self.news = news;
         for index in 0..if self.links.is_empty() { 0 } else { bodies.recorded().len() } {
             let child = bodies.recorded()[index];
             if bodies[child].has(flag::CHANGED) {
-                self.parent_of(child).inspect(|&parent| bodies.flag(parent, flag::CHANGED));
+                self.relink(bodies, child).inspect(|&parent| bodies.flag(parent, flag::CHANGED));
             }
         }
     }
 
-    pub fn renumbered(&self, numbers: &Renumbering) -> Self {
-        let mut families = Self::default();
+    /// After that of `bodies`.
+    pub fn renumber(&mut self, bodies: &Bodies, numbers: &Renumbering) {
+        let links = mem::take(&mut self.links);
         for (child, &old) in (0..).zip(&numbers.olds) {
-            self.parent_of(old).inspect(|&parent| families.link(child, numbers.of(parent)));
+            if let Some(slot) = links.get(old as usize).and_then(|it| it.parents_slot) {
+                self.of(child).parents_slot = Some(slot);
+                self.relink(bodies, child);
+            }
         }
-        families
+    }
+
+    /// Gives the parent.
+    fn relink(&mut self, bodies: &Bodies, child: Local) -> Option<Local> {
+        let parent = self.of(child).parents_slot.and_then(|slot| bodies.find_present(slot));
+        self.link(child, parent.unwrap_or(NOBODY));
+        parent
     }
 
     fn of(&mut self, local: Local) -> &mut Links {

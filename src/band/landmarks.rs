@@ -1,4 +1,6 @@
 //! The world beacons that stand still. A list that begins with some need not measure them.
+//!
+//! They are among the [settled](super::index::BeaconIndex::settled) beacons, so every watcher has judged them.
 
 use super::{
     bodies::Bodies,
@@ -22,8 +24,9 @@ impl Landmarks {
         mem::swap(&mut self.now, &mut self.before);
         self.now.clear();
         let is_landmark = |&beacon: &Local| {
-            !(bodies.changed().contains(beacon) || movers.contains(beacon))
-                && !bodies[beacon].has(flag::KIN)
+            !(bodies.changed().contains(beacon)
+                || movers.contains(beacon)
+                || bodies[beacon].has(flag::KIN))
                 && bodies.profile_of(beacon).properties.beacon == Some(Beacon::World)
         };
         bodies.beacons().iter().filter(is_landmark).for_each(|it| _ = self.now.insert(it));

@@ -40,7 +40,7 @@ pub(super) struct Header {
     /// … and how many stand in view, and are borrowed.
     pub in_view: u32,
     pub borrowed: u32,
-    /// How many whole blocks at its start are landmarks that it is certain of. No stage looks at them.
+    /// How many whole blocks at its start are landmarks that it is certain of. They aren't measured.
     pub resting: u32,
     pub cover: Cover,
     /// Its standings can't be relied on.
@@ -113,12 +113,12 @@ impl List<'_> {
         self.resting > 0 && landmarks.contains(target)
     }
 
-    /// Only for one that sees beacons, and not beside a plain view, which takes targets from anywhere
-    /// in its list.
+    /// Only for one that sees beacons. A plain view and a roster may ask for any entry in any tick.
     pub fn count_resting(&mut self, landmarks: &Landmarks, watcher: &Profile) {
         let rests =
             |it: &&Entry| it.standing() == Standing::Certain && landmarks.contains(it.target());
-        let seen = if watcher.properties.beacons && !watcher.is_plain { self.seen() } else { &[] };
+        let may_rest = watcher.properties.beacons && !watcher.is_plain && !self.has_rosters;
+        let seen = if may_rest { self.seen() } else { &[] };
         self.resting = (seen.iter().take_while(rests).count() / LANES) as u32;
     }
 }
@@ -189,7 +189,7 @@ impl Lists {
         }
     }
 
-    /// Frees the lists that were removed, which a tick has no time for.
+    /// Frees the lists that were removed, and packs the others if need be. A tick has no time for that.
     pub fn commit(&mut self) {
         for &place in &self.removed {
             self.store.free(mem::take(&mut self.all[place as usize]).1);

@@ -66,7 +66,7 @@ impl Updates {
     }
 }
 
-/// Of an entity that has otherwise only stepped since the last tick.
+/// All that a band needs to hear of most [strides](crate::table::Stride).
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct NewCell {
     pub slot: Slot,

@@ -21,7 +21,7 @@ pub(super) struct Disorder {
 }
 
 impl Disorder {
-    /// An entity that comes or changes its cell is one record.
+    /// Each entity that comes or changes its cell counts.
     pub fn note_records(&mut self, count: usize) {
         self.records += count;
     }

@@ -120,7 +120,7 @@ impl<'a> Searcher<'a> {
         tiles.visit_many(
             extents,
             stretches,
-            2,
+            Block::QUERIED_LINES,
             #[inline(always)]
             |number, blocks| {
                 let Search::Shape(shape, filter, _) = searches[number] else { return };

@@ -87,12 +87,10 @@ impl Store {
 
     /// A new room, with a copy of one of another store. It is no smaller, as its list would grow again.
     pub fn copy(&mut self, from: &Self, room: Room, rename: impl Fn(Entry) -> Entry) -> Room {
-        self.entries.truncate(LANES * self.usage.end);
-        self.entries.extend(
-            from.entries[room.range()][..room.len as usize].iter().map(|&entry| rename(entry)),
-        );
         let copy = self.usage.new_room(room.blocks as usize, room.len);
-        self.entries.resize(copy.range().end, Entry::PADDING);
+        self.entries.resize(self.entries.len().max(copy.range().end), Entry::PADDING);
+        let entries = &from.entries[room.range()][..room.len as usize];
+        self.entries[copy.range()].iter_mut().zip(entries).for_each(|(to, &it)| *to = rename(it));
         copy
     }
 
@@ -102,7 +100,7 @@ impl Store {
     }
 
     pub fn clear(&mut self) {
-        self.entries.clear();
+        self.entries[..LANES * self.usage.end].fill(Entry::PADDING);
         self.usage = Usage::default();
     }
 

@@ -204,7 +204,7 @@ impl World {
             let cell = tiles.as_ref().map_or(state.cell, |it| it.tiling().tile_at(state.point.at));
             (Site { space: state.space, cell }, (state.point.at.x - min_x).to_bits())
         });
-        *families = families.renumbered(&numbers);
+        families.renumber(bodies, &numbers);
         self.landmarks.renumber(&numbers);
         cells.iter_mut().for_each(|cells| *cells = CellIndex::new(bodies));
         if let Some(tiles) = tiles {

@@ -21,7 +21,7 @@ use crate::{
         stats::{BandStats, Stats},
         tick::Tick,
     },
-    partition::{Balancer, Layout},
+    partition::{Balancer, BandSet, Layout},
     table::Tie,
 };
 use std::{collections::BTreeSet, mem, ops::Range, sync::Arc, time::Duration};
@@ -219,13 +219,21 @@ impl Coordinator {
     ) {
         self.finish_tidying();
         let (table, outboxes) = (&mut self.world.table, &mut self.exchange.outboxes[..]);
-        let tell = |listeners, step| {
-            ones(listeners).for_each(|band| outboxes[band as usize].steps.push(step))
-        };
-        // The loop is tighter for knowing that nobody listens.
-        match self.router.sends_steps {
-            true => table.apply_moves(moves, first_index, tell, rejected),
-            false => table.apply_moves(moves, first_index, |_, _| {}, rejected),
+        // The loop is tighter for knowing that nobody listens, or that no two bands share a bit.
+        match (self.router.sends_steps, outboxes.len()) {
+            (false, _) => table.apply_moves(moves, first_index, |_, _| {}, rejected),
+            (true, ..=BandSet::WIDTH) => {
+                let tell = |listeners, step| {
+                    ones(listeners).for_each(|band| outboxes[band as usize].steps.push(step))
+                };
+                table.apply_moves(moves, first_index, tell, rejected)
+            }
+            (true, bands) => {
+                let tell = |listeners, step| {
+                    BandSet(listeners).iter(bands).for_each(|band| outboxes[band].steps.push(step))
+                };
+                table.apply_moves(moves, first_index, tell, rejected)
+            }
         }
         if let Some(command) = then
             && let Err(rejection) = table.apply(command)

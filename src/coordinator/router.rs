@@ -25,8 +25,8 @@ const MOST_FOLLOWERS_ASKED: usize = 64;
 pub(super) struct Router {
     pub layout: Layout,
     pub census: Census,
-    /// Plain views of cells have no use for steps within a cell. So those end in the table, and the
-    /// bands' positions go stale, until a rule or a query first needs them.
+    /// Plain views of cells have no use for positions. So steps end in the table, and the bands'
+    /// positions go stale and may lie outside their cells, until a rule or a query first needs them.
     pub sends_steps: bool,
     /// Those of the layout as they were at the last tick. They have not shrunk since.
     old_reaches: Vec<u32>,
@@ -64,9 +64,6 @@ impl Router {
         for band in 0..self.layout.bands() {
             exchange.outboxes[band].profiles.extend_from_slice(&profiles);
         }
-        for band in BandSet::WIDTH..self.layout.bands() {
-            exchange.outboxes[band].steps = exchange.outboxes[band % BandSet::WIDTH].steps.clone();
-        }
         self.send_strides(&mut world.table, exchange);
         self.prepare(&mut world.table);
         self.keep_families_together(world);
@@ -92,12 +89,13 @@ impl Router {
         buffers::recycle(&mut self.handed_over);
     }
 
-    /// Most changes of cell leave a route as it is, and then the new cell is all that the holders lack.
+    /// An entity that only bands [near](Self::near) it hold, and that is no beacon, keeps its
+    /// [route](Self::route) through most changes of cell. The new cell is then all that its holders lack.
     fn send_strides(&self, Table { entities, .. }: &mut Table, exchange: &mut Exchange) {
         let (mut strides, layout) = (mem::take(&mut entities.strides), &self.layout);
         let have_beacons = entities.profiles.have_beacons();
         for &Stride { slot, cells, listeners } in &strides {
-            if layout.parts(cells)
+            if layout.around_both(cells) != Some(BandSet(listeners))
                 || have_beacons && entities.profile_of(slot).beacon_span.is_some()
             {
                 entities.mark_unsent(slot);
@@ -392,7 +390,7 @@ impl Router {
     }
 }
 
-/// None for one that is unsent.
+/// Empty for one that is unsent.
 #[inline]
 fn holders_of(table: &Table, slot: Slot) -> BandSet {
     BandSet(table.entities.listeners(slot))

@@ -2,6 +2,7 @@
 
 pub(crate) mod answers;
 pub(crate) mod batch;
+pub(crate) mod change;
 pub(crate) mod command;
 mod command_serde;
 pub(crate) mod config;

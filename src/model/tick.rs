@@ -2,8 +2,9 @@
 
 use super::{
     EntityId,
+    change::{Change, Changes},
     error::Rejected,
-    events::{Change, Changes, EventCounts, Page, Waits},
+    events::{EventCounts, Page, Waits},
 };
 use crate::collections::buffers::Map;
 use std::{

@@ -113,7 +113,7 @@ impl Extents {
         let loads = work.loads.iter().fold(0, |sum, load| load.work.saturating_add(sum));
         self.admit_slots(slots)
             && debts == arrears.debts.len() as u64
-            && [counts.leaves, counts.enters, counts.moves, counts.jumps, loads]
+            && [counts.leaves, counts.enters, counts.moves, counts.jumps, loads, work.total]
                 .iter()
                 .all(|&it| it < MAX_COUNT)
             && work.loads.iter().all(|it| it.cell.row < self.rows && it.cell.column < self.columns)

@@ -20,9 +20,9 @@ const TRIVIAL: Duration = Duration::from_micros(200);
 const LEAST_GAIN: f64 = 0.025;
 /// … until the excess adds up to this. So the smaller a gain, the longer it has to last.
 const GAIN_TO_ACT: f64 = 0.25;
-/// A band's pace is averaged over about this many windows. Other work on its core slows it for some
+/// A band's speed is averaged over about this many windows. Other work on its core slows it for some
 /// tens of ticks at a time, and following that would cost more than it gains.
-const PACE_WINDOWS: f64 = 32.0;
+const SPEED_WINDOWS: f64 = 32.0;
 /// A border passes at most this share of the entities a tick, or else one occupied row.
 const STEP_SHARE: usize = 32;
 /// A border may come to lie within a row that has more than this share of a band's work.
@@ -53,7 +53,7 @@ pub(crate) struct Balancer {
     crowded: FineRows,
     samples: Vec<Sample>,
     /// By band: the logarithm of its time for a unit of work, less that of the others.
-    paces: Vec<f64>,
+    slownesses: Vec<f64>,
     ticks: u32,
     gains: f64,
     /// Which way those would move the first border that they move.
@@ -68,7 +68,7 @@ impl Balancer {
             work: Map::default(),
             crowded: FineRows::default(),
             samples,
-            paces: vec![0.0; bands],
+            slownesses: vec![0.0; bands],
             ticks: 0,
             gains: 0.0,
             lean: Ordering::Equal,
@@ -126,9 +126,9 @@ impl Balancer {
         if self.samples.iter().all(|sample| sample.least_busy < TRIVIAL) {
             return None;
         }
-        self.update_paces();
+        self.update_slownesses();
         let time = |(&cell, &work): (&Cell, &u64)| {
-            (cell, work as f64 * self.paces[borders.owner(cell)].exp())
+            (cell, work as f64 * self.slownesses[borders.owner(cell)].exp())
         };
         let mut loads: Vec<_> = self.work.iter().map(time).collect();
         loads.sort_unstable_by_key(|&(cell, _)| cell);
@@ -144,14 +144,15 @@ impl Balancer {
         (gains >= GAIN_TO_ACT).then_some(even)
     }
 
-    /// A band with little work shows only what a tick costs in itself.
-    fn update_paces(&mut self) {
+    /// A band with little work shows only what a tick costs in itself, so it is taken to be as fast as the others.
+    fn update_slownesses(&mut self) {
         let most = self.samples.iter().map(|it| it.work).max().unwrap_or(0);
         let counts = |it: &Sample| it.least_busy >= TRIVIAL && it.work > most / 8;
         let counted = self.samples.iter().filter(|it| counts(it));
         let mean = counted.clone().map(|it| it.cost.ln()).sum::<f64>() / counted.count() as f64;
-        for (pace, sample) in self.paces.iter_mut().zip(&self.samples).filter(|it| counts(it.1)) {
-            *pace += (sample.cost.ln() - mean - *pace) / PACE_WINDOWS;
+        for (slowness, sample) in self.slownesses.iter_mut().zip(&self.samples) {
+            let now = if counts(sample) { sample.cost.ln() - mean } else { 0.0 };
+            *slowness += (now - *slowness) / SPEED_WINDOWS;
         }
     }
 }

@@ -122,11 +122,12 @@ impl Layout {
         (first..=last).filter(|&band| self.borders.touches(band, area)).collect()
     }
 
-    /// Whether two cells of a space that is cut have different owners, or different bands [around](Self::around).
+    /// The bands [around](Self::around) two cells of a space that is cut, if those and their owners are the same.
     #[inline]
-    pub fn parts(&self, cells: [Cell; 2]) -> bool {
+    pub fn around_both(&self, cells: [Cell; 2]) -> Option<BandSet> {
         let [from, to] = cells.map(|cell| Site { space: 0, cell });
-        self.owner(from) != self.owner(to) || self.around(from, 0) != self.around(to, 0)
+        let around = self.around(to, 0);
+        (self.owner(from) == self.owner(to) && self.around(from, 0) == around).then_some(around)
     }
 
     /// The bands whose watchers can have `site` in view, or are within `steps` cells of it.

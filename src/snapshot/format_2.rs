@@ -14,7 +14,8 @@ use crate::{
     geometry::{Distance, Grid},
     model::{
         self,
-        events::{Columns, Sighting, Waits},
+        change::Sighting,
+        events::{Columns, Waits},
         properties::Properties,
         rules::{self, ViewRules},
         tick::TickData,

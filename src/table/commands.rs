@@ -20,7 +20,7 @@ use crate::{
 };
 use serde::{Deserialize, Serialize};
 
-/// A new position. A new cell is told apart from it.
+/// A new position. If the cell is new too, another message says so.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Step {
     pub slot: Slot,

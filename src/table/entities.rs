@@ -241,7 +241,7 @@ impl Entities {
         self.earlier_listeners[place]
     }
 
-    /// None while it is unsent.
+    /// No bit is set while it is unsent.
     #[inline]
     pub fn listeners(&self, slot: Slot) -> u64 {
         self.rows[slot].listeners

@@ -122,7 +122,7 @@ impl Profiles {
         self.audiences > 0
     }
 
-    /// Likewise.
+    /// Now or at the last tick.
     pub fn have_beacons(&self) -> bool {
         let [_, _, beacons, _] = &self.tallies;
         !beacons.is_empty()

@@ -34,7 +34,7 @@ pub(super) struct Row {
     pub id: EntityId,
     pub at: Position,
     pub cell: Cell,
-    /// Who is told of such a step, as bits. None while the entity is unsent.
+    /// The bands that hold it, and so are told of a step, as bits. No bit is set while it is unsent.
     pub listeners: u64,
 }
 

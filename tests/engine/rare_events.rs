@@ -153,3 +153,16 @@ fn a_crowd_that_crosses_a_border_together_hears_only_of_others() {
     tick.changes()
         .for_each(|it| assert_eq!((it.left(), it.entered()), (&[behind][..], &[ahead][..])));
 }
+
+/// Bands 0 and 64 hear of the same steps. A full message goes to the first before the tick is asked for.
+#[test]
+fn steps_reach_a_band_past_the_64th_when_its_twin_has_had_them_already() {
+    let grid = Grid::new(0.0..100.0, 1, 0.0..6500.0, 65).unwrap();
+    let config = Config::new(grid).with_bands(65).with_report_moves(true);
+    let (engine, mut batch) = (start(config), Batch::new());
+    batch.add(1, [50.0, 50.0]).add(2, [50.0, 6450.0]);
+    (10..20_000).for_each(|id| _ = batch.add_with(id, [50.0, 6450.0], npc()));
+    engine.tick(&mut batch).unwrap();
+    (10..20_000).for_each(|id| _ = batch.move_to(id, [51.0, 6450.0]));
+    assert_eq!(engine.tick(batch.hide(1, 10)).unwrap().moves(), 19_990);
+}

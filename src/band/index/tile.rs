@@ -45,6 +45,10 @@ pub(super) mod kind {
 }
 
 impl Block {
+    /// How many of its cache lines a query reads, and how many a view's search does.
+    pub const QUERIED_LINES: usize = 2;
+    pub const SEARCHED_LINES: usize = 3;
+
     const EMPTY: Self = Self {
         at: Positions::NOWHERE,
         was: Positions::NOWHERE,

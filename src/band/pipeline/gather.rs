@@ -8,7 +8,7 @@ use crate::{
     band::{
         body::flag,
         cover::{Bar, Cover},
-        index::Stretches,
+        index::{Block, Stretches},
         lists::{Header, List, Lists},
         renumbering::Local,
         scene::Scene,
@@ -201,7 +201,7 @@ fn in_tiles<S: Simd>(
     scene.tiles().visit_many(
         [(0, eye.space, Extent::point(at).grown(reach.max(wide_reach)))].into_iter(),
         stretches,
-        3,
+        Block::SEARCHED_LINES,
         #[inline(always)]
         |_, blocks| {
             kernel::append(

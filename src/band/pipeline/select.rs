@@ -63,8 +63,9 @@ pub(super) fn kin<S: Simd>(
 #[inline(never)]
 fn list_all_relatives(watcher: &Watcher, list: &List, found: &Candidates, all: &mut Vec<Local>) {
     all.push(watcher.local);
-    for (place, entry) in list.entries.iter().enumerate().skip(list.first_place()) {
-        let is_relative = found.flags(place) & flag::KIN != 0 || !entry.standing().is_its_own();
+    for (place, entry) in list.entries.iter().enumerate() {
+        let is_relative =
+            found.flags(place) & flag::KIN != 0 || !entry.standing().is_seen_unaided();
         push_if(all, entry.target(), is_relative & entry.standing().is_in_sight());
     }
     let offered = watcher.rosters().flat_map(|roster| roster.offered.iter());
@@ -89,7 +90,7 @@ impl Family {
         let mut done = 0;
         while let Some(Member { local, place, is_admitted, .. }) = members.get_mut(done) {
             *place = found.place_of(simd, scene, list, *local);
-            *is_admitted = place.is_some_and(|it| list.entries[it].standing().is_its_own())
+            *is_admitted = place.is_some_and(|it| list.entries[it].standing().is_seen_unaided())
                 || *local == watcher.local
                 || watcher.is_offered(*local);
             scene.families.children_of(*local).for_each(|it| members.push(member(it, Some(done))));
@@ -108,7 +109,7 @@ impl Family {
         for index in 0..members.len() {
             let Member { local, parent, place, is_admitted } = members[index];
             let standing = place.map_or(Standing::Gone, |it| list.entries[it].standing());
-            if standing.is_its_own() || local == watcher.local {
+            if standing.is_seen_unaided() || local == watcher.local {
                 continue;
             }
             let comes_with_parent = || {
