@@ -17,6 +17,7 @@ mod lending;
 mod lists;
 mod machine;
 mod marks;
+mod movers;
 mod pipeline;
 mod plain_walks;
 pub(crate) mod protocol;

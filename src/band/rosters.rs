@@ -2,19 +2,16 @@
 
 use super::{
     bodies::Bodies,
-    body::Body,
+    movers::{Movers, MoversAmong},
     protocol::{Roster, RosterUpdate},
     renumbering::Local,
 };
 use crate::{
     collections::{
-        bits::Bits,
         buffers::Map,
-        prefetch::{AHEAD, prefetch},
-        shared_set::SetMaker,
+        shared_set::{SetMaker, SharedSet},
     },
     model::GroupId,
-    sight::kernel::LANES,
 };
 use std::{cell::OnceCell, ops::Index};
 
@@ -25,6 +22,8 @@ pub(super) struct Rosters(Map<GroupId, Showing>);
 pub(super) struct Showing {
     pub old: Roster,
     pub now: Roster,
+    /// Those that `old` shows, if the last tick has worked them out.
+    old_locals: Option<SharedSet>,
     /// Worked out for the first watcher that asks, and so once for the group.
     news: OnceCell<News>,
 }
@@ -32,30 +31,10 @@ pub(super) struct Showing {
 pub(super) struct News {
     /// Those that have come into the roster, with true, or gone out of it.
     pub changed: Vec<(Local, bool)>,
-    /// Those that stay in it and have jumped, or whose move is due to anyone, in rising order.
-    pub movers: Vec<Local>,
-    pub blocks: Vec<Movers>,
-}
-
-/// Eight of them, packed for the vector kernels. An unused lane has no flags.
-#[derive(Default)]
-pub(super) struct Movers {
-    pub coordinates: [[f32; LANES]; 3],
-    pub flags: [u32; LANES],
-    pub locals: [Local; LANES],
-}
-
-impl Movers {
-    fn new(bodies: &Bodies, locals: &[Local]) -> Self {
-        let mut movers = Self::default();
-        for (lane, &local) in locals.iter().enumerate() {
-            let (Body { point, flags, .. }, [xs, ys, zs]) =
-                (&bodies[local], &mut movers.coordinates);
-            (xs[lane], ys[lane], zs[lane]) = (point.at.x, point.at.y, point.z);
-            (movers.flags[lane], movers.locals[lane]) = (*flags, local);
-        }
-        movers
-    }
+    /// Of those that stay in it.
+    pub movers: MoversAmong,
+    /// Those that it shows now.
+    locals: SharedSet,
 }
 
 impl Rosters {
@@ -76,9 +55,13 @@ impl Rosters {
     }
 
     pub fn commit(&mut self) {
-        for Showing { old, now, news } in self.0.values_mut() {
-            (*old, *news) = (now.clone(), OnceCell::new());
+        for Showing { old, now, old_locals, news } in self.0.values_mut() {
+            (*old, *old_locals) = (now.clone(), news.take().map(|news| news.locals));
         }
+    }
+
+    pub fn forget_locals(&mut self) {
+        self.0.values_mut().for_each(|showing| showing.old_locals = None);
     }
 }
 
@@ -95,8 +78,7 @@ impl Showing {
         self.old.members != self.now.members
     }
 
-    /// `is_mover` is by slot.
-    pub fn news(&self, bodies: &Bodies, is_mover: &Bits) -> &News {
+    pub fn news(&self, bodies: &Bodies, movers: &Movers) -> &News {
         self.news.get_or_init(|| {
             let Self { old, now, .. } = self;
             let (members, lent) = ([&old.members, &now.members], [&old.lent, &now.lent]);
@@ -108,22 +90,21 @@ impl Showing {
                 });
             let changed: Vec<_> =
                 changed.filter_map(|(slot, is_new)| Some((bodies.find(slot)?, is_new))).collect();
-            let (mut movers, mut maker) = (Vec::new(), SetMaker::default());
-            for shown in [&now.members, &now.lent] {
-                shown.among(is_mover).for_each(|slot| movers.extend(bodies.find(slot)));
-            }
-            maker.add(&movers);
-            movers.clear();
-            maker
-                .finish()
-                .without(&changed.iter().map(|it| it.0).collect())
-                .for_each(|local| movers.push(local));
-            let blocks = movers.chunks(LANES).enumerate().map(|(block, locals)| {
-                let later = movers.iter().skip(block * LANES + 2 * AHEAD).take(LANES);
-                later.for_each(|&local| prefetch(bodies.all(), local as usize));
-                Movers::new(bodies, locals)
-            });
-            News { changed, blocks: blocks.collect(), movers }
+
+            let locals_of = |roster: &Roster| -> SharedSet {
+                roster.shown().filter_map(|slot| bodies.find(slot)).collect()
+            };
+            let mut maker = SetMaker::default();
+            let mut those = |have_come: bool| {
+                let those = changed.iter().filter(|it| it.1 == have_come);
+                those.for_each(|&(local, _)| maker.insert(local));
+                maker.finish()
+            };
+            let (gone, come) = (those(false), those(true));
+            let stayers = self.old_locals.clone().unwrap_or_else(|| locals_of(old)).less(&gone);
+            let locals = stayers.with(&come);
+            debug_assert_eq!(locals, locals_of(now));
+            News { changed, movers: movers.among(&stayers), locals }
         })
     }
 }

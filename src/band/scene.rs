@@ -2,19 +2,19 @@
 
 use super::{
     bodies::Bodies,
-    body::flag,
     cover::Drift,
     families::Families,
     index::{ArrivalIndex, BeaconIndex, CellIndex, TileIndex},
     landmarks::Landmarks,
+    movers::Movers,
     protocol::TickOrder,
     renumbering::Local,
     rosters::Rosters,
 };
 use crate::{
-    collections::{bits::Bits, prefetch::prefetch},
+    collections::bits::Bits,
     model::rules::Rules,
-    sight::{DUE_BITS, Profile, Tiers},
+    sight::{Profile, Tiers},
 };
 use std::cell::OnceCell;
 
@@ -37,24 +37,12 @@ pub(super) struct Scene<'a> {
     pub beacons: BeaconIndex<'a>,
     pub arrivals: ArrivalIndex<'a>,
     pub recent_movers: &'a Bits,
-    pub movers: OnceCell<Bits>,
+    pub movers: OnceCell<Movers>,
 }
 
 impl<'a> Scene<'a> {
-    /// The slots of those that have jumped, or whose move is due to anyone.
-    pub fn movers(&self) -> &Bits {
-        self.movers.get_or_init(|| {
-            let (bodies, mut movers) = (self.bodies, Bits::default());
-            let mut note = |local, later| {
-                prefetch(bodies.all(), later as usize);
-                if bodies[local].has(DUE_BITS | flag::JUMPED) {
-                    movers.insert(bodies[local].slot);
-                }
-            };
-            self.recent_movers.for_each_with_later(&mut note);
-            bodies.recorded().iter().for_each(|&local| note(local, local));
-            movers
-        })
+    pub fn movers(&self) -> &Movers {
+        self.movers.get_or_init(|| Movers::new(self.bodies, self.recent_movers, self.tiers))
     }
 
     /// Whether such a view is plain, and its list can change only by what crosses the view's edge.

@@ -252,7 +252,7 @@ impl Walk<'_, '_> {
             let restarts = is_refreshed || was_told != is_told;
             if list.has_rosters && (was_told || is_told) {
                 let eye = now.filter(|eye| eye.profile.properties.moves);
-                union.apply(simd, scene, watcher, eye, list, stayed, restarts, draft);
+                union.apply(scene, watcher, eye, list, stayed, restarts, draft);
             }
             if restarts || !is_told {
                 draft.restart(stayers(), was_told, is_told);

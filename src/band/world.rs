@@ -206,6 +206,7 @@ impl World {
         });
         families.renumber(bodies, &numbers);
         self.landmarks.renumber(&numbers);
+        self.rosters.forget_locals();
         cells.iter_mut().for_each(|cells| *cells = CellIndex::new(bodies));
         if let Some(tiles) = tiles {
             *tiles = TileIndex::new(&rules.grid, tiles.radius(), *has_short_cut, bodies);

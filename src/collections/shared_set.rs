@@ -1,9 +1,6 @@
 //! An immutable set of numbers that is cheap to share, and to compare 64 numbers at a time.
 
-use super::{
-    bits::{Bits, ones},
-    buffers,
-};
+use super::{bits::ones, buffers};
 use serde::{Deserialize, Serialize};
 use std::{mem, sync::Arc};
 
@@ -38,10 +35,10 @@ impl SharedSet {
         self.0.iter().flat_map(|word| word.numbers())
     }
 
+    /// Each multiple of 64 from which on it has any, with a bit for each of those 64.
     #[inline]
-    pub fn among(&self, others: &Bits) -> impl Iterator<Item = u32> {
-        let shared = |word: &Word| Word { bits: word.bits & others.word_at(word.first), ..*word };
-        self.0.iter().map(shared).flat_map(Word::numbers)
+    pub fn words(&self) -> impl Iterator<Item = (u32, u64)> {
+        self.0.iter().map(|word| (word.first, word.bits))
     }
 
     #[inline]
@@ -51,6 +48,12 @@ impl SharedSet {
 
     pub fn less(&self, other: &Self) -> Self {
         Self(self.words_without(other).filter(|word| word.bits != 0).collect())
+    }
+
+    pub fn with(&self, other: &Self) -> Self {
+        let mut maker = SetMaker::default();
+        [self, other].into_iter().for_each(|set| maker.add_set(set));
+        maker.finish()
     }
 
     /// Each number that only one of the two has, with whether that is `new`.
@@ -106,12 +109,15 @@ impl SetMaker {
         }
     }
 
+    #[inline(always)]
+    pub fn insert(&mut self, number: u32) {
+        self.add_word(number / 64, 1 << (number % 64));
+    }
+
     pub fn add(&mut self, numbers: &[u32]) {
         let highest = numbers.iter().copied().fold(0, u32::max) as usize / 64;
         if numbers.len() < highest {
-            return numbers
-                .iter()
-                .for_each(|number| self.add_word(number / 64, 1 << (number % 64)));
+            return numbers.iter().for_each(|&number| self.insert(number));
         }
         // So many that it is quicker to look afterwards which words are filled.
         buffers::entry(&mut self.words, highest, 0);

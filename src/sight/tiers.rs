@@ -60,6 +60,12 @@ impl Tiers {
         last_move > tick.saturating_sub(self.longest)
     }
 
+    /// Beyond this, distance makes no difference.
+    pub fn last_bound_squared(&self) -> f32 {
+        let bounds = self.usual_bounds.iter().chain(&self.more_bounds);
+        bounds.copied().filter(|bound| bound.is_finite()).fold(f32::NEG_INFINITY, f32::max)
+    }
+
     /// To a watcher at this squared distance.
     #[inline(always)]
     pub fn is_reported(&self, due: Due, distance_squared: f32) -> bool {

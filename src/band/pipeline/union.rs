@@ -5,20 +5,13 @@ use crate::{
         body::flag,
         lists::List,
         renumbering::Local,
-        rosters::{Movers, News, Showing},
+        rosters::Showing,
         scene::{Draft, Scene},
     },
-    collections::{
-        bits::{Bits, ones},
-        buffers::push_if,
-    },
+    collections::{bits::Bits, buffers::push_if},
     model::GroupId,
-    sight::{
-        Eye,
-        kernel::{self, LANES, Mask},
-    },
+    sight::Eye,
 };
-use fearless_simd::{f32x8, mask32x8, prelude::*, u32x8};
 
 /// What is known of a target whose place in a sight may have changed.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,8 +26,7 @@ enum Clue {
 #[derive(Default)]
 pub(in crate::band) struct Union {
     candidates: Vec<(Local, Clue)>,
-    /// For each block of a roster's movers: those that aren't settled.
-    open: Vec<Mask>,
+    unsure: Vec<Local>,
     settled: Settled,
 }
 
@@ -42,26 +34,19 @@ pub(in crate::band) struct Union {
 #[derive(Default)]
 struct Settled {
     set: Bits,
-    all: Vec<(Local, Clue)>,
+    all: Vec<Local>,
 }
 
 impl Settled {
     /// Whether it is new to them.
     #[inline(always)]
-    fn insert(&mut self, target: Local, clue: Clue) -> bool {
-        self.all.push((target, clue));
+    fn insert(&mut self, target: Local) -> bool {
+        self.all.push(target);
         self.set.insert(target)
     }
 
-    /// Less those that a group's roster has just gained or lost, which aren't among its movers.
-    fn elsewhere(&self, group: GroupId) -> impl Iterator<Item = Local> {
-        let others =
-            self.all.iter().filter(move |it| !matches!(it.1, Clue::Shown(of, _) if of == group));
-        others.map(|&(target, _)| target)
-    }
-
     fn clear(&mut self) {
-        self.all.drain(..).for_each(|(target, _)| _ = self.set.remove(target));
+        self.all.drain(..).for_each(|target| _ = self.set.remove(target));
     }
 }
 
@@ -70,9 +55,8 @@ impl Union {
     /// `restarts`, all else that stays is listed as left and entered. `eye` is `None` if it is told no moves.
     #[expect(clippy::too_many_arguments, reason = "a stage names its inputs and outputs")]
     #[inline(never)]
-    pub fn apply<S: Simd>(
+    pub fn apply(
         &mut self,
-        simd: S,
         scene: &Scene,
         watcher: Local,
         eye: Option<Eye>,
@@ -88,7 +72,7 @@ impl Union {
         let settled = &mut self.settled;
         settled.clear();
         let stayers = list.seen()[..stayed].iter().map(|entry| entry.target());
-        stayers.chain([watcher]).for_each(|target| _ = settled.insert(target, Clue::None));
+        stayers.chain([watcher]).for_each(|target| _ = settled.insert(target));
         candidates.clear();
         for (changed, is_new) in [(&mut draft.left, false), (&mut draft.entered, true)] {
             candidates.extend(changed.drain(..).map(|target| (target, Clue::Listed(is_new))));
@@ -117,7 +101,7 @@ impl Union {
             push_if(&mut draft.moved, target, is_due);
             draft.jumped.extend(body.has(flag::JUMPED).then_some(target));
         };
-        for &(target, clue) in candidates.iter().filter(|it| settled.insert(it.0, it.1)) {
+        for &(target, clue) in candidates.iter().filter(|it| settled.insert(it.0)) {
             let shows = |&group: &GroupId, is_now: bool| match clue {
                 Clue::Shown(known, is_new) if known == group => is_new == is_now,
                 _ => {
@@ -137,52 +121,15 @@ impl Union {
         }
         let Some(eye) = &eye else { return };
         for group in ties.rosters.iter().filter(|it| is_steady(it)) {
-            let News { movers, blocks, .. } = scene.rosters[group].news(bodies, scene.movers());
-            self.open.clear();
-            self.open.resize(blocks.len(), Mask::MAX);
-            for place in settled.elsewhere(*group).filter_map(|it| movers.binary_search(&it).ok()) {
-                self.open[place / LANES] &= !(1 << (place % LANES));
-            }
-            let Draft { moved, jumped, .. } = draft;
-            let (first_move, first_jump) = (moved.len(), jumped.len());
-            simd.vectorize(
-                #[inline(always)]
-                || {
-                    kernel::append(
-                        moved,
-                        blocks.iter().zip(&self.open),
-                        #[inline(always)]
-                        |(block, &open)| {
-                            let (due, has_jumped) = schedule(simd, scene, eye, block);
-                            ones((has_jumped & open).into())
-                                .for_each(|it| jumped.push(block.locals[it as usize]));
-                            (
-                                u32x8::load_array(simd, block.locals),
-                                due & mask32x8::from_bitmask(simd, open.into()),
-                            )
-                        },
-                    );
-                },
-            );
+            let movers = &scene.rosters[group].news(bodies, scene.movers()).movers;
+            let (first_move, first_jump) = (draft.moved.len(), draft.jumped.len());
+            let (from, unsure) = (eye.point.at, &mut self.unsure);
+            movers.sort_out(scene.tiers, from, &settled.set, &mut draft.moved, unsure);
+            unsure.drain(..).for_each(|target| stay(target, draft));
             if Some(group) != ties.rosters.last() {
-                let told = moved[first_move..].iter().chain(&jumped[first_jump..]);
-                told.for_each(|&target| _ = settled.insert(target, Clue::None));
+                let told = draft.moved[first_move..].iter().chain(&draft.jumped[first_jump..]);
+                told.for_each(|&target| _ = settled.insert(target));
             }
         }
     }
-}
-
-/// Those whose moves are due, and those that have jumped.
-#[inline(always)]
-fn schedule<S: Simd>(simd: S, scene: &Scene, eye: &Eye, block: &Movers) -> (mask32x8<S>, Mask) {
-    let [xs, ys, zs] = &block.coordinates;
-    let points = [
-        f32x8::load_array_ref(simd, xs),
-        f32x8::load_array_ref(simd, ys),
-        f32x8::load_array_ref(simd, zs),
-    ];
-    let distances = kernel::distances_squared(points, eye.point, eye.profile.distance);
-    let flags = u32x8::load_array_ref(simd, &block.flags);
-    let has_jumped = (flags & flag::JUMPED).simd_eq(flag::JUMPED).to_bitmask() as Mask;
-    (scene.tiers.are_reported(flags, distances), has_jumped)
 }
