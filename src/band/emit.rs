@@ -2,7 +2,7 @@
 
 use super::{
     bodies::Bodies,
-    body::flag,
+    body::{Detail, flag},
     protocol::{Part, Report},
     renumbering::Local,
     scene::{Draft, Scene},
@@ -15,7 +15,6 @@ use crate::{
         events::{Crossing, Lists},
     },
 };
-use std::cmp::Reverse;
 
 /// Takes out the targets that are listed as both left and entered. `set` is empty before and after.
 #[inline(always)]
@@ -31,14 +30,21 @@ pub(super) fn cancel(set: &mut Bits, Draft { left, entered, .. }: &mut Draft) {
 /// Parents enter first, and leave last.
 #[inline(always)]
 pub(super) fn order_families(bodies: &Bodies, Draft { left, entered, .. }: &mut Draft) {
-    // Any other has no parent and had none, which spares a look at its details.
-    let kin = |it| bodies[it].has(flag::RULED | flag::CHANGED).then(|| bodies.detail(it));
-    if left.len() > 1 {
-        left.sort_unstable_by_key(|&target| Reverse(kin(target).map_or(0, |it| it.old_depth)));
+    sort_by_depth(bodies, entered, |detail| detail.depth);
+    sort_by_depth(bodies, left, |detail| detail.old_depth);
+    left.reverse();
+}
+
+#[inline(always)]
+fn sort_by_depth(bodies: &Bodies, targets: &mut [Local], depth: impl Fn(&Detail) -> u8) {
+    let mut parentless = 0;
+    for index in 0..targets.len() {
+        let target = targets[index];
+        targets.swap(index, parentless);
+        // Such a one has no parent and had none, which spares a look at its details.
+        parentless += usize::from(!bodies[target].has(flag::RULED | flag::CHANGED));
     }
-    if entered.len() > 1 {
-        entered.sort_unstable_by_key(|&target| kin(target).map_or(0, |it| it.depth));
-    }
+    targets[parentless..].sort_unstable_by_key(|&target| depth(bodies.detail(target)));
 }
 
 /// Writes a change that is true for each of `watchers`.

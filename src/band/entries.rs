@@ -101,12 +101,6 @@ impl<S: Simd> Entries<S> {
         (self.0 >> Entry::STANDING_SHIFT).simd_eq(standing as u32)
     }
 
-    /// Out or borrowed: a step may bring them into view.
-    #[inline(always)]
-    pub fn may_enter(self) -> mask32x8<S> {
-        self.stand(Standing::Out) | self.stand(Standing::Borrowed)
-    }
-
     #[inline(always)]
     pub fn are_in_sight(self) -> mask32x8<S> {
         let standings: i32x8<S> = (self.0 >> Entry::STANDING_SHIFT).bitcast();

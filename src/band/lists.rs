@@ -60,7 +60,7 @@ impl Header {
         (self.hides, self.scouts) = (!ties.hidden.is_empty(), !ties.scouts_for.is_empty());
         (self.keys, self.has_certain) = (Keys::new(&ties.sees_in), !ties.certain.is_empty());
         self.has_rosters = !(ties.rosters.is_empty() && ties.old_rosters.is_empty());
-        self.ties = (ties != Ties::default()).then(|| Box::new(ties));
+        self.ties = (!ties.is_empty()).then(|| Box::new(ties));
     }
 }
 

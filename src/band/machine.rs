@@ -8,8 +8,7 @@ use super::{
     lists::Lists,
     pipeline::RecentMoves,
     protocol::{
-        Answer, Lent, Outcome, Report, Request, Search, Searches, Sight, Task, TickOrder, Ties,
-        Updates,
+        Answer, Lent, Outcome, Report, Request, Search, Searches, Sight, Task, TickOrder, Updates,
     },
     renumbering::Disorder,
     scene::Scene,
@@ -118,7 +117,7 @@ impl Band {
             if *has_short_cut {
                 ties.certain.iter().for_each(|&target| bodies.note_listable(target));
             }
-            if ties != Ties::default() || state.lists.holders().contains(watcher) {
+            if !ties.is_empty() || state.lists.holders().contains(watcher) {
                 let mut list = state.lists.open(watcher, 0);
                 list.set_ties(ties);
                 list.is_stirred = true;

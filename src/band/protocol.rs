@@ -155,6 +155,14 @@ pub(crate) struct Ties {
     pub old_rosters: Vec<GroupId>,
 }
 
+impl Ties {
+    pub fn is_empty(&self) -> bool {
+        let Self { certain, hidden, sees_in, scouts_for, rosters, old_rosters } = self;
+        [certain, hidden].iter().all(|targets| targets.is_empty())
+            && [sees_in, scouts_for, rosters, old_rosters].iter().all(|groups| groups.is_empty())
+    }
+}
+
 /// What a large group, or one with scouts, shows to the members that see.
 ///
 /// The first two are the same for all those watchers, and so are kept once and not in each one's

@@ -4,4 +4,5 @@ pub(crate) mod bits;
 pub(crate) mod buffers;
 pub(crate) mod prefetch;
 pub(crate) mod shared_set;
+pub(crate) mod small_set;
 pub(crate) mod sorted;

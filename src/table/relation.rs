@@ -1,8 +1,10 @@
 //! Pairs of an entity and another number, now and at the last tick, to be looked up from either side.
 
 use super::rows::Slot;
-use crate::collections::buffers::{Map, recycle_map};
-use std::collections::BTreeSet;
+use crate::collections::{
+    buffers::{Map, recycle_map},
+    small_set::SmallSet,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum When {
@@ -19,30 +21,27 @@ pub(crate) struct Relation {
 #[derive(Default)]
 struct Side {
     /// No set is empty.
-    partners: Map<u64, BTreeSet<u64>>,
+    partners: Map<u64, SmallSet>,
     /// The pairs that have begun or ended since the last tick.
-    toggled: Map<u64, BTreeSet<u64>>,
+    toggled: Map<u64, SmallSet>,
 }
 
 impl Side {
     fn partners(&self, of: u64, when: When) -> impl Iterator<Item = u64> {
-        static NONE: BTreeSet<u64> = BTreeSet::new();
+        static NONE: SmallSet = SmallSet::EMPTY;
         let toggled = (when == When::LastTick).then(|| self.toggled.get(&of)).flatten();
-        self.partners
-            .get(&of)
-            .unwrap_or(&NONE)
-            .symmetric_difference(toggled.unwrap_or(&NONE))
-            .copied()
+        self.partners.get(&of).unwrap_or(&NONE).symmetric_difference(toggled.unwrap_or(&NONE))
     }
 
     fn count(&self, of: u64) -> usize {
-        self.partners.get(&of).map_or(0, BTreeSet::len)
+        self.partners.get(&of).map_or(0, SmallSet::len)
     }
 }
 
-fn toggle(sets: &mut Map<u64, BTreeSet<u64>>, of: u64, partner: u64) {
+fn toggle(sets: &mut Map<u64, SmallSet>, of: u64, partner: u64) {
     let set = sets.entry(of).or_default();
-    if !set.insert(partner) && set.remove(&partner) && set.is_empty() {
+    set.toggle(partner);
+    if set.len() == 0 {
         sets.remove(&of);
     }
 }
@@ -63,7 +62,7 @@ impl Relation {
     }
 
     pub fn contains(&self, slot: Slot, key: u64) -> bool {
-        self.forward.partners.get(&slot.into()).is_some_and(|keys| keys.contains(&key))
+        self.forward.partners.get(&slot.into()).is_some_and(|keys| keys.contains(key))
     }
 
     /// In rising order, as are the next two.
@@ -100,7 +99,7 @@ impl Relation {
 
     /// Ends a key's pairs, as part of a commit.
     pub(super) fn forget(&mut self, key: u64) {
-        for slot in self.backward.partners.remove(&key).into_iter().flatten() {
+        for slot in self.backward.partners.remove(&key).unwrap_or_default().iter() {
             toggle(&mut self.forward.partners, slot, key);
         }
     }

@@ -129,9 +129,11 @@ pub(super) struct Candidates {
     pub doubtful: Vec<Mask>,
     /// The flags of all entries together, as measured, and perhaps some more.
     pub any_flags: u32,
-    /// The squared distances, as measured, of the farthest in view and the nearest that is out or borrowed.
+    /// The squared distances, as measured, of the farthest in view, the nearest that is out, and the
+    /// nearest that is borrowed, if any is.
     pub farthest: f32,
     pub nearest: f32,
+    pub nearest_borrowed: f32,
     /// Whether any standing has changed since then, any to [`Standing::Gone`], and any from [`Standing::Certain`].
     pub is_touched: bool,
     pub has_gone: bool,

@@ -18,7 +18,7 @@ pub(super) fn measure<S: Simd>(simd: S, watcher: &Watcher, list: &List, found: &
     let (eye, bodies) = (watcher.eye, watcher.scene.bodies.all());
     let (heeds_heights, zero) = (eye.heeds_heights(), u32x8::splat(simd, 0));
     // A distance's bits are in its order, and an absent target's NaN comes last.
-    let (mut farthest, mut nearest, mut any_flags) = (zero, !zero, zero);
+    let (mut farthest, mut nearest, mut any_flags) = (zero, [!zero; 2], zero);
     for (entries, measures) in
         list.blocks().iter().zip(&mut found.measures[list.resting as usize..])
     {
@@ -26,23 +26,34 @@ pub(super) fn measure<S: Simd>(simd: S, watcher: &Watcher, list: &List, found: &
         let ([xs, ys, zs, flags], entries) =
             (kernel::transposed(simd, head), Entries::new(simd, entries));
         let mut flags: u32x8<S> = flags.bitcast();
-        let (is_in_view, mut may_enter) = (entries.stand(Standing::InView), entries.may_enter());
+        let is_in_view = entries.stand(Standing::InView);
+        let mut may_enter = [entries.stand(Standing::Out), entries.stand(Standing::Borrowed)];
         let mut distances = kernel::distances_squared([xs, ys, zs], eye.point, Distance::Flat);
         if heeds_heights {
             let is_off_level = (zs - eye.point.z).abs().simd_gt(eye.height(true));
             distances = kernel::distances_squared([xs, ys, zs], eye.point, eye.profile.distance);
             // That is as doubtful as a distance of its own.
             flags = (is_off_level & is_in_view).select(flags | flag::RANGED, flags);
-            may_enter &= !is_off_level;
+            may_enter = [may_enter[0] & !is_off_level, may_enter[1] & !is_off_level];
         }
         *measures = Measures { distances: distances.to_array(), flags: flags.to_array() };
         farthest = farthest.max(is_in_view.select(distances.bitcast(), zero));
-        nearest = nearest.min(may_enter.select(distances.bitcast(), !zero));
+        for (nearest, may_enter) in nearest.iter_mut().zip(may_enter) {
+            *nearest = nearest.min(may_enter.select(distances.bitcast(), !zero));
+        }
         any_flags |= flags;
     }
     found.farthest = f32::from_bits(farthest.reduce_max());
-    found.nearest = f32::from_bits(nearest.reduce_min().min(f32::INFINITY.to_bits()));
+    found.nearest = least(nearest[0]);
+    if list.borrowed > 0 {
+        found.nearest_borrowed = least(nearest[1]);
+    }
     found.any_flags = any_flags.to_array().into_iter().fold(0, |all, flags| all | flags);
+}
+
+#[inline(always)]
+fn least<S: Simd>(distances: u32x8<S>) -> f32 {
+    f32::from_bits(distances.reduce_min().min(f32::INFINITY.to_bits()))
 }
 
 /// Picks the measured entries whose standings may have changed. False if there is none.

@@ -189,14 +189,14 @@ fn rivals<S: Simd>(
     found: &mut Candidates,
     judge: impl Fn(usize, Local) -> Option<Standing>,
 ) {
-    let (head_start, first) = match standing.is_in_sight() {
-        true => (watcher.eye.allowance(true), list.first_place()),
-        false => (watcher.head_start(), list.seen as usize),
+    let (head_start, first, nearest) = match standing.is_in_sight() {
+        true => (watcher.eye.allowance(true), list.first_place(), found.nearest_borrowed),
+        false => (watcher.head_start(), list.seen as usize, found.nearest),
     };
     let bound = |rank: f32| 1.0001 * (rank + head_start).powi(2) + f32::MIN_POSITIVE;
     let (of_equals, of_betters) = (bound(bar.rank), bound(watcher.eye.profile.radius));
     let has_betters = watcher.scene.order.views.top_priority > bar.priority;
-    if found.nearest > if has_betters { of_betters } else { of_equals } {
+    if nearest > if has_betters { of_betters } else { of_equals } {
         return;
     }
     for block in first / LANES..list.entries.len().div_ceil(LANES) {
