@@ -1,6 +1,7 @@
 //! What a band keeps for each of its own watchers from one tick to the next.
 
 use super::{
+    body::Body,
     cover::Cover,
     entries::{Entries, Entry, Standing},
     gate::Keys,
@@ -236,16 +237,19 @@ impl Lists {
 
     /// For a walk that comes to these watchers next. Each step fetches what the next one reads.
     #[inline(always)]
-    pub fn prefetch(&self, watchers: &[Local], has_short_cut: bool) {
+    pub fn prefetch(&self, watchers: &[Local], bodies: &[Body], has_short_cut: bool) {
         let list = |steps: usize| Some(&self.all[self.place(*watchers.get(steps)?)?]);
-        if let Some((Header { resting, debts, ties, scouts, .. }, room)) = list(2) {
+        if let Some((Header { resting, debts, ties, scouts, .. }, room)) = list(3) {
             self.store.prefetch(*room, *resting);
             debts.iter().for_each(|debts| prefetch_all(slice::from_ref(&**debts)));
             ties.iter()
                 .filter(|_| *scouts | has_short_cut)
                 .for_each(|ties| prefetch_all(slice::from_ref(&**ties)));
         }
-        if let Some((Header { debts, ties, scouts, .. }, _)) = list(1) {
+        if let Some((Header { resting, debts, ties, scouts, .. }, room)) = list(1) {
+            // Its party comes first, and may be anywhere.
+            let first = self.store.block(*room, *resting).into_iter().flatten();
+            first.for_each(|entry| prefetch(bodies, entry.target() as usize));
             debts.iter().for_each(|debts| prefetch_all(&debts.moves));
             ties.iter().filter(|_| *scouts).for_each(|ties| prefetch_all(&ties.scouts_for));
             ties.iter().filter(|_| has_short_cut).for_each(|ties| prefetch_all(&ties.certain));

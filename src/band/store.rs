@@ -75,6 +75,11 @@ impl Store {
         }
     }
 
+    #[inline(always)]
+    pub fn block(&self, room: Room, block: u32) -> Option<&[Entry; LANES]> {
+        self.entries.as_chunks().0.get((room.first_block + block) as usize)
+    }
+
     /// The list may come to have up to `most` entries.
     #[inline(always)]
     pub fn open<'a>(&'a mut self, place: &'a mut Room, most: usize) -> EntryList<'a> {

@@ -193,7 +193,7 @@ impl Walk<'_, '_> {
             scene.bodies.prefetch(soon);
             lists.prefetch_list(soon);
         }
-        lists.prefetch(watchers, scene.has_short_cut);
+        lists.prefetch(watchers, scene.bodies.all(), scene.has_short_cut);
     }
 
     #[inline(always)]
