@@ -239,14 +239,14 @@ impl Lists {
     #[inline(always)]
     pub fn prefetch(&self, watchers: &[Local], bodies: &[Body], has_short_cut: bool) {
         let list = |steps: usize| Some(&self.all[self.place(*watchers.get(steps)?)?]);
-        if let Some((Header { resting, debts, ties, scouts, .. }, room)) = list(3) {
+        if let Some((Header { resting, debts, ties, scouts, .. }, room)) = list(8) {
             self.store.prefetch(*room, *resting);
             debts.iter().for_each(|debts| prefetch_all(slice::from_ref(&**debts)));
             ties.iter()
                 .filter(|_| *scouts | has_short_cut)
                 .for_each(|ties| prefetch_all(slice::from_ref(&**ties)));
         }
-        if let Some((Header { resting, debts, ties, scouts, .. }, room)) = list(1) {
+        if let Some((Header { resting, debts, ties, scouts, .. }, room)) = list(4) {
             // Its party comes first, and may be anywhere.
             let first = self.store.block(*room, *resting).into_iter().flatten();
             first.for_each(|entry| prefetch(bodies, entry.target() as usize));
