@@ -116,16 +116,19 @@ impl Groups {
         let has_scouts = ties[Tie::Scouts].count_slots(id) > 0;
         let has_roster = has_scouts || ties[Tie::Seen].count_slots(id) > MOST_LISTED;
         let seen = ties[Tie::Seen].slots_of(id, When::Now);
-        let (members, listed): (Vec<_>, _) =
+        let (members, listed): (Vec<_>, Vec<_>) =
             seen.partition(|&slot| has_roster && table.is_simple(slot));
-        let has_other_ties = listed != group.listed || has_roster != group.now.is_some();
-        let mut roster = group.now.take().map(|now| now.roster).unwrap_or_default();
-        renew(&mut roster.members, members.into_iter().collect());
-        if !has_scouts {
-            roster = Roster { members: roster.members, ..Roster::default() };
-        }
-        (group.listed, group.now) =
-            (listed, has_roster.then(|| Showing { roster, wakers: Wakers::of(table, id) }));
+        let has_other_ties = !listed.iter().eq(&group.listed) || has_roster != group.now.is_some();
+        let roster = group.now.take().map(|now| now.roster);
+        group.listed = listed;
+        group.now = has_roster.then(|| {
+            let mut roster = roster.unwrap_or_default();
+            renew(&mut roster.members, members.into_iter().collect());
+            if !has_scouts {
+                roster = Roster { members: roster.members, ..Roster::default() };
+            }
+            Showing { roster, wakers: Wakers::of(table, id) }
+        });
         self.changed.insert(id);
         has_other_ties
     }
