@@ -402,10 +402,8 @@ impl Bodies {
     }
 
     pub fn renumber<K: Ord>(&mut self, key: impl Fn(State) -> K) -> Renumbering {
-        // Few see those with an audience, so they would only thin out what the others read. Families
-        // lie together for the sake of their links.
-        let kind = |local| (self.gates[local as usize].has_audience(), self[local].has(flag::KIN));
-        let keyed = |local| Some(((kind(local), key(self.now(local)?)), local));
+        // Families get numbers apart from the rest, so that their links lie side by side.
+        let keyed = |local| Some(((self[local].has(flag::KIN), key(self.now(local)?)), local));
         let mut keyed: Vec<_> = (0..self.all.len() as Local).filter_map(keyed).collect();
         keyed.sort_unstable();
         let numbers = Renumbering::new(keyed.into_iter().map(|it| it.1).collect(), self.all.len());
