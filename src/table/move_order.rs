@@ -40,13 +40,17 @@ impl MoveOrder {
         self.cursor += count;
     }
 
-    /// These came instead. Guessing goes on from the last of them, if it was in the last round.
+    /// These came instead.
     pub fn extend(&mut self, slots: &[u32]) {
         if self.round.is_empty() {
             self.round.extend_from_slice(&self.last_round[..self.cursor]);
         }
         self.round.extend_from_slice(slots);
-        if let Some(last) = slots.last()
+    }
+
+    /// Guessing goes on from the latest move that came instead, if that was in the last round.
+    pub fn resume(&mut self) {
+        if let Some(last) = self.round.last()
             && let Some(&turn) = self.turns.get(*last as usize)
             && self.last_round.get(turn as usize) == Some(last)
         {

@@ -24,8 +24,10 @@ pub(super) const ABSENT: Cell = Cell { row: u32::MAX, column: u32::MAX };
 
 /// After this many wrong guesses in a row, the order is taken to be new …
 const PATIENCE: usize = 2;
-/// … and this many moves are looked up at a time.
+/// … and this many moves are looked up at a time …
 pub(super) const BLOCK: usize = 128;
+/// … with a new guess, which waits for memory thrice, only after every few such blocks.
+const BLOCKS_PER_GUESS: usize = 8;
 
 /// All that a step within a cell needs. Half a cache line, so that it waits for memory once.
 #[derive(Clone, Copy)]
@@ -128,6 +130,9 @@ impl Rows {
             &mut room[..moves.len().min(if self.wrong_guesses > PATIENCE { BLOCK } else { 1 })];
         self.find_all(moves, slots);
         self.order.extend(slots);
+        if self.wrong_guesses <= PATIENCE || self.wrong_guesses % BLOCKS_PER_GUESS == PATIENCE + 1 {
+            self.order.resume();
+        }
         slots
     }
 
