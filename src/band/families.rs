@@ -6,7 +6,10 @@ use super::{
     renumbering::{Local, Renumbering},
 };
 use crate::{
-    collections::buffers,
+    collections::{
+        buffers,
+        prefetch::{prefetch, prefetch_lines},
+    },
     table::{Kin, Slot},
 };
 use std::{iter, mem};
@@ -36,6 +39,8 @@ const UNLINKED: Links = Links {
 pub(super) struct Families {
     /// By local. Empty until the band has heard of a child.
     links: Vec<Links>,
+    /// Families were last numbered from here on.
+    first: usize,
     /// Whether any attachment has begun or ended since the last tick.
     pub have_changed: bool,
 }
@@ -62,6 +67,7 @@ impl Families {
     /// After that of `bodies`.
     pub fn renumber(&mut self, bodies: &Bodies, numbers: &Renumbering) {
         let links = mem::take(&mut self.links);
+        self.first = bodies.all().partition_point(|body| !body.has(flag::KIN));
         for (child, &old) in (0..).zip(&numbers.olds) {
             if let Some(slot) = links.get(old as usize).and_then(|it| it.parents_slot) {
                 self.of(child).parents_slot = Some(slot);
@@ -102,6 +108,16 @@ impl Families {
             self.of(next).previous = child;
         }
         *self.of(child) = Links { parent, previous: NOBODY, next, ..old };
+    }
+
+    /// Fetches what is asked of the families that are numbered next to an entity, if any are.
+    #[inline(always)]
+    pub fn prefetch_from(&self, bodies: &Bodies, from: Local) {
+        if (self.first..self.links.len()).contains(&(from as usize)) {
+            prefetch_lines(&self.links, from as usize, 2);
+            prefetch(bodies.layers(), from as usize);
+            prefetch(bodies.gates(), from as usize);
+        }
     }
 
     #[inline(always)]

@@ -185,6 +185,7 @@ impl Walk<'_, '_> {
         let Self { scene, lists, .. } = self;
         if let Some(&far) = watchers.get(ROWS_AHEAD) {
             scene.bodies.prefetch_from(far);
+            scene.families.prefetch_from(scene.bodies, far);
         }
         if let Some(&later) = watchers.get(2 * RUN_AHEAD) {
             lists.prefetch_place(later);
