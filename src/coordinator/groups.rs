@@ -22,7 +22,7 @@ const MOST_LISTED: usize = 8;
 #[derive(Default)]
 pub(super) struct Groups {
     pub all: Map<GroupId, Group>,
-    /// Those whose rosters may differ from the last tick's.
+    /// Those that have ended, or whose rosters may differ from the last tick's.
     changed: BTreeSet<GroupId>,
     /// The groups that the last tick changed, in rising order, each with any roster that it had before.
     earlier: Vec<(GroupId, Option<Shown>)>,
@@ -100,6 +100,10 @@ impl Shown {
     }
 }
 
+fn has_ended(table: &Table, group: GroupId) -> bool {
+    Tie::ROLES.iter().all(|&role| table.ties[role].count_slots(group) == 0)
+}
+
 /// Keeps a set's identity unless it differs, which spares everyone else the comparison.
 fn renew(set: &mut SharedSet, new: SharedSet) -> bool {
     let differs = *set != new;
@@ -129,7 +133,9 @@ impl Groups {
             }
             Showing { roster, wakers: Wakers::of(table, id) }
         });
-        self.changed.insert(id);
+        if has_roster || group.old.is_some() || has_ended(table, id) {
+            self.changed.insert(id);
+        }
         has_other_ties
     }
 
@@ -221,7 +227,7 @@ impl Groups {
                 .any(|band| group.now.is_none() || !group.holders.contains(band as usize))
             {
                 table.ties.unsent_groups.insert(id);
-            } else if Tie::ROLES.iter().all(|&role| table.ties[role].count_slots(id) == 0) {
+            } else if has_ended(table, id) {
                 self.all.remove(&id);
             }
         }
