@@ -21,8 +21,9 @@ const MOST_LISTED: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Groups {
+    /// But for those that show nobody, as most audiences do.
     pub all: Map<GroupId, Group>,
-    /// Those that have ended, or whose rosters may differ from the last tick's.
+    /// Those that have ceased to show anybody, or whose rosters may differ from the last tick's.
     changed: BTreeSet<GroupId>,
     /// The groups that the last tick changed, in rising order, each with any roster that it had before.
     earlier: Vec<(GroupId, Option<Shown>)>,
@@ -100,8 +101,8 @@ impl Shown {
     }
 }
 
-fn has_ended(table: &Table, group: GroupId) -> bool {
-    Tie::ROLES.iter().all(|&role| table.ties[role].count_slots(group) == 0)
+fn shows_nobody(table: &Table, group: GroupId) -> bool {
+    [Tie::Seen, Tie::Scouts].iter().all(|&role| table.ties[role].count_slots(group) == 0)
 }
 
 /// Keeps a set's identity unless it differs, which spares everyone else the comparison.
@@ -114,6 +115,11 @@ fn renew(set: &mut SharedSet, new: SharedSet) -> bool {
 }
 
 impl Groups {
+    /// Whether there is anything to keep of a group, or to forget.
+    pub fn concern(&self, table: &Table, id: GroupId) -> bool {
+        self.all.contains_key(&id) || !shows_nobody(table, id)
+    }
+
     /// Brings a group up to date, but for what its scouts see. Gives whether its viewers' ties change.
     pub fn settle(&mut self, table: &Table, id: GroupId) -> bool {
         let (group, ties) = (self.all.entry(id).or_default(), &table.ties);
@@ -133,7 +139,7 @@ impl Groups {
             }
             Showing { roster, wakers: Wakers::of(table, id) }
         });
-        if has_roster || group.old.is_some() || has_ended(table, id) {
+        if has_roster || group.old.is_some() || shows_nobody(table, id) {
             self.changed.insert(id);
         }
         has_other_ties
@@ -214,7 +220,7 @@ impl Groups {
         changes
     }
 
-    /// Makes now the last tick, and forgets the groups that have ended.
+    /// Makes now the last tick, and forgets the groups that show nobody.
     pub fn commit(&mut self, table: &mut Table) {
         buffers::recycle(&mut self.earlier);
         for id in std::mem::take(&mut self.changed) {
@@ -227,7 +233,7 @@ impl Groups {
                 .any(|band| group.now.is_none() || !group.holders.contains(band as usize))
             {
                 table.ties.unsent_groups.insert(id);
-            } else if has_ended(table, id) {
+            } else if shows_nobody(table, id) {
                 self.all.remove(&id);
             }
         }

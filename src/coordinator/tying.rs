@@ -21,7 +21,9 @@ const TICKS_OF_A_LOAN: u64 = 32;
 /// Only after a flush, and with another to follow.
 pub(super) fn send_ties(world: &mut World, router: &Router, exchange: &mut Exchange) {
     for id in take(&mut world.table.ties.unsent_groups) {
-        send_group(world, router, exchange, id);
+        if world.groups.concern(&world.table, id) {
+            send_group(world, router, exchange, id);
+        }
     }
     for watcher in take(&mut world.table.ties.unsent_watchers).iter() {
         if let Some(owner) = router.owner(watcher) {
@@ -89,12 +91,13 @@ fn ties_of(World { table, groups, .. }: &World, watcher: Slot) -> Ties {
     let sees_in: Vec<_> = ties[Tie::Sees].keys_of(watcher, When::Now).collect();
     let followed =
         ties[Tie::Follows].targets_of(watcher, When::Now).filter(|&it| entities.now(it).is_some());
-    let members = sees_in.iter().flat_map(|id| &groups.all[id].listed).copied();
+    let showing = || sees_in.iter().filter_map(|id| groups.all.get_key_value(id));
+    let members = showing().flat_map(|(_, group)| &group.listed).copied();
     Ties {
         certain: sorted::set_of(followed.chain(members.filter(|&member| member != watcher))),
         hidden: ties[Tie::Hides].targets_of(watcher, When::Now).collect(),
         scouts_for: ties[Tie::Scouts].keys_of(watcher, When::Now).collect(),
-        rosters: sees_in.iter().copied().filter(|id| groups.all[id].now.is_some()).collect(),
+        rosters: showing().filter_map(|(&id, group)| group.now.as_ref().map(|_| id)).collect(),
         old_rosters,
         sees_in,
     }
