@@ -20,6 +20,9 @@ const TRIVIAL: Duration = Duration::from_micros(200);
 const LEAST_GAIN: f64 = 0.025;
 /// … until the excess adds up to this. So the smaller a gain, the longer it has to last.
 const GAIN_TO_ACT: f64 = 0.25;
+/// Work can follow a border: one walker keeps the whole of its band busy, whichever that is. So each
+/// time that borders turn back doubles the gain that the next turn takes. Each window leaves this much of that.
+const FADING: f64 = 0.97;
 /// A band's speed is averaged over about this many windows. Other work on its core slows it for some
 /// tens of ticks at a time, and following that would cost more than it gains.
 const SPEED_WINDOWS: f64 = 32.0;
@@ -58,6 +61,9 @@ pub(crate) struct Balancer {
     gains: f64,
     /// Which way those would move the first border that they move.
     lean: Ordering,
+    /// Likewise for the last goal.
+    last_lean: Ordering,
+    gain_to_turn: f64,
     goal: Option<Borders>,
 }
 
@@ -72,6 +78,8 @@ impl Balancer {
             ticks: 0,
             gains: 0.0,
             lean: Ordering::Equal,
+            last_lean: Ordering::Equal,
+            gain_to_turn: GAIN_TO_ACT,
             goal: None,
         }
     }
@@ -123,6 +131,7 @@ impl Balancer {
     fn judge(&mut self, borders: &Borders) -> Option<Borders> {
         let gains = std::mem::take(&mut self.gains);
         self.crowded = FineRows::default();
+        self.gain_to_turn = (FADING * self.gain_to_turn).max(GAIN_TO_ACT);
         if self.samples.iter().all(|sample| sample.least_busy < TRIVIAL) {
             return None;
         }
@@ -138,10 +147,23 @@ impl Balancer {
         let even = borders.moved_to(even_cuts(&loads, borders.bands()));
         let gain = 1.0 - heaviest(&loads, &even) / heaviest(&loads, borders);
         let lean = even.inner().cmp(borders.inner());
+        self.is_worth_moving(gains, gain, lean).then_some(even)
+    }
+
+    /// `gains` are those of the windows before this one.
+    fn is_worth_moving(&mut self, gains: f64, gain: f64, lean: Ordering) -> bool {
         let gains = if std::mem::replace(&mut self.lean, lean) == lean { gains } else { 0.0 };
         let gains = if gain > LEAST_GAIN { gains + gain - LEAST_GAIN } else { 0.0 };
-        self.gains = if gains < GAIN_TO_ACT { gains } else { 0.0 };
-        (gains >= GAIN_TO_ACT).then_some(even)
+        let turns = lean == self.last_lean.reverse();
+        if gains < if turns { self.gain_to_turn } else { GAIN_TO_ACT } {
+            self.gains = gains;
+            return false;
+        }
+        if turns {
+            self.gain_to_turn *= 2.0;
+        }
+        self.last_lean = lean;
+        true
     }
 
     /// A band with little work shows only what a tick costs in itself, so it is taken to be as fast as the others.

@@ -46,6 +46,25 @@ fn a_crowd_in_one_row_is_shared_among_the_bands() {
 }
 
 #[test]
+fn a_border_tires_of_chasing_one_walker() {
+    let grid = Grid::new(0.0..1000.0, 10, 0.0..1000.0, 20).unwrap();
+    let config = Config::new(grid).with_bands(2).with_report_moves(true);
+    let (engine, mut batch) = (start(config), Batch::new());
+    let seeing = Properties::new().with_view(View::Radius(10.0));
+    for id in 0..10_000 {
+        batch.add_with(id, [(id % 100 * 10) as f32, (id / 100 * 10) as f32], seeing);
+    }
+    let share_after = |step| {
+        engine.tick(&mut batch).unwrap();
+        batch.move_to(0, [(step % 2) as f32, 425.0]);
+        engine.stats().unwrap().bands[0].entities
+    };
+    let shares: Vec<_> = (0..300).map(share_after).collect();
+    let moves = shares[100..].windows(2).filter(|pair| pair[0] != pair[1]).count();
+    assert!(moves < 50, "{shares:?}");
+}
+
+#[test]
 fn without_balancing_borders_stay() {
     assert_eq!(first_bands_share(false), [20_000; 20]);
 }
