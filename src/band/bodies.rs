@@ -150,8 +150,17 @@ impl Bodies {
     }
 
     #[inline]
-    pub fn old_spot(&self, local: Local) -> Spot {
-        self.old(local).map_or(Spot::ABSENT, |old| Spot::new(&old, self.profile(old.profile)))
+    pub fn plain_spot(&self, state: Option<State>) -> Spot {
+        state.map_or(Spot::ABSENT, |state| Spot::plain(&state, self.profile(state.profile)))
+    }
+
+    /// Of one that is present.
+    #[inline(always)]
+    pub fn plain_layers(&self, local: Local) -> u32 {
+        match self.beacons.contains(local) {
+            true => self.profile_of(local).plain_layers,
+            false => self.layers[local as usize],
+        }
     }
 
     #[inline(always)]

@@ -114,7 +114,8 @@ impl List<'_> {
         self.resting > 0 && landmarks.contains(target)
     }
 
-    /// Only for one that sees beacons. A plain view and a roster may ask for any entry in any tick.
+    /// Only for one that sees beacons. A plain view's list isn't looked at whenever the landmarks
+    /// change, and a roster may ask for any entry in any tick.
     pub fn count_resting(&mut self, landmarks: &Landmarks, watcher: &Profile) {
         let rests =
             |it: &&Entry| it.standing() == Standing::Certain && landmarks.contains(it.target());

@@ -144,7 +144,7 @@ impl Image {
         router.commit(self.tick, &mut world.table);
         router.lay_out(lay_out(router), &mut world.table);
         for &(watcher, target) in &self.seen {
-            if !(self.has_short_cut && world.had_in_plain_view(watcher, &world.old_spot(target))) {
+            if !(self.has_short_cut && world.had_in_plain_view(watcher, target)) {
                 world.sights.list_mut(watcher).push(target);
             }
         }

@@ -27,9 +27,12 @@ impl World {
             .map_or(Spot::ABSENT, |old| Spot::new(&old, &entities.profiles[old.profile]))
     }
 
-    pub fn had_in_plain_view(&self, watcher: Slot, target: &Spot) -> bool {
-        self.old_eye(watcher)
-            .is_some_and(|eye| eye.profile.is_plain && eye.has_in_view(target, false))
+    pub fn had_in_plain_view(&self, watcher: Slot, target: Slot) -> bool {
+        let entities = &self.table.entities;
+        self.old_eye(watcher).zip(entities.old(target)).is_some_and(|(eye, old)| {
+            eye.profile.is_plain
+                && eye.has_in_view(&Spot::plain(&old, &entities.profiles[old.profile]), false)
+        })
     }
 
     /// Told or not. The watcher had a view.
@@ -37,7 +40,7 @@ impl World {
     pub fn had_in_sight(&self, watcher: Slot, target: Slot) -> bool {
         let was_shown = |id| self.groups.old_roster(id).is_some_and(|roster| roster.shows(target));
         watcher != target
-            && (self.had_in_plain_view(watcher, &self.old_spot(target))
+            && (self.had_in_plain_view(watcher, target)
                 || self.old_groups(Tie::Sees, watcher).any(was_shown)
                 || self.sights.list(watcher).contains(&target))
     }

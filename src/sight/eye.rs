@@ -27,6 +27,12 @@ impl Spot {
     pub fn new(&State { point, cell, space, .. }: &State, profile: &Profile) -> Self {
         Self { point, cell, space, layers: profile.properties.layers }
     }
+
+    /// As plain views have it.
+    #[inline]
+    pub fn plain(state: &State, profile: &Profile) -> Self {
+        Self { layers: profile.plain_layers, ..Self::new(state, profile) }
+    }
 }
 
 /// An entity as a watcher, at one tick.

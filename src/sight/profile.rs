@@ -62,6 +62,9 @@ pub(crate) struct Profile {
     pub covers: f32,
     /// From how far it can be seen as a beacon, margins included. Infinite for a world beacon.
     pub beacon_span: Option<f32>,
+    /// The layers on which plain views hold it. A world beacon has none: it stays in their lists
+    /// wherever it is, so that it costs nothing to pass one.
+    pub plain_layers: u32,
 }
 
 impl Profile {
@@ -97,6 +100,10 @@ impl Profile {
                 false => f32::INFINITY,
             },
             beacon_span: properties.beacon.map(|beacon| beacon.distance() + widest_margin),
+            plain_layers: match properties.beacon {
+                Some(Beacon::World) => 0,
+                _ => properties.layers,
+            },
         }
     }
 

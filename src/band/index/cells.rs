@@ -34,7 +34,7 @@ pub(in crate::band) struct Members {
     tags: Vec<Tag>,
     /// How many aren't altered. Those come first.
     settled: u32,
-    /// Those that all are on.
+    /// The plain layers that all are on.
     pub layers: u32,
     /// How many have a [`Role`] …
     watchers: u32,
@@ -172,7 +172,7 @@ impl CellIndex {
         self.homes[local as usize] = Home { cell, place };
         buffers::extend_snugly(&mut members.ids, &[bodies[local].id]);
         buffers::extend_snugly(&mut members.tags, &[Tag { local, profile: now.profile, role }]);
-        members.layers = profile.properties.layers & if place > 0 { members.layers } else { !0 };
+        members.layers = profile.plain_layers & if place > 0 { members.layers } else { !0 };
         let cast = buffers::entry(&mut self.casts, cell as usize, 0);
         if role != NO_ROLE {
             members.profile = Some(now.profile)

@@ -6,7 +6,11 @@ use super::{
 };
 use crate::{
     band::{gate::Gate, renumbering::Local},
-    collections::{bits::ones, buffers, prefetch::prefetch},
+    collections::{
+        bits::ones,
+        buffers,
+        prefetch::{prefetch, prefetch_all},
+    },
     geometry::Position,
     sight::{
         ProfileId,
@@ -42,6 +46,9 @@ pub(super) mod kind {
     pub const WATCHER: u8 = 2;
     /// It has leapt, and was there at both ticks.
     pub const TWIN: u8 = 4;
+    /// Plain views have it in their lists, or not at all: it is on no
+    /// [plain layer](crate::sight::Profile::plain_layers).
+    pub const LISTED: u8 = 8;
 }
 
 impl Block {
@@ -72,6 +79,11 @@ impl Block {
         mask32x8::from_bitmask(simd, self.of_kind(kind::OWNED).into())
     }
 
+    #[inline(always)]
+    pub fn listed<S: Simd>(&self, simd: S) -> mask32x8<S> {
+        mask32x8::from_bitmask(simd, self.of_kind(kind::LISTED).into())
+    }
+
     /// The lanes of the band's own watchers with radius views.
     #[inline(always)]
     pub fn watchers(&self) -> impl Iterator<Item = usize> + use<> {
@@ -79,8 +91,8 @@ impl Block {
     }
 
     #[inline(always)]
-    pub fn is_twin(&self, lane: usize) -> bool {
-        self.kinds[lane] & kind::TWIN != 0
+    pub fn is_twin_or_listed(&self, lane: usize) -> bool {
+        self.kinds[lane] & (kind::TWIN | kind::LISTED) != 0
     }
 
     #[inline(always)]
@@ -258,6 +270,11 @@ impl Tile {
     #[inline(always)]
     pub(super) fn prefetch_bin(&self, x: f32) {
         prefetch(&self.starts, self.bin(x));
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch_bins(&self) {
+        prefetch_all(&self.starts);
     }
 
     /// The block in which an entry at `x` would be, or one past the last.

@@ -44,6 +44,8 @@ const LONGEST_STEP: f32 = 0.25;
 const DRIFT: f32 = 1.5;
 /// So many of a stretch are fetched ahead.
 const FIRST_BLOCKS: usize = 4;
+/// A walk fetches so many cache lines past a stretch, for its next visit.
+const NEXT_LINES: usize = 8;
 
 /// Where an entity's entry is. That of its old place, if it has leapt, is not on file.
 #[derive(Clone, Copy)]
@@ -268,7 +270,8 @@ impl TileIndex {
         if step > LONGEST_STEP * self.radius || body.has(flag::CHANGED) || self.has_leapt(local) {
             let is_first_leap = self.leapers.insert(local);
             if let Some(old) = bodies.old(local) {
-                let (tile, layers) = (self.unpack(old.space, was), bodies.old_spot(local).layers);
+                let (tile, layers) =
+                    (self.unpack(old.space, was), bodies.profile(old.profile).plain_layers);
                 is_first_leap.then(|| self.tiles[tile].push(Entry { layers, ..nobody }));
                 (was, kind) = (Position::NOWHERE, kind::TWIN);
             }
@@ -280,6 +283,7 @@ impl TileIndex {
             let has_radius = matches!(bodies.profile_of(local).properties.view, View::Radius(_));
             let owned = kind::OWNED | (kind::WATCHER * u8::from(has_radius));
             kind |= owned * u8::from(detail.duty.owns);
+            kind |= kind::LISTED * u8::from(bodies.plain_layers(local) == 0);
             let (tile, priority) = (self.unpack(detail.space, at), flag::priority(body.flags));
             self.tiles[tile].push(Entry {
                 at,
@@ -350,10 +354,13 @@ impl TileIndex {
         if last.of.as_ref().is_none_or(|of| (of.0, &of.1) != (space, &area)) {
             last.tiles.clear();
             self.tiles.visit(space, &area, |tile| last.tiles.push(&self.tiles[tile]));
+            last.tiles.iter().for_each(|tile| tile.prefetch_bins());
             last.of = Some((space, area));
         }
         for tile in &last.tiles {
-            found(tile.between(min_x, max_x));
+            let blocks = tile.places_between(min_x, max_x);
+            prefetch_lines(&tile.blocks, blocks.end, NEXT_LINES);
+            found(&tile.blocks[blocks]);
         }
     }
 

@@ -37,7 +37,7 @@ fn judge_knowing(
     let is_plain = eye.profile.is_plain;
     if !body.is_present()
         || target == watcher.local
-        || is_plain && eye.has_in_view(&bodies.spot(target), false)
+        || is_plain && eye.has_in_view(&bodies.plain_spot(bodies.now(target)), false)
         || watcher.is_hidden(target)
     {
         return Standing::Gone;

@@ -71,7 +71,7 @@ pub(in crate::band) struct Passers {
 impl Passers {
     pub fn collect(&mut self, bodies: &Bodies) {
         self.sides.iter_mut().for_each(Scatter::clear);
-        let layers_of = |state: State| bodies.profile(state.profile).properties.layers;
+        let layers_of = |state: State| bodies.profile(state.profile).plain_layers;
         for &Past { local, id, old, new, is_refreshed, duty } in bodies.pasts() {
             let passage = match (old, new) {
                 _ if !duty.owns || duty.is_split || is_refreshed => None,
@@ -305,7 +305,7 @@ impl News<'_> {
                     return T::list_settled(cell, list);
                 }
                 for target in cell.settled() {
-                    let layers = scene.bodies.layers()[target.local as usize];
+                    let layers = scene.bodies.plain_layers(target.local);
                     push_if(
                         list,
                         T::of(target),

@@ -99,7 +99,8 @@ impl<'a> Neighbourhood<'a> {
                 (block.locals[lane], block.at.get(lane).is_within(radius, ends[1]));
             let is_news = eye.sees_layers(block.layers[lane])
                 & (target != *local)
-                & !(block.is_twin(lane) && holds_twin(scene, eye, ends, target, enters));
+                & (!block.is_twin_or_listed(lane) || crosses(scene, eye, ends, target, enters));
+            scene.bodies.prefetch_id(target);
             push_if(
                 &mut self.crossings,
                 Crossing { watcher: (bit / LANES) as u8, enters, target },
@@ -152,20 +153,20 @@ pub(super) fn whole<S: Simd>(
                     let locals = u32x8::load_array_ref(simd, &block.locals);
                     let places = if enters { &block.at } else { &block.was };
                     let is_near = places.within(simd, radius * radius, eye.point.at);
-                    (
-                        locals,
-                        is_near & on_layers(simd, &block.layers, sees) & !locals.simd_eq(watcher),
-                    )
+                    let is_shown = on_layers(simd, &block.layers, sees) & !block.listed(simd);
+                    (locals, is_near & is_shown & !locals.simd_eq(watcher))
                 },
             );
         },
     );
 }
 
-/// Whether a target that has leapt is in view at the other tick too.
+/// The view's test at both ticks, for a target whose entry doesn't tell all.
 #[inline(never)]
-fn holds_twin(scene: &Scene, eye: &Eye, ends: &[Position; 2], target: Local, enters: bool) -> bool {
-    let twin = if enters { scene.bodies.old_spot(target) } else { scene.bodies.spot(target) };
-    let point = Point { at: ends[usize::from(!enters)], z: 0.0 };
-    Eye { point, ..*eye }.has_in_view(&twin, false)
+fn crosses(scene: &Scene, eye: &Eye, ends: &[Position; 2], target: Local, enters: bool) -> bool {
+    let (bodies, [from, to]) = (scene.bodies, *ends);
+    let holds = |at, state| {
+        Eye { point: Point { at, z: 0.0 }, ..*eye }.has_in_view(&bodies.plain_spot(state), false)
+    };
+    [holds(from, bodies.old(target)), holds(to, bodies.now(target))] == [!enters, enters]
 }
