@@ -23,6 +23,9 @@ use crate::{
 };
 use std::{num::NonZero, ops::Index};
 
+/// So many are looked up before any is taken, so that they wait for memory together.
+const STEPS_AT_A_TIME: usize = 128;
+
 #[derive(Default)]
 pub(super) struct Bodies {
     /// These six are by local. The short cut reads ids and layers, and little else.
@@ -227,14 +230,17 @@ impl Bodies {
     pub fn step(&mut self, steps: &[Step]) {
         let (all, locals) = (&mut self.all[..], &self.locals);
         let mut note = self.fresh.inserter(if steps.is_empty() { 0 } else { all.len() });
-        for (index, &Step { slot, to }) in steps.iter().enumerate() {
-            if let Some([soon, .., later]) = steps.get(index + AHEAD..index + 2 * AHEAD) {
-                locals.prefetch(later.slot);
-                locals.get(soon.slot).inspect(|&local| prefetch(all, local as usize));
+        for (first, chunk) in (0..).step_by(STEPS_AT_A_TIME).zip(steps.chunks(STEPS_AT_A_TIME)) {
+            let mut found = [0; STEPS_AT_A_TIME];
+            for ((later, step), local) in (first + 2 * AHEAD..).zip(chunk).zip(&mut found) {
+                steps.get(later).inspect(|later| locals.prefetch(later.slot));
+                *local = locals.get(step.slot).expect("its record has come first");
+                prefetch(all, *local as usize);
             }
-            let local = locals.get(slot).expect("its record has come first");
-            all[local as usize].point.at = to;
-            note(local);
+            for (step, local) in chunk.iter().zip(found) {
+                all[local as usize].point.at = step.to;
+                note(local);
+            }
         }
     }
 

@@ -177,7 +177,9 @@ impl Band {
         {
             state.lists.stir_all();
         }
-        if let Some(tiles) = world.tiles.as_ref().filter(|_| !state.lists.is_empty()) {
+        if let Some(tiles) =
+            world.tiles.as_ref().filter(|_| order.views.any_listed && !state.lists.is_empty())
+        {
             world.drift.measure(&world.bodies, tiles.radius());
         }
         world.landmarks.find(&world.bodies, state.recent_moves.movers());

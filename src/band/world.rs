@@ -4,7 +4,7 @@ use super::{
     bodies::Bodies,
     cover::Drift,
     families::Families,
-    index::{ArrivalIndex, BeaconIndex, CellIndex, TileIndex},
+    index::{ArrivalIndex, Arrivals, BeaconClasses, BeaconIndex, CellIndex, TileIndex},
     landmarks::Landmarks,
     protocol::{NewCell, Record, TickOrder},
     renumbering::{Local, Renumbering},
@@ -50,6 +50,8 @@ pub(super) struct World {
     pub drift: Drift,
     pub tiles: Option<TileIndex>,
     cells: Option<CellIndex>,
+    beacon_classes: BeaconClasses,
+    arrivals: Arrivals,
     /// The ticks since each was last needed.
     idle: Needs<u32>,
     pub passers: Passers,
@@ -72,6 +74,8 @@ impl World {
             drift,
             tiles,
             cells,
+            beacon_classes: BeaconClasses::default(),
+            arrivals: Arrivals::default(),
             idle,
             passers,
             has_passers,
@@ -133,6 +137,8 @@ impl World {
 
     /// Brings the indexes up to date, and makes those that are needed.
     pub fn prepare(&mut self, views: Views, needs: Needs) {
+        self.beacon_classes.expire();
+        self.arrivals.expire();
         let Self { rules, has_short_cut, bodies, cells, tiles, idle, .. } = self;
         bodies.settle(|changed| tiles.iter_mut().for_each(|tiles| tiles.note(changed)));
         if needs.cells {
@@ -177,8 +183,17 @@ impl World {
             drift,
             cells: self.cells.as_ref().filter(|_| needs.cells),
             tiles: self.tiles.as_ref().filter(|_| needs.tiles),
-            beacons: BeaconIndex::new(&rules.grid, bodies, order.views.farthest_beacon),
-            arrivals: ArrivalIndex::new(bodies, &drift.sprinters),
+            beacons: BeaconIndex {
+                grid: &rules.grid,
+                bodies,
+                farthest: order.views.farthest_beacon,
+                classes: &self.beacon_classes,
+            },
+            arrivals: ArrivalIndex {
+                bodies,
+                sprinters: &drift.sprinters,
+                arrivals: &self.arrivals,
+            },
             recent_movers,
             movers: Default::default(),
         }

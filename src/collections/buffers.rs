@@ -66,7 +66,7 @@ pub(crate) fn extend_snugly<T: Copy>(list: &mut Vec<T>, items: &[T]) {
 /// Gives back what such a list no longer needs.
 #[inline]
 pub(crate) fn trim<T>(list: &mut Vec<T>) {
-    if list.is_empty() || list.capacity() > 2 * list.len() + 16 {
+    if list.capacity() > 2 * list.len() + 16 {
         list.shrink_to(list.len() + list.len() / 4);
     }
 }

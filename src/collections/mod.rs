@@ -2,6 +2,7 @@
 
 pub(crate) mod bits;
 pub(crate) mod buffers;
+pub(crate) mod lazy;
 pub(crate) mod prefetch;
 pub(crate) mod shared_set;
 pub(crate) mod small_set;

@@ -128,13 +128,13 @@ impl Exchange {
         }
     }
 
-    /// By band. One that wasn't asked gives [`Answer::Done`].
-    pub fn take_answers(&mut self) -> Vec<Answer> {
+    /// By band, and all must be taken. One that wasn't asked gives [`Answer::Done`].
+    pub fn take_answers(&mut self) -> impl Iterator<Item = Answer> {
         let answer = |line: &mut Line| match mem::take(line) {
             Line::Idle => Answer::Done,
             Line::Asked(_) => unreachable!("a call is finished only once no band is awaited"),
             Line::Answered(_, answer) => answer,
         };
-        self.lines.iter_mut().map(answer).collect()
+        self.lines.iter_mut().map(answer)
     }
 }

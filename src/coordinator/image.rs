@@ -138,11 +138,11 @@ impl Image {
         &self,
         world: &mut World,
         router: &mut Router,
-        lay_out: impl FnOnce(&Router) -> Layout,
+        lay_out: impl FnOnce(&Router) -> Option<Layout>,
     ) {
         self.fill_last_tick(world);
         router.commit(self.tick, &mut world.table);
-        router.lay_out(lay_out(router), &mut world.table);
+        router.lay_out(lay_out(router).unwrap_or_else(|| router.layout.clone()), &mut world.table);
         for &(watcher, target) in &self.seen {
             if !(self.has_short_cut && world.had_in_plain_view(watcher, target)) {
                 world.sights.list_mut(watcher).push(target);

@@ -24,7 +24,7 @@ use crate::{
     partition::{Balancer, BandSet, Layout},
     table::Tie,
 };
-use std::{collections::BTreeSet, mem, ops::Range, sync::Arc, time::Duration};
+use std::{collections::BTreeSet, mem, ops::Range, time::Duration};
 
 /// A band that fails more often than this over one question would fail for ever.
 const MAX_REBUILDS: u32 = 3;
@@ -304,24 +304,22 @@ impl Coordinator {
         self.round = Round::Other;
         let limit = self.config.engine.max_events_per_tick;
         let report = |answer| if let Answer::Report(report) = answer { Some(report) } else { None };
-        let mut reports: Option<Vec<_>> =
-            self.exchange.take_answers().into_iter().map(report).collect();
-        let Some(mut tick) =
-            reports.as_mut().and_then(|it| ticks::assemble(&mut self.world, it, limit))
-        else {
+        self.reports.extend(self.exchange.take_answers().filter_map(report));
+        let (tick, reports) = (self.old_ticks.blank(), &mut self.reports);
+        if reports.len() < self.bands.len()
+            || ticks::assemble(&mut self.world, reports, limit, tick).is_err()
+        {
+            self.reports.clear();
             // The bands have changed their lists already.
             self.reload(0..self.bands.len());
             self.backlog.defer(rejected);
             return Err(self.world.too_many_events(limit));
-        };
-        self.reports = reports.unwrap_or_default();
+        }
         tick.rejected = mem::take(&mut self.backlog.rejected);
         tick.rejected.append(&mut rejected);
         tick.unlisted_rejections = mem::take(&mut self.backlog.unlisted_rejections);
-        let tick = Tick(Arc::new(tick));
-        self.old_ticks.keep(&tick);
         self.owes_commits = true;
-        Ok(tick)
+        Ok(self.old_ticks.hand_out())
     }
 
     /// Makes the finished tick the last tick. The game is already reading its events, so this is
@@ -340,8 +338,9 @@ impl Coordinator {
         let handovers = self.router.commit(self.world.tick, &mut self.world.table);
         let layout =
             self.balancer.advise(self.world.tick, &self.router.layout, &self.router.census);
-        let has_moved_borders = layout.borders != self.router.layout.borders;
-        self.take_up(layout);
+        let has_moved_borders =
+            layout.as_ref().is_some_and(|it| it.borders != self.router.layout.borders);
+        layout.into_iter().for_each(|layout| self.take_up(layout));
         if self.world.retuned.take().is_some() && self.config.rules.allows_plain_views() {
             self.regain_the_short_cut();
         }

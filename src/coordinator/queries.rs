@@ -64,7 +64,8 @@ impl Coordinator {
     /// Puts the bands' findings together.
     pub fn finish_queries(&mut self, plan: Plan) -> Result<Answers, Error> {
         self.round = Round::Other;
-        let findings = self.exchange.take_answers().into_iter().map(|answer| match answer {
+        let answers: Vec<_> = self.exchange.take_answers().collect();
+        let findings = answers.into_iter().map(|answer| match answer {
             Answer::Findings(findings) => Some(findings),
             Answer::Done => Some(Findings::default()),
             _ => None,

@@ -3,6 +3,7 @@
 use super::world::World;
 use crate::{
     band::protocol::{Part, Report},
+    collections::buffers::recycle,
     geometry::Point,
     model::{
         events::{EventCounts, Lists, Page},
@@ -19,45 +20,64 @@ const ROOMY_TICKS: u32 = 8;
 #[derive(Default)]
 pub(super) struct OldTicks {
     ticks: Vec<Tick>,
+    /// The one that the next is written in. Nobody else has it.
+    next: Option<Tick>,
     roomy_ticks: u32,
 }
 
 impl OldTicks {
-    pub fn keep(&mut self, tick: &Tick) {
-        self.ticks.truncate(1);
-        self.ticks.insert(0, tick.clone());
-    }
-
-    pub fn take_pages(&mut self) -> Vec<Page> {
-        let mut pages = Vec::new();
-        self.ticks.retain_mut(|tick| {
-            Arc::get_mut(&mut tick.0)
-                .map(|unshared| pages = mem::take(&mut unshared.pages))
-                .is_none()
-        });
+    /// Those of a tick that the game has let go of, if there is one.
+    pub fn take_pages(&mut self) -> impl Iterator<Item = Page> {
+        let unshared = self.ticks.extract_if(.., |tick| Arc::get_mut(&mut tick.0).is_some());
+        self.next = unshared.last().or(self.next.take());
+        let pages = &mut unshared_data(&mut self.next).pages;
         self.roomy_ticks = (self.roomy_ticks + 1) * u32::from(pages.iter().any(Page::is_roomy));
         if self.roomy_ticks >= ROOMY_TICKS {
             pages.iter_mut().for_each(Page::fit);
             self.roomy_ticks = 0;
         }
-        pages
+        pages.drain(..)
+    }
+
+    /// The next tick, empty, to be written and then [handed out](Self::hand_out).
+    pub fn blank(&mut self) -> &mut TickData {
+        let tick = unshared_data(&mut self.next);
+        let TickData { pages, mut unwatched, mut watched, .. } = mem::take(tick);
+        [&mut unwatched, &mut watched].into_iter().for_each(recycle);
+        *tick = TickData { pages, unwatched, watched, ..TickData::default() };
+        tick
+    }
+
+    pub fn hand_out(&mut self) -> Tick {
+        let tick = self.next.take().expect("it has been written");
+        self.ticks.truncate(1);
+        self.ticks.insert(0, tick.clone());
+        tick
     }
 }
 
-/// `None` if there are too many events. The world has then not changed.
+fn unshared_data(tick: &mut Option<Tick>) -> &mut TickData {
+    let Tick(data) = tick.get_or_insert_with(|| Tick(Arc::default()));
+    Arc::get_mut(data).expect("nobody else has it")
+}
+
+/// Neither the world nor the tick has changed.
+pub(super) struct TooManyEvents;
+
+/// Fills a blank tick.
 pub(super) fn assemble(
     world: &mut World,
     reports: &mut [Box<Report>],
     max_events: u64,
-) -> Option<TickData> {
+    tick: &mut TickData,
+) -> Result<(), TooManyEvents> {
     let (joined, mut counts) = join(world, reports);
     reports.iter().for_each(|report| counts.add(report.counts));
     if counts.limited() > max_events {
-        return None;
+        return Err(TooManyEvents);
     }
-    let pages =
-        reports.iter_mut().map(|report| mem::take(&mut report.page)).chain([joined]).collect();
-    let mut tick = TickData { number: world.tick + 1, pages, counts, ..TickData::default() };
+    (tick.number, tick.counts) = (world.tick + 1, counts);
+    tick.pages.extend(reports.iter_mut().map(|report| mem::take(&mut report.page)).chain([joined]));
     for report in reports {
         world.sights.count_wakers(&report.wakers);
         tick.enter_waits.add(report.arrears.enters);
@@ -73,7 +93,7 @@ pub(super) fn assemble(
         let list = if is_watched { &mut tick.watched } else { &mut tick.unwatched };
         list.push(world.table.entities.id(target));
     });
-    Some(tick)
+    Ok(())
 }
 
 /// Writes one change for each id of which there are parts.

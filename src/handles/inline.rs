@@ -2,6 +2,7 @@
 
 use crate::{
     band::Band,
+    collections::prefetch::{LINE, prefetch_lines},
     coordinator::Coordinator,
     geometry::{Grid, Place},
     model::{
@@ -25,6 +26,7 @@ use fearless_simd::Level;
 use std::{
     fmt,
     io::Write,
+    slice,
     time::{Duration, Instant},
 };
 
@@ -121,6 +123,8 @@ impl InlineEngine {
     /// Applies and empties a batch, then reports the net change since the last tick. Rejected
     /// commands are no error: [`Tick::rejected`] lists them.
     pub fn tick(&mut self, batch: &mut Batch) -> Result<Tick, Error> {
+        // With a thousand worlds to a thread, little of this one is still in the caches.
+        prefetch_lines(slice::from_ref(self), 0, size_of::<Self>().div_ceil(LINE));
         let (called, rejected) = (Instant::now(), self.apply(batch)?);
         let (started, Self { coordinator, band, metrics, taps, .. }) = (Instant::now(), &mut *self);
         // Only a snapshot of another kind of engine brings one.

@@ -22,7 +22,7 @@ const MAGIC: &[u8] = b"ninegrid";
 
 /// Both ends must have the same. It rises whenever a message changes its shape, which `shape.rs`
 /// enforces, or its meaning, which no test can tell.
-pub(super) const VERSION: &str = "4";
+pub(super) const VERSION: &str = "5";
 
 /// Every host listens here.
 pub(super) const ROLL_CALL_SUBJECT: &str = "ninegrid.hosts";

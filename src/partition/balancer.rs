@@ -4,25 +4,19 @@ use super::{
     borders::Borders,
     census::{Census, Population},
     layout::Layout,
+    resolve::{Promise, Resolve},
     work::{FineRows, Load, Work},
 };
 use crate::{
     collections::buffers::{Map, recycle_map},
     geometry::Cell,
 };
-use std::{cmp::Ordering, collections::BTreeSet, time::Duration};
+use std::{collections::BTreeSet, time::Duration};
 
 /// The ticks over which work is summed before it is judged.
 const WINDOW_TICKS: u32 = 4;
 /// A tick that costs the busiest band less than this isn't worth moving anything for.
 const TRIVIAL: Duration = Duration::from_micros(200);
-/// New borders must promise the busiest band more relief than this in each window …
-const LEAST_GAIN: f64 = 0.025;
-/// … until the excess adds up to this. So the smaller a gain, the longer it has to last.
-const GAIN_TO_ACT: f64 = 0.25;
-/// Work can follow a border: one walker keeps the whole of its band busy, whichever that is. So each
-/// time that borders turn back doubles the gain that the next turn takes. Each window leaves this much of that.
-const FADING: f64 = 0.97;
 /// A band's speed is averaged over about this many windows. Other work on its core slows it for some
 /// tens of ticks at a time, and following that would cost more than it gains.
 const SPEED_WINDOWS: f64 = 32.0;
@@ -58,12 +52,7 @@ pub(crate) struct Balancer {
     /// By band: the logarithm of its time for a unit of work, less that of the others.
     slownesses: Vec<f64>,
     ticks: u32,
-    gains: f64,
-    /// Which way those would move the first border that they move.
-    lean: Ordering,
-    /// Likewise for the last goal.
-    last_lean: Ordering,
-    gain_to_turn: f64,
+    resolve: Resolve,
     goal: Option<Borders>,
 }
 
@@ -76,10 +65,7 @@ impl Balancer {
             samples,
             slownesses: vec![0.0; bands],
             ticks: 0,
-            gains: 0.0,
-            lean: Ordering::Equal,
-            last_lean: Ordering::Equal,
-            gain_to_turn: GAIN_TO_ACT,
+            resolve: Resolve::NEW,
             goal: None,
         }
     }
@@ -103,16 +89,20 @@ impl Balancer {
         within_rows.map(|cut| cut.row).fold(self.crowded, FineRows::with)
     }
 
-    /// The layout to follow `tick`. Borders move only in a world that keeps spaces whole.
-    pub fn advise(&mut self, tick: u64, layout: &Layout, census: &Census) -> Layout {
+    /// The layout to follow `tick`, if that may be another. Borders move only in a world that keeps
+    /// spaces whole.
+    pub fn advise(&mut self, tick: u64, layout: &Layout, census: &Census) -> Option<Layout> {
         let trims = tick.is_multiple_of(TRIM_TICKS);
-        let reaches = if trims { census.reaches() } else { layout.reaches.clone() };
-        let Some(cut) = &layout.cut else { return Layout { reaches, ..layout.clone() } };
-        let borders = self.next_borders(&layout.borders, census);
-        Layout { borders, cut: Some(spaces_to_cut(cut, census, layout.bands(), trims)), reaches }
+        let cut = layout.cut.as_ref().map(|cut| spaces_to_cut(cut, census, layout.bands(), trims));
+        let borders = cut.as_ref().and_then(|_| self.next_borders(&layout.borders, census));
+        (trims || borders.is_some() || cut != layout.cut).then(|| Layout {
+            borders: borders.unwrap_or_else(|| layout.borders.clone()),
+            cut,
+            reaches: if trims { census.reaches() } else { layout.reaches.clone() },
+        })
     }
 
-    fn next_borders(&mut self, borders: &Borders, census: &Census) -> Borders {
+    fn next_borders(&mut self, borders: &Borders, census: &Census) -> Option<Borders> {
         if self.goal.is_none() {
             self.ticks += 1;
             if self.ticks == WINDOW_TICKS {
@@ -122,17 +112,15 @@ impl Balancer {
                 self.ticks = 0;
             }
         }
-        let Some(goal) = &self.goal else { return borders.clone() };
-        let next = step_towards(goal, borders, census);
+        let next = step_towards(self.goal.as_ref()?, borders, census);
         self.goal.take_if(|goal| *goal == next || next == *borders);
-        next
+        Some(next)
     }
 
     fn judge(&mut self, borders: &Borders) -> Option<Borders> {
-        let gains = std::mem::take(&mut self.gains);
         self.crowded = FineRows::default();
-        self.gain_to_turn = (FADING * self.gain_to_turn).max(GAIN_TO_ACT);
         if self.samples.iter().all(|sample| sample.least_busy < TRIVIAL) {
+            self.resolve.weigh(Promise::NOTHING);
             return None;
         }
         self.update_slownesses();
@@ -147,23 +135,7 @@ impl Balancer {
         let even = borders.moved_to(even_cuts(&loads, borders.bands()));
         let gain = 1.0 - heaviest(&loads, &even) / heaviest(&loads, borders);
         let lean = even.inner().cmp(borders.inner());
-        self.is_worth_moving(gains, gain, lean).then_some(even)
-    }
-
-    /// `gains` are those of the windows before this one.
-    fn is_worth_moving(&mut self, gains: f64, gain: f64, lean: Ordering) -> bool {
-        let gains = if std::mem::replace(&mut self.lean, lean) == lean { gains } else { 0.0 };
-        let gains = if gain > LEAST_GAIN { gains + gain - LEAST_GAIN } else { 0.0 };
-        let turns = lean == self.last_lean.reverse();
-        if gains < if turns { self.gain_to_turn } else { GAIN_TO_ACT } {
-            self.gains = gains;
-            return false;
-        }
-        if turns {
-            self.gain_to_turn *= 2.0;
-        }
-        self.last_lean = lean;
-        true
+        self.resolve.weigh(Promise { gain, lean }).then_some(even)
     }
 
     /// A band with little work shows only what a tick costs in itself, so it is taken to be as fast as the others.

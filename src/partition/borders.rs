@@ -1,6 +1,7 @@
 //! Which band owns which cells.
 
 use crate::geometry::{Area, Cell, Grid, Rows};
+use std::ops::Range;
 
 /// The cells of a grid in the order of their gids, cut into bands of at least one cell each. Only a
 /// crowded row is cut within.
@@ -51,6 +52,12 @@ impl Borders {
     pub fn owner(&self, cell: Cell) -> usize {
         let order = |Cell { row, column }| u64::from(row) << 32 | u64::from(column);
         self.inner().partition_point(|&cut| order(cut) <= order(cell))
+    }
+
+    /// The bands that own any of some rows, and perhaps one more.
+    #[inline]
+    pub fn owners_of(&self, rows: &Rows) -> Range<usize> {
+        self.owner(Cell::first_of(rows.start))..self.owner(Cell::first_of(rows.end)) + 1
     }
 
     /// Whether a band owns any of an area that is not empty.

@@ -117,9 +117,10 @@ impl Layout {
         if let Some(home) = self.home(space) {
             return BandSet::of(home);
         }
-        let [first, last] =
-            [area.rows.start, area.rows.end].map(|row| self.borders.owner(Cell::first_of(row)));
-        (first..=last).filter(|&band| self.borders.touches(band, area)).collect()
+        self.borders
+            .owners_of(&area.rows)
+            .filter(|&band| self.borders.touches(band, area))
+            .collect()
     }
 
     /// The bands [around](Self::around) two cells of a space that is cut, if those and their owners are the same.
@@ -136,8 +137,9 @@ impl Layout {
         if let Some(home) = self.home(space) {
             return BandSet::of(home);
         }
-        let mut near = 0;
-        for (band, &reach) in self.reaches.iter().enumerate() {
+        let farthest = self.reaches.iter().copied().fold(steps, u32::max);
+        let (bands, mut near) = (self.borders.owners_of(&Area::of(cell).grown(farthest).rows), 0);
+        for (band, &reach) in bands.clone().zip(&self.reaches[bands]) {
             let is_near = self.borders.touches(band, &Area::of(cell).grown(reach.max(steps)));
             near |= BandSet::of(band).0 * u64::from(is_near);
         }

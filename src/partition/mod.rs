@@ -4,6 +4,7 @@ mod balancer;
 mod borders;
 mod census;
 mod layout;
+mod resolve;
 mod work;
 
 pub(crate) use balancer::Balancer;

@@ -7,7 +7,7 @@ use super::{
     writer::{self, Destination},
 };
 use crate::{coordinator::Coordinator, model::batch::Batch};
-use std::{sync::Arc, thread};
+use std::{mem, sync::Arc, thread};
 
 /// A driver tells this of each batch and tick before the coordinator, so that a recording has the
 /// call that ended an engine.
@@ -15,6 +15,8 @@ use std::{sync::Arc, thread};
 pub(crate) struct Taps {
     spools: Vec<Arc<Spool>>,
     held: Option<Arc<Batch>>,
+    /// For its memory.
+    wrapper: Option<Arc<Batch>>,
 }
 
 impl Taps {
@@ -34,20 +36,21 @@ impl Taps {
 
     /// [`Self::recycle`] follows, once the batch is applied.
     pub fn batch(&mut self, batch: Batch) -> Arc<Batch> {
-        let batch = Arc::new(batch);
-        if !batch.is_empty() {
-            self.spools.retain(|spool| spool.push(Call::Batch(batch.clone())));
+        let mut shared = self.wrapper.take().unwrap_or_default();
+        *Arc::make_mut(&mut shared) = batch;
+        if !shared.is_empty() {
+            self.spools.retain(|spool| spool.push(Call::Batch(shared.clone())));
         }
-        batch
+        shared
     }
 
     /// An empty batch for the game to fill: this one, or the one before it while a recording holds this.
-    pub fn recycle(&mut self, batch: Arc<Batch>) -> Batch {
+    pub fn recycle(&mut self, mut batch: Arc<Batch>) -> Batch {
         self.held.take_if(|_| self.spools.is_empty());
-        let free = Arc::try_unwrap(batch).unwrap_or_else(|held| {
-            self.held.replace(held).and_then(Arc::into_inner).unwrap_or_default()
-        });
-        free.recycled()
+        let is_held = Arc::get_mut(&mut batch).is_none();
+        self.wrapper = if is_held { self.held.replace(batch) } else { Some(batch) };
+        self.wrapper.take_if(|it| Arc::get_mut(it).is_none());
+        self.wrapper.as_mut().and_then(Arc::get_mut).map(mem::take).unwrap_or_default().recycled()
     }
 
     pub fn tick(&mut self) {

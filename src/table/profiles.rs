@@ -18,6 +18,8 @@ type Key = [u32; 13];
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Views {
     pub any_of_cells: bool,
+    /// Whether any is not [plain](Profile::is_plain).
+    pub any_listed: bool,
     /// About the geometric mean of the radii, if there are any.
     pub usual_radius: Option<f32>,
     /// The largest [`Profile::span`].
@@ -44,6 +46,7 @@ pub(crate) struct Profiles {
     released: Vec<ProfileId>,
     unsent: Vec<ProfileId>,
     audiences: i64,
+    listed_views: i64,
     cell_views: i64,
     radius_views: i64,
     /// The sum of the radii's bits, which grow as their logarithms do.
@@ -105,6 +108,8 @@ impl Profiles {
     fn count(&mut self, id: ProfileId, change: i32) {
         self.uses[id as usize] = self.uses[id as usize].wrapping_add_signed(change);
         self.audiences += i64::from(change) * i64::from(self[id].properties.audience.is_some());
+        self.listed_views +=
+            i64::from(change) * i64::from(self[id].watches() && !self[id].is_plain);
         match self[id].properties.view {
             View::None => {}
             View::Cells(_) => self.cell_views += i64::from(change),
@@ -134,6 +139,7 @@ impl Profiles {
             self.tallies.each_ref().map(|it| it.keys().next_back().copied());
         Views {
             any_of_cells: self.cell_views > 0,
+            any_listed: self.listed_views > 0,
             usual_radius: mean_bits.map(|bits| f32::from_bits(bits as u32)),
             widest: span.map_or(0.0, f32::from_bits),
             widest_margin: margin.map_or(0.0, f32::from_bits),

@@ -3,21 +3,26 @@
 use super::{scatter::Scatter, tiling::Tiling};
 use crate::{
     band::{bodies::Bodies, body::flag, renumbering::Local},
+    collections::lazy::Lazy,
     geometry::{Area, Extent, Grid, Site},
 };
-use std::{cell::OnceCell, collections::BTreeMap};
+use std::ops::RangeInclusive;
 
 pub(in crate::band) struct BeaconIndex<'a> {
-    grid: &'a Grid,
-    bodies: &'a Bodies,
+    pub grid: &'a Grid,
+    pub bodies: &'a Bodies,
     /// The longest distance of any in the world.
-    farthest: Option<f32>,
-    /// Made for the first watcher whose view doesn't cover them all. The farthest come first.
-    classes: OnceCell<Vec<Class>>,
+    pub farthest: Option<f32>,
+    pub classes: &'a BeaconClasses,
 }
 
+/// Made for the first watcher of a tick whose view doesn't cover them all. The farthest come first.
+pub(in crate::band) type BeaconClasses = Lazy<Vec<Class>>;
+
 /// Beacons of about the same distance.
-struct Class {
+pub(in crate::band) struct Class {
+    /// Up to a power of four, so that classes are few.
+    distances: RangeInclusive<f32>,
     tiling: Tiling,
     farthest: f32,
     /// They are world beacons that haven't changed, and so are news to no watcher that hasn't either.
@@ -25,11 +30,20 @@ struct Class {
     beacons: Scatter<Local>,
 }
 
-impl<'a> BeaconIndex<'a> {
-    pub fn new(grid: &'a Grid, bodies: &'a Bodies, farthest: Option<f32>) -> Self {
-        Self { grid, bodies, farthest, classes: OnceCell::new() }
+impl Class {
+    fn new(grid: &Grid, distance: f32, is_settled: bool) -> Self {
+        let side = 4f32.powf(distance.max(1e-9).log(4.0).ceil());
+        Self {
+            distances: distance.min(side / 4.0)..=distance.max(side),
+            tiling: Tiling::new(grid, side, 1.0),
+            farthest: 0.0,
+            is_settled,
+            beacons: Scatter::default(),
+        }
     }
+}
 
+impl BeaconIndex<'_> {
     /// Whether any is seen from farther than a view [covers](crate::sight::Profile::covers).
     #[inline(always)]
     pub fn any_beyond(&self, covers: f32) -> bool {
@@ -63,27 +77,29 @@ impl<'a> BeaconIndex<'a> {
     }
 
     fn classes(&self) -> &[Class] {
-        self.classes.get_or_init(|| {
-            let mut classes = BTreeMap::new();
-            for beacon in self.bodies.beacons().iter() {
-                let (body, profile) = (&self.bodies[beacon], self.bodies.profile_of(beacon));
-                let distance = profile.properties.beacon.map_or(0.0, |it| it.distance());
-                let is_settled = distance.is_infinite() && !body.has(flag::CHANGED);
-                // A power of four, so that classes are few.
-                let side = 4f32.powf(distance.max(1e-9).log(4.0).ceil());
-                let class = classes.entry((side.to_bits(), is_settled)).or_insert_with(|| Class {
-                    tiling: Tiling::new(self.grid, side, 1.0),
-                    farthest: 0.0,
-                    is_settled,
-                    beacons: Scatter::default(),
-                });
-                class.farthest = class.farthest.max(distance);
-                let (space, cell) =
-                    (self.bodies.detail(beacon).space, class.tiling.tile_at(body.point.at));
-                class.beacons.push(Site { space, cell }, beacon);
+        self.classes.get(|classes| {
+            for class in &mut *classes {
+                class.beacons.clear();
+                class.farthest = 0.0;
             }
-            classes.values_mut().for_each(|class| class.beacons.sort());
-            classes.into_values().rev().collect()
+            self.bodies.beacons().iter().for_each(|beacon| self.file(beacon, classes));
+            classes.iter_mut().for_each(|class| class.beacons.sort());
+            classes.retain(|class| !class.beacons.all().is_empty());
+            classes.sort_unstable_by(|a, b| b.farthest.total_cmp(&a.farthest));
         })
+    }
+
+    fn file(&self, beacon: Local, classes: &mut Vec<Class>) {
+        let (body, profile) = (&self.bodies[beacon], self.bodies.profile_of(beacon));
+        let distance = profile.properties.beacon.map_or(0.0, |it| it.distance());
+        let is_settled = distance.is_infinite() && !body.has(flag::CHANGED);
+        let fits = |it: &Class| it.is_settled == is_settled && it.distances.contains(&distance);
+        let place = classes.iter().position(fits).unwrap_or_else(|| {
+            classes.push(Class::new(self.grid, distance, is_settled));
+            classes.len() - 1
+        });
+        let (class, space) = (&mut classes[place], self.bodies.detail(beacon).space);
+        class.farthest = class.farthest.max(distance);
+        class.beacons.push(Site { space, cell: class.tiling.tile_at(body.point.at) }, beacon);
     }
 }

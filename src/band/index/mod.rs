@@ -12,8 +12,8 @@ mod tile;
 mod tiles;
 mod tiling;
 
-pub(super) use arrivals::ArrivalIndex;
-pub(super) use beacons::BeaconIndex;
+pub(super) use arrivals::{ArrivalIndex, Arrivals};
+pub(super) use beacons::{BeaconClasses, BeaconIndex};
 pub(super) use cells::{CellIndex, Member, Members};
 pub(super) use pyramid::ANYONE;
 pub(super) use scatter::Scatter;

@@ -34,6 +34,12 @@ impl<T: Copy> Scatter<T> {
         self.starts.clear();
     }
 
+    pub fn refill(&mut self, items: impl Iterator<Item = (Site, T)>) {
+        self.clear();
+        items.for_each(|(site, item)| self.push(site, item));
+        self.sort();
+    }
+
     /// [`Self::sort`] comes after the last of these.
     #[inline(always)]
     pub fn push(&mut self, site: Site, item: T) {
@@ -83,14 +89,5 @@ impl<T: Copy> Scatter<T> {
                 }
             },
         );
-    }
-}
-
-impl<T: Copy> FromIterator<(Site, T)> for Scatter<T> {
-    fn from_iter<I: IntoIterator<Item = (Site, T)>>(items: I) -> Self {
-        let mut scatter = Self::default();
-        items.into_iter().for_each(|(site, item)| scatter.push(site, item));
-        scatter.sort();
-        scatter
     }
 }
