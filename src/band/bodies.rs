@@ -23,9 +23,6 @@ use crate::{
 };
 use std::{num::NonZero, ops::Index};
 
-/// So many are looked up before any is taken, so that they wait for memory together.
-const STEPS_AT_A_TIME: usize = 128;
-
 #[derive(Default)]
 pub(super) struct Bodies {
     /// These six are by local. The short cut reads ids and layers, and little else.
@@ -230,17 +227,19 @@ impl Bodies {
     pub fn step(&mut self, steps: &[Step]) {
         let (all, locals) = (&mut self.all[..], &self.locals);
         let mut note = self.fresh.inserter(if steps.is_empty() { 0 } else { all.len() });
-        for (first, chunk) in (0..).step_by(STEPS_AT_A_TIME).zip(steps.chunks(STEPS_AT_A_TIME)) {
-            let mut found = [0; STEPS_AT_A_TIME];
-            for ((later, step), local) in (first + 2 * AHEAD..).zip(chunk).zip(&mut found) {
-                steps.get(later).inspect(|later| locals.prefetch(later.slot));
-                *local = locals.get(step.slot).expect("its record has come first");
+        // Each is looked up a few turns before it is taken.
+        let mut found = [0; AHEAD];
+        for turn in 0..steps.len() + AHEAD {
+            let local = &mut found[turn % AHEAD];
+            if let Some(step) = steps.get(turn.wrapping_sub(AHEAD)) {
+                all[*local as usize].point.at = step.to;
+                note(*local);
+            }
+            if let Some(soon) = steps.get(turn) {
+                *local = locals.get(soon.slot).expect("its record has come first");
                 prefetch(all, *local as usize);
             }
-            for (step, local) in chunk.iter().zip(found) {
-                all[local as usize].point.at = step.to;
-                note(local);
-            }
+            steps.get(turn + AHEAD).inspect(|later| locals.prefetch(later.slot));
         }
     }
 
