@@ -36,6 +36,8 @@ struct State {
     /// Nothing has happened since a tick that changed no list and left no debt, so the next would
     /// be empty.
     is_at_rest: bool,
+    /// The number of the latest.
+    tick: u64,
     top_priority: u8,
     /// Whether any watcher has new ties since the last tick.
     is_retied: bool,
@@ -148,6 +150,7 @@ impl Band {
             self.begin(order, &mut report, false)?;
         }
         let Report { edits, arrears, .. } = &*report;
+        self.state.tick = order.number;
         self.state.is_at_rest = !take(&mut self.state.is_retied)
             && edits.edits.is_empty()
             && arrears.accounts.is_empty()
@@ -227,7 +230,9 @@ impl Band {
         let Self { world, state, .. } = self;
         world.commit();
         state.lists.commit();
-        if state.disorder.calls_for_new_numbers(world.bodies.len()) || world.bodies.is_misshapen() {
+        if state.disorder.calls_for_new_numbers(state.tick, world.bodies.len())
+            || world.bodies.is_misshapen()
+        {
             let numbers = world.renumber();
             state.lists = take(&mut state.lists).renumbered(&numbers);
             state.recent_moves = state.recent_moves.renumbered(&numbers);

@@ -7,8 +7,9 @@ use std::mem;
 /// An entity's number within one band. Unlike slots, these are dense.
 pub(super) type Local = u32;
 
-/// Entities drift slowly, so this many ticks pass before their drifting leads to new numbers.
-const FEWEST_TICKS: u32 = 256;
+/// Entities drift slowly, so that leads to new numbers only after every so many ticks. Those are the
+/// same ticks for all bands, as the next waits for the slowest.
+const PERIOD: u64 = 256;
 
 /// How much has happened since the numbers were given.
 #[derive(Default)]
@@ -17,7 +18,6 @@ pub(super) struct Disorder {
     /// How many there were a tick ago.
     entities: usize,
     records: usize,
-    ticks: u32,
 }
 
 impl Disorder {
@@ -26,15 +26,14 @@ impl Disorder {
         self.records += count;
     }
 
-    /// Asked once a tick.
-    pub fn calls_for_new_numbers(&mut self, entities: usize) -> bool {
-        self.ticks = self.ticks.saturating_add(1);
+    /// Asked after each tick.
+    pub fn calls_for_new_numbers(&mut self, tick: u64, entities: usize) -> bool {
         // A border takes some ticks to move, and numbers given meanwhile would not last.
         let is_growing = entities > mem::replace(&mut self.entities, entities) + entities / 256;
         let has_grown = entities > self.numbered + self.numbered / if is_growing { 1 } else { 8 };
-        let is_due = has_grown || self.ticks >= FEWEST_TICKS && self.records > entities / 4;
+        let is_due = has_grown || tick.is_multiple_of(PERIOD) && self.records > entities / 4;
         if is_due {
-            *self = Self { numbered: entities, entities, ..Self::default() };
+            *self = Self { numbered: entities, entities, records: 0 };
         }
         is_due
     }

@@ -139,7 +139,7 @@ impl Groups {
             }
             Showing { roster, wakers: Wakers::of(table, id) }
         });
-        if has_roster || group.old.is_some() || shows_nobody(table, id) {
+        if has_roster || group.old.is_some() || group.listed.is_empty() {
             self.changed.insert(id);
         }
         has_other_ties

@@ -37,9 +37,8 @@ impl ArrivalIndex<'_> {
         self.bodies.recorded().iter().copied().filter(move |&it| self.bodies[it].has(flags))
     }
 
-    /// For radius views.
-    pub fn near(&self, tiling: &Tiling, space: u32, extent: Extent, found: &mut Vec<Local>) {
-        let (by_tile, spaces) = self.arrivals.by_tile.get(|(by_tile, spaces)| {
+    fn by_tile(&self, tiling: &Tiling) -> &(Scatter<Local>, Bits) {
+        self.arrivals.by_tile.get(|(by_tile, spaces)| {
             spaces.clear();
             let placed = |local| {
                 let now = self.bodies.now(local)?;
@@ -48,10 +47,17 @@ impl ArrivalIndex<'_> {
             };
             let arrivals = self.flagged(flag::CHANGED).chain(self.sprinters.iter().copied());
             by_tile.refill(arrivals.filter_map(placed));
-        });
-        if !spaces.contains(space % SPACES) {
-            return;
-        }
+        })
+    }
+
+    /// For radius views. False for most spaces that have none.
+    pub fn any_in(&self, tiling: &Tiling, space: u32) -> bool {
+        self.by_tile(tiling).1.contains(space % SPACES)
+    }
+
+    /// For radius views.
+    pub fn near(&self, tiling: &Tiling, space: u32, extent: Extent, found: &mut Vec<Local>) {
+        let (by_tile, _) = self.by_tile(tiling);
         by_tile.visit(space, &tiling.covering(extent), |&local| {
             found.extend(extent.contains(self.bodies[local].point.at).then_some(local));
         });

@@ -36,9 +36,16 @@ impl Surroundings {
         let bodies = scene.bodies;
         self.beacons.clear();
         self.arrivals.clear();
-        let is_needless =
-            scene.has_short_cut && lists.is_empty() && scene.order.views.farthest_beacon.is_none();
-        let Some(first) = bodies.now(watchers[0]).filter(|_| !is_needless) else { return };
+        let Some(first) = bodies.now(watchers[0]) else { return };
+        let view = bodies.profile(first.profile).properties.view;
+        let may_have_arrivals = scene.order.views.any_listed
+            && match view {
+                View::Radius(_) => scene.arrivals.any_in(scene.tiles().tiling(), first.space),
+                _ => true,
+            };
+        if !may_have_arrivals && scene.order.views.farthest_beacon.is_none() {
+            return;
+        }
         let (mut extent, mut reach, mut covers) =
             (Extent::point(first.point.at), 0f32, f32::INFINITY);
         for &watcher in watchers {
@@ -55,8 +62,8 @@ impl Surroundings {
             let widest_margin = scene.order.views.widest_margin;
             scene.beacons.near(first.space, extent.grown(widest_margin), &mut self.beacons);
         }
-        match bodies.profile(first.profile).properties.view {
-            _ if reach == 0.0 => {}
+        match view {
+            _ if reach == 0.0 || !may_have_arrivals => {}
             View::None => {}
             View::Cells(steps) => {
                 let area = scene.rules.grid.around(first.cell, steps);
