@@ -32,7 +32,8 @@ pub(crate) fn fit<T>(buffer: &mut Vec<T>) {
 }
 
 fn needed<T>(buffer: &[T]) -> usize {
-    const ALWAYS_KEPT_BYTES: usize = 64 << 10;
+    /// No more, as a process may have thousands of small worlds.
+    const ALWAYS_KEPT_BYTES: usize = 8 << 10;
     buffer.len().max(ALWAYS_KEPT_BYTES / size_of::<T>())
 }
 
