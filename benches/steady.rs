@@ -7,7 +7,14 @@ mod contestant;
 mod harness;
 
 use contestant::{Contestant, Ours};
-use harness::{chosen, figure, game::GAMES, median, quantile, tally::Tally, world::game};
+use harness::{
+    Ticker, chosen, figure,
+    game::{GAMES, Game},
+    median, quantile,
+    tally::Tally,
+    world::game,
+};
+use ninegrid::{BlockingEngine, InlineEngine};
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 use std::alloc::System;
 
@@ -22,24 +29,30 @@ fn allocations() -> usize {
     HEAP.stats().allocations + HEAP.stats().reallocations
 }
 
+/// `finish` waits for the upkeep that follows a tick.
+fn measure<E: Ticker>(label: &str, game: Game, finish: impl Fn(&E)) {
+    let (mut ours, mut tally) = (Ours::new(&game), Tally::default());
+    let play = |step| {
+        let (commands, before) = (game.commands(step), allocations());
+        let ms = ours.play(step, &commands, &mut tally);
+        finish(&ours.engine);
+        (ms, (allocations() - before) as f64)
+    };
+    let (times, counts): (Vec<_>, Vec<_>) = (0..WARM_UP_STEPS + STEPS).map(play).unzip();
+    let [times, counts] = [&times, &counts].map(|all| &all[WARM_UP_STEPS as usize..]);
+    let [p99, slowest] = [0.99, 1.0].map(|it| figure(quantile(times, it) / median(times)));
+    let (ms, count) = (figure(median(times)), median(counts));
+    println!("| {label} | {ms} | {p99}× | {slowest}× | {count} |");
+}
+
 fn main() {
     let names = chosen(&GAMES);
     println!("| Game | Median, ms | 99th percentile | Slowest | Allocations in the median tick |");
     println!("|---|--:|--:|--:|--:|");
     for name in names {
-        let (game, mut tally) = (game(name), Tally::default());
-        let mut ours = <Ours>::new(&game);
-        let play = |step| {
-            let (commands, before) = (game.commands(step), allocations());
-            let ms = ours.play(step, &commands, &mut tally);
-            // This waits for the upkeep.
-            ours.engine.stats().unwrap();
-            (ms, (allocations() - before) as f64)
-        };
-        let (times, counts): (Vec<_>, Vec<_>) = (0..WARM_UP_STEPS + STEPS).map(play).unzip();
-        let [times, counts] = [&times, &counts].map(|all| &all[WARM_UP_STEPS as usize..]);
-        let [p99, slowest] = [0.99, 1.0].map(|it| figure(quantile(times, it) / median(times)));
-        let (ms, count) = (figure(median(times)), median(counts));
-        println!("| {name} | {ms} | {p99}× | {slowest}× | {count} |");
+        if name == "arena" {
+            measure("arena, inline", game(name), |_: &InlineEngine| {});
+        }
+        measure(name, game(name), |engine: &BlockingEngine| drop(engine.stats().unwrap()));
     }
 }

@@ -11,7 +11,7 @@ pub(super) struct Drift {
     odometer: f64,
     /// The longest step of this tick, but for those of `sprinters`.
     pace: f32,
-    /// A few that were far faster than the rest. They are treated as if they had just been added.
+    /// A few that are far faster than the rest in this tick. They are treated as if they had just been added.
     pub sprinters: Vec<Local>,
     fast: Vec<(f32, Local)>,
 }
@@ -37,7 +37,6 @@ impl Drift {
                 self.fast.select_nth_unstable_by(allowed, |a, b| b.0.total_cmp(&a.0));
             longest = (1.5 * step).min(most * most).max(longest);
         }
-        self.sprinters.clear();
         self.sprinters.extend(self.fast.iter().filter(|it| it.0 > longest).map(|it| it.1));
         self.pace = longest.sqrt().min(most);
         self.odometer += padded(longest.sqrt());

@@ -208,6 +208,7 @@ impl World {
         bodies.commit();
         tiles.iter_mut().for_each(|tiles| tiles.commit(bodies));
         self.rosters.commit();
+        self.drift.sprinters.clear();
         (self.has_passers, self.families.have_changed) = (false, false);
     }
 
