@@ -112,22 +112,27 @@ impl PackedPage {
         let Self { mut entries, has_positions, codes, words, heights, spaces } = self;
         let (codes, mut words) = (codes.as_chunks().0, words.as_chunks().0);
         let (mut recent, mut ids) = (Recent::for_page_of(codes.len()), vec![0; codes.len()]);
-        let mut positions = Vec::with_capacity(if has_positions { codes.len() } else { 0 });
-        let mut done = 0;
+        let mut positions = vec![Position::default(); if has_positions { codes.len() } else { 0 }];
+        let (mut done, mut placed) = (0, 0);
         for entry in &mut entries {
-            (entry.first_id, entry.first_position) = (done, positions.len());
+            (entry.first_id, entry.first_position) = (done, placed);
             for (len, is_placed) in runs(entry, has_positions) {
                 let run = codes[done..].get(..len)?.iter().zip(&mut ids[done..]);
                 done += len;
-                for (&code, id) in run {
-                    let at;
-                    (*id, at) = recent.read(code, is_placed, &mut words)?;
-                    if is_placed {
-                        positions.push(position_of(at));
+                if is_placed {
+                    for ((&code, id), position) in run.zip(&mut positions[placed..]) {
+                        let (target, at) = recent.read(code, true, &mut words)?;
+                        (*id, *position) = (target, position_of(at));
+                    }
+                    placed += len;
+                } else {
+                    for (&code, id) in run {
+                        *id = recent.read(code, false, &mut words)?.0;
                     }
                 }
             }
         }
+        positions.truncate(placed);
         let fits = |column: usize| column == 0 || column == positions.len();
         (done == codes.len() && fits(heights.len()) && fits(spaces.len())).then_some(Page {
             ids,

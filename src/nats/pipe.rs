@@ -29,7 +29,8 @@ const MIN_WINDOW_BYTES: u64 = READER_BYTES / MAX_PIPES as u64;
 
 /// Several segments travel at once, and a repeat adds little to a window.
 const MIN_SEGMENTS_PER_WINDOW: u64 = 8;
-const MAX_SEGMENT_BYTES: usize = (WINDOW_BYTES / MIN_SEGMENTS_PER_WINDOW) as usize;
+/// The server takes a third longer over the same bytes in messages of 128 kB.
+const MAX_SEGMENT_BYTES: usize = 16 << 10;
 
 const MAX_MESSAGE_BYTES: u64 = 1 << 32;
 
@@ -195,7 +196,7 @@ impl Outgoing {
     fn next_segment(&mut self, now: Duration, room: usize) -> Option<Segment> {
         let in_flight = self.sent - self.acknowledged;
         let window = u64::from(self.window).clamp(MIN_WINDOW_BYTES, WINDOW_BYTES);
-        let room = room.min((window / MIN_SEGMENTS_PER_WINDOW) as usize);
+        let room = room.min(MAX_SEGMENT_BYTES).min((window / MIN_SEGMENTS_PER_WINDOW) as usize);
         if mem::take(&mut self.must_resend) {
             let segment = if mem::replace(&mut self.repeat_is_unanswered, true) {
                 Segment::default()
