@@ -7,7 +7,7 @@ use crate::{
         buffers::{self, push_if},
         prefetch::{prefetch, prefetch_lines},
     },
-    geometry::{Area, Site},
+    geometry::{Area, Rows, Site},
     model::{EntityId, limits::MAX_VIEW_CELLS, properties::View},
     sight::{Profile, ProfileId},
 };
@@ -124,12 +124,14 @@ pub(in crate::band) struct CellIndex {
     homes: Vec<Home>,
     /// How many have each role.
     counts: [u32; NO_ROLE as usize],
+    /// All who have or had a role are in these. A band with far views holds many more.
+    watched_rows: Option<Rows>,
 }
 
 impl CellIndex {
     pub fn new(bodies: &Bodies) -> Self {
         let (cells, casts, homes) = Default::default();
-        let mut index = Self { cells, casts, homes, counts: [0; _] };
+        let mut index = Self { cells, casts, homes, counts: [0; _], watched_rows: None };
         (0..bodies.all().len() as Local).for_each(|local| index.update(bodies, local));
         index
     }
@@ -180,6 +182,9 @@ impl CellIndex {
             (members.watchers, members.is_cut) = (members.watchers + 1, duty.is_cut);
             *cast |= 1 << role;
             self.counts[role as usize] += 1;
+            let (row, rows) = (now.cell.row, &mut self.watched_rows);
+            let rows = rows.get_or_insert(row..row);
+            *rows = rows.start.min(row)..rows.end.max(row + 1);
         }
         if !bodies.is_altered(local) {
             self.settle(local);
@@ -276,18 +281,16 @@ impl CellIndex {
         );
     }
 
-    /// Shows `found` the numbers of those that may have a plain view of this many steps.
+    /// Lists the numbers of those that may have a plain view of this many steps.
     #[inline(always)]
-    pub fn visit_plain(&self, space: u32, area: &Area, steps: u32, mut found: impl FnMut(u32)) {
+    pub fn list_plain(&self, space: u32, area: &Area, steps: u32, found: &mut Vec<u32>) {
+        found.clear();
+        let rows = self.watched_rows.clone().unwrap_or_default();
         self.cells.visit(
             space,
-            area,
+            &area.within(&Area { rows, columns: area.columns.clone() }),
             #[inline(always)]
-            |cell| {
-                if self.casts[cell as usize] >> steps & 1 == 1 {
-                    found(cell);
-                }
-            },
+            |cell| push_if(found, cell, self.casts[cell as usize] >> steps & 1 == 1),
         );
     }
 

@@ -142,6 +142,8 @@ pub(in crate::band) struct Notices {
     told: Bits,
     /// … or else all, in the order of their numbers.
     due: Vec<u32>,
+    /// Working memory.
+    hearers: Vec<u32>,
 }
 
 impl Notices {
@@ -171,24 +173,14 @@ impl Notices {
                     }
                     let Passer { site, layers, other_cell, other_layers, .. } = *passing;
                     let mut tell = |area: &Area, stays_near| {
-                        cells.visit_plain(
-                            site.space,
-                            area,
-                            steps,
-                            #[inline(always)]
-                            |cell| {
-                                let place = self.all.len() as u32;
-                                let before =
-                                    mem::replace(&mut self.lasts[cell as usize][side], place);
-                                self.all.push(Notice {
-                                    passer,
-                                    steps: steps as u16,
-                                    stays_near,
-                                    before,
-                                });
-                                self.told.insert(cell);
-                            },
-                        );
+                        cells.list_plain(site.space, area, steps, &mut self.hearers);
+                        for &cell in &self.hearers {
+                            let place = self.all.len() as u32;
+                            let before = mem::replace(&mut self.lasts[cell as usize][side], place);
+                            let steps = steps as u16;
+                            self.all.push(Notice { passer, steps, stays_near, before });
+                            self.told.insert(cell);
+                        }
                     };
                     let area = grid.around(site.cell, steps);
                     let kept = if other_layers == 0 {
