@@ -354,7 +354,7 @@ mod tests {
     fn a_frozen_reader_is_sent_less_than_a_server_holds_for_it() {
         const ROOM: usize = 1 << 20;
         let message = Bytes::from(vec![7; 4 << 20]);
-        for pipes in [1, 16, 256, MAX_PIPES] {
+        for (pipes, repeat) in [(1, 16 << 10), (16, 16 << 10), (256, 8 << 10), (MAX_PIPES, 512)] {
             let (mut sender, mut reader, mut now) = (pipe(), pipe(), Duration::ZERO);
             reader.send(vec![7].into()).unwrap();
             sender.receive(now, reader.next_segment(now, ROOM, pipes).unwrap()).unwrap();
@@ -367,7 +367,7 @@ mod tests {
                 now += PULSE;
             }
             // The windows, and one repeat in each.
-            assert_eq!(pending, (pipes.min(16) << 20) / 8 * 9, "{pipes} pipes");
+            assert_eq!(pending, (pipes.min(16) << 20) + pipes * repeat, "{pipes} pipes");
         }
     }
 
