@@ -307,7 +307,7 @@ impl Coordinator {
         self.reports.extend(self.exchange.take_answers().filter_map(report));
         let (tick, reports) = (self.old_ticks.blank(), &mut self.reports);
         if reports.len() < self.bands.len()
-            || ticks::assemble(&mut self.world, reports, limit, tick).is_err()
+            || ticks::assemble(&mut self.world, reports, limit, tick).is_none()
         {
             self.reports.clear();
             // The bands have changed their lists already.

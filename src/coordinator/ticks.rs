@@ -61,20 +61,17 @@ fn unshared_data(tick: &mut Option<Tick>) -> &mut TickData {
     Arc::get_mut(data).expect("nobody else has it")
 }
 
-/// Neither the world nor the tick has changed.
-pub(super) struct TooManyEvents;
-
-/// Fills a blank tick.
+/// Fills a blank tick. `None` if there are too many events. Neither it nor the world has then changed.
 pub(super) fn assemble(
     world: &mut World,
     reports: &mut [Box<Report>],
     max_events: u64,
     tick: &mut TickData,
-) -> Result<(), TooManyEvents> {
+) -> Option<()> {
     let (joined, mut counts) = join(world, reports);
     reports.iter().for_each(|report| counts.add(report.counts));
     if counts.limited() > max_events {
-        return Err(TooManyEvents);
+        return None;
     }
     (tick.number, tick.counts) = (world.tick + 1, counts);
     tick.pages.extend(reports.iter_mut().map(|report| mem::take(&mut report.page)).chain([joined]));
@@ -93,7 +90,7 @@ pub(super) fn assemble(
         let list = if is_watched { &mut tick.watched } else { &mut tick.unwatched };
         list.push(world.table.entities.id(target));
     });
-    Ok(())
+    Some(())
 }
 
 /// Writes one change for each id of which there are parts.

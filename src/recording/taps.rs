@@ -47,10 +47,12 @@ impl Taps {
     /// An empty batch for the game to fill: this one, or the one before it while a recording holds this.
     pub fn recycle(&mut self, mut batch: Arc<Batch>) -> Batch {
         self.held.take_if(|_| self.spools.is_empty());
-        let is_held = Arc::get_mut(&mut batch).is_none();
-        self.wrapper = if is_held { self.held.replace(batch) } else { Some(batch) };
-        self.wrapper.take_if(|it| Arc::get_mut(it).is_none());
-        self.wrapper.as_mut().and_then(Arc::get_mut).map(mem::take).unwrap_or_default().recycled()
+        if Arc::get_mut(&mut batch).is_none() {
+            batch = self.held.replace(batch).unwrap_or_default();
+        }
+        let Some(free) = Arc::get_mut(&mut batch).map(mem::take) else { return Batch::new() };
+        self.wrapper = Some(batch);
+        free.recycled()
     }
 
     pub fn tick(&mut self) {
