@@ -10,9 +10,9 @@ use harness::{
     is_wanted,
     world::{World, game, script_of},
 };
-use ninegrid::{Batch, BlockingEngine, Gid, Query};
+use ninegrid::{Batch, BlockingEngine};
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
-use std::alloc::System;
+use std::{alloc::System, thread, time::Duration};
 
 #[global_allocator]
 static HEAP: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
@@ -22,11 +22,10 @@ fn live_bytes() -> f64 {
     stats.bytes_allocated as f64 - stats.bytes_deallocated as f64
 }
 
-/// Once every band has answered, and so is idle.
+/// Once the bands have done their upkeep. A query would wait for that, but might have them build an index.
 fn bytes_since(before: f64, engine: &BlockingEngine) -> f64 {
-    let (grid, _) = (engine.grid(), engine.stats());
-    let every_row = (0..grid.cells_y()).map(|row| Query::cell(Gid(row * grid.cells_x())));
-    drop(engine.query_batch(every_row).unwrap());
+    drop(engine.stats().unwrap());
+    thread::sleep(Duration::from_secs(2));
     live_bytes() - before
 }
 

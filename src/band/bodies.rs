@@ -28,7 +28,8 @@ pub(super) struct Bodies {
     /// These six are by local. The short cut reads ids and layers, and little else.
     all: Vec<Body>,
     details: Vec<Detail>,
-    ids: Vec<EntityId>,
+    /// Only with the short cut.
+    ids: Option<Vec<EntityId>>,
     layers: Vec<u32>,
     gates: Vec<Gate>,
     /// At the last tick, or nowhere.
@@ -54,6 +55,10 @@ pub(super) struct Bodies {
 }
 
 impl Bodies {
+    pub fn new(has_short_cut: bool) -> Self {
+        Self { ids: has_short_cut.then(Vec::new), ..Self::default() }
+    }
+
     #[inline(always)]
     pub fn all(&self) -> &[Body] {
         &self.all
@@ -61,7 +66,7 @@ impl Bodies {
 
     #[inline(always)]
     pub fn ids(&self) -> &[EntityId] {
-        &self.ids
+        self.ids.as_deref().unwrap_or_default()
     }
 
     #[inline(always)]
@@ -91,7 +96,13 @@ impl Bodies {
 
     #[inline(always)]
     pub fn find(&self, slot: Slot) -> Option<Local> {
-        self.locals.get(slot)
+        self.locals.get(slot, &self.all)
+    }
+
+    /// Good enough for a prefetch.
+    #[inline(always)]
+    pub fn guess(&self, slot: Slot) -> Local {
+        self.locals.guess(slot)
     }
 
     #[inline(always)]
@@ -232,11 +243,13 @@ impl Bodies {
         for turn in 0..steps.len() + AHEAD {
             let local = &mut found[turn % AHEAD];
             if let Some(step) = steps.get(turn.wrapping_sub(AHEAD)) {
-                all[*local as usize].point.at = step.to;
-                note(*local);
+                let local =
+                    locals.check(*local, step.slot, all).expect("its record has come first");
+                all[local as usize].point.at = step.to;
+                note(local);
             }
             if let Some(soon) = steps.get(turn) {
-                *local = locals.get(soon.slot).expect("its record has come first");
+                *local = locals.guess(soon.slot);
                 prefetch(all, *local as usize);
             }
             steps.get(turn + AHEAD).inspect(|later| locals.prefetch(later.slot));
@@ -273,7 +286,7 @@ impl Bodies {
 
     #[inline(always)]
     pub fn prefetch_id(&self, local: Local) {
-        prefetch(&self.ids, local as usize);
+        prefetch(self.ids(), local as usize);
     }
 
     /// An entity that the band lacks becomes one that is absent, until the next tick has passed.
@@ -285,11 +298,11 @@ impl Bodies {
             let detail = Detail { old_depth, ..Detail::default() };
             buffers::put(&mut self.all, local as usize, body);
             buffers::put(&mut self.details, local as usize, detail);
-            buffers::put(&mut self.ids, local as usize, id);
+            self.ids.iter_mut().for_each(|ids| buffers::put(ids, local as usize, id));
             buffers::put(&mut self.layers, local as usize, 0);
             buffers::put(&mut self.gates, local as usize, Gate::OPEN);
             buffers::put(&mut self.old_points, local as usize, Point::NOWHERE);
-            self.locals.insert(slot, local);
+            self.locals.insert(local, &self.all);
             self.flag(local, flag::CHANGED);
             local
         })
@@ -364,7 +377,8 @@ impl Bodies {
         let body = &mut self.all[index];
         (body.id, body.flags) = (id, flags | u32::from(priority) << flag::PRIORITY_SHIFT);
         let gate = Gate::new(kin.parent.is_some(), audience);
-        (self.ids[index], self.layers[index], self.gates[index]) = (id, layers, gate);
+        (self.layers[index], self.gates[index]) = (layers, gate);
+        self.ids.iter_mut().for_each(|ids| ids[index] = id);
         self.has_gates |= gate != Gate::OPEN;
         match beacon {
             Some(_) => self.beacons.insert(local) | self.listable.insert(local),
@@ -394,7 +408,7 @@ impl Bodies {
             (duty.owned, duty.is_split, *old_depth) = (duty.owns, false, *depth);
             if !body.is_present() {
                 *duty = Duty::default();
-                self.locals.remove(body.slot);
+                self.locals.remove(body.slot, local);
                 self.vacant.push(local);
                 self.listable.remove(local);
             }
@@ -423,11 +437,11 @@ impl Bodies {
         let numbers = Renumbering::new(keyed.into_iter().map(|it| it.1).collect(), self.all.len());
         numbers.reorder(&mut self.all);
         numbers.reorder(&mut self.details);
-        numbers.reorder(&mut self.ids);
+        self.ids.iter_mut().for_each(|ids| numbers.reorder(ids));
         numbers.reorder(&mut self.layers);
         numbers.reorder(&mut self.gates);
         numbers.reorder(&mut self.old_points);
-        self.locals = Directory::of(self.all.iter().map(|body| body.slot));
+        self.locals = Directory::of(&self.all);
         numbers.rename(&mut self.beacons);
         numbers.rename(&mut self.listable);
         self.vacant = Vec::new();

@@ -2,7 +2,10 @@
 //! its view, and as long as nobody can have walked in from farther away, testing those is enough.
 
 use super::{bodies::Bodies, body::flag, renumbering::Local};
-use crate::geometry::{Position, padded};
+use crate::{
+    collections::buffers::recycle,
+    geometry::{Position, padded},
+};
 
 /// How far the band's entities may have walked.
 #[derive(Default)]
@@ -20,7 +23,7 @@ impl Drift {
     /// Once a tick. No step longer than `most` sets the pace.
     pub fn measure(&mut self, bodies: &Bodies, most: f32) {
         let (usual, mut longest, mut count) = (4.0 * self.pace * self.pace, 0f32, 0);
-        self.fast.clear();
+        recycle(&mut self.fast);
         bodies.changed().for_each_with_later(|local, later| {
             bodies.prefetch_points(later);
             let step = bodies[local].point.at.distance_squared(bodies.old_point(local).at);

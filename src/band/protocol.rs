@@ -146,19 +146,20 @@ impl Debts {
 pub(crate) struct Ties {
     /// Those it follows, and the members of its groups that no [`Roster`] has.
     pub certain: Vec<Slot>,
-    pub hidden: Vec<Slot>,
-    pub sees_in: Vec<GroupId>,
-    pub scouts_for: Vec<GroupId>,
+    pub hidden: Box<[Slot]>,
+    pub sees_in: Box<[GroupId]>,
+    pub scouts_for: Box<[GroupId]>,
     /// Those of `sees_in` that have a roster …
-    pub rosters: Vec<GroupId>,
+    pub rosters: Box<[GroupId]>,
     /// … and those that showed it theirs at the last tick.
-    pub old_rosters: Vec<GroupId>,
+    pub old_rosters: Box<[GroupId]>,
 }
 
 impl Ties {
     pub fn is_empty(&self) -> bool {
         let Self { certain, hidden, sees_in, scouts_for, rosters, old_rosters } = self;
-        [certain, hidden].iter().all(|targets| targets.is_empty())
+        certain.is_empty()
+            && hidden.is_empty()
             && [sees_in, scouts_for, rosters, old_rosters].iter().all(|groups| groups.is_empty())
     }
 }

@@ -1,5 +1,5 @@
 //! Now and then a band numbers its entities afresh, by place. Neighbours then lie side by side in
-//! memory, and a walk over the watchers reads it from front to back.
+//! memory, a walk over the watchers reads it from front to back, and that of those who have gone is free.
 
 use crate::collections::bits::Bits;
 use std::mem;
@@ -29,9 +29,11 @@ impl Disorder {
     /// Asked after each tick.
     pub fn calls_for_new_numbers(&mut self, tick: u64, entities: usize) -> bool {
         // A border takes some ticks to move, and numbers given meanwhile would not last.
-        let is_growing = entities > mem::replace(&mut self.entities, entities) + entities / 256;
-        let has_grown = entities > self.numbered + self.numbered / if is_growing { 1 } else { 8 };
-        let is_due = has_grown || tick.is_multiple_of(PERIOD) && self.records > entities / 4;
+        let is_changing =
+            entities.abs_diff(mem::replace(&mut self.entities, entities)) > entities / 256;
+        let (fewer, more) = (entities.min(self.numbered), entities.max(self.numbered));
+        let is_resized = more > fewer + fewer / if is_changing { 1 } else { 8 };
+        let is_due = is_resized || tick.is_multiple_of(PERIOD) && self.records > entities / 4;
         if is_due {
             *self = Self { numbered: entities, entities, records: 0 };
         }

@@ -60,14 +60,14 @@ pub(super) struct World {
 
 impl World {
     pub fn new(rules: Rules, has_short_cut: bool) -> Self {
-        let (bodies, families, landmarks, rosters, drift, tiles, cells, idle, passers, has_passers) =
+        let (families, landmarks, rosters, drift, tiles, cells, idle, passers, has_passers) =
             Default::default();
         let tiers = Tiers::new(&rules.view.tiers);
         Self {
             rules,
             has_short_cut,
             tiers,
-            bodies,
+            bodies: Bodies::new(has_short_cut),
             families,
             landmarks,
             rosters,
@@ -116,7 +116,7 @@ impl World {
         let bodies = &self.bodies;
         prefetch_lines(news, AHEAD + 8, size_of::<T>().div_ceil(LINE));
         news.get(12).inspect(|it| bodies.prefetch_local(slot(it)));
-        if let Some(local) = news.get(9).and_then(|it| bodies.find(slot(it))) {
+        if let Some(local) = news.get(9).map(|it| bodies.guess(slot(it))) {
             bodies.prefetch(local);
             bodies.prefetch_old_point(local);
             self.cells.iter().for_each(|cells| cells.prefetch_home(local));

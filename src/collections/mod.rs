@@ -2,8 +2,10 @@
 
 pub(crate) mod bits;
 pub(crate) mod buffers;
+pub(crate) mod key_index;
 pub(crate) mod lazy;
 pub(crate) mod prefetch;
 pub(crate) mod shared_set;
 pub(crate) mod small_set;
 pub(crate) mod sorted;
+pub(crate) mod sparse_lists;

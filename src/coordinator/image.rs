@@ -145,7 +145,7 @@ impl Image {
         router.lay_out(lay_out(router).unwrap_or_else(|| router.layout.clone()), &mut world.table);
         for &(watcher, target) in &self.seen {
             if !(self.has_short_cut && world.had_in_plain_view(watcher, target)) {
-                world.sights.list_mut(watcher).push(target);
+                world.sights.restore(watcher, target);
             }
         }
 

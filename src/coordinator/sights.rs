@@ -7,6 +7,7 @@ use crate::{
         bits::Bits,
         buffers::{self, recycle},
         prefetch::{AHEAD, prefetch},
+        sparse_lists::SparseLists,
     },
     table::Slot,
 };
@@ -15,7 +16,7 @@ use std::{collections::BTreeSet, mem};
 #[derive(Default)]
 pub(super) struct Sights {
     /// By watcher.
-    lists: Vec<Vec<Slot>>,
+    lists: SparseLists,
     /// By target: how many watchers with `wakes` see it, through plain views too.
     wakers: Vec<u32>,
     marked: Bits,
@@ -43,11 +44,12 @@ impl Sights {
     /// Only once no edit [waits](Self::apply_some).
     pub fn list(&self, watcher: Slot) -> &[Slot] {
         debug_assert!(self.next.band == self.last_edits.len());
-        self.lists.get(watcher as usize).map_or(&[], |list| list)
+        self.lists.get(watcher)
     }
 
-    pub fn list_mut(&mut self, watcher: Slot) -> &mut Vec<Slot> {
-        buffers::entry(&mut self.lists, watcher as usize, Vec::new())
+    /// For an empty world that is given its last tick.
+    pub fn restore(&mut self, watcher: Slot, target: Slot) {
+        self.lists.edit(watcher, |list| buffers::extend_snugly(list, &[target]));
     }
 
     pub fn wakers(&self, target: Slot) -> u32 {
@@ -87,25 +89,25 @@ impl Sights {
         };
         let end = edits.len().min(next.edit + EDITS_AT_A_TIME);
         let batch = &edits[next.edit..end];
-        batch.iter().for_each(|edit| prefetch(lists, edit.watcher as usize));
+        lists.prefetch(batch.iter().map(|edit| edit.watcher));
         let mut places = lost.iter().skip(next.lost);
         for edit in batch {
-            let list = lists.get(edit.watcher as usize).map_or(&[][..], |list| list);
+            let list = lists.get(edit.watcher);
             prefetch(list, list.len().saturating_sub(1));
             places.by_ref().take(edit.lost as usize).for_each(|&it| prefetch(list, it as usize));
         }
         for edit in batch {
-            let list = buffers::entry(lists, edit.watcher as usize, Vec::new());
-            for place in lost.iter_mut().skip(next.lost).take(edit.lost as usize) {
-                // Only a host that talks nonsense names another place.
-                if (*place as usize) < list.len() {
-                    *place = list.swap_remove(*place as usize);
-                }
-            }
             let gains = next.gained..next.gained + edit.gained as usize;
+            lists.edit(edit.watcher, |list| {
+                for place in lost.iter_mut().skip(next.lost).take(edit.lost as usize) {
+                    // Only a host that talks nonsense names another place.
+                    if (*place as usize) < list.len() {
+                        *place = list.swap_remove(*place as usize);
+                    }
+                }
+                buffers::extend_snugly(list, gained.get(gains.clone()).unwrap_or(&[]));
+            });
             (next.lost, next.gained) = (next.lost + edit.lost as usize, gains.end);
-            buffers::extend_snugly(list, gained.get(gains).unwrap_or(&[]));
-            buffers::trim(list);
         }
         next.edit = end;
         if end == edits.len() {

@@ -88,7 +88,7 @@ fn ties_of(World { table, groups, .. }: &World, watcher: Slot) -> Ties {
     if !watches(entities.now(watcher)) {
         return Ties { old_rosters, ..Ties::default() };
     }
-    let sees_in: Vec<_> = ties[Tie::Sees].keys_of(watcher, When::Now).collect();
+    let sees_in: Box<[_]> = ties[Tie::Sees].keys_of(watcher, When::Now).collect();
     let followed =
         ties[Tie::Follows].targets_of(watcher, When::Now).filter(|&it| entities.now(it).is_some());
     let showing = || sees_in.iter().filter_map(|id| groups.all.get_key_value(id));

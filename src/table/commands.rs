@@ -3,7 +3,7 @@
 use super::{
     entities::Entities,
     profiles::Profiles,
-    rows::{BLOCK, Row, Slot},
+    rows::{Row, Slot},
     ties::{Tie, Ties},
 };
 use crate::{
@@ -88,33 +88,46 @@ impl Table {
         mut tell: impl FnMut(u64, Step),
         rejected: &mut Vec<Rejected>,
     ) {
-        let (mut done, mut room) = (0, [0; BLOCK]);
+        let mut reject = |place: usize, rejection| {
+            rejected.push(Rejected { index: first_index + place, id: moves[place].id, rejection })
+        };
+        let mut done = 0;
         while done < moves.len() {
             done += self.step_in_usual_order(&moves[done..], &mut tell);
-            if done == moves.len() {
-                break;
+            let Some(&next) = moves.get(done) else { break };
+            if let Some(slot) = self.entities.rows.take_guess(next.id) {
+                self.move_row(slot, next, &mut tell).unwrap_or_else(|it| reject(done, it));
+                done += 1;
+                continue;
             }
-            let slots = self.entities.rows.look_up(&moves[done..], &mut room);
-            for (&slot, &Move { id, to }) in slots.iter().zip(&moves[done..]) {
-                let rows = &mut self.entities.rows;
-                match rows.all().get(slot as usize) {
-                    Some(row) if self.margins.keeps(row.cell, to) => {
-                        step(&mut rows[slot], Step { slot, to }, &mut tell);
-                    }
-                    Some(_) if self.rules.grid.contains(to) => {
-                        step(&mut rows[slot], Step { slot, to }, &mut tell);
-                        self.entities.cross(slot, self.rules.grid.cell_at(to));
-                    }
-                    _ => {
-                        if let Err(rejection) = self.apply(&Command::Move { id, place: to.into() })
-                        {
-                            rejected.push(Rejected { index: first_index + done, id, rejection });
-                        }
-                    }
-                }
+            let mut lookup = self.entities.rows.look_up(&moves[done..]);
+            while let Some(slot) = lookup.next(&mut self.entities.rows) {
+                self.move_row(slot, moves[done], &mut tell).unwrap_or_else(|it| reject(done, it));
                 done += 1;
             }
         }
+    }
+
+    /// `slot` is out of range for an unknown id.
+    #[inline(always)]
+    fn move_row(
+        &mut self,
+        slot: Slot,
+        Move { id, to }: Move,
+        tell: &mut impl FnMut(u64, Step),
+    ) -> Result<(), Rejection> {
+        let rows = &mut self.entities.rows;
+        match rows.all().get(slot as usize) {
+            Some(row) if self.margins.keeps(row.cell, to) => {
+                step(&mut rows[slot], Step { slot, to }, tell)
+            }
+            Some(_) if self.rules.grid.contains(to) => {
+                step(&mut rows[slot], Step { slot, to }, tell);
+                self.entities.cross(slot, self.rules.grid.cell_at(to));
+            }
+            _ => return self.apply(&Command::Move { id, place: to.into() }),
+        }
+        Ok(())
     }
 
     /// The hot loop: applies moves for as long as they come in the usual order and stay in their

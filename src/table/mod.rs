@@ -2,7 +2,6 @@
 
 mod commands;
 mod entities;
-mod id_index;
 mod move_order;
 mod profiles;
 mod relation;

@@ -40,12 +40,17 @@ impl MoveOrder {
         self.cursor += count;
     }
 
-    /// These came instead.
-    pub fn extend(&mut self, slots: &[u32]) {
+    /// The next guess was wrong. At least one [`Self::push`] follows.
+    pub fn depart(&mut self) {
         if self.round.is_empty() {
             self.round.extend_from_slice(&self.last_round[..self.cursor]);
         }
-        self.round.extend_from_slice(slots);
+    }
+
+    /// This came instead.
+    #[inline(always)]
+    pub fn push(&mut self, slot: u32) {
+        self.round.push(slot);
     }
 
     /// Guessing goes on from the latest move that came instead, if that was in the last round.

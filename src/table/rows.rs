@@ -1,10 +1,11 @@
 //! A row for each entity, and the way from an id to its row: the coordinator's main cost.
 
-use super::{id_index::IdIndex, move_order::MoveOrder};
+use super::move_order::MoveOrder;
 use crate::{
     collections::{
         bits::Bits,
         buffers,
+        key_index::{KeyIndex, NO_ROW},
         prefetch::{AHEAD, prefetch},
     },
     geometry::{Cell, Position},
@@ -16,18 +17,14 @@ use std::ops::{Index, IndexMut};
 /// so an id that is added again is a different slot.
 pub(crate) type Slot = u32;
 
-/// The slot of an id that no entity has.
-pub(super) const UNKNOWN: Slot = Slot::MAX;
-
 /// The cell of an entity that isn't there.
 pub(super) const ABSENT: Cell = Cell { row: u32::MAX, column: u32::MAX };
 
-/// After this many wrong guesses in a row, the order is taken to be new …
-const PATIENCE: usize = 2;
-/// … and this many moves are looked up at a time …
-pub(super) const BLOCK: usize = 128;
-/// … with a new guess, which waits for memory thrice, only after every few such blocks.
-const BLOCKS_PER_GUESS: usize = 8;
+/// How many moves are looked up after each wrong guess in a row, before the next guess. That waits for
+/// memory thrice, so there are few once the order seems to be new.
+const LOOKED_UP: [usize; 4] = [1, 1, 128, 2048];
+/// A look-up reads the index so many moves ahead, and fetches that twice as far.
+const LEAD: usize = 2 * AHEAD;
 
 /// All that a step within a cell needs. Half a cache line, so that it waits for memory once.
 #[derive(Clone, Copy)]
@@ -52,8 +49,7 @@ impl Row {
 #[derive(Default)]
 pub(super) struct Rows {
     rows: Vec<Row>,
-    slots: IdIndex,
-    len: usize,
+    slots: KeyIndex,
     vacant: Vec<Slot>,
     order: MoveOrder,
     /// Those of this tick's earlier rounds.
@@ -65,7 +61,7 @@ pub(super) struct Rows {
 impl Rows {
     /// The number of entities.
     pub fn len(&self) -> usize {
-        self.len
+        self.slots.len()
     }
 
     #[inline]
@@ -115,39 +111,35 @@ impl Rows {
         taken
     }
 
-    /// The slots of one or more of `moves`, from the first on. An unknown id's is out of range.
+    /// The slot of the next move's id, if that comes in the last round's order.
     #[inline]
-    pub fn look_up<'a>(&mut self, moves: &[Move], room: &'a mut [Slot; BLOCK]) -> &'a [Slot] {
-        if let Some(&guess) = self.order.guesses().first()
-            && self.is_at(guess, moves[0].id)
-        {
-            self.order.confirm(1);
-            room[0] = guess;
-            return &room[..1];
-        }
-        self.wrong_guesses += 1;
-        let slots =
-            &mut room[..moves.len().min(if self.wrong_guesses > PATIENCE { BLOCK } else { 1 })];
-        self.find_all(moves, slots);
-        self.order.extend(slots);
-        if self.wrong_guesses <= PATIENCE || self.wrong_guesses % BLOCKS_PER_GUESS == PATIENCE + 1 {
-            self.order.resume();
-        }
-        slots
+    pub fn take_guess(&mut self, id: EntityId) -> Option<Slot> {
+        let guess = self.order.guesses().first().copied().filter(|&it| self.is_at(it, id))?;
+        self.order.confirm(1);
+        Some(guess)
     }
 
-    /// [`Self::find`] for the ids of the first few `moves`. An unknown id's slot is out of range.
-    #[inline]
-    fn find_all(&self, moves: &[Move], slots: &mut [Slot]) {
-        for (index, (slot, &Move { id, .. })) in slots.iter_mut().zip(moves).enumerate() {
-            prefetch(moves, index + 8 * AHEAD);
-            moves.get(index + 2 * AHEAD).inspect(|later| self.slots.prefetch(later.id));
-            *slot = self.slots.guess(id);
-            prefetch(&self.rows, *slot as usize);
+    /// For one or more of `moves`, of which the first doesn't.
+    #[inline(always)]
+    pub fn look_up<'a>(&mut self, moves: &'a [Move]) -> Lookup<'a> {
+        let count = LOOKED_UP[self.wrong_guesses.min(LOOKED_UP.len() - 1)];
+        let mut lookup =
+            Lookup { moves: &moves[..count.min(moves.len())], guesses: [0; LEAD], turn: 0 };
+        self.wrong_guesses += 1;
+        self.order.depart();
+        lookup.moves.iter().take(2 * LEAD).for_each(|it| self.slots.prefetch(it.id));
+        for (guess, it) in lookup.guesses.iter_mut().zip(lookup.moves) {
+            *guess = self.guess(it.id);
         }
-        for (slot, &Move { id, .. }) in slots.iter_mut().zip(moves) {
-            *slot = self.check(*slot, id).unwrap_or(UNKNOWN);
-        }
+        lookup
+    }
+
+    /// From the index. The row is on its way.
+    #[inline(always)]
+    fn guess(&self, id: EntityId) -> Slot {
+        let guess = self.slots.guess(id);
+        prefetch(&self.rows, guess as usize);
+        guess
     }
 
     #[inline]
@@ -181,13 +173,7 @@ impl Rows {
     pub fn insert(&mut self, id: EntityId) -> Slot {
         let slot = self.vacant.pop().unwrap_or(self.rows.len() as Slot);
         buffers::entry(&mut self.rows, slot as usize, Row::VACANT).id = id;
-        if !self.slots.has_room_for(slot) {
-            self.slots = IdIndex::with_room(self.rows.len() + self.rows.len() / 2);
-            let present = (0..).zip(&self.rows).filter(|(_, row)| row.is_present());
-            present.for_each(|(slot, row)| self.slots.insert(row.id, slot));
-        }
-        self.slots.insert(id, slot);
-        self.len += 1;
+        self.slots.insert(id, slot, |slot| self.rows[slot as usize].id);
         slot
     }
 
@@ -196,7 +182,6 @@ impl Rows {
         let row = &mut self.rows[slot as usize];
         (row.at, row.cell) = (Position::NOWHERE, ABSENT);
         self.slots.remove(row.id, slot);
-        self.len -= 1;
     }
 
     pub fn vacate(&mut self, slot: Slot) {
@@ -204,8 +189,36 @@ impl Rows {
     }
 }
 
+/// Moves in a new order, whose slots are found while those before them apply.
+pub(super) struct Lookup<'a> {
+    moves: &'a [Move],
+    /// For the moves from `turn` on, in a ring.
+    guesses: [Slot; LEAD],
+    turn: usize,
+}
+
+impl Lookup<'_> {
+    /// The next move's slot, which is out of range for an unknown id.
+    #[inline(always)]
+    pub fn next(&mut self, rows: &mut Rows) -> Option<Slot> {
+        let Self { moves, turn, .. } = *self;
+        let Some(&Move { id, .. }) = moves.get(turn) else {
+            rows.order.resume();
+            return None;
+        };
+        let guess = &mut self.guesses[turn % LEAD];
+        let slot = rows.check(*guess, id).unwrap_or(NO_ROW);
+        rows.order.push(slot);
+        prefetch(moves, turn + 4 * LEAD);
+        moves.get(turn + 2 * LEAD).inspect(|later| rows.slots.prefetch(later.id));
+        moves.get(turn + LEAD).inspect(|soon| *guess = rows.guess(soon.id));
+        self.turn += 1;
+        Some(slot)
+    }
+}
+
 fn note(moved: &mut Bits, round: &[Slot]) {
-    round.iter().filter(|&&slot| slot != UNKNOWN).for_each(|&slot| _ = moved.insert(slot));
+    round.iter().filter(|&&slot| slot != NO_ROW).for_each(|&slot| _ = moved.insert(slot));
 }
 
 impl Index<Slot> for Rows {

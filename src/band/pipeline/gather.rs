@@ -179,7 +179,7 @@ pub(super) fn search<S: Simd>(
 
     if let View::Radius(radius) = eye.view() {
         // A wider skin means fewer searches, and more to measure in each tick.
-        let factor = if hits.len() > 6 + list.in_view as usize / 4 { 0.8 } else { 1.25 };
+        let factor = if hits.len() > 6 + list.in_view as usize / 8 { 0.8 } else { 1.25 };
         let widest = radius.max(scene.tiles().radius());
         list.cover.skin = (factor * list.cover.skin).min(widest).max(radius / 64.0);
     }
@@ -199,7 +199,7 @@ fn in_tiles<S: Simd>(
     if cover.skin < 0.0 {
         // Each its own, so that their searches fall in different ticks.
         cover.skin =
-            radius * (0.06 + 0.0004 * (watcher.local.wrapping_mul(0x9E37_79B9) >> 24) as f32);
+            bar.rank * (0.06 + 0.0004 * (watcher.local.wrapping_mul(0x9E37_79B9) >> 24) as f32);
     }
     let has_betters = scene.order.views.top_priority > bar.priority;
     let (bar, at) = (Bar { rank: bar.rank + head_start, ..bar }, eye.point.at);

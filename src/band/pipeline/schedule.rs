@@ -51,7 +51,7 @@ impl RecentMoves {
     pub fn begin_tick(&mut self, tick: u64, tiers: &Tiers, bodies: &mut Bodies) {
         let mut movers = take(&mut self.movers);
         movers.insert_all(bodies.changed());
-        self.last_moves.resize(bodies.all().len(), 0);
+        buffers::entry(&mut self.last_moves, bodies.all().len(), 0);
         movers.for_each_with_later(|local, later| {
             bodies.prefetch_points(later);
             prefetch(&self.last_moves, later as usize);
