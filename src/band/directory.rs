@@ -65,7 +65,8 @@ impl Directory {
     /// [`Self::get`], from [`Self::guess`].
     #[inline(always)]
     pub fn check(&self, guess: Local, slot: Slot, bodies: &[Body]) -> Option<Local> {
-        let is_right = bodies.get(guess as usize).is_some_and(|body| body.slot == slot);
+        let is_sure = (slot as usize) < self.by_slot.len();
+        let is_right = bodies.get(guess as usize).is_some_and(|body| is_sure || body.slot == slot);
         if is_right { Some(guess) } else { self.hashed.spilled(slot.into()) }
     }
 

@@ -179,7 +179,7 @@ pub(super) fn search<S: Simd>(
 
     if let View::Radius(radius) = eye.view() {
         // A wider skin means fewer searches, and more to measure in each tick.
-        let factor = if hits.len() > 6 + list.in_view as usize / 8 { 0.8 } else { 1.25 };
+        let factor = if hits.len() > 8 + list.in_view as usize / 8 { 0.8 } else { 1.25 };
         let widest = radius.max(scene.tiles().radius());
         list.cover.skin = (factor * list.cover.skin).min(widest).max(radius / 64.0);
     }
