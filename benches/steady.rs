@@ -15,7 +15,7 @@ use harness::{
     world::game,
 };
 use ninegrid::{BlockingEngine, InlineEngine};
-use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
+use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
 use std::alloc::System;
 
 #[global_allocator]
@@ -25,18 +25,22 @@ const WARM_UP_STEPS: u64 = 60;
 /// More than lie between two renumberings of a band.
 const STEPS: u64 = 400;
 
-fn allocations() -> usize {
-    HEAP.stats().allocations + HEAP.stats().reallocations
+/// With the allocations that were made meanwhile, on any thread.
+fn counted<T>(work: impl FnOnce() -> T) -> (T, f64) {
+    let (region, result) = (Region::new(HEAP), work());
+    let change = region.change();
+    (result, (change.allocations + change.reallocations) as f64)
 }
 
-/// `finish` waits for the upkeep that follows a tick.
+/// `finish` waits for the upkeep that follows a tick. Its own allocations don't count.
 fn measure<E: Ticker>(label: &str, game: Game, finish: impl Fn(&E)) {
     let (mut ours, mut tally) = (Ours::new(&game), Tally::default());
+    let of_finish = median(&[(); 9].map(|()| counted(|| finish(&ours.engine)).1));
     let play = |step| {
-        let (commands, before) = (game.commands(step), allocations());
-        let ms = ours.play(step, &commands, &mut tally);
-        finish(&ours.engine);
-        (ms, (allocations() - before) as f64)
+        let commands = game.commands(step);
+        let ((ms, ()), count) =
+            counted(|| (ours.play(step, &commands, &mut tally), finish(&ours.engine)));
+        (ms, count - of_finish)
     };
     let (times, counts): (Vec<_>, Vec<_>) = (0..WARM_UP_STEPS + STEPS).map(play).unzip();
     let [times, counts] = [&times, &counts].map(|all| &all[WARM_UP_STEPS as usize..]);

@@ -222,8 +222,20 @@ impl Band {
         let scene = world.scene(order, Needs::of(order.views), recent_moves.movers());
         let scene = &Scene { is_calm, ..scene };
         scratch.meter.fine_rows = order.fine_rows;
-        let neighbourhood = Default::default();
-        walk(Walk { scene, passers, neighbourhood, lists, scratch, report, level, is_scouting })
+        let mut memory = take(&mut scratch.neighbourhood);
+        let neighbourhood = &mut memory;
+        let outcome = walk(Walk {
+            scene,
+            passers,
+            neighbourhood,
+            lists,
+            scratch,
+            report,
+            level,
+            is_scouting,
+        });
+        scratch.neighbourhood = memory.reborrowed();
+        outcome
     }
 
     fn commit(&mut self) {

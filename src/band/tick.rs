@@ -55,6 +55,7 @@ pub(super) struct Scratch {
     union: Union,
     budgets: Budgets,
     pub meter: WorkMeter,
+    pub neighbourhood: Neighbourhood<'static>,
     plain: PlainScratch,
     /// Of those that are altered.
     pub visited: Bits,
@@ -68,7 +69,7 @@ pub(super) struct Scratch {
 pub(super) struct Walk<'a, 's> {
     pub scene: &'a Scene<'s>,
     pub passers: &'a Passers,
-    pub neighbourhood: Neighbourhood<'s>,
+    pub neighbourhood: &'a mut Neighbourhood<'s>,
     pub lists: &'a mut Lists,
     pub scratch: &'a mut Scratch,
     pub report: &'a mut Report,
@@ -316,7 +317,7 @@ impl Walk<'_, '_> {
         let is_one_view = is_akin && !new.is_some_and(has_leapt);
         let views = if is_one_view { &[[old, new]][..] } else { &[[old, None], [None, new]] };
         dispatch!(self.level, simd => for &eyes in views {
-            short_cut::change(simd, scene, (self.passers, &mut self.neighbourhood), watcher, eyes, draft);
+            short_cut::change(simd, scene, (self.passers, self.neighbourhood), watcher, eyes, draft);
         });
         !is_one_view
     }

@@ -21,6 +21,12 @@ pub(crate) fn recycle<T>(buffer: &mut Vec<T>) {
     }
 }
 
+/// An empty buffer with the memory of another, for items that differ only in what they borrow.
+pub(crate) fn reborrowed<T, U>(buffer: Vec<T>) -> Vec<U> {
+    // The standard library collects in place.
+    buffer.into_iter().filter_map(|_| None).collect()
+}
+
 /// Whether a buffer has a good deal more memory than it uses.
 pub(crate) fn is_roomy<T>(buffer: &Vec<T>) -> bool {
     buffer.capacity() > needed(buffer) + needed(buffer) / 3

@@ -51,8 +51,9 @@ pub(crate) struct Profiles {
     radius_views: i64,
     /// The sum of the radii's bits, which grow as their logarithms do.
     radius_bits: i64,
-    /// For each of the [`measures`]: how many profiles in use have each value.
+    /// For each of the [`measures`]: how many profiles in use have each value, and the highest of those.
     tallies: [BTreeMap<u32, i32>; 4],
+    highest: [Option<u32>; 4],
 }
 
 impl Profiles {
@@ -90,6 +91,7 @@ impl Profiles {
                 tally.remove(&value);
             }
         }
+        self.highest = self.tallies.each_ref().map(|it| it.keys().next_back().copied());
     }
 
     fn define(&mut self, properties: &Properties, rules: &Rules) -> ProfileId {
@@ -129,14 +131,12 @@ impl Profiles {
 
     /// Now or at the last tick.
     pub fn have_beacons(&self) -> bool {
-        let [_, _, beacons, _] = &self.tallies;
-        !beacons.is_empty()
+        self.views().farthest_beacon.is_some()
     }
 
     pub fn views(&self) -> Views {
         let mean_bits = self.radius_bits.checked_div(self.radius_views);
-        let [span, margin, beacon, priority] =
-            self.tallies.each_ref().map(|it| it.keys().next_back().copied());
+        let [span, margin, beacon, priority] = self.highest;
         Views {
             any_of_cells: self.cell_views > 0,
             any_listed: self.listed_views > 0,

@@ -65,6 +65,13 @@ pub(in crate::band) struct Visit<'a> {
     tiles: Vec<&'a Tile>,
 }
 
+impl Visit<'_> {
+    /// Empty, with its memory.
+    pub fn reborrowed<'b>(self) -> Visit<'b> {
+        Visit { of: None, tiles: buffers::reborrowed(self.tiles) }
+    }
+}
+
 /// Working memory for [`TileIndex::visit_many`].
 #[derive(Default)]
 pub(in crate::band) struct Stretches(Vec<Stretch>);

@@ -6,7 +6,7 @@ use crate::{
         renumbering::Local,
         scene::{Draft, Scene},
     },
-    collections::buffers::push_if,
+    collections::buffers::{push_if, reborrowed},
     geometry::{Extent, Point, Position},
     model::events::Crossing,
     sight::{
@@ -41,6 +41,13 @@ pub(in crate::band) struct Neighbourhood<'a> {
 }
 
 impl<'a> Neighbourhood<'a> {
+    /// For another scene, with its memory.
+    pub fn reborrowed<'b>(self) -> Neighbourhood<'b> {
+        let Self { visit, blocks, masks, hits, crossings } = self;
+        let (visit, blocks, hits) = (visit.reborrowed(), reborrowed(blocks), reborrowed(hits));
+        Neighbourhood { visit, blocks, masks, hits, crossings }
+    }
+
     /// How many blocks the last walkers looked at.
     pub fn len(&self) -> usize {
         self.blocks.len()
