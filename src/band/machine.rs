@@ -112,7 +112,7 @@ impl Band {
             list.entries
                 .append(seen.iter().map(|it| Entry::new(held(bodies, it.slot), Standing::Certain)));
             list.seen = seen.len() as u32;
-            list.debts = Some(Box::new(debts.map(|target| held(bodies, target))));
+            list.debts = (!debts.is_empty()).then(|| Box::new(debts.map(|it| held(bodies, it))));
         }
         for (watcher, ties) in updates.ties.drain(..) {
             let watcher = held(bodies, watcher);

@@ -7,8 +7,8 @@ use std::{collections::VecDeque, mem, sync::Arc};
 
 /// Updates go out in chunks of about this weight, so that bands work while the rest is routed.
 pub(super) const CHUNK_WEIGHT: usize = 8192;
-/// How many emptied buffers are kept for each band.
-const SPARES: usize = 8;
+/// How many emptied buffers are kept for each band: a few more than its link has in flight.
+const SPARES: usize = 12;
 
 /// A task that has an answer. It is kept until then, in case the band has to be asked again.
 #[derive(Clone)]

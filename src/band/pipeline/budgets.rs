@@ -5,15 +5,12 @@ use crate::{
         bodies::Bodies,
         body::{Body, flag},
         lists::List,
-        marks::Marks,
+        marks::{Marking, Marks},
         protocol::{Arrears, Debt, Debts},
         renumbering::Local,
         scene::{Draft, Scene},
     },
-    collections::{
-        buffers::{self, keep_if},
-        sorted,
-    },
+    collections::buffers::{self, keep_if},
     model::{EntityId, events::Waits},
     sight::{
         Eye,
@@ -21,14 +18,23 @@ use crate::{
     },
 };
 use fearless_simd::{i32x8, prelude::*, u32x8};
-use std::{cmp::Reverse, hint::select_unpredictable};
+use std::{cmp::Reverse, hint::select_unpredictable, mem::take};
 
 #[derive(Default)]
 pub(in crate::band) struct Budgets {
     /// Of those that compete for a budget.
     grades: Vec<Grade>,
+    rivals: Vec<Debt>,
+    /// Their places, for those of one grade.
+    equals: Vec<usize>,
+    /// The watcher, and those with a family that it has been told of.
+    known: Vec<Local>,
     paid: Vec<Debt>,
 }
+
+/// The marks of a family's root.
+const WAITS: usize = 0;
+const ENTERS: usize = 1;
 
 /// The lower, the sooner: by higher weight, then by smaller distance, then by lower id.
 fn claim(eye: &Eye, body: &Body, waited: u32) -> (Reverse<u32>, u32, EntityId) {
@@ -95,12 +101,15 @@ impl Budgets {
             let seen = list.seen().iter().map(|it| it.target());
             let known =
                 seen.filter(|&it| bodies[it].has(flag::KIN) && is_told(it)).chain([watcher]);
-            let roots = (enters.len() > enter_budget)
-                .then(|| self.roots_to_enter(simd, scene, &eye, enter_budget, enters, known));
+            let roots = (enters.len() > enter_budget).then(|| {
+                self.known.clear();
+                self.known.extend(known);
+                self.choose_families(simd, scene, &eye, marks, enter_budget, enters)
+            });
             let enters_now = |_, target| {
-                roots
-                    .as_ref()
-                    .is_none_or(|it| it.binary_search(&scene.families.root_of(target)).is_ok())
+                roots.is_none_or(|it| {
+                    it.get(&bodies[scene.families.root_of(target)]) == Some(ENTERS)
+                })
             };
             pay(
                 enters,
@@ -128,27 +137,33 @@ impl Budgets {
         list.debts = Some(debts).filter(|_| eye.profile.has_budgets());
     }
 
-    /// The roots of the families that enter, sorted. Those of `known` cost nothing.
+    /// Marks the root of each family that waits with whether it enters now. Those of `self.known` cost nothing.
     #[inline(never)]
-    fn roots_to_enter<S: Simd>(
+    fn choose_families<S: Simd>(
         &mut self,
         simd: S,
         scene: &Scene,
         eye: &Eye,
+        marks: &mut Marks,
         budget: usize,
         waiting: &[Debt],
-        known: impl Iterator<Item = Local>,
-    ) -> Vec<Local> {
-        let free = sorted::set_of(known.map(|target| scene.families.root_of(target)));
-        let mut roots =
-            sorted::set_of(waiting.iter().map(|debt| scene.families.root_of(debt.target)));
-        roots.retain(|root| free.binary_search(root).is_err());
-        // How long an enter has waited gives it no weight.
-        let rivals: Vec<_> =
-            roots.iter().map(|&target| Debt { target, since: scene.order.number as u32 }).collect();
+    ) -> Marking {
+        let (bodies, mut rivals) = (scene.bodies, take(&mut self.rivals));
+        let roots = marks.begin(bodies, ENTERS);
+        self.known.iter().for_each(|&it| roots.set(&bodies[scene.families.root_of(it)], ENTERS));
+        rivals.clear();
+        for root in waiting.iter().map(|debt| scene.families.root_of(debt.target)) {
+            if roots.get(&bodies[root]).is_none() {
+                roots.set(&bodies[root], WAITS);
+                // How long an enter has waited gives it no weight.
+                rivals.push(Debt { target: root, since: scene.order.number as u32 });
+            }
+        }
         let last = self.last_within(simd, scene, eye, budget, &rivals);
-        let chosen = roots.iter().zip(&self.grades).filter(|&(_, &grade)| grade <= last);
-        sorted::set_of(chosen.map(|(&root, _)| root).chain(free))
+        let chosen = rivals.iter().zip(&self.grades).filter(|&(_, &grade)| grade <= last);
+        chosen.for_each(|(root, _)| roots.set(&bodies[root.target], ENTERS));
+        self.rivals = rivals;
+        roots
     }
 
     /// Grades some rivals, and gives the highest grade that a budget has room for. Where that would
@@ -184,7 +199,9 @@ impl Budgets {
             let claim = |Debt { target, since }| {
                 claim(eye, &bodies[target as usize], tick.wrapping_sub(since))
             };
-            let mut equals: Vec<_> = (0..rivals.len()).filter(|&it| grades[it] == last).collect();
+            let equals = &mut self.equals;
+            equals.clear();
+            equals.extend((0..rivals.len()).filter(|&it| grades[it] == last));
             equals.select_nth_unstable_by_key(surplus - 1, |&index| Reverse(claim(rivals[index])));
             equals[..surplus].iter().for_each(|&index| grades[index] = NEVER);
         }
