@@ -148,7 +148,7 @@ impl Driver {
         self.take_back_returns();
         if !matches!(call, Call::Query { .. } | Call::Get { .. }) {
             self.coordinator.post_commits();
-            self.links.send(&mut self.coordinator).await;
+            self.links.send_ahead(&mut self.coordinator).await;
             self.coordinator.finish_tidying();
         }
         match call {
@@ -216,7 +216,7 @@ impl Driver {
         let (batch, mut rejected) = (self.taps.batch(batch), Vec::new());
         for run in batch.runs() {
             self.coordinator.apply_run(run, &mut rejected);
-            self.links.send(&mut self.coordinator).await;
+            self.links.send_ahead(&mut self.coordinator).await;
         }
         self.gate.metrics.record_commands(&self.coordinator, &batch, &rejected);
         (rejected, self.taps.recycle(batch))

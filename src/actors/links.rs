@@ -103,9 +103,9 @@ impl Links {
         Ok(())
     }
 
-    /// Sends the requests that wait. A band that has failed misses its own, and is mended once its
-    /// answer is needed.
-    pub async fn send(&mut self, coordinator: &mut Coordinator) {
+    /// Sends the requests that wait, and says whether there were any. A band that has failed misses its
+    /// own, and is mended once its answer is needed.
+    pub async fn send(&mut self, coordinator: &mut Coordinator) -> bool {
         let mut has_sent = false;
         while let Some((band, request)) = coordinator.next_request() {
             if self.links[band].unanswered.len() >= WINDOW {
@@ -119,12 +119,14 @@ impl Links {
             }
             has_sent = true;
         }
-        if has_sent
-            && coordinator.awaited().is_none()
-            && coordinator.entities() > MOST_FOR_ONE_THREAD
-        {
-            // tokio keeps the task that was woken last for this thread, which has more to do. Once
-            // another takes its place, an idle thread can have it.
+        has_sent
+    }
+
+    /// [`Self::send`], for a coordinator that has more work ahead.
+    pub async fn send_ahead(&mut self, coordinator: &mut Coordinator) {
+        if self.send(coordinator).await && coordinator.entities() > MOST_FOR_ONE_THREAD {
+            // tokio keeps the task that was woken last for this thread. Once another takes its place,
+            // an idle thread can have it.
             tokio::spawn(async {});
         }
     }
