@@ -6,6 +6,7 @@ mod band;
 mod capi;
 mod collections;
 mod coordinator;
+mod files;
 mod geometry;
 mod handles;
 mod model;
@@ -44,8 +45,8 @@ pub use snapshot::Snapshot;
 #[cfg(feature = "nats")]
 pub use {model::nats::Nats, nats::Host};
 
-/// The two state machines, for this crate's simulator to drive. They are no part of the API, and any
-/// release may change them.
+/// The two state machines, for this crate's simulator to drive, and what its command shares with the
+/// library. They are no part of the API, and any release may change them.
 #[doc(hidden)]
 pub mod internals {
     pub use crate::{
@@ -54,6 +55,7 @@ pub mod internals {
             protocol::{Outcome, Request},
         },
         coordinator::Coordinator,
+        files::{read_toml, save_file},
     };
 }
 

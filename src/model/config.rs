@@ -138,8 +138,8 @@ impl Config {
         self
     }
 
-    /// The `engine` label of this engine's metrics. Give each engine in a process its own.
-    /// The default is `default`.
+    /// The `engine` label of this engine's metrics. The default is `default`. An engine that starts
+    /// while its name is in use gets `NAME-2`, `NAME-3` and so on.
     pub fn with_name(mut self, name: impl Into<String>) -> Self {
         self.engine.name = name.into();
         self

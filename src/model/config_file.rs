@@ -6,16 +6,13 @@ use super::{
     rules::{OutOfBounds, Rules, ViewRules},
 };
 use crate::{
+    files::{check_decoded, read_toml},
     geometry::{Bounds, Grid},
     model::nats::Nats,
 };
-use encoding_rs::UTF_8;
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::{Deserialize, Serialize};
-use std::{fs::File, io::Read, path::Path};
+use std::path::Path;
 use toml::de::{DeTable, Deserializer};
-
-const MAX_FILE_BYTES: u64 = 1 << 20;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -44,6 +41,7 @@ struct World {
 impl Config {
     /// Reads a config from TOML text.
     pub fn from_toml(text: &str) -> Result<Self, ConfigError> {
+        check_decoded(text).map_err(ConfigError)?;
         let document = DeTable::parse(text).map_err(|error| describe(error, text))?;
         // Serde would quote the string, which is likely a URL with its password.
         if let Some(nats) = document.get_ref().get("nats").filter(|nats| nats.get_ref().is_str()) {
@@ -59,16 +57,7 @@ impl Config {
         let path = path.as_ref();
         let in_file =
             |problem: &dyn std::fmt::Display| ConfigError(format!("{}: {problem}", path.display()));
-        let mut text = String::new();
-        let length = File::open(path)
-            .map(|file| {
-                DecodeReaderBytesBuilder::new().encoding(Some(UTF_8)).bom_override(true).build(file)
-            })
-            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text))
-            .map_err(|error| in_file(&error))?;
-        if length as u64 > MAX_FILE_BYTES {
-            return Err(in_file(&format_args!("a config may have at most {MAX_FILE_BYTES} bytes")));
-        }
+        let text = read_toml(path).map_err(|error| in_file(&error))?;
         Self::from_toml(&text).map_err(|error| in_file(&error))
     }
 }

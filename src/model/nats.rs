@@ -9,8 +9,8 @@ pub(crate) const DEADLINES_MS: RangeInclusive<u32> = 250..=600_000;
 /// How to reach the NATS server through which a world finds hosts for its bands. It is the `[nats]`
 /// table of a [`Config`](crate::Config), and each `with_` method sets the keys of its name.
 ///
-/// `Debug`, logs and errors never show the URL's credentials, the password or the token.
-/// `Serialize` does write them, so that a config survives a round trip.
+/// `Debug`, `Serialize`, logs and errors never show the URL's credentials, the user, the password or
+/// the token. So a config that was serialised needs its login again, unless that is in a file.
 ///
 /// ```
 /// use ninegrid::{Config, Grid, Nats};
@@ -25,10 +25,13 @@ pub(crate) const DEADLINES_MS: RangeInclusive<u32> = 250..=600_000;
 #[must_use]
 pub struct Nats {
     // Otherwise a missing `url` goes through `unquoted`, which would hide that it is missing.
-    #[serde(deserialize_with = "Secret::deserialize")]
+    #[serde(deserialize_with = "Secret::deserialize", serialize_with = "without_login")]
     pub(crate) url: Secret,
+    #[serde(serialize_with = "left_out")]
     pub(crate) user: Option<Secret>,
+    #[serde(serialize_with = "left_out")]
     pub(crate) password: Option<Secret>,
+    #[serde(serialize_with = "left_out")]
     pub(crate) token: Option<Secret>,
     pub(crate) credentials_file: Option<PathBuf>,
     pub(crate) nkey_file: Option<PathBuf>,
@@ -44,13 +47,26 @@ fn default_deadline_ms() -> u32 {
     2000
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+/// It has no `Serialize`, so that no field of this type is written out by oversight.
+#[derive(Clone, PartialEq, Deserialize)]
 #[serde(transparent)]
 pub(crate) struct Secret(#[serde(deserialize_with = "unquoted")] pub String);
 
 /// Serde's own error would quote a password that was written as a number.
 fn unquoted<'de, D: serde::Deserializer<'de>>(from: D) -> Result<String, D::Error> {
     String::deserialize(from).map_err(|_| serde::de::Error::custom("expected a string"))
+}
+
+/// Skipping the field instead would shift those after it, in a format that has no keys.
+fn left_out<S: serde::Serializer>(_: &Option<Secret>, to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_none()
+}
+
+fn without_login<S: serde::Serializer>(url: &Secret, to: S) -> Result<S::Ok, S::Error> {
+    match Servers::parse(&url.0).map_err(serde::ser::Error::custom)? {
+        Servers { login: None, .. } => to.serialize_str(&url.0),
+        Servers { addresses, .. } => to.serialize_str(&addresses.join(",")),
+    }
 }
 
 impl fmt::Debug for Secret {

@@ -9,14 +9,14 @@ mod soundness;
 
 use crate::{
     coordinator::{Coordinator, image::Image},
+    files::save_file,
     model::{
         config::{Config, EngineSettings},
         error::{Error, SnapshotError},
         rules::Rules,
     },
 };
-use atomic_write_file::AtomicWriteFile;
-use std::{fmt, fs::File, io, io::Write, path::Path, sync::Arc};
+use std::{fmt, fs::File, io, path::Path, sync::Arc};
 
 /// A world at one moment, with the changes that wait for its next tick. It has no trace of bands,
 /// so it can be restored with any number of them, and under any config whose world holds its entities.
@@ -54,16 +54,9 @@ impl Snapshot {
     }
 
     /// Writes it to a file atomically: the path holds the old file or the whole new one, even
-    /// after a crash. A symbolic link is replaced, not followed. This blocks on the disk.
+    /// after a crash. A symbolic link is followed, and the file keeps its mode. This blocks on the disk.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), SnapshotError> {
-        // Encoded first, so that the temporary file exists only while it is written.
-        let bytes = self.to_bytes();
-        let write = || {
-            let mut file = AtomicWriteFile::open(&path)?;
-            file.write_all(&bytes)?;
-            file.commit()
-        };
-        write().map_err(|error| io_error(path.as_ref(), error))
+        save_file(path.as_ref(), &self.to_bytes()).map_err(|error| io_error(path.as_ref(), error))
     }
 
     /// Reads a file that [`save`](Self::save) wrote. This blocks on the disk.

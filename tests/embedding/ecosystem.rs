@@ -144,3 +144,22 @@ async fn every_call_can_run_in_a_spawned_task() {
     };
     tokio::spawn(task).await.unwrap().unwrap();
 }
+
+#[test]
+#[cfg(feature = "nats")]
+fn a_serialised_config_has_no_credentials() {
+    use ninegrid::Nats;
+    let bare = || Nats::new("nats://127.0.0.1:1,tls://127.0.0.1:2").with_deadline_ms(500);
+    let in_url = Nats::new("nats://ann:hunter2@127.0.0.1:1, tls://ann:hunter2@127.0.0.1:2");
+    for nats in [
+        bare().with_user_and_password("ann", "hunter2"),
+        bare().with_token("hunter2"),
+        in_url.with_deadline_ms(500),
+    ] {
+        let text = toml::to_string(&config().with_nats(nats)).unwrap();
+        assert_eq!(Config::from_toml(&text).unwrap(), config().with_nats(bare()), "{text}");
+    }
+    assert_round_trips(&config().with_nats(bare().with_credentials_file("game.creds")));
+    let refusal = serde_json::to_string(&Nats::new("http://hunter2@127.0.0.1")).unwrap_err();
+    assert!(!refusal.to_string().contains("hunter2"));
+}

@@ -5,6 +5,7 @@ mod ecosystem;
 mod full_disk;
 mod game_server;
 mod killed_save;
+mod linked_save;
 mod logs;
 #[path = "../../examples/game_server/server/mod.rs"]
 mod server;

@@ -67,3 +67,21 @@ fn an_error_names_the_file_the_key_and_what_is_allowed() {
     }
     Folder::new().run("world --config absent.toml").fails_with("absent.toml: ");
 }
+
+#[test]
+fn a_value_in_another_encoding_is_refused_by_its_key() {
+    // The last is a character whose second byte is a backslash.
+    for (table, value, key) in [
+        ("[engine]\nname", &b"\xb6\xab\xb7\xfe"[..], "`engine.name`"),
+        ("[nats]\npassword", b"hunter2\xb6\xab", "`nats.password`"),
+        ("[engine]\nname", b"\x95\x5c", "`engine.name`"),
+    ] {
+        let run = world([format!("{SMALL_WORLD}{table} = \"").as_bytes(), value, b"\"\n"].concat());
+        assert!(!run.fails_with(key).says("save the file as UTF-8").stderr.contains("hunter2"));
+    }
+    let commented =
+        [SMALL_WORLD.as_bytes(), b"[view]\ntiers = [ # \xb6\xab\n] # \xb7\xfe"].concat();
+    assert_eq!(world(commented).code, Some(0));
+    let badly_decoded = format!("{SMALL_WORLD}[engine]\nname = '\u{fffd}'");
+    assert!(Config::from_toml(&badly_decoded).unwrap_err().to_string().contains("`engine.name`"));
+}

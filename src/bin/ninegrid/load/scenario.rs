@@ -5,14 +5,11 @@ use super::{
     traffic::EventBytes, workload::MAX_ENTITIES,
 };
 use anyhow::{Context, anyhow, ensure};
-use encoding_rs::UTF_8;
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use ninegrid::Config;
+use ninegrid::{Config, internals::read_toml};
 use serde::{Deserialize, de::IgnoredAny};
-use std::{fs::File, io::Read, num::NonZero, path::Path};
+use std::{num::NonZero, path::Path};
 use toml::de::{DeTable, Deserializer};
 
-const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_TICK_QUERIES: u64 = 1_000_000;
 
 #[derive(Clone)]
@@ -67,13 +64,7 @@ impl Default for Run {
 impl Scenario {
     pub fn load(path: &Path) -> anyhow::Result<Self> {
         let read = || {
-            let decoded = DecodeReaderBytesBuilder::new()
-                .encoding(Some(UTF_8))
-                .bom_override(true)
-                .build(File::open(path)?);
-            let mut text = String::new();
-            let length = decoded.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)? as u64;
-            ensure!(length <= MAX_FILE_BYTES, "a scenario may have at most {MAX_FILE_BYTES} bytes");
+            let text = read_toml(path)?;
             Self::parse(path.file_name().unwrap_or_default().display().to_string(), &text)
         };
         read().with_context(|| path.display().to_string())

@@ -12,11 +12,10 @@ pub use latencies::{Latencies, milliseconds};
 
 use crate::{destination::cannot_write, engine::Engine};
 use anyhow::Context;
-use atomic_write_file::AtomicWriteFile;
 use indicatif::HumanCount;
-use ninegrid::{Stats, WorldDump};
+use ninegrid::{Stats, WorldDump, internals::save_file};
 use plot::Short;
-use std::{fmt, fs, io::Write, path::Path, time::Duration};
+use std::{fmt, path::Path, time::Duration};
 use timeline::Timeline;
 
 /// Collects what the page shows while a run goes on. Its memory is bounded however long that is.
@@ -76,16 +75,7 @@ impl Report {
     /// Reads the bands and the density from `engine`, and writes the page.
     pub fn write(&self, engine: &Engine, path: &Path) -> anyhow::Result<()> {
         let page = Page { report: self, stats: engine.stats()?, world: engine.dump()? }.to_string();
-        let save = || {
-            // An atomic write would put a plain file in the place of a link, a pipe or a device.
-            if path.symlink_metadata().is_ok_and(|there| !there.is_file()) {
-                return fs::write(path, &page);
-            }
-            let mut file = AtomicWriteFile::open(path)?;
-            file.write_all(page.as_bytes())?;
-            file.commit()
-        };
-        save().with_context(|| cannot_write(path))
+        save_file(path, page.as_bytes()).with_context(|| cannot_write(path))
     }
 }
 
