@@ -933,9 +933,10 @@ NinegridStatus ninegrid_set_log(uint32_t level,
                                 void *context,
                                 struct NinegridError *error);
 
-// Writes a snapshot and then every command and tick to a file, which it replaces, for
-// `ninegrid replay`. A thread of its own writes, at most `max_bytes`. If that is reached, or the
-// disk is full or too slow, the recording stops and the engine goes on.
+// Writes a snapshot and then every command and tick to a new file, for `ninegrid replay`. A file
+// that exists is refused and left alone, so give each run's recording a name of its own. A thread
+// of its own writes, at most `max_bytes`. If that is reached, or the disk is full or too slow, the
+// recording stops and the engine goes on.
 NinegridStatus ninegrid_record(const struct NinegridEngine *engine,
                                const char *path,
                                uint64_t max_bytes,

@@ -9,7 +9,12 @@ use super::{
     status::{Failure, NINEGRID_OK, NINEGRID_RECORDING_ERROR, NinegridError, NinegridStatus},
 };
 use crate::{Batch, Recorded, Recorder, Recording};
-use std::{ffi::c_char, fmt, fs::File};
+use std::{
+    ffi::c_char,
+    fmt,
+    fs::{self, File},
+    io::ErrorKind,
+};
 
 /// A recording that is being written. It may outlive its engine.
 pub struct NinegridRecorder(Recorder);
@@ -18,9 +23,10 @@ fn in_file(path: &str, cause: impl fmt::Display) -> Failure {
     Failure::new(NINEGRID_RECORDING_ERROR, format_args!("{path}: {cause}"))
 }
 
-/// Writes a snapshot and then every command and tick to a file, which it replaces, for
-/// `ninegrid replay`. A thread of its own writes, at most `max_bytes`. If that is reached, or the
-/// disk is full or too slow, the recording stops and the engine goes on.
+/// Writes a snapshot and then every command and tick to a new file, for `ninegrid replay`. A file
+/// that exists is refused and left alone, so give each run's recording a name of its own. A thread
+/// of its own writes, at most `max_bytes`. If that is reached, or the disk is full or too slow, the
+/// recording stops and the engine goes on.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ninegrid_record(
     engine: Option<&NinegridEngine>,
@@ -31,11 +37,25 @@ pub unsafe extern "C" fn ninegrid_record(
 ) -> NinegridStatus {
     let record = || {
         let (engine, path) = (required(engine, "engine")?, unsafe { text(path, "path") }?);
-        Ok(NinegridRecorder(engine.either(
-            File::create(path).map_err(|cause| in_file(path, cause))?,
+        // A pipe or a device holds nothing that could be lost.
+        let is_stream = fs::metadata(path).is_ok_and(|found| !found.is_file());
+        let file = File::options().write(true).create_new(!is_stream).open(path);
+        let file = file.map_err(|cause| match cause.kind() {
+            ErrorKind::AlreadyExists => {
+                in_file(path, "the file exists, and a recording replaces none: use another name")
+            }
+            _ => in_file(path, cause),
+        })?;
+        let recorder = engine.either(
+            file,
             |engine, file| engine.record(file, max_bytes),
             |engine, file| Ok(engine.record(file, max_bytes)),
-        )?))
+        );
+        if recorder.is_err() && !is_stream {
+            // The empty file would stand in the way of the next try.
+            let _ = fs::remove_file(path);
+        }
+        Ok(NinegridRecorder(recorder?))
     };
     unsafe { create(out, error, record) }
 }

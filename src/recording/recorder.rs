@@ -13,7 +13,7 @@ use std::{fmt, sync::Arc, thread::JoinHandle};
 /// # let folder = tempfile::tempdir()?;
 /// # let path = folder.path().join("world.recording");
 /// let engine = BlockingEngine::start(Config::new(Grid::new(0.0..500.0, 5, 0.0..500.0, 5)?))?;
-/// let recorder = engine.record(File::create(&path)?, 1 << 30)?;
+/// let recorder = engine.record(File::create_new(&path)?, 1 << 30)?;
 /// engine.tick(Batch::new().add(1, [10.0, 10.0]).add(2, [20.0, 20.0]))?;
 /// recorder.finish()?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())

@@ -81,6 +81,12 @@ static void recordings(void) {
     OK(ninegrid_recorder_check(whole, &written, &error));
     OK(ninegrid_recorder_finish(whole, &error));
     FAILS(ninegrid_recorder_finish(cut, &error), NINEGRID_RECORDING_ERROR, "10");
+    // No refused call harms a recording, or leaves a file.
+    FAILS(ninegrid_record(w.engine, "whole", 1 << 20, &cut, &error), NINEGRID_RECORDING_ERROR, "exists");
+    OK(ninegrid_shutdown(w.engine, &error));
+    FAILS(ninegrid_record(w.engine, "whole", 1 << 20, &cut, &error), NINEGRID_RECORDING_ERROR, "exists");
+    FAILS(ninegrid_record(w.engine, "late", 1 << 20, &cut, &error), NINEGRID_STOPPED, "shut down");
+    assert(!fopen("late", "rb"));
     close_world(&w);
 
     NinegridRecording *recording;
