@@ -1,10 +1,18 @@
 //! A signal that ends a run, and wakes whoever waits for a due time.
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
-use std::{convert::Infallible, io, process, thread, time::Instant};
+use std::{
+    convert::Infallible,
+    io, process, thread,
+    time::{Duration, Instant},
+};
 
 /// The exit status that shells give a command ended by Ctrl-C.
 pub const INTERRUPTED: u8 = 130;
+
+/// Windows ends a wait on a channel up to 15.6 ms late, which would count as the engine's latency.
+/// `thread::sleep` is precise there too, so it takes this last part of every wait.
+const LAST_STRETCH: Duration = Duration::from_millis(20);
 
 #[derive(Clone)]
 pub struct Stop(Receiver<Infallible>);
@@ -46,6 +54,13 @@ impl Stop {
 
     /// Waits until `due` or the signal, and tells whether the signal came first.
     pub fn comes_before(&self, due: Instant) -> bool {
-        self.0.recv_deadline(due) == Err(RecvTimeoutError::Disconnected)
+        let left = || due.saturating_duration_since(Instant::now());
+        if let Some(most) = left().checked_sub(LAST_STRETCH)
+            && self.0.recv_timeout(most) == Err(RecvTimeoutError::Disconnected)
+        {
+            return true;
+        }
+        thread::sleep(left());
+        self.is_signalled()
     }
 }
