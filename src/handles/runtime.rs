@@ -95,6 +95,7 @@ impl Running {
 impl Drop for Running {
     fn drop(&mut self) {
         self.gate.close();
+        self.gate.metrics.release_label();
     }
 }
 

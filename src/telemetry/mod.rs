@@ -1,15 +1,17 @@
 //! Metrics, through the [`metrics`] facade.
 //!
-//! The library installs no recorder. Install one before the engine starts: an engine looks its
-//! metrics up once. `docs/metrics.md` lists them.
+//! The library installs no recorder. An engine keeps to the one that it finds when it starts, or else
+//! to the first that is installed later. `docs/metrics.md` lists them.
 
+mod engine_label;
+mod engine_metrics;
 mod histograms;
-mod recording;
+mod series;
 #[cfg(feature = "exporter")]
 mod server;
 
+pub(crate) use engine_metrics::Metrics;
 pub use histograms::{DURATION_BUCKETS, HISTOGRAMS};
-pub(crate) use recording::Metrics;
 #[cfg(feature = "exporter")]
 pub use server::serve;
 

@@ -18,13 +18,13 @@ use crate::{
 use metrics::{Counter, Gauge, Histogram, Label, counter, gauge, histogram};
 use std::{
     sync::{
-        Mutex, PoisonError,
-        atomic::{AtomicU64, Ordering::Relaxed},
+        Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
     time::Duration,
 };
 
-pub(crate) struct Metrics {
+pub(crate) struct Series {
     pub commands: [Counter; CommandKind::NAMES.len()],
     rejections: [Counter; Reason::NAMES.len()],
     pub queries: [Counter; Question::KINDS.len()],
@@ -38,12 +38,13 @@ pub(crate) struct Metrics {
     pub queue_full: Counter,
     pub missed_ticks: Counter,
     pub entities: Level,
-    pub queue_depth: Gauge,
+    pub(super) queue_depth_gauge: Gauge,
     queue_capacity: Level,
     tick_duration: Histogram,
     pub query_duration: Histogram,
     pub coordinator_busy: BusyTime,
     pub bands: Vec<BandMetrics>,
+    is_retired: AtomicBool,
 }
 
 pub(crate) struct BandMetrics {
@@ -181,7 +182,7 @@ impl Scope {
     }
 }
 
-impl Metrics {
+impl Series {
     pub fn new(engine: &str, bands: usize, queue_capacity: usize) -> Self {
         let scope = Scope(Vec::new()).with("engine", engine);
         let capacity =
@@ -232,7 +233,7 @@ impl Metrics {
                 "Ticks dropped for subscribers that fell behind.",
             ),
             entities: scope.level("ninegrid_entities", "Entities in the world."),
-            queue_depth: scope.gauge(
+            queue_depth_gauge: scope.gauge(
                 "ninegrid_queue_depth",
                 "Commands and queries in flight. A call counts as at least 64.",
             ),
@@ -251,16 +252,39 @@ impl Metrics {
             bands: (0..bands)
                 .map(|band| BandMetrics::new(&scope.with("band", &band.to_string())))
                 .collect(),
+            is_retired: AtomicBool::new(false),
         }
     }
 
-    /// Zeroes the gauges once the engine has ended, since its handles may outlive it by far.
-    pub fn retire(&self) {
-        for level in [&self.entities, &self.queue_capacity, &self.coordinator_busy.0] {
-            level.set(0.0);
+    fn levels(&self) -> impl Iterator<Item = &Level> {
+        let of_waits = self.waits.iter().flat_map(|waits| [&waits.waiting, &waits.longest_ticks]);
+        let of_bands = self
+            .bands
+            .iter()
+            .flat_map(|band| [&band.entities, &band.first_row, &band.rows, &band.busy.0]);
+        let own = [&self.entities, &self.queue_capacity, &self.coordinator_busy.0];
+        own.into_iter().chain(of_waits).chain(of_bands)
+    }
+
+    pub(super) fn copy_levels(&self, from: &Self) {
+        for (level, source) in self.levels().zip(from.levels()) {
+            level.set(f64::from_bits(source.part.load(Relaxed)));
         }
-        self.waits.iter().for_each(|waits| waits.record(Waits::default()));
-        self.bands.iter().for_each(BandMetrics::retire);
+        for (band, source) in self.bands.iter().zip(&from.bands) {
+            if let Some(placement) = &*source.placement() {
+                band.set_host(&placement.host);
+            }
+        }
+    }
+
+    pub(super) fn zero_levels(&self) {
+        self.is_retired.store(true, Relaxed);
+        self.levels().for_each(|level| level.set(0.0));
+        self.bands.iter().for_each(|band| *band.placement() = None);
+    }
+
+    pub(super) fn is_retired(&self) -> bool {
+        self.is_retired.load(Relaxed)
     }
 
     pub fn record_gets(&self, entities: &[Result<Entity, Rejection>]) {
@@ -349,17 +373,14 @@ impl BandMetrics {
 
     /// Hosts come and go, so this is the one metric that is looked up while the engine runs.
     pub fn set_host(&self, host: &str) {
-        let mut placement = self.placement.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut placement = self.placement();
         if placement.as_ref().is_none_or(|now| now.host != host) {
             *placement = Some(Placement::new(&self.scope, host));
         }
     }
 
-    fn retire(&self) {
-        for level in [&self.entities, &self.first_row, &self.rows, &self.busy.0] {
-            level.set(0.0);
-        }
-        *self.placement.lock().unwrap_or_else(PoisonError::into_inner) = None;
+    fn placement(&self) -> MutexGuard<'_, Option<Placement>> {
+        self.placement.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn set_rows(&self, rows: &Rows) {
@@ -376,14 +397,14 @@ fn add_each<const N: usize>(counters: &[Counter; N], counts: [u64; N]) {
 
 #[cfg(all(test, feature = "exporter"))]
 mod tests {
-    use super::Metrics;
+    use super::Series;
     use metrics_exporter_prometheus::PrometheusBuilder;
 
     #[test]
     fn only_a_bands_present_host_is_at_one() {
         let recorder = PrometheusBuilder::new().build_recorder();
         let _installed = metrics::set_default_local_recorder(&recorder);
-        let metrics = Metrics::new("e", 1, 1);
+        let metrics = Series::new("e", 1, 1);
         ["a", "b", "a", "a"].iter().for_each(|host| metrics.bands[0].set_host(host));
 
         let text = recorder.handle().render();

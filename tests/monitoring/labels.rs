@@ -54,15 +54,42 @@ fn a_successor_of_the_same_name_counts_on() {
 }
 
 #[test]
+fn running_engines_of_one_name_get_a_label_each() {
+    let exporter = Exporter::new();
+    let [first, second, third] = [(); 3].map(|()| exporter.start(config()));
+    first.tick(Batch::new().add(1, [5.0, 5.0])).unwrap();
+    second.tick(Batch::new().add(1, [5.0, 5.0]).add(2, [5.0, 5.0])).unwrap();
+    exporter.assert_by("entities", "engine", &[("default", 1), ("default-2", 2), ("default-3", 0)]);
+
+    second.shutdown().unwrap();
+    exporter.start(config()).tick(&mut Batch::new()).unwrap();
+    third.shutdown().unwrap();
+    exporter.assert_by(
+        "ticks_total",
+        "engine",
+        &[("default", 1), ("default-2", 2), ("default-3", 0)],
+    );
+}
+
+#[test]
+fn a_dropped_engine_leaves_its_label_at_once() {
+    let exporter = Exporter::new();
+    for _ in 0..5 {
+        exporter.start(config()).tick(&mut Batch::new()).unwrap();
+    }
+    exporter.assert_by("ticks_total", "engine", &[("default", 5)]);
+}
+
+#[test]
 fn a_successor_with_fewer_bands_shows_only_its_own_gauges() {
     let exporter = Exporter::new();
     let first = exporter.start(config());
     first.tick(Batch::new().add(1, [5.0, 5.0]).add(2, [5.0, 995.0])).unwrap();
+    first.shutdown().unwrap();
     let second = exporter.start(config().with_bands(1).with_queue_capacity(999));
     second.tick(Batch::new().add(1, [5.0, 5.0])).unwrap();
     // A tick's upkeep follows its answer, and comes before the next call.
     second.stats().unwrap();
-    first.shutdown().unwrap();
 
     exporter.assert_by("band_entities", "band", &[("0", 1), ("1", 0)]);
     exporter.assert_by("band_first_row", "band", &[("0", 0), ("1", 0)]);

@@ -3,6 +3,7 @@
 
 mod catalogue;
 mod counts;
+mod descriptor_limit;
 mod endpoint;
 mod exporter;
 mod labels;
