@@ -1,28 +1,36 @@
-//! A program and a snapshot of release 0.1.2 (commit 7793e2e) keep working.
+//! The programs and files of earlier releases keep working. Never edit any of them.
 //!
-//! `host.rs` was written against that release, which printed `world.expected` and saved
-//! `world.snapshot` when it ran `host save world.snapshot 1`. Never edit any of the three.
+//! | Release | Program | Ran as | Stored | Printed |
+//! |---|---|---|---|---|
+//! | 0.1.2 (commit 7793e2e) | `host.rs` | `host save world.snapshot 1` | `world.snapshot` | `world.expected` |
+//! | 0.1.3 (commit db5e158) | `stored.rs` | `stored write . 1` | `rules.snapshot`, `rules.recording` | `rules.expected` |
 //!
-//! The host reads its process's arguments and prints, so this test has no harness, and runs itself
-//! again to be the host.
+//! The programs read their process's arguments and print, so this test has no harness, and runs
+//! itself again to be each of them.
 
 use std::{env, error::Error, path::Path, process::Command};
 
-/// Set in the process that is to be the host.
-const AS_HOST: &str = "NINEGRID_AS_RELEASED_HOST";
-const EXPECTED: &str = include_str!("world.expected");
+/// Names the program that a process is to be.
+const AS_PROGRAM: &str = "NINEGRID_AS_RELEASED_PROGRAM";
 
 struct Host;
+struct Stored;
 
-/// The host's `main` is private to its module, and `include!` refuses a file that starts with `//!`.
-/// So the one macro that the host calls also declares, from inside the module, a way to call `main`.
-macro_rules! println {
-    ($($line:tt)*) => {{
-        impl crate::Host {
+/// A program's `main` is private to its module, and `include!` refuses a file that starts with `//!`.
+/// So one `println!` in each also declares, from inside the module, a way to call `main`.
+macro_rules! expose_main {
+    ($program:ident) => {
+        impl crate::$program {
             pub fn main() -> Result<(), Box<dyn std::error::Error>> {
                 main()
             }
         }
+    };
+}
+
+macro_rules! println {
+    ($($line:tt)*) => {{
+        expose_main!(Host);
         std::println!($($line)*)
     }};
 }
@@ -31,23 +39,40 @@ macro_rules! println {
 #[allow(clippy::all, non_local_definitions, reason = "the file must stay as it was released")]
 mod host;
 
-fn check(verb: &str, snapshot: &Path) -> Result<(), Box<dyn Error>> {
-    let mut host = Command::new(env::current_exe()?);
-    let output = host.env(AS_HOST, "1").arg(verb).arg(snapshot).arg("1").output()?;
-    let run = format!("host {verb} {}", snapshot.display());
+macro_rules! println {
+    ($format:literal) => { std::println!($format) };
+    ($($line:tt)*) => {{
+        expose_main!(Stored);
+        std::println!($($line)*)
+    }};
+}
+
+#[rustfmt::skip]
+#[allow(clippy::all, non_local_definitions, reason = "the file must stay as it was released")]
+mod stored;
+
+fn check(program: &str, verb: &str, path: &Path, expected: &str) -> Result<(), Box<dyn Error>> {
+    let mut command = Command::new(env::current_exe()?);
+    let output = command.env(AS_PROGRAM, program).arg(verb).arg(path).arg("1").output()?;
+    let run = format!("{program} {verb} {}", path.display());
     assert!(output.status.success(), "{run}: {}", String::from_utf8_lossy(&output.stderr));
-    assert_eq!(String::from_utf8(output.stdout)?, EXPECTED, "{run}");
+    assert_eq!(String::from_utf8(output.stdout)?, expected, "{run}");
     eprintln!("{run} ... ok");
     Ok(())
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    if env::var_os(AS_HOST).is_some() {
-        return Host::main();
+    match env::var(AS_PROGRAM).as_deref() {
+        Ok("host") => return Host::main(),
+        Ok("stored") => return Stored::main(),
+        _ => {}
     }
-    check("resume", &Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/world.snapshot"))?;
-    let folder = tempfile::tempdir()?;
-    let saved_today = folder.path().join("world.snapshot");
-    check("save", &saved_today)?;
-    check("resume", &saved_today)
+    let released = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released");
+    let today = tempfile::tempdir()?;
+    let (world, rules) = (include_str!("world.expected"), include_str!("rules.expected"));
+    check("host", "resume", &released.join("world.snapshot"), world)?;
+    check("host", "save", &today.path().join("world.snapshot"), world)?;
+    check("host", "resume", &today.path().join("world.snapshot"), world)?;
+    check("stored", "read", &released, rules)?;
+    check("stored", "write", today.path(), rules)
 }
