@@ -29,6 +29,34 @@ fn each_shape_gives_the_same_walk() {
         case(name, &format!("--columns {columns}")).prints(EVENTS);
     }
     case("player-header.csv", "").prints(EVENTS);
+    case("units-in-a-comment.txt", "").prints(EVENTS);
+}
+
+#[test]
+fn a_line_that_names_columns_is_the_header_or_a_refusal() {
+    let rows = read("id-first.txt");
+    for header in [
+        "# id frame x/m y/m z/m",
+        "#ID\tFR\tX\tY\tZ",
+        "# columns: id frame x y z",
+        "# PersID, Frame, x (m), y (m), z (m)",
+        "# x y by frame and id\nuid frame_id x y z\n# id and frame, then x y",
+    ] {
+        replay(format!("# run 7\n{header}\n{rows}"), "--radius 2").prints(EVENTS);
+    }
+    replay(format!("# id frame x y z\n{}", rows.replace([' ', '\t'], ", ")), "--radius 2")
+        .prints(EVENTS);
+    for header in [
+        "# id frame east north up",
+        "# id step east north up",
+        "# the id comes first, and then the frame",
+        "# 1=id 2=frame 3=x 4=y",
+        "# column 1: id\n# column 2: frame\n# column 3: x\n# column 4: y",
+    ] {
+        let trace = format!("{header}\n{rows}");
+        assert_eq!(replay(&trace, "--radius 2").fails_with("--columns").stdout, "");
+        replay(&trace, "--radius 2 --columns id=1,frame=2,x=3,y=4").prints(EVENTS);
+    }
 }
 
 #[test]
@@ -45,7 +73,7 @@ fn without_the_flag_a_doubt_names_it() {
     for trace in [
         "0,1,2,5,3,5",
         "frame,id,x,y,X\n0,1,0,0,0",
-        "frame,id,x,y\n0,anna,0,0",
+        "frame,PersID,team_id,x,y\n0,1,1,0,0",
         "frame,id,x,y\n0,1,0,0\n0,1,5,5",
         ",1,2,3,4\n0,2,2,3,4",
         "0 ped 1 2 3",

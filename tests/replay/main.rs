@@ -10,6 +10,7 @@ mod chromium;
 mod columns;
 mod configs;
 mod fitted_worlds;
+mod names;
 mod outputs;
 mod recordings;
 mod scripts;

@@ -130,3 +130,9 @@ fn why_can_be_asked_of_it() {
     let (second, third) = (why(2, false, "distance"), why(3, true, "follow"));
     replay(two_ticks(), "--why 1,2").prints(&format!("{TICK_2}{second}\n{TICK_3}\n{third}"));
 }
+
+#[test]
+fn a_snapshot_is_refused_as_one() {
+    let snapshot = include_bytes!("../released/world.snapshot");
+    Folder::new().with("world", snapshot).run("replay world").fails_with("this is a snapshot");
+}

@@ -2,6 +2,7 @@
 
 mod fit;
 mod input;
+mod names;
 mod output;
 mod pair;
 mod player;
@@ -10,21 +11,27 @@ mod viewer;
 use crate::{destination, engine::Engine, report::Report, say, world::WorldArgs};
 use anyhow::{Context, Result, ensure};
 use input::{Columns, Lines, Mark, script::Order, trace::Trace};
-use ninegrid::{Config, Properties, Recording, RecordingError, View, limits::MAX_VIEW_CELLS};
+use names::Names;
+use ninegrid::{
+    Config, Properties, Recording, RecordingError, Snapshot, SnapshotError, View,
+    limits::MAX_VIEW_CELLS,
+};
 use output::Output;
 use pair::Pair;
 use player::Player;
 use std::{
     fs::File,
     io::{Chain, Cursor, Read},
+    mem,
     path::PathBuf,
     process::ExitCode,
+    rc::Rc,
 };
 use viewer::{Span, Viewer};
 
 /// Coordinates coarser than this share of the radius earn a warning.
 const COARSE: f32 = 0.01;
-/// A recording starts with this many fixed bytes.
+/// A recording or a snapshot starts with this many fixed bytes.
 const BYTES_TO_TELL_BY: usize = 8;
 
 #[derive(clap::Args)]
@@ -51,7 +58,7 @@ pub struct Args {
     unsorted: bool,
     /// Says why ID sees TARGET or doesn't, after each tick at which the reason changes. May be repeated
     #[arg(long, value_name = "ID,TARGET")]
-    why: Vec<Pair>,
+    why: Vec<String>,
     /// Also writes the events to a CSV file, one a row
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
@@ -81,7 +88,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let name = args.file.display().to_string();
     destination::check(args.world.config.iter().chain([&args.file]), args.outputs())?;
     let config = args.world.given_config()?;
-    let input = args.open().context(name.clone())?;
+    let mut input = args.open().context(name.clone())?;
+    let names = match &mut input {
+        Input::Trace(trace) => Rc::new(Names(mem::take(&mut trace.names))),
+        _ => Rc::default(),
+    };
+    let pairs = args.why.iter().map(|text| Pair::parse(text, &names)).collect::<Result<_>>()?;
     let config = match config {
         Some(config) => config,
         None => args.default_config(&input)?,
@@ -97,11 +109,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
 
     let order = if args.unsorted { Order::AsFound } else { Order::ById };
-    let mut output = Output::new(order, args.csv.as_deref(), args.outputs().next().is_some())?;
+    let mut output =
+        Output::new(order, names.clone(), args.csv.as_deref(), args.outputs().next().is_some())?;
     let mut report = Report::new(&format!("Replay of {name}"));
     let span = args.report.as_ref().map(|_| args.report_ticks.unwrap_or_default());
-    let mut viewer = span.map(|span| Viewer::new(&config, &engine, span)).transpose()?;
-    let player = Player::new(&engine, &mut output, &mut report, viewer.as_mut(), args.why.clone());
+    let mut viewer = span.map(|span| Viewer::new(&config, &engine, span, names)).transpose()?;
+    let player = Player::new(&engine, &mut output, &mut report, viewer.as_mut(), pairs);
     let played = match input {
         Input::Script(lines) => player.play_script(lines),
         Input::Trace(trace) => player.play_trace(&trace, properties),
@@ -128,6 +141,13 @@ impl Args {
         (&file).take(BYTES_TO_TELL_BY as u64).read_to_end(&mut start)?;
         let is_recording = start.len() == BYTES_TO_TELL_BY
             && matches!(Recording::open(&start[..]), Err(RecordingError::CutOff));
+        let is_snapshot = start.len() == BYTES_TO_TELL_BY
+            && matches!(Snapshot::from_bytes(&start), Err(SnapshotError::Truncated { .. }));
+        ensure!(
+            !is_snapshot,
+            "this is a snapshot, which has a world but no ticks to replay: restore an engine from \
+             it, or replay a recording, which an engine's `record` writes"
+        );
         let source = Cursor::new(start).chain(file);
         if is_recording {
             self.refuse_trace_flags("recording")?;

@@ -1,6 +1,9 @@
 //! What a replay writes: JSON Lines on standard output, and perhaps its events as CSV.
 
-use super::input::{script::Order, trace::Frame};
+use super::{
+    input::{script::Order, trace::Frame},
+    names::{Label, Names},
+};
 use crate::destination::cannot_write;
 use anyhow::{Context, Result};
 use ninegrid::{Entity, EntityId, Gid, Reason, Rejected, Rejection, Tick, Why};
@@ -10,6 +13,7 @@ use std::{
     fs::File,
     io::{self, BufWriter, StdoutLock, Write},
     path::{Path, PathBuf},
+    rc::Rc,
 };
 
 pub struct Output {
@@ -17,6 +21,7 @@ pub struct Output {
     csv: Option<Csv>,
     /// That of a change's lists.
     order: Order,
+    pub names: Rc<Names>,
     pub counts: Counts,
 }
 
@@ -47,14 +52,14 @@ enum Answer<'a> {
     },
     Why {
         #[serde(flatten)]
-        about: About,
+        about: About<'a>,
         sees: bool,
         because: &'static str,
         message: &'a str,
     },
     Rejected {
         #[serde(flatten)]
-        about: About,
+        about: About<'a>,
         rejected: Reason,
         message: &'a str,
     },
@@ -63,36 +68,36 @@ enum Answer<'a> {
 /// What an answer is to, which without a script is no line.
 #[derive(Serialize)]
 #[serde(untagged)]
-pub enum About {
+pub enum About<'a> {
     Line { line: u64 },
     Command { tick: u64, id: EntityId },
-    Pair { tick: u64, id: EntityId, target: EntityId },
+    Pair { tick: u64, id: Label<'a>, target: Label<'a> },
 }
 
 /// One watcher's change, or with no watcher, who fell asleep and who woke.
 #[derive(Default, Serialize)]
-struct Events {
+struct Events<'a> {
     tick: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
-    watcher: Option<EntityId>,
+    watcher: Option<Label<'a>>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     reset: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    leave: Vec<EntityId>,
+    leave: Vec<Label<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    enter: Vec<EntityId>,
+    enter: Vec<Label<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    moved: Vec<EntityId>,
+    moved: Vec<Label<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    jumped: Vec<EntityId>,
+    jumped: Vec<Label<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    unwatched: Vec<EntityId>,
+    unwatched: Vec<Label<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    watched: Vec<EntityId>,
+    watched: Vec<Label<'a>>,
 }
 
-impl Events {
-    fn lists(&self) -> [(&'static str, &[EntityId]); 6] {
+impl<'a> Events<'a> {
+    fn lists(&self) -> [(&'static str, &[Label<'a>]); 6] {
         [
             ("leave", &self.leave),
             ("enter", &self.enter),
@@ -106,13 +111,19 @@ impl Events {
 
 impl Output {
     /// With `outlives_reader`, a reader such as `head` that goes away doesn't end the run.
-    pub fn new(order: Order, csv: Option<&Path>, outlives_reader: bool) -> Result<Self> {
+    pub fn new(
+        order: Order,
+        names: Rc<Names>,
+        csv: Option<&Path>,
+        outlives_reader: bool,
+    ) -> Result<Self> {
         let stdout = Stdout { stream: io::stdout().lock(), outlives_reader };
         let csv = csv.map(Csv::create).transpose()?;
         Ok(Self {
             json: BufWriter::with_capacity(1 << 16, stdout),
             csv,
             order,
+            names,
             counts: Counts::default(),
         })
     }
@@ -124,23 +135,26 @@ impl Output {
         self.counts.moves += tick.moves();
         self.counts.jumps += tick.jumps();
         let frame = frame.map(|frame| frame.to_string()).unwrap_or_default();
-        let order = self.order;
+        let (order, names) = (self.order, self.names.clone());
+        let labels = |order: Order, ids: &[EntityId]| {
+            order.of(ids.to_vec()).into_iter().map(|id| names.label(id)).collect()
+        };
         let mut changes: Vec<_> = tick.changes().collect();
         changes.sort_unstable_by_key(|change| change.watcher());
         let changes = changes.into_iter().map(|change| Events {
             tick: tick.number(),
-            watcher: Some(change.watcher()),
+            watcher: Some(names.label(change.watcher())),
             reset: change.is_reset(),
-            leave: order.of(change.left().to_vec()),
-            enter: order.of(change.entered().to_vec()),
-            moved: order.of(change.moved().to_vec()),
-            jumped: order.of(change.jumped().to_vec()),
+            leave: labels(order, change.left()),
+            enter: labels(order, change.entered()),
+            moved: labels(order, change.moved()),
+            jumped: labels(order, change.jumped()),
             ..Events::default()
         });
         let waking = Events {
             tick: tick.number(),
-            unwatched: Order::ById.of(tick.unwatched().to_vec()),
-            watched: Order::ById.of(tick.watched().to_vec()),
+            unwatched: labels(Order::ById, tick.unwatched()),
+            watched: labels(Order::ById, tick.watched()),
             ..Events::default()
         };
         for events in changes.chain([waking]) {
@@ -177,12 +191,21 @@ impl Output {
 
     fn refusal(&mut self, about: About, reason: Reason, message: &str) -> Result<()> {
         self.counts.rejected += 1;
-        self.print(&Answer::Rejected { about, rejected: reason, message })
+        self.print(&Answer::Rejected {
+            about,
+            rejected: reason,
+            message: &self.names.reword(message),
+        })
     }
 
     pub fn why(&mut self, about: About, why: &Why) -> Result<()> {
         let (sees, because) = (why.sees(), why.because.as_str());
-        self.print(&Answer::Why { about, sees, because, message: &why.to_string() })
+        self.print(&Answer::Why {
+            about,
+            sees,
+            because,
+            message: &self.names.reword(&why.to_string()),
+        })
     }
 
     pub fn flush(&mut self) -> Result<()> {
@@ -251,12 +274,19 @@ impl Csv {
     }
 
     fn write(&mut self, events: &Events, frame: &str) -> Result<()> {
+        let watcher = events.watcher.map(cell);
         for (event, targets) in events.lists() {
-            for target in targets {
-                let row = (events.tick, frame, event, events.watcher, target, events.reset);
+            for &target in targets {
+                let row = (events.tick, frame, event, &watcher, cell(target), events.reset);
                 self.writer.serialize(row).with_context(|| cannot_write(&self.path))?;
             }
         }
         Ok(())
     }
+}
+
+/// A spreadsheet would run a name that starts as a formula does, unless it has an apostrophe.
+fn cell(label: Label) -> String {
+    let text = label.to_string();
+    if text.starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
 }

@@ -1,12 +1,13 @@
 //! A watcher and a target that `--why` follows from tick to tick.
 
-use super::output::{About, Output};
+use super::{
+    names::Names,
+    output::{About, Output},
+};
 use crate::engine::Engine;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use ninegrid::{Because, EntityId, Error};
-use std::str::FromStr;
 
-#[derive(Clone)]
 pub struct Pair {
     id: EntityId,
     target: EntityId,
@@ -15,6 +16,21 @@ pub struct Pair {
 }
 
 impl Pair {
+    /// From the value of `--why`.
+    pub fn parse(text: &str, names: &Names) -> Result<Self> {
+        // A name may hold a comma too.
+        let pair = text.match_indices(',').find_map(|(comma, _)| {
+            let id = names.id_of(text[..comma].trim())?;
+            Some(Self { id, target: names.id_of(text[comma + 1..].trim())?, because: None })
+        });
+        pair.with_context(|| {
+            format!(
+                "--why is {text:?}, but must be a watcher's id and a target's, such as 17,4031, or \
+                 names that the trace has"
+            )
+        })
+    }
+
     /// After each tick.
     pub fn follow(&mut self, engine: &Engine, output: &mut Output) -> Result<()> {
         let Self { id, target, because: before } = *self;
@@ -23,22 +39,9 @@ impl Pair {
             why => Some(why?),
         };
         self.because = why.as_ref().map(|why| why.because);
-        let news = why.filter(|_| self.because != before);
-        news.map_or(Ok(()), |why| output.why(About::Pair { tick: why.tick, id, target }, &why))
-    }
-}
-
-impl FromStr for Pair {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let pair = text.split_once(',').and_then(|(id, target)| {
-            Some(Self {
-                id: id.trim().parse().ok()?,
-                target: target.trim().parse().ok()?,
-                because: None,
-            })
-        });
-        pair.ok_or("it must be a watcher's id and a target's, such as 17,4031")
+        let Some(why) = why.filter(|_| self.because != before) else { return Ok(()) };
+        let names = output.names.clone();
+        let [id, target] = [id, target].map(|id| names.label(id));
+        output.why(About::Pair { tick: why.tick, id, target }, &why)
     }
 }

@@ -13,7 +13,7 @@ use super::{
 use crate::{engine::Engine, report::Report};
 use anyhow::{Context, Result, bail};
 use ninegrid::{
-    Batch, Command, EntityId, Error, Properties, Query, Recorded, Recording, RecordingError,
+    Batch, Command, EntityId, Error, Place, Properties, Query, Recorded, Recording, RecordingError,
 };
 use std::{collections::HashSet, io::Read, mem, time::Instant};
 
@@ -67,7 +67,7 @@ impl<'a> Player<'a> {
     /// Everyone gets `properties`.
     pub fn play_trace(mut self, trace: &Trace, properties: Properties) -> Result<()> {
         let mut present = HashSet::new();
-        for rows in trace.frames() {
+        for rows in trace.rows.chunk_by(|a, b| a.frame == b.frame) {
             let mut rows: Vec<_> = rows.iter().collect();
             rows.sort_unstable_by_key(|row| row.line);
             let (frame, first_line) = (rows[0].frame, rows[0].line);
@@ -77,7 +77,8 @@ impl<'a> Player<'a> {
                 self.command(first_line, Command::Remove { id, place: None })?;
             }
             for row in rows {
-                let (id, place) = (row.id, row.place());
+                let (id, place) = (row.id, Place::from(row.at));
+                let place = row.z.map_or(place, |z| place.with_z(z));
                 let command = match before.contains(&id) {
                     true => Command::Move { id, place },
                     false => Command::Add { id, place, properties },

@@ -8,6 +8,11 @@ use std::{fmt, num::NonZero, str::FromStr};
 pub const HINT: &str = "say which column is which with --columns, by number or by header name, as \
                         in `--columns frame=1,id=2,x=3,y=north`";
 
+const FRAME_NUMBERS: &[&str] = &["frameid", "frameno", "framenumber", "fr"];
+const ENTITY_NUMBERS: &[&str] =
+    &["entity", "entityid", "trackid", "agentid", "playerid", "objectid"];
+const ENDS_IN_ID: &str = "*id";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Column {
     Frame,
@@ -23,17 +28,10 @@ impl Column {
     pub const NEEDED: [Self; 4] = [Self::Frame, Self::Id, Self::X, Self::Y];
 
     /// Its names, in ranks. A table with both `frame` and `time` goes by `frame`.
-    fn names(self) -> &'static [&'static [&'static str]] {
+    fn ranks(self) -> &'static [&'static [&'static str]] {
         match self {
-            Self::Frame => &[
-                &["frame", "tick"],
-                &["frameid", "frameno", "framenumber"],
-                &["time"],
-                &["timestamp", "t"],
-            ],
-            Self::Id => {
-                &[&["id"], &["entity", "entityid", "trackid", "agentid", "playerid", "objectid"]]
-            }
+            Self::Frame => &[&["frame", "tick"], FRAME_NUMBERS, &["time"], &["timestamp", "t"]],
+            Self::Id => &[&["id"], ENTITY_NUMBERS, &["player"], &[ENDS_IN_ID]],
             Self::X => &[&["x"], &["posx", "xpos", "positionx", "xposition"]],
             Self::Y => &[&["y"], &["posy", "ypos", "positiony", "yposition"]],
             Self::Z => &[&["z"]],
@@ -43,7 +41,7 @@ impl Column {
 
 impl fmt::Display for Column {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.names()[0][0])
+        f.write_str(self.ranks()[0][0])
     }
 }
 
@@ -86,12 +84,6 @@ impl Columns {
         self.0[column as usize].as_ref()
     }
 
-    /// With this name for `column`, unless it has a choice.
-    pub fn or_name(mut self, column: Column, name: &str) -> Self {
-        self.0[column as usize].get_or_insert(Choice::Name(name.into()));
-        self
-    }
-
     /// Those that are read: `z` only if it is chosen.
     pub fn wanted(&self) -> &'static [Column] {
         if self.choice(Column::Z).is_some() { &Column::ALL } else { &Column::NEEDED }
@@ -124,10 +116,7 @@ impl Columns {
                 places(&|heading| heading.eq_ignore_ascii_case(name)),
                 places(&|heading| !heading.is_empty() && bare_name(heading) == squeezed(name)),
             ],
-            None => {
-                let rank = |names: &&[&str]| places(&|head| names.contains(&&*bare_name(head)));
-                column.names().iter().map(rank).collect()
-            }
+            None => column.ranks().iter().map(|rank| places(&|name| is_in(rank, name))).collect(),
         };
         ranks.into_iter().find(|places| !places.is_empty()).unwrap_or_default()
     }
@@ -142,9 +131,15 @@ impl Columns {
     }
 }
 
-/// `Pos_X (m)` gives `posx`.
+fn is_in(rank: &[&str], heading: &str) -> bool {
+    let name = &*bare_name(heading);
+    let ends_in_id = name.ends_with("id") && !FRAME_NUMBERS.contains(&name);
+    rank.contains(&name) || (ends_in_id && rank == [ENDS_IN_ID])
+}
+
+/// `Pos_X (m)` and `pos x/m` give `posx`.
 fn bare_name(heading: &str) -> String {
-    squeezed(heading.split(['(', '[']).next().unwrap_or_default())
+    squeezed(heading.split(['(', '[', '/']).next().unwrap_or_default())
 }
 
 fn squeezed(name: &str) -> String {

@@ -5,7 +5,8 @@ use encoding_rs::UTF_8;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::{
     collections::VecDeque,
-    io::{BufRead, BufReader, Read},
+    io::{BufReader, Bytes, Read},
+    iter::Peekable,
 };
 
 pub const MAX_LINE_BYTES: usize = 1 << 20;
@@ -25,9 +26,8 @@ impl Line {
 /// The lines that aren't blank, of UTF-8 or of UTF-16 with a byte-order mark. A line ends with LF,
 /// CRLF or CR. The source is read once, so it may be a pipe.
 pub struct Lines<'a> {
-    source: BufReader<Box<dyn Read + 'a>>,
+    bytes: Peekable<Bytes<BufReader<Box<dyn Read + 'a>>>>,
     lines_read: u64,
-    is_after_cr: bool,
     peeked: VecDeque<Line>,
 }
 
@@ -35,8 +35,8 @@ impl<'a> Lines<'a> {
     pub fn new(source: impl Read + 'a) -> Self {
         let text =
             DecodeReaderBytesBuilder::new().encoding(Some(UTF_8)).bom_override(true).build(source);
-        let source = BufReader::with_capacity(1 << 16, Box::new(text) as Box<dyn Read>);
-        Self { source, lines_read: 0, is_after_cr: false, peeked: VecDeque::new() }
+        let bytes = BufReader::with_capacity(1 << 16, Box::new(text) as Box<dyn Read>).bytes();
+        Self { bytes: bytes.peekable(), lines_read: 0, peeked: VecDeque::new() }
     }
 
     pub fn take(&mut self) -> Result<Option<Line>> {
@@ -55,42 +55,30 @@ impl<'a> Lines<'a> {
     }
 
     fn read(&mut self) -> Result<Option<Line>> {
-        loop {
-            let number = self.lines_read + 1;
-            let bytes = self.read_to_line_end().with_context(|| format!("line {number}"))?;
-            let Some(bytes) = bytes else { return Ok(None) };
-            self.lines_read = number;
-            let text = str::from_utf8(&bytes)?;
+        while self.bytes.peek().is_some() {
+            self.lines_read += 1;
+            let number = self.lines_read;
+            let text = self.read_to_line_end().with_context(|| format!("line {number}"))?;
             // Files that were joined keep their marks.
             let text = text.trim_start_matches('\u{feff}');
             if !text.trim().is_empty() {
                 return Ok(Some(Line { number, text: text.into() }));
             }
         }
+        Ok(None)
     }
 
-    fn read_to_line_end(&mut self) -> Result<Option<Vec<u8>>> {
-        if self.is_after_cr && self.source.fill_buf()?.starts_with(b"\n") {
-            self.source.consume(1);
-        }
+    fn read_to_line_end(&mut self) -> Result<String> {
         let mut line = Vec::new();
-        loop {
-            let buffer = self.source.fill_buf()?;
-            if buffer.is_empty() {
-                return Ok((!line.is_empty()).then_some(line));
-            }
-            let end = buffer.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
-            let len = end.unwrap_or(buffer.len());
+        while let Some(byte) = self.bytes.next_if(|byte| !matches!(byte, Ok(b'\r' | b'\n'))) {
             ensure!(
-                line.len() + len <= MAX_LINE_BYTES,
+                line.len() < MAX_LINE_BYTES,
                 "the line is too long: the limit is {MAX_LINE_BYTES} bytes"
             );
-            line.extend_from_slice(&buffer[..len]);
-            self.is_after_cr = buffer.get(len) == Some(&b'\r');
-            self.source.consume(len + usize::from(end.is_some()));
-            if end.is_some() {
-                return Ok(Some(line));
-            }
+            line.push(byte?);
         }
+        self.bytes.next_if(|byte| matches!(byte, Ok(b'\r')));
+        self.bytes.next_if(|byte| matches!(byte, Ok(b'\n')));
+        Ok(String::from_utf8(line)?)
     }
 }

@@ -3,7 +3,8 @@
 //! Most numbers show their own decimal mark. `1.234` and `1,234` don't: each is read as a fraction,
 //! and that reading must be borne out by the rest of the file.
 
-use super::{lines::Line, number, quoted};
+use super::{columns::Column, lines::Line, number, quoted};
+use anyhow::{Context, Result, bail, ensure};
 use std::borrow::Cow;
 
 /// Spaces of three widths, and Swiss apostrophes.
@@ -44,61 +45,74 @@ pub fn real(text: &str) -> Option<f32> {
     number::real(&Mark::Point.read(text).or_else(|| Mark::Comma.read(text))?)
 }
 
+pub fn is_number(text: &str) -> bool {
+    real(text).is_some()
+}
+
+/// Reads the numbers of a table.
+pub struct Numbers {
+    /// The decimal mark, if the user has named it.
+    given: Option<Mark>,
+    clues: [Clues; Column::ALL.len()],
+}
+
 /// What the numbers of one column have shown. Both arrays are indexed by [`Mark`].
 #[derive(Default)]
-pub struct Clues {
+struct Clues {
     is_shown: [bool; 2],
     first_assumed: [Option<Line>; 2],
     has_unmarked: bool,
 }
 
-impl Clues {
-    /// As [`Mark::read`], with the mark that `text` shows or suggests.
-    pub fn read<'a>(&mut self, text: &'a str, line: u64) -> Option<Cow<'a, str>> {
-        let readings = [Mark::Point, Mark::Comma].map(|mark| mark.read(text));
-        let mark = match &readings {
-            [Some(_), Some(_)] if text.contains(['.', ',']) => {
+impl Numbers {
+    pub fn new(given: Option<Mark>) -> Self {
+        Self { given, clues: Default::default() }
+    }
+
+    /// As [`Mark::read`], with the mark that is given, or that `text` shows or suggests.
+    pub fn read<'a>(&mut self, column: Column, text: &'a str, line: u64) -> Result<Cow<'a, str>> {
+        ensure!(!text.is_empty(), "{column} is empty");
+        let clues = &mut self.clues[column as usize];
+        let plain = match (self.given, [Mark::Point, Mark::Comma].map(|mark| mark.read(text))) {
+            (Some(mark), _) => mark.read(text),
+            (None, readings @ [Some(_), Some(_)]) if text.contains(['.', ',']) => {
                 let mark = usize::from(text.contains(','));
-                self.first_assumed[mark]
+                clues.first_assumed[mark]
                     .get_or_insert_with(|| Line { number: line, text: text.into() });
-                mark
+                readings.into_iter().flatten().nth(mark)
             }
-            [Some(_), Some(_)] => {
-                self.has_unmarked = true;
-                0
-            }
-            _ => {
-                let mark = readings.iter().position(Option::is_some)?;
-                self.is_shown[mark] = true;
-                mark
+            (None, [point, comma]) => {
+                clues.has_unmarked |= point.is_some() && comma.is_some();
+                clues.is_shown[usize::from(point.is_none())] |= point.is_some() != comma.is_some();
+                point.or(comma)
             }
         };
-        readings.into_iter().nth(mark)?
+        // A coordinate that isn't finite is for the engine to reject.
+        let may_be_word = !matches!(column, Column::Frame | Column::Id);
+        let plain = plain.filter(|_| may_be_word || text.contains(|c: char| c.is_ascii_digit()));
+        plain.with_context(|| format!("{column} is {}, which is not a number", quoted(text)))
     }
 
-    /// A number of this column whose reading nothing bears out. The column's own numbers decide,
-    /// or else those of `all` columns, or else what is usual with the separator.
-    pub fn unfounded(&self, all: &[Self], separator: char) -> Option<&Line> {
-        let in_any = [0, 1].map(|mark| all.iter().any(|clues| clues.is_shown[mark]));
-        // 987 beside 1,234 looks like thousands.
-        let usual = [separator != ';', separator == ';' && !self.has_unmarked];
-        let shown = [self.is_shown, in_any].into_iter().find(|shown| shown.contains(&true));
-        let shown = shown.unwrap_or(usual);
-        let mut unfounded = (0..2).filter(|&mark| !shown[mark] || shown[1 - mark]);
-        unfounded.find_map(|mark| self.first_assumed[mark].as_ref())
+    /// Refuses a reading that nothing bears out. Its column's own numbers decide, or else those of
+    /// all columns, or else what is usual with the separator.
+    pub fn check(&self, separator: char) -> Result<()> {
+        let in_any = [0, 1].map(|mark| self.clues.iter().any(|clues| clues.is_shown[mark]));
+        for (column, clues) in Column::ALL.iter().zip(&self.clues) {
+            // 987 beside 1,234 looks like thousands.
+            let usual = [separator != ';', separator == ';' && !clues.has_unmarked];
+            let shown = [clues.is_shown, in_any].into_iter().find(|shown| shown.contains(&true));
+            let shown = shown.unwrap_or(usual);
+            let mut unfounded = (0..2).filter(|&mark| !shown[mark] || shown[1 - mark]);
+            if let Some(Line { number, text }) =
+                unfounded.find_map(|i| clues.first_assumed[i].as_ref())
+            {
+                let (fraction, whole) = (text.replace(',', "."), text.replace([',', '.'], ""));
+                bail!(
+                    "line {number}: {column} is `{text}`, which is ambiguous: it may be {fraction} or \
+                     {whole}; name the decimal mark with `--decimal point` or `--decimal comma`"
+                );
+            }
+        }
+        Ok(())
     }
-}
-
-pub fn is_ambiguous(text: &str) -> bool {
-    Mark::Point.read(text).zip(Mark::Comma.read(text)).is_some_and(|(one, other)| one != other)
-}
-
-pub fn ambiguity(column: impl std::fmt::Display, text: &str) -> anyhow::Error {
-    anyhow::anyhow!(
-        "{column} is {}, which is ambiguous: it may be {} or {}; name the decimal mark with \
-         `--decimal point` or `--decimal comma`",
-        quoted(text),
-        text.replace(',', "."),
-        text.replace([',', '.'], "")
-    )
 }

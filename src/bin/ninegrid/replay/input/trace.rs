@@ -4,18 +4,24 @@ pub use super::number::Frame;
 use super::{
     columns::{Column, Columns, HINT},
     fields::{BadQuote, Splitter},
-    layout::{Layout, MAX_TITLE_LINES, is_comment, is_number},
+    layout::{Layout, MAX_TITLE_LINES, is_comment},
     lines::{Line, Lines, MAX_LINE_BYTES},
-    marks::{self, Clues, Mark},
+    marks::{self, Mark, Numbers, is_number},
     number::{self, Decimal, NotWhole},
     quoted,
 };
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use ninegrid::{EntityId, Place, Position};
+use ninegrid::{EntityId, Position};
+use std::collections::{BTreeMap, HashMap};
 
 /// Rows come in any order, so all are held in memory.
 const MAX_ROWS: usize = 1 << 26;
 const MAX_LINES_PER_ROW: usize = 100;
+const MISREAD: &str = "if the columns are misread,";
+/// What tools write for a missing value. Among numbers, these are not names.
+const MISSING: [&str; 7] = ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "None"];
+/// No distance or count is this large, so a name's number can be told in a sentence too.
+pub const FIRST_NAMED: EntityId = 10_u64.pow(19);
 
 pub struct Row {
     pub frame: Frame,
@@ -25,17 +31,16 @@ pub struct Row {
     pub line: u64,
 }
 
-impl Row {
-    pub fn place(&self) -> Place {
-        let flat = Place::from(self.at);
-        self.z.map_or(flat, |z| flat.with_z(z))
-    }
-}
-
 #[derive(Default)]
 pub struct Trace {
     /// By frame, then by id. No two have the same of both.
     pub rows: Vec<Row>,
+    /// The ids that are text, in rising order. In `rows` they count up from [`FIRST_NAMED`].
+    pub names: Vec<String>,
+}
+
+pub fn name_of(id: EntityId, names: &[String]) -> Option<&str> {
+    Some(names.get(usize::try_from(id.checked_sub(FIRST_NAMED)?).ok()?)?)
 }
 
 impl Trace {
@@ -47,117 +52,114 @@ impl Trace {
         decimal: Option<Mark>,
         note: impl Fn(&str),
     ) -> Result<Self> {
-        let mut trace = Self::default();
         let start = lines.peek(MAX_TITLE_LINES + 1)?;
         if start.is_empty() {
-            return Ok(trace);
+            return Ok(Self::default());
         }
-        let mut reader = RowReader::new(Layout::find(start, columns)?, columns, decimal);
-        reader.take_head(&mut lines, columns, note)?;
-        while let Some(line) = lines.take()? {
-            let number = line.number;
-            ensure!(
-                trace.rows.len() < MAX_ROWS,
-                "line {number}: a trace may have at most {MAX_ROWS} rows"
-            );
-            let row = reader.read(line, &mut lines).map_err(|error| match trace.rows[..] {
-                [] => anyhow!("{error}; if the columns are misread, {HINT}"),
-                _ => error,
-            });
-            trace.rows.extend(row.with_context(|| format!("line {number}"))?);
-        }
-        reader.check_assumptions()?;
-        trace.rows.sort_unstable_by_key(|row| (row.frame, row.id, row.line));
-        for pair in trace.rows.windows(2) {
-            let Row { frame, id, line, .. } = pair[1];
-            ensure!(
-                (pair[0].frame, pair[0].id) != (frame, id),
-                "line {line}: id {id} comes twice in frame {frame}: also on line {}; if the \
-                 columns are misread, {HINT}",
-                pair[0].line
+        let layout = Layout::find(start, columns)?;
+        let (splitter, numbers) = (Splitter::new(layout.separator), Numbers::new(decimal));
+        let mut reader = RowReader { layout, splitter, numbers, ids: BTreeMap::new() };
+        let head = reader.take_head(&mut lines, &note)?;
+        let mut rows = reader.read_rows(lines, &head, columns)?;
+        let names = reader.settle_ids(&mut rows, note);
+        // An id such as `1,234` may be faulty only for a mark that was assumed, so that comes first.
+        reader.numbers.check(reader.layout.separator)?;
+        let names = names.map_err(|error| anyhow!("{error:#}; {MISREAD} {HINT}"))?;
+        rows.sort_unstable_by_key(|row| (row.frame, row.id, row.line));
+        if let Some([first, Row { frame, id, line, .. }]) =
+            rows.chunk_by(|a, b| (a.frame, a.id) == (b.frame, b.id)).find_map(<[_]>::first_chunk)
+        {
+            let (id, first) = (name_of(*id, &names).map_or(id.to_string(), quoted), first.line);
+            bail!(
+                "line {line}: id {id} comes twice in frame {frame}: also on line {first}; \
+                 {MISREAD} {HINT}"
             );
         }
-        Ok(trace)
-    }
-
-    /// The rows of each frame, in rising order.
-    pub fn frames(&self) -> impl Iterator<Item = &[Row]> {
-        self.rows.chunk_by(|a, b| a.frame == b.frame)
+        Ok(Self { rows, names })
     }
 }
 
 struct RowReader {
     layout: Layout,
     splitter: Splitter,
-    /// The lines above the first row, which come again in files that were joined.
-    head: Vec<String>,
-    decimal: Option<Mark>,
-    /// For each [`Column`].
-    clues: [Clues; 5],
-    flat_y: Option<FlatY>,
-}
-
-/// Kept while a `y` that only the order of the columns has chosen is the same in every row. It is
-/// then likely the height of `x, height, y`.
-struct FlatY {
-    /// A later column of numbers that does change.
-    rival: Option<usize>,
+    numbers: Numbers,
+    /// Each id as it is spelled, with its first line, which stands for it until all are known.
+    ids: BTreeMap<String, u64>,
 }
 
 impl RowReader {
-    fn new(layout: Layout, columns: &Columns, decimal: Option<Mark>) -> Self {
-        let is_y_assumed = !layout.has_header && columns.choice(Column::Y).is_none();
-        Self {
-            splitter: Splitter::new(layout.separator),
-            layout,
-            head: Vec::new(),
-            decimal,
-            clues: Default::default(),
-            flat_y: is_y_assumed.then_some(FlatY { rival: None }),
+    /// Takes the titles, the header and the units, which come again in files that were joined.
+    fn take_head(&mut self, lines: &mut Lines, note: impl Fn(&str)) -> Result<Vec<String>> {
+        let &Layout { has_header, line: first, ref places, .. } = &self.layout;
+        let mut head = Vec::new();
+        while lines.peek(1)?.iter().any(|line| line.number < first + u64::from(has_header)) {
+            head.extend(lines.take()?.map(|line| line.text));
         }
-    }
-
-    /// Takes the titles, the header and the units from `lines`.
-    fn take_head(
-        &mut self,
-        lines: &mut Lines,
-        columns: &Columns,
-        note: impl Fn(&str),
-    ) -> Result<()> {
-        let &Layout { head, has_header, first_line, ref places, .. } = &self.layout;
-        for _ in 0..head {
-            self.head.extend(lines.take()?.map(|line| line.text));
-        }
-        let is_assumed = Column::NEEDED.iter().any(|&column| columns.choice(column).is_none());
-        if !has_header && (is_assumed || head > 0) {
+        if !has_header {
             let [frame, id, x, y] = Column::NEEDED.map(|column| places[column as usize] + 1);
-            let hint = if is_assumed { HINT } else { "that is what --columns says" };
             note(&format!(
-                "the table starts at line {first_line}, and its columns {frame}, {id}, {x}, {y} \
-                 are read as frame, id, x, y: {hint}"
+                "the table starts at line {first}, and its columns {frame}, {id}, {x}, {y} are read \
+                 as frame, id, x, y; {MISREAD} {HINT}"
             ));
         }
         // A row such as `s,,m,m` has no number, and the same for x and y.
-        let [line] = lines.peek(1)? else { return Ok(()) };
+        let [line] = lines.peek(1)? else { return Ok(head) };
         let fields = self.splitter.split(&line.text).unwrap_or_default();
-        let texts @ [_, _, x, y] = Column::NEEDED.map(|column| self.text(column, &fields));
+        let texts @ [_, _, x, y, _] = self.layout.values(&fields);
         if x.contains(char::is_alphabetic) && x == y && !texts.into_iter().any(is_number) {
             note(&format!("{} is skipped as a row of units", line.at()));
-            self.head.extend(lines.take()?.map(|line| line.text));
+            head.extend(lines.take()?.map(|line| line.text));
         }
-        Ok(())
+        Ok(head)
     }
 
-    /// `None` for a line that holds no data. A quoted field may go on into the next `lines`.
-    fn read(&mut self, Line { number, mut text }: Line, lines: &mut Lines) -> Result<Option<Row>> {
-        let is_rule = !text.contains(char::is_alphanumeric);
-        if is_rule || is_comment(&text) || self.head.contains(&text) {
-            return Ok(None);
+    fn read_rows(
+        &mut self,
+        mut lines: Lines,
+        head: &[String],
+        columns: &Columns,
+    ) -> Result<Vec<Row>> {
+        let (mut rows, y) = (Vec::new(), self.layout.places[Column::Y as usize]);
+        // A `y` that only the order of the columns has chosen may be the height of `x, height, y`.
+        let is_y_assumed = !self.layout.has_header && columns.needs_name(Column::Y);
+        let mut has_changed = vec![!is_y_assumed; self.layout.fields.len()];
+        while let Some(Line { number, text }) = lines.take()? {
+            let is_rule = !text.contains(char::is_alphanumeric);
+            if is_rule || is_comment(&text) || head.contains(&text) {
+                continue;
+            }
+            ensure!(
+                rows.len() < MAX_ROWS,
+                "line {number}: a trace may have at most {MAX_ROWS} rows"
+            );
+            let fields = self.split(text, &mut lines).with_context(|| format!("line {number}"))?;
+            rows.push(self.row(&fields, number).map_err(|error| match rows[..] {
+                [] => anyhow!("line {number}: {error}; {MISREAD} {HINT}"),
+                _ => anyhow!("line {number}: {error}"),
+            })?);
+            if !has_changed[y] {
+                for (place, (first, now)) in self.layout.fields.iter().zip(&fields).enumerate() {
+                    let both = marks::real(first).zip(marks::real(now));
+                    has_changed[place] |= both.is_some_and(|(first, now)| first != now);
+                }
+            }
         }
+        let is_rival = |place: &usize| has_changed[*place] && !self.layout.places.contains(place);
+        let rival = (y..has_changed.len()).find(is_rival).filter(|_| !has_changed[y]);
+        let Some(rival) = rival else { return Ok(rows) };
+        let (line, y, rival) = (self.layout.line, y + 1, rival + 1);
+        bail!(
+            "line {line}: column {y} never changes and column {rival} does, so it may be a \
+             height and not y: {HINT}"
+        )
+    }
+
+    /// A quoted field may go on into the next `lines`.
+    fn split(&mut self, mut text: String, lines: &mut Lines) -> Result<Vec<String>> {
         for _ in 0..MAX_LINES_PER_ROW {
             match self.splitter.split(&text) {
                 Err(BadQuote::Unclosed) if text.len() <= MAX_LINE_BYTES => {}
-                fields => return self.row(&fields?, number).map(Some),
+                fields => return Ok(fields?),
             }
             let Some(more) = lines.take()? else { break };
             text = text + "\n" + &more.text;
@@ -166,80 +168,47 @@ impl RowReader {
     }
 
     fn row(&mut self, fields: &[String], line: u64) -> Result<Row> {
-        self.layout.check(fields)?;
-        let frame = self.value(Column::Frame, fields, line, |plain| {
-            Decimal::parse(plain).and_then(Decimal::frame).ok_or(NotWhole::TooLarge)
-        })?;
-        let id = self.value(Column::Id, fields, line, |plain| {
-            Decimal::parse(plain).ok_or(NotWhole::Fractional)?.whole()
-        })?;
-        let real = |plain: &str| Ok(number::real(plain).expect("it is spelled as a number"));
-        let x = self.value(Column::X, fields, line, real)?;
-        let y = self.value(Column::Y, fields, line, real)?;
+        self.layout.check_row(fields)?;
+        let [frame, id, x, y, z] = self.layout.values(fields);
+        let exact = Decimal::parse(&self.numbers.read(Column::Frame, frame, line)?)
+            .and_then(Decimal::frame);
+        let frame =
+            exact.with_context(|| format!("frame is {}, which is too large", quoted(frame)))?;
+        ensure!(!id.is_empty(), "id is empty");
+        let id = *self.ids.entry(id.into()).or_insert(line);
+        let mut real = |column, text| -> Result<f32> {
+            Ok(number::real(&self.numbers.read(column, text, line)?).expect("it is a number"))
+        };
+        let at = Position::new(real(Column::X, x)?, real(Column::Y, y)?);
         let has_z = self.layout.places.len() > Column::Z as usize;
-        let z = has_z.then(|| self.value(Column::Z, fields, line, real)).transpose()?;
-        self.watch_y(fields);
-        Ok(Row { frame, id, at: Position::new(x, y), z, line })
+        Ok(Row { frame, id, at, z: has_z.then(|| real(Column::Z, z)).transpose()?, line })
     }
 
-    fn text<'a>(&self, column: Column, fields: &'a [String]) -> &'a str {
-        fields.get(self.layout.places[column as usize]).map_or("", String::as_str)
-    }
-
-    fn value<T>(
-        &mut self,
-        column: Column,
-        fields: &[String],
-        line: u64,
-        convert: impl Fn(&str) -> Result<T, NotWhole>,
-    ) -> Result<T> {
-        let text = self.text(column, fields);
-        ensure!(!text.is_empty(), "{column} is empty");
-        let plain = match self.decimal {
-            Some(mark) => mark.read(text),
-            None => self.clues[column as usize].read(text, line),
-        };
-        // A coordinate that isn't finite is for the engine to reject.
-        let may_be_word = !matches!(column, Column::Frame | Column::Id);
-        let plain = plain
-            .filter(|_| may_be_word || text.contains(|c: char| c.is_ascii_digit()))
-            .with_context(|| format!("{column} is {}, which is not a number", quoted(text)))?;
-        convert(&plain).map_err(|fault| match fault {
-            NotWhole::Fractional if self.decimal.is_none() && marks::is_ambiguous(text) => {
-                marks::ambiguity(column, text)
-            }
-            _ => anyhow!("{column} is {}, which {fault}", quoted(text)),
-        })
-    }
-
-    fn watch_y(&mut self, fields: &[String]) {
-        let Some(FlatY { rival }) = self.flat_y else { return };
-        let Layout { places, first_fields, .. } = &self.layout;
-        let has_changed = |&place: &usize| {
-            let [first, now] = [first_fields, fields].map(|row| marks::real(row.get(place)?));
-            first.zip(now).is_some_and(|(first, now)| first != now)
-        };
-        let y = places[Column::Y as usize];
-        let mut later = (y..fields.len()).filter(|place| !places.contains(place));
-        self.flat_y =
-            (!has_changed(&y)).then(|| FlatY { rival: rival.or_else(|| later.find(has_changed)) });
-    }
-
-    fn check_assumptions(&self) -> Result<()> {
-        if let Some(FlatY { rival: Some(rival) }) = self.flat_y {
-            bail!(
-                "line {}: column {} never changes and column {} does, so it may be a height and \
-                 not y: {HINT}",
-                self.layout.first_line,
-                self.layout.places[Column::Y as usize] + 1,
-                rival + 1
-            );
+    /// Gives the rows their ids. If any of those is no number, all are taken as they are spelled.
+    fn settle_ids(&mut self, rows: &mut [Row], note: impl Fn(&str)) -> Result<Vec<String>> {
+        let name =
+            self.ids.iter().find(|(id, _)| !is_number(id) && !MISSING.contains(&id.as_str()));
+        if let Some((name, line)) = name {
+            note(&format!("ids are read as text, as line {line} has {}", quoted(name)));
         }
-        for (column, clues) in Column::ALL.iter().zip(&self.clues) {
-            if let Some(number) = clues.unfounded(&self.clues, self.layout.separator) {
-                return Err(marks::ambiguity(column, &number.text).context(number.at()));
-            }
+        let (mut names, mut by_first_line) = (Vec::new(), HashMap::new());
+        for (text, &line) in &self.ids {
+            let is_decoded = !text.contains(char::REPLACEMENT_CHARACTER);
+            ensure!(is_decoded, "line {line}: id has bytes that are not UTF-8: save it as UTF-8");
+            let is_plain =
+                text.parse().is_ok_and(|id: u64| id < FIRST_NAMED && id.to_string() == *text);
+            let id = if name.is_some() && !is_plain {
+                names.push(text.clone());
+                FIRST_NAMED + names.len() as u64 - 1
+            } else {
+                let plain = self.numbers.read(Column::Id, text, line);
+                let id = Decimal::parse(&plain.with_context(|| format!("line {line}"))?)
+                    .map_or(Err(NotWhole::TooLarge), Decimal::whole);
+                id.map_err(|fault| anyhow!("line {line}: id is {}, which {fault}", quoted(text)))?
+            };
+            by_first_line.insert(line, id);
         }
-        Ok(())
+        rows.iter_mut().for_each(|row| row.id = by_first_line[&row.id]);
+        Ok(names)
     }
 }

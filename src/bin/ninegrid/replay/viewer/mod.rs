@@ -7,12 +7,13 @@ mod still;
 
 pub use span::Span;
 
-use super::input::trace::Frame;
+use super::{input::trace::Frame, names::Names};
 use crate::{engine::Engine, report::Report};
 use anyhow::Result;
 use ninegrid::{Config, Stats, Tick};
 use reel::Reel;
 use serde_json::json;
+use std::rc::Rc;
 
 /// What the ticks may take of a page.
 const MAX_BYTES: usize = 40 << 20;
@@ -29,6 +30,7 @@ pub struct Viewer {
     /// The config's `[world]` and `[view]`, as JSON.
     rules: String,
     span: Span,
+    names: Rc<Names>,
     reel: Reel,
     /// The last tick, if it was passed over and the engine is still as it left it.
     passed_over: Option<(Tick, Option<Frame>)>,
@@ -37,11 +39,12 @@ pub struct Viewer {
 }
 
 impl Viewer {
-    pub fn new(config: &Config, engine: &Engine, span: Span) -> Result<Self> {
+    pub fn new(config: &Config, engine: &Engine, span: Span, names: Rc<Names>) -> Result<Self> {
         let config = serde_json::to_value(config)?;
         Ok(Self {
             rules: json!({ "world": config["world"], "view": config["view"] }).to_string(),
             span,
+            names,
             reel: Reel::new(MAX_BYTES, MAX_TICKS),
             passed_over: None,
             other_work: engine.stats()?,
@@ -99,7 +102,7 @@ impl Viewer {
         frame: Option<Frame>,
     ) -> Result<Option<String>> {
         let before = engine.stats()?;
-        let still = still::take(engine, &before, tick, frame, MAX_BYTES)?;
+        let still = still::take(engine, &before, tick, frame, &self.names, MAX_BYTES)?;
         let after = engine.stats()?;
         self.other_work.coordinator_busy += after.coordinator_busy - before.coordinator_busy;
         for (band, total) in self.other_work.bands.iter_mut().enumerate() {
@@ -108,7 +111,7 @@ impl Viewer {
         Ok(still)
     }
 
-    /// The data is numbers and this program's own words, so nothing in it needs escaping.
+    /// The stills come escaped, and the rest is numbers and this program's own words.
     fn section(&self, note: &str, is_warning: bool) -> String {
         let class = if is_warning { "warning" } else { "note" };
         let mut html = format!(

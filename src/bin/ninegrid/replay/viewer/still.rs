@@ -1,7 +1,10 @@
 //! The world at one tick, as the JSON that `page/still.js` reads.
 
 use super::runs::Sets;
-use crate::{engine::Engine, replay::input::trace::Frame};
+use crate::{
+    engine::Engine,
+    replay::{input::trace::Frame, names::Names},
+};
 use anyhow::Result;
 use ninegrid::{Entity, EntityId, Error, Properties, Query, Stats, Tick};
 use serde::Serialize;
@@ -44,6 +47,7 @@ pub fn take(
     stats: &Stats,
     tick: &Tick,
     frame: Option<Frame>,
+    names: &Names,
     max_bytes: usize,
 ) -> Result<Option<String>> {
     let snapshot = engine.snapshot()?;
@@ -68,7 +72,7 @@ pub fn take(
         tick: tick.number().to_string(),
         frame: frame.map(|frame| frame.to_string()),
         bands: stats.bands.iter().map(|band| band.rows.start).collect(),
-        ids: entities.iter().map(|it| it.id.to_string()).collect(),
+        ids: entities.iter().map(|it| names.label(it.id).to_string()).collect(),
         x: entities.iter().map(|it| it.position.x).collect(),
         y: entities.iter().map(|it| it.position.y).collect(),
         z: entities.iter().map(|it| it.z).collect(),
@@ -83,6 +87,8 @@ pub fn take(
         parents: sets(&places, snapshot.parents()),
         sees_in: viewers.map(|(id, group, _)| (places[&id], group.to_string())).collect(),
     })?;
+    // A name must not end the element that holds it.
+    let still = still.replace('<', r"\u003c");
     Ok((still.len() <= max_bytes).then_some(still))
 }
 

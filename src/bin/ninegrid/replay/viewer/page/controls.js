@@ -12,7 +12,12 @@ const stills = document.querySelectorAll('script.still');
 const map = new WorldMap(canvas, rules.world);
 let still, choice;
 
-const typedId = name => element(name).value.trim().replace(/^0+(?=\d)/, '');
+/** Leading zeros count only in a name that has them. */
+function typedId(name) {
+  const text = element(name).value.trim();
+  return still.find(text) === null ? text.replace(/^0+(?=\d)/, '') : text;
+}
+
 const draw = () => map.draw(still, Number(spaces.value), choice);
 const short = number => Number(number.toPrecision(7));
 
