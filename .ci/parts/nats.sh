@@ -4,6 +4,7 @@ source "$(dirname "$0")/../lib.sh"
 PATH=$PATH:/usr/sbin
 need nats-server nats-server
 need openssl openssl
+need socat socat
 
 cargo test --locked --all-features "${optimised[@]}" --doc nats::
 # These tests mostly wait, so more run at once than there are cores.

@@ -29,7 +29,7 @@ pub(crate) type Starting = Pin<Box<dyn Future<Output = Result<BandRef, SpawnErr>
 
 /// Other machines that run bands.
 pub(crate) trait Hosts: Send {
-    /// Ends a band's life on its host, and starts an empty band on the best host, if there is one.
+    /// Frees a band on its host, and starts an empty band on the best host, if there is one.
     fn start(&mut self, band: usize, supervisor: ActorCell) -> Option<Starting>;
 
     fn name(&self, band: usize) -> Option<&str>;

@@ -39,6 +39,8 @@ pub struct Nats {
     pub(crate) tls_cert_file: Option<PathBuf>,
     pub(crate) tls_key_file: Option<PathBuf>,
     pub(crate) tls_server_name: Option<String>,
+    #[serde(default)]
+    pub(crate) tls_handshake_first: bool,
     #[serde(default = "default_deadline_ms")]
     pub(crate) deadline_ms: u32,
 }
@@ -91,6 +93,7 @@ impl Nats {
             tls_cert_file: None,
             tls_key_file: None,
             tls_server_name: None,
+            tls_handshake_first: false,
             deadline_ms: default_deadline_ms(),
         }
     }
@@ -145,8 +148,16 @@ impl Nats {
         self
     }
 
+    /// Insists on TLS, and starts it before the server has said anything. A server with
+    /// `handshake_first` needs this, as does one behind a proxy that ends TLS.
+    pub fn with_tls_handshake_first(mut self) -> Self {
+        self.tls_handshake_first = true;
+        self
+    }
+
     /// How long a host may be silent before its bands are rebuilt elsewhere. A host that is only
-    /// busy is never silent. From 250 to 600,000; the default is 2,000.
+    /// busy is never silent. A server that is silent for 30% of this is left for another. From 250
+    /// to 600,000; the default is 2,000.
     pub fn with_deadline_ms(mut self, deadline_ms: u32) -> Self {
         self.deadline_ms = deadline_ms;
         self

@@ -1,4 +1,4 @@
-//! Why a band's life on a host is over.
+//! Why the connection to a band on a host ended.
 
 use serde::{Deserialize, Serialize};
 
@@ -12,8 +12,10 @@ pub(super) enum Ending {
     ShutDown,
     #[error("one end was silent past the deadline")]
     Silent,
-    #[error("no data got through before the deadline")]
-    Stalled,
+    #[error("no NATS server could be reached before the deadline")]
+    NoServer,
+    #[error("the network lost a message")]
+    MessageLost,
     #[error("the host runs as many bands as it may")]
     Full,
     #[error("a message was too large, or too many were waiting")]

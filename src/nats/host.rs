@@ -1,9 +1,10 @@
 //! Offers this machine's cores to worlds.
 
 use super::{
+    endpoint::{Endpoint, Role, Traffic},
+    hosted_band::{self, Workload},
     network_thread::{NetworkThread, Stop},
-    node::{Event, Node, Role, Traffic},
-    tenant::{self, Workload},
+    node::{Node, NodeEvent},
     wire::{Body, Offer},
 };
 use crate::model::{config::MAX_NAME_BYTES, nats::Nats};
@@ -31,8 +32,9 @@ pub struct Host {
 impl Host {
     /// Blocks until worlds can find the host, or gives the reason why they can't.
     ///
-    /// `name` is how metrics, logs and [`BandStats`](crate::BandStats) call it. Each world brings
-    /// its own deadline, so that of `nats` is not used.
+    /// `name` is how metrics, logs and [`BandStats`](crate::BandStats) call it. The deadline of
+    /// `nats` sets only how soon the host leaves a silent server: each world brings its own for its
+    /// bands.
     pub fn start(nats: Nats, name: impl Into<String>) -> io::Result<Self> {
         let name = name.into();
         check_name(&name)?;
@@ -45,9 +47,9 @@ impl Host {
             let workers =
                 workers.worker_threads(cores).thread_name("ninegrid-actor").enable_all().build()?;
             let name = format!("ninegrid host {}", offer.name);
-            let node = network.block_on(Node::start(&nats, Role::Host, &name, traffic))?;
+            let endpoint = network.block_on(Endpoint::start(&nats, Role::Host, &name, traffic))?;
             let _ = started.send(());
-            network.block_on(serve(node, offer, workers.handle(), workload, stop));
+            network.block_on(serve(endpoint, offer, workers.handle(), workload, stop));
             Ok(())
         })?;
         match has_started.recv() {
@@ -75,21 +77,28 @@ pub(super) fn check_name(name: &str) -> io::Result<()> {
     Err(io::Error::new(io::ErrorKind::InvalidInput, rule))
 }
 
-async fn serve(mut node: Node, offer: Offer, workers: &Handle, workload: Workload, mut stop: Stop) {
+async fn serve(
+    endpoint: Endpoint,
+    mut offer: Offer,
+    workers: &Handle,
+    workload: Workload,
+    mut stop: Stop,
+) {
+    let mut node = Node::new(endpoint);
     loop {
         let event = tokio::select! {
             event = node.next() => event,
             _ = &mut stop => return node.leave().await,
         };
         match event {
-            Event::RollCall(world) => {
-                node.tell(
-                    world,
-                    &Body::Offer(Offer { bands: node.lives() as u32, ..offer.clone() }),
-                );
+            NodeEvent::RollCall(world) => {
+                offer.bands = node.connection_count() as u32;
+                node.endpoint.send(world, &Body::Offer(offer.clone()));
             }
-            Event::Opened(line) => drop(workers.spawn(tenant::run(line, workload.clone()))),
-            Event::Pulse | Event::Offer(..) | Event::Refused(_) => {}
+            NodeEvent::Opened(connection) => {
+                workers.spawn(hosted_band::run(connection, workload.clone()));
+            }
+            NodeEvent::Timer | NodeEvent::Offer(..) | NodeEvent::OtherVersion(_) => {}
         }
     }
 }

@@ -1,344 +1,218 @@
-//! A coordinator's or a host's place on the network: its connection, and a pipe for each life.
+//! Serves all the connections of a coordinator or a host over its one endpoint.
 
 use super::{
-    connection::{connect, server_error},
+    connection::{Connection, Inbox, NodeCommand, NodeHandle},
     ending::Ending,
-    line::{Line, LineEnd, Order, Orders},
-    pipe::{MAX_PIPES, Pipe, Segment},
-    wire::{self, Body, Life, NodeId, Offer, ROLL_CALL_SUBJECT, Refusal},
+    endpoint::{Endpoint, Role},
+    pipe::{MAX_CONNECTIONS, Pipe},
+    wire::{Body, ConnectionId, NodeId, Offer, Refusal},
 };
-use crate::model::{
-    nats::{DEADLINES_MS, Nats},
-    nats_url::Servers,
-};
-use async_nats::{Client, Message, Subscriber, connection::State};
-use futures_util::{FutureExt, StreamExt, stream::SelectAll};
-use metrics::Counter;
+use crate::model::nats::DEADLINES_MS;
 use std::{
-    collections::{HashMap, VecDeque},
-    fmt::Display,
-    io,
+    collections::HashMap,
+    mem,
     time::{Duration, Instant},
 };
 use tokio::{
     sync::mpsc,
-    task::coop::unconstrained,
-    time::{Interval, MissedTickBehavior, interval, timeout},
+    time::{Interval, MissedTickBehavior, interval},
 };
 
-const PULSE: Duration = Duration::from_millis(25);
+const TIMER_INTERVAL: Duration = Duration::from_millis(25);
 
 const HEARTBEATS_PER_DEADLINE: u32 = 8;
 
 /// A host outwaits the coordinator, so that the coordinator decides what a silence means.
-const LEASE_DEADLINES: u32 = 3;
-
-/// How many lives a host runs at once, and how many past ones a node remembers.
-const MAX_LIVES: usize = MAX_PIPES;
-
-/// A flood of bad messages is logged once in this time.
-const REFUSAL_LOG_INTERVAL: Duration = Duration::from_secs(10);
-
-/// How long an echo is waited for, and how often at the start.
-const ECHO_WAIT: Duration = Duration::from_millis(250);
-const FIRST_ECHOES: u32 = 20;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
-    Coordinator,
-    Host,
-}
+const DEADLINES_A_HOST_WAITS: u32 = 3;
 
 /// What a node leaves to its owner.
-pub(super) enum Event {
-    Pulse,
+pub(super) enum NodeEvent {
+    /// [`Node::now`] has advanced.
+    Timer,
     RollCall(NodeId),
     Offer(NodeId, Offer),
-    /// Only on a host: a coordinator has started a life.
-    Opened(Line),
-    Refused(Refusal),
+    /// A coordinator has opened a connection to this host.
+    Opened(Connection),
+    /// Some node speaks this other version of the protocol.
+    OtherVersion(String),
 }
 
-pub(super) struct Traffic {
-    pub received_bytes: Counter,
-    pub sent_bytes: Counter,
-    pub refused_messages: Counter,
-}
-
-struct Link {
+struct OpenConnection {
     peer: NodeId,
-    deadline_ms: u32,
     pipe: Pipe,
-    line: LineEnd,
-}
-
-struct Transmitter {
-    id: NodeId,
-    client: Client,
-    sent_bytes: Counter,
-}
-
-impl Transmitter {
-    /// Never waits. What can't go out now is as good as lost, which the protocol mends.
-    fn publish(&self, subject: String, body: &Body) {
-        if self.client.connection_state() != State::Connected {
-            return;
-        }
-        let message = wire::encode(self.id, body);
-        let bytes = message.len() as u64;
-        if let Some(Ok(())) = unconstrained(self.client.publish(subject, message)).now_or_never() {
-            self.sent_bytes.increment(bytes);
-        }
-    }
+    inbox: Inbox,
 }
 
 pub(super) struct Node {
-    servers: Servers,
+    pub endpoint: Endpoint,
+    pub handle: NodeHandle,
     /// The time that this thread has been awake. A process that was itself frozen therefore blames
     /// nobody for the silence.
     pub now: Duration,
-    role: Role,
-    transmitter: Transmitter,
-    traffic: Traffic,
-    messages: SelectAll<Subscriber>,
-    orders: (Orders, mpsc::UnboundedReceiver<Order>),
-    pulses: Interval,
-    pulsed_at: Instant,
-    links: HashMap<Life, Link>,
-    /// Keeps a late message from starting a life again, and answers one whose end was lost.
-    ended: VecDeque<(Life, Ending)>,
-    log_refusals_from: Duration,
+    commands: mpsc::UnboundedReceiver<NodeCommand>,
+    timer: Interval,
+    timer_fired_at: Instant,
+    connections: HashMap<ConnectionId, OpenConnection>,
 }
 
 impl Node {
-    pub async fn start(nats: &Nats, role: Role, name: &str, traffic: Traffic) -> io::Result<Self> {
-        let (id, (client, servers)) = (NodeId::random(), connect(nats, name).await?);
-        let mut messages = SelectAll::new();
-        let roll_calls = (role == Role::Host).then(|| ROLL_CALL_SUBJECT.into());
-        for subject in roll_calls.into_iter().chain([id.subject()]) {
-            let subscribed = client.subscribe(subject).await;
-            messages.push(subscribed.map_err(|error| server_error(&servers, error))?);
-        }
-        let mut pulses = interval(PULSE);
-        pulses.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        let mut node = Self {
-            servers,
+    pub fn new(endpoint: Endpoint) -> Self {
+        let (sender, commands) = mpsc::unbounded_channel();
+        let mut timer = interval(TIMER_INTERVAL);
+        timer.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        Self {
+            endpoint,
+            handle: NodeHandle(sender),
             now: Duration::ZERO,
-            role,
-            transmitter: Transmitter { id, client, sent_bytes: traffic.sent_bytes.clone() },
-            traffic,
-            messages,
-            orders: Orders::new(),
-            pulses,
-            pulsed_at: Instant::now(),
-            links: HashMap::new(),
-            ended: VecDeque::new(),
-            log_refusals_from: Duration::ZERO,
-        };
-        for _ in 0..FIRST_ECHOES {
-            if node.echo(0).await {
-                return Ok(node);
-            }
+            commands,
+            timer,
+            timer_fired_at: Instant::now(),
+            connections: HashMap::new(),
         }
-        Err(node.error(
-            "no message gets through: this user must be allowed to publish and subscribe to ninegrid.>",
-        ))
     }
 
-    pub fn error(&self, problem: impl Display) -> io::Error {
-        server_error(&self.servers, problem)
+    pub fn connection_count(&self) -> usize {
+        self.connections.len()
     }
 
-    /// Ends every life. The peers' deadlines cover for it if the news doesn't reach them.
-    pub async fn leave(mut self) {
-        for life in self.links.keys().copied().collect::<Vec<_>>() {
-            self.end(life, Ending::ShutDown);
-        }
-        self.echo(1).await;
-    }
-
-    async fn echo(&mut self, number: u32) -> bool {
-        self.tell(self.transmitter.id, &Body::Echo(number));
-        let heard = async {
-            while let Some(message) = self.messages.next().await {
-                if matches!(wire::decode(&message.payload), Ok((_, Body::Echo(n))) if n == number) {
-                    return true;
-                }
-            }
-            false
-        };
-        timeout(ECHO_WAIT, heard).await == Ok(true)
-    }
-
-    pub fn orders(&self) -> Orders {
-        self.orders.0.clone()
-    }
-
-    pub fn lives(&self) -> usize {
-        self.links.len()
-    }
-
-    pub fn tell(&self, peer: NodeId, body: &Body) {
-        self.transmitter.publish(peer.subject(), body);
-    }
-
-    pub fn call_roll(&self) {
-        self.transmitter.publish(ROLL_CALL_SUBJECT.into(), &Body::RollCall);
-    }
-
-    /// Serves the pipes until there is something for the owner. The future may be dropped.
-    pub async fn next(&mut self) -> Event {
+    /// Serves the connections until there is something for the owner. The future may be dropped.
+    pub async fn next(&mut self) -> NodeEvent {
         loop {
             tokio::select! {
-                Some(message) = self.messages.next() => {
-                    if let Some(event) = self.hear(message) {
+                Some(message) = self.endpoint.receive() => {
+                    if let Some(event) = self.on_message(message) {
                         return event;
                     }
                 }
-                Some(order) = self.orders.1.recv() => self.obey(order),
-                _ = self.pulses.tick() => {
-                    self.pulse();
-                    return Event::Pulse;
+                Some(command) = self.commands.recv() => self.on_command(command),
+                _ = self.timer.tick() => {
+                    self.on_timer();
+                    return NodeEvent::Timer;
                 }
             }
         }
     }
 
-    fn pulse(&mut self) {
-        let last = std::mem::replace(&mut self.pulsed_at, Instant::now());
-        self.now += (self.pulsed_at - last).min(2 * PULSE);
-        for life in self.links.keys().copied().collect::<Vec<_>>() {
-            self.drive(life, |link, now| link.pipe.pulse(now));
+    /// Ends every connection. The peers' deadlines cover for it if the news doesn't reach them.
+    pub async fn leave(mut self) {
+        for id in self.connection_ids() {
+            self.end(id, Ending::ShutDown);
         }
+        self.endpoint.echo().await;
     }
 
-    fn obey(&mut self, order: Order) {
-        match order {
-            Order::Open { life, host, deadline_ms, line } => {
-                self.open(life, host, deadline_ms, line);
+    fn on_message(&mut self, message: Result<(NodeId, Body), Refusal>) -> Option<NodeEvent> {
+        let (peer, body) = match message {
+            Ok(message) => message,
+            Err(Refusal::OtherVersion { version, .. }) => {
+                return Some(NodeEvent::OtherVersion(version));
             }
-            Order::Send(life, message) => self.drive(life, |link, _| link.pipe.send(message)),
-            Order::End(life, ending) => self.end(life, ending),
-        }
-    }
-
-    fn hear(&mut self, message: Message) -> Option<Event> {
-        self.traffic.received_bytes.increment(message.payload.len() as u64);
-        match wire::decode(&message.payload) {
-            Ok((peer, Body::RollCall)) => Some(Event::RollCall(peer)),
-            Ok((peer, Body::Offer(offer))) => Some(Event::Offer(peer, offer)),
-            Ok((peer, Body::Segment { life, deadline_ms, segment })) => {
-                self.hear_segment(peer, life, deadline_ms, segment).map(Event::Opened)
+            Err(_) => return None,
+        };
+        match body {
+            Body::RollCall => return Some(NodeEvent::RollCall(peer)),
+            Body::Offer(offer) => return Some(NodeEvent::Offer(peer, offer)),
+            Body::Open { id, deadline_ms } => {
+                return self.accept(id, peer, deadline_ms).map(NodeEvent::Opened);
             }
-            Ok((_, Body::End { life, ending })) => {
-                self.forget(life, ending);
-                None
+            // The peer has missed this connection's end, or this node has missed its start.
+            Body::Segment { id, .. } if !self.connections.contains_key(&id) => {
+                self.endpoint.send(peer, &Body::End { id, ending: Ending::MessageLost });
             }
-            Ok((_, Body::Echo(_))) => None,
-            Err(refusal) => {
-                self.note(&refusal);
-                match refusal {
-                    // The answer tells that coordinator why it can't use this host.
-                    Refusal::OtherVersion { sender, .. }
-                        if message.subject.as_str() == ROLL_CALL_SUBJECT =>
-                    {
-                        Some(Event::RollCall(sender))
-                    }
-                    refusal => Some(Event::Refused(refusal)),
+            Body::Segment { id, segment } => self.drive(id, |open, now| {
+                let message = open.pipe.receive(now, segment)?;
+                message.map_or(Ok(()), |message| open.inbox.deliver(message))
+            }),
+            Body::End { id, ending } => {
+                if let Some(open) = self.connections.remove(&id) {
+                    open.inbox.close(ending);
                 }
             }
+            Body::Echo => {}
         }
+        None
     }
 
-    fn note(&mut self, refusal: &Refusal) {
-        self.traffic.refused_messages.increment(1);
-        if self.now >= self.log_refusals_from {
-            self.log_refusals_from = self.now + REFUSAL_LOG_INTERVAL;
-            tracing::warn!("refused a NATS message: {refusal}");
-        }
-    }
-
-    /// Returns the line of the life that the segment starts, if it does.
-    fn hear_segment(
-        &mut self,
-        peer: NodeId,
-        life: Life,
-        deadline_ms: u32,
-        segment: Segment,
-    ) -> Option<Line> {
-        let mut opened = None;
-        if !self.links.contains_key(&life) {
-            if let Some(ending) = self.why_not_start(life, deadline_ms, &segment) {
-                self.tell(peer, &Body::End { life, ending });
-                return None;
+    fn on_command(&mut self, command: NodeCommand) {
+        match command {
+            NodeCommand::Open { id, host, deadline_ms, inbox } => {
+                self.endpoint.send(host, &Body::Open { id, deadline_ms });
+                self.insert(id, host, deadline_ms, inbox);
             }
-            let (line, end) = self.orders.0.line(life);
-            self.open(life, peer, deadline_ms, end);
-            opened = Some(line);
+            NodeCommand::Send(id, message) => self.drive(id, |open, _| open.pipe.send(message)),
+            NodeCommand::End(id, ending) => self.end(id, ending),
         }
-        self.drive(life, |link, now| {
-            link.pipe.receive(now, segment)?.into_iter().try_for_each(|got| link.line.deliver(got))
-        });
-        opened
     }
 
-    fn why_not_start(&self, life: Life, deadline_ms: u32, segment: &Segment) -> Option<Ending> {
-        if let Some(ending) = self.ending_of(life) {
-            Some(ending)
-        } else if self.role == Role::Coordinator || segment.received > 0 {
-            Some(Ending::Freed)
-        } else if !DEADLINES_MS.contains(&deadline_ms) {
-            Some(Ending::Nonsense)
+    fn on_timer(&mut self) {
+        let last = mem::replace(&mut self.timer_fired_at, Instant::now());
+        self.now += (self.timer_fired_at - last).min(2 * TIMER_INTERVAL);
+        let silence = if self.endpoint.has_server() { Ending::Silent } else { Ending::NoServer };
+        for id in self.connection_ids() {
+            self.drive(
+                id,
+                |open, now| if open.pipe.is_silent(now) { Err(silence) } else { Ok(()) },
+            );
+        }
+    }
+
+    fn connection_ids(&self) -> Vec<ConnectionId> {
+        self.connections.keys().copied().collect()
+    }
+
+    fn accept(&mut self, id: ConnectionId, peer: NodeId, deadline_ms: u32) -> Option<Connection> {
+        if self.endpoint.role != Role::Host || self.connections.contains_key(&id) {
+            return None;
+        }
+        let ending = if !DEADLINES_MS.contains(&deadline_ms) {
+            Ending::Nonsense
+        } else if self.connections.len() >= MAX_CONNECTIONS {
+            Ending::Full
         } else {
-            (self.links.len() >= MAX_LIVES).then_some(Ending::Full)
-        }
+            let (connection, inbox) = Connection::new(id, self.handle.clone());
+            self.insert(id, peer, deadline_ms, inbox);
+            return Some(connection);
+        };
+        self.endpoint.send(peer, &Body::End { id, ending });
+        None
     }
 
-    fn ending_of(&self, life: Life) -> Option<Ending> {
-        self.ended.iter().rev().find(|ended| ended.0 == life).map(|ended| ended.1)
-    }
-
-    fn open(&mut self, life: Life, peer: NodeId, deadline_ms: u32, line: LineEnd) {
+    fn insert(&mut self, id: ConnectionId, peer: NodeId, deadline_ms: u32, inbox: Inbox) {
         let deadline = Duration::from_millis(deadline_ms.into());
-        let patience = if self.role == Role::Host { LEASE_DEADLINES * deadline } else { deadline };
-        let pipe = Pipe::new(self.now, deadline / HEARTBEATS_PER_DEADLINE, patience);
-        self.links.insert(life, Link { peer, deadline_ms, pipe, line });
+        let max_silence = match self.endpoint.role {
+            Role::Coordinator => deadline,
+            Role::Host => DEADLINES_A_HOST_WAITS * deadline,
+        };
+        let pipe = Pipe::new(self.now, deadline / HEARTBEATS_PER_DEADLINE, max_silence);
+        self.connections.insert(id, OpenConnection { peer, pipe, inbox });
     }
 
-    /// Takes a step with a life, unless it is over, and transmits what follows from it.
-    fn drive(&mut self, life: Life, step: impl FnOnce(&mut Link, Duration) -> Result<(), Ending>) {
-        let pipes = self.links.len();
-        let Some(link) = self.links.get_mut(&life) else { return };
-        if let Err(ending) = step(link, self.now) {
-            return self.end(life, ending);
+    /// Applies `step` to a connection, unless it has ended, and transmits what follows from it.
+    /// While there is no server the segments stay in their pipe, where they can't be lost.
+    fn drive(
+        &mut self,
+        id: ConnectionId,
+        step: impl FnOnce(&mut OpenConnection, Duration) -> Result<(), Ending>,
+    ) {
+        let count = self.connections.len();
+        let Some(open) = self.connections.get_mut(&id) else { return };
+        if let Err(ending) = step(open, self.now) {
+            return self.end(id, ending);
         }
-        let max_payload = self.transmitter.client.max_payload().max(wire::MIN_PAYLOAD);
-        let room = max_payload - wire::SEGMENT_OVERHEAD;
-        while let Some(segment) = link.pipe.next_segment(self.now, room, pipes) {
-            let body = Body::Segment { life, deadline_ms: link.deadline_ms, segment };
-            self.transmitter.publish(link.peer.subject(), &body);
-        }
-    }
-
-    fn end(&mut self, life: Life, ending: Ending) {
-        if let Some(link) = self.links.get(&life) {
-            if matches!(ending, Ending::Undecodable | Ending::Nonsense | Ending::Overrun) {
-                self.traffic.refused_messages.increment(1);
+        if self.endpoint.has_server() {
+            let room = self.endpoint.segment_room();
+            while let Some(segment) = open.pipe.next_segment(self.now, room, count) {
+                self.endpoint.send(open.peer, &Body::Segment { id, segment });
             }
-            self.tell(link.peer, &Body::End { life, ending });
-            self.forget(life, ending);
         }
     }
 
-    fn forget(&mut self, life: Life, ending: Ending) {
-        if let Some(link) = self.links.remove(&life) {
-            link.line.close(ending);
-        } else if self.ending_of(life).is_some() {
-            return;
+    fn end(&mut self, id: ConnectionId, ending: Ending) {
+        let Some(open) = self.connections.remove(&id) else { return };
+        if matches!(ending, Ending::Undecodable | Ending::Nonsense | Ending::Overrun) {
+            self.endpoint.traffic.refused_messages.increment(1);
         }
-        if self.ended.len() == MAX_LIVES {
-            self.ended.pop_front();
-        }
-        self.ended.push_back((life, ending));
+        self.endpoint.send(open.peer, &Body::End { id, ending });
+        open.inbox.close(ending);
     }
 }

@@ -2,10 +2,10 @@
 //! by dropping their replies.
 
 use super::{
+    connection::{Connection, ConnectionSender},
+    contents::{Response, emptied},
     ending::Ending,
-    line::{Line, Outlet},
     soundness::{Examiner, Expectation},
-    tenant::Response,
     wire,
 };
 use crate::{
@@ -13,25 +13,13 @@ use crate::{
     band::protocol::Request,
 };
 use ractor::ActorProcessingErr;
-use std::{
-    collections::VecDeque,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::{collections::VecDeque, sync::mpsc};
 use tokio::sync::oneshot;
 
-struct Waiting {
+struct SentCall {
     reply: oneshot::Sender<BandReply>,
     expectation: Expectation,
     emptied: Request,
-}
-
-/// The calls that wait for answers, in order, or `None` once no more will come.
-struct Queue(Mutex<Option<VecDeque<Waiting>>>);
-
-impl Queue {
-    fn with<R>(&self, work: impl FnOnce(&mut Option<VecDeque<Waiting>>) -> R) -> R {
-        work(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
-    }
 }
 
 #[derive(Clone)]
@@ -40,23 +28,26 @@ pub(super) struct Proxy {
     pub band: usize,
 }
 
-pub(super) struct Writer {
-    outlet: Outlet,
+pub(super) struct RequestWriter {
+    sender: ConnectionSender,
     examiner: Examiner,
-    queue: Arc<Queue>,
+    /// The coordinator leaves only a few calls unanswered, and that bounds this.
+    sent_calls: mpsc::Sender<SentCall>,
 }
 
-#[ractor::actor(message = Local<BandCall>, state = Writer, arguments = (Line, Examiner))]
+#[ractor::actor(message = Local<BandCall>, state = RequestWriter, arguments = (Connection, Examiner))]
 impl Proxy {
     async fn pre_start(
         &self,
         _: BandRef,
-        arguments: (Line, Examiner),
-    ) -> Result<Writer, ActorProcessingErr> {
-        let (line, examiner) = arguments;
-        let queue = Arc::new(Queue(Mutex::new(Some(VecDeque::new()))));
-        let writer = Writer { outlet: line.outlet.clone(), examiner, queue: queue.clone() };
-        tokio::spawn(Reader { proxy: self.clone(), line, queue }.run());
+        arguments: (Connection, Examiner),
+    ) -> Result<RequestWriter, ActorProcessingErr> {
+        let (connection, examiner) = arguments;
+        let (sent_calls, new_calls) = mpsc::channel();
+        let writer = RequestWriter { sender: connection.sender.clone(), examiner, sent_calls };
+        let reader =
+            ResponseReader { connection, proxy: self.clone(), new_calls, calls: VecDeque::new() };
+        tokio::spawn(reader.run());
         Ok(writer)
     }
 
@@ -64,57 +55,48 @@ impl Proxy {
         &self,
         _: BandRef,
         call: Local<BandCall>,
-        writer: &mut Writer,
+        writer: &mut RequestWriter,
     ) -> Result<(), ActorProcessingErr> {
         let Local(BandCall { request, reply }) = call;
-        let (message, expectation) = (wire::pack(&request), writer.examiner.expect(&request));
-        let waiting = Waiting {
-            reply,
-            expectation,
-            emptied: Request { updates: request.updates.recycled(), ..Request::default() },
-        };
-        if writer.queue.with(|queue| queue.as_mut().map(|queue| queue.push_back(waiting))).is_some()
-        {
-            writer.outlet.send(message);
+        let message = wire::pack(&request);
+        let expectation = writer.examiner.expect(&request);
+        let call = SentCall { reply, expectation, emptied: emptied(request) };
+        if writer.sent_calls.send(call).is_ok() {
+            writer.sender.send(message);
         }
         Ok(())
     }
 }
 
-/// Runs until the life ends.
-struct Reader {
+/// A dropped reply makes the coordinator ask why the connection ended. So `connection` is the first
+/// field, and a call stays in `calls` until it is answered, even through a panic.
+struct ResponseReader {
+    connection: Connection,
     proxy: Proxy,
-    line: Line,
-    queue: Arc<Queue>,
+    new_calls: mpsc::Receiver<SentCall>,
+    calls: VecDeque<SentCall>,
 }
 
-impl Reader {
+impl ResponseReader {
     async fn run(mut self) {
-        // The ending is known before any reply is dropped, as that makes the coordinator ask for it.
-        while let Ok(message) = self.line.receive().await {
-            let (outcome, took) = match wire::unpack(&message).and_then(Response::open) {
-                Ok(response) => response,
-                Err(ending) => return self.line.outlet.end(ending),
-            };
-            let is_met = |queue: &mut Option<VecDeque<Waiting>>| {
-                Some(queue.as_ref()?.front()?.expectation.is_met_by(&outcome))
-            };
-            if self.queue.with(is_met) != Some(true) {
-                return self.line.outlet.end(Ending::Nonsense);
-            }
-            announce(&self.proxy.engine, self.proxy.band, &outcome);
-            if let Some(waiting) = self.queue.with(|queue| queue.as_mut()?.pop_front()) {
-                let _ = waiting.reply.send(BandReply { outcome, took, emptied: waiting.emptied });
+        loop {
+            let message = self.connection.receive().await;
+            if let Err(ending) = message.and_then(|message| self.answer_oldest_call(&message)) {
+                return self.connection.sender.end(ending);
             }
         }
     }
-}
 
-impl Drop for Reader {
-    fn drop(&mut self) {
-        if std::thread::panicking() {
-            self.line.outlet.end(Ending::Panicked);
+    fn answer_oldest_call(&mut self, message: &[u8]) -> Result<(), Ending> {
+        let (outcome, took) = wire::unpack::<Response>(message)?.open()?;
+        self.calls.extend(self.new_calls.try_iter());
+        if !self.calls.front().is_some_and(|call| call.expectation.is_met_by(&outcome)) {
+            return Err(Ending::Nonsense);
         }
-        self.queue.with(Option::take);
+        announce(&self.proxy.engine, self.proxy.band, &outcome);
+        if let Some(SentCall { reply, emptied, .. }) = self.calls.pop_front() {
+            let _ = reply.send(BandReply { outcome, took, emptied });
+        }
+        Ok(())
     }
 }

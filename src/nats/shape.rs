@@ -2,8 +2,8 @@
 //! both. The shape comes from the types' `Deserialize`, so it misses no field or variant.
 
 use super::{
+    contents::{Opening, Response},
     ending::Ending,
-    tenant::{Opening, Response},
     wire::{Body, Envelope, VERSION},
 };
 use crate::{

@@ -18,7 +18,8 @@ pub(super) fn with_tls(
     servers: &Servers,
 ) -> io::Result<ConnectOptions> {
     let has_files = nats.tls_ca_file.is_some() || nats.tls_cert_file.is_some();
-    if !(has_files || nats.tls_server_name.is_some() || servers.insist_on_tls()) {
+    let has_settings = nats.tls_server_name.is_some() || nats.tls_handshake_first;
+    if !(has_files || has_settings || servers.insist_on_tls()) {
         return Ok(options.tls_client_config(config_if_a_server_insists()?).tls_optional());
     }
     // async-nats reads the files anew for each connection, but only with the process's default.
@@ -38,6 +39,9 @@ pub(super) fn with_tls(
     }
     if let Some(name) = &nats.tls_server_name {
         options = options.tls_server_name(name);
+    }
+    if nats.tls_handshake_first {
+        options = options.tls_first();
     }
     Ok(options)
 }

@@ -22,7 +22,7 @@ const MAGIC: &[u8] = b"ninegrid";
 
 /// Both ends must have the same. It rises whenever a message changes its shape, which `shape.rs`
 /// enforces, or its meaning, which no test can tell.
-pub(super) const VERSION: &str = "5";
+pub(super) const VERSION: &str = "6";
 
 /// Every host listens here.
 pub(super) const ROLL_CALL_SUBJECT: &str = "ninegrid.hosts";
@@ -37,10 +37,10 @@ pub(super) const MIN_PAYLOAD: usize = 512;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(super) struct NodeId([u8; 8]);
 
-/// One life of one band. It is never used again, so nothing from an earlier life can be taken for
-/// part of a later one.
+/// A band gets a new one each time it starts, so nothing from an earlier connection can be taken
+/// for part of a later one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(super) struct Life([u8; 8]);
+pub(super) struct ConnectionId([u8; 8]);
 
 fn random() -> [u8; 8] {
     RandomState::new().hash_one(()).to_le_bytes()
@@ -62,7 +62,7 @@ impl fmt::Display for NodeId {
     }
 }
 
-impl Life {
+impl ConnectionId {
     pub fn random() -> Self {
         Self(random())
     }
@@ -79,18 +79,21 @@ pub(super) enum Body {
     /// A coordinator asks which hosts there are.
     RollCall,
     Offer(Offer),
-    /// The first of these that a host gets starts the life.
-    Segment {
-        life: Life,
+    /// A coordinator starts a connection, and so a band, on a host.
+    Open {
+        id: ConnectionId,
         deadline_ms: u32,
+    },
+    Segment {
+        id: ConnectionId,
         segment: Segment,
     },
     End {
-        life: Life,
+        id: ConnectionId,
         ending: Ending,
     },
     /// A node sends this to itself, to learn that the server has handled all it sent before.
-    Echo(u32),
+    Echo,
 }
 
 /// A host's answer to a roll call.
@@ -176,11 +179,11 @@ mod tests {
         let segment = Segment {
             received: u64::MAX,
             offset: u64::MAX,
-            window: u32::MAX,
+            window: u64::MAX,
             bytes: Bytes::from_static(b"!"),
             ..Segment::default()
         };
-        Body::Segment { life: Life::random(), deadline_ms: u32::MAX, segment }
+        Body::Segment { id: ConnectionId::random(), segment }
     }
 
     #[test]

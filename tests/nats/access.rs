@@ -1,8 +1,8 @@
 //! Right credentials and certificates work, wrong ones fail with the reason, and no secret shows.
 
 use crate::{
-    cluster::{Host, Process, Server, free_port, ninegrid, wait_for},
-    play::{CELLS, PATIENT_MS, Play, nats, tiny_world},
+    cluster::{Host, Process, Server, free_port, ninegrid},
+    play::{CELLS, PATIENT_MS, Play, nats, placement, tiny_world},
 };
 use ninegrid::{BlockingEngine, Nats};
 use std::{
@@ -21,7 +21,8 @@ struct Login {
 
 impl Login {
     fn at(url: &str) -> Self {
-        Self { flags: vec![format!("--nats={url}")], nats: Nats::new(url) }
+        let flags = vec![format!("--nats={url}"), format!("--nats-deadline-ms={PATIENT_MS}")];
+        Self { flags, nats: nats(url, PATIENT_MS) }
     }
 
     fn with<const N: usize>(
@@ -31,6 +32,11 @@ impl Login {
     ) -> Self {
         self.flags.extend(flags.map(|(flag, value)| format!("--nats-{flag}={value}")));
         Self { nats: set(self.nats, flags.map(|flag| flag.1)), ..self }
+    }
+
+    fn with_handshake_first(mut self) -> Self {
+        self.flags.push("--nats-tls-handshake-first".into());
+        Self { nats: self.nats.with_tls_handshake_first(), ..self }
     }
 
     fn host(&self) -> Process {
@@ -44,8 +50,7 @@ impl Login {
     fn works(self, secret: &str) {
         let mut host = self.host();
         host.wait_until_ready().unwrap();
-        Play::start("small", CELLS, self.nats.with_deadline_ms(PATIENT_MS))
-            .finish_unharmed_on("a a a a");
+        Play::start("small", CELLS, self.nats).finish_unharmed_on("a a a a");
         assert!(host.log().contains("async_nats") && !host.log().contains(secret));
     }
 
@@ -221,13 +226,57 @@ fn tls_with_a_client_certificate() {
     login(&Server::start(""), "ca.pem", "client").fails("does not offer it", secret);
 }
 
+/// To a client, a proxy that ends TLS is the same as a server with `handshake_first`, which
+/// nats-server lacks before 2.10.4.
+#[test]
+#[ignore = "needs nats-server, openssl and socat"]
+fn tls_before_the_servers_greeting() {
+    let (keys, server, port) = (Keys::new(), Server::start(""), free_port());
+    let [cert, key] = ["server.pem", "server.key"].map(|file| keys.path(file));
+    let proxy = Process::spawn(Command::new("socat").args([
+        "-dd",
+        &format!(
+            "OPENSSL-LISTEN:{port},bind=127.0.0.1,fork,nodelay,verify=0,cert={cert},key={key}"
+        ),
+        &format!("TCP:127.0.0.1:{},nodelay", server.port),
+    ]));
+    proxy.wait_for_log("listening on");
+    let login = |port| keys.login_by_name(&format!("nats://127.0.0.1:{port}"), "nats.test");
+    login(port).with_handshake_first().works("PRIVATE KEY");
+    login(port).fails("needs tls_handshake_first", "PRIVATE KEY");
+
+    let greets_first = Server::start(&keys.tls_server());
+    let login = login(greets_first.port).with_handshake_first();
+    login.fails("needs a server with `handshake_first`", "PRIVATE KEY");
+}
+
+/// Logs in to a server at which the user has these permissions.
+fn restricted(permissions: &str) -> (Server, Login) {
+    let server = Server::start(&format!(
+        "authorization {{ users: [{{ user: game, password: hunter2, permissions {{ {permissions} }} }}] }}"
+    ));
+    let login = Login::at(&format!("game:hunter2@127.0.0.1:{}", server.port));
+    (server, login)
+}
+
 #[test]
 #[ignore = "needs nats-server"]
-fn a_user_who_may_not_use_the_subjects() {
-    let server = Server::start(
-        r#"authorization { users: [{ user: game, password: hunter2, permissions { publish: "chat.>" } }] }"#,
-    );
-    Login::at(&format!("game:hunter2@127.0.0.1:{}", server.port)).fails("ninegrid.>", "hunter2");
+fn a_user_who_lacks_any_permission_is_told_which() {
+    for (permissions, reason) in [
+        (r#"publish: "chat.>""#, r#"Publish to "ninegrid."#),
+        (r#"subscribe: "ninegrid.hosts""#, r#"Subscription to "ninegrid.node."#),
+        (r#"publish: "ninegrid.node.*", subscribe: "ninegrid.node.*""#, r#"to "ninegrid.hosts""#),
+    ] {
+        let (_server, login) = restricted(permissions);
+        login.fails(reason, "hunter2");
+    }
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_host_need_not_be_allowed_to_call_the_roll() {
+    let (_server, login) = restricted(r#"publish: "ninegrid.node.*""#);
+    login.host().wait_until_ready().unwrap();
 }
 
 #[test]
@@ -283,15 +332,16 @@ fn with_a_server_name_tls_fails_over_to_a_server_that_joined_the_cluster() {
     let login = login("nats.test");
     let mut host = login.host();
     host.wait_until_ready().unwrap();
-    let mut play = Play::start("small", CELLS, login.nats.with_deadline_ms(PATIENT_MS));
+    let mut play = Play::start("small", CELLS, login.nats);
     // Before 2.12, a server tells a TLS client only of the servers that join after it connected.
     let _second = keys.cluster_member(&format!(
         r#"listen: "127.0.0.1:-1", routes: ["nats://127.0.0.1:{route}"]"#
     ));
-    wait_for("the news", || host.log().contains("adding discovered server").then_some(()));
+    host.wait_for_log("adding discovered server");
     play.through(4);
     first.process.kill();
-    play.finish_unharmed_on("a a a a");
+    play.finish();
+    assert_eq!(placement(&play.engine), "a a a a");
 }
 
 #[test]
@@ -302,13 +352,14 @@ fn tls_fails_over_to_the_rest_of_a_list() {
     let login = keys.login_by_name(&format!("{},tls://127.0.0.1:{port}", first.url()), "nats.test");
     let mut host = login.host();
     host.wait_until_ready().unwrap();
-    let mut play = Play::start("small", CELLS, login.nats.with_deadline_ms(PATIENT_MS));
+    let mut play = Play::start("small", CELLS, login.nats);
     play.through(4);
     // The second starts once the first is gone, so nothing but the list can have told of it.
     first.process.kill();
     first.port = port;
     first.restart(&keys.tls_server());
-    play.finish_unharmed_on("a a a a");
+    play.finish();
+    assert_eq!(placement(&play.engine), "a a a a");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The processes of a test. Each ends when it is dropped.
 
+use crate::play::PATIENT_MS;
 use std::{
     fs,
     io::{self, Write},
@@ -52,6 +53,11 @@ impl Process {
 
     pub fn log(&self) -> String {
         String::from_utf8_lossy(&fs::read(self.log.path()).unwrap()).into()
+    }
+
+    #[track_caller]
+    pub fn wait_for_log(&self, words: &str) {
+        wait_for(words, || self.log().contains(words).then_some(()));
     }
 
     /// Gives the exit status if the process ends first.
@@ -144,6 +150,10 @@ pub struct Host {
 
 impl Host {
     pub fn start(url: &str, name: &str) -> Self {
+        Self::with_deadline(url, name, PATIENT_MS)
+    }
+
+    pub fn with_deadline(url: &str, name: &str, deadline_ms: u32) -> Self {
         let mut metrics = String::new();
         let process = listening(|| {
             metrics = format!("127.0.0.1:{}", free_port());
@@ -151,6 +161,8 @@ impl Host {
                 "host",
                 "--nats",
                 url,
+                "--nats-deadline-ms",
+                &deadline_ms.to_string(),
                 "--name",
                 name,
                 "--metrics",

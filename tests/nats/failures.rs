@@ -1,7 +1,7 @@
 //! Hosts and servers that die, freeze and return change no event.
 
 use crate::{
-    cluster::{Cluster, Host, wait_for},
+    cluster::{Cluster, Host, Process, Server, free_port, ninegrid, wait_for},
     play::{BRISK_MS, CELLS, CIRCLE, PATIENT_MS, Play, nats, placement},
 };
 use ninegrid::{Batch, Error};
@@ -73,7 +73,7 @@ fn a_host_that_is_told_to_stop_says_so() {
 
 #[test]
 #[ignore = "needs nats-server"]
-fn a_server_restart_within_the_deadline_costs_no_band() {
+fn a_server_restart_within_the_deadline_leaves_the_bands_on_hosts() {
     for (scene, view) in [("small", CIRCLE), ("open", CELLS)] {
         let mut cluster = Cluster::start("");
         let mut play = Play::on_both(scene, view, nats(&cluster.server.url(), PATIENT_MS));
@@ -81,10 +81,47 @@ fn a_server_restart_within_the_deadline_costs_no_band() {
         // What the next tick sends piles up in the frozen server, and is lost with it.
         cluster.server.process.signal("STOP");
         thread::scope(|threads| {
-            threads.spawn(|| play.finish_unharmed_on("a a b b"));
+            threads.spawn(|| play.through(5));
             cluster.server.restart("max_payload: 20000");
         });
+        assert_eq!(placement(&play.engine), "a a b b");
+        play.finish();
     }
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_frozen_server_is_left_for_another_within_the_deadline() {
+    const DEADLINE_MS: u32 = 8000;
+    let route = format!("127.0.0.1:{}", free_port());
+    let first = Server::start(&format!(r#"cluster {{ name: c, listen: "{route}" }}"#));
+    let second = Server::start(&format!(
+        r#"cluster {{ name: c, listen: "127.0.0.1:-1", routes: ["nats://{route}"] }}"#
+    ));
+    first.process.wait_for_log("Route connection created");
+    let host = Host::with_deadline(&first.url(), "a", DEADLINE_MS);
+    let mut play = Play::start("small", CIRCLE, nats(&first.url(), DEADLINE_MS));
+    play.through(4);
+    first.process.signal("STOP");
+    play.through(5);
+    // Had the deadline passed, the bands would have been rebuilt locally.
+    assert_eq!(placement(&play.engine), "a a a a");
+    first.process.signal("CONT");
+    play.finish();
+    drop((play, host, second));
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_frozen_server_is_blamed_and_not_the_host() {
+    let server = Server::start("");
+    let host = Host::start(&server.url(), "a");
+    let flags = ["load", "--scene=small", "--ticks=100000", "--nats", &server.url()];
+    let world = Process::spawn(ninegrid().args(flags));
+    wait_for("the world to tick", || (host.metric("requests_total") > 10.0).then_some(()));
+    server.process.signal("STOP");
+    world.wait_for_log("no NATS server could be reached");
+    assert!(!world.log().contains("silent"), "{}", world.log());
 }
 
 #[test]

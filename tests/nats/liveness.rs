@@ -94,7 +94,7 @@ fn a_shutdown_frees_the_bands_and_leaves_no_thread() {
     let mut play = Play::on_both("small", CELLS, nats(&server.url(), PATIENT_MS));
     play.finish_unharmed_on("a a b b");
     play.engine.shutdown().unwrap();
-    // Its lease is longer than this waits.
+    // The host would keep the bands of a silent world for longer than this waits.
     a.wait_until_empty();
     drop(b);
     // The kernel lists a thread for a moment after it was joined.

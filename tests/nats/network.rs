@@ -1,12 +1,18 @@
-//! Small, lost, late, repeated and damaged messages change nothing.
+//! Small, lost, late, repeated and damaged messages change no event.
 
 use crate::{
-    cluster::{Cluster, Host, Server},
+    cluster::{Cluster, Host, Server, wait_for},
     play::{BRISK_MS, CELLS, CIRCLE, PATIENT_MS, Play, nats, placement, tiny_world},
     relay::{Fate, relay},
 };
-use ninegrid::{Batch, BlockingEngine};
-use std::sync::Mutex;
+use ninegrid::{Batch, BlockingEngine, Config, Grid, Properties, View};
+use std::{
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicUsize, Ordering},
+    },
+    thread,
+};
 
 #[test]
 #[ignore = "needs nats-server"]
@@ -31,7 +37,62 @@ fn a_max_payload_too_small_to_use_is_refused() {
 
 #[test]
 #[ignore = "needs nats-server"]
-fn a_bad_network_costs_no_band() {
+fn a_lost_message_costs_one_rebuild_on_the_same_host() {
+    let server = Server::start("max_payload: 2048");
+    let next_fate = Arc::new(Mutex::new(None));
+    let faulty = relay(server.port, {
+        let next_fate = next_fate.clone();
+        move |size| next_fate.lock().unwrap().take_if(|_| size > 1000).unwrap_or(Fate::Pass)
+    });
+    for (hosts_url, worlds_url) in [(&faulty, &server.url()), (&server.url(), &faulty)] {
+        let _host = Host::start(hosts_url, "a");
+        let mut play = Play::start("small", CIRCLE, nats(worlds_url, PATIENT_MS));
+        for (step, fate) in (1..).zip([Fate::Lose, Fate::Damage, Fate::Delay(30)]) {
+            play.through(step - 1);
+            *next_fate.lock().unwrap() = Some(fate);
+            play.through(step);
+            assert_eq!((&*placement(&play.engine), play.restarts()), ("a a a a", step));
+        }
+        play.finish();
+    }
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_large_tick_waits_for_a_slow_host_and_loses_nothing() {
+    let server = Server::start("max_payload: 512");
+    let host = Host::start(&server.url(), "a");
+    let published = Arc::new(AtomicUsize::new(0));
+    let url = relay(server.port, {
+        let published = published.clone();
+        move |size| {
+            published.fetch_add(size, Ordering::Relaxed);
+            Fate::Pass
+        }
+    });
+    let config = Config::new(Grid::new(0.0..1000.0, 128, 0.0..1000.0, 128).unwrap());
+    let config = config.with_bands(128).with_nats(nats(&url, PATIENT_MS));
+    let engine = BlockingEngine::start(config).unwrap();
+    let mut batch = Batch::new();
+    engine.tick(&mut batch).unwrap();
+    let (short_sighted, mut random) =
+        (Properties::new().with_view(View::Radius(0.01)), fastrand::Rng::with_seed(0));
+    for id in 0..500_000 {
+        batch.add_with(id, [999.0 * random.f32(), 999.0 * random.f32()], short_sighted);
+    }
+    host.process.signal("STOP");
+    thread::scope(|threads| {
+        threads.spawn(|| engine.tick(&mut batch).unwrap());
+        wait_for("a backlog", || (published.load(Ordering::Relaxed) > 8 << 20).then_some(()));
+        host.process.signal("CONT");
+    });
+    assert_eq!(engine.stats().unwrap().band_restarts, 0);
+    assert_eq!(placement(&engine), ["a"; 128].join(" "));
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_network_that_keeps_failing_changes_no_event() {
     let (server, random) =
         (Server::start("max_payload: 2048"), Mutex::new(fastrand::Rng::with_seed(0)));
     let url = relay(server.port, move |_| {
@@ -46,8 +107,9 @@ fn a_bad_network_costs_no_band() {
         }
     });
     let hosts = ["a", "b"].map(|name| Host::start(&url, name));
-    Play::on_both("small", CIRCLE, nats(&url, PATIENT_MS)).finish_unharmed_on("a a b b");
-    assert!(hosts.iter().map(|host| host.metric("refused_messages_total")).sum::<f64>() > 0.0);
+    let mut play = Play::start("small", CIRCLE, nats(&url, BRISK_MS));
+    play.finish();
+    assert!(play.restarts() > 0 && hosts.iter().any(|host| host.metric("requests_total") > 0.0));
 }
 
 #[test]

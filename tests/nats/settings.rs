@@ -19,9 +19,10 @@ fn toml_and_code_give_the_same_config_and_debug_hides_its_secrets() {
         password = "hunter2"
         tls_ca_file = "ca.pem"
         tls_server_name = "nats.test"
+        tls_handshake_first = true
         deadline_ms = 500"#;
     let nats = Nats::new("tls://127.0.0.1").with_user_and_password("game", "hunter2");
-    let nats = nats.with_tls_server_name("nats.test");
+    let nats = nats.with_tls_server_name("nats.test").with_tls_handshake_first();
     let config =
         parse("").unwrap().with_nats(nats.with_tls_ca_file("ca.pem").with_deadline_ms(500));
     assert_eq!(parse(table).unwrap(), config);

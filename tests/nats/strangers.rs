@@ -12,10 +12,10 @@ use std::{
     thread,
 };
 
-/// The protocol's, from the first line of its record.
-fn version() -> &'static str {
-    let record = include_str!("../../src/nats/shape.txt");
-    record.lines().next().and_then(|line| line.strip_prefix("version ")).unwrap()
+/// What a message says of the node that sent it.
+struct Sender {
+    version: String,
+    subject: String,
 }
 
 /// A bare NATS client.
@@ -39,13 +39,15 @@ impl Stranger {
         self.0.get_mut().write_all(&[head.as_bytes(), payload, b"\r\n"].concat()).unwrap();
     }
 
-    /// The subject on which the sender of the next message listens.
-    fn next_sender(&mut self) -> String {
+    fn next_sender(&mut self) -> Sender {
         loop {
             if let (operation, Some(size)) = read_operation(&mut self.0).unwrap() {
                 let payload = &operation[operation.len() - size - "\r\n".len()..];
-                let sender = payload[envelope(version(), &[]).len() - 8..].first_chunk().unwrap();
-                return format!("ninegrid.node.{:016x}", u64::from_be_bytes(*sender));
+                let after_checksum = &payload["ninegrid".len() + 4..];
+                let (version, rest) = after_checksum[1..].split_at(after_checksum[0].into());
+                let id = u64::from_be_bytes(*rest.first_chunk().unwrap());
+                let version = String::from_utf8(version.into()).unwrap();
+                return Sender { version, subject: format!("ninegrid.node.{id:016x}") };
             }
         }
     }
@@ -64,15 +66,17 @@ fn garbage_is_refused_by_hosts_and_by_the_coordinator() {
     let mut play = Play::on_both("small", CIRCLE, nats(&server.url(), PATIENT_MS));
     play.through(4);
     let mut stranger = Stranger::listening_to("ninegrid.hosts", &server);
-    let coordinator = stranger.next_sender();
-    // A whole first message of a new life, which is no config.
-    let bad_opening = [&[2][..], &[7; 8], &[0xe8, 0x07], &[0, 0, 1, 0, 0, 0], b"junk"].concat();
+    let Sender { version, subject: coordinator } = stranger.next_sender();
+    // A connection starts properly, but its first message is no config.
+    let open = [&[2][..], &[7; 8], &[0xe0, 0xd4, 0x03]].concat();
+    stranger.publish("ninegrid.hosts", &envelope(&version, &open));
+    let bad_opening = [&[3][..], &[7; 8], &[0, 0, 1, 1], b"junk"].concat();
     let garbage = [
         Vec::new(),
         b"hello".to_vec(),
         b"ninegrid".repeat(9),
-        envelope(version(), &[0xff; 20]),
-        envelope(version(), &bad_opening),
+        envelope(&version, &[0xff; 20]),
+        envelope(&version, &bad_opening),
         envelope("99.0.0", &[0]),
     ];
     for message in &garbage {
@@ -95,7 +99,7 @@ fn a_host_tells_a_coordinator_of_another_version_its_own() {
     let cluster = Cluster::start("");
     let mut stranger = Stranger::listening_to("ninegrid.node.0000000000000000", &cluster.server);
     stranger.publish("ninegrid.hosts", &envelope("99.0.0", &[]));
-    assert_ne!(stranger.next_sender(), stranger.next_sender());
+    assert_ne!(stranger.next_sender().subject, stranger.next_sender().subject);
     let log = cluster.a.process.log();
     assert!(log.contains("speaks protocol version \"99.0.0\""), "{log}");
 }
@@ -111,7 +115,9 @@ fn a_start_fails_if_no_host_answers_or_only_one_of_another_version() {
     let mut stranger = Stranger::listening_to("ninegrid.hosts", &server);
     let error = thread::scope(|threads| {
         let starting = threads.spawn(start);
-        let coordinator = stranger.next_sender();
+        // The first roll call only tests the permissions.
+        stranger.next_sender();
+        let coordinator = stranger.next_sender().subject;
         stranger.publish(&coordinator, &envelope("99.0.0", b"an offer"));
         starting.join().unwrap().to_string()
     });

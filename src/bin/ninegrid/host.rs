@@ -1,6 +1,6 @@
 //! `ninegrid host`: runs bands for the worlds on a NATS server.
 
-use crate::{address::address, nats_args::ServerArgs, say};
+use crate::{address::address, nats_args::NatsArgs, say};
 use anyhow::Context;
 use ninegrid::Host;
 use std::{env, fs, io, net::SocketAddr, process::ExitCode};
@@ -15,7 +15,7 @@ pub struct Args {
     #[arg(long, value_name = "ADDRESS", value_parser = address)]
     metrics: Option<SocketAddr>,
     #[command(flatten)]
-    server: ServerArgs,
+    server: NatsArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {

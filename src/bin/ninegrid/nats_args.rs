@@ -4,31 +4,10 @@ use anyhow::{Context, bail};
 use ninegrid::Nats;
 use std::{env, path::PathBuf};
 
-/// The flags that put a world's bands on hosts.
-#[derive(clap::Args, Default)]
-#[command(next_help_heading = "NATS")]
-pub struct NatsArgs {
-    #[command(flatten)]
-    server: ServerArgs,
-    /// How long a host may be silent before its bands are rebuilt elsewhere [default: 2000]
-    #[arg(long, value_name = "MS", requires = "nats")]
-    nats_deadline_ms: Option<u32>,
-}
-
-impl NatsArgs {
-    /// `None` without `--nats`.
-    pub fn settings(&self) -> anyhow::Result<Option<Nats>> {
-        Ok(self.server.settings()?.map(|nats| match self.nats_deadline_ms {
-            Some(deadline_ms) => nats.with_deadline_ms(deadline_ms),
-            None => nats,
-        }))
-    }
-}
-
 // Has no `Debug`, as it holds secrets.
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "NATS")]
-pub struct ServerArgs {
+pub struct NatsArgs {
     /// The NATS server through which worlds and hosts meet: nats://HOST:PORT or tls://HOST:PORT.
     /// Commas join several of one cluster
     #[arg(long, value_name = "URL")]
@@ -60,9 +39,17 @@ pub struct ServerArgs {
     /// Insists on TLS, and expects this name in every server's certificate
     #[arg(long, value_name = "NAME", requires = "nats")]
     nats_tls_server_name: Option<String>,
+    /// Insists on TLS, and starts it at once, as a server with handshake_first needs
+    #[arg(long, requires = "nats")]
+    nats_tls_handshake_first: bool,
+    /// How long a world waits for a silent host. Worlds and hosts leave a silent server after 30%
+    /// of it [default: 2000]
+    #[arg(long, value_name = "MS", requires = "nats")]
+    nats_deadline_ms: Option<u32>,
 }
 
-impl ServerArgs {
+impl NatsArgs {
+    /// `None` without `--nats`.
     pub fn settings(&self) -> anyhow::Result<Option<Nats>> {
         let Some(mut nats) = self.nats.as_ref().map(Nats::new) else { return Ok(None) };
         if let Some(user) = &self.nats_user {
@@ -87,6 +74,12 @@ impl ServerArgs {
         }
         if let Some(name) = &self.nats_tls_server_name {
             nats = nats.with_tls_server_name(name);
+        }
+        if self.nats_tls_handshake_first {
+            nats = nats.with_tls_handshake_first();
+        }
+        if let Some(deadline_ms) = self.nats_deadline_ms {
+            nats = nats.with_deadline_ms(deadline_ms);
         }
         Ok(Some(nats))
     }

@@ -4,7 +4,11 @@ use super::{
     host::check_name,
     wire::{NodeId, Offer},
 };
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
 
 const MAX_HOSTS: usize = 4096;
 
@@ -14,7 +18,7 @@ const MEMORY_DEADLINES: u32 = 8;
 /// A host that keeps losing bands is left out for at most this many deadlines at a time.
 const MAX_BAN_DEADLINES: u32 = 256;
 
-struct Entry {
+struct KnownHost {
     offer: Offer,
     heard_at: Duration,
     banned_until: Duration,
@@ -31,14 +35,28 @@ impl Share {
     }
 }
 
-pub(super) struct Roster {
-    deadline: Duration,
-    now: Duration,
-    hosts: BTreeMap<NodeId, Entry>,
+/// The network's thread keeps the list up to date, and the coordinator chooses from it.
+#[derive(Clone)]
+pub(super) struct SharedHosts(Arc<Mutex<KnownHosts>>);
+
+impl SharedHosts {
+    pub fn new(deadline: Duration) -> Self {
+        Self(Arc::new(Mutex::new(KnownHosts::new(deadline))))
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, KnownHosts> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
-impl Roster {
-    pub fn new(deadline: Duration) -> Self {
+pub(super) struct KnownHosts {
+    deadline: Duration,
+    now: Duration,
+    hosts: BTreeMap<NodeId, KnownHost>,
+}
+
+impl KnownHosts {
+    fn new(deadline: Duration) -> Self {
         Self { deadline, now: Duration::ZERO, hosts: BTreeMap::new() }
     }
 
@@ -60,7 +78,7 @@ impl Roster {
             let banned_until = Duration::ZERO;
             self.hosts.insert(
                 id,
-                Entry { offer, heard_at: self.now, banned_until, next_ban_deadlines: 1 },
+                KnownHost { offer, heard_at: self.now, banned_until, next_ban_deadlines: 1 },
             );
         }
     }
@@ -76,14 +94,17 @@ impl Roster {
 
     /// The host with the smallest share once it has one more band, and that share. Among equals it
     /// is the one that all worlds together load least.
-    pub fn choose(&self, bands_on: impl Fn(NodeId) -> usize) -> Option<(NodeId, &Offer, Share)> {
+    pub fn choose(&self, bands_on: impl Fn(NodeId) -> usize) -> Option<(NodeId, Offer, Share)> {
         let usable = self.hosts.iter().filter(|(_, host)| {
             host.banned_until <= self.now && self.now - host.heard_at < self.deadline * 3 / 4
         });
-        let load = |offer: &Offer| Share::new(offer.bands as usize, offer).0;
-        usable
+        let load = |offer: &Offer| Share::new(offer.bands as usize, offer);
+        let (id, offer, share) = usable
             .map(|(&id, host)| (id, &host.offer, Share::new(bands_on(id) + 1, &host.offer)))
-            .min_by(|a, b| a.2.0.total_cmp(&b.2.0).then(load(a.1).total_cmp(&load(b.1))))
+            .min_by(|(_, a, a_share), (_, b, b_share)| {
+                a_share.0.total_cmp(&b_share.0).then(load(a).0.total_cmp(&load(b).0))
+            })?;
+        Some((id, offer.clone(), share))
     }
 }
 
@@ -99,25 +120,25 @@ mod tests {
 
     #[test]
     fn bands_follow_cores() {
-        let (mut roster, mut placed) = (Roster::new(DEADLINE), Vec::new());
+        let (mut known, mut placed) = (KnownHosts::new(DEADLINE), Vec::new());
         let hosts = [0, 2, 6].map(|cores| (NodeId::random(), cores));
-        hosts.iter().for_each(|&(id, cores)| roster.hear(id, offer(cores)));
+        hosts.iter().for_each(|&(id, cores)| known.hear(id, offer(cores)));
         let count = |placed: &[NodeId], id| placed.iter().filter(|&&host| host == id).count();
         for _ in 0..8 {
-            placed.push(roster.choose(|id| count(&placed, id)).unwrap().0);
+            placed.push(known.choose(|id| count(&placed, id)).unwrap().0);
         }
         assert_eq!(hosts.map(|(id, _)| count(&placed, id)), [0, 2, 6]);
     }
 
     #[test]
     fn a_host_that_answers_but_keeps_failing_is_tried_ever_less() {
-        let (mut roster, id, mut tries) = (Roster::new(DEADLINE), NodeId::random(), Vec::new());
+        let (mut known, id, mut tries) = (KnownHosts::new(DEADLINE), NodeId::random(), Vec::new());
         for second in 0..40 {
-            roster.advance(second * DEADLINE);
-            roster.hear(id, offer(1));
-            if roster.choose(|_| 0).is_some() {
+            known.advance(second * DEADLINE);
+            known.hear(id, offer(1));
+            if known.choose(|_| 0).is_some() {
                 tries.push(second);
-                roster.ban(id);
+                known.ban(id);
             }
         }
         assert_eq!(tries, [0, 1, 3, 7, 15, 31]);
