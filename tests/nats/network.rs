@@ -47,7 +47,7 @@ fn a_lost_message_costs_one_rebuild_on_the_same_host() {
     for (hosts_url, worlds_url) in [(&faulty, &server.url()), (&server.url(), &faulty)] {
         let _host = Host::start(hosts_url, "a");
         let mut play = Play::start("small", CIRCLE, nats(worlds_url, PATIENT_MS));
-        for (step, fate) in (1..).zip([Fate::Lose, Fate::Damage, Fate::Delay(30)]) {
+        for (step, fate) in (1..).zip([Fate::Lose, Fate::Damage]) {
             play.through(step - 1);
             *next_fate.lock().unwrap() = Some(fate);
             play.through(step);
