@@ -177,11 +177,7 @@ impl Driver {
                 );
                 answer(reply, answers)
             }
-            Call::Get { ids, reply } => {
-                let entities = self.coordinator.get_batch(&ids);
-                self.gate.metrics.record_gets(&entities);
-                answer(reply, Ok(entities))
-            }
+            Call::Get { ids, reply } => answer(reply, Ok(self.coordinator.get_batch(&ids))),
             Call::Why { watcher, target, reply } => {
                 answer(reply, self.coordinator.why(watcher, target).map_err(Error::from))
             }

@@ -158,9 +158,7 @@ impl InlineEngine {
         &self,
         ids: impl IntoIterator<Item = EntityId>,
     ) -> Result<Vec<Result<Entity, Rejection>>, Error> {
-        let entities = self.coordinator.get_batch(&collect_batch(ids)?);
-        self.metrics.record_gets(&entities);
-        Ok(entities)
+        Ok(self.coordinator.get_batch(&collect_batch(ids)?))
     }
 
     /// [`Engine::nine_grid_at`](crate::Engine::nine_grid_at), inline.

@@ -10,7 +10,6 @@ use crate::{
         command::CommandKind,
         error::{Error, Reason, Rejected, Rejection},
         events::Waits,
-        properties::Entity,
         query::{Query, Question},
         tick::Tick,
     },
@@ -285,13 +284,6 @@ impl Series {
 
     pub(super) fn is_retired(&self) -> bool {
         self.is_retired.load(Relaxed)
-    }
-
-    pub fn record_gets(&self, entities: &[Result<Entity, Rejection>]) {
-        entities
-            .iter()
-            .filter_map(|it| it.as_ref().err())
-            .for_each(|why| self.count_rejection(why));
     }
 
     fn count_rejection(&self, rejection: &Rejection) {

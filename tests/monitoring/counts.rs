@@ -37,6 +37,18 @@ fn commands_are_counted_by_kind_and_rejections_by_reason() {
 }
 
 #[test]
+fn a_get_that_finds_nothing_is_no_rejection() {
+    let exporter = Exporter::new();
+    let threaded = exporter.start(config());
+    let inline = exporter.start_inline(config().with_name("inline"));
+    assert!(threaded.get(1).is_err() && threaded.get_batch([2]).unwrap()[0].is_err());
+    assert!(inline.get(1).is_err() && inline.get_batch([2]).unwrap()[0].is_err());
+    let mut counts = exporter.samples();
+    counts.retain(|(series, _)| series.contains(r#"reason="unknown_entity""#));
+    assert_eq!(counts.iter().map(|(_, count)| *count).collect::<Vec<_>>(), [0.0, 0.0]);
+}
+
+#[test]
 fn queries_are_counted_one_by_one_and_timed_by_the_call() {
     let exporter = Exporter::new();
     let engine = exporter.start(config());

@@ -2,7 +2,7 @@
 
 use metrics_exporter_prometheus::{Matcher, PrometheusBuilder, PrometheusRecorder};
 use ninegrid::{
-    BlockingEngine, Config, Grid,
+    BlockingEngine, Config, Grid, InlineEngine,
     telemetry::{DURATION_BUCKETS, HISTOGRAMS},
 };
 
@@ -26,6 +26,10 @@ impl Exporter {
 
     pub fn start(&self, config: Config) -> BlockingEngine {
         metrics::with_local_recorder(&self.0, || BlockingEngine::start(config)).unwrap()
+    }
+
+    pub fn start_inline(&self, config: Config) -> InlineEngine {
+        metrics::with_local_recorder(&self.0, || InlineEngine::start(config)).unwrap()
     }
 
     pub fn text(&self) -> String {
