@@ -121,12 +121,6 @@ func (m *AOIManager) RemoveFromGridByPos(pID int, x, y float32) error {
 	return m.remove(pID, ninegrid.At(x, y))
 }
 
-// GetGIDByPos is [AOIManager.GetGidByPos], as some editions of the tutorial spell it.
-func (m *AOIManager) GetGIDByPos(x, y float32) int { return m.GetGidByPos(x, y) }
-
-// GetPIDsByPos is [AOIManager.GetPidsByPos], as some editions of the tutorial spell it.
-func (m *AOIManager) GetPIDsByPos(x, y float32) []int { return m.GetPidsByPos(x, y) }
-
 // String lists the map's bounds and its occupied grids.
 func (m *AOIManager) String() string { return describe(m.engine.Dump()) }
 

@@ -61,6 +61,19 @@ func TestPlayersComeAndGo(t *testing.T) {
 	same(t, m.GetPidsByPos(400, 100), -2)
 }
 
+func TestTheSpellingsSince2021(t *testing.T) {
+	m := tutorialMap(t)
+	m.AddToGrIDByPos(1, 405, 100)
+	m.AddPIDToGrID(2, 18)
+	var grid *GrID = m.GetSurroundGrIDsByGID(19)[3]
+	same(t, grid.GetPlyerIDs(), 1)
+	same(t, m.GetPIDsByGID(18), 2)
+	if err := errors.Join(m.RemoveFromGrIDByPos(1, 405, 100), m.RemovePIDFromGrID(2, 18)); err != nil {
+		t.Error(err)
+	}
+	same(t, m.GetPIDsByPos(405, 100))
+}
+
 func TestNothingCrashesOutsideTheMap(t *testing.T) {
 	m := tutorialMap(t)
 	m.AddPidToGrid(1, 0)
