@@ -1,21 +1,21 @@
 # Sourced in place of lib.sh by the parts that test the C API and the bindings.
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-# Makes bindings/c/install.sh and bindings/run take a quick build, not make a release build.
-build_c_library() {
+# Provides what bindings/c/install.sh and bindings/run need, and makes their release build a quick one.
+prepare_c_build() {
   need cc gcc
   need pkg-config pkgconf
-  cargo rustc --locked "${unoptimised[@]}" --lib --crate-type staticlib,cdylib --no-default-features --features capi
-  export NINEGRID_LIBRARIES=$target/debug
+  need_from_conda cargo-cinstall cargo-c=0.10 bin
+  export CARGO_PROFILE_RELEASE_{OPT_LEVEL=0,LTO=off,CODEGEN_UNITS=16,DEBUG_ASSERTIONS=true}
 }
 
 # need_from_conda COMMAND PACKAGE FOLDER: unless the command is there already, installs a package of
-# conda-forge under the target folder, and puts its FOLDER on the path.
+# conda-forge under the target folder, and puts its FOLDER at the end of the path.
 need_from_conda() {
   command -v "$1" >/dev/null && return
   local root=$target/tools/$1
   [ -x "$root/$3/$1" ] || micromamba create --quiet --yes --prefix "$root" --override-channels -c conda-forge "$2"
-  export PATH=$root/$3:$PATH
+  export PATH=$PATH:$root/$3
 }
 
 # examples_in LANGUAGE FILE: the code of a Markdown file's blocks in that language.

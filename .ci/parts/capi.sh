@@ -1,31 +1,15 @@
-# The C API: the header is current, and C and C++ programs pass against an installed copy and leak nothing.
-# With --write-header, it only regenerates the header.
+# The C API: the generated files are current, and C and C++ programs pass against an installed copy and
+# leak nothing.
 source "$(dirname "$0")/../bindings.sh"
 
-cbindgen_version=0.29.4
-cbindgen=$target/tools/bin/cbindgen
-if [ "$("$cbindgen" --version 2>/dev/null)" != "cbindgen $cbindgen_version" ]; then
-  CARGO_PROFILE_DEV_DEBUG=false \
-    cargo install --quiet --debug --locked --root "$target/tools" "cbindgen@$cbindgen_version"
-fi
-"$cbindgen" --quiet --config cbindgen.toml --output "$scratch/ninegrid.h" src/capi/mod.rs
-if [ "${1-}" = --write-header ]; then
-  cp "$scratch/ninegrid.h" include/
-  exit
-fi
-diff -u include/ninegrid.h "$scratch/ninegrid.h" || {
-  echo "include/ninegrid.h is out of date: run bash .ci/parts/capi.sh --write-header" >&2
-  exit 1
-}
+bindings/generate.sh --check
 
 need c++ g++
 need cmake cmake make
 need valgrind valgrind
-build_c_library
-# An installed copy may be moved.
-bash bindings/c/install.sh "$scratch/staged"
+prepare_c_build
 prefix=$scratch/prefix
-mv "$scratch/staged" "$prefix"
+bash bindings/c/install.sh "$prefix"
 export PKG_CONFIG_PATH=$prefix/lib/pkgconfig LD_LIBRARY_PATH=$prefix/lib
 
 root=$PWD
@@ -41,13 +25,12 @@ cd "$scratch"
 check_events() { "$@" >events && diff -u <(sort "$tests/skirmish.expected") <(sort events); }
 compile() { cc -std=c99 "${flags[@]}" "$@" "${shared[@]}" -o program; }
 
-# Programs that were built with the first release's header.
-compile -I "$root/tests/released/c" "$root/examples/c/skirmish.c"
-check_events ./program
-for test in calls errors; do
-  compile -I "$root/tests/released/c" "$tests/$test.c"
-  ./program
-done
+mkdir other
+sed 's/^#define NINEGRID_FINGERPRINT /&~/' "$prefix/include/ninegrid.h" >other/ninegrid.h
+compile -I other "$tests/other_header.c"
+./program
+compile "${header[@]}" -DUNCHECKED "$tests/other_header.c"
+./program
 
 compile "${header[@]}" "$root/examples/c/skirmish.c"
 check_events "${memcheck[@]}" ./program
@@ -59,8 +42,7 @@ done
 compile "${header[@]}" "$tests/metrics.c"
 ./program
 
-c++ -std=c++11 "${flags[@]}" "${header[@]}" "$tests/layout.cpp" "${shared[@]}" -o program
-./program
+c++ -std=c++11 "${flags[@]}" -fsyntax-only "${header[@]}" -x c++ - <<<'#include <ninegrid.h>'
 
 examples_in c "$root/docs/c-api.md" >guide.h
 compile "${header[@]}" -I . "$tests/guide.c"
@@ -69,8 +51,9 @@ c++ -std=c++20 "${flags[@]}" -Wno-missing-field-initializers "${header[@]}" -I .
   "${shared[@]}" -o program
 ./program
 
-# CMake's programs find the library by themselves.
+# CMake's programs find the library by themselves, even if it was moved.
+mv "$prefix" moved
 unset LD_LIBRARY_PATH
-cmake -S "$root/examples/cpp" -B party "-DCMAKE_PREFIX_PATH=$prefix" "-DCMAKE_CXX_FLAGS=${flags[*]}" >/dev/null
+cmake -S "$root/examples/cpp" -B party "-DCMAKE_PREFIX_PATH=$scratch/moved" "-DCMAKE_CXX_FLAGS=${flags[*]}" >/dev/null
 cmake --build party >/dev/null
 for program in party party_static; do "party/$program" | diff -u "$tests/party.expected" -; done

@@ -2,7 +2,7 @@
 source "$(dirname "$0")/../bindings.sh"
 
 need_from_conda go go-nocgo=1.26 bin
-build_c_library
+prepare_c_build
 # It depends on no other module.
 export GOPROXY=off
 run=$PWD/bindings/run
@@ -17,4 +17,8 @@ cd "$scratch"
 go mod init game
 go mod edit -require ninegrid@v0.0.0 -replace "ninegrid=$module"
 examples_in go "$module/README.md" >main.go
-"$run" go run . | diff -u <(echo '1 sees [2]') -
+# A program is one file, which needs no library of ours.
+"$run" go build
+./game | diff -u <(echo '1 sees [2]') -
+"$run" go build -ldflags '-extldflags -static' 2>log || { cat log && false; }
+./game | diff -u <(echo '1 sees [2]') -

@@ -130,7 +130,7 @@ func (b *Batch) push(op C.uint32_t, id, target uint64) *C.NinegridCommand {
 func (b *Batch) pushPlaced(op C.uint32_t, id uint64, place Place, properties Properties) {
 	command := b.push(op, id, 0)
 	command.place, command.flags, command.z = place.c, place.flags, place.z
-	command.properties, command.more = properties.basic, properties.more
+	command.properties = properties.c
 }
 
 // handOver copies the commands to C in one call, and drops them if take has taken them.
@@ -140,7 +140,10 @@ func (b *Batch) handOver(take func(*C.NinegridBatch) error) error {
 	}
 	if b.native == nil {
 		var out *C.NinegridBatch
-		C.ninegrid_batch_new(&out, nil)
+		err := call(func(e *C.NinegridError) C.NinegridStatus { return C.ninegrid_batch_new(&out, e) })
+		if err != nil {
+			return err
+		}
 		b.native = newHandle(out, func(it *C.NinegridBatch) { C.ninegrid_batch_free(it) })
 	}
 	return b.native.use(func(batch *C.NinegridBatch) error {

@@ -105,7 +105,10 @@ func (o object) view(key string) ng.View {
 }
 
 func (o object) beacon(key string) ng.Beacon {
-	if o[key] == "world" {
+	switch o[key] {
+	case nil:
+		return ng.Beacon{}
+	case "world":
 		return ng.Everywhere()
 	}
 	return ng.Within(o.float(key))
@@ -118,36 +121,38 @@ func with[T, V any](o object, key string, to *T, set func(T, V) T, read func(str
 	}
 }
 
-func (o object) properties() (p ng.Properties) {
-	type P = ng.Properties
-	flag := func(key string) bool { return o.flag(key, false) }
-	with(o, "view", &p, P.WithView, o.view)
-	with(o, "space", &p, P.WithSpace, o.u32)
-	with(o, "layers", &p, P.WithLayers, o.u32)
-	with(o, "sees", &p, P.WithSees, o.u32)
-	with(o, "beacon", &p, P.WithBeacon, o.beacon)
-	with(o, "limit", &p, P.WithLimit, o.u32)
-	with(o, "wakes", &p, P.WithWakes, flag)
-	with(o, "moves", &p, P.WithMoves, flag)
-	with(o, "silent", &p, P.WithSilent, flag)
-	with(o, "beacons", &p, P.WithBeacons, flag)
-	with(o, "priority", &p, P.WithPriority, func(key string) uint8 { return uint8(o.u64(key)) })
-	with(o, "range", &p, P.WithRange, o.float)
-	with(o, "height", &p, P.WithHeight, o.float)
-	with(o, "margin", &p, P.WithMargin, o.float)
-	with(o, "audience", &p, P.WithAudience, o.u64)
-	with(o, "enter_budget", &p, P.WithEnterBudget, o.u32)
-	with(o, "move_budget", &p, P.WithMoveBudget, o.u32)
-	for key, without := range map[string]func(P) P{
-		"beacon": func(p P) P { return p.WithBeacon(ng.Beacon{}) },
-		"limit":  P.WithoutLimit, "range": P.WithoutRange, "height": P.WithoutHeight, "margin": P.WithoutMargin,
-		"audience": P.WithoutAudience, "enter_budget": P.WithoutEnterBudget, "move_budget": P.WithoutMoveBudget,
-	} {
-		if value, given := o[key]; given && value == nil {
-			p = without(p)
+// properties finds each setter by its key's name, so that it needs no list of them.
+func (o object) properties() ng.Properties {
+	p := reflect.ValueOf(ng.Properties{})
+	for key, value := range o {
+		name := ""
+		for _, word := range strings.Split(key, "_") {
+			name += strings.ToUpper(word[:1]) + word[1:]
+		}
+		if without := p.MethodByName("Without" + name); without.IsValid() && value == nil {
+			p = without.Call(nil)[0]
+		} else if set := p.MethodByName("With" + name); set.IsValid() {
+			p = set.Call([]reflect.Value{o.as(key, set.Type().In(0))})[0]
 		}
 	}
-	return p
+	return p.Interface().(ng.Properties)
+}
+
+func (o object) as(key string, kind reflect.Type) reflect.Value {
+	var value any
+	switch reflect.Zero(kind).Interface().(type) {
+	case ng.View:
+		value = o.view(key)
+	case ng.Beacon:
+		value = o.beacon(key)
+	case bool:
+		value = o[key]
+	case float32:
+		value = o.float(key)
+	default:
+		value = o.u64(key)
+	}
+	return reflect.ValueOf(value).Convert(kind)
 }
 
 func (o object) roles() (roles ng.Roles) {

@@ -110,7 +110,7 @@ type Entity struct {
 }
 
 func entityOf(it *C.NinegridEntity) Entity {
-	return Entity{uint64(it.id), positionOf(it.position), float32(it.z), uint32(it.gid), Properties{it.properties, it.more}}
+	return Entity{uint64(it.id), positionOf(it.position), float32(it.z), uint32(it.gid), propertiesOf(&it.properties)}
 }
 
 // Get looks an entity up, or gives [ErrUnknownEntity].

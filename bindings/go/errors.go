@@ -5,7 +5,7 @@ import "C"
 
 import "fmt"
 
-// A Code is a kind of failure. Test for one with [errors.Is]. Later libraries may have more.
+// A Code is a kind of failure. Test for one with [errors.Is].
 type Code int32
 
 // Why a call failed.

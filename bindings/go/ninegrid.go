@@ -1,11 +1,14 @@
 // Package ninegrid tells a game server who sees whom.
 //
 // Fill a [Batch] with what happened, hand it to [Engine.Tick], and send each watcher its [Change].
-// The package calls the ninegrid C library, which pkg-config must be able to find.
+// The package calls the ninegrid C library, which pkg-config must be able to find. The library is
+// linked into the program, unless that is built with the tag ninegrid_shared.
 package ninegrid
 
 /*
-#cgo pkg-config: ninegrid
+#cgo !windows,!ninegrid_shared pkg-config: ninegrid-static
+#cgo windows,!ninegrid_shared pkg-config: --static ninegrid
+#cgo ninegrid_shared pkg-config: ninegrid
 #include <stdlib.h>
 #include <ninegrid.h>
 

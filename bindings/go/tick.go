@@ -3,10 +3,7 @@ package ninegrid
 // #include <ninegrid.h>
 import "C"
 
-import (
-	"iter"
-	"unsafe"
-)
+import "iter"
 
 // A Tick is the net change since the tick before. Any number of goroutines may read it at once.
 //
@@ -31,7 +28,6 @@ type Tick struct {
 
 	native  *C.NinegridTick
 	changes []C.NinegridChange
-	details []C.NinegridChangeDetails
 }
 
 // Waits says what budgets did to one kind of event in a tick, over all watchers.
@@ -66,14 +62,13 @@ func newTick(it *C.NinegridTick, err error) (*Tick, error) {
 		Watched:            borrow[uint64](it.watched, it.watched_count),
 		native:             it,
 		changes:            borrow[C.NinegridChange](it.changes, it.change_count),
-		details:            borrow[C.NinegridChangeDetails](it.details, it.change_count),
 	}, nil
 }
 
 // Close frees the lists, and leaves the tick with none. It may be repeated, and never fails.
 func (t *Tick) Close() error {
 	C.ninegrid_tick_free(t.native)
-	t.native, t.changes, t.details, t.Unwatched, t.Watched = nil, nil, nil, nil, nil
+	t.native, t.changes, t.Unwatched, t.Watched = nil, nil, nil, nil
 	return nil
 }
 
@@ -89,31 +84,21 @@ func (t *Tick) Changes() iter.Seq[Change] {
 func (t *Tick) Len() int { return len(t.changes) }
 
 // Change is the change at an index below [Tick.Len], for sharing them out among goroutines.
-func (t *Tick) Change(index int) Change {
-	if t.details == nil {
-		return Change{&t.changes[index], &noDetails}
-	}
-	return Change{&t.changes[index], &t.details[index]}
-}
+func (t *Tick) Change(index int) Change { return Change{&t.changes[index]} }
 
 // ChangeFor gives the change of one watcher, if it has any. The first call indexes the watchers.
 func (t *Tick) ChangeFor(watcher uint64) (Change, bool) {
 	found := C.ninegrid_tick_change_for(t.native, C.uint64_t(watcher))
 	if found == nil {
-		return Change{&C.NinegridChange{watcher: C.uint64_t(watcher)}, &noDetails}, false
+		return Change{&C.NinegridChange{watcher: C.uint64_t(watcher)}}, false
 	}
-	offset := uintptr(unsafe.Pointer(found)) - uintptr(unsafe.Pointer(t.native.changes))
-	return t.Change(int(offset / C.sizeof_NinegridChange)), true
+	return Change{found}, true
 }
-
-var noDetails C.NinegridChangeDetails
 
 // A Change is what changed for one watcher. Handle Left, then Entered, then Moved and Jumped.
-// It is valid until its tick is closed.
-type Change struct {
-	c       *C.NinegridChange
-	details *C.NinegridChangeDetails
-}
+// A list such as EnteredZ is in step with the one that it is named after, or else nil. A Change is
+// valid until its tick is closed.
+type Change struct{ c *C.NinegridChange }
 
 // Watcher is whose view changed.
 func (c Change) Watcher() uint64 { return uint64(c.c.watcher) }
@@ -121,57 +106,3 @@ func (c Change) Watcher() uint64 { return uint64(c.c.watcher) }
 // IsReset says that the watcher was removed or refreshed since the last tick. Its leaves are then for
 // the game's bookkeeping alone, as the client that they concern is gone.
 func (c Change) IsReset() bool { return c.c.flags&C.NINEGRID_CHANGE_RESET != 0 }
-
-// Left is the targets it saw and no longer sees. A parent comes after its children.
-func (c Change) Left() []uint64 { return borrow[uint64](c.c.left, c.c.left_count) }
-
-// Entered is the targets it sees and didn't. A parent comes before its children.
-func (c Change) Entered() []uint64 { return borrow[uint64](c.c.entered, c.c.entered_count) }
-
-// Moved is, with report_moves, the targets it saw and still sees that have moved.
-func (c Change) Moved() []uint64 { return borrow[uint64](c.c.moved, c.c.moved_count) }
-
-// Jumped is, with report_jumps, the targets it saw and still sees that have changed their space, or
-// were given a [Batch.Jump].
-func (c Change) Jumped() []uint64 { return borrow[uint64](c.details.jumped, c.details.jumped_count) }
-
-// EnteredPositions is in step with Entered, or nil without report_moves and report_jumps.
-func (c Change) EnteredPositions() []Position {
-	return borrow[Position](c.c.entered_positions, c.c.entered_count)
-}
-
-// MovedPositions is in step with Moved.
-func (c Change) MovedPositions() []Position {
-	return borrow[Position](c.c.moved_positions, c.c.moved_count)
-}
-
-// JumpedPositions is in step with Jumped.
-func (c Change) JumpedPositions() []Position {
-	return borrow[Position](c.details.jumped_positions, c.details.jumped_count)
-}
-
-// EnteredZ is the heights of EnteredPositions. It may be nil if all are 0.
-func (c Change) EnteredZ() []float32 { return borrow[float32](c.details.entered_z, c.c.entered_count) }
-
-// MovedZ is the heights of MovedPositions. It may be nil if all are 0.
-func (c Change) MovedZ() []float32 { return borrow[float32](c.details.moved_z, c.c.moved_count) }
-
-// JumpedZ is the heights of JumpedPositions. It may be nil if all are 0.
-func (c Change) JumpedZ() []float32 {
-	return borrow[float32](c.details.jumped_z, c.details.jumped_count)
-}
-
-// EnteredSpaces is in step with Entered, or nil without report_jumps.
-func (c Change) EnteredSpaces() []uint32 {
-	return borrow[uint32](c.details.entered_spaces, c.c.entered_count)
-}
-
-// MovedSpaces is in step with Moved, or nil without report_jumps.
-func (c Change) MovedSpaces() []uint32 {
-	return borrow[uint32](c.details.moved_spaces, c.c.moved_count)
-}
-
-// JumpedSpaces is in step with Jumped.
-func (c Change) JumpedSpaces() []uint32 {
-	return borrow[uint32](c.details.jumped_spaces, c.details.jumped_count)
-}

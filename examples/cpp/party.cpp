@@ -57,15 +57,12 @@ class World {
 void send(const Owned<NinegridTick> &tick) {
     for (const auto &rejected : std::span(tick->rejected, tick->rejected_count))
         std::cout << "rejected: " << rejected.message << '\n';
-    for (size_t i = 0; i < tick->change_count; i++) {
-        const NinegridChange &change = tick->changes[i];
+    for (const NinegridChange &change : std::span(tick->changes, tick->change_count)) {
         auto tell = [&]() -> auto & { return std::cout << "tick " << tick->number << ": " << change.watcher; };
         for (uint64_t id : std::span(change.left, change.left_count)) tell() << " loses " << id << '\n';
         for (uint64_t id : std::span(change.entered, change.entered_count)) tell() << " sees " << id << '\n';
-        if (!tick->details) continue;
-        const NinegridChangeDetails &details = tick->details[i];
-        for (size_t j = 0; j < details.jumped_count; j++)
-            tell() << " finds " << details.jumped[j] << " in space " << details.jumped_spaces[j] << '\n';
+        for (size_t j = 0; j < change.jumped_count; j++)
+            tell() << " finds " << change.jumped[j] << " in space " << change.jumped_spaces[j] << '\n';
     }
 }
 

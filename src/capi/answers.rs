@@ -42,8 +42,7 @@ pub struct NinegridAnswer {
     pub status: NinegridStatus,
 }
 
-/// The answers to some queries, all from one moment. The library allocates it, and it may grow at
-/// its end.
+/// The answers to some queries, all from one moment.
 #[repr(C)]
 pub struct NinegridAnswers {
     /// The number of the last tick before the queries, or 0 before the first.
@@ -105,7 +104,7 @@ pub unsafe extern "C" fn ninegrid_query(
     let query = || {
         let engine = required(engine, "engine")?;
         check_room(0, count)?;
-        let convert = |query: &NinegridQuery| query.to_query(size);
+        let convert = NinegridQuery::to_query;
         let queries = unsafe { convert_each(queries, count, size, "queries", convert) }?;
         let answers = on_either!(engine, query_batch(queries))?;
         Ok(NinegridAnswers::lend(&answers, engine.max_answer_ids)?)

@@ -46,7 +46,7 @@ pub unsafe extern "C" fn ninegrid_batch_push(
     let push = || {
         let NinegridBatch(batch) = required(batch, "batch")?;
         check_room(batch.len(), count)?;
-        let convert = NinegridCommand::to_command;
+        let convert = NinegridCommand::into_command;
         batch.extend(unsafe { convert_each(commands, count, size, "commands", convert) }?);
         Ok(())
     };
@@ -92,7 +92,7 @@ pub unsafe extern "C" fn ninegrid_batch_push_mixed(
         if !ends.is_sorted() || ends.last().is_some_and(|&end| end as usize > move_count) {
             return Err(Failure::invalid("`moves_before` may not fall, nor pass `move_count`"));
         }
-        let convert = NinegridCommand::to_command;
+        let convert = NinegridCommand::into_command;
         let commands = unsafe { convert_each(commands, command_count, size, "commands", convert) }?;
         let mut start = 0;
         for (command, &end) in commands.into_iter().zip(ends) {

@@ -1,12 +1,14 @@
 //! What every call does at the boundary: check pointers, hand over ownership and stop panics.
 
-use super::status::{Failure, NINEGRID_OK, NINEGRID_PANICKED, NinegridError, NinegridStatus};
+use super::{
+    header_check::require_checked_header,
+    status::{Failure, NINEGRID_OK, NINEGRID_PANICKED, NinegridError, NinegridStatus},
+};
 use crate::{Error, limits::MAX_BATCH_LEN};
 use std::{
     any::Any,
     ffi::{CStr, CString, c_char},
     fmt,
-    mem::MaybeUninit,
     panic::{AssertUnwindSafe, catch_unwind},
     ptr, slice,
 };
@@ -45,6 +47,7 @@ pub(super) unsafe fn create<T>(
             return Err(Failure::null("out"));
         }
         unsafe { out.write(ptr::null_mut()) };
+        require_checked_header()?;
         let created = Box::into_raw(Box::new(body()?));
         unsafe { out.write(created) };
         Ok(())
@@ -149,66 +152,29 @@ pub(super) unsafe fn array<'a, T>(
     if count == 0 {
         return Ok(&[]);
     }
-    check_array(start, count, size_of::<T>(), name)?;
+    check_array(start, count, name)?;
     Ok(unsafe { slice::from_raw_parts(start, count) })
 }
 
-/// A struct that the caller allocates, and so is as long as the caller's header says.
-///
-/// # Safety
-/// It holds only integers and floats, so any bytes are a value.
-pub(super) unsafe trait Growing: Sized {
-    /// Its size in the first release.
-    const FIRST_SIZE: usize;
-
-    /// How many of the caller's `size` bytes are members that this release knows.
-    fn known_bytes(size: usize) -> usize {
-        if size < size_of::<Self>() { Self::FIRST_SIZE } else { size_of::<Self>() }
-    }
-
-    /// The members that the caller's header lacks are zero.
-    unsafe fn read(from: *const Self, size: usize) -> Self {
-        let mut whole = MaybeUninit::<Self>::zeroed();
-        unsafe {
-            whole.as_mut_ptr().cast::<u8>().copy_from(from.cast(), Self::known_bytes(size));
-            whole.assume_init()
-        }
-    }
-
-    /// The members that only the caller's header has are zero.
-    unsafe fn write(&self, to: *mut Self, size: usize) {
-        unsafe {
-            to.cast::<u8>().write_bytes(0, size);
-            to.cast::<u8>().copy_from(ptr::from_ref(self).cast(), Self::known_bytes(size));
-        }
-    }
-}
-
-/// Converts an array of structs that lie `size` bytes apart.
-pub(super) unsafe fn convert_each<C: Growing, T>(
+/// Converts an array of structs, each of which the caller says is `size` bytes long.
+pub(super) unsafe fn convert_each<C: Copy, T>(
     start: *const C,
     count: usize,
     size: usize,
     name: &str,
-    convert: impl Fn(&C) -> Result<T, Failure>,
+    convert: impl Fn(C) -> Result<T, Failure>,
 ) -> Result<Vec<T>, Failure> {
     check_size::<C>(size)?;
-    check_array(start, count, size, name)?;
-    let convert_one = |index: usize| {
-        let item = unsafe { C::read(start.byte_add(index * size), size) };
-        convert(&item).map_err(|Failure { status, message }| {
+    let convert_one = |(index, &item)| {
+        convert(item).map_err(|Failure { status, message }| {
             Failure::new(status, format_args!("{name}[{index}]: {message}"))
         })
     };
-    (0..count).map(convert_one).collect()
+    unsafe { array(start, count, name) }?.iter().enumerate().map(convert_one).collect()
 }
 
-pub(super) fn check_array<T>(
-    start: *const T,
-    count: usize,
-    size: usize,
-    name: &str,
-) -> Result<(), Failure> {
+pub(super) fn check_array<T>(start: *const T, count: usize, name: &str) -> Result<(), Failure> {
+    let size = size_of::<T>();
     if count == 0 {
         Ok(())
     } else if start.is_null() {
@@ -222,9 +188,8 @@ pub(super) fn check_array<T>(
     }
 }
 
-pub(super) fn check_size<T: Growing>(size: usize) -> Result<(), Failure> {
-    const MOST: usize = 1024;
-    if (T::FIRST_SIZE..=MOST).contains(&size) && size.is_multiple_of(align_of::<T>()) {
+pub(super) fn check_size<T>(size: usize) -> Result<(), Failure> {
+    if size == size_of::<T>() {
         return Ok(());
     }
     Err(Failure::invalid(format_args!(
@@ -241,10 +206,12 @@ pub(super) fn check_room(held: usize, more: usize) -> Result<(), Error> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::capi::{fingerprint::FINGERPRINT, header_check::ninegrid_check_header};
 
     #[test]
     fn a_panic_becomes_a_status_and_a_message() {
         let (mut out, mut error) = (ptr::dangling_mut::<u8>(), NinegridError::new(""));
+        assert_eq!(unsafe { ninegrid_check_header(FINGERPRINT, &mut error) }, NINEGRID_OK);
         let status = unsafe { create(&mut out, &mut error, || panic!("slot {} is lost", 3)) };
         assert_eq!((status, out), (NINEGRID_PANICKED, ptr::null_mut()));
         let message = unsafe { CStr::from_ptr(error.message.as_ptr()) };

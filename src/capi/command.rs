@@ -1,11 +1,8 @@
 //! One change to the world.
 
-use super::{
-    boundary::Growing, more_properties::NinegridMoreProperties, place::NinegridPlace,
-    properties::NinegridProperties, status::Failure,
-};
+use super::{place::NinegridPlace, properties::NinegridProperties, status::Failure};
 use crate::{Command, Place, Properties, Roles, Update};
-use std::mem::offset_of;
+use std::mem::take;
 
 /// Puts the new entity `id` at `place`, with `properties`.
 pub const NINEGRID_OP_ADD: u32 = 1;
@@ -45,8 +42,9 @@ pub const NINEGRID_ROLE_SEEN: u32 = 1 << 3;
 /// In the `flags` of a join: it lends what it sees to the members that see.
 pub const NINEGRID_ROLE_SCOUTS: u32 = 1 << 4;
 
-/// One change to the world. Members that its op doesn't use must be zero. It may grow at its end.
+/// One change to the world. Members that its op doesn't use must be zero.
 #[repr(C)]
+#[derive(Clone, Copy)]
 pub struct NinegridCommand {
     pub id: u64,
     /// The other entity, or the group.
@@ -58,97 +56,103 @@ pub struct NinegridCommand {
     /// `NINEGRID_COMMAND_` or `NINEGRID_ROLE_` bits.
     pub flags: u32,
     pub z: f32,
-    pub more: NinegridMoreProperties,
-}
-
-unsafe impl Growing for NinegridCommand {
-    const FIRST_SIZE: usize = offset_of!(Self, flags);
 }
 
 impl NinegridCommand {
-    pub(super) fn to_command(&self) -> Result<Command, Failure> {
-        let &Self { id, target, op, ref place, .. } = self;
-        let command = match op {
+    /// An op takes each member that it uses, and leaves zero in its place. Whatever is left is refused.
+    pub(super) fn into_command(mut self) -> Result<Command, Failure> {
+        let id = take(&mut self.id);
+        let command = match self.op {
             NINEGRID_OP_ADD => {
-                let properties = self.to_update()?.applied_to(&Properties::new());
-                Command::Add { id, place: self.raised_place()?, properties }
+                let properties = self.take_properties()?.applied_to(&Properties::new());
+                Command::Add { id, place: self.take_place_with_z()?, properties }
             }
-            NINEGRID_OP_MOVE if self.has(NINEGRID_COMMAND_JUMP) => {
-                let update = Update::new().with_place(self.raised_place()?).with_jump(true);
-                Command::Set { id, update }
+            NINEGRID_OP_MOVE => {
+                let place = self.take_place_with_z()?;
+                if self.take_flag(NINEGRID_COMMAND_JUMP) {
+                    Command::Set { id, update: Update::new().with_place(place).with_jump(true) }
+                } else {
+                    Command::Move { id, place }
+                }
             }
-            NINEGRID_OP_MOVE => Command::Move { id, place: self.raised_place()? },
-            NINEGRID_OP_SET => {
-                let (place, z, jump) =
-                    (place.optional()?, self.z(), self.has(NINEGRID_COMMAND_JUMP));
-                Command::Set { id, update: Update { place, z, jump, ..self.to_update()? } }
-            }
-            NINEGRID_OP_REMOVE => Command::Remove { id, place: place.optional()? },
+            NINEGRID_OP_SET => Command::Set { id, update: self.take_update()? },
+            NINEGRID_OP_REMOVE => Command::Remove { id, place: take(&mut self.place).optional()? },
             NINEGRID_OP_REFRESH => Command::Refresh { id },
-            NINEGRID_OP_FOLLOW => Command::Follow { id, target },
-            NINEGRID_OP_UNFOLLOW => Command::Unfollow { id, target },
+            NINEGRID_OP_FOLLOW => Command::Follow { id, target: take(&mut self.target) },
+            NINEGRID_OP_UNFOLLOW => Command::Unfollow { id, target: take(&mut self.target) },
             NINEGRID_OP_JOIN => {
-                let roles = Roles {
-                    sees: self.has(NINEGRID_ROLE_SEES),
-                    seen: self.has(NINEGRID_ROLE_SEEN),
-                    scouts: self.has(NINEGRID_ROLE_SCOUTS),
-                };
-                Command::Join { id, group: target, roles }
+                Command::Join { id, group: take(&mut self.target), roles: self.take_roles() }
             }
-            NINEGRID_OP_PART => Command::Part { id, group: target },
-            NINEGRID_OP_HIDE => Command::Hide { id, target },
-            NINEGRID_OP_UNHIDE => Command::Unhide { id, target },
-            NINEGRID_OP_ATTACH => Command::Attach { id, parent: target },
+            NINEGRID_OP_PART => Command::Part { id, group: take(&mut self.target) },
+            NINEGRID_OP_HIDE => Command::Hide { id, target: take(&mut self.target) },
+            NINEGRID_OP_UNHIDE => Command::Unhide { id, target: take(&mut self.target) },
+            NINEGRID_OP_ATTACH => Command::Attach { id, parent: take(&mut self.target) },
             NINEGRID_OP_DETACH => Command::Detach { id },
-            _ => return Err(Failure::unknown("op", op)),
+            op => return Err(Failure::unknown("op", op)),
         };
-        self.check_unused()?;
+        self.check_nothing_is_left()?;
         Ok(command)
     }
 
-    fn has(&self, flag: u32) -> bool {
-        self.flags & flag != 0
+    fn take_flag(&mut self, flag: u32) -> bool {
+        let is_set = self.flags & flag != 0;
+        self.flags &= !flag;
+        is_set
     }
 
-    fn z(&self) -> Option<f32> {
-        self.has(NINEGRID_COMMAND_Z).then_some(self.z)
-    }
-
-    fn raised_place(&self) -> Result<Place, Failure> {
-        let place = self.place.required()?;
-        Ok(self.z().map_or(place, |z| place.with_z(z)))
-    }
-
-    fn to_update(&self) -> Result<Update, Failure> {
-        self.more.added_to(self.properties.to_update()?)
-    }
-
-    fn check_unused(&self) -> Result<(), Failure> {
-        let has_target = matches!(self.op, NINEGRID_OP_FOLLOW..=NINEGRID_OP_ATTACH);
-        let has_place = matches!(self.op, NINEGRID_OP_ADD..=NINEGRID_OP_REMOVE);
-        let has_properties = matches!(self.op, NINEGRID_OP_ADD | NINEGRID_OP_SET);
-        let flags = match self.op {
-            NINEGRID_OP_ADD => NINEGRID_COMMAND_Z,
-            NINEGRID_OP_MOVE | NINEGRID_OP_SET => NINEGRID_COMMAND_Z | NINEGRID_COMMAND_JUMP,
-            NINEGRID_OP_JOIN => NINEGRID_ROLE_SEES | NINEGRID_ROLE_SEEN | NINEGRID_ROLE_SCOUTS,
-            _ => 0,
-        };
-        let unused = if !has_target && self.target != 0 {
-            "target"
-        } else if !has_place && self.place.optional()?.is_some() {
-            "place"
-        } else if !has_properties && self.properties != NinegridProperties::default() {
-            "properties"
-        } else if !has_properties && self.more != NinegridMoreProperties::default() {
-            "more"
-        } else if self.flags & !flags != 0 {
-            let stray = self.flags & !flags;
-            return Err(Failure::invalid(format_args!("its op doesn't use the `flags` {stray}")));
-        } else if self.z().is_none() && self.z != 0.0 {
-            return Err(Failure::invalid("`z` has a value, but `flags` lacks NINEGRID_COMMAND_Z"));
+    fn take_z(&mut self) -> Result<Option<f32>, Failure> {
+        if self.take_flag(NINEGRID_COMMAND_Z) {
+            Ok(Some(take(&mut self.z)))
+        } else if self.z == 0.0 {
+            Ok(None)
         } else {
-            return Ok(());
-        };
-        Err(Failure::invalid(format_args!("its op doesn't use `{unused}`, which must be zero")))
+            Err(Failure::invalid("`z` has a value, but `flags` lacks NINEGRID_COMMAND_Z"))
+        }
     }
+
+    fn take_place_with_z(&mut self) -> Result<Place, Failure> {
+        let place = take(&mut self.place).required()?;
+        Ok(self.take_z()?.map_or(place, |z| place.with_z(z)))
+    }
+
+    fn take_properties(&mut self) -> Result<Update, Failure> {
+        take(&mut self.properties).to_update()
+    }
+
+    fn take_update(&mut self) -> Result<Update, Failure> {
+        let mut update = self.take_properties()?.with_jump(self.take_flag(NINEGRID_COMMAND_JUMP));
+        if let Some(place) = take(&mut self.place).optional()? {
+            update = update.with_place(place);
+        }
+        if let Some(z) = self.take_z()? {
+            update = update.with_z(z);
+        }
+        Ok(update)
+    }
+
+    fn take_roles(&mut self) -> Roles {
+        Roles::new()
+            .with_sees(self.take_flag(NINEGRID_ROLE_SEES))
+            .with_seen(self.take_flag(NINEGRID_ROLE_SEEN))
+            .with_scouts(self.take_flag(NINEGRID_ROLE_SCOUTS))
+    }
+
+    fn check_nothing_is_left(self) -> Result<(), Failure> {
+        let Self { op: _, id, target, place, properties, flags, z } = self;
+        if flags != 0 {
+            return Err(Failure::invalid(format_args!("its op doesn't use the `flags` {flags}")));
+        }
+        check_zero("id", id)?;
+        check_zero("target", target)?;
+        check_zero("place", place)?;
+        check_zero("properties", properties)?;
+        check_zero("z", z)
+    }
+}
+
+fn check_zero<T: Default + PartialEq>(member: &str, value: T) -> Result<(), Failure> {
+    if value == T::default() {
+        return Ok(());
+    }
+    Err(Failure::invalid(format_args!("its op doesn't use `{member}`, which must be zero")))
 }

@@ -24,7 +24,7 @@ pub struct NinegridBandStats {
     pub host: *const c_char,
 }
 
-/// How an engine is doing. The library allocates it, and it may grow at its end.
+/// How an engine is doing.
 #[repr(C)]
 pub struct NinegridStats {
     /// The number of the last tick, or 0 before the first.
@@ -86,7 +86,7 @@ pub struct NinegridCell {
     pub member_count: usize,
 }
 
-/// Cells with their members. The library allocates it, and it may grow at its end.
+/// Cells with their members.
 #[repr(C)]
 pub struct NinegridDump {
     /// For people to read: a line for each cell, and in a world's dump for each band too.
@@ -153,7 +153,6 @@ pub unsafe extern "C" fn ninegrid_dump_free(dump: *mut NinegridDump) {
 }
 
 /// The rule that decided whether a watcher saw a target at the last tick, and the figures behind it.
-/// The library allocates it, and it may grow at its end.
 #[repr(C)]
 pub struct NinegridWhy {
     /// The number of the tick that it explains.

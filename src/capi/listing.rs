@@ -1,13 +1,13 @@
 //! What a snapshot holds.
 
 use super::{
-    boundary::{Growing, Lent, check_size, required, start_of},
+    boundary::{Lent, check_size, required, start_of},
     command::{NINEGRID_ROLE_SCOUTS, NINEGRID_ROLE_SEEN, NINEGRID_ROLE_SEES},
     entity::NinegridEntity,
     snapshot::NinegridSnapshot,
     status::{NinegridError, NinegridStatus},
 };
-use crate::{EntityId, GroupId, Roles, Snapshot};
+use crate::{EntityId, GroupId, Roles};
 
 /// An entity, and another that it is tied to.
 #[repr(C)]
@@ -38,8 +38,7 @@ impl NinegridMember {
     }
 }
 
-/// What a snapshot holds, after every command that came before it, in no particular order. The
-/// library allocates it, and it may grow at its end.
+/// What a snapshot holds, after every command that came before it, in no particular order.
 #[repr(C)]
 pub struct NinegridListing {
     pub entities: *const NinegridEntity,
@@ -60,18 +59,6 @@ pub struct NinegridListing {
     pub member_count: usize,
 }
 
-/// Lays the entities out `size` bytes apart, so that the caller can index them with its own header.
-/// Gives their count too.
-fn list_entities(snapshot: &Snapshot, size: usize) -> (Vec<u64>, usize) {
-    let count = snapshot.entities().count();
-    let mut words = vec![0; (count * size).div_ceil(size_of::<u64>())];
-    let start = words.as_mut_ptr().cast::<NinegridEntity>();
-    for (index, entity) in snapshot.entities().enumerate() {
-        unsafe { NinegridEntity::from(entity).write(start.byte_add(index * size), size) };
-    }
-    (words, count)
-}
-
 /// Lists a snapshot's entities, follows, groups and families. `size` is `sizeof(NinegridEntity)`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ninegrid_snapshot_list(
@@ -90,12 +77,12 @@ pub unsafe extern "C" fn ninegrid_snapshot_list(
             list_pairs(snapshot.waiting_enters()),
         ];
         let members: Vec<_> = snapshot.groups().map(NinegridMember::new).collect();
-        let (entities, entity_count) = list_entities(snapshot, size);
+        let entities: Vec<_> = snapshot.entities().map(NinegridEntity::from).collect();
         let owner = (entities, pairs, members);
         Ok(Lent::new(owner, |(entities, [follows, hides, parents, waiting], members)| {
             NinegridListing {
-                entities: start_of(entities).cast(),
-                entity_count,
+                entities: start_of(entities),
+                entity_count: entities.len(),
                 follows: start_of(follows),
                 follow_count: follows.len(),
                 hides: start_of(hides),

@@ -1,8 +1,9 @@
-//! The C API. cbindgen turns this folder, doc comments included, into `include/ninegrid.h`.
+//! The C API. `bindings/generate.sh` turns this folder, doc comments included, into
+//! `include/ninegrid.h`.
 //!
-//! Every name, number and layout here is a promise for good, and `docs/c-api.md` says how each
-//! struct may grow. What comes from C is read as plain integers and floats, never as an enum or a
-//! `bool`, for which a stray value would be undefined behaviour.
+//! A program must be built with its library's own header, which `header_check` enforces, so any
+//! struct may gain members. What comes from C is read as plain integers and floats, never as an
+//! enum or a `bool`, for which a stray value would be undefined behaviour.
 //!
 //! Every `unsafe` function has the same contract, which the header states: a pointer is null, or
 //! valid for its type and count.
@@ -16,12 +17,14 @@ mod command;
 mod config;
 mod engine;
 mod entity;
+mod fingerprint;
+mod header_check;
 mod inspection;
 mod listing;
-mod more_properties;
 mod place;
 mod process;
 mod properties;
+mod property_values;
 mod query;
 mod recording;
 mod snapshot;

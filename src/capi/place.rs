@@ -59,6 +59,7 @@ pub const NINEGRID_PLACE_CELL: u32 = 2;
 
 /// A position or a cell.
 #[repr(C)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct NinegridPlace {
     /// A `NINEGRID_PLACE_` constant.
     pub kind: u32,

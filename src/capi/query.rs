@@ -1,13 +1,11 @@
 //! The questions that a game can ask.
 
 use super::{
-    boundary::Growing,
     place::{NinegridPlace, NinegridPosition},
     properties::NINEGRID_HAS_LAYERS,
     status::Failure,
 };
 use crate::Query;
-use std::mem::offset_of;
 
 /// The entities in the cell of `place`.
 pub const NINEGRID_QUERY_CELL: u32 = 1;
@@ -40,8 +38,9 @@ pub const NINEGRID_FIND_WITHIN: u32 = 1 << 3;
 pub const NINEGRID_FIND_HITS: u32 = 1 << 4;
 const FIND_ALL: u32 = (NINEGRID_FIND_HITS << 1) - 1;
 
-/// A question whose answer is a list of ids. It may grow at its end.
+/// A question whose answer is a list of ids.
 #[repr(C)]
+#[derive(Clone, Copy)]
 pub struct NinegridQuery {
     pub id: u64,
     /// A `NINEGRID_QUERY_` constant.
@@ -71,14 +70,9 @@ pub struct NinegridQuery {
     pub to: NinegridPosition,
 }
 
-unsafe impl Growing for NinegridQuery {
-    const FIRST_SIZE: usize = offset_of!(Self, except_id);
-}
-
 impl NinegridQuery {
-    pub(super) fn to_query(&self, size: usize) -> Result<Query, Failure> {
-        let &Self { centre, radius, .. } = self;
-        let is_whole = size >= size_of::<Self>();
+    pub(super) fn to_query(self) -> Result<Query, Failure> {
+        let Self { centre, radius, .. } = self;
         let query = match self.kind {
             NINEGRID_QUERY_CELL => Query::cell(self.place.required()?),
             NINEGRID_QUERY_NINE_GRID => Query::nine_grid(self.place.required()?),
@@ -90,10 +84,8 @@ impl NinegridQuery {
             NINEGRID_QUERY_NEAREST => Query::nearest(centre, self.count),
             NINEGRID_QUERY_VISIBLE_TO => Query::visible_to(self.id),
             NINEGRID_QUERY_WATCHERS_OF => Query::watchers_of(self.id),
-            NINEGRID_QUERY_CONE if is_whole => {
-                Query::cone(centre, radius, self.facing, self.half_angle)
-            }
-            NINEGRID_QUERY_CAPSULE if is_whole => Query::capsule(centre, self.to, radius),
+            NINEGRID_QUERY_CONE => Query::cone(centre, radius, self.facing, self.half_angle),
+            NINEGRID_QUERY_CAPSULE => Query::capsule(centre, self.to, radius),
             kind => return Err(Failure::unknown("kind", kind)),
         };
         let has_place = matches!(self.kind, NINEGRID_QUERY_CELL | NINEGRID_QUERY_NINE_GRID);
@@ -101,11 +93,7 @@ impl NinegridQuery {
             return Err(Failure::invalid("its kind doesn't use `place`, which must be zero"));
         }
         let query = self.refined(query.in_space(self.space).at_z(self.z))?;
-        let is_about_sight =
-            matches!(self.kind, NINEGRID_QUERY_VISIBLE_TO | NINEGRID_QUERY_WATCHERS_OF);
         match self.has {
-            // The first release ignored `layers` for these, and its programs get the same answers.
-            NINEGRID_HAS_LAYERS if is_about_sight && !is_whole => Ok(query),
             NINEGRID_HAS_LAYERS => Ok(query.on_layers(self.layers)),
             0 if self.layers == 0 => Ok(query),
             0 => Err(Failure::invalid("`layers` has a value, but `has` lacks NINEGRID_HAS_LAYERS")),

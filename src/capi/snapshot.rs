@@ -39,7 +39,7 @@ pub unsafe extern "C" fn ninegrid_restore_inline(
     unsafe { create(out, error, || NinegridEngine::new(config, restore)) }
 }
 
-/// The bytes of a snapshot's file. The library allocates it, and it may grow at its end.
+/// The bytes of a snapshot's file.
 #[repr(C)]
 pub struct NinegridBytes {
     pub bytes: *const u8,

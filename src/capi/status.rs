@@ -3,14 +3,15 @@
 use crate::{ConfigError, Error, Reason, RecordingError, RecvError, SnapshotError};
 use std::{ffi::c_char, fmt};
 
-/// `NINEGRID_OK`, or why a call, a command or a query failed. Later releases may add codes.
+/// `NINEGRID_OK`, or why a call, a command or a query failed.
 pub type NinegridStatus = i32;
 
 /// Success.
 pub const NINEGRID_OK: NinegridStatus = 0;
 /// A pointer was null.
 pub const NINEGRID_NULL_POINTER: NinegridStatus = 1;
-/// An argument was malformed, such as an unknown op, a wrong size or text that is not UTF-8.
+/// An argument was malformed, such as an unknown op, a wrong size or text that is not UTF-8. Or the
+/// program was built with another release's header.
 pub const NINEGRID_INVALID_ARGUMENT: NinegridStatus = 2;
 /// The config can't be read, or is impossible.
 pub const NINEGRID_CONFIG_ERROR: NinegridStatus = 3;

@@ -12,75 +12,72 @@ use std::{ffi::c_char, ptr, sync::OnceLock};
 /// are for the game's bookkeeping alone, as the client that they concern is gone.
 pub const NINEGRID_CHANGE_RESET: u32 = 1 << 0;
 
-/// What changed for one watcher. Handle `left`, then `entered`, then `moved`.
+/// What changed for one watcher. Handle `left`, then `entered`, then `moved` and `jumped`. An array
+/// that has no count of its own is in step with the list that it is named after, or else null.
 #[repr(C)]
 pub struct NinegridChange {
     pub watcher: u64,
-    /// `NINEGRID_CHANGE_` bits. Later releases may add some.
+    /// `NINEGRID_CHANGE_` bits.
     pub flags: u32,
-    /// The targets it saw and no longer sees.
+    /// The targets it saw and no longer sees. A parent comes after its children.
     pub left: *const u64,
     pub left_count: usize,
-    /// The targets it sees and didn't.
+    /// The targets it sees and didn't. A parent comes before its children.
     pub entered: *const u64,
-    /// With `report_moves`: where each of them is. Otherwise null.
+    /// Where each target that entered is, with `report_moves` or `report_jumps`.
     pub entered_positions: *const NinegridPosition,
+    /// The height of each target that entered, where it has a position. It may be empty if all are 0.
+    pub entered_z: *const f32,
+    /// The space of each target that entered, with `report_jumps`.
+    pub entered_spaces: *const u32,
     pub entered_count: usize,
-    /// With `report_moves`: the targets it saw and still sees that have moved.
+    /// The targets it saw and still sees that have moved, with `report_moves`.
     pub moved: *const u64,
-    /// Where each of them is.
+    /// Where each target that moved is.
     pub moved_positions: *const NinegridPosition,
+    /// The height of each target that moved, where it has a position. It may be empty if all are 0.
+    pub moved_z: *const f32,
+    /// The space of each target that moved, with `report_jumps`.
+    pub moved_spaces: *const u32,
     pub moved_count: usize,
+    /// The targets it saw and still sees that have changed their space or were moved as a jump, with
+    /// `report_jumps`.
+    pub jumped: *const u64,
+    /// Where each target that jumped is.
+    pub jumped_positions: *const NinegridPosition,
+    /// The height of each target that jumped, where it has a position. It may be empty if all are 0.
+    pub jumped_z: *const f32,
+    /// The space of each target that jumped.
+    pub jumped_spaces: *const u32,
+    pub jumped_count: usize,
 }
 
 impl NinegridChange {
     fn new(change: Change) -> Self {
+        let [entered, moved, jumped] = change.columns();
+        let (entered_positions, entered_z, entered_spaces) = entered;
+        let (moved_positions, moved_z, moved_spaces) = moved;
+        let (jumped_positions, jumped_z, jumped_spaces) = jumped;
         Self {
             watcher: change.watcher(),
             flags: if change.is_reset() { NINEGRID_CHANGE_RESET } else { 0 },
             left: start_of(change.left()),
             left_count: change.left().len(),
             entered: start_of(change.entered()),
-            entered_positions: NinegridPosition::start_of(change.entered_positions()),
+            entered_positions: NinegridPosition::start_of(entered_positions),
+            entered_z: start_of(entered_z),
+            entered_spaces: start_of(entered_spaces),
             entered_count: change.entered().len(),
             moved: start_of(change.moved()),
-            moved_positions: NinegridPosition::start_of(change.moved_positions()),
+            moved_positions: NinegridPosition::start_of(moved_positions),
+            moved_z: start_of(moved_z),
+            moved_spaces: start_of(moved_spaces),
             moved_count: change.moved().len(),
-        }
-    }
-}
-
-/// The jumps, heights and spaces of one `NinegridChange`. Each array is in step with its list.
-#[repr(C)]
-pub struct NinegridChangeDetails {
-    /// With `report_jumps`: the targets it saw and still sees that have changed their space, or were
-    /// moved as a jump.
-    pub jumped: *const u64,
-    pub jumped_positions: *const NinegridPosition,
-    pub jumped_count: usize,
-    /// Heights come with positions, but may be null if all are 0.
-    pub entered_z: *const f32,
-    pub moved_z: *const f32,
-    pub jumped_z: *const f32,
-    /// Spaces come with `report_jumps`. Otherwise null.
-    pub entered_spaces: *const u32,
-    pub moved_spaces: *const u32,
-    pub jumped_spaces: *const u32,
-}
-
-impl NinegridChangeDetails {
-    fn new(change: Change) -> Self {
-        let [entered, moved, jumped] = change.columns();
-        Self {
             jumped: start_of(change.jumped()),
-            jumped_positions: NinegridPosition::start_of(jumped.0),
+            jumped_positions: NinegridPosition::start_of(jumped_positions),
+            jumped_z: start_of(jumped_z),
+            jumped_spaces: start_of(jumped_spaces),
             jumped_count: change.jumped().len(),
-            entered_z: start_of(entered.1),
-            moved_z: start_of(moved.1),
-            jumped_z: start_of(jumped.1),
-            entered_spaces: start_of(entered.2),
-            moved_spaces: start_of(moved.2),
-            jumped_spaces: start_of(jumped.2),
         }
     }
 }
@@ -127,7 +124,7 @@ fn list_rejected(rejected: &[Rejected]) -> (Vec<NinegridRejected>, Messages) {
     (list.collect(), messages)
 }
 
-/// The net change since the tick before. The library allocates it, and it may grow at its end.
+/// The net change since the tick before.
 #[repr(C)]
 pub struct NinegridTick {
     /// Counts from 1.
@@ -147,8 +144,6 @@ pub struct NinegridTick {
     pub rejected_count: usize,
     /// How many more were rejected while too many were already waiting for this tick.
     pub unlisted_rejections: u64,
-    /// In step with `changes`. Null if the tick has no jumps, heights or spaces to tell.
-    pub details: *const NinegridChangeDetails,
     /// The number of events of each kind, over all watchers.
     pub leaves: u64,
     pub enters: u64,
@@ -162,7 +157,6 @@ pub struct NinegridTick {
 struct TickOwner {
     tick: Tick,
     changes: Vec<NinegridChange>,
-    details: Vec<NinegridChangeDetails>,
     rejected: (Vec<NinegridRejected>, Messages),
     /// Made by the first look-up.
     index_of_watcher: OnceLock<Map<EntityId, usize>>,
@@ -170,20 +164,11 @@ struct TickOwner {
 
 impl NinegridTick {
     pub(super) fn lend(tick: Tick) -> Lent<Self> {
-        let pages = &tick.0.pages;
-        let count =
-            pages.iter().flat_map(|page| &page.entries).map(|it| it.watchers as usize).sum();
-        let mut changes = Vec::with_capacity(count);
+        let mut changes = Vec::with_capacity(tick.changes().count());
         changes.extend(tick.changes().map(NinegridChange::new));
-        let mut details = Vec::new();
-        if pages.iter().any(|page| !page.heights.is_empty() || !page.spaces.is_empty()) {
-            details.reserve_exact(count);
-            details.extend(tick.changes().map(NinegridChangeDetails::new));
-        }
         let rejected = list_rejected(tick.rejected());
-        let owner =
-            TickOwner { tick, changes, details, rejected, index_of_watcher: OnceLock::new() };
-        Lent::new(owner, |TickOwner { tick, changes, details, rejected: (rejected, _), .. }| Self {
+        let owner = TickOwner { tick, changes, rejected, index_of_watcher: OnceLock::new() };
+        Lent::new(owner, |TickOwner { tick, changes, rejected: (rejected, _), .. }| Self {
             number: tick.number(),
             changes: start_of(changes),
             change_count: changes.len(),
@@ -194,7 +179,6 @@ impl NinegridTick {
             rejected: start_of(rejected),
             rejected_count: rejected.len(),
             unlisted_rejections: tick.unlisted_rejections(),
-            details: start_of(details),
             leaves: tick.leaves(),
             enters: tick.enters(),
             moves: tick.moves(),
@@ -227,7 +211,7 @@ pub unsafe extern "C" fn ninegrid_tick_free(tick: *mut NinegridTick) {
     unsafe { Lent::free(tick) }
 }
 
-/// The rejected commands of one batch. The library allocates it, and it may grow at its end.
+/// The rejected commands of one batch.
 #[repr(C)]
 pub struct NinegridRejections {
     pub rejected: *const NinegridRejected,

@@ -9,11 +9,11 @@ public enum Roles : uint
 {
     None = 0,
     /// <summary>It sees the members that are seen, and what the scouts see.</summary>
-    Sees = 1 << 2,
+    Sees = NINEGRID_ROLE_SEES,
     /// <summary>The members that see do so wherever it is.</summary>
-    Seen = 1 << 3,
+    Seen = NINEGRID_ROLE_SEEN,
     /// <summary>It lends what it sees to the members that see.</summary>
-    Scouts = 1 << 4,
+    Scouts = NINEGRID_ROLE_SCOUTS,
 }
 
 /// <summary>
@@ -28,7 +28,11 @@ public sealed unsafe class Batch : IDisposable
     private uint[] movesBefore = [];
     private int moveCount, otherCount;
 
-    public Batch() => Check(ninegrid_batch_new(out handle, out var error), error);
+    public Batch()
+    {
+        CheckHeader();
+        Check(ninegrid_batch_new(out handle, out var error), error);
+    }
 
     public int Count => moveCount + otherCount;
 
@@ -37,65 +41,65 @@ public sealed unsafe class Batch : IDisposable
     public void Dispose() => handle.Dispose();
 
     /// <summary>Puts a new entity in the world.</summary>
-    public Batch Add(ulong id, Place place, in Properties properties = default) => Push(Op.Add, id, place, properties);
+    public Batch Add(ulong id, Place place, in Properties properties = default) => Push(NINEGRID_OP_ADD, id, place, properties);
 
     /// <summary>Moves an entity, by any distance. It is cheapest when each tick's moves come in the same order.</summary>
     public Batch Move(ulong id, float x, float y)
     {
         if (moveCount == moves.Length) Grow(ref moves);
-        moves[moveCount++] = new(id, x, y);
+        moves[moveCount++] = new() { Id = id, X = x, Y = y };
         return this;
     }
 
     /// <summary>Moves an entity to a cell, or to a place with a height.</summary>
-    public Batch Move(ulong id, Place place) => Push(Op.Move, id, place, default);
+    public Batch Move(ulong id, Place place) => Push(NINEGRID_OP_MOVE, id, place, default);
 
     /// <summary>Changes some of an entity's properties. All of it applies, or none.</summary>
-    public Batch Set(ulong id, in Properties properties) => Push(Op.Set, id, default, properties);
+    public Batch Set(ulong id, in Properties properties) => Push(NINEGRID_OP_SET, id, default, properties);
 
     /// <summary>A set and a move in one. <c>new Place { Z = z }</c> changes the height alone.</summary>
-    public Batch Set(ulong id, Place place, in Properties properties = default) => Push(Op.Set, id, place, properties);
+    public Batch Set(ulong id, Place place, in Properties properties = default) => Push(NINEGRID_OP_SET, id, place, properties);
 
     /// <summary>A set as a teleport, which watchers find in <see cref="Change.Jumped"/>.</summary>
     public Batch Jump(ulong id, Place place, in Properties properties = default) =>
-        Push(Op.Set, id, place, properties, CommandFlags.Jump);
+        Push(NINEGRID_OP_SET, id, place, properties, NINEGRID_COMMAND_JUMP);
 
     /// <summary>
     /// Takes an entity out of the world, and ends its follows, memberships, hides and attachments. If a
     /// place is given, only if that is where its cell is.
     /// </summary>
-    public Batch Remove(ulong id, Place place = default) => Push(new() { Op = Op.Remove, Id = id, Place = place.Flat });
+    public Batch Remove(ulong id, Place place = default) => Push(new() { Op = NINEGRID_OP_REMOVE, Id = id, Place = place.Flat });
 
     /// <summary>Makes a watcher's next change leave all it saw and enter all it sees.</summary>
-    public Batch Refresh(ulong id) => Push(Op.Refresh, id);
+    public Batch Refresh(ulong id) => Push(NINEGRID_OP_REFRESH, id);
 
     /// <summary>Makes a watcher see a target wherever it is, until either is removed.</summary>
-    public Batch Follow(ulong id, ulong target) => Push(Op.Follow, id, target);
+    public Batch Follow(ulong id, ulong target) => Push(NINEGRID_OP_FOLLOW, id, target);
 
-    public Batch Unfollow(ulong id, ulong target) => Push(Op.Unfollow, id, target);
+    public Batch Unfollow(ulong id, ulong target) => Push(NINEGRID_OP_UNFOLLOW, id, target);
 
     /// <summary>Makes an entity a member of a group, or changes its roles there.</summary>
     public Batch Join(ulong id, ulong group, Roles roles = Roles.Sees | Roles.Seen) =>
-        Push(new() { Op = Op.Join, Id = id, Target = group, Flags = (CommandFlags)roles });
+        Push(new() { Op = NINEGRID_OP_JOIN, Id = id, Target = group, Flags = (uint)roles });
 
-    public Batch Part(ulong id, ulong group) => Push(Op.Part, id, group);
+    public Batch Part(ulong id, ulong group) => Push(NINEGRID_OP_PART, id, group);
 
     /// <summary>Keeps a target, and all that is attached under it, from a watcher whatever the other rules say.</summary>
-    public Batch Hide(ulong id, ulong target) => Push(Op.Hide, id, target);
+    public Batch Hide(ulong id, ulong target) => Push(NINEGRID_OP_HIDE, id, target);
 
-    public Batch Unhide(ulong id, ulong target) => Push(Op.Unhide, id, target);
+    public Batch Unhide(ulong id, ulong target) => Push(NINEGRID_OP_UNHIDE, id, target);
 
     /// <summary>Makes an entity come and go with a parent, in place of any that it had. It moves nothing.</summary>
-    public Batch Attach(ulong id, ulong parent) => Push(Op.Attach, id, parent);
+    public Batch Attach(ulong id, ulong parent) => Push(NINEGRID_OP_ATTACH, id, parent);
 
-    public Batch Detach(ulong id) => Push(Op.Detach, id);
+    public Batch Detach(ulong id) => Push(NINEGRID_OP_DETACH, id);
 
-    private Batch Push(Op op, ulong id, ulong target = 0) => Push(new() { Op = op, Id = id, Target = target });
+    private Batch Push(uint op, ulong id, ulong target = 0) => Push(new() { Op = op, Id = id, Target = target });
 
-    private Batch Push(Op op, ulong id, Place place, in Properties properties, CommandFlags flags = 0)
+    private Batch Push(uint op, ulong id, Place place, in Properties properties, uint flags = 0)
     {
-        if (place.Z.HasValue) flags |= CommandFlags.Z;
-        return Push(new(id, 0, op, place.Flat, properties.Basic, flags, place.Z ?? 0, properties.More));
+        if (place.Z.HasValue) flags |= NINEGRID_COMMAND_Z;
+        return Push(new() { Op = op, Id = id, Place = place.Flat, Properties = properties.Raw, Flags = flags, Z = place.Z ?? 0 });
     }
 
     private Batch Push(in NativeCommand command)

@@ -18,6 +18,7 @@ public sealed unsafe class Config
 
     public static Config Parse(string toml)
     {
+        CheckHeader();
         Check(ninegrid_config_parse(Utf8(toml, nameof(toml)), out var config, out var error), error);
         return new(config);
     }
@@ -25,6 +26,7 @@ public sealed unsafe class Config
     /// <summary>Reads a TOML file.</summary>
     public static Config Load(string path)
     {
+        CheckHeader();
         Check(ninegrid_config_load(Utf8(path, nameof(path)), out var config, out var error), error);
         return new(config);
     }
@@ -43,7 +45,7 @@ public sealed unsafe class Config
     {
         NativeNeighbours cells;
         Check(ninegrid_neighbours(handle, gid, &cells, out var error), error);
-        return Borrow(cells.Gids, cells.Count).ToArray();
+        return Borrow(cells.Gids, cells.GidCount).ToArray();
     }
 
     internal static ConfigHandle HandleOf(Config config) => config?.handle ?? throw new ArgumentNullException(nameof(config));

@@ -58,7 +58,7 @@ public sealed unsafe class Engine : IDisposable
     public Rejected[] Apply(Batch batch)
     {
         Given(batch).Settle(ninegrid_apply(handle, batch.HandOver(), out var rejections, out var error), error);
-        try { return Rejected.Copy(*rejections); }
+        try { return Rejected.Copy(rejections->Rejected, rejections->RejectedCount); }
         finally { ninegrid_rejections_free(rejections); }
     }
 

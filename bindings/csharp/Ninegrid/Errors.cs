@@ -2,7 +2,7 @@ using Ninegrid.Interop;
 
 namespace Ninegrid;
 
-/// <summary>Why a call failed, or the world refused a command or a query. Later libraries may have more.</summary>
+/// <summary>Why a call failed, or the world refused a command or a query.</summary>
 public enum ErrorCode
 {
     /// <summary>An argument is malformed, such as an add with no place.</summary>
@@ -66,6 +66,6 @@ public sealed class LaggedException(ulong missed)
 /// </summary>
 public readonly record struct Rejected(int Index, ulong Id, ErrorCode Code, string Message)
 {
-    internal static unsafe Rejected[] Copy(NativeRejections all) => Native.Copy(
-        all.Rejected, all.Count, it => new Rejected((int)it.Index, it.Id, it.Status, Native.Text(it.Message)));
+    internal static unsafe Rejected[] Copy(NativeRejected* first, nuint count) => Native.Copy(
+        first, count, it => new Rejected((int)it.Index, it.Id, it.Status, Native.Text(it.Message)));
 }

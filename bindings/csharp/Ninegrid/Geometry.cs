@@ -1,4 +1,5 @@
 using Ninegrid.Interop;
+using static Ninegrid.Interop.Native;
 
 namespace Ninegrid;
 
@@ -19,10 +20,11 @@ public readonly record struct Place
     /// <summary>An entity that is given a place without a height keeps its own.</summary>
     public float? Z { get; init; }
 
-    public static Place At(float x, float y, float? z = null) => new() { Flat = new(PlaceKind.Position, x, y, 0), Z = z };
+    public static Place At(float x, float y, float? z = null) =>
+        new() { Flat = new() { Kind = NINEGRID_PLACE_POSITION, X = x, Y = y }, Z = z };
 
     /// <summary>An entity put in a cell stands at its centre.</summary>
-    public static Place InCell(uint gid) => new() { Flat = new(PlaceKind.Cell, 0, 0, gid) };
+    public static Place InCell(uint gid) => new() { Flat = new() { Kind = NINEGRID_PLACE_CELL, Gid = gid } };
 
     public static implicit operator Place(Position at) => At(at.X, at.Y);
 }

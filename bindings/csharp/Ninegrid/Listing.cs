@@ -15,11 +15,15 @@ public sealed record Listing(
 {
     internal static unsafe Listing Take(NativeListing* it)
     {
-        static Pair[] Pairs(NativePairs all) => Borrow(all.Pairs, all.Count).ToArray();
         try
         {
-            return new(Copy<NativeEntity, Entity>(it->Entities, it->EntityCount, Entity.From), Pairs(it->Follows),
-                Pairs(it->Hides), Pairs(it->Parents), Pairs(it->WaitingEnters), Borrow(it->Members, it->MemberCount).ToArray());
+            return new(
+                Copy<NativeEntity, Entity>(it->Entities, it->EntityCount, Entity.From),
+                Borrow(it->Follows, it->FollowCount).ToArray(),
+                Borrow(it->Hides, it->HideCount).ToArray(),
+                Borrow(it->Parents, it->ParentCount).ToArray(),
+                Borrow(it->WaitingEnters, it->WaitingEnterCount).ToArray(),
+                Borrow(it->Members, it->MemberCount).ToArray());
         }
         finally { ninegrid_listing_free(it); }
     }

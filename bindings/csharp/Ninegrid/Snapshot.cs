@@ -19,12 +19,14 @@ public sealed unsafe class Snapshot : IDisposable
 
     public static Snapshot Load(string path)
     {
+        CheckHeader();
         Check(ninegrid_snapshot_load(Utf8(path, nameof(path)), out var snapshot, out var error), error);
         return new(snapshot);
     }
 
     public static Snapshot FromBytes(ReadOnlySpan<byte> bytes)
     {
+        CheckHeader();
         fixed (byte* first = bytes)
         {
             Check(ninegrid_snapshot_from_bytes(first, (nuint)bytes.Length, out var snapshot, out var error), error);
@@ -39,7 +41,7 @@ public sealed unsafe class Snapshot : IDisposable
     public byte[] ToBytes()
     {
         Check(ninegrid_snapshot_to_bytes(Handle, out var it, out var error), error);
-        try { return Borrow(it->Bytes, it->Count).ToArray(); }
+        try { return Borrow(it->Bytes, it->ByteCount).ToArray(); }
         finally { ninegrid_bytes_free(it); }
     }
 

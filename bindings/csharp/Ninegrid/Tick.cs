@@ -29,7 +29,7 @@ public sealed unsafe class Tick : IReadOnlyList<Change>, IDisposable
         (native, Number, Count) = ((IntPtr)it, it->Number, (int)it->ChangeCount);
         (Leaves, Enters, Moves, Jumps) = (it->Leaves, it->Enters, it->Moves, it->Jumps);
         (EnterWaits, MoveWaits) = (it->EnterWaits, it->MoveWaits);
-        (Rejected, UnlistedRejections) = (Ninegrid.Rejected.Copy(it->Rejections), it->UnlistedRejections);
+        (Rejected, UnlistedRejections) = (Ninegrid.Rejected.Copy(it->Rejected, it->RejectedCount), it->UnlistedRejections);
     }
 
     /// <summary>Counts from 1.</summary>

@@ -23,31 +23,32 @@ sealed class ScriptLine(string text)
     Place Place => (Has("gid") ? Place.InCell((uint)json["gid"]!) : Has("x") ? Place.At(F("x"), F("y")) : default)
         with { Z = Float(json["z"]) };
 
-    Properties Properties => json.Aggregate(new Properties(), (it, pair) => (pair.Key, pair.Value) switch
+    // Finds each property by its key's name, so that it needs no list of them.
+    Properties Properties
     {
-        ("view", JsonObject view) when view["cells"] is { } cells => it with { View = View.OfCells((uint)cells) },
-        ("view", JsonObject view) => it with { View = View.OfRadius(Float(view["radius"])!.Value) },
-        ("view", _) => it with { View = View.None },
-        ("beacon", null) => it with { Beacon = Beacon.None },
-        ("beacon", { } value) when value.GetValueKind() == JsonValueKind.String => it with { Beacon = Beacon.Everywhere },
-        ("beacon", _) => it with { Beacon = Beacon.Within(F("beacon")) },
-        ("space", { } value) => it with { Space = (uint)value },
-        ("layers", { } value) => it with { Layers = (uint)value },
-        ("sees", { } value) => it with { Sees = (uint)value },
-        ("wakes", { } value) => it with { Wakes = (bool)value },
-        ("moves", { } value) => it with { Moves = (bool)value },
-        ("silent", { } value) => it with { Silent = (bool)value },
-        ("beacons", { } value) => it with { Beacons = (bool)value },
-        ("priority", { } value) => it with { Priority = (byte)value },
-        ("limit", var value) => it with { Limit = (uint?)value },
-        ("range", var value) => it with { Range = Float(value) },
-        ("height", var value) => it with { Height = Float(value) },
-        ("margin", var value) => it with { Margin = Float(value) },
-        ("audience", var value) => it with { Audience = (ulong?)value },
-        ("enter_budget", var value) => it with { EnterBudget = (uint?)value },
-        ("move_budget", var value) => it with { MoveBudget = (uint?)value },
-        _ => it,
-    });
+        get
+        {
+            object boxed = new Properties();
+            foreach (var property in typeof(Properties).GetProperties())
+            {
+                var key = JsonNamingPolicy.SnakeCaseLower.ConvertName(property.Name);
+                if (Has(key)) property.SetValue(boxed, Read(json[key], property.PropertyType));
+            }
+            return (Properties)boxed;
+        }
+    }
+
+    static object? Read(JsonNode? value, Type type) => value switch
+    {
+        null => null,
+        JsonObject view when view["cells"] is { } cells => View.OfCells((uint)cells),
+        JsonObject view => View.OfRadius(Float(view["radius"])!.Value),
+        _ when type == typeof(View) => View.None,
+        _ when type == typeof(Beacon) =>
+            value.GetValueKind() == JsonValueKind.String ? Beacon.Everywhere : Beacon.Within(Float(value)!.Value),
+        _ when type.IsAssignableFrom(typeof(float)) => Float(value),
+        _ => value.Deserialize(type),
+    };
 
     Roles Role(string key, Roles role) => (bool?)json[key] ?? role != Roles.Scouts ? role : Roles.None;
 

@@ -36,18 +36,22 @@ static NinegridProperties properties_of(World *world, uint64_t id) {
 
 static void properties(void) {
     World world = open_world(WORLD);
-    const NinegridProperties defaults = {
-        127, {NINEGRID_VIEW_CELLS, 1, 0}, 0, 1, UINT32_MAX, {0, 0}, NINEGRID_NO_LIMIT, 1};
-    NinegridProperties unusual = {
-        127, {NINEGRID_VIEW_RADIUS, 0, 2.5f}, 3, 4, 5, {NINEGRID_BEACON_WITHIN, 6.5f}, 7, 0};
+    const uint32_t named = NINEGRID_HAS_VIEW | NINEGRID_HAS_SPACE | NINEGRID_HAS_LAYERS | NINEGRID_HAS_SEES |
+                           NINEGRID_HAS_BEACON | NINEGRID_HAS_LIMIT | NINEGRID_HAS_WAKES | NINEGRID_HAS_RANGE;
+    const NinegridProperties unusual = {
+        .has = named, .view = {NINEGRID_VIEW_RADIUS, 0, 2.5f}, .space = 3, .layers = 4, .sees = 5,
+        .beacon = {NINEGRID_BEACON_WITHIN, 6.5f}, .limit = 7, .range = 8};
     OK(PUSH(world.batch, ADD(1, CELL(7)), ADD(2, AT(1, 2), .properties = unusual)));
     tick(&world);
     NinegridEntity one;
     OK(ninegrid_get(world.engine, 1, &one, sizeof one, &error));
     assert(one.id == 1 && one.gid == 7 && one.position.x == 250 && one.position.y == 150);
-    assert(!memcmp(&one.properties, &defaults, sizeof defaults));
+    const NinegridProperties defaults = one.properties;
+    assert(!(defaults.has & defaults.none) && defaults.none & NINEGRID_HAS_RANGE && defaults.view.cells == 1);
+    assert(defaults.layers == 1 && defaults.sees == UINT32_MAX && defaults.limit == NINEGRID_NO_LIMIT);
     NinegridProperties two = properties_of(&world, 2);
-    assert(!memcmp(&two, &unusual, sizeof two));
+    assert((two.has & named) == named && two.view.radius == 2.5f && two.space == 3 && two.layers == 4);
+    assert(two.sees == 5 && two.beacon.distance == 6.5f && two.limit == 7 && !two.wakes && two.range == 8);
 
     // A set changes only what it names.
     const NinegridProperties some = {.has = NINEGRID_HAS_VIEW | NINEGRID_HAS_BEACON | NINEGRID_HAS_WAKES,
@@ -55,14 +59,14 @@ static void properties(void) {
                                      .wakes = 77};
     OK(PUSH(world.batch, {.op = NINEGRID_OP_SET, .id = 2, .properties = some}));
     tick(&world);
-    unusual.view = some.view, unusual.beacon = some.beacon, unusual.wakes = 1;
     two = properties_of(&world, 2);
-    assert(!memcmp(&two, &unusual, sizeof two));
+    assert(two.view.kind == NINEGRID_VIEW_NONE && two.beacon.kind == NINEGRID_BEACON_WORLD && two.wakes == 1);
+    assert(two.space == 3 && two.limit == 7 && two.range == 8);
 
     OK(PUSH(world.batch, {.op = NINEGRID_OP_SET, .id = 2, .place = CELL(7), .properties = defaults}));
     assert(tick(&world)->change_count == 2);
     two = properties_of(&world, 2);
-    assert(!memcmp(&two, &defaults, sizeof two));
+    assert(two.has == defaults.has && two.none == defaults.none && two.limit == NINEGRID_NO_LIMIT && !two.range);
     close_world(&world);
 }
 
@@ -133,21 +137,14 @@ static void queries(void) {
     assert(FOUND(.kind = NINEGRID_QUERY_NEAREST, .centre = {450, 0}, .count = 3) == 324);
     assert(FOUND(.kind = NINEGRID_QUERY_VISIBLE_TO, .id = 1) == 24);
     assert(FOUND(.kind = NINEGRID_QUERY_WATCHERS_OF, .id = 1) == 2);
-    const unsigned on_layer = FOUND(.kind = NINEGRID_QUERY_VISIBLE_TO, .id = 1, .has = NINEGRID_HAS_LAYERS, .layers = 2);
-#ifdef NINEGRID_QUERY_CONE
-    assert(on_layer == 4);
-#else
-    // With the first header, only spatial queries heed layers.
-    assert(on_layer == 24);
-#endif
+    assert(FOUND(.kind = NINEGRID_QUERY_VISIBLE_TO, .id = 1, .has = NINEGRID_HAS_LAYERS, .layers = 2) == 4);
 
-    // As a later header would lay them out. A rejected query spoils no other.
-    const struct { NinegridQuery query; uint64_t later; } grown[] = {
-        {{.kind = NINEGRID_QUERY_CELL, .place = CELL(0)}, 0},
-        {{.kind = NINEGRID_QUERY_CIRCLE, .radius = -1}, 0},
-        {{.kind = NINEGRID_QUERY_CELL, .place = CELL(4)}, 0}};
+    // A rejected query spoils no other.
+    const NinegridQuery three[] = {{.kind = NINEGRID_QUERY_CELL, .place = CELL(0)},
+                                   {.kind = NINEGRID_QUERY_CIRCLE, .radius = -1},
+                                   {.kind = NINEGRID_QUERY_CELL, .place = CELL(4)}};
     NinegridAnswers *all;
-    OK(ninegrid_query(world.engine, &grown->query, 3, sizeof *grown, &all, &error));
+    OK(ninegrid_query(world.engine, three, 3, sizeof *three, &all, &error));
     close_world(&world);
     const NinegridAnswer *answers = all->answers;
     assert(all->tick == 1 && digits(answers[0].ids, answers[0].id_count, 0) == 14);

@@ -98,23 +98,22 @@ static void malformed_arguments(void) {
     BAD_COMMAND("`target`", .op = NINEGRID_OP_REMOVE, .target = 1);
     BAD_COMMAND("`place`", .op = NINEGRID_OP_REFRESH, .place = CELL(0));
     BAD_COMMAND("`properties`", .op = NINEGRID_OP_MOVE, .place = CELL(0), .properties.space = 1);
-    BAD_PROPERTIES("`properties.has` is 128", .has = 128);
+    BAD_PROPERTIES("`properties.has` is 2147483648", .has = 1u << 31);
     BAD_PROPERTIES("lacks NINEGRID_HAS_LAYERS", .layers = 2);
     BAD_PROPERTIES("view.kind` is 3", .has = NINEGRID_HAS_VIEW, .view.kind = 3);
     BAD_PROPERTIES("doesn't use", .has = NINEGRID_HAS_VIEW, .view.radius = 3);
     BAD_PROPERTIES("beacon.kind` is 3", .has = NINEGRID_HAS_BEACON, .beacon.kind = 3);
     BAD_PROPERTIES("doesn't use", .has = NINEGRID_HAS_BEACON, .beacon.distance = 3);
     BAD_QUERY("queries[0]: `kind` is 99", .kind = 99);
-#ifndef NINEGRID_QUERY_CONE
-    BAD_QUERY("`kind` is 8", .kind = 8);
-#endif
     BAD_QUERY("needs a `place`", .kind = NINEGRID_QUERY_CELL);
     BAD_QUERY("doesn't use `place`", .kind = NINEGRID_QUERY_CIRCLE, .place = AT(1, 1));
     BAD_QUERY("lacks NINEGRID_HAS_LAYERS", .kind = NINEGRID_QUERY_CIRCLE, .layers = 1);
     BAD_QUERY("`has` is 1", .kind = NINEGRID_QUERY_CIRCLE, .has = 1);
-    MALFORMED(ninegrid_batch_push(w.batch, &ADD, 1, sizeof &ADD, &error), "`size`");
-    MALFORMED(ninegrid_query(w.engine, &ASK, 1, SIZE_MAX, &answers, &error), "`size`");
-    MALFORMED(ninegrid_get(w.engine, 1, &entity, 0, &error), "`size`");
+    for (size_t more = 0; more <= 16; more += 16) {
+        MALFORMED(ninegrid_batch_push(w.batch, &ADD, 1, sizeof ADD - 8 + more, &error), "`size`");
+        MALFORMED(ninegrid_query(w.engine, &ASK, 1, sizeof ASK - 8 + more, &answers, &error), "`size`");
+        MALFORMED(ninegrid_get(w.engine, 1, &entity, sizeof entity - 8 + more, &error), "`size`");
+    }
     MALFORMED(ninegrid_serve_metrics("9464", &error), "IP address and a port");
 
     FAILS(ninegrid_batch_push(w.batch, &ADD, SIZE_MAX, sizeof ADD, &error), NINEGRID_BATCH_TOO_LARGE, "at most");

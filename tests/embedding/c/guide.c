@@ -35,7 +35,7 @@ int main(void) {
     assert(run_tick(engine, batch, &move, 1, &error) == NINEGRID_OK && changes_sent == 1);
 
     NinegridEntity entity;
-    assert(!ninegrid_get(engine, 42, &entity, sizeof entity, &error) && entity.more.enter_budget == 20);
+    assert(!ninegrid_get(engine, 42, &entity, sizeof entity, &error) && entity.properties.enter_budget == 20);
 
     FILE *log = tmpfile();
     NinegridSubscription *oversized;

@@ -120,12 +120,9 @@ static void listings(void) {
     OK(ninegrid_snapshot(w.engine, &taken, &error));
     close_world(&w);
     FAILS(ninegrid_snapshot_list(taken, 0, &all, &error), NINEGRID_INVALID_ARGUMENT, "`size`");
-    // As a later header would lay them out.
-    const struct { NinegridEntity entity; uint64_t later; } *grown;
-    OK(ninegrid_snapshot_list(taken, sizeof *grown, &all, &error));
+    OK(ninegrid_snapshot_list(taken, sizeof(NinegridEntity), &all, &error));
     ninegrid_snapshot_free(taken);
-    grown = (const void *)all->entities;
-    assert(all->entity_count == 2 && grown[0].entity.id * grown[1].entity.id == 2 && !grown[1].later);
+    assert(all->entity_count == 2 && all->entities[0].id * all->entities[1].id == 2);
     assert(all->follow_count == 1 && all->follows->target == 2 && all->parents->target == 1 && !all->hides);
     assert(all->member_count == 1 && all->members->group == 70 && all->members->roles == NINEGRID_ROLE_SCOUTS);
     ninegrid_listing_free(all);

@@ -7,20 +7,18 @@
 #define MALFORMED(call, text) FAILS(call, NINEGRID_INVALID_ARGUMENT, text)
 
 static void events(World *w) {
-    const NinegridMoreProperties paced = {.has = NINEGRID_HAS_ENTER_BUDGET, .enter_budget = 1};
-    OK(PUSH(w->batch, ADD(1, AT(10, 10), .more = paced), ADD(2, AT(13, 14), .flags = NINEGRID_COMMAND_Z, .z = 5),
+    const NinegridProperties paced = {.has = NINEGRID_HAS_ENTER_BUDGET, .enter_budget = 1};
+    OK(PUSH(w->batch, ADD(1, AT(10, 10), .properties = paced), ADD(2, AT(13, 14), .flags = NINEGRID_COMMAND_Z, .z = 5),
             ADD(3, CELL(24)), {.op = NINEGRID_OP_JOIN, .id = 1, .target = 9, .flags = NINEGRID_ROLE_SEES},
             {.op = NINEGRID_OP_JOIN, .id = 3, .target = 9, .flags = NINEGRID_ROLE_SEEN}));
     const NinegridChange *change = ninegrid_tick_change_for(tick(w), 1);
-    const NinegridChangeDetails *details = &w->tick->details[change - w->tick->changes];
-    assert(change->entered_count == 1 && change->entered[0] == 2 && details->entered_z[0] == 5);
+    assert(change->entered_count == 1 && change->entered[0] == 2 && change->entered_z[0] == 5);
     assert(w->tick->enter_waits.waiting == 1 && !ninegrid_tick_change_for(w->tick, 3));
 
     OK(PUSH(w->batch, {.op = NINEGRID_OP_MOVE, .id = 2, .place = AT(16, 18), .flags = NINEGRID_COMMAND_JUMP}));
     change = ninegrid_tick_change_for(tick(w), 1);
-    details = &w->tick->details[change - w->tick->changes];
     assert(change->entered[0] == 3 && w->tick->enter_waits.late == 1 && w->tick->jumps == 1);
-    assert(details->jumped[0] == 2 && details->jumped_positions[0].y == 18 && details->jumped_z[0] == 5);
+    assert(change->jumped[0] == 2 && change->jumped_positions[0].y == 18 && change->jumped_z[0] == 5);
 }
 
 static void look_ups(World *w) {
@@ -37,7 +35,7 @@ static void look_ups(World *w) {
     NinegridEntity found[3];
     NinegridStatus statuses[3];
     OK(ninegrid_get_batch(w->engine, (uint64_t[]){1, 8, 2}, 3, found, sizeof *found, statuses, &error));
-    assert(found[0].more.enter_budget == 1 && statuses[1] == NINEGRID_UNKNOWN_ENTITY && found[2].z == 5);
+    assert(found[0].properties.enter_budget == 1 && statuses[1] == NINEGRID_UNKNOWN_ENTITY && found[2].z == 5);
     FAILS(ninegrid_get_batch(w->engine, (uint64_t[]){1}, 1, found, sizeof *found, NULL, &error),
           NINEGRID_NULL_POINTER, "`statuses`");
 }
@@ -59,10 +57,10 @@ static void malformed_members(World *w) {
 #define BAD_SET(text, ...) MALFORMED(PUSH(w->batch, {.op = NINEGRID_OP_SET, __VA_ARGS__}), text)
     BAD_SET("lacks NINEGRID_COMMAND_Z", .z = 1);
     BAD_SET("`flags`", .flags = NINEGRID_ROLE_SEES);
-    BAD_SET("NINEGRID_HAS_RANGE", .more.range = 1);
-    BAD_SET("`more.has`", .more.has = NINEGRID_HAS_VIEW);
-    BAD_SET("`more.none`", .more.none = NINEGRID_HAS_SILENT);
-    MALFORMED(PUSH(w->batch, {.op = NINEGRID_OP_DETACH, .more.priority = 1}), "`more`");
+    BAD_SET("NINEGRID_HAS_RANGE", .properties.range = 1);
+    BAD_SET("`properties.none`", .properties = {.has = NINEGRID_HAS_RANGE, .none = NINEGRID_HAS_RANGE});
+    BAD_SET("`properties.none`", .properties.none = NINEGRID_HAS_SILENT);
+    MALFORMED(PUSH(w->batch, {.op = NINEGRID_OP_DETACH, .properties.priority = 1}), "`properties`");
 
     NinegridAnswers *all;
 #define BAD_CIRCLE(text, ...)                                                                      \

@@ -14,6 +14,9 @@ internal static unsafe partial class Native
         if (Failure(status, error) is { } failure) throw failure;
     }
 
+    // Comes before each call that makes something from nothing, as it does in ninegrid.h.
+    public static void CheckHeader() => Check(ninegrid_check_header(NINEGRID_FINGERPRINT, out var error), error);
+
     public static NinegridException? Failure(ErrorCode status, in NativeError error)
     {
         fixed (byte* message = error.Message) return status == Ok ? null : new(status, Text(message));

@@ -11,6 +11,7 @@ internal static unsafe partial class Native
     private const string Name = "ninegrid";
 
     [DllImport(Name)] public static extern byte* ninegrid_version();
+    [DllImport(Name)] public static extern ErrorCode ninegrid_check_header(uint fingerprint, out NativeError error);
     [DllImport(Name)] public static extern ErrorCode ninegrid_serve_metrics(byte[] address, out NativeError error);
     [DllImport(Name)] public static extern ErrorCode ninegrid_set_log(
         LogLevel level, LogCallback? callback, IntPtr context, out NativeError error);

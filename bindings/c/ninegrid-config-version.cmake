@@ -1,0 +1,9 @@
+# A library serves whoever asks for its own version or an earlier one.
+file(STRINGS "${CMAKE_CURRENT_LIST_DIR}/../../pkgconfig/ninegrid.pc" PACKAGE_VERSION REGEX "^Version: ")
+string(REPLACE "Version: " "" PACKAGE_VERSION "${PACKAGE_VERSION}")
+if(NOT PACKAGE_FIND_VERSION VERSION_GREATER PACKAGE_VERSION)
+  set(PACKAGE_VERSION_COMPATIBLE TRUE)
+endif()
+if(PACKAGE_FIND_VERSION VERSION_EQUAL PACKAGE_VERSION)
+  set(PACKAGE_VERSION_EXACT TRUE)
+endif()

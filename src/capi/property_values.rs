@@ -1,0 +1,154 @@
+//! The values of properties, and the bits that say which are given.
+
+use super::{
+    properties::{ALL, NinegridProperties, OPTIONAL},
+    status::Failure,
+};
+use crate::{Beacon, View};
+
+/// Not a watcher: it sees nothing.
+pub const NINEGRID_VIEW_NONE: u32 = 0;
+/// The cells at most `cells` from its own, on both axes. 1 is the nine-grid.
+pub const NINEGRID_VIEW_CELLS: u32 = 1;
+/// Everything within `radius`.
+pub const NINEGRID_VIEW_RADIUS: u32 = 2;
+
+/// How far an entity sees.
+#[repr(C)]
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct NinegridView {
+    /// A `NINEGRID_VIEW_` constant.
+    pub kind: u32,
+    pub cells: u32,
+    pub radius: f32,
+}
+
+/// Not a beacon.
+pub const NINEGRID_BEACON_NONE: u32 = 0;
+/// Seen from within `distance`.
+pub const NINEGRID_BEACON_WITHIN: u32 = 1;
+/// Seen from anywhere in its space.
+pub const NINEGRID_BEACON_WORLD: u32 = 2;
+
+/// From how far every watcher sees an entity, whatever that watcher's view and limit.
+#[repr(C)]
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct NinegridBeacon {
+    /// A `NINEGRID_BEACON_` constant.
+    pub kind: u32,
+    pub distance: f32,
+}
+
+/// The `limit` of a watcher that has none.
+pub const NINEGRID_NO_LIMIT: u32 = 0xFFFF_FFFF;
+
+pub(super) fn to_limit(limit: u32) -> Option<u32> {
+    (limit != NINEGRID_NO_LIMIT).then_some(limit)
+}
+
+impl NinegridProperties {
+    pub(super) fn check_bits(&self) -> Result<(), Failure> {
+        if self.has & !ALL != 0 {
+            return Err(Failure::unknown("properties.has", self.has));
+        }
+        if self.none & (!OPTIONAL | self.has) != 0 {
+            return Err(Failure::invalid(
+                "`properties.none` names a property that it can't clear, or that `properties.has` \
+                 names too",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Refuses a value without its bit, which is a slip that would otherwise go unnoticed.
+    pub(super) fn given<T>(&self, bit: u32, name: &str, value: T) -> Result<Option<T>, Failure>
+    where
+        T: Default + PartialEq,
+    {
+        if self.has & bit != 0 {
+            Ok(Some(value))
+        } else if value == T::default() {
+            Ok(None)
+        } else {
+            Err(Failure::invalid(format_args!(
+                "`properties.{name}` has a value, but `properties.has` lacks NINEGRID_HAS_{}",
+                name.to_uppercase()
+            )))
+        }
+    }
+
+    /// Gives `Some(None)` for a property that is cleared.
+    pub(super) fn given_or_cleared<T: Default + PartialEq>(
+        &self,
+        bit: u32,
+        name: &str,
+        value: T,
+    ) -> Result<Option<Option<T>>, Failure> {
+        let value = self.given(bit, name, value)?;
+        Ok(((self.has | self.none) & bit != 0).then_some(value))
+    }
+
+    /// Marks a property as given, and returns what its member is to hold.
+    pub(super) fn give<T>(&mut self, bit: u32, value: T) -> T {
+        self.has |= bit;
+        value
+    }
+
+    pub(super) fn give_or_clear<T: Default>(&mut self, bit: u32, value: Option<T>) -> T {
+        match value {
+            Some(value) => self.give(bit, value),
+            None => {
+                self.none |= bit;
+                T::default()
+            }
+        }
+    }
+}
+
+impl NinegridView {
+    pub(super) fn to_view(self) -> Result<View, Failure> {
+        match self.kind {
+            NINEGRID_VIEW_NONE if self == Self::default() => Ok(View::None),
+            NINEGRID_VIEW_CELLS if self.radius == 0.0 => Ok(View::Cells(self.cells)),
+            NINEGRID_VIEW_RADIUS if self.cells == 0 => Ok(View::Radius(self.radius)),
+            NINEGRID_VIEW_NONE | NINEGRID_VIEW_CELLS | NINEGRID_VIEW_RADIUS => Err(unused("view")),
+            kind => Err(Failure::unknown("properties.view.kind", kind)),
+        }
+    }
+}
+
+impl NinegridBeacon {
+    pub(super) fn to_beacon(self) -> Result<Option<Beacon>, Failure> {
+        match self.kind {
+            NINEGRID_BEACON_WITHIN => Ok(Some(Beacon::Within(self.distance))),
+            NINEGRID_BEACON_NONE if self.distance == 0.0 => Ok(None),
+            NINEGRID_BEACON_WORLD if self.distance == 0.0 => Ok(Some(Beacon::World)),
+            NINEGRID_BEACON_NONE | NINEGRID_BEACON_WORLD => Err(unused("beacon")),
+            kind => Err(Failure::unknown("properties.beacon.kind", kind)),
+        }
+    }
+}
+
+fn unused(name: &str) -> Failure {
+    Failure::invalid(format_args!("`properties.{name}` has a value that its `kind` doesn't use"))
+}
+
+impl From<View> for NinegridView {
+    fn from(view: View) -> Self {
+        match view {
+            View::None => Self::default(),
+            View::Cells(cells) => Self { kind: NINEGRID_VIEW_CELLS, cells, radius: 0.0 },
+            View::Radius(radius) => Self { kind: NINEGRID_VIEW_RADIUS, cells: 0, radius },
+        }
+    }
+}
+
+impl From<Option<Beacon>> for NinegridBeacon {
+    fn from(beacon: Option<Beacon>) -> Self {
+        match beacon {
+            None => Self::default(),
+            Some(Beacon::Within(distance)) => Self { kind: NINEGRID_BEACON_WITHIN, distance },
+            Some(Beacon::World) => Self { kind: NINEGRID_BEACON_WORLD, distance: 0.0 },
+        }
+    }
+}
