@@ -17,7 +17,9 @@ cd "$scratch"
 go mod init game
 go mod edit -require ninegrid@v0.0.0 -replace "ninegrid=$module"
 examples_in go "$module/README.md" >main.go
-# A program is one file, which needs no library of ours.
+"$run" go build -tags ninegrid_shared
+ldd game | grep libninegrid.so
+# By default a program is one file, which needs no library of ours.
 "$run" go build
 ./game | diff -u <(echo '1 sees [2]') -
 "$run" go build -ldflags '-extldflags -static' 2>log || { cat log && false; }

@@ -9,6 +9,8 @@ package ninegrid
 #cgo !windows,!ninegrid_shared pkg-config: ninegrid-static
 #cgo windows,!ninegrid_shared pkg-config: --static ninegrid
 #cgo ninegrid_shared pkg-config: ninegrid
+// Go's cache tells two builds apart by their flags, and not by their pkg-config lines.
+#cgo ninegrid_shared CPPFLAGS: -DNINEGRID_SHARED
 #include <stdlib.h>
 #include <ninegrid.h>
 

@@ -11,9 +11,9 @@ type Recorder struct {
 	outcome *error
 }
 
-// Record writes a snapshot and then every command and tick to a file, which it replaces, for
-// `ninegrid replay`. At maxBytes, or if the disk is full or too slow, the recording stops and the
-// engine goes on. Close the result.
+// Record writes a snapshot and then every command and tick to a new file, for `ninegrid replay`. A
+// file that exists is refused and left alone. At maxBytes, or if the disk is full or too slow, the
+// recording stops and the engine goes on. Close the result.
 func (n *Engine) Record(path string, maxBytes uint64) (*Recorder, error) {
 	var out *C.NinegridRecorder
 	err := n.native.use(func(engine *C.NinegridEngine) error {

@@ -179,8 +179,8 @@ public sealed unsafe class Engine : IDisposable
     }
 
     /// <summary>
-    /// Writes a snapshot and then every command and tick to a file, which it replaces, for
-    /// <c>ninegrid replay</c>. At <paramref name="maxBytes"/>, or if the disk is full or too slow, the
+    /// Writes a snapshot and then every command and tick to a new file, for <c>ninegrid replay</c>. A file that
+    /// exists is refused and left alone. At <paramref name="maxBytes"/>, or if the disk is full or too slow, the
     /// recording stops and the engine goes on.
     /// </summary>
     public Recorder Record(string path, ulong maxBytes)
