@@ -3,7 +3,7 @@
 use super::{
     connection::NodeHandle,
     endpoint::{Endpoint, Role, Traffic},
-    known_hosts::SharedHosts,
+    known_hosts::KnownHosts,
     network_thread::Stop,
     node::{Node, NodeEvent},
     wire::VERSION,
@@ -11,7 +11,7 @@ use super::{
 use crate::model::nats::Nats;
 use metrics::Counter;
 use std::{io, time::Duration};
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 
 const MAX_ROLL_CALL_INTERVAL: Duration = Duration::from_millis(250);
 
@@ -22,7 +22,7 @@ const WAIT_FOR_MORE_HOSTS: Duration = Duration::from_millis(200);
 pub(super) async fn run(
     nats: Nats,
     name: String,
-    hosts: SharedHosts,
+    hosts: watch::Sender<KnownHosts>,
     found: oneshot::Sender<NodeHandle>,
     mut stop: Stop,
 ) -> io::Result<()> {
@@ -31,73 +31,59 @@ pub(super) async fn run(
         sent_bytes: Counter::noop(),
         refused_messages: Counter::noop(),
     };
-    let mut discovery = Discovery {
-        node: Node::new(Endpoint::start(&nats, Role::Coordinator, &name, uncounted).await?),
-        hosts,
-        deadline: nats.deadline(),
-        next_roll_call: Duration::ZERO,
-        other_version: None,
-    };
-    discovery.find_first_hosts().await?;
-    let _ = found.send(discovery.node.handle.clone());
+    let mut node = Node::new(Endpoint::start(&nats, Role::Coordinator, &name, uncounted).await?);
+    let mut roll_call = RollCall { hosts, deadline: nats.deadline(), next_at: Duration::ZERO };
+    while roll_call.hosts.borrow().is_empty() {
+        if node.now > nats.deadline() {
+            return Err(node.endpoint.error(why_no_host(&node.endpoint, &nats)));
+        }
+        roll_call.step(&mut node).await;
+    }
+    let until = node.now + WAIT_FOR_MORE_HOSTS;
+    while node.now < until {
+        roll_call.step(&mut node).await;
+    }
+    let _ = found.send(node.handle.clone());
     loop {
         tokio::select! {
-            () = discovery.step() => {}
+            () = roll_call.step(&mut node) => {}
             _ = &mut stop => break,
         }
     }
-    discovery.node.leave().await;
+    node.leave().await;
     Ok(())
 }
 
-struct Discovery {
-    node: Node,
-    hosts: SharedHosts,
-    deadline: Duration,
-    next_roll_call: Duration,
-    other_version: Option<String>,
+fn why_no_host(endpoint: &Endpoint, nats: &Nats) -> String {
+    match &endpoint.other_version {
+        Some(version) => format!(
+            "no host can be used: one speaks protocol version {version:?}, and this is version \
+             {VERSION:?}; run the same release of ninegrid everywhere"
+        ),
+        None => format!(
+            "no host answered within {} ms: start one with `ninegrid host --nats URL`",
+            nats.deadline_ms
+        ),
+    }
 }
 
-impl Discovery {
-    async fn find_first_hosts(&mut self) -> io::Result<()> {
-        while self.hosts.lock().is_empty() {
-            if self.node.now > self.deadline {
-                return Err(self.node.endpoint.error(self.why_no_host()));
-            }
-            self.step().await;
-        }
-        let until = self.node.now + WAIT_FOR_MORE_HOSTS;
-        while self.node.now < until {
-            self.step().await;
-        }
-        Ok(())
-    }
+struct RollCall {
+    hosts: watch::Sender<KnownHosts>,
+    deadline: Duration,
+    next_at: Duration,
+}
 
-    fn why_no_host(&self) -> String {
-        match &self.other_version {
-            Some(version) => format!(
-                "no host can be used: one speaks protocol version {version:?}, and this is version \
-                 {VERSION:?}; run the same release of ninegrid everywhere"
-            ),
-            None => format!(
-                "no host answered within {} ms: start one with `ninegrid host --nats URL`",
-                self.deadline.as_millis()
-            ),
-        }
-    }
-
-    async fn step(&mut self) {
-        match self.node.next().await {
+impl RollCall {
+    async fn step(&mut self, node: &mut Node) {
+        match node.next().await {
             NodeEvent::Timer => {
-                let now = self.node.now;
-                self.hosts.lock().advance(now);
-                if now >= self.next_roll_call {
-                    self.next_roll_call = now + (self.deadline / 8).min(MAX_ROLL_CALL_INTERVAL);
-                    self.node.endpoint.call_roll();
+                self.hosts.send_modify(|hosts| hosts.advance(node.now));
+                if node.now >= self.next_at {
+                    self.next_at = node.now + (self.deadline / 8).min(MAX_ROLL_CALL_INTERVAL);
+                    node.endpoint.call_roll();
                 }
             }
-            NodeEvent::Offer(host, offer) => self.hosts.lock().hear(host, offer),
-            NodeEvent::OtherVersion(version) => self.other_version = Some(version),
+            NodeEvent::Offer(id, offer) => self.hosts.send_modify(|hosts| hosts.hear(id, offer)),
             NodeEvent::RollCall(_) | NodeEvent::Opened(_) => {}
         }
     }

@@ -38,6 +38,8 @@ pub(super) struct Traffic {
 pub(super) struct Endpoint {
     pub role: Role,
     pub traffic: Traffic,
+    /// The version of the last sender that spoke another one.
+    pub other_version: Option<String>,
     id: NodeId,
     servers: Servers,
     client: Client,
@@ -50,28 +52,20 @@ impl Endpoint {
     pub async fn start(nats: &Nats, role: Role, name: &str, traffic: Traffic) -> io::Result<Self> {
         let complaint = Arc::new(OnceLock::new());
         let (client, servers) = connect(nats, name, complaint.clone()).await?;
-        let mut endpoint = Self {
-            role,
-            traffic,
-            id: NodeId::random(),
-            servers,
-            client,
-            messages: SelectAll::new(),
-            log_refusals_from: Instant::now(),
-        };
-        endpoint.subscribe(endpoint.id.subject()).await?;
-        match role {
-            Role::Host => endpoint.subscribe(ROLL_CALL_SUBJECT.into()).await?,
-            Role::Coordinator => endpoint.call_roll(),
+        let (id, mut messages) = (NodeId::random(), SelectAll::new());
+        let roll_calls = (role == Role::Host).then(|| ROLL_CALL_SUBJECT.into());
+        for subject in roll_calls.into_iter().chain([id.subject()]) {
+            let subscribed = client.subscribe(subject).await;
+            messages.push(subscribed.map_err(|error| server_error(&servers, error))?);
+        }
+        let (other_version, log_refusals_from) = (None, Instant::now());
+        let mut endpoint =
+            Self { role, traffic, other_version, id, servers, client, messages, log_refusals_from };
+        if role == Role::Coordinator {
+            endpoint.call_roll();
         }
         endpoint.check_permissions(&complaint).await?;
         Ok(endpoint)
-    }
-
-    async fn subscribe(&mut self, subject: String) -> io::Result<()> {
-        let subscriber = self.client.subscribe(subject).await.map_err(|error| self.error(error))?;
-        self.messages.push(subscriber);
-        Ok(())
     }
 
     /// A server confirms nothing, but it complains of what it forbids before it passes on a later
@@ -98,8 +92,8 @@ impl Endpoint {
     pub async fn echo(&mut self) -> bool {
         self.send(self.id, &Body::Echo);
         let heard = async {
-            while let Some(message) = self.messages.next().await {
-                if matches!(wire::decode(&message.payload), Ok((_, Body::Echo))) {
+            while let Some((_, body)) = self.receive().await {
+                if matches!(body, Body::Echo) {
                     return true;
                 }
             }
@@ -141,18 +135,22 @@ impl Endpoint {
         }
     }
 
-    /// The next message with its sender, or `None` if the client has closed.
-    pub async fn receive(&mut self) -> Option<Result<(NodeId, Body), Refusal>> {
-        let message = self.messages.next().await?;
-        self.traffic.received_bytes.increment(message.payload.len() as u64);
-        let is_roll_call = message.subject.as_str() == ROLL_CALL_SUBJECT;
-        Some(match wire::decode(&message.payload).inspect_err(|refusal| self.log(refusal)) {
-            // The answer tells that coordinator why it can't use this host.
-            Err(Refusal::OtherVersion { sender, .. }) if is_roll_call => {
-                Ok((sender, Body::RollCall))
+    /// The next readable message with its sender, or `None` if the client has closed.
+    pub async fn receive(&mut self) -> Option<(NodeId, Body)> {
+        loop {
+            let message = self.messages.next().await?;
+            self.traffic.received_bytes.increment(message.payload.len() as u64);
+            let is_roll_call = message.subject.as_str() == ROLL_CALL_SUBJECT;
+            match wire::decode(&message.payload).inspect_err(|refusal| self.log(refusal)) {
+                Ok(decoded) => return Some(decoded),
+                // The answer tells that coordinator why it can't use this host.
+                Err(Refusal::OtherVersion { sender, .. }) if is_roll_call => {
+                    return Some((sender, Body::RollCall));
+                }
+                Err(Refusal::OtherVersion { version, .. }) => self.other_version = Some(version),
+                Err(_) => {}
             }
-            decoded => decoded,
-        })
+        }
     }
 
     fn log(&mut self, refusal: &Refusal) {

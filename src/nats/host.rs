@@ -98,7 +98,7 @@ async fn serve(
             NodeEvent::Opened(connection) => {
                 workers.spawn(hosted_band::run(connection, workload.clone()));
             }
-            NodeEvent::Timer | NodeEvent::Offer(..) | NodeEvent::OtherVersion(_) => {}
+            NodeEvent::Timer | NodeEvent::Offer(..) => {}
         }
     }
 }

@@ -4,11 +4,7 @@ use super::{
     host::check_name,
     wire::{NodeId, Offer},
 };
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{collections::BTreeMap, time::Duration};
 
 const MAX_HOSTS: usize = 4096;
 
@@ -35,20 +31,6 @@ impl Share {
     }
 }
 
-/// The network's thread keeps the list up to date, and the coordinator chooses from it.
-#[derive(Clone)]
-pub(super) struct SharedHosts(Arc<Mutex<KnownHosts>>);
-
-impl SharedHosts {
-    pub fn new(deadline: Duration) -> Self {
-        Self(Arc::new(Mutex::new(KnownHosts::new(deadline))))
-    }
-
-    pub fn lock(&self) -> MutexGuard<'_, KnownHosts> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
 pub(super) struct KnownHosts {
     deadline: Duration,
     now: Duration,
@@ -56,7 +38,7 @@ pub(super) struct KnownHosts {
 }
 
 impl KnownHosts {
-    fn new(deadline: Duration) -> Self {
+    pub fn new(deadline: Duration) -> Self {
         Self { deadline, now: Duration::ZERO, hosts: BTreeMap::new() }
     }
 

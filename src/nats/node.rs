@@ -5,7 +5,7 @@ use super::{
     ending::Ending,
     endpoint::{Endpoint, Role},
     pipe::{MAX_CONNECTIONS, Pipe},
-    wire::{Body, ConnectionId, NodeId, Offer, Refusal},
+    wire::{Body, ConnectionId, NodeId, Offer},
 };
 use crate::model::nats::DEADLINES_MS;
 use std::{
@@ -33,8 +33,6 @@ pub(super) enum NodeEvent {
     Offer(NodeId, Offer),
     /// A coordinator has opened a connection to this host.
     Opened(Connection),
-    /// Some node speaks this other version of the protocol.
-    OtherVersion(String),
 }
 
 struct OpenConnection {
@@ -79,8 +77,8 @@ impl Node {
     pub async fn next(&mut self) -> NodeEvent {
         loop {
             tokio::select! {
-                Some(message) = self.endpoint.receive() => {
-                    if let Some(event) = self.on_message(message) {
+                Some((peer, body)) = self.endpoint.receive() => {
+                    if let Some(event) = self.on_message(peer, body) {
                         return event;
                     }
                 }
@@ -101,14 +99,7 @@ impl Node {
         self.endpoint.echo().await;
     }
 
-    fn on_message(&mut self, message: Result<(NodeId, Body), Refusal>) -> Option<NodeEvent> {
-        let (peer, body) = match message {
-            Ok(message) => message,
-            Err(Refusal::OtherVersion { version, .. }) => {
-                return Some(NodeEvent::OtherVersion(version));
-            }
-            Err(_) => return None,
-        };
+    fn on_message(&mut self, peer: NodeId, body: Body) -> Option<NodeEvent> {
         match body {
             Body::RollCall => return Some(NodeEvent::RollCall(peer)),
             Body::Offer(offer) => return Some(NodeEvent::Offer(peer, offer)),

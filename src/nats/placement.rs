@@ -5,7 +5,7 @@ use super::{
     contents::Opening,
     discovery,
     ending::Ending,
-    known_hosts::{Share, SharedHosts},
+    known_hosts::{KnownHosts, Share},
     network_thread::NetworkThread,
     proxy::Proxy,
     soundness::Examiner,
@@ -16,7 +16,7 @@ use crate::{
     model::{config::Config, error::Error, nats::Nats},
 };
 use ractor::{Actor, ActorCell};
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 
 /// A band that is lost this many times within one tick runs locally for the rest of it.
 const MAX_LOSSES: u32 = 3;
@@ -31,7 +31,8 @@ pub(crate) struct NatsHosts {
     /// The world's name and rules alone, which is what a host is told.
     rules: Config,
     deadline_ms: u32,
-    hosts: SharedHosts,
+    /// The network's thread keeps this up to date.
+    hosts: watch::Sender<KnownHosts>,
     node: NodeHandle,
     /// Each band's placement, or `None` if it runs in this process.
     placements: Vec<Option<Placement>>,
@@ -43,7 +44,7 @@ pub(crate) struct NatsHosts {
 impl NatsHosts {
     /// Fails unless a host answers within the deadline.
     pub async fn find(nats: &Nats, config: &Config) -> Result<Self, Error> {
-        let hosts = SharedHosts::new(nats.deadline());
+        let hosts = watch::Sender::new(KnownHosts::new(nats.deadline()));
         let (found, has_found) = oneshot::channel();
         let thread = NetworkThread::spawn({
             let (nats, hosts) = (nats.clone(), hosts.clone());
@@ -77,7 +78,7 @@ impl Hosts for NatsHosts {
         if self.losses[band] >= MAX_LOSSES {
             return None;
         }
-        let (host, offer, _) = self.hosts.lock().choose(|host| self.bands_on(host))?;
+        let (host, offer, _) = self.hosts.borrow().choose(|host| self.bands_on(host))?;
         tracing::debug!(band, host = offer.name, "a band starts on a host");
         let connection = self.node.open(host, self.deadline_ms);
         let sender = connection.sender.clone();
@@ -106,7 +107,7 @@ impl Hosts for NatsHosts {
         };
         tracing::warn!(band, host = placement.offer.name, %cause, "a remote band was lost");
         if should_avoid_host {
-            self.hosts.lock().ban(placement.host);
+            self.hosts.send_modify(|hosts| hosts.ban(placement.host));
         }
         self.losses[band] += 1;
         true
@@ -114,7 +115,7 @@ impl Hosts for NatsHosts {
 
     fn band_to_move(&mut self) -> Option<usize> {
         self.losses.fill(0);
-        let (_, _, best) = self.hosts.lock().choose(|host| self.bands_on(host))?;
+        let (_, _, best) = self.hosts.borrow().choose(|host| self.bands_on(host))?;
         self.placements.iter().position(|placement| match placement {
             None => true,
             // A band that is already lost is left to be found, so that it counts as a restart.

@@ -13,10 +13,7 @@
 use super::{ending::Ending, pipe::Segment};
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
-use std::{
-    fmt,
-    hash::{BuildHasher, RandomState},
-};
+use std::hash::{BuildHasher, RandomState};
 
 const MAGIC: &[u8] = b"ninegrid";
 
@@ -52,13 +49,7 @@ impl NodeId {
     }
 
     pub fn subject(self) -> String {
-        format!("ninegrid.node.{self}")
-    }
-}
-
-impl fmt::Display for NodeId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:016x}", u64::from_be_bytes(self.0))
+        format!("ninegrid.node.{:016x}", u64::from_be_bytes(self.0))
     }
 }
 

@@ -115,8 +115,6 @@ fn a_start_fails_if_no_host_answers_or_only_one_of_another_version() {
     let mut stranger = Stranger::listening_to("ninegrid.hosts", &server);
     let error = thread::scope(|threads| {
         let starting = threads.spawn(start);
-        // The first roll call only tests the permissions.
-        stranger.next_sender();
         let coordinator = stranger.next_sender().subject;
         stranger.publish(&coordinator, &envelope("99.0.0", b"an offer"));
         starting.join().unwrap().to_string()
