@@ -9,16 +9,16 @@ mod coordinator;
 mod files;
 mod geometry;
 mod handles;
+mod index;
 mod model;
 #[cfg(feature = "nats")]
 mod nats;
-mod partition;
 mod recording;
 mod sight;
 mod sigpipe;
 mod snapshot;
-mod table;
 pub mod telemetry;
+mod world;
 
 pub use geometry::{Bounds, Distance, Gid, Grid, GridError, Place, Position};
 pub use handles::{BlockingEngine, Engine, InlineEngine, RecvError, Subscription};
@@ -26,6 +26,7 @@ pub use model::{
     EntityId, GroupId,
     answers::{Answers, Found, Hit, Ids},
     batch::Batch,
+    broadcast::Broadcast,
     change::{Change, Sighting},
     command::Command,
     config::Config,
@@ -33,11 +34,13 @@ pub use model::{
     error::{ConfigError, Error, Reason, Rejected, Rejection, SnapshotError},
     events::Waits,
     limits,
-    properties::{Beacon, Entity, Properties, Roles, Update, View},
+    properties::{Beacon, Entity, Linger, Properties, Roles, Update, View},
     query::Query,
-    rules::{OutOfBounds, Tier},
+    rules::{Costs, OutOfBounds},
     stats::{BandStats, Stats},
+    targets::Target,
     tick::Tick,
+    tiers::Tier,
     why::{Because, Why},
 };
 pub use recording::{Recorded, Recorder, Recording, RecordingError};

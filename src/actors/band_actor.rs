@@ -26,14 +26,12 @@ pub(crate) struct BandCall {
 pub(crate) struct BandReply {
     pub outcome: Outcome,
     pub took: Duration,
-    /// For its memory.
-    pub emptied: Request,
 }
 
 /// Logs that a band has its part of a tick, before the coordinator hears of it.
 pub(crate) fn announce(engine: &str, band: usize, Outcome(answer): &Outcome) {
-    if let Answer::Report(report) = answer {
-        let events = report.counts.leaves + report.counts.limited();
+    if let Answer::Ticked(report) = answer {
+        let events = report.summary.counts.leaves + report.summary.counts.limited();
         tracing::trace!(target: "ninegrid::band", engine, band, events, "a band has worked out its part of a tick");
     }
 }
@@ -46,7 +44,7 @@ pub(crate) struct BandActor {
 #[ractor::actor(message = Local<BandCall>, state = Band, arguments = ())]
 impl BandActor {
     async fn pre_start(&self, _: BandRef, _: ()) -> Result<Band, ActorProcessingErr> {
-        Ok(Band::new(&self.config, Level::new()))
+        Ok(Band::new(Level::new()))
     }
 
     async fn handle(
@@ -55,11 +53,11 @@ impl BandActor {
         call: Local<BandCall>,
         band: &mut Band,
     ) -> Result<(), ActorProcessingErr> {
-        let (started, Local(BandCall { mut request, reply })) = (Instant::now(), call);
-        let outcome = tracing::trace_span!("band").in_scope(|| band.handle(&mut request));
+        let (started, Local(BandCall { request, reply })) = (Instant::now(), call);
+        let outcome = tracing::trace_span!("band").in_scope(|| band.handle(request));
         announce(&self.config.engine.name, self.number, &outcome);
         // The coordinator has stopped listening only if it has given this band up.
-        let _ = reply.send(BandReply { outcome, took: started.elapsed(), emptied: request });
+        let _ = reply.send(BandReply { outcome, took: started.elapsed() });
         Ok(())
     }
 }

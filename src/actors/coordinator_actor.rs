@@ -2,17 +2,16 @@
 //! one order.
 
 use super::{
-    call::{Call, Parcel, Reply, Returns},
+    call::{Call, Claimable, Reply, Returns},
     gate::{COORDINATOR_DIED, Envelope, Gate, Mail},
     links::{Hosts, Links},
     local::Local,
 };
 use crate::{
-    coordinator::{Coordinator, image::Image},
+    coordinator::Coordinator,
     model::{
         answers::Answers,
         batch::Batch,
-        config::Config,
         error::{Error, Rejected},
         query::Query,
         stats::Stats,
@@ -32,14 +31,13 @@ use tracing::Instrument;
 /// Runs an engine on the current runtime until it is shut down or fails. Calls `started` once it
 /// accepts calls.
 pub(crate) async fn run(
-    config: Config,
-    image: Image,
+    coordinator: Coordinator,
     hosts: Option<Box<dyn Hosts>>,
     gate: Arc<Gate>,
     started: impl FnOnce(),
 ) {
     let Ok((coordinator, task)) =
-        Actor::spawn(None, CoordinatorActor, (config, image, hosts, gate.clone())).await
+        Actor::spawn(None, CoordinatorActor, (coordinator, hosts, gate.clone())).await
     else {
         gate.fail(Error::failed(COORDINATOR_DIED));
         return;
@@ -72,7 +70,7 @@ struct Driver {
 }
 
 type Myself = ActorRef<Local<Mail>>;
-type Arguments = (Config, Image, Option<Box<dyn Hosts>>, Arc<Gate>);
+type Arguments = (Coordinator, Option<Box<dyn Hosts>>, Arc<Gate>);
 
 #[ractor::actor(message = Local<Mail>, state = Driver, arguments = Arguments)]
 impl CoordinatorActor {
@@ -81,12 +79,15 @@ impl CoordinatorActor {
         myself: Myself,
         arguments: Arguments,
     ) -> Result<Driver, ActorProcessingErr> {
-        let (config, image, hosts, gate) = arguments;
-        let links =
-            Links::start(config.clone(), hosts, gate.metrics.clone(), myself.get_cell()).await;
-        let mut links = links.map_err(|error| gate.fail(error))?;
-        let mut coordinator = Coordinator::new(config, image);
-        links.send(&mut coordinator).await;
+        let (coordinator, hosts, gate) = arguments;
+        let links = Links::start(
+            coordinator.config().clone(),
+            hosts,
+            gate.metrics.clone(),
+            myself.get_cell(),
+        )
+        .await;
+        let links = links.map_err(|error| gate.fail(error))?;
         gate.metrics.record_sizes(&coordinator);
         let (subscribers, taps, unheard, unclaimed, occupied) = Default::default();
         Ok(Driver { coordinator, links, gate, subscribers, taps, unheard, unclaimed, occupied })
@@ -106,8 +107,6 @@ impl CoordinatorActor {
         let handled = driver.handle(call, sent).await;
         drop(ticket);
         driver.taps.release();
-        while !driver.gate.has_calls() && driver.coordinator.tidy() {}
-        driver.links.send(&mut driver.coordinator).await;
         driver.occupied += started.elapsed();
         driver.gate.metrics.coordinator_busy.set(driver.busy());
         Ok(handled.map_err(|error| driver.gate.fail(error))?)
@@ -146,15 +145,10 @@ impl Driver {
     /// An error is the end of the engine.
     async fn handle(&mut self, call: Call, sent: Instant) -> Result<(), Error> {
         self.take_back_returns();
-        if !matches!(call, Call::Query { .. } | Call::Get { .. }) {
-            self.coordinator.post_commits();
-            self.links.send_ahead(&mut self.coordinator).await;
-            self.coordinator.finish_tidying();
-        }
         match call {
             Call::Apply { batch, reply } => {
                 let span = tracing::debug_span!("apply", commands = batch.len());
-                let (rejected, batch) = self.apply(batch).instrument(span).await;
+                let (rejected, batch) = span.in_scope(|| self.apply(batch));
                 let Some(reply) = reply else {
                     self.coordinator.backlog.defer(rejected);
                     return Ok(());
@@ -186,11 +180,7 @@ impl Driver {
                 self.subscribers.push(Subscriber { sender, capacity });
                 answer(reply, Ok(()))
             }
-            Call::Picture { reply } => {
-                let plan = self.coordinator.begin_picture();
-                self.links.await_answers(&mut self.coordinator).await?;
-                answer(reply, self.coordinator.finish_picture(plan))
-            }
+            Call::Picture { reply } => answer(reply, Ok(self.coordinator.copy_last_tick())),
             Call::Snapshot { reply } => answer(reply, Ok(self.coordinator.snapshot())),
             Call::Record { destination, reply } => {
                 answer(reply, Ok(self.taps.start(&self.coordinator, destination)))
@@ -208,29 +198,26 @@ impl Driver {
     }
 
     /// Gives an empty batch too.
-    async fn apply(&mut self, batch: Batch) -> (Vec<Rejected>, Batch) {
-        let (batch, mut rejected) = (self.taps.batch(batch), Vec::new());
-        for run in batch.runs() {
-            self.coordinator.apply_run(run, &mut rejected);
-            self.links.send_ahead(&mut self.coordinator).await;
-        }
+    fn apply(&mut self, batch: Batch) -> (Vec<Rejected>, Batch) {
+        let batch = self.taps.batch(batch);
+        let rejected = self.coordinator.apply(&batch);
         self.gate.metrics.record_commands(&self.coordinator, &batch, &rejected);
         (rejected, self.taps.recycle(batch))
     }
 
     async fn query(&mut self, queries: &[Query]) -> Result<Answers, Error> {
-        let plan = self.coordinator.begin_queries(queries);
+        self.coordinator.begin_queries(queries);
         self.links.await_answers(&mut self.coordinator).await?;
-        self.coordinator.finish_queries(plan)
+        self.coordinator.finish_queries()
     }
 
     async fn tick(
         &mut self,
         batch: Batch,
-        reply: Reply<(Parcel<Tick>, Batch)>,
+        reply: Reply<(Claimable<Tick>, Batch)>,
         sent: Instant,
     ) -> Result<(), Error> {
-        let (rejected, batch) = self.apply(batch).await;
+        let (rejected, batch) = self.apply(batch);
         self.take_back_returns();
         if reply.is_closed() {
             self.coordinator.backlog.defer(rejected);
@@ -250,7 +237,7 @@ impl Driver {
         if has_ticked {
             let committed = self.coordinator.commit();
             self.gate.metrics.record_commit(&self.coordinator, committed);
-            self.links.improve_placement(&mut self.coordinator).await?;
+            self.links.improve_placement().await?;
         }
         Ok(())
     }

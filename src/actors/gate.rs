@@ -128,10 +128,6 @@ impl Gate {
             .map_err(|_| self.fail(Error::failed(COORDINATOR_DIED)))
     }
 
-    pub fn has_calls(&self) -> bool {
-        self.in_flight.load(SeqCst) > 0
-    }
-
     fn check_open(&self) -> Result<(), Error> {
         self.mailbox().as_ref().map(drop).ok_or_else(|| self.reason())
     }

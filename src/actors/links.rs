@@ -12,18 +12,11 @@ use crate::{
 };
 use ractor::{Actor, ActorCell, SpawnErr};
 use std::{
-    collections::VecDeque,
     pin::Pin,
     sync::Arc,
     time::{Duration, Instant},
 };
 use tokio::sync::oneshot;
-
-/// The most requests that a band has unanswered. Actors' mailboxes have no bound of their own.
-const WINDOW: usize = 8;
-
-/// In a world this small, waking another thread takes longer than the bands' upkeep.
-const MOST_FOR_ONE_THREAD: usize = 4096;
 
 pub(crate) type Starting = Pin<Box<dyn Future<Output = Result<BandRef, SpawnErr>> + Send>>;
 
@@ -46,13 +39,15 @@ pub(crate) trait Hosts: Send {
 struct Link {
     /// `None` once the band has failed, until it is replaced.
     actor: Option<BandRef>,
-    unanswered: VecDeque<oneshot::Receiver<BandReply>>,
+    unanswered: Option<oneshot::Receiver<BandReply>>,
 }
 
 impl Link {
     fn give_up(&mut self) {
-        self.unanswered.clear();
-        self.actor.take().inspect(|actor| actor.stop(None));
+        self.unanswered = None;
+        if let Some(actor) = self.actor.take() {
+            actor.stop(None);
+        }
     }
 }
 
@@ -103,37 +98,29 @@ impl Links {
         Ok(())
     }
 
-    /// Sends the requests that wait, and says whether there were any. A band that has failed misses its
-    /// own, and is mended once its answer is needed.
-    pub async fn send(&mut self, coordinator: &mut Coordinator) -> bool {
-        let mut has_sent = false;
+    /// Sends the requests that wait. A band that has failed misses its own, and is mended once its
+    /// answer is needed.
+    ///
+    /// A task that is woken alone runs on the thread that woke it. So when the work is light, this
+    /// sends one request at a time, and no other thread wakes.
+    fn send(&mut self, coordinator: &mut Coordinator) {
         while let Some((band, request)) = coordinator.next_request() {
-            if self.links[band].unanswered.len() >= WINDOW {
-                self.receive(band, coordinator).await;
-            }
             let (link, (reply, answer)) = (&mut self.links[band], oneshot::channel());
             let call = Local(BandCall { request, reply });
             match link.actor.as_ref().is_some_and(|actor| actor.cast(call).is_ok()) {
-                true => link.unanswered.push_back(answer),
+                true => link.unanswered = Some(answer),
                 false => link.give_up(),
             }
-            has_sent = true;
-        }
-        has_sent
-    }
-
-    /// [`Self::send`], for a coordinator that has more work ahead.
-    pub async fn send_ahead(&mut self, coordinator: &mut Coordinator) {
-        if self.send(coordinator).await && coordinator.entities() > MOST_FOR_ONE_THREAD {
-            // tokio keeps the task that was woken last for this thread. Once another takes its place,
-            // an idle thread can have it.
-            tokio::spawn(async {});
+            if coordinator.is_light() && coordinator.awaited() == Some(band) && self.hosts.is_none()
+            {
+                return;
+            }
         }
     }
 
     /// Waits until every band has answered. An error is the end of the engine.
     pub async fn await_answers(&mut self, coordinator: &mut Coordinator) -> Result<(), Error> {
-        self.send(coordinator).await;
+        self.send(coordinator);
         while let Some(band) = coordinator.awaited() {
             if !self.receive(band, coordinator).await {
                 let is_hosts_fault = self.hosts.as_mut().is_some_and(|hosts| hosts.blame(band));
@@ -143,7 +130,7 @@ impl Links {
                 tracing::warn!(band, last_tick, "a band failed, and is being rebuilt");
                 self.replace(band).await?;
             }
-            self.send(coordinator).await;
+            self.send(coordinator);
         }
         Ok(())
     }
@@ -151,11 +138,9 @@ impl Links {
     /// Whether the band lives.
     async fn receive(&mut self, band: usize, coordinator: &mut Coordinator) -> bool {
         let (link, since) = (&mut self.links[band], Instant::now());
-        let Some(answer) = link.unanswered.pop_front() else { return false };
+        let Some(answer) = link.unanswered.take() else { return false };
         match answer.await {
-            Ok(BandReply { outcome, took, emptied }) => {
-                coordinator.hear(band, outcome, emptied, took)
-            }
+            Ok(BandReply { outcome, took }) => coordinator.hear(band, outcome, took),
             Err(_) => link.give_up(),
         }
         self.waited += since.elapsed();
@@ -163,9 +148,8 @@ impl Links {
     }
 
     /// Moves at most one band to a better host. Only between calls.
-    pub async fn improve_placement(&mut self, coordinator: &mut Coordinator) -> Result<(), Error> {
+    pub async fn improve_placement(&mut self) -> Result<(), Error> {
         if let Some(band) = self.hosts.as_mut().and_then(|hosts| hosts.band_to_move()) {
-            coordinator.reload(band..band + 1);
             self.replace(band).await?;
         }
         Ok(())

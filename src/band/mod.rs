@@ -1,33 +1,71 @@
-//! One band as a plain state machine: no async, clock, thread, metric or I/O.
-//!
-//! All that a band knows comes from the coordinator, which can build it again. It knows nothing of
-//! borders: each entity's record says what the band is to do for it.
+//! A band: it keeps its own cells, works out what the watchers in them are told, and answers the
+//! queries that begin in them. It reads the world's table, and changes nothing that another reads.
 
-mod bodies;
-mod body;
-mod cover;
-mod directory;
-mod emit;
-mod entries;
-mod families;
-mod gate;
-mod index;
-mod landmarks;
-mod lending;
-mod lists;
-mod machine;
-mod marks;
-mod movers;
-mod pipeline;
-mod plain_walks;
+mod cohorts;
+mod neighbourhood;
+mod output;
 pub(crate) mod protocol;
-mod renumbering;
 mod rosters;
-mod scene;
+mod round;
+mod scouting;
 mod search;
-mod short_cut;
-mod store;
-mod tick;
-mod world;
+pub(crate) mod told;
+mod visit;
 
-pub use machine::Band;
+use crate::index::{Cells, TileIndexes};
+use fearless_simd::Level;
+use protocol::{Answer, Outcome, Request, Task};
+use round::Round;
+use std::sync::Arc;
+
+/// A state machine with no I/O. All that it keeps between requests is working memory and copies of
+/// tiles, so a new band can take over from one that failed at any time.
+pub struct Band {
+    level: Level,
+    indexes: TileIndexes,
+    workspace: round::Workspace,
+    /// The [generation](Request::generation) of the world that its copies are of.
+    generation: u64,
+}
+
+impl Band {
+    /// A band that uses the vector instructions of `level`.
+    pub fn new(level: Level) -> Self {
+        Self {
+            level,
+            indexes: TileIndexes::default(),
+            workspace: Default::default(),
+            generation: 0,
+        }
+    }
+
+    /// Carries out a request. By the time that it returns, the band has let go of the world.
+    pub fn handle(&mut self, request: Request) -> Outcome {
+        let Request { world, generation, layout, cells, band, task } = request;
+        if generation != self.generation {
+            *self = Self { generation, ..Self::new(self.level) };
+        }
+        let grid = &world.rules().grid;
+        let cells = crate::index::CellMap { parts: &cells, layout: &layout, grid };
+        let scene = round::Scene { world: &world, cells, level: self.level, band };
+        Outcome(match task {
+            Task::File { own, slots } => {
+                let mut own =
+                    own.unwrap_or_else(|| Arc::new(Cells::of(world.last(), grid, &layout, band)));
+                Arc::make_mut(&mut own).advance(&world, &layout, band, &slots);
+                Answer::Filed(own)
+            }
+            Task::Scout => {
+                Answer::Scouted(Round::new(scene, &mut self.indexes, &mut self.workspace).scout())
+            }
+            Task::Tick { bounds, spares } => {
+                self.indexes.drop_idle(world.past.tick);
+                let round = Round::new(scene, &mut self.indexes, &mut self.workspace);
+                Answer::Ticked(Box::new(round.tick(bounds, spares)))
+            }
+            Task::Search { searches, bounds } => {
+                Answer::Found(search::run(scene, &mut self.indexes, &searches, bounds))
+            }
+        })
+    }
+}

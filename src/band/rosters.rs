@@ -1,110 +1,88 @@
-//! A band's copies of the [`Roster`]s that its watchers are shown.
+//! What each large group, and each space's beacons for the whole world, have to say in this tick. A band
+//! works that out once, for all the watchers that share it.
 
-use super::{
-    bodies::Bodies,
-    movers::{Movers, MoversAmong},
-    protocol::{Roster, RosterUpdate},
-    renumbering::Local,
-};
 use crate::{
-    collections::{
-        buffers::Map,
-        shared_set::{SetMaker, SharedSet},
-    },
-    model::GroupId,
+    collections::Map,
+    sight::Source,
+    world::{Flags, Slot, World},
 };
-use std::{cell::OnceCell, ops::Index};
+use std::sync::Arc;
 
+/// One source, for the watchers that see the same layers.
 #[derive(Default)]
-pub(super) struct Rosters(Map<GroupId, Showing>);
-
-#[derive(Default)]
-pub(super) struct Showing {
-    pub old: Roster,
-    pub now: Roster,
-    /// Those that `old` shows, if the last tick has worked them out.
-    old_locals: Option<SharedSet>,
-    /// Worked out for the first watcher that asks, and so once for the group.
-    news: OnceCell<News>,
+pub(super) struct Roster {
+    /// The entities that it may have begun or ceased to show.
+    pub changed: Vec<Slot>,
+    /// Those that it still shows, and that have news.
+    pub news: Vec<Slot>,
+    /// The members, and those on loan, whose families aren't open. Each watcher judges and stores these.
+    pub closed: Vec<Slot>,
+    pub closed_loans: Vec<Slot>,
+    /// Whether any member has changed, come or gone.
+    pub has_changes: bool,
+    /// Whether anything at all has happened that could concern its watchers.
+    pub is_eventful: bool,
 }
 
-pub(super) struct News {
-    /// Those that have come into the roster, with true, or gone out of it.
-    pub changed: Vec<(Local, bool)>,
-    /// Of those that stay in it.
-    pub movers: MoversAmong,
-    /// Those that it shows now.
-    locals: SharedSet,
-}
+#[derive(Default)]
+pub(super) struct Rosters(Map<(Source, u32), Arc<Roster>>);
 
 impl Rosters {
-    pub fn update(&mut self, bodies: &mut Bodies, group: GroupId, update: &RosterUpdate) {
-        match update {
-            RosterUpdate::Start(old, known) => {
-                known.iter().for_each(|&known| _ = bodies.find_or_add(known));
-                self.0.insert(group, Showing { old: old.clone(), ..Showing::default() });
+    pub fn get(&mut self, world: &World, source: Source, sees: u32) -> &Arc<Roster> {
+        self.0.entry((source, sees)).or_insert_with(|| Arc::new(Roster::new(world, source, sees)))
+    }
+
+    pub fn clear(&mut self) {
+        crate::collections::buffers::recycle_map(&mut self.0);
+    }
+}
+
+impl Roster {
+    fn new(world: &World, source: Source, sees: u32) -> Self {
+        let (now, last, mut roster) = (&world.now, world.last(), Self::default());
+        let is_changed = |slot| now.body(slot).has(Flags::CHANGED);
+        for member in source.own_members(now).into_iter().flat_map(|members| members.iter()) {
+            if !roster.note(world, member, sees, is_changed(member)) {
+                roster.closed.push(member);
             }
-            RosterUpdate::Now(now) => self.0.entry(group).or_default().now = now.clone(),
-            RosterUpdate::End => _ = self.0.remove(&group),
+            // A member that crosses the edge of a view of cells is no news to those that share it.
+            roster.is_eventful |=
+                matches!(source, Source::Group(_)) && now.body(member).has(Flags::CHANGED_CELL);
         }
-    }
-
-    pub fn have_changed(&self) -> bool {
-        let differs = |it: &Showing| it.has_other_members() || it.old.lent != it.now.lent;
-        self.0.values().any(differs)
-    }
-
-    pub fn commit(&mut self) {
-        for Showing { old, now, old_locals, news } in self.0.values_mut() {
-            (*old, *old_locals) = (now.clone(), news.take().map(|news| news.locals));
+        for member in source.lent(now) {
+            if !roster.note(world, member, sees, is_changed(member) || !source.lends(last, member))
+            {
+                roster.closed_loans.push(member);
+            }
+            roster.is_eventful |= now.body(member).has(Flags::CHANGED_CELL);
         }
+        let former = source.own_members(last).into_iter().flat_map(|members| members.iter());
+        let former_loans =
+            source.lent(last).filter(|&member| is_changed(member) || !source.lends(now, member));
+        for member in former.filter(|&member| is_changed(member)).chain(former_loans) {
+            roster.has_changes = true;
+            if last.is_open(member, sees) {
+                roster.changed.extend(last.family(member));
+            }
+        }
+        for list in [&mut roster.changed, &mut roster.news] {
+            list.sort_unstable();
+            list.dedup();
+        }
+        roster.is_eventful |= roster.has_changes || !roster.news.is_empty();
+        roster
     }
 
-    pub fn forget_locals(&mut self) {
-        self.0.values_mut().for_each(|showing| showing.old_locals = None);
-    }
-}
-
-impl Index<&GroupId> for Rosters {
-    type Output = Showing;
-
-    fn index(&self, group: &GroupId) -> &Showing {
-        self.0.get(group).expect("a watcher's rosters come before its tick")
-    }
-}
-
-impl Showing {
-    pub fn has_other_members(&self) -> bool {
-        self.old.members != self.now.members
-    }
-
-    pub fn news(&self, bodies: &Bodies, movers: &Movers) -> &News {
-        self.news.get_or_init(|| {
-            let Self { old, now, .. } = self;
-            let (members, lent) = ([&old.members, &now.members], [&old.lent, &now.lent]);
-            // One that goes from one list to the other stays.
-            let changed =
-                [(members, lent), (lent, members)].into_iter().flat_map(|([old, now], other)| {
-                    old.differences(now)
-                        .filter(move |&(slot, is_new)| !other[usize::from(!is_new)].contains(slot))
-                });
-            let changed: Vec<_> =
-                changed.filter_map(|(slot, is_new)| Some((bodies.find(slot)?, is_new))).collect();
-
-            let locals_of = |roster: &Roster| -> SharedSet {
-                roster.shown().filter_map(|slot| bodies.find(slot)).collect()
-            };
-            let mut maker = SetMaker::default();
-            let mut those = |have_come: bool| {
-                let those = changed.iter().filter(|it| it.1 == have_come);
-                those.for_each(|&(local, _)| maker.insert(local));
-                maker.finish()
-            };
-            let (gone, come) = (those(false), those(true));
-            let stayers = self.old_locals.clone().unwrap_or_else(|| locals_of(old)).less(&gone);
-            let locals = stayers.with(&come);
-            debug_assert_eq!(locals, locals_of(now));
-            News { changed, movers: movers.among(&stayers), locals }
-        })
+    /// Takes in a present member, and gives whether its family is open.
+    fn note(&mut self, world: &World, member: Slot, sees: u32, is_changed: bool) -> bool {
+        let (now, is_open) = (&world.now, world.now.is_open(member, sees));
+        self.has_changes |= is_changed;
+        if is_open && is_changed {
+            self.changed.extend(now.family(member));
+        } else if is_open && world.agenda.has_news {
+            self.news
+                .extend(now.family(member).filter(|&slot| world.agenda.newsworthy.contains(slot)));
+        }
+        is_open
     }
 }

@@ -1,11 +1,12 @@
-//! Small containers, and the ways in which the engine's buffers grow, shrink and are fetched.
+//! The containers that the engine is built from.
 
-pub(crate) mod bits;
+mod bits;
 pub(crate) mod buffers;
-pub(crate) mod key_index;
-pub(crate) mod lazy;
-pub(crate) mod prefetch;
-pub(crate) mod shared_set;
-pub(crate) mod small_set;
-pub(crate) mod sorted;
-pub(crate) mod sparse_lists;
+mod multimap;
+
+pub(crate) use bits::{Bits, ones};
+pub(crate) use multimap::{Multimap, Relation, Values};
+
+/// A hash map with a fast hasher, seeded at random.
+pub(crate) type Map<K, V> = std::collections::HashMap<K, V, foldhash::fast::RandomState>;
+pub(crate) type Set<T> = std::collections::HashSet<T, foldhash::fast::RandomState>;

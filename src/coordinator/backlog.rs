@@ -23,6 +23,7 @@ impl Backlog {
     /// The oldest unclaimed tick, which takes the place of a new one.
     pub fn claim(&mut self) -> Option<Tick> {
         self.unclaimed.sort_unstable_by_key(|tick| std::cmp::Reverse(tick.number()));
-        self.unclaimed.pop()
+        // None of its rejections is of the batch that its new caller gave.
+        self.unclaimed.pop().map(|tick| Tick { own_rejections: 0, ..tick })
     }
 }

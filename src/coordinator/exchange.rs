@@ -1,140 +1,135 @@
-//! The requests that wait to be sent, and the questions that bands have yet to answer.
+//! The jobs that bands have been given, and their answers.
 
-use crate::band::protocol::{
-    Answer, FreshStart, Report, Request, Searches, Task, TickOrder, Updates,
+use crate::{
+    band::protocol::{Answer, Bounds, Search, Spares, Task},
+    index::Cells,
+    model::error::Error,
+    world::Slot,
 };
-use std::{collections::VecDeque, mem, sync::Arc};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
-/// Updates go out in chunks of about this weight, so that bands work while the rest is routed.
-pub(super) const CHUNK_WEIGHT: usize = 8192;
-/// How many emptied buffers are kept for each band: a few more than its link has in flight.
-const SPARES: usize = 12;
+/// A band that fails more often than this over one job would fail for ever.
+const MAX_REBUILDS: u32 = 3;
 
-/// A task that has an answer. It is kept until then, in case the band has to be asked again.
+/// What a [`Task`] is made of. It is kept until its answer is taken, in case it has to be sent again.
 #[derive(Clone)]
-pub(super) enum Question {
-    Scout(TickOrder),
-    Tick(TickOrder),
-    Search(Arc<Searches>),
+pub(super) enum Job {
+    File(Arc<Vec<Slot>>),
+    Scout,
+    Tick(Bounds),
+    Search(Arc<Vec<Search>>, Bounds),
+}
+
+impl Job {
+    pub fn task(
+        &self,
+        cells: impl FnOnce() -> Option<Arc<Cells>>,
+        spares: impl FnOnce() -> Spares,
+    ) -> Task {
+        match self.clone() {
+            Self::File(slots) => Task::File { own: cells(), slots },
+            Self::Scout => Task::Scout,
+            Self::Tick(bounds) => Task::Tick { bounds, spares: spares() },
+            Self::Search(searches, bounds) => Task::Search { searches, bounds },
+        }
+    }
+
+    pub fn reads_cells(&self) -> bool {
+        !matches!(self, Self::File(_))
+    }
 }
 
 #[derive(Default)]
-enum Line {
-    #[default]
-    Idle,
-    Asked(Question),
-    Answered(Question, Answer),
+struct Line {
+    job: Option<Job>,
+    answer: Option<Answer>,
+    busy: Duration,
+    /// The band's own failures, since it last answered.
+    failures: u32,
 }
 
 pub(super) struct Exchange {
-    /// By band: what has been routed to it and not yet posted.
-    pub outboxes: Vec<Updates>,
-    /// By band: an old report, for its memory.
-    pub spare_reports: Vec<Option<Box<Report>>>,
     lines: Vec<Line>,
-    posted: VecDeque<(usize, Request)>,
-    spare_updates: Vec<Updates>,
+    /// The bands whose jobs have yet to be sent.
+    unsent: VecDeque<usize>,
+    pub restarts: u64,
 }
 
 impl Exchange {
     pub fn new(bands: usize) -> Self {
-        fn each<T: Default>(bands: usize) -> Vec<T> {
-            (0..bands).map(|_| T::default()).collect()
-        }
-        let (posted, spare_updates) = Default::default();
         Self {
-            outboxes: each(bands),
-            spare_reports: each(bands),
-            lines: each(bands),
-            posted,
-            spare_updates,
+            lines: (0..bands).map(|_| Line::default()).collect(),
+            unsent: VecDeque::new(),
+            restarts: 0,
         }
     }
 
-    /// Posts a band's outbox with a task, unless there is neither.
-    pub fn post(&mut self, band: usize, task: Task) {
-        if self.outboxes[band].weight() > 0 || !matches!(task, Task::None) {
-            let updates = mem::replace(
-                &mut self.outboxes[band],
-                self.spare_updates.pop().unwrap_or_default(),
-            );
-            self.posted.push_back((band, Request { updates, task }));
-        }
+    pub fn give(&mut self, band: usize, job: Job) {
+        self.lines[band].job = Some(job);
+        self.unsent.push_back(band);
     }
 
-    #[inline]
-    pub fn post_if_full(&mut self, band: usize) {
-        if self.outboxes[band].weight() >= 2 * CHUNK_WEIGHT {
-            self.post(band, Task::None);
-        }
+    pub fn next_job(&mut self) -> Option<(usize, Job)> {
+        let band = self.unsent.pop_front()?;
+        Some((band, self.lines[band].job.clone()?))
     }
 
-    /// Posts a band's outbox, with a question if there is one.
-    pub fn ask(&mut self, band: usize, question: Option<Question>) {
-        let task = match question.clone() {
-            Some(Question::Scout(order)) => Task::Scout(order),
-            Some(Question::Tick(order)) => {
-                Task::Tick { order, spare: self.spare_reports[band].take().unwrap_or_default() }
-            }
-            Some(Question::Search(searches)) => Task::Search(searches),
-            None => Task::None,
-        };
-        question.into_iter().for_each(|question| self.lines[band] = Line::Asked(question));
-        self.post(band, task);
-    }
-
-    /// Drops what waits for a band that has to start over, and gives the question that it owes.
-    pub fn recall(&mut self, band: usize, start: FreshStart) -> Option<Question> {
-        self.posted.retain(|&(to, _)| to != band);
-        self.outboxes[band] = Updates { starts_over: Some(start), ..Updates::default() };
-        if let Line::Asked(question) = &self.lines[band] { Some(question.clone()) } else { None }
-    }
-
-    #[inline]
-    pub fn next_request(&mut self) -> Option<(usize, Request)> {
-        self.posted.pop_front()
-    }
-
-    pub fn hear(&mut self, band: usize, answer: Answer, emptied: Updates) {
-        if let Line::Asked(question) = &self.lines[band]
-            && !matches!(answer, Answer::Done)
-        {
-            self.lines[band] = Line::Answered(question.clone(), answer);
-        }
-        if self.spare_updates.len() < SPARES * self.lines.len() {
-            self.spare_updates.push(emptied);
-        }
+    pub fn hear(&mut self, band: usize, answer: Answer, took: Duration) {
+        let line = &mut self.lines[band];
+        (line.answer, line.failures) = (Some(answer), 0);
+        line.busy += took;
     }
 
     pub fn awaited(&self) -> Option<usize> {
-        self.lines.iter().position(|line| matches!(line, Line::Asked(_)))
+        self.lines.iter().position(|line| line.job.is_some() && line.answer.is_none())
     }
 
-    pub fn answers(&self) -> impl Iterator<Item = &Answer> {
-        self.lines.iter().filter_map(|line| {
-            if let Line::Answered(_, answer) = line { Some(answer) } else { None }
-        })
+    /// Gives a failed band's job to its successor.
+    pub fn retry(&mut self, band: usize, is_its_fault: bool) -> Result<(), Error> {
+        let line = &mut self.lines[band];
+        line.failures += u32::from(is_its_fault);
+        if line.failures > MAX_REBUILDS {
+            return Err(Error::failed(format_args!(
+                "band {band} failed {} times in a row",
+                line.failures
+            )));
+        }
+        self.restarts += 1;
+        if line.job.is_some() && line.answer.is_none() && !self.unsent.contains(&band) {
+            self.unsent.push_back(band);
+        }
+        Ok(())
     }
 
-    /// Asks the bands that have only counted their findings for the findings themselves.
-    pub fn search_in_full(&mut self) {
-        for band in 0..self.lines.len() {
-            if let Line::Answered(Question::Search(searches), Answer::Counted(_)) =
-                &self.lines[band]
-            {
-                let searches = Searches { most_kept: u64::MAX, ..Searches::clone(searches) };
-                self.ask(band, Some(Question::Search(Arc::new(searches))));
+    /// Asks each band that only counted to do its job again, and to hold all that it finds.
+    pub fn lift_bounds(&mut self) {
+        for (band, line) in self.lines.iter_mut().enumerate() {
+            let Some(Job::Tick(bounds) | Job::Search(_, bounds)) = &mut line.job else { continue };
+            let has_let_go = match &line.answer {
+                Some(Answer::Ticked(report)) => report.summary.held > bounds.most_held,
+                Some(Answer::Found(found)) => found.findings.is_none(),
+                _ => false,
+            };
+            if has_let_go {
+                (bounds.most_held, line.answer) = (u64::MAX, None);
+                self.unsent.push_back(band);
             }
         }
     }
 
-    /// By band, and all must be taken. One that wasn't asked gives [`Answer::Done`].
-    pub fn take_answers(&mut self) -> impl Iterator<Item = Answer> {
-        let answer = |line: &mut Line| match mem::take(line) {
-            Line::Idle => Answer::Done,
-            Line::Asked(_) => unreachable!("a call is finished only once no band is awaited"),
-            Line::Answered(_, answer) => answer,
-        };
-        self.lines.iter_mut().map(answer)
+    pub fn answers(&self) -> impl Iterator<Item = &Answer> {
+        self.lines.iter().filter_map(|line| line.answer.as_ref())
+    }
+
+    /// Ends the phase, and gives each band that was asked with its answer. All must be taken.
+    pub fn take_answers(&mut self) -> impl Iterator<Item = (usize, Answer)> {
+        self.lines.iter_mut().enumerate().filter_map(|(band, line)| {
+            line.job = None;
+            Some((band, line.answer.take()?))
+        })
+    }
+
+    pub fn busy(&self, band: usize) -> Duration {
+        self.lines[band].busy
     }
 }

@@ -1,144 +1,103 @@
-//! Who was told of whom at the last tick. Bands add what plain views held, and who was near.
+//! A copy of the last tick, from which any thread can work out a picture while the engine goes on.
 
-use super::world::World;
+use super::Coordinator;
 use crate::{
-    collections::sorted,
-    geometry::Point,
+    band::told,
+    index::{CellMap, Cells, Layout},
     model::{
-        EntityId,
-        answers::Answers,
-        events::{Lists, Page},
-        tick::TickData,
+        error::Error,
+        events::{Columns, Draft, Page},
+        tick::{Tick, TickData},
     },
-    sight::{Eye, Spot},
-    table::{Slot, Tie, When::LastTick},
+    world::{Flags, Past, Slot},
 };
+use std::sync::Arc;
 
-impl World {
-    pub fn old_eye(&self, slot: Slot) -> Option<Eye<'_>> {
-        let entities = &self.table.entities;
-        entities.old(slot).map(|old| Eye::new(&old, &entities.profiles[old.profile]))
+pub(crate) struct LastTick {
+    past: Past,
+    columns: Columns,
+    max_events: u64,
+}
+
+impl Coordinator {
+    pub(crate) fn copy_last_tick(&self) -> LastTick {
+        let (past, max_events) =
+            (self.world.past.without_edits(), self.config.engine.max_events_per_tick);
+        LastTick { past, columns: self.world.columns(), max_events }
     }
 
-    pub fn old_spot(&self, slot: Slot) -> Spot {
-        let entities = &self.table.entities;
-        entities
-            .old(slot)
-            .map_or(Spot::ABSENT, |old| Spot::new(&old, &entities.profiles[old.profile]))
+    /// Who was told whom at the last tick, as a tick in which everything enters.
+    pub fn picture(&self) -> Result<Tick, Error> {
+        self.copy_last_tick().picture()
     }
+}
 
-    pub fn had_in_plain_view(&self, watcher: Slot, target: Slot) -> bool {
-        let entities = &self.table.entities;
-        self.old_eye(watcher).zip(entities.old(target)).is_some_and(|(eye, old)| {
-            eye.profile.is_plain
-                && eye.has_in_view(&Spot::plain(&old, &entities.profiles[old.profile]), false)
+impl LastTick {
+    pub fn picture(&self) -> Result<Tick, Error> {
+        let (past, state, mut draft) = (&self.past, &self.past.state, Draft::default());
+        let cells_of = |watcher| {
+            past.sight(watcher)
+                .terrain()
+                .into_iter()
+                .flat_map(|it| it.told(past.rules.grid.cells_x()))
+        };
+        let mut data =
+            TickData { number: past.tick, key_count: state.bodies.len(), ..TickData::default() };
+        Self::with_cells(past, |cells| {
+            // Counting first keeps a picture that is too large from taking any memory.
+            let mut events = 0;
+            for watcher in Self::watchers(past) {
+                told::told_to(past, cells, watcher, &mut draft.entered);
+                events += (draft.entered.len() + cells_of(watcher).count()) as u64;
+                if events > self.max_events {
+                    return Err(Error::AnswerTooLarge { limit: self.max_events });
+                }
+            }
+            let mut page = Page { columns: self.columns, ..Page::default() };
+            for watcher in Self::watchers(past) {
+                draft.clear();
+                told::told_to(past, cells, watcher, &mut draft.entered);
+                draft.entered.sort_by_key(|&target| state.ancestors(target).count());
+                draft.cells_entered.extend(cells_of(watcher));
+                let (grid, body) = (&past.rules.grid, state.body(watcher));
+                let distance = |gid| {
+                    grid.cell(gid)
+                        .map(|cell| body.point.at.distance_squared(grid.centre(cell)).to_bits())
+                };
+                draft.cells_entered.sort_by_key(|&gid| distance(gid));
+                if !draft.is_empty() {
+                    data.counts.add(page.write(state.id(watcher), body.space, &draft, state));
+                }
+            }
+            data.pages.push(page);
+            data.watched = past.watched.iter().map(|slot| state.id(slot)).collect();
+            Ok(data.into())
         })
     }
 
-    /// Told or not. The watcher had a view.
-    #[inline]
-    pub fn had_in_sight(&self, watcher: Slot, target: Slot) -> bool {
-        let was_shown = |id| self.groups.old_roster(id).is_some_and(|roster| roster.shows(target));
-        watcher != target
-            && (self.had_in_plain_view(watcher, target)
-                || self.old_groups(Tie::Sees, watcher).any(was_shown)
-                || self.sights.list(watcher).contains(&target))
-    }
-
-    fn was_told(&self, watcher: Slot) -> bool {
-        self.old_eye(watcher).is_some_and(|eye| eye.profile.is_told())
-    }
-
-    fn old_groups(&self, role: Tie, slot: Slot) -> impl Iterator<Item = u64> {
-        let ties = &self.table.ties;
-        ties.has_any(slot).then(|| ties[role].keys_of(slot, LastTick)).into_iter().flatten()
-    }
-
-    /// Adds to what a watcher's plain view held, which `seen` has.
-    pub fn complete_visible_to(&self, watcher: Slot, seen: &mut Vec<Slot>) {
-        if !self.was_told(watcher) {
-            return;
-        }
-        seen.extend_from_slice(self.sights.list(watcher));
-        let listed = seen.len();
-        let rosters =
-            self.old_groups(Tie::Sees, watcher).filter_map(|id| self.groups.old_roster(id));
-        seen.extend(rosters.flat_map(|roster| roster.shown()).filter(|&target| target != watcher));
-        if seen.len() > listed {
-            *seen = sorted::set_of(seen.drain(..));
-        }
-        if let (enters @ [_, ..], _) = self.ledger.slices(watcher) {
-            let waiting = sorted::set_of(enters.iter().map(|debt| debt.target));
-            seen.retain(|target| waiting.binary_search(target).is_err());
-        }
-    }
-
-    /// Turns the watchers `near` the root of a target's family into those that were told of it.
-    pub fn complete_watchers_of(&self, target: Slot, near: &mut Vec<Slot>) {
-        let ties = &self.table.ties;
-        let viewers = |groups: Vec<u64>| {
-            groups.into_iter().flat_map(|id| ties[Tie::Sees].slots_of(id, LastTick))
-        };
-        let groups_of = |role, slots: &[Slot]| {
-            sorted::set_of(slots.iter().flat_map(|&it| self.old_groups(role, it)))
-        };
-        near.extend(self.retuned.iter().flat_map(|retuned| retuned.watchers_of(target)));
-        if ties.has_any(target) {
-            let family = ties.family(target, LastTick);
-            near.extend(
-                family.iter().flat_map(|&member| ties[Tie::Follows].slots_of(member, LastTick)),
-            );
-            near.extend(viewers(groups_of(Tie::Seen, &family)).chain(family));
-        }
-        near.extend(viewers(groups_of(Tie::Scouts, near)));
-        near.sort_unstable();
-        near.dedup();
-
-        near.retain(|&watcher| {
-            self.was_told(watcher)
-                && self.had_in_sight(watcher, target)
-                && self.ledger.slices(watcher).0.iter().all(|debt| debt.target != target)
+    /// Each watcher's whole sight, with the pairs that it shares.
+    pub fn sights(past: &Past, mut take: impl FnMut(Slot, &[Slot])) {
+        Self::with_cells(past, |cells| {
+            let mut sight = Vec::new();
+            for watcher in Self::watchers(past) {
+                told::sight_of(past, cells, watcher, &mut sight);
+                take(watcher, &sight);
+            }
         });
     }
 
-    pub fn old_watchers(&self) -> impl Iterator<Item = EntityId> {
-        let entities = &self.table.entities;
-        entities.slots().filter(|&slot| self.was_told(slot)).map(|slot| entities.id(slot))
+    fn watchers(past: &Past) -> impl Iterator<Item = Slot> {
+        past.state.slots().filter(|&slot| past.state.body(slot).has(Flags::WATCHES))
     }
 
-    /// A tick in which everything enters, from what each of [`Self::old_watchers`] saw.
-    pub fn picture(&self, sights: &Answers) -> TickData {
-        let (entities, mut page) = (&self.table.entities, Page::default());
-        let mut picture = TickData { number: self.tick, ..TickData::default() };
-        for (watcher, seen) in
-            self.old_watchers().zip(sights.iter().flatten()).filter(|it| !it.1.is_empty())
-        {
-            let mut entered: Vec<_> = seen.iter().filter_map(|id| entities.find_old(id)).collect();
-            if !self.table.ties[Tie::Parent].is_unused() {
-                entered.sort_by_cached_key(|&target| self.table.ties.depth(target, LastTick));
-            }
-            let watchers = entities.find_old(watcher);
-            let lists = Lists {
-                reset: false,
-                left: &[],
-                entered: &entered,
-                moved: &[],
-                jumped: &[],
-                watchers: watchers.as_slice(),
-            };
-            picture.counts.add(page.write(
-                lists,
-                self.all_columns(),
-                |slot| entities.id(slot),
-                |slot| entities.old(slot).map_or(Point::NOWHERE, |old| old.point),
-                |slot| entities.old(slot).map_or(0, |old| old.space),
-            ));
-        }
-        let watched = entities.slots().filter(|&slot| self.sights.wakers(slot) > 0);
-        TickData {
-            pages: vec![page],
-            watched: watched.map(|slot| entities.id(slot)).collect(),
-            ..picture
-        }
+    fn with_cells<T>(past: &Past, work: impl FnOnce(CellMap) -> T) -> T {
+        let grid = &past.rules.grid;
+        let layout = Layout::even(grid, 1, true);
+        let parts: Vec<_> = past
+            .widest_cell_view
+            .map(|_| Arc::new(Cells::of(&past.state, grid, &layout, 0)))
+            .into_iter()
+            .collect();
+        work(CellMap { parts: &parts, layout: &layout, grid })
     }
 }

@@ -18,7 +18,6 @@ pub(crate) struct Axis {
     edges: Arc<[f32]>,
     side: f64,
     cells_per_unit: f32,
-    narrowest: f64,
 }
 
 impl Axis {
@@ -53,7 +52,7 @@ impl Axis {
             )));
         }
         let side = length / f64::from(cells);
-        Ok(Self { edges, side, cells_per_unit: side.recip() as f32, narrowest })
+        Ok(Self { edges, side, cells_per_unit: side.recip() as f32 })
     }
 
     #[inline]
@@ -68,11 +67,6 @@ impl Axis {
 
     pub fn side(&self) -> f32 {
         self.side as f32
-    }
-
-    /// The width of the narrowest cell, which rounding can make less than [`Self::side`].
-    pub fn narrowest(&self) -> f64 {
-        self.narrowest
     }
 
     #[inline]

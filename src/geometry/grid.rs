@@ -1,9 +1,10 @@
 //! A world cut into cells.
 
 use super::{
-    area::{self, Area, Cell, Extent},
+    area::{Area, Cell},
     axis::{Axis, GridError},
     position::{Gid, Position},
+    region::Region,
 };
 use std::{fmt, ops::Range};
 
@@ -128,8 +129,13 @@ impl Grid {
     }
 
     pub(crate) fn cell(&self, Gid(gid): Gid) -> Option<Cell> {
-        let cell = Cell { row: gid / self.cells_x(), column: gid % self.cells_x() };
-        (cell.row < self.cells_y()).then_some(cell)
+        Some(self.cell_of(Gid(gid))).filter(|cell| cell.row < self.cells_y())
+    }
+
+    /// The cell of a gid that the grid has.
+    #[inline]
+    pub(crate) fn cell_of(&self, Gid(gid): Gid) -> Cell {
+        Cell { row: gid / self.cells_x(), column: gid % self.cells_x() }
     }
 
     #[inline]
@@ -150,41 +156,34 @@ impl Grid {
         self.cell_width().min(self.cell_height())
     }
 
-    /// The cells at most `steps` from `cell` on both axes.
+    /// The cells at most `reach` from `cell` on both axes.
     #[inline]
-    pub(crate) fn around(&self, cell: Cell, steps: u32) -> Area {
+    pub(crate) fn around(&self, cell: Cell, reach: u32) -> Area {
         let span = |at: u32, cells: u32| {
-            at.saturating_sub(steps)..at.saturating_add(steps).saturating_add(1).min(cells)
+            at.saturating_sub(reach)..at.saturating_add(reach).saturating_add(1).min(cells)
         };
         Area { rows: span(cell.row, self.cells_y()), columns: span(cell.column, self.cells_x()) }
     }
 
-    /// The cells that can have a member in `extent`, if members may stray `margin` from their cell.
+    /// The cells that can have a member in `region`, if members may stray `margin` from their cell.
     #[inline]
-    pub(crate) fn covering(&self, extent: Extent, margin: f32) -> Area {
-        let extent = if margin > 0.0 { extent.grown(self.stray(margin)) } else { extent };
-        let (first, last) = (self.cell_at(extent.min), self.cell_at(extent.max));
+    pub(crate) fn covering(&self, region: &Region, margin: f32) -> Area {
+        let Region { min, max } = region.grown(self.stray(margin));
+        let first = self.cell_at(Position::new(min[0], min[1]));
+        let last = self.cell_at(Position::new(max[0], max[1]));
         Area { rows: first.row..last.row + 1, columns: first.column..last.column + 1 }
     }
 
-    /// How many cells apart two entities within `distance` of each other can be.
-    pub(crate) fn steps_for(&self, distance: f32, margin: f32) -> u32 {
-        let stray = if margin > 0.0 { f64::from(self.stray(margin)) } else { 0.0 };
-        let narrowest = self.x.narrowest().min(self.y.narrowest());
-        ((area::padded(distance) + 2.0 * stray) / narrowest + 1.0) as u32
-    }
-
-    /// Two entities within this distance of each other are at most `steps` cells apart. It may be
-    /// negative.
-    pub(crate) fn surely_within(&self, steps: u32, margin: f32) -> f32 {
-        let narrowest = self.x.narrowest().min(self.y.narrowest()) as f32;
-        0.999 * steps as f32 * narrowest - 2.0 * self.stray(margin) - f32::MIN_POSITIVE
-    }
-
-    /// Two entities that are at most `steps` cells apart are no farther than this on either axis.
-    pub(crate) fn span_of(&self, steps: u32, margin: f32) -> f32 {
-        let longer_side = self.cell_width().max(self.cell_height());
-        1.001 * (steps + 1) as f32 * longer_side + 2.0 * self.stray(margin)
+    /// Where the members of some cells can be, if they may stray `margin` from their cell.
+    #[inline]
+    pub(crate) fn region_of(&self, Area { rows, columns }: &Area, margin: f32) -> Region {
+        let (left, right) =
+            (self.x.bounds(columns.start).start, self.x.bounds(columns.end - 1).end);
+        let (top, bottom) = (self.y.bounds(rows.start).start, self.y.bounds(rows.end - 1).end);
+        Region::column(
+            Position::new(left - margin, top - margin),
+            Position::new(right + margin, bottom + margin),
+        )
     }
 
     /// `margin`, plus the most that rounding adds to it at any edge.

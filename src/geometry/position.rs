@@ -115,6 +115,12 @@ pub(crate) struct Point {
 }
 
 impl Point {
+    /// `x`, `y` and `z`.
+    #[inline(always)]
+    pub fn axes(self) -> [f32; 3] {
+        [self.at.x, self.at.y, self.z]
+    }
+
     pub const NOWHERE: Self = Self { at: Position::NOWHERE, z: 0.0 };
 
     #[inline(always)]
@@ -142,6 +148,7 @@ pub enum Distance {
 /// The number of a cell: `row * cells_x + column`, counted from the world's lowest corner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
+#[repr(transparent)]
 pub struct Gid(pub u32);
 
 impl fmt::Display for Gid {

@@ -1,12 +1,11 @@
 //! The shapes that queries look into.
 
 use super::{
-    area::Extent,
     position::{Distance, Point, Position},
+    region::Region,
 };
-use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Shape {
     Circle {
         centre: Point,
@@ -38,45 +37,66 @@ impl Shape {
         Self::Cone { tip, radius, facing: [x, y], half_angle_cosine }
     }
 
-    /// All that it holds lies in this.
+    /// Every point that it holds lies in this.
     #[inline]
-    pub fn extent(&self) -> Extent {
+    pub fn region(&self, distance: Distance) -> Region {
         match *self {
-            Self::Circle { centre: Point { at, .. }, radius }
-            | Self::Cone { tip: at, radius, .. } => Extent::point(at).grown(radius),
-            Self::Rect { min, max } => Extent { min, max },
-            Self::Capsule { from, to, radius } => Extent::point(from).including(to).grown(radius),
+            Self::Circle { centre, radius } => Region::around(centre, radius, distance),
+            Self::Cone { tip, radius, .. } => Region::column(tip, tip).grown(radius),
+            Self::Rect { min, max } => Region::column(min, max),
+            Self::Capsule { from, to, radius } => {
+                Region::column(from, from).including(&Region::column(to, to)).grown(radius)
+            }
         }
     }
 
+    /// Whether it holds an entity at `point` whose radius is `size`. A rectangle goes by the centre.
     #[inline(always)]
-    pub fn holds(&self, point: Point, distance: Distance) -> bool {
-        let offset = |from: Position, to: Position| {
-            [f64::from(to.x) - f64::from(from.x), f64::from(to.y) - f64::from(from.y)]
-        };
-        let dot = |a: [f64; 2], b: [f64; 2]| a[0] * b[0] + a[1] * b[1];
+    pub fn holds(&self, point: Point, size: f32, distance: Distance) -> bool {
         match *self {
             Self::Circle { centre, radius } => {
-                centre.distance_squared(point, distance) <= radius * radius
+                centre.distance_squared(point, distance) <= (radius + size) * (radius + size)
             }
             Self::Rect { min, max } => {
                 (min.x..max.x).contains(&point.at.x) && (min.y..max.y).contains(&point.at.y)
             }
             Self::Cone { tip, radius, facing, half_angle_cosine } => {
                 let away = offset(tip, point.at);
-                tip.is_within(radius, point.at) && {
-                    let length = dot(away, away).sqrt();
-                    // Where both squares overflow an `f32`, any distance has passed for within.
-                    length <= 1.000_001 * f64::from(radius)
-                        && dot(away, facing) >= half_angle_cosine * length
-                }
+                let length = dot(away, away).sqrt();
+                // Where both squares overflow an `f32`, any distance has passed for within.
+                let is_near = tip.is_within(radius + size, point.at)
+                    && length <= 1.000_001 * f64::from(radius + size);
+                let is_ahead = dot(away, facing) >= half_angle_cosine * length;
+                let reaches_an_edge = || {
+                    // By symmetry, only the edge on the entity's own side needs a look.
+                    let aside = (away[1] * facing[0] - away[0] * facing[1]).abs();
+                    let cosine = half_angle_cosine.max(-1.0);
+                    let edge = [cosine, (1.0 - cosine * cosine).sqrt()]
+                        .map(|part| part * f64::from(radius));
+                    is_by_segment([dot(away, facing), aside], edge, size)
+                };
+                is_near && (is_ahead || size > 0.0 && reaches_an_edge())
             }
             Self::Capsule { from, to, radius } => {
-                let (along, away) = (offset(from, to), offset(from, point.at));
-                let share = (dot(away, along) / dot(along, along).max(1e-300)).clamp(0.0, 1.0);
-                let gap = [away[0] - share * along[0], away[1] - share * along[1]];
-                dot(gap, gap) <= f64::from(radius).powi(2)
+                is_by_segment(offset(from, point.at), offset(from, to), radius + size)
             }
         }
     }
+}
+
+type Vector = [f64; 2];
+
+fn offset(from: Position, to: Position) -> Vector {
+    [f64::from(to.x) - f64::from(from.x), f64::from(to.y) - f64::from(from.y)]
+}
+
+fn dot(a: Vector, b: Vector) -> f64 {
+    a[0] * b[0] + a[1] * b[1]
+}
+
+/// Whether `point` is within `distance` of the segment from the origin to `end`.
+fn is_by_segment(point: Vector, end: Vector, distance: f32) -> bool {
+    let share = (dot(point, end) / dot(end, end).max(1e-300)).clamp(0.0, 1.0);
+    let gap = [point[0] - share * end[0], point[1] - share * end[1]];
+    dot(gap, gap) <= f64::from(distance).powi(2)
 }

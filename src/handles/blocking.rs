@@ -95,6 +95,13 @@ impl BlockingEngine {
         fn unhide(id: EntityId, target: EntityId) -> ();
         fn attach(id: EntityId, parent: EntityId) -> ();
         fn detach(id: EntityId) -> ();
+        fn attach_carried(id: EntityId, parent: EntityId) -> ();
+        fn touch(id: EntityId, fields: u32) -> ();
+        fn resend(id: EntityId, target: EntityId, fields: u32) -> ();
+        fn signal(tag: u64, id: EntityId, radius: impl Into<Option<f32>>) -> ();
+        fn signal_at(tag: u64, space: u32, point: [f32; 3], radius: f32) -> ();
+        fn link_rooms(space: u32, rooms: [u32; 2]) -> ();
+        fn unlink_rooms(space: u32, rooms: [u32; 2]) -> ();
         fn apply(batch: &mut Batch) -> Vec<Rejected>;
         fn submit(batch: &mut Batch) -> ();
         fn tick(batch: &mut Batch) -> Tick;

@@ -3,7 +3,7 @@
 use super::{runtime::Running, subscription::Subscription};
 use crate::{
     actors::{Call, Reply},
-    coordinator::image::Image,
+    coordinator::Coordinator,
     geometry::{Grid, Place},
     model::{
         EntityId, GroupId,
@@ -56,8 +56,8 @@ pub struct Engine {
 impl Engine {
     /// Starts an engine with an empty world.
     pub async fn start(config: Config) -> Result<Self, Error> {
-        let image = Image::empty(&config.rules);
-        Ok(Self { running: Running::start(config, image).await? })
+        config.validate()?;
+        Ok(Self { running: Running::start(Coordinator::start(config)).await? })
     }
 
     /// Starts an engine that gives the same events as the one that `snapshot` was taken of would.
@@ -65,8 +65,7 @@ impl Engine {
     /// The config may be any whose world holds the snapshot's entities. If its `[world]` or `[view]`
     /// differs from [`Snapshot::config`]'s, the first tick reports the difference that this makes.
     pub async fn restore(config: Config, snapshot: Snapshot) -> Result<Self, Error> {
-        let image = snapshot.into_image_for(&config)?;
-        Ok(Self { running: Running::start(config, image).await? })
+        Ok(Self { running: Running::start(Coordinator::restore(config, snapshot)?).await? })
     }
 
     /// The world's geometry.
@@ -160,6 +159,52 @@ impl Engine {
     /// Takes an entity from its parent, if it has one.
     pub async fn detach(&self, id: EntityId) -> Result<(), Error> {
         self.execute(Command::Detach { id }).await
+    }
+
+    /// As [`attach`](Self::attach), and from now on the child goes where its parent goes.
+    pub async fn attach_carried(&self, id: EntityId, parent: EntityId) -> Result<(), Error> {
+        Error::from_first(self.apply(Batch::new().attach_carried(id, parent)).await?)
+    }
+
+    /// Says that these `fields` of an entity's state have changed.
+    pub async fn touch(&self, id: EntityId, fields: u32) -> Result<(), Error> {
+        Error::from_first(self.apply(Batch::new().touch(id, fields)).await?)
+    }
+
+    /// Owes a watcher the move of `target` and these `fields` again, as after a lost packet.
+    pub async fn resend(&self, id: EntityId, target: EntityId, fields: u32) -> Result<(), Error> {
+        Error::from_first(self.apply(Batch::new().resend(id, target, fields)).await?)
+    }
+
+    /// Sends `tag` to the watchers that are told of an entity: see [`Batch::signal`].
+    pub async fn signal(
+        &self,
+        tag: u64,
+        id: EntityId,
+        radius: impl Into<Option<f32>>,
+    ) -> Result<(), Error> {
+        Error::from_first(self.apply(Batch::new().signal(tag, id, radius)).await?)
+    }
+
+    /// Sends `tag` to every watcher in `space` that is within `radius` of a point.
+    pub async fn signal_at(
+        &self,
+        tag: u64,
+        space: u32,
+        point: [f32; 3],
+        radius: f32,
+    ) -> Result<(), Error> {
+        Error::from_first(self.apply(Batch::new().signal_at(tag, space, point, radius)).await?)
+    }
+
+    /// Lets two rooms of a space see each other.
+    pub async fn link_rooms(&self, space: u32, rooms: [u32; 2]) -> Result<(), Error> {
+        Error::from_first(self.apply(Batch::new().link_rooms(space, rooms)).await?)
+    }
+
+    /// Ends a link between two rooms of a space, if there is one.
+    pub async fn unlink_rooms(&self, space: u32, rooms: [u32; 2]) -> Result<(), Error> {
+        Error::from_first(self.apply(Batch::new().unlink_rooms(space, rooms)).await?)
     }
 
     async fn execute(&self, command: Command) -> Result<(), Error> {
@@ -270,6 +315,8 @@ impl Engine {
     /// This is how a subscriber starts late or catches up: it forgets what it knew, applies the
     /// picture, and skips the ticks up to the picture's number.
     ///
+    /// The engine only copies the last tick. The picture is worked out from that on the caller's thread.
+    ///
     /// Gives [`Error::AnswerTooLarge`] if more than `max_events_per_tick` pairs are in sight.
     ///
     /// ```
@@ -291,7 +338,7 @@ impl Engine {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub async fn picture(&self) -> Result<Tick, Error> {
-        self.call(|reply| Call::Picture { reply }).await
+        self.call(|reply| Call::Picture { reply }).await?.picture()
     }
 
     /// The whole world, with the changes that wait for the next tick. Other calls wait while it is

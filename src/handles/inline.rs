@@ -2,7 +2,6 @@
 
 use crate::{
     band::Band,
-    collections::prefetch::{LINE, prefetch_lines},
     coordinator::Coordinator,
     geometry::{Grid, Place},
     model::{
@@ -26,7 +25,6 @@ use fearless_simd::Level;
 use std::{
     fmt,
     io::Write,
-    slice,
     time::{Duration, Instant},
 };
 
@@ -76,8 +74,7 @@ impl InlineEngine {
 
     fn around(coordinator: Coordinator) -> Self {
         let config = coordinator.config();
-        let (band, metrics) =
-            (Band::new(config, Level::new()), Metrics::new(&config.engine.name, 1, 0));
+        let (band, metrics) = (Band::new(Level::new()), Metrics::new(&config.engine.name, 1, 0));
         metrics.record_sizes(&coordinator);
         Self { coordinator, band, metrics, taps: Taps::default(), occupied: Duration::ZERO }
     }
@@ -104,6 +101,13 @@ impl InlineEngine {
         fn unhide(id: EntityId, target: EntityId);
         fn attach(id: EntityId, parent: EntityId);
         fn detach(id: EntityId);
+        fn attach_carried(id: EntityId, parent: EntityId);
+        fn touch(id: EntityId, fields: u32);
+        fn resend(id: EntityId, target: EntityId, fields: u32);
+        fn signal(tag: u64, id: EntityId, radius: impl Into<Option<f32>>);
+        fn signal_at(tag: u64, space: u32, point: [f32; 3], radius: f32);
+        fn link_rooms(space: u32, rooms: [u32; 2]);
+        fn unlink_rooms(space: u32, rooms: [u32; 2]);
     }
 
     /// Applies and empties a batch, and returns the commands of it that were rejected.
@@ -111,8 +115,7 @@ impl InlineEngine {
         batch.checked_len()?;
         let started = Instant::now();
         let taken = self.taps.batch(std::mem::take(batch));
-        let rejected =
-            self.coordinator.apply(&taken, |coordinator| serve(coordinator, &mut self.band));
+        let rejected = self.coordinator.apply(&taken);
         self.metrics.record_commands(&self.coordinator, &taken, &rejected);
         *batch = self.taps.recycle(taken);
         self.taps.release();
@@ -123,8 +126,6 @@ impl InlineEngine {
     /// Applies and empties a batch, then reports the net change since the last tick. Rejected
     /// commands are no error: [`Tick::rejected`] lists them.
     pub fn tick(&mut self, batch: &mut Batch) -> Result<Tick, Error> {
-        // With a thousand worlds to a thread, little of this one is still in the caches.
-        prefetch_lines(slice::from_ref(self), 0, size_of::<Self>().div_ceil(LINE));
         let (called, rejected) = (Instant::now(), self.apply(batch)?);
         let (started, Self { coordinator, band, metrics, taps, .. }) = (Instant::now(), &mut *self);
         // Only a snapshot of another kind of engine brings one.
@@ -134,14 +135,12 @@ impl InlineEngine {
         }
         taps.tick();
         coordinator.begin_tick();
-        serve(coordinator, band);
+        coordinator.serve(band);
         let tick = coordinator.finish_tick(rejected);
         if tick.is_ok() {
             let committed = coordinator.commit();
             metrics.record_commit(coordinator, committed);
-            coordinator.finish_tidying();
         }
-        serve(coordinator, band);
         metrics.record_tick(&tick, called.elapsed());
         taps.release();
         self.note_time_since(started);
@@ -177,9 +176,9 @@ impl InlineEngine {
         queries: impl IntoIterator<Item = Query>,
     ) -> Result<Answers, Error> {
         let (queries, started) = (collect_batch(queries)?, Instant::now());
-        let plan = self.coordinator.begin_queries(&queries);
-        serve(&mut self.coordinator, &mut self.band);
-        let answers = self.coordinator.finish_queries(plan);
+        self.coordinator.begin_queries(&queries);
+        self.coordinator.serve(&mut self.band);
+        let answers = self.coordinator.finish_queries();
         self.metrics.record_queries(&self.coordinator, &queries, &answers, started.elapsed());
         self.note_time_since(started);
         answers
@@ -192,11 +191,7 @@ impl InlineEngine {
 
     /// [`Engine::picture`](crate::Engine::picture), inline.
     pub fn picture(&mut self) -> Result<Tick, Error> {
-        let (started, plan) = (Instant::now(), self.coordinator.begin_picture());
-        serve(&mut self.coordinator, &mut self.band);
-        let picture = self.coordinator.finish_picture(plan);
-        self.note_time_since(started);
-        picture
+        self.coordinator.picture()
     }
 
     /// The whole world, with the changes that wait for the next tick.
@@ -243,14 +238,6 @@ fn for_one_band(config: Config) -> Result<Config, ConfigError> {
             "[nats] puts bands on other machines, but this engine is inline".into(),
         )),
         None => Ok(config.with_bands(1)),
-    }
-}
-
-#[inline]
-fn serve(coordinator: &mut Coordinator, band: &mut Band) {
-    while let Some((number, mut request)) = coordinator.next_request() {
-        let (started, outcome) = (Instant::now(), band.handle(&mut request));
-        coordinator.hear(number, outcome, request, started.elapsed());
     }
 }
 

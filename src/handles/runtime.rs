@@ -2,7 +2,7 @@
 
 use crate::{
     actors::{self, Gate, Hosts},
-    coordinator::image::Image,
+    coordinator::Coordinator,
     geometry::Grid,
     model::{config::Config, error::Error},
     telemetry::Metrics,
@@ -34,11 +34,9 @@ impl Drop for EndOnDrop {
 }
 
 impl Running {
-    pub async fn start(config: Config, image: Image) -> Result<Arc<Self>, Error> {
-        config.validate()?;
+    pub async fn start(coordinator: Coordinator) -> Result<Arc<Self>, Error> {
+        let config = coordinator.config().clone();
         let bands = config.bands();
-        // The number of cores is asked for once, as it can change.
-        let config = config.with_bands(bands);
         let (settings, grid) = (&config.engine, config.grid().clone());
         let gate = Gate::new(
             settings.queue_capacity,
@@ -53,9 +51,7 @@ impl Running {
             match runtime(bands) {
                 Ok(runtime) => runtime.block_on(async {
                     match find_hosts(&config).await {
-                        Ok(hosts) => {
-                            actors::run(config, image, hosts, gate.clone(), on_start).await
-                        }
+                        Ok(hosts) => actors::run(coordinator, hosts, gate.clone(), on_start).await,
                         Err(error) => _ = gate.fail(error),
                     }
                 }),

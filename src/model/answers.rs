@@ -4,10 +4,7 @@ use super::{
     EntityId,
     error::{Error, Rejection},
 };
-use crate::{
-    collections::prefetch::{prefetch, prefetch_lines},
-    geometry::{Distance, Point, Position},
-};
+use crate::geometry::{Distance, Point, Position};
 use std::{
     fmt,
     ops::{Deref, Range},
@@ -84,7 +81,7 @@ impl<'a> IntoIterator for &'a Found {
 
 /// The answers to a batch of queries, in the queries' order, all from one moment.
 ///
-/// Answers that overlap share their ids, so everyone's nine-grid takes each id once, not nine times.
+/// Queries about the same cell, or its nine-grid, share one list of ids.
 ///
 /// ```
 /// # use ninegrid::{BlockingEngine, Config, Grid, Query};
@@ -99,34 +96,39 @@ impl<'a> IntoIterator for &'a Found {
 #[derive(Clone, Default)]
 pub struct Answers {
     pub(crate) tick: u64,
-    pub(crate) parts: Vec<Vec<EntityId>>,
-    pub(crate) distinct: Vec<Answer>,
-    /// For each query, its place in `distinct`.
-    pub(crate) of_query: Vec<u32>,
-    /// In step with `parts`, if any query asked for positions.
-    pub(crate) points: Vec<Vec<Point>>,
-    /// Then also, for each query that did, its own point.
-    pub(crate) origins: Vec<Option<Point>>,
+    /// What each band found.
+    pub(crate) findings: Vec<Findings>,
+    /// For each query, where its answer is.
+    pub(crate) of_query: Vec<Address>,
+    pub(crate) rejections: Vec<Rejection>,
     pub(crate) distance: Distance,
 }
 
-/// A stretch of one of [`Answers::parts`].
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Span {
-    pub part: u32,
-    pub start: u32,
-    pub end: u32,
+/// Where a query's answer is.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Address {
+    /// A place in [`Answers::findings`], and in its `answers`.
+    Found { band: u16, answer: u32 },
+    /// A place in [`Answers::rejections`].
+    Rejected(u32),
 }
 
-impl Span {
-    #[inline]
-    fn range(self) -> Range<usize> {
-        self.start as usize..self.end as usize
-    }
+/// The answers of one band.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Findings {
+    pub ids: Vec<EntityId>,
+    /// The points of the ids of those answers that have an origin.
+    pub points: Vec<Point>,
+    pub answers: Vec<Answer>,
 }
 
-/// A nine-grid is one span for each of its rows. Any other answer needs only the first.
-pub(crate) type Answer = Result<[Span; 3], Rejection>;
+#[derive(Clone, Debug)]
+pub(crate) struct Answer {
+    pub ids: Range<usize>,
+    pub first_point: usize,
+    /// The query's own point, if it asked for positions.
+    pub origin: Option<Point>,
+}
 
 impl Answers {
     /// The number of the last tick before the queries, or 0 before the first.
@@ -152,10 +154,7 @@ impl Answers {
     /// What each query found, or why it was rejected.
     #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Result<Ids<'_>, &Rejection>> {
-        (0..self.len()).map(|index| {
-            self.prefetch_after(index);
-            self.read(index)
-        })
+        (0..self.len()).map(|index| self.read(index))
     }
 
     /// The answer to a batch of one.
@@ -164,22 +163,17 @@ impl Answers {
         Ok(Found { tick: self.tick, ids: ids.to_vec(), hits: ids.hits().map(Iterator::collect) })
     }
 
-    /// Answers are read in no order that the processor could guess.
-    #[inline(always)]
-    fn prefetch_after(&self, index: usize) {
-        if let Some(&[soon, .., later]) = self.of_query.get(index + 2..index + 8) {
-            prefetch(&self.distinct, later as usize);
-            for span in self.distinct[soon as usize].iter().flatten() {
-                prefetch_lines(&self.parts[span.part as usize], span.start as usize, 6);
-            }
-        }
-    }
-
     #[inline]
     fn read(&self, query: usize) -> Result<Ids<'_>, &Rejection> {
-        let [a, b, c] = self.distinct[self.of_query[query] as usize].as_ref()?;
-        let slice = |span: &Span| &self.parts[span.part as usize][span.range()];
-        Ok(Ids { slices: [slice(a), slice(b), slice(c)], answers: self, query })
+        match self.of_query[query] {
+            Address::Rejected(place) => Err(&self.rejections[place as usize]),
+            Address::Found { band, answer } => {
+                let findings = &self.findings[usize::from(band)];
+                let Answer { ids, first_point, origin } = &findings.answers[answer as usize];
+                let (ids, points) = (&findings.ids[ids.clone()], &findings.points[*first_point..]);
+                Ok(Ids { ids, points, origin: *origin, distance: self.distance })
+            }
+        }
     }
 }
 
@@ -192,44 +186,42 @@ impl fmt::Debug for Answers {
 /// The ids that one query of a batch found, borrowed from its [`Answers`].
 #[derive(Clone, Copy)]
 pub struct Ids<'a> {
-    slices: [&'a [EntityId]; 3],
-    answers: &'a Answers,
-    query: usize,
+    ids: &'a [EntityId],
+    points: &'a [Point],
+    origin: Option<Point>,
+    distance: Distance,
 }
 
 impl<'a> Ids<'a> {
     /// The number of ids.
     #[inline]
     pub fn len(&self) -> usize {
-        self.slices.iter().map(|slice| slice.len()).sum()
+        self.ids.len()
     }
 
     /// Whether the query found nothing.
     pub fn is_empty(&self) -> bool {
-        self.len() == 0
+        self.ids.is_empty()
     }
 
-    /// The ids. `for_each`, `fold` and `sum` run at the speed of slices.
+    /// The ids.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = EntityId> + Clone + use<'a> {
-        self.slices.into_iter().flatten().copied()
+        self.ids.iter().copied()
     }
 
     /// The ids with their positions, or `None` if the query didn't ask for those.
     pub fn hits(&self) -> Option<impl Iterator<Item = Hit> + Clone + use<'a>> {
-        let Answers { distinct, of_query, points, origins, distance, .. } = self.answers;
-        let origin = (*origins.get(self.query)?)?;
-        let spans = distinct[of_query[self.query] as usize].iter().flatten();
-        let points = spans.flat_map(|span| &points[span.part as usize][span.range()]);
-        Some(self.iter().zip(points).map(move |(id, &point)| {
-            let distance = origin.distance_squared(point, *distance).sqrt();
+        let (origin, measure) = (self.origin?, self.distance);
+        Some(self.iter().zip(self.points).map(move |(id, &point)| {
+            let distance = origin.distance_squared(point, measure).sqrt();
             Hit { id, position: point.at, z: point.z, distance }
         }))
     }
 
     /// A copy of the ids.
     pub fn to_vec(&self) -> Vec<EntityId> {
-        self.slices.concat()
+        self.ids.to_vec()
     }
 }
 

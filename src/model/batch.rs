@@ -7,7 +7,7 @@ use super::{
     limits::MAX_BATCH_LEN,
     properties::{Properties, Roles, Update},
 };
-use crate::geometry::{Place, Position};
+use crate::geometry::{Gid, Place, Position};
 
 /// Commands that apply in order, with nothing between them.
 ///
@@ -23,15 +23,76 @@ use crate::geometry::{Place, Position};
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Batch {
-    /// Moves to a position are nearly all of the traffic, so they are packed apart.
+    /// Commands that only give a place are nearly all of the traffic, so they are packed apart.
     moves: Vec<Move>,
     others: Vec<Other>,
+    label: u64,
 }
 
+/// A [`Command::Move`], or a [`Command::Set`] that gives a place and no property.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Move {
     pub id: EntityId,
-    pub to: Position,
+    /// The bits of `x` and `y`, or a gid.
+    to: [u32; 2],
+    z: f32,
+    is_by_gid: bool,
+    has_z: bool,
+    is_set: bool,
+    pub jumps: bool,
+}
+
+impl Move {
+    #[inline]
+    fn new(id: EntityId, place: Place) -> Self {
+        let (to, is_by_gid) = match place {
+            Place::Position(at) | Place::PositionWithZ(at, _) => {
+                ([at.x, at.y].map(f32::to_bits), false)
+            }
+            Place::Cell(gid) | Place::CellWithZ(gid, _) => ([gid.0, 0], true),
+        };
+        let z = place.split().1;
+        Self {
+            id,
+            to,
+            z: z.unwrap_or(0.0),
+            is_by_gid,
+            has_z: z.is_some(),
+            is_set: false,
+            jumps: false,
+        }
+    }
+
+    /// Where it goes on the map.
+    #[inline]
+    pub fn place(&self) -> Place {
+        match self.is_by_gid {
+            true => Place::Cell(Gid(self.to[0])),
+            false => Place::Position(self.to.map(f32::from_bits).into()),
+        }
+    }
+
+    #[inline]
+    pub fn z(&self) -> Option<f32> {
+        self.has_z.then_some(self.z)
+    }
+
+    /// Where it goes, if it is a [`Command::Move`] to a position with no height.
+    #[inline]
+    pub fn flat_position(&self) -> Option<Position> {
+        (!(self.is_by_gid || self.has_z || self.is_set)).then(|| self.to.map(f32::from_bits).into())
+    }
+
+    /// The command as it was given.
+    pub fn command(&self) -> Command {
+        let (id, place) = (self.id, self.z().map_or(self.place(), |z| self.place().with_z(z)));
+        match self.is_set {
+            true => {
+                Command::Set { id, update: Update::new().with_place(place).with_jump(self.jumps) }
+            }
+            false => Command::Move { id, place },
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -39,9 +100,6 @@ struct Other {
     moves_before: usize,
     command: Command,
 }
-
-/// The most moves in a [`Run`], so that bands can work on the start of a batch while the rest applies.
-const LONGEST_RUN: usize = 2048;
 
 /// Some moves, and the other command that follows them, if one does.
 pub(crate) struct Run<'a> {
@@ -72,11 +130,25 @@ impl Batch {
         self.others.clear();
     }
 
+    /// Gives the batch a number of the game's choosing, which each of its [`Rejected`](crate::Rejected)
+    /// commands carries. That tells apart the rejections of batches that were submitted. It is 0
+    /// again once the batch has been handed over.
+    pub fn label(&mut self, label: u64) -> &mut Self {
+        self.label = label;
+        self
+    }
+
     /// Appends any command.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, command: Command) -> &mut Self {
         match command {
-            Command::Move { id, place: Place::Position(to) } => self.moves.push(Move { id, to }),
+            Command::Move { id, place } => self.moves.push(Move::new(id, place)),
+            Command::Set { id, update: update @ Update { place: Some(place), z, jump, .. } }
+                if !update.has_properties() =>
+            {
+                let place = z.map_or(place, |z| place.with_z(z));
+                self.moves.push(Move { is_set: true, jumps: jump, ..Move::new(id, place) });
+            }
             _ => self.others.push(Other { moves_before: self.moves.len(), command }),
         }
         self
@@ -97,13 +169,14 @@ impl Batch {
         self.push(Command::Add { id, place: place.into(), properties })
     }
 
-    /// Appends [`Command::Move`]. Moves are cheapest when each tick's come in the same order.
+    /// Appends [`Command::Move`].
     #[inline]
     pub fn move_to(&mut self, id: EntityId, place: impl Into<Place>) -> &mut Self {
         self.push(Command::Move { id, place: place.into() })
     }
 
     /// Appends [`Command::Set`].
+    #[inline]
     pub fn set(&mut self, id: EntityId, update: Update) -> &mut Self {
         self.push(Command::Set { id, update })
     }
@@ -134,6 +207,7 @@ impl Batch {
     }
 
     /// Moves an entity as a jump, such as a teleport: see [`Change::jumped`](crate::Change::jumped).
+    #[inline]
     pub fn jump_to(&mut self, id: EntityId, place: impl Into<Place>) -> &mut Self {
         self.push(Command::Set { id, update: Update::new().with_place(place).with_jump(true) })
     }
@@ -168,15 +242,62 @@ impl Batch {
         self.push(Command::Detach { id })
     }
 
+    /// As [`attach`](Self::attach), and from now on the child goes where its parent goes, as a
+    /// sword, a rider or a passenger does.
+    pub fn attach_carried(&mut self, id: EntityId, parent: EntityId) -> &mut Self {
+        self.push(Command::AttachCarried { id, parent })
+    }
+
+    /// Says that these `fields` of an entity's state have changed.
+    #[inline]
+    pub fn touch(&mut self, id: EntityId, fields: u32) -> &mut Self {
+        self.push(Command::Touch { id, fields })
+    }
+
+    /// Owes a watcher the move of `target` and these `fields` again, as after a lost packet.
+    pub fn resend(&mut self, id: EntityId, target: EntityId, fields: u32) -> &mut Self {
+        self.push(Command::Resend { id, target, fields })
+    }
+
+    /// Sends `tag` to the watchers that are told of entity `id`, or with a `radius` to those of them
+    /// that are in its space and within that distance.
+    pub fn signal(&mut self, tag: u64, id: EntityId, radius: impl Into<Option<f32>>) -> &mut Self {
+        self.push(Command::Signal { tag, id, radius: radius.into() })
+    }
+
+    /// Sends `tag` to every watcher in `space` that is within `radius` of a point, given as `[x, y, z]`.
+    pub fn signal_at(
+        &mut self,
+        tag: u64,
+        space: u32,
+        [x, y, z]: [f32; 3],
+        radius: f32,
+    ) -> &mut Self {
+        self.push(Command::SignalAt { tag, position: Position::new(x, y), z, space, radius })
+    }
+
+    /// Lets two rooms of a space see each other.
+    pub fn link_rooms(&mut self, space: u32, rooms: [u32; 2]) -> &mut Self {
+        self.push(Command::LinkRooms { space, rooms })
+    }
+
+    /// Ends a link between two rooms of a space, if there is one.
+    pub fn unlink_rooms(&mut self, space: u32, rooms: [u32; 2]) -> &mut Self {
+        self.push(Command::UnlinkRooms { space, rooms })
+    }
+
+    pub(crate) fn given_label(&self) -> u64 {
+        self.label
+    }
+
     pub(crate) fn runs(&self) -> impl Iterator<Item = Run<'_>> {
-        let (mut start, mut others) = (0, 0);
-        std::iter::from_fn(move || {
+        let mut start = 0;
+        (0..=self.others.len()).map(move |others| {
             let other = self.others.get(others);
-            let end = other.map_or(self.moves.len(), |it| it.moves_before).min(start + LONGEST_RUN);
-            let then = other.filter(|other| other.moves_before == end).map(|other| &other.command);
-            let run = Run { first_index: start + others, moves: &self.moves[start..end], then };
-            (start, others) = (end, others + usize::from(then.is_some()));
-            (!run.moves.is_empty() || then.is_some()).then_some(run)
+            let end = other.map_or(self.moves.len(), |other| other.moves_before);
+            let (first_index, moves) = (start + others, &self.moves[start..end]);
+            start = end;
+            Run { first_index, moves, then: other.map(|other| &other.command) }
         })
     }
 
@@ -187,7 +308,9 @@ impl Batch {
     /// How many commands of each kind it has.
     pub(crate) fn counts(&self) -> [u64; CommandKind::NAMES.len()] {
         let mut counts = [0; CommandKind::NAMES.len()];
-        counts[CommandKind::Move as usize] = self.moves.len() as u64;
+        let sets = self.moves.iter().filter(|command| command.is_set).count();
+        counts[CommandKind::Set as usize] = sets as u64;
+        counts[CommandKind::Move as usize] = (self.moves.len() - sets) as u64;
         self.others.iter().for_each(|other| counts[other.command.kind() as usize] += 1);
         counts
     }
@@ -196,7 +319,7 @@ impl Batch {
     pub(crate) fn recycled(mut self) -> Self {
         crate::collections::buffers::recycle(&mut self.moves);
         crate::collections::buffers::recycle(&mut self.others);
-        self
+        Self { label: 0, ..self }
     }
 }
 

@@ -1,24 +1,21 @@
-//! One watcher's part of a tick's changes, and the way through them all.
+//! One watcher's part of a tick's changes.
 
 use super::{
     EntityId,
-    events::{Entry, Page},
+    events::{Entry, Extras, Page, Span},
 };
-use crate::{
-    collections::prefetch::{AHEAD, prefetch, prefetch_lines},
-    geometry::Position,
-};
-use std::{fmt, ops::Range, slice};
+use crate::geometry::{Gid, Position};
+use std::fmt;
 
-/// What changed for one watcher. Handle [`left`](Self::left), then [`entered`](Self::entered), then
-/// [`moved`](Self::moved): an id that was removed and added again is in the first two.
+/// What changed for one watcher. Handle [`left`](Self::left) before [`entered`](Self::entered), as an
+/// id that was removed and added again is in both, and then the other lists.
 #[derive(Clone, Copy)]
 pub struct Change<'a> {
-    watcher: EntityId,
-    left: &'a [EntityId],
-    entered: &'a [EntityId],
-    entry: &'a Entry,
-    page: &'a Page,
+    pub(super) watcher: EntityId,
+    /// The entry's list, less the watcher.
+    pub(super) moved: Span,
+    pub(super) entry: &'a Entry,
+    pub(super) page: &'a Page,
 }
 
 /// A target of a [`Change`], and where it is.
@@ -53,19 +50,19 @@ impl<'a> Change<'a> {
     /// The targets it saw and no longer sees. A parent comes after its children.
     #[inline]
     pub fn left(&self) -> &'a [EntityId] {
-        self.left
+        self.entry.left.of(&self.page.left)
     }
 
     /// The targets it sees and didn't. A parent comes before its children.
     #[inline]
     pub fn entered(&self) -> &'a [EntityId] {
-        self.entered
+        self.entry.entered.of(&self.page.ids)
     }
 
     /// With `report_moves`: the targets it saw and still sees that have moved.
     #[inline]
     pub fn moved(&self) -> &'a [EntityId] {
-        self.ids(self.entry.moved())
+        self.moved.of(&self.page.ids)
     }
 
     /// With `report_jumps`: the targets it saw and still sees that have changed their space, or were
@@ -73,167 +70,149 @@ impl<'a> Change<'a> {
     /// [`moved`](Self::moved) is as it would be without them.
     #[inline]
     pub fn jumped(&self) -> &'a [EntityId] {
-        self.ids(self.entry.jumped())
+        self.extras().jumped.of(&self.page.ids)
+    }
+
+    /// The targets it saw and still sees whose state was [touched](crate::Batch::touch).
+    #[inline]
+    pub fn touched(&self) -> &'a [EntityId] {
+        self.extras().touched.of(&self.page.ids)
+    }
+
+    /// For each target of [`touched`](Self::touched), all the fields that it has yet to be told of.
+    #[inline]
+    pub fn touched_fields(&self) -> &'a [u32] {
+        self.extras().fields.of(&self.page.fields)
+    }
+
+    /// The tags of the [signals](crate::Batch::signal) that reach it, in the order they were given.
+    #[inline]
+    pub fn signals(&self) -> &'a [u64] {
+        self.extras().signals.of(&self.page.signals)
+    }
+
+    /// The cells that are no longer in its [`terrain`](crate::Properties::terrain).
+    #[inline]
+    pub fn cells_left(&self) -> &'a [Gid] {
+        self.extras().cells_left.of(&self.page.cells)
+    }
+
+    /// The cells of its terrain that it is told of now, nearest first.
+    #[inline]
+    pub fn cells_entered(&self) -> &'a [Gid] {
+        self.extras().cells_entered.of(&self.page.cells)
     }
 
     /// With `report_moves` or `report_jumps`: where each target of [`entered`](Self::entered) is.
     /// Otherwise empty.
     #[inline]
     pub fn entered_positions(&self) -> &'a [Position] {
-        self.column(&self.page.positions, self.entry.entered())
+        self.entry.entered.of(&self.page.positions)
     }
 
     /// Where each target of [`moved`](Self::moved) is.
     #[inline]
     pub fn moved_positions(&self) -> &'a [Position] {
-        self.column(&self.page.positions, self.entry.moved())
+        self.moved.of(&self.page.positions)
     }
 
     /// [`entered_positions`](Self::entered_positions), with ids, heights and spaces.
     pub fn entered_sightings(&self) -> impl ExactSizeIterator<Item = Sighting> + use<'a> {
-        self.sightings(self.entry.entered())
+        self.sightings(self.entry.entered)
     }
 
     /// [`moved`](Self::moved), with positions, heights and spaces.
     pub fn moved_sightings(&self) -> impl ExactSizeIterator<Item = Sighting> + use<'a> {
-        self.sightings(self.entry.moved())
+        self.sightings(self.moved)
     }
 
     /// [`jumped`](Self::jumped), with positions, heights and spaces.
     pub fn jumped_sightings(&self) -> impl ExactSizeIterator<Item = Sighting> + use<'a> {
-        self.sightings(self.entry.jumped())
+        self.sightings(self.extras().jumped)
     }
 
-    /// The positions, heights and spaces of those entered, moved and jumped, as they are stored.
-    #[cfg(feature = "capi")]
-    pub(crate) fn columns(&self) -> [(&'a [Position], &'a [f32], &'a [u32]); 3] {
-        let Page { positions, heights, spaces, .. } = self.page;
-        [self.entry.entered(), self.entry.moved(), self.entry.jumped()].map(|list| {
-            let positions = self.column(positions, list.clone());
-            (positions, self.column(heights, list.clone()), self.column(spaces, list))
-        })
+    /// The [key](crate::Target::key) of each target of [`entered`](Self::entered).
+    #[inline]
+    pub fn entered_keys(&self) -> &'a [u32] {
+        self.entry.entered.of(&self.page.keys)
+    }
+
+    /// The key of each target of [`moved`](Self::moved).
+    #[inline]
+    pub fn moved_keys(&self) -> &'a [u32] {
+        self.moved.of(&self.page.keys)
+    }
+
+    /// The key of each target of [`jumped`](Self::jumped).
+    #[inline]
+    pub fn jumped_keys(&self) -> &'a [u32] {
+        self.extras().jumped.of(&self.page.keys)
+    }
+
+    /// The key of each target of [`touched`](Self::touched).
+    #[inline]
+    pub fn touched_keys(&self) -> &'a [u32] {
+        self.extras().touched.of(&self.page.keys)
     }
 
     #[inline]
-    fn ids(&self, list: Range<usize>) -> &'a [EntityId] {
-        &self.page.ids[self.entry.first_id + self.left.len()..][list]
+    fn extras(&self) -> Extras {
+        self.page.extras_of(self.entry)
     }
 
+    fn sightings(&self, list: Span) -> impl ExactSizeIterator<Item = Sighting> + use<'a> {
+        let Self { page, entry, .. } = *self;
+        let placed = list.of(&page.positions).len() as u32;
+        (list.start..list.start + placed).map(move |place| page.sighting(entry, place))
+    }
+}
+
+impl Page {
+    /// The change of the watcher at `place` among an entry's.
     #[inline]
-    fn column<T>(&self, column: &'a [T], Range { start, end }: Range<usize>) -> &'a [T] {
-        let first = self.entry.first_position;
-        column.get(first + start..first + end).unwrap_or_default()
+    pub(super) fn change<'a>(&'a self, entry: &'a Entry, place: u32) -> Change<'a> {
+        let Span { start, end } = entry.moved;
+        let moved = match place < entry.moving_watchers {
+            true => Span { start: start + place + 1, end: end + place },
+            false => entry.moved,
+        };
+        let watcher = self.watchers[(entry.watchers.start + place) as usize];
+        Change { watcher, moved, entry, page: self }
     }
 
-    fn sightings(&self, list: Range<usize>) -> impl ExactSizeIterator<Item = Sighting> + use<'a> {
-        let Page { positions, heights, spaces, .. } = self.page;
-        let (heights, spaces) =
-            (self.column(heights, list.clone()), self.column(spaces, list.clone()));
-        let placed = self.ids(list.clone()).iter().zip(self.column(positions, list));
-        placed.enumerate().map(move |(index, (&id, &position))| {
-            let (z, space) = (heights.get(index).copied(), spaces.get(index).copied());
-            Sighting { id, position, z: z.unwrap_or(0.0), space }
-        })
+    /// The target at `place` of a page that has positions.
+    #[inline]
+    pub(super) fn sighting(&self, entry: &Entry, place: u32) -> Sighting {
+        let elsewhere = self.elsewhere.binary_search_by_key(&place, |target| target.place);
+        let space = elsewhere.map_or(entry.space, |found| self.elsewhere[found].space);
+        Sighting {
+            id: self.ids[place as usize],
+            position: self.positions[place as usize],
+            z: self.heights.get(place as usize).copied().unwrap_or(0.0),
+            space: self.columns.spaces.then_some(space),
+        }
     }
 }
 
 impl Default for Change<'_> {
     fn default() -> Self {
-        const ENTRY: Entry = Entry {
-            first_id: 0,
-            first_position: 0,
-            left: 0,
-            entered: 0,
-            moved: 0,
-            jumped: 0,
-            watchers: 0,
-            reset: false,
-        };
-        static PAGE: Page = Page {
-            ids: vec![],
-            positions: vec![],
-            heights: vec![],
-            spaces: vec![],
-            entries: vec![],
-        };
-        Self { watcher: 0, left: &[], entered: &[], entry: &ENTRY, page: &PAGE }
+        static EMPTY: std::sync::LazyLock<(Entry, Page)> =
+            std::sync::LazyLock::new(Default::default);
+        Self { watcher: 0, moved: Span::default(), entry: &EMPTY.0, page: &EMPTY.1 }
     }
 }
 
 impl fmt::Debug for Change<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut change = f.debug_struct("Change");
-        change.field("watcher", &self.watcher).field("reset", &self.is_reset());
-        change.field("left", &self.left).field("entered", &self.entered);
-        change.field("moved", &self.moved()).field("jumped", &self.jumped()).finish_non_exhaustive()
-    }
-}
-
-impl Page {
-    /// The entry's change, without its watcher, and its watchers.
-    #[inline(always)]
-    pub fn read<'a>(&'a self, entry: &'a Entry) -> (Change<'a>, &'a [EntityId]) {
-        let (left, rest) = self.ids[entry.first_id..].split_at(entry.left as usize);
-        let change =
-            Change { watcher: 0, left, entered: &rest[entry.entered()], entry, page: self };
-        (change, &rest[entry.jumped().end..][..entry.watchers as usize])
-    }
-
-    pub fn change_for(&self, entry: usize, watcher: EntityId) -> Change<'_> {
-        Change { watcher, ..self.read(&self.entries[entry]).0 }
-    }
-}
-
-/// The changes of a run of entries, which are numbered through all pages.
-pub(super) struct Changes<'a> {
-    /// The first is the one that `entries` are of.
-    pages: &'a [Page],
-    entries: slice::Iter<'a, Entry>,
-    /// How many more are to come from later pages.
-    later: usize,
-    change: Change<'a>,
-    watchers: slice::Iter<'a, EntityId>,
-}
-
-impl<'a> Changes<'a> {
-    #[inline]
-    pub fn new(mut pages: &'a [Page], run: Range<usize>) -> Self {
-        let mut skipped = run.start;
-        while let [first, rest @ ..] = pages
-            && skipped >= first.entries.len()
-        {
-            (pages, skipped) = (rest, skipped - first.entries.len());
-        }
-        let entries = pages.first().map_or(&[][..], |page| &page.entries[skipped..]);
-        let entries = &entries[..entries.len().min(run.len())];
-        let (later, change, watchers) = (run.len() - entries.len(), Change::default(), [].iter());
-        Self { pages, entries: entries.iter(), later, change, watchers }
-    }
-}
-
-impl<'a> Iterator for Changes<'a> {
-    type Item = Change<'a>;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Change<'a>> {
-        loop {
-            if let Some(&watcher) = self.watchers.next() {
-                return Some(Change { watcher, ..self.change });
-            }
-            let (page, rest) = self.pages.split_first()?;
-            let Some(entry) = self.entries.next() else {
-                *self = Self::new(rest, 0..self.later);
-                continue;
-            };
-            // Another core wrote these, so they are far away.
-            prefetch(self.entries.as_slice(), AHEAD);
-            prefetch_lines(&page.ids, entry.first_id + 8 * AHEAD, 3);
-            if !page.positions.is_empty() {
-                prefetch_lines(&page.ids, entry.first_id + 16 * AHEAD, 6);
-                prefetch_lines(&page.positions, entry.first_position + 16 * AHEAD, 6);
-            }
-            let (change, watchers) = page.read(entry);
-            (self.change, self.watchers) = (change, watchers.iter());
-        }
+        f.debug_struct("Change")
+            .field("watcher", &self.watcher)
+            .field("reset", &self.is_reset())
+            .field("left", &self.left())
+            .field("entered", &self.entered())
+            .field("moved", &self.moved())
+            .field("jumped", &self.jumped())
+            .field("touched", &self.touched())
+            .field("signals", &self.signals())
+            .finish_non_exhaustive()
     }
 }

@@ -4,7 +4,7 @@ use super::{
     EntityId, GroupId,
     properties::{Properties, Roles, Update},
 };
-use crate::geometry::Place;
+use crate::geometry::{Place, Position};
 use serde::{Deserialize, Serialize};
 
 /// One change to the world, as data: for logs, replays and queues of your own.
@@ -109,16 +109,79 @@ pub enum Command {
         /// Its parent.
         parent: EntityId,
     },
+    /// As [`Attach`](Self::Attach), and from now on the child goes where its parent goes.
+    AttachCarried {
+        /// The child.
+        id: EntityId,
+        /// Its parent.
+        parent: EntityId,
+    },
     /// Takes an entity from its parent, if it has one.
     Detach {
         /// The child.
         id: EntityId,
     },
+    /// Says that some of an entity's state has changed: see [`Change::touched`](crate::Change::touched).
+    Touch {
+        /// The entity.
+        id: EntityId,
+        /// What has changed, as bits whose meaning is the game's.
+        fields: u32,
+    },
+    /// Owes a watcher a target's move and some of its fields again, as after a lost packet.
+    Resend {
+        /// The watcher.
+        id: EntityId,
+        /// Whose news was lost. It does no harm if that is gone.
+        target: EntityId,
+        /// The fields that were lost.
+        fields: u32,
+    },
+    /// Something that happened once at an entity, for the watchers that are told of that entity.
+    Signal {
+        /// The game's name for what happened.
+        tag: u64,
+        /// Where it happened.
+        id: EntityId,
+        /// If given, only watchers in the entity's space and within this distance get it.
+        radius: Option<f32>,
+    },
+    /// Something that happened once at a place, for every watcher within a distance of it.
+    SignalAt {
+        /// The game's name for what happened.
+        tag: u64,
+        /// Where it happened, which may be outside the world.
+        position: Position,
+        /// The height of that.
+        z: f32,
+        /// Its space.
+        space: u32,
+        /// How far it carries.
+        radius: f32,
+    },
+    /// Lets two rooms of one space see each other.
+    LinkRooms {
+        /// The space.
+        space: u32,
+        /// The rooms, in either order.
+        rooms: [u32; 2],
+    },
+    /// Ends a link between two rooms, if there is one.
+    UnlinkRooms {
+        /// The space.
+        space: u32,
+        /// The rooms, in either order.
+        rooms: [u32; 2],
+    },
 }
 
 impl Command {
-    /// The entity that the command is about.
+    /// The entity that the command is about, or 0 for a link of rooms or a signal at a place.
     pub fn id(&self) -> EntityId {
+        self.entity().unwrap_or(0)
+    }
+
+    pub(crate) fn entity(&self) -> Option<EntityId> {
         match *self {
             Self::Add { id, .. }
             | Self::Move { id, .. }
@@ -132,7 +195,12 @@ impl Command {
             | Self::Hide { id, .. }
             | Self::Unhide { id, .. }
             | Self::Attach { id, .. }
-            | Self::Detach { id } => id,
+            | Self::AttachCarried { id, .. }
+            | Self::Detach { id }
+            | Self::Touch { id, .. }
+            | Self::Resend { id, .. }
+            | Self::Signal { id, .. } => Some(id),
+            Self::SignalAt { .. } | Self::LinkRooms { .. } | Self::UnlinkRooms { .. } => None,
         }
     }
 
@@ -149,12 +217,18 @@ impl Command {
             Self::Part { .. } => CommandKind::Part,
             Self::Hide { .. } => CommandKind::Hide,
             Self::Unhide { .. } => CommandKind::Unhide,
-            Self::Attach { .. } => CommandKind::Attach,
+            Self::Attach { .. } | Self::AttachCarried { .. } => CommandKind::Attach,
             Self::Detach { .. } => CommandKind::Detach,
+            Self::Touch { .. } => CommandKind::Touch,
+            Self::Resend { .. } => CommandKind::Resend,
+            Self::Signal { .. } | Self::SignalAt { .. } => CommandKind::Signal,
+            Self::LinkRooms { .. } => CommandKind::LinkRooms,
+            Self::UnlinkRooms { .. } => CommandKind::UnlinkRooms,
         }
     }
 }
 
+/// A script's `op`, and the `kind` label of the metrics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum CommandKind {
@@ -171,12 +245,33 @@ pub(crate) enum CommandKind {
     Unhide,
     Attach,
     Detach,
+    Touch,
+    Resend,
+    Signal,
+    LinkRooms,
+    UnlinkRooms,
 }
 
 impl CommandKind {
     /// In the order of the variants.
-    pub const NAMES: [&str; 13] = [
-        "add", "move", "set", "remove", "refresh", "follow", "unfollow", "join", "part", "hide",
-        "unhide", "attach", "detach",
+    pub const NAMES: [&str; 18] = [
+        "add",
+        "move",
+        "set",
+        "remove",
+        "refresh",
+        "follow",
+        "unfollow",
+        "join",
+        "part",
+        "hide",
+        "unhide",
+        "attach",
+        "detach",
+        "touch",
+        "resend",
+        "signal",
+        "link_rooms",
+        "unlink_rooms",
     ];
 }

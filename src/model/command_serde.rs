@@ -3,53 +3,83 @@
 use super::{
     EntityId, GroupId,
     command::{Command, CommandKind},
-    properties::{Beacon, Properties, Roles, Update, View},
+    properties::{Beacon, Linger, Properties, Roles, Update, View, with_properties},
 };
 use crate::geometry::{Gid, Place, Position};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use std::fmt;
 
-/// Declares [`Line`], in which a property has the same key as in an [`Update`].
-macro_rules! keys {
-    (others: $($key:ident: $type:ty),*; properties: $($property:ident: $of_property:ty),*) => {
+/// The type of a property's key.
+macro_rules! key_type {
+    (sees, $type:ty) => {
+        Sees
+    };
+    ($field:ident, $type:ty) => {
+        $type
+    };
+}
+
+/// Declares [`Line`]: every property's key, and those that are listed here.
+macro_rules! line {
+    ($($(#[$doc:meta])* $field:ident: $type:ty = $default:expr, $setter:ident($given:ty), $tag:ident;)*) => {
+        line! {
+            @ id: EntityId, target: EntityId, parent: EntityId, group: GroupId, tag: u64, x: f32, y: f32,
+            gid: Gid, z: f32, jump: bool, seen: bool, scouts: bool, carried: bool, fields: u32,
+            radius: f32, rooms: [u32; 2];
+            $($field: $type),*
+        }
+    };
+    (@ $($key:ident: $of_key:ty),*; $($field:ident: $type:ty),*) => {
         #[derive(Serialize, Deserialize)]
         #[serde(deny_unknown_fields)]
         struct Line {
             op: CommandKind,
-            id: EntityId,
             $(
                 #[serde(skip_serializing_if = "Option::is_none")]
-                $key: Option<$type>,
+                $key: Option<$of_key>,
             )*
             $(
                 #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
-                $property: Option<$of_property>,
+                $field: Option<key_type!($field, $type)>,
             )*
-            #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
-            sees: Option<Sees>,
         }
 
         impl Line {
-            fn new(command: &Command, properties: &Update) -> Self {
-                let (op, id) = (command.kind(), command.id());
-                Self { op, id, $($key: None,)* sees: None, $($property: properties.$property,)* }
+            fn new(op: CommandKind, properties: &Update) -> Self {
+                Self { op, $($key: None,)* $($field: properties.$field.map(Key::of),)* }
             }
 
-            /// But for `sees`.
             fn properties(&self) -> Update {
-                Update { $($property: self.$property,)* ..Update::new() }
+                Update { $($field: self.$field.and_then(Key::property),)* ..Update::new() }
             }
         }
     };
 }
+with_properties!(line);
 
-keys! {
-    others: target: EntityId, parent: EntityId, group: GroupId, x: f32, y: f32, gid: Gid, z: f32,
-        jump: bool, seen: bool, scouts: bool;
-    properties: view: View, space: u32, layers: u32, beacon: Option<Beacon>, limit: Option<u32>,
-        wakes: bool, moves: bool, range: Option<f32>, height: Option<f32>,
-        audience: Option<GroupId>, silent: bool, margin: Option<f32>, beacons: bool, priority: u8,
-        enter_budget: Option<u32>, move_budget: Option<u32>
+/// The value of a key that may be a property of type `T`.
+trait Key<T> {
+    fn of(property: T) -> Self;
+    fn property(self) -> Option<T>;
+}
+
+impl<T> Key<T> for T {
+    fn of(property: T) -> Self {
+        property
+    }
+
+    fn property(self) -> Option<T> {
+        Some(self)
+    }
+}
+
+impl Key<u32> for Sees {
+    fn of(layers: u32) -> Self {
+        Self::Layers(layers)
+    }
+
+    fn property(self) -> Option<u32> {
+        if let Self::Layers(layers) = self { Some(layers) } else { None }
+    }
 }
 
 /// The key `sees` is a property in an `add` or a `set`, and a role in a `join`.
@@ -68,62 +98,127 @@ fn given<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Opti
 impl Line {
     fn command(self) -> Result<Command, String> {
         use CommandKind as Op;
-        let Self { op, id, target, parent, group, z, jump, seen, scouts, .. } = self;
+        let Self { op, z, radius, .. } = self;
         let name = Op::NAMES[op as usize];
-        let place = match (self.x, self.y, self.gid) {
+        let flat = match (self.x, self.y, self.gid) {
             (None, None, None) => None,
             (Some(x), Some(y), None) => Some(Place::Position(Position::new(x, y))),
             (None, None, Some(gid)) => Some(Place::Cell(gid)),
             _ => return Err("a place is either `x` and `y`, or `gid`".into()),
         };
-        let (mut update, mut sees) = (self.properties(), None);
-        match self.sees {
-            Some(Sees::Layers(layers)) => update.sees = Some(layers),
-            Some(Sees::Role(role)) => sees = Some(role),
-            None => {}
-        }
-        for (what, is_given, allowed) in [
-            ("place", place.is_some(), &[Op::Add, Op::Move, Op::Set, Op::Remove][..]),
-            ("`z`", z.is_some(), &[Op::Add, Op::Move, Op::Set, Op::Remove]),
-            ("`jump`", jump.is_some(), &[Op::Move, Op::Set]),
-            ("`target`", target.is_some(), &[Op::Follow, Op::Unfollow, Op::Hide, Op::Unhide]),
-            ("`parent`", parent.is_some(), &[Op::Attach]),
-            ("`group`", group.is_some(), &[Op::Join, Op::Part]),
-            ("roles", sees.or(seen).or(scouts).is_some(), &[Op::Join]),
-            ("properties", update != Update::new(), &[Op::Add, Op::Set]),
-        ] {
-            if is_given && !allowed.contains(&op) {
-                return Err(format!("`{name}` takes no {what}"));
-            }
-        }
-        let (raised, jump) = (place.map(|it| z.map_or(it, |z| it.with_z(z))), jump == Some(true));
-        let a_place = || raised.ok_or_else(|| format!("`{name}` needs `x` and `y`, or `gid`"));
-        let need = |key, value: Option<u64>| value.ok_or_else(|| format!("`{name}` needs `{key}`"));
-        let usual = Roles::new();
-        let roles = Roles {
-            sees: sees.unwrap_or(usual.sees),
-            seen: seen.unwrap_or(usual.seen),
-            scouts: scouts.unwrap_or(usual.scouts),
-        };
-        let properties = update.applied_to(&Properties::new());
+        self.check_keys(flat)?;
+
+        let place = flat.map(|place| z.map_or(place, |z| place.with_z(z)));
+        let a_place = || place.ok_or_else(|| format!("`{name}` needs `x` and `y`, or `gid`"));
+        let missing = |key| format!("`{name}` needs `{key}`");
+        let id = || self.id.ok_or_else(|| missing("id"));
+        let target = || self.target.ok_or_else(|| missing("target"));
+        let group = || self.group.ok_or_else(|| missing("group"));
+        let parent = || self.parent.ok_or_else(|| missing("parent"));
+        let rooms = || self.rooms.ok_or_else(|| missing("rooms"));
+        let (update, jump) = (self.properties(), self.jump == Some(true));
+        let space = update.space.unwrap_or(0);
         Ok(match op {
-            Op::Add => Command::Add { id, place: a_place()?, properties },
-            Op::Move if jump => {
-                Command::Set { id, update: update.with_place(a_place()?).with_jump(true) }
+            Op::Add => {
+                let properties = update.applied_to(&Properties::new());
+                Command::Add { id: id()?, place: a_place()?, properties }
             }
-            Op::Move => Command::Move { id, place: a_place()? },
-            Op::Set => Command::Set { id, update: Update { place, z, jump, ..update } },
-            Op::Remove => Command::Remove { id, place: raised },
-            Op::Refresh => Command::Refresh { id },
-            Op::Follow => Command::Follow { id, target: need("target", target)? },
-            Op::Unfollow => Command::Unfollow { id, target: need("target", target)? },
-            Op::Join => Command::Join { id, group: need("group", group)?, roles },
-            Op::Part => Command::Part { id, group: need("group", group)? },
-            Op::Hide => Command::Hide { id, target: need("target", target)? },
-            Op::Unhide => Command::Unhide { id, target: need("target", target)? },
-            Op::Attach => Command::Attach { id, parent: need("parent", parent)? },
-            Op::Detach => Command::Detach { id },
+            Op::Move if jump => {
+                Command::Set { id: id()?, update: update.with_place(a_place()?).with_jump(true) }
+            }
+            Op::Move => Command::Move { id: id()?, place: a_place()? },
+            Op::Set => {
+                Command::Set { id: id()?, update: Update { place: flat, z, jump, ..update } }
+            }
+            Op::Remove => Command::Remove { id: id()?, place },
+            Op::Refresh => Command::Refresh { id: id()? },
+            Op::Follow => Command::Follow { id: id()?, target: target()? },
+            Op::Unfollow => Command::Unfollow { id: id()?, target: target()? },
+            Op::Join => Command::Join { id: id()?, group: group()?, roles: self.roles() },
+            Op::Part => Command::Part { id: id()?, group: group()? },
+            Op::Hide => Command::Hide { id: id()?, target: target()? },
+            Op::Unhide => Command::Unhide { id: id()?, target: target()? },
+            Op::Attach if self.carried == Some(true) => {
+                Command::AttachCarried { id: id()?, parent: parent()? }
+            }
+            Op::Attach => Command::Attach { id: id()?, parent: parent()? },
+            Op::Detach => Command::Detach { id: id()? },
+            Op::Touch => {
+                Command::Touch { id: id()?, fields: self.fields.ok_or_else(|| missing("fields"))? }
+            }
+            Op::Resend => {
+                Command::Resend { id: id()?, target: target()?, fields: self.fields.unwrap_or(0) }
+            }
+            Op::Signal => {
+                let tag = self.tag.ok_or_else(|| missing("tag"))?;
+                match (self.id, flat) {
+                    (Some(id), None) if z.is_none() && update.space.is_none() => {
+                        Command::Signal { tag, id, radius }
+                    }
+                    (None, Some(Place::Position(position))) => {
+                        let radius = radius.ok_or_else(|| missing("radius"))?;
+                        Command::SignalAt { tag, position, z: z.unwrap_or(0.0), space, radius }
+                    }
+                    _ => {
+                        return Err(
+                            "`signal` takes either `id`, or `x` and `y` with any `z` and `space`"
+                                .into(),
+                        );
+                    }
+                }
+            }
+            Op::LinkRooms => Command::LinkRooms { space, rooms: rooms()? },
+            Op::UnlinkRooms => Command::UnlinkRooms { space, rooms: rooms()? },
         })
+    }
+
+    /// Refuses a key that the line's `op` doesn't take.
+    fn check_keys(&self, place: Option<Place>) -> Result<(), String> {
+        use CommandKind::*;
+        let (op, update) = (self.op, self.properties());
+        let has_place = matches!(op, Add | Move | Set | Remove | Signal);
+        let is_link = matches!(op, LinkRooms | UnlinkRooms);
+        let has_roles = self.sees_role().or(self.seen).or(self.scouts).is_some();
+        let has_space = update.space.is_some() && (is_link || op == Signal);
+        let properties = Update { space: update.space.filter(|_| !has_space), ..update };
+        for (what, is_given, is_taken) in [
+            ("`id`", self.id.is_some(), !is_link),
+            ("place", place.is_some(), has_place),
+            ("`z`", self.z.is_some(), has_place),
+            ("`jump`", self.jump.is_some(), matches!(op, Move | Set)),
+            (
+                "`target`",
+                self.target.is_some(),
+                matches!(op, Follow | Unfollow | Hide | Unhide | Resend),
+            ),
+            ("`parent`", self.parent.is_some(), op == Attach),
+            ("`carried`", self.carried.is_some(), op == Attach),
+            ("`group`", self.group.is_some(), matches!(op, Join | Part)),
+            ("`fields`", self.fields.is_some(), matches!(op, Touch | Resend)),
+            ("`tag`", self.tag.is_some(), op == Signal),
+            ("`radius`", self.radius.is_some(), op == Signal),
+            ("`rooms`", self.rooms.is_some(), is_link),
+            ("roles", has_roles, op == Join),
+            ("properties", properties.has_properties(), matches!(op, Add | Set)),
+        ] {
+            if is_given && !is_taken {
+                return Err(format!("`{}` takes no {what}", CommandKind::NAMES[op as usize]));
+            }
+        }
+        Ok(())
+    }
+
+    fn sees_role(&self) -> Option<bool> {
+        if let Some(Sees::Role(role)) = self.sees { Some(role) } else { None }
+    }
+
+    fn roles(&self) -> Roles {
+        let usual = Roles::new();
+        Roles {
+            sees: self.sees_role().unwrap_or(usual.sees),
+            seen: self.seen.unwrap_or(usual.seen),
+            scouts: self.scouts.unwrap_or(usual.scouts),
+        }
     }
 
     fn of(command: &Command) -> Self {
@@ -133,11 +228,16 @@ impl Line {
                 Update::new().with_place(place)
             }
             Command::Set { update, .. } => update,
+            Command::SignalAt { position, z, space, .. } => {
+                Update::new().with_place(position).with_z(z).with_space(space)
+            }
+            Command::LinkRooms { space, .. } | Command::UnlinkRooms { space, .. } => {
+                Update::new().with_space(space)
+            }
             _ => Update::new(),
         };
-        let mut line = Self::new(command, &update);
-        (line.z, line.jump) = (update.z, update.jump.then_some(true));
-        line.sees = update.sees.map(Sees::Layers);
+        let mut line = Self::new(command.kind(), &update);
+        (line.id, line.z, line.jump) = (command.entity(), update.z, update.jump.then_some(true));
         match update.place {
             Some(Place::Position(at)) => (line.x, line.y) = (Some(at.x), Some(at.y)),
             Some(Place::Cell(gid)) => line.gid = Some(gid),
@@ -154,6 +254,20 @@ impl Line {
             }
             Command::Part { group, .. } => line.group = Some(group),
             Command::Attach { parent, .. } => line.parent = Some(parent),
+            Command::AttachCarried { parent, .. } => {
+                (line.parent, line.carried) = (Some(parent), Some(true));
+            }
+            Command::Touch { fields, .. } => line.fields = Some(fields),
+            Command::Resend { target, fields, .. } => {
+                (line.target, line.fields) = (Some(target), Some(fields));
+            }
+            Command::Signal { tag, radius, .. } => (line.tag, line.radius) = (Some(tag), radius),
+            Command::SignalAt { tag, radius, .. } => {
+                (line.tag, line.radius) = (Some(tag), Some(radius))
+            }
+            Command::LinkRooms { rooms, .. } | Command::UnlinkRooms { rooms, .. } => {
+                line.rooms = Some(rooms);
+            }
             _ => {}
         }
         line
@@ -169,57 +283,5 @@ impl Serialize for Command {
 impl<'de> Deserialize<'de> for Command {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         Line::deserialize(from)?.command().map_err(de::Error::custom)
-    }
-}
-
-/// A distance or `"world"` in text formats. Binary formats can't tell the two apart by looking, so
-/// there it is an optional distance.
-impl Serialize for Beacon {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        match (*self, to.is_human_readable()) {
-            (Self::Within(distance), true) => to.serialize_f32(distance),
-            (Self::World, true) => to.serialize_str("world"),
-            (Self::Within(distance), false) => to.serialize_some(&distance),
-            (Self::World, false) => to.serialize_none(),
-        }
-    }
-}
-
-impl<'de> Deserialize<'de> for Beacon {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        if from.is_human_readable() {
-            from.deserialize_any(BeaconVisitor)
-        } else {
-            Ok(Option::deserialize(from)?.map_or(Self::World, Self::Within))
-        }
-    }
-}
-
-struct BeaconVisitor;
-
-impl de::Visitor<'_> for BeaconVisitor {
-    type Value = Beacon;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a distance or \"world\"")
-    }
-
-    fn visit_f64<E>(self, distance: f64) -> Result<Beacon, E> {
-        Ok(Beacon::Within(distance as f32))
-    }
-
-    fn visit_i64<E>(self, distance: i64) -> Result<Beacon, E> {
-        Ok(Beacon::Within(distance as f32))
-    }
-
-    fn visit_u64<E>(self, distance: u64) -> Result<Beacon, E> {
-        Ok(Beacon::Within(distance as f32))
-    }
-
-    fn visit_str<E: de::Error>(self, word: &str) -> Result<Beacon, E> {
-        match word {
-            "world" => Ok(Beacon::World),
-            _ => Err(E::invalid_value(de::Unexpected::Str(word), &self)),
-        }
     }
 }

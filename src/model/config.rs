@@ -2,8 +2,9 @@
 
 use super::{
     error::ConfigError,
-    limits::{MAX_BANDS, MAX_BATCH_LEN, MAX_ENTITIES, MAX_EVENTS_PER_TICK},
-    rules::{OutOfBounds, Rules, Tier, ViewRules},
+    limits::{MAX_BANDS, MAX_BATCH_LEN, MAX_ENTITIES, MAX_EVENTS_PER_TICK, MAX_PAIRS},
+    rules::{Costs, OutOfBounds, Rules, ViewRules},
+    tiers::Tier,
 };
 use crate::{
     geometry::{Distance, Grid},
@@ -45,6 +46,7 @@ pub(crate) struct EngineSettings {
     pub balance: bool,
     pub max_entities: usize,
     pub max_events_per_tick: u64,
+    pub max_pairs: u64,
     pub queue_capacity: usize,
 }
 
@@ -56,6 +58,7 @@ impl Default for EngineSettings {
             balance: true,
             max_entities: 1 << 24,
             max_events_per_tick: 200_000_000,
+            max_pairs: 150_000_000,
             queue_capacity: 1 << 18,
         }
     }
@@ -73,11 +76,10 @@ impl Config {
         &self.rules.grid
     }
 
-    /// How many bands an engine with this config has: as set, or else one for each core, and never
-    /// more than there are rows.
+    /// How many bands an engine with this config has: as set, or else one for each core.
     pub fn bands(&self) -> usize {
         let cores = || std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_BANDS);
-        self.engine.bands.unwrap_or_else(cores).min(self.grid().cells_y() as usize)
+        self.engine.bands.unwrap_or_else(cores)
     }
 
     /// What happens to a position outside the world. The default is to reject it.
@@ -114,9 +116,9 @@ impl Config {
     }
 
     /// Whether changes list the targets that [jumped](crate::Change::jumped), and give each
-    /// target's position and space.
+    /// target's position and space. By default they do if moves are reported.
     pub fn with_report_jumps(mut self, report: bool) -> Self {
-        self.rules.view.report_jumps = report;
+        self.rules.view.report_jumps = Some(report);
         self
     }
 
@@ -132,9 +134,15 @@ impl Config {
         self
     }
 
-    /// Thins out the moves of far targets, if moves are reported. None by default.
+    /// Thins out the moves and touches of far targets. None by default.
     pub fn with_tiers(mut self, tiers: impl IntoIterator<Item = Tier>) -> Self {
         self.rules.view.tiers = tiers.into_iter().collect();
+        self
+    }
+
+    /// What each event costs a watcher's [`bandwidth`](crate::Properties::bandwidth).
+    pub fn with_costs(mut self, costs: Costs) -> Self {
+        self.rules.view.costs = costs;
         self
     }
 
@@ -151,8 +159,8 @@ impl Config {
         self
     }
 
-    /// Whether band borders follow the load, and each small space goes whole to one band. On by
-    /// default.
+    /// Whether band borders follow the load. On by default. Without it, each band has the same
+    /// rows of every space.
     pub fn with_balance(mut self, balance: bool) -> Self {
         self.engine.balance = balance;
         self
@@ -168,6 +176,13 @@ impl Config {
     /// The default is 200 million.
     pub fn with_max_events_per_tick(mut self, events: u64) -> Self {
         self.engine.max_events_per_tick = events;
+        self
+    }
+
+    /// A tick that would store more pairs of a watcher and a target than this fails. The default is
+    /// 150 million.
+    pub fn with_max_pairs(mut self, pairs: u64) -> Self {
+        self.engine.max_pairs = pairs;
         self
     }
 
@@ -194,6 +209,7 @@ impl Config {
             ("bands", engine.bands.unwrap_or(1) as u64, MAX_BANDS as u64),
             ("max_entities", engine.max_entities as u64, MAX_ENTITIES as u64),
             ("max_events_per_tick", engine.max_events_per_tick, MAX_EVENTS_PER_TICK),
+            ("max_pairs", engine.max_pairs, MAX_PAIRS),
             ("queue_capacity", engine.queue_capacity as u64, MAX_BATCH_LEN as u64),
             ("name's length", engine.name.len() as u64, MAX_NAME_BYTES as u64),
         ] {

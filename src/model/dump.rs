@@ -33,8 +33,7 @@ pub struct CellDump {
 pub struct WorldDump {
     /// The world's geometry.
     pub grid: Grid,
-    /// The rows that each band owns. With balancing, a small space other than 0 belongs whole to one
-    /// band, whatever its rows, and a crowded row that bands share is listed for the first of them.
+    /// The rows that each band owns, as in [`BandStats::rows`](crate::BandStats::rows).
     pub bands: Vec<Range<u32>>,
     /// The occupied cells, by space and then by gid.
     pub cells: Vec<CellDump>,

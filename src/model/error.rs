@@ -52,6 +52,25 @@ pub enum Error {
         /// How many entities are in it.
         entities: usize,
     },
+    /// The tick would store more pairs of a watcher and a target than `max_pairs`, so it didn't
+    /// happen. As with [`TooManyEvents`](Self::TooManyEvents), its batch has applied and all changes
+    /// stay pending. A tick that stores no more pairs than the last is never refused for this.
+    #[error(
+        "the tick would store more than {limit} pairs of a watcher and a target (max_pairs); the \
+         most crowded cell is gid {gid} in space {space}, with {entities} entities; give the \
+         watchers there a limit, or narrow their views; the changes stay pending"
+    )]
+    #[non_exhaustive]
+    TooManyPairs {
+        /// The value of `max_pairs`.
+        limit: u64,
+        /// The most crowded cell.
+        gid: Gid,
+        /// That cell's space.
+        space: u32,
+        /// How many entities are in it.
+        entities: usize,
+    },
     /// The answers to one call would hold more ids than `max_events_per_tick`.
     #[error(
         "the answers would hold more than {limit} ids (max_events_per_tick): ask for less at once"
@@ -114,7 +133,7 @@ pub enum Reason {
     UnknownEntity,
     /// An entity already has this id.
     DuplicateEntity,
-    /// A distance or view is negative, not finite or too large.
+    /// A distance or view is negative, not finite or too large, or a limit would be passed.
     InvalidValue,
     /// The world already holds `max_entities`.
     TooManyEntities,
@@ -180,9 +199,11 @@ impl Rejection {
 #[error("command {index}, for entity {id}: {rejection}")]
 #[non_exhaustive]
 pub struct Rejected {
+    /// The [label](crate::Batch::label) of its batch.
+    pub batch: u64,
     /// Its place in its batch, from 0.
     pub index: usize,
-    /// The entity that it was about.
+    /// The entity that it was about, or 0 if it was about none.
     pub id: EntityId,
     /// Why it was refused.
     pub rejection: Rejection,

@@ -2,59 +2,30 @@
 
 use super::EntityId;
 use crate::{
-    collections::{
-        buffers::{self, fit, push_if, recycle, reserve_gently},
-        prefetch::{prefetch, prefetch_lines},
-    },
-    geometry::{Point, Position},
+    collections::buffers::recycle,
+    geometry::{Gid, Point, Position},
 };
 use serde::{Deserialize, Serialize};
-use std::ops::Range;
 
-/// The changes that one band, or the coordinator, wrote for a tick.
+/// Some of a tick's changes, as columns. Each [`Entry`] names its stretch of each.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Page {
-    pub ids: Vec<EntityId>,
-    pub positions: Vec<Position>,
-    /// Each is in step with `positions`, or empty.
-    pub heights: Vec<f32>,
-    pub spaces: Vec<u32>,
+    pub columns: Columns,
     pub entries: Vec<Entry>,
-}
-
-/// One change and the watchers that it is true for. Its ids lie one after another, in the order of
-/// the fields that count them. So do the positions of all but those left, if there are any.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Entry {
-    #[serde(skip)]
-    pub first_id: usize,
-    #[serde(skip)]
-    pub first_position: usize,
-    pub left: u32,
-    pub entered: u32,
-    pub moved: u32,
-    pub jumped: u32,
-    pub watchers: u32,
-    pub reset: bool,
-}
-
-/// The parts of a change that is about to be written, with the targets named in any way.
-pub(crate) struct Lists<'a, T> {
-    pub reset: bool,
-    pub left: &'a [T],
-    pub entered: &'a [T],
-    pub moved: &'a [T],
-    pub jumped: &'a [T],
-    pub watchers: &'a [T],
-}
-
-/// An enter or a leave for one of a few watchers, with the target named in any way.
-#[derive(Clone, Copy)]
-pub(crate) struct Crossing<T> {
-    /// Its place among them.
-    pub watcher: u8,
-    pub enters: bool,
-    pub target: T,
+    pub extras: Vec<Extras>,
+    pub watchers: Vec<EntityId>,
+    pub left: Vec<EntityId>,
+    /// The targets that entered, moved, jumped or were touched.
+    pub ids: Vec<EntityId>,
+    /// In step with `ids`, as are `positions` and `heights` unless `columns` leaves them out.
+    pub keys: Vec<u32>,
+    pub positions: Vec<Position>,
+    pub heights: Vec<f32>,
+    /// The few targets that are in another space than their entry's, by rising place.
+    pub elsewhere: Vec<Elsewhere>,
+    pub fields: Vec<u32>,
+    pub signals: Vec<u64>,
+    pub cells: Vec<Gid>,
 }
 
 /// What a page says of its targets beside their ids. The last two need the first.
@@ -65,170 +36,239 @@ pub(crate) struct Columns {
     pub spaces: bool,
 }
 
-impl Entry {
-    /// These three are counted from the first that entered.
+/// A stretch of one of a page's columns.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    /// Appends `items` to a column, and gives their stretch of it.
     #[inline]
-    pub(super) fn entered(&self) -> Range<usize> {
-        0..self.entered as usize
+    pub fn append<T>(column: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Self {
+        let start = column.len() as u32;
+        column.extend(items);
+        Self { start, end: column.len() as u32 }
     }
 
     #[inline]
-    pub(super) fn moved(&self) -> Range<usize> {
-        self.entered().end..self.entered().end + self.moved as usize
+    pub fn len(self) -> u32 {
+        self.end - self.start
+    }
+
+    /// Its part of a column, which is nothing if the page leaves that column out.
+    #[inline]
+    pub fn of<T>(self, column: &[T]) -> &[T] {
+        column.get(self.start as usize..self.end as usize).unwrap_or_default()
+    }
+}
+
+/// One change, and the watchers that it is true for.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    pub watchers: Span,
+    pub left: Span,
+    pub entered: Span,
+    pub moved: Span,
+    /// The first of the watchers are also the first of `moved`, and this is their number. The page
+    /// repeats them after `moved`, so that the list of each, less itself, is still one slice.
+    pub moving_watchers: u32,
+    /// One more than its place in the page's `extras`, or 0 if it has none.
+    pub extras: u32,
+    /// The space of its targets, but for those that the page lists as elsewhere.
+    pub space: u32,
+    pub reset: bool,
+}
+
+/// The lists that most changes lack.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Extras {
+    pub jumped: Span,
+    pub touched: Span,
+    pub fields: Span,
+    pub signals: Span,
+    pub cells_left: Span,
+    pub cells_entered: Span,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Elsewhere {
+    /// Its place in the page's `ids`.
+    pub place: u32,
+    pub space: u32,
+}
+
+/// One watcher's change before it is written. Its targets are named by their keys.
+#[derive(Debug, Default)]
+pub(crate) struct Draft {
+    pub reset: bool,
+    pub left: Vec<EntityId>,
+    pub entered: Vec<u32>,
+    pub moved: Vec<u32>,
+    pub jumped: Vec<u32>,
+    pub touched: Vec<u32>,
+    /// In step with `touched`.
+    pub fields: Vec<u32>,
+    pub signals: Vec<u64>,
+    pub cells_left: Vec<Gid>,
+    pub cells_entered: Vec<Gid>,
+}
+
+impl Draft {
+    #[inline]
+    fn has_extras(&self) -> bool {
+        self.jumped.len()
+            + self.touched.len()
+            + self.signals.len()
+            + self.cells_left.len()
+            + self.cells_entered.len()
+            > 0
     }
 
     #[inline]
-    pub(super) fn jumped(&self) -> Range<usize> {
-        self.moved().end..self.moved().end + self.jumped as usize
+    pub fn is_empty(&self) -> bool {
+        self.left.len() + self.entered.len() + self.moved.len() == 0 && !self.has_extras()
     }
 
     #[inline]
-    pub fn counts(&self) -> EventCounts {
-        let for_all = |events: u32| u64::from(events) * u64::from(self.watchers);
-        EventCounts {
-            leaves: for_all(self.left),
-            enters: for_all(self.entered),
-            moves: for_all(self.moved),
-            jumps: for_all(self.jumped),
-        }
+    pub fn clear(&mut self) {
+        self.reset = false;
+        self.left.clear();
+        self.entered.clear();
+        self.moved.clear();
+        self.jumped.clear();
+        self.touched.clear();
+        self.fields.clear();
+        self.signals.clear();
+        self.cells_left.clear();
+        self.cells_entered.clear();
     }
+}
+
+/// Where a page finds the targets that it is given by their keys.
+pub(crate) trait Directory {
+    fn id(&self, key: u32) -> EntityId;
+    fn point(&self, key: u32) -> Point;
+    fn space(&self, key: u32) -> u32;
 }
 
 impl Page {
-    #[inline(always)]
-    pub fn write<T: Copy>(
+    /// Writes the change of one watcher, whose targets are mostly in `space`.
+    #[inline]
+    pub fn write(
         &mut self,
-        Lists { reset, left, entered, moved, jumped, watchers }: Lists<T>,
-        columns: Columns,
-        id: impl Fn(T) -> EntityId + Copy,
-        point: impl Fn(T) -> Point + Copy,
-        space: impl Fn(T) -> u32,
+        watcher: EntityId,
+        space: u32,
+        draft: &Draft,
+        targets: &impl Directory,
     ) -> EventCounts {
-        let entry = Entry {
-            first_id: self.ids.len(),
-            first_position: self.positions.len(),
-            left: left.len() as u32,
-            entered: entered.len() as u32,
-            moved: moved.len() as u32,
-            jumped: jumped.len() as u32,
-            watchers: watchers.len() as u32,
-            reset,
+        let mut entry = Entry {
+            watchers: Span::append(&mut self.watchers, [watcher]),
+            left: Span::append(&mut self.left, draft.left.iter().copied()),
+            entered: self.append(&draft.entered, space, targets),
+            moved: self.append(&draft.moved, space, targets),
+            space,
+            reset: draft.reset,
+            ..Entry::default()
         };
-        // The core that read this memory last still has it.
-        prefetch_lines(&self.ids, self.ids.len() + 32, 4);
-        prefetch(&self.entries, self.entries.len() + 4);
-        if !columns.positions {
-            append(&mut self.ids, [left, entered, moved, jumped, watchers], id);
-        } else {
-            let placed = [entered, moved, jumped];
-            append(&mut self.ids, [left], id);
-            let count = placed.iter().map(|list| list.len()).sum::<usize>();
-            reserve_gently(&mut self.ids, count, 64);
-            reserve_gently(&mut self.positions, count, 64);
-            self.positions.resize(entry.first_position + count, Position::default());
-            let mut positions = &mut self.positions[entry.first_position..];
-            for list in placed.into_iter().filter(|list| !list.is_empty()) {
-                let room = positions.split_off_mut(..list.len()).unwrap_or_default();
-                self.ids.extend(list.iter().zip(room).map(move |(&target, position)| {
-                    let (id, at) = (id(target), point(target).at);
-                    *position = at;
-                    id
-                }));
-            }
-            append(&mut self.ids, [watchers], id);
-            if columns.heights {
-                append(&mut self.heights, placed, |target| point(target).z);
-            }
-            if columns.spaces {
-                append(&mut self.spaces, placed, space);
-            }
+        if draft.has_extras() {
+            let extras = Extras {
+                jumped: self.append(&draft.jumped, space, targets),
+                touched: self.append(&draft.touched, space, targets),
+                fields: Span::append(&mut self.fields, draft.fields.iter().copied()),
+                signals: Span::append(&mut self.signals, draft.signals.iter().copied()),
+                cells_left: Span::append(&mut self.cells, draft.cells_left.iter().copied()),
+                cells_entered: Span::append(&mut self.cells, draft.cells_entered.iter().copied()),
+            };
+            self.extras.push(extras);
+            entry.extras = self.extras.len() as u32;
         }
         self.entries.push(entry);
-        entry.counts()
+        self.counts(&entry)
     }
 
-    /// Makes a change of the last ids, on a page without positions: the first of those that left, of
-    /// those that entered, and of the watchers are at these places.
-    #[inline(always)]
-    pub fn close(&mut self, [first_id, entered, watchers]: [usize; 3], reset: bool) -> EventCounts {
-        let [left, entered, watchers] =
-            [entered - first_id, watchers - entered, self.ids.len() - watchers].map(|it| it as u32);
-        let entry = Entry { first_id, left, entered, watchers, reset, ..Entry::default() };
-        prefetch_lines(&self.ids, self.ids.len() + 48, 4);
-        prefetch(&self.entries, self.entries.len() + 4);
-        self.entries.push(entry);
-        entry.counts()
-    }
-
-    /// Writes a change for each of up to `N` watchers that has any crossing, on a page without
-    /// positions. Most have none, one or two, so there is no branch on how many.
-    #[inline(always)]
-    pub fn write_crossings<T: Copy, const N: usize>(
-        &mut self,
-        watchers: impl Iterator<Item = T>,
-        crossings: &[Crossing<T>],
-        id: impl Fn(T) -> EntityId,
-    ) -> EventCounts {
-        let (mut lens, mut places, mut end) = ([[0; 2]; N], [[0; 2]; N], self.ids.len());
-        crossings.iter().for_each(|it| lens[usize::from(it.watcher)][usize::from(it.enters)] += 1);
-        prefetch_lines(&self.ids, end + 48, 3);
-        prefetch_lines(&self.entries, self.entries.len() + 2 * N, 4);
-        self.ids.resize(end + crossings.len() + N, 0);
-        for ((watcher, [left, entered]), places) in watchers.zip(lens).zip(&mut places) {
-            let (first_id, events) = (end, left as usize + entered as usize);
-            *places = [end, end + left as usize];
-            self.ids[end + events] = id(watcher);
-            end += events + usize::from(events > 0);
-            push_if(
-                &mut self.entries,
-                Entry { first_id, left, entered, watchers: 1, ..Entry::default() },
-                events > 0,
-            );
+    /// Appends targets to `ids` and to the columns that are in step with it.
+    #[inline]
+    pub fn append(&mut self, keys: &[u32], space: u32, targets: &impl Directory) -> Span {
+        let span = Span::append(&mut self.ids, keys.iter().map(|&key| targets.id(key)));
+        if !keys.is_empty() {
+            self.describe(keys, space, targets);
         }
-        self.ids.truncate(end);
-        for &Crossing { watcher, enters, target } in crossings {
-            let place = &mut places[usize::from(watcher)][usize::from(enters)];
-            self.ids[*place] = id(target);
-            *place += 1;
-        }
-        let enters = lens.iter().map(|&[_, entered]| u64::from(entered)).sum();
-        EventCounts { enters, leaves: crossings.len() as u64 - enters, ..EventCounts::default() }
+        span
     }
 
-    pub fn recycle(&mut self) {
+    /// Brings the other columns in step with `ids`, whose last targets have these keys.
+    #[inline]
+    pub fn describe(&mut self, keys: &[u32], space: u32, targets: &impl Directory) {
+        let first = self.keys.len() as u32;
+        self.keys.extend_from_slice(keys);
+        if !self.columns.positions {
+            return;
+        }
+        let mut other_spaces = 0;
+        self.positions.extend(keys.iter().map(|&key| {
+            other_spaces |= targets.space(key) ^ space;
+            targets.point(key).at
+        }));
+        if self.columns.heights {
+            self.heights.extend(keys.iter().map(|&key| targets.point(key).z));
+        }
+        if other_spaces != 0 && self.columns.spaces {
+            let all = (first..)
+                .zip(keys)
+                .map(|(place, &key)| Elsewhere { place, space: targets.space(key) });
+            self.elsewhere.extend(all.filter(|target| target.space != space));
+        }
+    }
+
+    #[inline]
+    pub fn extras_of(&self, entry: &Entry) -> Extras {
+        self.extras.get((entry.extras as usize).wrapping_sub(1)).copied().unwrap_or_default()
+    }
+
+    /// The events of an entry, over all its watchers.
+    #[inline]
+    pub fn counts(&self, entry: &Entry) -> EventCounts {
+        let for_all = |list: Span| u64::from(list.len()) * u64::from(entry.watchers.len());
+        let extras = self.extras_of(entry);
+        EventCounts {
+            leaves: for_all(entry.left),
+            enters: for_all(entry.entered),
+            moves: for_all(entry.moved) - u64::from(entry.moving_watchers),
+            jumps: for_all(extras.jumped),
+            touches: for_all(extras.touched),
+            signals: for_all(extras.signals),
+            cells_left: for_all(extras.cells_left),
+            cells_entered: for_all(extras.cells_entered),
+        }
+    }
+
+    /// How many items its columns hold, as a measure of its memory.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.watchers.len()
+            + self.left.len()
+            + self.ids.len()
+            + self.signals.len()
+            + self.cells.len()
+    }
+
+    /// Empties it for another tick.
+    pub fn recycle(&mut self, columns: Columns) {
+        self.columns = columns;
+        recycle(&mut self.entries);
+        recycle(&mut self.extras);
+        recycle(&mut self.watchers);
+        recycle(&mut self.left);
         recycle(&mut self.ids);
+        recycle(&mut self.keys);
         recycle(&mut self.positions);
         recycle(&mut self.heights);
-        recycle(&mut self.spaces);
-        recycle(&mut self.entries);
-    }
-
-    pub fn is_roomy(&self) -> bool {
-        buffers::is_roomy(&self.ids)
-    }
-
-    pub fn fit(&mut self) {
-        fit(&mut self.ids);
-        fit(&mut self.positions);
-        fit(&mut self.heights);
-        fit(&mut self.spaces);
-        fit(&mut self.entries);
-    }
-}
-
-#[inline(always)]
-fn append<T: Copy, V, const N: usize>(
-    column: &mut Vec<V>,
-    lists: [&[T]; N],
-    value: impl Fn(T) -> V,
-) {
-    reserve_gently(column, lists.iter().map(|list| list.len()).sum(), 64);
-    for list in lists {
-        match *list {
-            [] => {}
-            [only] => column.push(value(only)),
-            _ => column.extend(list.iter().map(|&item| value(item))),
-        }
+        recycle(&mut self.elsewhere);
+        recycle(&mut self.fields);
+        recycle(&mut self.signals);
+        recycle(&mut self.cells);
     }
 }
 
@@ -239,14 +279,18 @@ pub(crate) struct EventCounts {
     pub enters: u64,
     pub moves: u64,
     pub jumps: u64,
+    pub touches: u64,
+    pub signals: u64,
+    pub cells_left: u64,
+    pub cells_entered: u64,
 }
 
 impl EventCounts {
     /// Those that count towards `max_events_per_tick`. Leaves don't: they are owed, and no command
     /// could make them fewer.
     #[inline]
-    pub fn limited(self) -> u64 {
-        self.enters + self.moves + self.jumps
+    pub fn limited(&self) -> u64 {
+        self.enters + self.moves + self.jumps + self.touches + self.signals + self.cells_entered
     }
 
     #[inline]
@@ -255,6 +299,28 @@ impl EventCounts {
         self.enters += other.enters;
         self.moves += other.moves;
         self.jumps += other.jumps;
+        self.touches += other.touches;
+        self.signals += other.signals;
+        self.cells_left += other.cells_left;
+        self.cells_entered += other.cells_entered;
+    }
+}
+
+/// What budgets held back in a tick.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Delays {
+    pub enters: Waits,
+    pub updates: Waits,
+    pub cells: Waits,
+    pub full_links: u64,
+}
+
+impl Delays {
+    pub fn add(&mut self, other: Self) {
+        self.enters.add(other.enters);
+        self.updates.add(other.updates);
+        self.cells.add(other.cells);
+        self.full_links = self.full_links.saturating_add(other.full_links);
     }
 }
 
@@ -273,6 +339,14 @@ pub struct Waits {
 }
 
 impl Waits {
+    /// Counts an event that is told after waiting for this many ticks.
+    #[inline]
+    pub(crate) fn note_told(&mut self, waited: u32) {
+        self.late += u64::from(waited > 0);
+        self.late_ticks += u64::from(waited);
+        self.longest_ticks = self.longest_ticks.max(waited.into());
+    }
+
     #[inline]
     pub(crate) fn add(&mut self, other: Self) {
         self.waiting = self.waiting.saturating_add(other.waiting);

@@ -12,7 +12,7 @@ pub const MAX_ENTITIES: usize = 1 << 28;
 pub const MAX_EVENTS_PER_TICK: u64 = 1 << 30;
 /// The most commands, or queries, in one batch.
 pub const MAX_BATCH_LEN: usize = 1 << 24;
-/// The widest view: this many cells, or this many times a cell's shorter side.
+/// The widest view, terrain or size: this many cells, or this many times a cell's shorter side.
 pub const MAX_VIEW_CELLS: u32 = 32;
 /// The most tiers.
 pub const MAX_TIERS: usize = 16;
@@ -30,3 +30,13 @@ pub const MAX_HIDES_PER_WATCHER: usize = 1 << 16;
 pub const MAX_CHAIN_LEN: usize = 16;
 /// A recording stops when this many bytes of it wait behind the write in progress.
 pub const MAX_UNWRITTEN_BYTES: usize = 64 << 20;
+/// The highest `max_pairs`.
+pub const MAX_PAIRS: u64 = 1 << 34;
+/// What a pair that lingers, or has an event waiting, counts for towards `max_pairs`.
+pub const DEFERRED_PAIR_WEIGHT: u64 = 4;
+/// The most links between rooms, over all spaces.
+pub const MAX_ROOM_LINKS: usize = 1 << 24;
+/// The most signals between two ticks.
+pub const MAX_SIGNALS_PER_TICK: usize = 1 << 20;
+/// The most pairs of a watcher and a target that resends name between two ticks.
+pub const MAX_RESENDS_PER_TICK: usize = 1 << 22;

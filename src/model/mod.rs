@@ -2,6 +2,7 @@
 
 pub(crate) mod answers;
 pub(crate) mod batch;
+pub(crate) mod broadcast;
 pub(crate) mod change;
 pub(crate) mod command;
 mod command_serde;
@@ -16,10 +17,13 @@ pub(crate) mod nats;
 #[cfg(feature = "nats")]
 pub(crate) mod nats_url;
 pub(crate) mod properties;
+mod property_serde;
 pub(crate) mod query;
 pub(crate) mod rules;
 pub(crate) mod stats;
+pub(crate) mod targets;
 pub(crate) mod tick;
+pub(crate) mod tiers;
 pub(crate) mod why;
 
 /// The game's name for an entity. Any value will do.

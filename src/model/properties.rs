@@ -27,94 +27,99 @@ pub enum Beacon {
     World,
 }
 
-/// Everything about an entity but its place.
-///
-/// ```
-/// use ninegrid::{Properties, View};
-///
-/// let player = Properties::new().with_view(View::Radius(80.0)).with_limit(100);
-/// let monster = Properties::new().with_view(View::None).with_space(7);
-/// assert_eq!((player.limit, monster.space), (Some(100), 7));
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+/// How long watchers keep an entity after it has gone out of their sight. A number converts to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Properties {
-    /// How far it sees. The default is the nine-grid.
-    pub view: View,
-    /// Which copy of the map it is in: an instance or a phase. The default is 0.
-    pub space: u32,
-    /// The layers it is on, as bits. With 0 only followers see it. The default is 1.
-    pub layers: u32,
-    /// The layers it can see, as bits. The default is all.
-    pub sees: u32,
-    /// From how far everyone sees it.
-    pub beacon: Option<Beacon>,
-    /// The most targets it sees through its view: the nearest.
-    pub limit: Option<u32>,
-    /// Whether what it sees counts as watched. The default is true.
-    pub wakes: bool,
-    /// Whether it is told of moves, in a world that reports them. The default is true.
-    pub moves: bool,
-    /// Views hold it only from within this distance. Beacons, follows and groups ignore that.
-    pub range: Option<f32>,
-    /// Its view holds only targets that are at most this far above or below it.
-    pub height: Option<f32>,
-    /// Only watchers that see in this group get it by beacon, view, scout or parent.
-    pub audience: Option<GroupId>,
-    /// Whether it is told nothing. What it sees still serves its groups, and counts as watched.
-    pub silent: bool,
-    /// Its own `radius_margin`, in place of the world's and within the same bounds.
-    pub margin: Option<f32>,
-    /// Whether it sees beacons from afar. The default is true.
-    pub beacons: bool,
-    /// Limits keep, and budgets send, targets of a higher priority first. The default is 0.
-    pub priority: u8,
-    /// The most families that enter for it in one tick. The others wait.
-    pub enter_budget: Option<u32>,
-    /// The most moves that it is told in one tick. The others wait.
-    pub move_budget: Option<u32>,
+pub enum Linger {
+    /// For this many ticks in a row. With 0 it leaves at once.
+    Ticks(u32),
+    /// Until it is removed, hidden or no longer allowed, or either changes its space.
+    Forever,
 }
 
-impl Properties {
-    /// The defaults: a nine-grid watcher in space 0, on the lowest layer.
-    pub const fn new() -> Self {
-        Self {
-            view: View::Cells(1),
-            space: 0,
-            layers: 1,
-            sees: u32::MAX,
-            beacon: None,
-            limit: None,
-            wakes: true,
-            moves: true,
-            range: None,
-            height: None,
-            audience: None,
-            silent: false,
-            margin: None,
-            beacons: true,
-            priority: 0,
-            enter_budget: None,
-            move_budget: None,
+impl From<u32> for Linger {
+    fn from(ticks: u32) -> Self {
+        Self::Ticks(ticks)
+    }
+}
+
+/// The one list of properties, which it hands to the macro `$then`. Each has its type, its default,
+/// its setter and the name under which files store it. Files number them in this order, so a new
+/// one goes last.
+macro_rules! with_properties {
+    ($then:ident) => {
+        $then! {
+            /// How far it sees. The default is the nine-grid.
+            view: View = View::Cells(1), with_view(View), View;
+            /// Which copy of the map it is in: an instance or a phase. The default is 0.
+            space: u32 = 0, with_space(u32), Space;
+            /// The layers it is on, as bits. With 0 only followers see it. The default is 1.
+            layers: u32 = 1, with_layers(u32), Layers;
+            /// The layers it can see, as bits. The default is all.
+            sees: u32 = u32::MAX, with_sees(u32), Sees;
+            /// From how far everyone sees it.
+            beacon: Option<Beacon> = None, with_beacon(impl Into<Option<Beacon>>), Beacon;
+            /// The most targets it sees through its view: the nearest.
+            limit: Option<u32> = None, with_limit(impl Into<Option<u32>>), Limit;
+            /// Whether what it sees counts as watched. The default is true.
+            wakes: bool = true, with_wakes(bool), Wakes;
+            /// Whether it is told of moves, jumps, touches and signals. The default is true.
+            moves: bool = true, with_moves(bool), Moves;
+            /// Views hold it only from within this distance. Beacons, follows and groups ignore that.
+            range: Option<f32> = None, with_range(impl Into<Option<f32>>), Range;
+            /// Its view holds only targets that are at most this far above or below it.
+            height: Option<f32> = None, with_height(impl Into<Option<f32>>), Height;
+            /// Only watchers that see in this group get it by beacon, view, scout or parent.
+            audience: Option<GroupId> = None, with_audience(impl Into<Option<GroupId>>), Audience;
+            /// Whether it is told nothing. What it sees still serves its groups, and counts as watched.
+            silent: bool = false, with_silent(bool), Silent;
+            /// Its own `radius_margin`, in place of the world's and within the same bounds.
+            margin: Option<f32> = None, with_margin(impl Into<Option<f32>>), Margin;
+            /// Whether it sees beacons from afar. The default is true.
+            beacons: bool = true, with_beacons(bool), Beacons;
+            /// Limits keep, and budgets send, targets of a higher priority first. Each member of a
+            /// family has the highest priority in it. The default is 0.
+            priority: u8 = 0, with_priority(u8), Priority;
+            /// The most families that enter for it in one tick. The others wait.
+            enter_budget: Option<u32> = None, with_enter_budget(impl Into<Option<u32>>), EnterBudget;
+            /// The most targets whose moves and touches it is told in one tick. The others wait.
+            move_budget: Option<u32> = None, with_move_budget(impl Into<Option<u32>>), MoveBudget;
+            /// What it may be told in a tick, in the units of the config's [`Costs`](crate::Costs).
+            bandwidth: Option<u32> = None, with_bandwidth(impl Into<Option<u32>>), Bandwidth;
+            /// What its own enter costs a watcher's bandwidth, in place of the config's cost.
+            enter_cost: Option<u32> = None, with_enter_cost(impl Into<Option<u32>>), EnterCost;
+            /// It is told of the cells at most this many from its own, on both axes. At most 32.
+            terrain: Option<u32> = None, with_terrain(impl Into<Option<u32>>), Terrain;
+            /// A view holds only targets in its watcher's room, or in one linked to it. The default is 0.
+            room: u32 = 0, with_room(u32), Room;
+            /// Its radius, which radius views, circles, cones and capsules allow for. The default is 0.
+            size: f32 = 0.0, with_size(f32), Size;
+            /// How long watchers keep it after it has gone out of their sight. The default is 0 ticks.
+            linger: Linger = Linger::Ticks(0), with_linger(impl Into<Linger>), Linger;
         }
-    }
-
-    #[inline]
-    pub(crate) fn watches(&self) -> bool {
-        !matches!(self.view, View::None)
-    }
+    };
 }
+pub(crate) use with_properties;
 
-impl Default for Properties {
-    fn default() -> Self {
-        Self::new()
-    }
-}
+/// Declares [`Properties`], [`Update`] and [`Property`], with the conversions between them.
+macro_rules! declare {
+    ($($(#[$doc:meta])* $field:ident: $type:ty = $default:expr, $setter:ident($given:ty), $tag:ident;)*) => {
+        /// Everything about an entity but its place.
+        ///
+        /// ```
+        /// use ninegrid::{Properties, View};
+        ///
+        /// let player = Properties::new().with_view(View::Radius(80.0)).with_limit(100);
+        /// let monster = Properties::new().with_view(View::None).with_space(7);
+        /// assert_eq!((player.limit, monster.space), (Some(100), 7));
+        /// ```
+        #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        #[non_exhaustive]
+        pub struct Properties {
+            $($(#[$doc])* pub $field: $type,)*
+        }
 
-/// Declares [`Update`], and gives it and [`Properties`] the same setters.
-macro_rules! properties {
-    ($($setter:ident($field:ident: $given:ty) -> $type:ty;)*) => {
         /// A change to some of an entity's properties, and perhaps its place. All of it applies, or
         /// none.
         ///
@@ -132,34 +137,56 @@ macro_rules! properties {
         /// ```
         #[derive(Clone, Copy, Debug, Default, PartialEq)]
         pub struct Update {
-            /// Never with a height.
+            /// It never has a height, which is in `z`.
             pub(crate) place: Option<Place>,
             pub(crate) z: Option<f32>,
             pub(crate) jump: bool,
             $(pub(crate) $field: Option<$type>,)*
         }
 
-        impl Properties {$(
-            #[doc = concat!("Sets [`", stringify!($field), "`](Self::", stringify!($field), ").")]
-            #[must_use]
-            #[inline]
-            pub fn $setter(mut self, $field: $given) -> Self {
-                self.$field = $field.into();
-                self
+        /// One property with its value, as snapshots and recordings store it. They hold only those
+        /// that are given, so a new property needs no new format.
+        #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+        pub(crate) enum Property {
+            $($tag($type),)*
+        }
+
+        impl Properties {
+            /// The defaults: a nine-grid watcher in space 0, on the lowest layer.
+            pub const fn new() -> Self {
+                Self { $($field: $default,)* }
             }
-        )*}
+
+            $(
+                #[doc = concat!("Sets [`", stringify!($field), "`](Self::", stringify!($field), ").")]
+                #[must_use]
+                #[inline]
+                pub fn $setter(mut self, $field: $given) -> Self {
+                    self.$field = $field.into();
+                    self
+                }
+            )*
+
+            /// An update that turns the defaults into these.
+            pub(crate) fn beyond_defaults(&self) -> Update {
+                let usual = Self::new();
+                Update {
+                    $($field: Some(self.$field).filter(|value| *value != usual.$field),)*
+                    ..Update::new()
+                }
+            }
+        }
 
         impl Update {
             $(
                 #[doc = concat!("Changes [`Properties::", stringify!($field), "`].")]
                 #[must_use]
+                #[inline]
                 pub fn $setter(mut self, $field: $given) -> Self {
                     self.$field = Some($field.into());
                     self
                 }
-            )*
 
-            $(
                 #[doc = concat!("What it changes [`Properties::", stringify!($field), "`] to, if it does.")]
                 pub fn $field(&self) -> Option<$type> {
                     self.$field
@@ -168,6 +195,27 @@ macro_rules! properties {
 
             pub(crate) fn applied_to(&self, old: &Properties) -> Properties {
                 Properties { $($field: self.$field.unwrap_or(old.$field)),* }
+            }
+
+            #[inline]
+            pub(crate) fn has_properties(&self) -> bool {
+                $(self.$field.is_some())||*
+            }
+
+            /// The properties that it gives.
+            pub(crate) fn properties(&self) -> Vec<Property> {
+                [$(self.$field.map(Property::$tag)),*].into_iter().flatten().collect()
+            }
+
+            /// An update that gives these properties and nothing else.
+            pub(crate) fn of(properties: &[Property]) -> Self {
+                let mut update = Self::new();
+                for &property in properties {
+                    match property {
+                        $(Property::$tag(value) => update.$field = Some(value),)*
+                    }
+                }
+                update
             }
         }
 
@@ -179,25 +227,37 @@ macro_rules! properties {
         }
     };
 }
+with_properties!(declare);
 
-properties! {
-    with_view(view: View) -> View;
-    with_space(space: u32) -> u32;
-    with_layers(layers: u32) -> u32;
-    with_sees(sees: u32) -> u32;
-    with_beacon(beacon: impl Into<Option<Beacon>>) -> Option<Beacon>;
-    with_limit(limit: impl Into<Option<u32>>) -> Option<u32>;
-    with_wakes(wakes: bool) -> bool;
-    with_moves(moves: bool) -> bool;
-    with_range(range: impl Into<Option<f32>>) -> Option<f32>;
-    with_height(height: impl Into<Option<f32>>) -> Option<f32>;
-    with_audience(audience: impl Into<Option<GroupId>>) -> Option<GroupId>;
-    with_silent(silent: bool) -> bool;
-    with_margin(margin: impl Into<Option<f32>>) -> Option<f32>;
-    with_beacons(beacons: bool) -> bool;
-    with_priority(priority: u8) -> u8;
-    with_enter_budget(enter_budget: impl Into<Option<u32>>) -> Option<u32>;
-    with_move_budget(move_budget: impl Into<Option<u32>>) -> Option<u32>;
+impl Properties {
+    #[inline]
+    pub(crate) fn watches(&self) -> bool {
+        !matches!(self.view, View::None)
+    }
+
+    /// Whether it is a watcher that isn't silent.
+    #[inline]
+    pub(crate) fn is_told(&self) -> bool {
+        self.watches() && !self.silent
+    }
+
+    /// Whether anything can hold back what it is told.
+    #[inline]
+    pub(crate) fn has_budget(&self) -> bool {
+        self.enter_budget.is_some() || self.move_budget.is_some() || self.bandwidth.is_some()
+    }
+
+    /// The distance of its beacon, unless it has none or one for the whole world.
+    #[inline]
+    pub(crate) fn beacon_distance(&self) -> Option<f32> {
+        if let Some(Beacon::Within(distance)) = self.beacon { Some(distance) } else { None }
+    }
+}
+
+impl Default for Properties {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 impl Update {
@@ -208,6 +268,7 @@ impl Update {
 
     /// Also moves the entity.
     #[must_use]
+    #[inline]
     pub fn with_place(self, place: impl Into<Place>) -> Self {
         let (place, z) = place.into().split();
         Self { place: Some(place), z: z.or(self.z), ..self }

@@ -20,7 +20,6 @@ use std::ops::Range;
 pub struct Query {
     pub(crate) question: Question,
     pub(crate) filter: Filter,
-    pub(crate) refinement: Refinement,
     pub(crate) z: f32,
     pub(crate) has_positions: bool,
 }
@@ -38,66 +37,18 @@ pub(crate) enum Question {
     WatchersOf(EntityId),
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    serde::Serialize,
-    serde::Deserialize,
-)]
+/// What an entity must be like to be found.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Filter {
-    pub space: u32,
+    pub space: Option<u32>,
     pub layers: Option<u32>,
-}
-
-/// The filters that keep a query from sharing its answer with others.
-#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Refinement {
+    pub room: Option<u32>,
     pub except: Option<EntityId>,
     pub min_z: Option<f32>,
     pub max_z: Option<f32>,
 }
 
-impl Filter {
-    #[inline]
-    pub fn passes(&self, layers: u32) -> bool {
-        self.layers.is_none_or(|wanted| wanted & layers != 0)
-    }
-}
-
-impl Refinement {
-    #[inline]
-    pub fn is_none(&self) -> bool {
-        self.except.is_none() && self.min_z.is_none() && self.max_z.is_none()
-    }
-
-    #[inline]
-    pub fn passes(&self, id: EntityId, z: f32) -> bool {
-        self.except != Some(id)
-            && self.min_z.is_none_or(|min| min <= z)
-            && self.max_z.is_none_or(|max| z < max)
-    }
-}
-
 impl Query {
-    /// Whether a band must know more of its entities' places than their cells.
-    #[inline]
-    pub(crate) fn needs_positions(&self) -> bool {
-        use Question::{Cell, NineGrid, VisibleTo};
-        self.has_positions || !matches!(self.question, Cell(_) | NineGrid(_) | VisibleTo(_))
-    }
-
-    #[inline]
-    pub(crate) fn is_of_last_tick(&self) -> bool {
-        matches!(self.question, Question::VisibleTo(_) | Question::WatchersOf(_))
-    }
-
     /// The entities in one cell.
     #[inline]
     pub fn cell(place: impl Into<Place>) -> Self {
@@ -156,11 +107,12 @@ impl Query {
         Self::new(Question::WatchersOf(target))
     }
 
-    /// Makes a spatial query look in `space`.
+    /// Makes a spatial query look in `space`. For `visible_to` and `watchers_of`, it finds only
+    /// entities that were in that space at the last tick.
     #[must_use]
     #[inline]
     pub fn in_space(mut self, space: u32) -> Self {
-        self.filter.space = space;
+        self.filter.space = Some(space);
         self
     }
 
@@ -172,24 +124,31 @@ impl Query {
         self
     }
 
+    /// Finds only entities in `room`, or in a room that is linked to it.
+    #[must_use]
+    pub fn in_room(mut self, room: u32) -> Self {
+        self.filter.room = Some(room);
+        self
+    }
+
     /// Leaves one id out of the answer, such as the caster's own.
     #[must_use]
     pub fn except(mut self, id: EntityId) -> Self {
-        self.refinement.except = Some(id);
+        self.filter.except = Some(id);
         self
     }
 
     /// Finds only entities at this height or above it.
     #[must_use]
     pub fn min_z(mut self, z: f32) -> Self {
-        self.refinement.min_z = Some(z);
+        self.filter.min_z = Some(z);
         self
     }
 
     /// Finds only entities below this height.
     #[must_use]
     pub fn max_z(mut self, z: f32) -> Self {
-        self.refinement.max_z = Some(z);
+        self.filter.max_z = Some(z);
         self
     }
 
@@ -210,13 +169,7 @@ impl Query {
 
     #[inline]
     fn new(question: Question) -> Self {
-        Self {
-            question,
-            filter: Filter::default(),
-            refinement: Refinement::default(),
-            z: 0.0,
-            has_positions: false,
-        }
+        Self { question, filter: Filter::default(), z: 0.0, has_positions: false }
     }
 }
 

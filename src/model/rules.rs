@@ -3,7 +3,8 @@
 use super::{
     error::{ConfigError, Reason, Rejection},
     limits::{MAX_TIERS, MAX_VIEW_CELLS},
-    properties::{Beacon, Properties, View},
+    properties::{Properties, View},
+    tiers::Tier,
 };
 use crate::geometry::{Distance, Grid, Place, Position};
 use serde::{Deserialize, Serialize};
@@ -20,31 +21,37 @@ pub enum OutOfBounds {
     Clamp,
 }
 
-/// Thins out `moved` for far targets, without ever losing a last move.
+/// What each kind of event costs a watcher's [`bandwidth`](crate::Properties::bandwidth), in a unit of
+/// the game's choosing, such as bytes.
 ///
 /// ```
-/// use ninegrid::{Config, Grid, Tier};
-///
-/// // Moves are reported on every tick up to 40 away, on one in 2 up to 80, and then on one in 4.
-/// let config = Config::new(Grid::new(0.0..500.0, 5, 0.0..500.0, 5)?)
-///     .with_report_moves(true)
-///     .with_tiers([Tier::new(40.0, 2), Tier::new(80.0, 4)]);
-/// # Ok::<(), ninegrid::Error>(())
+/// let mut costs = ninegrid::Costs::default();
+/// costs.cell = 1024;
+/// assert_eq!(costs.enter, 64);
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
-pub struct Tier {
-    /// It applies to targets farther than this.
-    pub beyond: f32,
-    /// Their moves are reported once in this many ticks: a power of two.
-    pub every: u32,
+pub struct Costs {
+    /// An enter, unless its target has an `enter_cost`. The default is 64.
+    pub enter: u32,
+    /// A leave, or a cell that is left. The default is 8.
+    pub leave: u32,
+    /// A move. The default is 20.
+    pub r#move: u32,
+    /// A target's touched fields. The default is 16.
+    pub touch: u32,
+    /// A jump. The default is 24.
+    pub jump: u32,
+    /// A signal. The default is 16.
+    pub signal: u32,
+    /// A cell of terrain that is entered. The default is 256.
+    pub cell: u32,
 }
 
-impl Tier {
-    /// Reports the moves of targets farther than `beyond` once in `every` ticks.
-    pub fn new(beyond: f32, every: u32) -> Self {
-        Self { beyond, every }
+impl Default for Costs {
+    fn default() -> Self {
+        Self { enter: 64, leave: 8, r#move: 20, touch: 16, jump: 24, signal: 16, cell: 256 }
     }
 }
 
@@ -56,9 +63,11 @@ pub(crate) struct ViewRules {
     pub radius_margin: f32,
     pub report_moves: bool,
     pub report_watched: bool,
-    pub report_jumps: bool,
+    /// If it isn't given, it is as `report_moves`.
+    pub report_jumps: Option<bool>,
     pub height_margin: f32,
     pub distance: Distance,
+    pub costs: Costs,
     pub tiers: Vec<Tier>,
 }
 
@@ -154,46 +163,48 @@ impl Rules {
         }
     }
 
-    /// Whether a view's events can follow from two ticks' positions alone.
-    pub fn allows_plain_views(&self) -> bool {
-        self.view.radius_margin == 0.0
-            && !self.gives_positions()
-            && self.view.distance == Distance::Flat
+    #[inline]
+    pub fn reports_jumps(&self) -> bool {
+        self.view.report_jumps.unwrap_or(self.view.report_moves)
     }
 
     pub fn gives_positions(&self) -> bool {
-        self.view.report_moves || self.view.report_jumps
+        self.view.report_moves || self.reports_jumps()
     }
 
+    /// Refuses properties that this world can't take.
     pub fn check(&self, properties: &Properties) -> Result<(), Rejection> {
+        let invalid = |message: String| Err(Rejection::new(Reason::InvalidValue, message));
         let side = self.grid.shorter_side();
         let widest = MAX_VIEW_CELLS as f32 * side;
-        for (what, distance) in [("range", properties.range), ("height", properties.height)] {
-            distance.map_or(Ok(()), |distance| check_distance(what, distance))?;
+        let (cells, radius) = match properties.view {
+            View::None => (0, 0.0),
+            View::Cells(cells) => (cells, 0.0),
+            View::Radius(radius) => (0, radius),
+        };
+        for (what, cells) in [("the view", cells), ("terrain", properties.terrain.unwrap_or(0))] {
+            if cells > MAX_VIEW_CELLS {
+                return invalid(format!(
+                    "{what} is {cells} cells, but must be at most {MAX_VIEW_CELLS}"
+                ));
+            }
+        }
+        for (what, length) in [("the view's radius", radius), ("size", properties.size)] {
+            if !(0.0..=widest).contains(&length) {
+                return invalid(format!(
+                    "{what} is {length}, but must be from 0 to {widest}, {MAX_VIEW_CELLS} times a \
+                     cell's shorter side"
+                ));
+            }
         }
         if let Some(margin) = properties.margin.filter(|margin| !(0.0..=side).contains(margin)) {
-            let message = format_args!(
+            return invalid(format!(
                 "margin is {margin}, but must be from 0 to {side}, a cell's shorter side"
-            );
-            return Err(Rejection::new(Reason::InvalidValue, message));
+            ));
         }
-        match properties.view {
-            View::Cells(cells) if cells > MAX_VIEW_CELLS => Err(Rejection::new(
-                Reason::InvalidValue,
-                format_args!("the view is {cells} cells, but must be at most {MAX_VIEW_CELLS}"),
-            )),
-            View::Radius(radius) if !(0.0..=widest).contains(&radius) => Err(Rejection::new(
-                Reason::InvalidValue,
-                format_args!(
-                    "the view's radius is {radius}, but must be from 0 to {widest}, \
-                     {MAX_VIEW_CELLS} times a cell's shorter side"
-                ),
-            )),
-            _ => match properties.beacon {
-                Some(Beacon::Within(distance)) => check_distance("the beacon's distance", distance),
-                _ => Ok(()),
-            },
-        }
+        check_distance("range", properties.range.unwrap_or(0.0))?;
+        check_distance("height", properties.height.unwrap_or(0.0))?;
+        check_distance("the beacon's distance", properties.beacon_distance().unwrap_or(0.0))
     }
 }
 

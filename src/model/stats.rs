@@ -37,8 +37,8 @@ pub struct Stats {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct BandStats {
-    /// The rows that it owns. With balancing, it also owns some small spaces whole, whatever their
-    /// rows, and several bands may share a crowded row, which is listed for the first of them.
+    /// The rows of space 0 that it owns. Several bands may share a crowded row, which is listed for
+    /// the first of them. With balancing, a band may own other spaces in place of any rows.
     pub rows: Range<u32>,
     /// How many entities it owned at the last tick.
     pub entities: usize,

@@ -2,11 +2,13 @@
 
 use super::{
     EntityId,
-    change::{Change, Changes},
+    broadcast::Broadcast,
+    change::Change,
     error::Rejected,
-    events::{EventCounts, Page, Waits},
+    events::{Delays, EventCounts, Page, Waits},
+    targets::{self, Target},
 };
-use crate::collections::buffers::Map;
+use crate::collections::Map;
 use std::{
     fmt,
     sync::{Arc, OnceLock},
@@ -25,81 +27,111 @@ use std::{
 /// # Ok::<(), ninegrid::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Tick(pub(crate) Arc<TickData>);
+pub struct Tick {
+    pub(crate) data: Arc<TickData>,
+    /// How many of the last rejections are of the batch that this tick's caller gave.
+    pub(crate) own_rejections: usize,
+}
 
 #[derive(Default)]
 pub(crate) struct TickData {
     pub number: u64,
     pub pages: Vec<Page>,
+    pub key_count: usize,
     pub counts: EventCounts,
-    pub enter_waits: Waits,
-    pub move_waits: Waits,
+    pub delays: Delays,
     pub unwatched: Vec<EntityId>,
     pub watched: Vec<EntityId>,
     pub rejected: Vec<Rejected>,
     pub unlisted_rejections: u64,
-    /// Made by the first look-up.
-    pub by_watcher: OnceLock<Map<EntityId, Address>>,
+    /// Each of these is made by the first call that needs it.
+    pub by_watcher: OnceLock<Map<EntityId, ChangeAddress>>,
+    pub targets: OnceLock<Vec<Target>>,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Address {
+pub(crate) struct ChangeAddress {
     page: u32,
     entry: u32,
+    watcher: u32,
 }
 
 impl TickData {
-    fn entries(&self) -> usize {
-        self.pages.iter().map(|page| page.entries.len()).sum()
+    /// The `part`th of `parts` runs of changes that hold about as many events.
+    fn chunk(&self, part: usize, parts: usize) -> impl Iterator<Item = Change<'_>> + Send {
+        let total: usize = self.pages.iter().map(Page::len).sum();
+        let cut = |part: usize| (total as u128 * part as u128 / parts as u128) as usize;
+        let (start, end) = (cut(part), cut(part + 1));
+        let mut before = 0;
+        let broadcasts = self.pages.iter().flat_map(move |page| {
+            let entries_before = |cut: usize| {
+                let share = cut.saturating_sub(before).min(page.len()) as u128;
+                (share * page.entries.len() as u128 / page.len().max(1) as u128) as usize
+            };
+            let entries = &page.entries[entries_before(start)..entries_before(end)];
+            before += page.len();
+            entries.iter().map(move |entry| Broadcast { entry, page })
+        });
+        broadcasts.flat_map(Broadcast::changes)
     }
 
-    /// The number of entries that start before the `id`th id, counted through all pages.
-    fn entries_before(&self, mut id: usize) -> usize {
-        let in_page = |page: &Page| {
-            let before = page.entries.partition_point(|entry| entry.first_id < id);
-            id = id.saturating_sub(page.ids.len());
-            before
-        };
-        self.pages.iter().map(in_page).sum()
-    }
-
-    /// The `part`th of `parts` runs of changes that hold about as many ids.
-    fn chunk(&self, part: usize, parts: usize) -> Changes<'_> {
-        let ids: usize = self.pages.iter().map(|page| page.ids.len()).sum();
-        let cut = |part| self.entries_before((ids as u128 * part as u128 / parts as u128) as usize);
-        Changes::new(&self.pages, cut(part)..cut(part + 1))
-    }
-
-    fn addresses(&self) -> Map<EntityId, Address> {
-        let mut addresses = Map::with_capacity_and_hasher(self.entries(), Default::default());
+    fn addresses(&self) -> Map<EntityId, ChangeAddress> {
+        let mut addresses = Map::default();
+        addresses.reserve(self.pages.iter().map(|page| page.watchers.len()).sum());
         for (page, written) in (0..).zip(&self.pages) {
-            for (entry, it) in (0..).zip(&written.entries) {
-                addresses
-                    .extend(written.read(it).1.iter().map(|&id| (id, Address { page, entry })));
+            for (entry, shared) in (0..).zip(&written.entries) {
+                for (watcher, &id) in (0..).zip(shared.watchers.of(&written.watchers)) {
+                    addresses.insert(id, ChangeAddress { page, entry, watcher });
+                }
             }
         }
         addresses
     }
 }
 
+impl From<TickData> for Tick {
+    fn from(data: TickData) -> Self {
+        Self { data: Arc::new(data), own_rejections: 0 }
+    }
+}
+
 impl Tick {
     /// Counts from 1.
     pub fn number(&self) -> u64 {
-        self.0.number
+        self.data.number
     }
 
     /// One change for each watcher that has any, in no particular order.
     #[inline]
     pub fn changes(&self) -> impl Iterator<Item = Change<'_>> {
-        Changes::new(&self.0.pages, 0..self.0.entries())
+        self.broadcasts().flat_map(Broadcast::changes)
+    }
+
+    /// The same changes, with the watchers that share one together.
+    #[inline]
+    pub fn broadcasts(&self) -> impl Iterator<Item = Broadcast<'_>> {
+        let pages = self.data.pages.iter();
+        pages.flat_map(|page| page.entries.iter().map(move |entry| Broadcast { entry, page }))
+    }
+
+    /// Each entity that any watcher has in `entered`, `moved`, `jumped` or `touched`, once. The first
+    /// call on a tick, or on any clone of it, takes a pass over the events.
+    pub fn targets(&self) -> &[Target] {
+        self.data.targets.get_or_init(|| targets::list(&self.data.pages, self.data.key_count))
+    }
+
+    /// Every [key](Target::key) of this tick is below this, which is about the number of entities.
+    pub fn key_count(&self) -> usize {
+        self.data.key_count
     }
 
     /// The change of one watcher, if it has any. The first call on a tick, or on any clone of it,
     /// indexes the watchers that have one. Later calls take constant time.
     pub fn change_for(&self, watcher: EntityId) -> Option<Change<'_>> {
-        let addresses = self.0.by_watcher.get_or_init(|| self.0.addresses());
-        let &Address { page, entry } = addresses.get(&watcher)?;
-        Some(self.0.pages[page as usize].change_for(entry as usize, watcher))
+        let addresses = self.data.by_watcher.get_or_init(|| self.data.addresses());
+        let address = addresses.get(&watcher)?;
+        let page = &self.data.pages[address.page as usize];
+        Some(page.change(&page.entries[address.entry as usize], address.watcher))
     }
 
     /// Splits [`changes`](Self::changes) into `count` chunks of about the same size, without a
@@ -123,7 +155,7 @@ impl Tick {
         count: usize,
     ) -> impl ExactSizeIterator<Item = impl Iterator<Item = Change<'_>> + Send> {
         let parts = count.max(1);
-        (0..parts).map(move |part| self.0.chunk(part, parts))
+        (0..parts).map(move |part| self.data.chunk(part, parts))
     }
 
     /// [`changes`](Self::changes), on rayon's threads. Needs the cargo feature `rayon`.
@@ -132,60 +164,103 @@ impl Tick {
         use rayon::prelude::*;
         // More chunks than threads, so that a thread that is slowed down holds little up.
         let parts = 8 * rayon::current_num_threads();
-        (0..parts).into_par_iter().flat_map_iter(move |part| self.0.chunk(part, parts))
+        (0..parts).into_par_iter().flat_map_iter(move |part| self.data.chunk(part, parts))
     }
 
     /// The number of leave events, over all watchers.
     pub fn leaves(&self) -> u64 {
-        self.0.counts.leaves
+        self.data.counts.leaves
     }
 
     /// The number of enter events, over all watchers.
     pub fn enters(&self) -> u64 {
-        self.0.counts.enters
+        self.data.counts.enters
     }
 
     /// The number of moved events, over all watchers.
     pub fn moves(&self) -> u64 {
-        self.0.counts.moves
+        self.data.counts.moves
     }
 
     /// The number of jumps, over all watchers.
     pub fn jumps(&self) -> u64 {
-        self.0.counts.jumps
+        self.data.counts.jumps
     }
 
-    /// The enters that an `enter_budget` holds back, or did.
+    /// The number of targets in [`touched`](Change::touched), over all watchers.
+    pub fn touches(&self) -> u64 {
+        self.data.counts.touches
+    }
+
+    /// The number of signals that were delivered, over all watchers.
+    pub fn signals(&self) -> u64 {
+        self.data.counts.signals
+    }
+
+    /// The number of cells of terrain that were left, over all watchers.
+    pub fn cells_left(&self) -> u64 {
+        self.data.counts.cells_left
+    }
+
+    /// The number of cells of terrain that were entered, over all watchers.
+    pub fn cells_entered(&self) -> u64 {
+        self.data.counts.cells_entered
+    }
+
+    /// The enters that an `enter_budget` or a `bandwidth` holds back, or did.
     pub fn enter_waits(&self) -> Waits {
-        self.0.enter_waits
+        self.data.delays.enters
     }
 
-    /// The moves that a `move_budget` holds back, or did.
+    /// The updates that a `move_budget` or a `bandwidth` holds back, or did. A target's move and its
+    /// touched fields are one update.
     pub fn move_waits(&self) -> Waits {
-        self.0.move_waits
+        self.data.delays.updates
+    }
+
+    /// The cells of terrain that a `bandwidth` holds back, or did.
+    pub fn cell_waits(&self) -> Waits {
+        self.data.delays.cells
+    }
+
+    /// The number of watchers whose `bandwidth` held something back in this tick.
+    pub fn full_links(&self) -> u64 {
+        self.data.delays.full_links
     }
 
     /// With `report_watched`: the entities that lost their last watcher, or were removed while
     /// watched. Handle these before [`watched`](Self::watched): an id that was reused is in both.
     pub fn unwatched(&self) -> &[EntityId] {
-        &self.0.unwatched
+        &self.data.unwatched
     }
 
     /// With `report_watched`: the entities that gained their first watcher.
     pub fn watched(&self) -> &[EntityId] {
-        &self.0.watched
+        &self.data.watched
     }
 
-    /// The commands that were rejected, in order: first those of calls since the last tick that
-    /// didn't wait for an answer, then those of this tick's own batch.
+    /// All the commands that were rejected since the last tick, in order: first the
+    /// [earlier](Self::earlier_rejections) ones, and then the tick's [own](Self::own_rejections).
     pub fn rejected(&self) -> &[Rejected] {
-        &self.0.rejected
+        &self.data.rejected
+    }
+
+    /// The rejected commands of the batch that was given to the call that returned this tick. Each
+    /// `index` is a place in that batch.
+    pub fn own_rejections(&self) -> &[Rejected] {
+        &self.data.rejected[self.earlier_rejections().len()..]
+    }
+
+    /// The rejected commands of other batches: those that were submitted, those of a refused tick, and
+    /// those of a call that was dropped. A [label](crate::Batch::label) tells which.
+    pub fn earlier_rejections(&self) -> &[Rejected] {
+        &self.data.rejected[..self.data.rejected.len() - self.own_rejections]
     }
 
     /// How many more commands were rejected while
     /// [`MAX_WAITING_REJECTIONS`](crate::limits::MAX_WAITING_REJECTIONS) were already waiting.
     pub fn unlisted_rejections(&self) -> u64 {
-        self.0.unlisted_rejections
+        self.data.unlisted_rejections
     }
 }
 

@@ -41,7 +41,7 @@ impl Why {
     /// Whether the target is in the watcher's [`Query::visible_to`](crate::Query::visible_to).
     pub fn sees(&self) -> bool {
         use Because::*;
-        matches!(self.because, Follow | Group | Beacon | View | Scout | Family)
+        matches!(self.because, Follow | Group | Beacon | View | Scout | Family | Linger)
     }
 }
 
@@ -51,7 +51,7 @@ impl fmt::Display for Why {
     }
 }
 
-/// The rule in a [`Why`]. A target that is seen gets the first of the first six that admits it, and
+/// The rule in a [`Why`]. A target that is seen gets the first of the first seven that admits it, and
 /// any other the first of the rest that applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -68,19 +68,21 @@ pub enum Because {
     Scout,
     /// The target comes with `entity`: its parent, or one that is attached under it.
     Family,
+    /// The target has gone out of sight, and lingers.
+    Linger,
     /// The target is the watcher.
     Itself,
     /// The watcher has no view.
     NoView,
     /// The watcher is silent.
     Silent,
-    /// The target is in sight, and waits for the watcher's `enter_budget`.
+    /// The target is in sight, and waits for the watcher's `enter_budget` or `bandwidth`.
     Budget,
     /// `entity`, which is the target or an ancestor of it, is hidden from the watcher.
     Hidden,
     /// The target's audience is `group`, in which the watcher doesn't see.
     Audience,
-    /// The target is attached to `entity`, so no view or beacon admits it.
+    /// The target is attached to `entity`, so no view admits it.
     Attached,
     /// They are in different spaces.
     Space,
@@ -92,6 +94,8 @@ pub enum Because {
     Range,
     /// The watcher sees only `bound` up and down.
     Height,
+    /// The target's room is neither the watcher's nor linked to it.
+    Room,
     /// The watcher's limit is full. The last target that it keeps is `entity`, which is `bound` away.
     Limit,
 }
@@ -106,6 +110,7 @@ impl Because {
             Self::View => "view",
             Self::Scout => "scout",
             Self::Family => "family",
+            Self::Linger => "linger",
             Self::Itself => "self",
             Self::NoView => "no_view",
             Self::Silent => "silent",
@@ -118,6 +123,7 @@ impl Because {
             Self::Distance => "distance",
             Self::Range => "range",
             Self::Height => "height",
+            Self::Room => "room",
             Self::Limit => "limit",
         }
     }

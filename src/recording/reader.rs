@@ -2,11 +2,11 @@
 
 use super::{
     error::RecordingError,
-    format_1::{self, Entry},
+    format::{self, Entry},
     frame,
 };
 use crate::{
-    model::{batch::Batch, config::Config, error::SnapshotError},
+    model::{batch::Batch, config::Config, error::SnapshotError, limits::MAX_PAIRS},
     snapshot::Snapshot,
 };
 use std::{
@@ -43,6 +43,7 @@ use std::{
 /// ```
 pub struct Recording<R> {
     from: BufReader<R>,
+    version: u32,
     config: Config,
     snapshot: Snapshot,
     payload: Vec<u8>,
@@ -63,25 +64,28 @@ impl<R: Read> Recording<R> {
     /// Reads as far as the end of the snapshot.
     pub fn open(from: R) -> Result<Self, RecordingError> {
         let (mut from, mut payload) = (BufReader::new(from), Vec::new());
-        match frame::read_preamble(&mut from)? {
+        let version = frame::read_preamble(&mut from)?;
+        match version {
             0 => return Err(RecordingError::damaged("there is no format version 0")),
-            format_1::VERSION => frame::read(&mut from, &mut payload)?,
+            ..=format::VERSION => frame::read(&mut from, &mut payload)?,
             _ => return Err(RecordingError::Newer),
         }
         let mut rest = &payload[..];
-        let Entry::Start(settings) = format_1::take(&mut rest)? else {
-            return Err(RecordingError::damaged("it doesn't start with a snapshot"));
+        let (settings, max_pairs) = match format::take(&mut rest)? {
+            Entry::Start(settings) => (settings, MAX_PAIRS),
+            Entry::StartWithMaxPairs(settings, max_pairs) => (settings, max_pairs),
+            _ => return Err(RecordingError::damaged("it doesn't start with a snapshot")),
         };
         let snapshot = Snapshot::from_bytes(rest).map_err(|error| match error {
             SnapshotError::Newer { .. } => RecordingError::Newer,
             error => RecordingError::damaged(error),
         })?;
-        let config = settings.apply_to(snapshot.config());
+        let config = settings.apply_to(snapshot.config()).with_max_pairs(max_pairs);
         config.validate().map_err(RecordingError::damaged)?;
-        Ok(Self { from, config, snapshot, payload: Vec::new(), has_ended: false })
+        Ok(Self { from, version, config, snapshot, payload: Vec::new(), has_ended: false })
     }
 
-    /// The engine's `[world]`, `[view]`, `bands`, `max_entities` and `max_events_per_tick`, and the
+    /// The engine's `[world]`, `[view]`, `bands`, `max_entities`, `max_events_per_tick` and `max_pairs`, and the
     /// defaults for the rest. With it, the same commands and ticks are refused as were then.
     pub fn config(&self) -> Config {
         self.config.clone()
@@ -95,8 +99,10 @@ impl<R: Read> Recording<R> {
     fn read(&mut self) -> Result<Option<Recorded>, RecordingError> {
         frame::read(&mut self.from, &mut self.payload)?;
         let mut rest = &self.payload[..];
-        match (format_1::take(&mut rest)?, rest) {
-            (Entry::Batch, runs) => Ok(Some(Recorded::Batch(format_1::take_batch(runs)?))),
+        match (format::take(&mut rest)?, rest) {
+            (Entry::Batch, runs) => {
+                Ok(Some(Recorded::Batch(format::take_batch(runs, self.version)?)))
+            }
             (Entry::Tick, []) => Ok(Some(Recorded::Tick)),
             (Entry::End, []) => match frame::read_up_to(&mut self.from, 1, &mut self.payload)? {
                 true => Err(RecordingError::damaged("there are bytes after its end")),

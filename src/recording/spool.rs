@@ -2,7 +2,7 @@
 
 use super::{
     error::RecordingError,
-    format_1::{self, Entry},
+    format::{self, Entry},
     frame,
 };
 use crate::{
@@ -53,8 +53,8 @@ impl Queue {
     fn frame_all(&mut self) {
         for call in self.unframed.drain(..) {
             frame::append(&mut self.frames, |bytes| match call {
-                Call::Batch(batch) => format_1::put_batch(bytes, &batch),
-                Call::Tick => format_1::put(bytes, &Entry::Tick),
+                Call::Batch(batch) => format::put_batch(bytes, &batch),
+                Call::Tick => format::put(bytes, &Entry::Tick),
             });
         }
     }

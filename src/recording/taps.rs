@@ -1,7 +1,7 @@
 //! The engine's end of its recordings.
 
 use super::{
-    format_1::Settings,
+    format::Entry,
     recorder::Recorder,
     spool::{Call, Spool},
     writer::{self, Destination},
@@ -21,7 +21,7 @@ pub(crate) struct Taps {
 
 impl Taps {
     pub fn start(&mut self, coordinator: &Coordinator, destination: Destination) -> Recorder {
-        let settings = Settings::new(coordinator.config());
+        let settings = Entry::start(coordinator.config());
         // A replay reports rejections as they happen, and has no caller for an earlier tick.
         let start = coordinator.snapshot().without_backlog();
         let spool = Arc::new(Spool::default());

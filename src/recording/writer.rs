@@ -2,7 +2,7 @@
 
 use super::{
     error::RecordingError,
-    format_1::{self, Entry, Settings},
+    format::{self, Entry},
     frame,
     spool::Spool,
 };
@@ -23,7 +23,7 @@ pub(crate) struct Destination {
     pub max_bytes: u64,
 }
 
-pub(super) fn run(spool: &Spool, destination: Destination, settings: Settings, start: Snapshot) {
+pub(super) fn run(spool: &Spool, destination: Destination, settings: Entry, start: Snapshot) {
     let write = move || Writer { spool, destination }.write_all(settings, start);
     let panicked = |_| Err(io::Error::other("its writer panicked").into());
     if let Err(error) = panic::catch_unwind(AssertUnwindSafe(write)).unwrap_or_else(panicked) {
@@ -38,14 +38,13 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn write_all(mut self, settings: Settings, start: Snapshot) -> Result<(), RecordingError> {
+    fn write_all(mut self, settings: Entry, start: Snapshot) -> Result<(), RecordingError> {
         sigpipe::block_on_this_thread()?;
-        let (max_bytes, preamble) =
-            (self.destination.max_bytes, frame::preamble(format_1::VERSION));
+        let (max_bytes, preamble) = (self.destination.max_bytes, frame::preamble(format::VERSION));
         let (mut frames, mut end) = (Vec::new(), Vec::new());
-        frame::append(&mut end, |bytes| format_1::put(bytes, &Entry::End));
+        frame::append(&mut end, |bytes| format::put(bytes, &Entry::End));
         frame::append(&mut frames, move |bytes| {
-            format_1::put(bytes, &Entry::Start(settings));
+            format::put(bytes, &settings);
             bytes.append(&mut start.to_bytes());
         });
         if (preamble.len() + frames.len() + end.len()) as u64 > max_bytes {

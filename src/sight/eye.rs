@@ -1,146 +1,171 @@
-//! The rules for one watcher and one target. `saw` always means that the target was in the
-//! watcher's sight at the last tick.
+//! A watcher, ready to judge targets.
 
-use super::profile::{Profile, State};
 use crate::{
-    geometry::{Cell, Distance, Point},
-    model::properties::{Beacon, View},
+    collections::Values,
+    geometry::{Area, Distance, Point},
+    model::{
+        GroupId,
+        properties::{Beacon, Properties, View},
+        rules::Rules,
+        why::Because,
+    },
+    world::{Body, Flags, Role, Slot, State},
 };
-use fearless_simd::{f32x8, prelude::*};
-use serde::{Deserialize, Serialize};
 
-/// An entity as a target, at one tick.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Spot {
-    pub point: Point,
-    pub cell: Cell,
-    pub space: u32,
-    pub layers: u32,
-}
-
-impl Spot {
-    /// Of an entity that isn't there. No view or beacon admits it.
-    pub const ABSENT: Self =
-        Self { point: Point::NOWHERE, cell: Cell { row: 0, column: 0 }, space: 0, layers: 0 };
-
-    #[inline]
-    pub fn new(&State { point, cell, space, .. }: &State, profile: &Profile) -> Self {
-        Self { point, cell, space, layers: profile.properties.layers }
-    }
-
-    /// As plain views have it.
-    #[inline]
-    pub fn plain(state: &State, profile: &Profile) -> Self {
-        Self { layers: profile.plain_layers, ..Self::new(state, profile) }
-    }
-}
-
-/// An entity as a watcher, at one tick.
-#[derive(Clone, Copy, Debug)]
+/// Wherever a method takes `saw`, that is whether the target was in sight the tick before, which
+/// gives it the margins.
 pub(crate) struct Eye<'a> {
+    pub state: &'a State,
+    pub rules: &'a Rules,
+    pub slot: Slot,
+    pub properties: &'a Properties,
     pub point: Point,
-    pub cell: Cell,
-    pub space: u32,
-    pub profile: &'a Profile,
+    pub margin: f32,
+    /// It is infinite for a view of cells, which has an `area` instead.
+    pub radius: f32,
+    pub area: Option<Area>,
+    hides: Option<&'a Values<Slot>>,
 }
 
 impl<'a> Eye<'a> {
-    #[inline(always)]
-    pub fn new(&State { point, cell, space, .. }: &State, profile: &'a Profile) -> Self {
-        Self { point, cell, space, profile }
+    #[inline]
+    pub fn new(state: &'a State, rules: &'a Rules, slot: Slot) -> Self {
+        let (body, properties, grid) = (state.body(slot), state.properties(slot), &rules.grid);
+        let (radius, area) = match properties.view {
+            View::Radius(radius) => (radius, None),
+            View::Cells(cells) => (f32::INFINITY, Some(grid.around(grid.cell_of(body.gid), cells))),
+            View::None => (0.0, Some(Area::EMPTY)),
+        };
+        let margin = properties.margin.unwrap_or(rules.view.radius_margin);
+        let hides = state.links.hides.forward.get(slot);
+        Self { state, rules, slot, properties, point: body.point, margin, radius, area, hides }
     }
 
     #[inline(always)]
-    pub fn view(&self) -> View {
-        self.profile.properties.view
+    pub fn measure(&self) -> Distance {
+        self.rules.view.distance
     }
 
     #[inline(always)]
-    pub fn distance_squared(&self, target: Point) -> f32 {
-        self.point.distance_squared(target, self.profile.distance)
+    pub fn distance_squared(&self, target: Slot) -> f32 {
+        self.point.distance_squared(self.state.body(target).point, self.measure())
     }
 
     #[inline(always)]
-    pub fn sees_layers(&self, layers: u32) -> bool {
-        self.profile.properties.sees & layers != 0
-    }
-
-    /// What views and beacons both need: the same space, and a layer that it sees.
-    #[inline(always)]
-    pub fn can_see(&self, target: &Spot) -> bool {
-        (self.space == target.space) & self.sees_layers(target.layers)
-    }
-
-    /// The part of [`Self::has_in_view`] that no step within a cell can change.
-    #[inline(always)]
-    pub fn may_have_in_view(&self, target: &Spot) -> bool {
-        self.can_see(target)
-            & match self.view() {
-                View::None => false,
-                View::Cells(steps) => self.cell.steps_to(target.cell) <= steps,
-                View::Radius(_) => true,
-            }
+    pub fn margin_for(&self, saw: bool) -> f32 {
+        if saw { self.margin } else { 0.0 }
     }
 
     #[inline(always)]
-    pub fn has_in_view(&self, target: &Spot, saw: bool) -> bool {
-        self.may_have_in_view(target) & self.reaches(target.point, saw)
+    fn is_within(&self, length: f32, distance_squared: f32, saw: bool) -> bool {
+        let bound = length + self.margin_for(saw);
+        distance_squared <= bound * bound
     }
 
-    /// The other part.
-    #[inline(always)]
-    pub fn reaches(&self, target: Point, saw: bool) -> bool {
-        self.is_within(self.profile.radius, target, saw)
-            & ((target.z - self.point.z).abs() <= self.height(saw))
-    }
-
-    #[inline(always)]
-    pub fn sees_beacon(&self, target: &Spot, beacon: Beacon, saw: bool) -> bool {
-        self.profile.properties.beacons
-            & self.can_see(target)
-            & self.is_within(beacon.distance(), target.point, saw)
-    }
-
-    /// For a view's radius, a beacon's distance and a target's range.
-    #[inline(always)]
-    pub fn is_within(&self, distance: f32, target: Point, saw: bool) -> bool {
-        self.distance_squared(target) <= self.bound(distance, saw)
-    }
-
-    /// The largest squared distance that is within `distance`.
-    #[inline(always)]
-    pub fn bound(&self, distance: f32, saw: bool) -> f32 {
-        let reach = distance + self.allowance(saw);
-        reach * reach
-    }
-
-    /// How far above and below it sees.
+    /// How far up and down its view reaches.
     #[inline(always)]
     pub fn height(&self, saw: bool) -> f32 {
-        self.profile.heights[usize::from(saw)]
+        let margin = if saw { self.rules.view.height_margin } else { 0.0 };
+        self.properties.height.map_or(f32::INFINITY, |height| height + margin)
     }
 
-    /// Whether heights have any say in its view or its distances.
-    #[inline(always)]
-    pub fn heeds_heights(&self) -> bool {
-        self.profile.properties.height.is_some() | (self.profile.distance == Distance::Solid)
+    pub fn has_hides(&self) -> bool {
+        self.hides.is_some()
     }
 
-    /// Within a priority, a limit keeps the lowest ranks, and among equals the lowest ids.
-    #[inline(always)]
-    pub fn rank(&self, distance_squared: f32, saw: bool) -> f32 {
-        distance_squared.sqrt() - self.allowance(saw)
+    /// The target, or the nearest of its ancestors, that is hidden from the watcher.
+    #[inline]
+    pub fn hidden(&self, target: Slot) -> Option<Slot> {
+        let hides = self.hides?;
+        [target].into_iter().chain(self.state.ancestors(target)).find(|&slot| hides.contains(slot))
     }
 
-    /// The vector twin of [`Self::rank`], for targets that it saw.
-    #[inline(always)]
-    pub fn ranks_of_seen<S: Simd>(&self, distances_squared: f32x8<S>) -> f32x8<S> {
-        distances_squared.sqrt() - self.allowance(true)
+    #[inline]
+    pub fn sees_in(&self, group: GroupId) -> bool {
+        self.state.links.groups(Role::Sees).contains(self.slot, group)
     }
 
-    /// The margin against flicker.
     #[inline(always)]
-    pub fn allowance(&self, saw: bool) -> f32 {
-        if saw { self.profile.margin } else { 0.0 }
+    pub fn is_in_audience(&self, target: Slot) -> bool {
+        !self.state.body(target).has(Flags::RULED)
+            || self.state.properties(target).audience.is_none_or(|group| self.sees_in(group))
+    }
+
+    /// Whether the target is on a layer that the watcher sees, and the watcher is in its audience.
+    #[inline]
+    pub fn allows(&self, target: Slot) -> bool {
+        self.state.body(target).layers & self.properties.sees != 0 && self.is_in_audience(target)
+    }
+
+    /// Whether a target's beacon admits it, hides aside.
+    #[inline]
+    pub fn sees_beacon(&self, target: Slot, saw: bool) -> bool {
+        let reaches = |beacon| match beacon {
+            Beacon::Within(reach) => self.is_within(reach, self.distance_squared(target), saw),
+            Beacon::World => true,
+        };
+        self.properties.beacons
+            && self.state.body(target).space == self.properties.space
+            && self.state.properties(target).beacon.is_some_and(reaches)
+            && self.allows(target)
+    }
+
+    /// [`Because::View`] if the view holds a target, the limit aside, and otherwise the first reason
+    /// that it doesn't.
+    #[inline(always)]
+    pub fn verdict(&self, target: Slot, distance_squared: f32, saw: bool) -> Because {
+        let (body, own) = (self.state.body(target), self.properties);
+        let ruled = body.has(Flags::RULED).then(|| self.state.properties(target));
+        let is_in_area = |area: &Area| area.contains(self.rules.grid.cell_of(body.gid));
+        let is_in_range = |range| self.is_within(range, distance_squared, saw);
+        if self.hidden(target).is_some() {
+            Because::Hidden
+        } else if !self.is_in_audience(target) {
+            Because::Audience
+        } else if body.has(Flags::CHILD) {
+            Because::Attached
+        } else if body.space != own.space {
+            Because::Space
+        } else if body.layers & own.sees == 0 {
+            Because::Layers
+        } else if !self.is_within(self.radius + self.state.size(target), distance_squared, saw)
+            || !self.area.as_ref().is_none_or(is_in_area)
+        {
+            Because::Distance
+        } else if !ruled.and_then(|ruled| ruled.range).is_none_or(is_in_range) {
+            Because::Range
+        } else if (body.point.z - self.point.z).abs() > self.height(saw) {
+            Because::Height
+        } else if !self
+            .state
+            .links
+            .joins(own.space, [own.room, ruled.map_or(0, |ruled| ruled.room)])
+        {
+            Because::Room
+        } else {
+            Because::View
+        }
+    }
+
+    /// What is left of [`Self::verdict`] for a target that was in sight and has none of the flags
+    /// `CHILD`, `RULED` and `WEIGHTED`. Only a radius view with no height, room or hides has this.
+    #[inline(always)]
+    pub fn quick_verdict(&self) -> Option<impl Fn(&Body, f32) -> bool + use<>> {
+        let Properties { space, sees, height, room, .. } = *self.properties;
+        let bound = (self.radius + self.margin) * (self.radius + self.margin);
+        let is_simple = self.area.is_none() && height.is_none() && room == 0 && !self.has_hides();
+        is_simple.then_some(move |body: &Body, distance_squared: f32| {
+            distance_squared <= bound && body.layers & sees != 0 && body.space == space
+        })
+    }
+
+    /// Whether a target would give away an ancestor: one that isn't allowed, isn't the watcher or
+    /// its ancestor, and that `is_admitted` doesn't accept.
+    pub fn gives_away(&self, target: Slot, is_admitted: impl Fn(Slot) -> bool) -> bool {
+        let is_own =
+            |slot| slot == self.slot || self.state.ancestors(self.slot).any(|own| own == slot);
+        self.state
+            .ancestors(target)
+            .any(|slot| !self.allows(slot) && !is_admitted(slot) && !is_own(slot))
     }
 }

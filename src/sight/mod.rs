@@ -1,10 +1,11 @@
-//! Who sees whom: each rule once, as a pure function, with the vector kernels beside them.
+//! Who sees whom: the rules for one watcher and one target, which ticks, queries and `why` all ask.
 
 mod eye;
-pub(crate) mod kernel;
-mod profile;
-mod tiers;
+mod rank;
+mod shares;
+pub(crate) mod why;
+mod wording;
 
-pub(crate) use eye::{Eye, Spot};
-pub(crate) use profile::{Profile, ProfileId, State};
-pub(crate) use tiers::{DUE_BITS, Due, Tiers};
+pub(crate) use eye::Eye;
+pub(crate) use rank::Rank;
+pub(crate) use shares::{CellView, Shares, Source};

@@ -1,254 +1,366 @@
-//! The payload of format 2, which is the one that is written. A change to these types is a new
-//! format: see `docs/snapshots.md`.
+//! Reads format 2, and turns it into today's image. These types are frozen.
 
 use super::{
-    format_1::{self, Pair, Rejections, Target, WholeChange},
-    soundness::{self, require, rises},
+    Snapshot,
+    format_1::{self, Rejections},
+    format_3::{StoredChange, StoredTarget, StoredTick},
+    soundness::{self, require},
 };
 use crate::{
-    band::protocol::{Debt, Debts, Roster},
-    coordinator::{
-        Backlog,
-        image::{EntityImage, Image},
-    },
-    geometry::{Distance, Grid},
+    band::Band,
+    collections::Set,
+    coordinator::{Backlog, Coordinator},
+    geometry::{Distance, Point},
     model::{
-        self,
-        change::Sighting,
-        events::{Columns, Waits},
+        config::Config,
+        events::{Columns, Delays, Waits},
         properties::Properties,
         rules::{self, ViewRules},
-        tick::TickData,
+        tiers::Rings,
+    },
+    world::{
+        ALL_SENT, Deferred, Link, Role, Sight, Slot,
+        image::{self, EntityImage, Image, Placed},
     },
 };
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use std::{collections::BTreeMap, sync::Arc};
 
-pub(super) const VERSION: u32 = 2;
+/// An entity's place among the entities, and another's or a group.
+pub(super) type Pair<T = u32> = (u32, T);
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct Payload {
-    rules: Rules,
-    tick: u64,
-    has_short_cut: bool,
-    is_retuned: bool,
-    profiles: Vec<Profile>,
-    entities: Vec<Entity>,
-    /// Follows, hides, parents, and the groups in which an entity sees, is seen and scouts.
-    old_ties: [Vec<(u32, u64)>; 6],
-    ties: [Vec<(u32, u64)>; 6],
-    seen: Vec<Pair>,
-    /// A group, its members, and what it was lent.
-    rosters: Vec<(u64, Vec<u32>, Vec<u32>)>,
-    /// A watcher's enters and moves, each a target and the tick in which it fell due.
-    debts: Vec<(u32, [Vec<Pair>; 2])>,
+    rules: format_1::Rules,
+    report_jumps: bool,
+    height_margin: f32,
+    is_solid: bool,
+    world: World,
     rejections: Rejections,
     unclaimed: Vec<Tick>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Rules {
-    base: format_1::Rules,
-    report_jumps: bool,
-    height_margin: f32,
-    is_solid: bool,
+#[derive(Default, Deserialize)]
+pub(super) struct World {
+    pub tick: u64,
+    /// Whether `seen` may lack the pairs that follow from positions alone.
+    pub leaves_out_evident_pairs: bool,
+    pub _is_retuned: bool,
+    pub profiles: Vec<Profile>,
+    pub entities: Vec<Entity>,
+    /// Follows, hides, parents, and the groups in which an entity sees, is seen and scouts.
+    pub old_ties: [Vec<Pair<u64>>; 6],
+    pub ties: [Vec<Pair<u64>>; 6],
+    pub seen: Vec<Pair>,
+    pub rosters: Vec<Roster>,
+    pub debts: Vec<Debts>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Profile {
-    base: format_1::Profile,
-    moves: bool,
-    range: Option<f32>,
-    height: Option<f32>,
-    audience: Option<u64>,
-    silent: bool,
-    margin: Option<f32>,
-    beacons: bool,
-    priority: u8,
-    enter_budget: Option<u32>,
-    move_budget: Option<u32>,
+const PARENTS: usize = 2;
+const SEES: usize = 3;
+
+/// What a group showed to all that see in it, beyond `seen`.
+#[derive(Deserialize)]
+pub(super) struct Roster {
+    group: u64,
+    members: Vec<u32>,
+    lent: Vec<u32>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Entity {
+/// Each target comes with the tick in which it fell due.
+#[derive(Deserialize)]
+pub(super) struct Debts {
+    watcher: u32,
+    enters: Vec<Pair>,
+    moves: Vec<Pair>,
+}
+
+/// Declares [`Profile`] with the properties that this format added.
+macro_rules! profile {
+    ($($field:ident: $type:ty),*) => {
+        #[derive(Deserialize)]
+        pub(super) struct Profile {
+            base: format_1::Profile,
+            $($field: $type),*
+        }
+
+        impl Profile {
+            fn open(&self) -> Properties {
+                Properties { $($field: self.$field,)* ..self.base.open() }
+            }
+        }
+
+        impl From<format_1::Profile> for Profile {
+            fn from(base: format_1::Profile) -> Self {
+                Self { base, $($field: Properties::new().$field),* }
+            }
+        }
+    };
+}
+profile!(
+    moves: bool, range: Option<f32>, height: Option<f32>, audience: Option<u64>, silent: bool,
+    margin: Option<f32>, beacons: bool, priority: u8, enter_budget: Option<u32>, move_budget: Option<u32>
+);
+
+#[derive(Deserialize)]
+pub(super) struct Entity {
     base: format_1::Entity,
     /// At the last tick and now, unless both are 0.
     heights: Option<[f32; 2]>,
     was_told_to_jump: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+impl From<format_1::Entity> for Entity {
+    fn from(base: format_1::Entity) -> Self {
+        Self { base, heights: None, was_told_to_jump: false }
+    }
+}
+
+#[derive(Deserialize)]
 struct Tick {
     number: u64,
-    /// The rules that it was made under decided these, and may not be the payload's.
     has_positions: bool,
     has_spaces: bool,
-    changes: Vec<WholeChange>,
+    changes: Vec<Change>,
     unwatched: Vec<u64>,
     watched: Vec<u64>,
-    /// Of enters, and of moves.
-    waits: [[u64; 4]; 2],
+    enter_waits: Waits,
+    move_waits: Waits,
     rejections: Rejections,
 }
 
+#[derive(Deserialize)]
+struct Change {
+    watcher: u64,
+    reset: bool,
+    left: Vec<u64>,
+    entered: Vec<StoredTarget>,
+    moved: Vec<StoredTarget>,
+    jumped: Vec<StoredTarget>,
+}
+
 impl Payload {
-    pub fn new(rules: &rules::Rules, image: &Image) -> Self {
-        let ViewRules { report_jumps, height_margin, distance, .. } = rules.view;
-        let (base, is_solid) = (format_1::Rules::new(rules), distance == Distance::Solid);
-        let debts =
-            |debts: &Vec<Debt>| debts.iter().map(|debt| (debt.target, debt.since)).collect();
-        Self {
-            rules: Rules { base, report_jumps, height_margin, is_solid },
-            tick: image.tick,
-            has_short_cut: image.has_short_cut,
-            is_retuned: image.is_retuned,
-            profiles: image.profiles.iter().map(Profile::new).collect(),
-            entities: image.entities.iter().map(|it| Entity::new(it, &rules.grid)).collect(),
-            old_ties: image.old_ties.clone(),
-            ties: image.ties.clone(),
-            seen: image.seen.clone(),
-            rosters: image
-                .rosters
-                .iter()
-                .map(|(id, it)| (*id, it.members.iter().collect(), it.lent.iter().collect()))
-                .collect(),
-            debts: image
-                .debts
-                .iter()
-                .map(|(watcher, it)| (*watcher, [&it.enters, &it.moves].map(debts)))
-                .collect(),
-            rejections: Rejections::new(&image.backlog.rejected, image.backlog.unlisted_rejections),
-            unclaimed: image.backlog.unclaimed.iter().map(Tick::new).collect(),
-        }
-    }
-
-    pub fn open(self) -> Result<(rules::Rules, Image), String> {
-        let Rules { base, report_jumps, height_margin, is_solid } = self.rules;
-        let (mut rules, distance) =
-            (base.open()?, if is_solid { Distance::Solid } else { Distance::Flat });
-        rules.view = ViewRules { report_jumps, height_margin, distance, ..rules.view };
-        rules.validate().map_err(|why| why.to_string())?;
-        let are_sets = self.rosters.iter().all(|(_, members, lent)| rises(members) && rises(lent));
-        require(are_sets, "a group is impossible")?;
-        let roster = |(id, members, lent): (_, Vec<_>, Vec<_>)| {
-            let [members, lent] = [members, lent].map(|it| it.into_iter().collect());
-            (id, Roster { members, lent, ..Roster::default() })
-        };
-        let debts = |(watcher, debts): (_, [Vec<Pair>; 2])| {
-            let [enters, moves] = debts
-                .map(|it| it.into_iter().map(|(target, since)| Debt { target, since }).collect());
-            (watcher, Debts { enters, moves })
-        };
-        let unclaimed = self.unclaimed.into_iter().map(Tick::open);
-        let image = Image {
-            tick: self.tick,
-            has_short_cut: self.has_short_cut,
-            is_retuned: self.is_retuned,
-            profiles: self.profiles.iter().map(Profile::open).collect(),
-            entities: self
-                .entities
-                .iter()
-                .map(|it| it.open(&rules.grid))
-                .collect::<Result<_, _>>()?,
-            old_ties: self.old_ties,
-            ties: self.ties,
-            seen: self.seen,
-            rosters: self.rosters.into_iter().map(roster).collect(),
-            debts: self.debts.into_iter().map(debts).collect(),
-            backlog: Backlog {
-                unclaimed: unclaimed.collect::<Result<_, _>>()?,
-                ..self.rejections.open()?
-            },
-        };
-        soundness::check(&rules, &image)?;
-        Ok((rules, image))
-    }
-}
-
-/// Converts both ways, so that neither can miss a field.
-macro_rules! profile_conversions {
-    ($($field:ident),*) => {
-        impl Profile {
-            fn new(properties: &Properties) -> Self {
-                Self { base: format_1::Profile::new(properties), $($field: properties.$field),* }
-            }
-
-            fn open(&self) -> Properties {
-                Properties { $($field: self.$field,)* ..self.base.open() }
-            }
-        }
-    };
-}
-
-profile_conversions!(
-    moves,
-    range,
-    height,
-    audience,
-    silent,
-    margin,
-    beacons,
-    priority,
-    enter_budget,
-    move_budget
-);
-
-impl Entity {
-    fn new(entity: &EntityImage, grid: &Grid) -> Self {
-        let heights = [entity.old, entity.new].map(|placed| placed.map_or(0.0, |it| it.point.z));
-        let (base, heights) =
-            (format_1::Entity::new(entity, grid), (heights != [0.0; 2]).then_some(heights));
-        Self { base, heights, was_told_to_jump: entity.was_told_to_jump }
-    }
-
-    fn open(&self, grid: &Grid) -> Result<EntityImage, String> {
-        let mut entity =
-            EntityImage { was_told_to_jump: self.was_told_to_jump, ..self.base.open(grid)? };
-        for (placed, z) in
-            [&mut entity.old, &mut entity.new].into_iter().zip(self.heights.unwrap_or_default())
-        {
-            placed.iter_mut().for_each(|placed| placed.point.z = z);
-        }
-        Ok(entity)
+    pub fn open(self) -> Result<Snapshot, String> {
+        let mut rules = self.rules.open()?;
+        let distance = if self.is_solid { Distance::Solid } else { Distance::Flat };
+        let report_jumps =
+            Some(self.report_jumps).filter(|&reports| reports != rules.view.report_moves);
+        rules.view =
+            ViewRules { report_jumps, height_margin: self.height_margin, distance, ..rules.view };
+        let unclaimed = self.unclaimed.into_iter().map(Tick::open).collect();
+        self.world.open(rules, self.rejections.open().open_with(unclaimed))
     }
 }
 
 impl Tick {
-    fn new(tick: &model::tick::Tick) -> Self {
-        fn targets(ids: &[u64], mut sightings: impl Iterator<Item = Sighting>) -> Vec<Target> {
-            let placed =
-                |it: Sighting| (it.id, [it.position.x, it.position.y, it.z], it.space.unwrap_or(0));
-            ids.iter().map(|&id| sightings.next().map_or((id, [0.0; 3], 0), placed)).collect()
+    fn open(self) -> StoredTick {
+        let Self { number, has_positions, unwatched, watched, .. } = self;
+        let open = |Change { watcher, reset, left, entered, moved, jumped }| StoredChange {
+            watcher,
+            reset,
+            left,
+            entered,
+            moved,
+            jumped,
+            ..StoredChange::default()
+        };
+        StoredTick {
+            number,
+            unwatched,
+            watched,
+            columns: Columns {
+                positions: has_positions,
+                heights: has_positions,
+                spaces: self.has_spaces,
+            },
+            changes: self.changes.into_iter().map(open).collect(),
+            delays: Delays {
+                enters: self.enter_waits,
+                updates: self.move_waits,
+                ..Delays::default()
+            },
+            rejections: self.rejections.open(),
         }
-        let changes = tick.changes().map(|change| {
-            let placed = [
-                targets(change.entered(), change.entered_sightings()),
-                targets(change.moved(), change.moved_sightings()),
-                targets(change.jumped(), change.jumped_sightings()),
-            ];
-            (change.watcher(), change.is_reset(), change.left().into(), placed)
-        });
-        Self {
-            number: tick.number(),
-            has_positions: tick.0.pages.iter().any(|page| !page.positions.is_empty()),
-            has_spaces: tick.0.pages.iter().any(|page| !page.spaces.is_empty()),
-            changes: changes.collect(),
-            unwatched: tick.unwatched().into(),
-            watched: tick.watched().into(),
-            waits: [tick.enter_waits(), tick.move_waits()]
-                .map(|it| [it.waiting, it.late, it.late_ticks, it.longest_ticks]),
-            rejections: Rejections::new(tick.rejected(), tick.unlisted_rejections()),
+    }
+}
+
+impl World {
+    pub fn open(self, rules: rules::Rules, backlog: Backlog) -> Result<Snapshot, String> {
+        rules.validate().map_err(|why| why.to_string())?;
+        let (old_links, links) = (links(&self.old_ties), links(&self.ties));
+        let slots_with = |has: fn(&Entity) -> bool| {
+            (0..).zip(&self.entities).filter(|(_, it)| has(it)).map(|(slot, _)| slot).collect()
+        };
+        let mut image = Image {
+            tick: self.tick,
+            lists_all: !self.leaves_out_evident_pairs,
+            profiles: self
+                .profiles
+                .iter()
+                .map(|profile| image::Profile(Arc::new(profile.open())))
+                .collect(),
+            entities: self.entities(&rules)?,
+            ended_links: old_links.difference(&links).copied().collect(),
+            new_links: links.difference(&old_links).copied().collect(),
+            links: old_links.into_iter().collect(),
+            ..Image::default()
+        };
+        image.orders.refreshed =
+            slots_with(|entity| entity.base.is_refreshed && entity.base.new.is_some());
+        image.orders.jumped =
+            slots_with(|entity| entity.was_told_to_jump && entity.base.new.is_some());
+        let Snapshot { rules, mut image, backlog } =
+            soundness::checked(Snapshot { rules, image, backlog })?;
+        image.sights = self.sights(&rules, &image)?;
+        let mut snapshot = soundness::checked(Snapshot { rules, image, backlog })?;
+        // This format counted a whole group as one waker.
+        if snapshot.image.lists_all && snapshot.rules.view.report_watched {
+            super::retune::recount_wakers(&mut snapshot.image);
         }
+        Ok(snapshot)
     }
 
-    fn open(self) -> Result<model::tick::Tick, String> {
-        let Self { number, changes, unwatched, watched, waits, rejections, .. } = self;
-        let positions = self.has_positions;
-        let columns = Columns { positions, heights: positions, spaces: self.has_spaces };
-        let [enter_waits, move_waits] = waits.map(|[waiting, late, late_ticks, longest_ticks]| {
-            Waits { waiting, late, late_ticks, longest_ticks }
-        });
-        let tick =
-            TickData { number, unwatched, watched, enter_waits, move_waits, ..TickData::default() };
-        format_1::open_tick(tick, columns, changes, rejections)
+    fn entities(&self, rules: &rules::Rules) -> Result<Vec<EntityImage>, String> {
+        let longest = Rings::new(&rules.view.tiers).longest;
+        let open = |Entity { base, heights, .. }: &Entity| {
+            let placed = |placed: Option<format_1::Placed>, z| {
+                placed.map(|it| Placed {
+                    point: Point { at: it.at, z },
+                    gid: it.gid,
+                    profile: it.profile,
+                    parent: None,
+                    is_carried: false,
+                })
+            };
+            // This format gave each entity the turns of its own id.
+            let last_turn = |period: u8| {
+                self.tick.saturating_sub(self.tick.wrapping_add(base.id) % (1_u64 << period))
+            };
+            let unsent = (0..=longest)
+                .find(|&period| base.last_move > last_turn(period) && rules.view.report_moves);
+            let [old_z, z] = heights.unwrap_or_default();
+            let (last, now, wakers) = (placed(base.old, old_z), placed(base.new, z), base.wakers);
+            EntityImage {
+                id: base.id,
+                last,
+                now,
+                unsent: unsent.unwrap_or(ALL_SENT),
+                wakers,
+                is_watched: wakers > 0,
+            }
+        };
+        let mut entities: Vec<_> = self.entities.iter().map(open).collect();
+        for (is_old, ties) in [(true, &self.old_ties), (false, &self.ties)] {
+            for &(child, parent) in &ties[PARENTS] {
+                let entity = entities.get_mut(child as usize);
+                let placed =
+                    entity.and_then(|it| if is_old { it.last.as_mut() } else { it.now.as_mut() });
+                placed.ok_or("an attachment is impossible")?.parent = Some(slot(parent));
+            }
+        }
+        Ok(entities)
     }
+
+    /// `image` is sound, and has all but the sights.
+    fn sights(&self, rules: &rules::Rules, image: &Image) -> Result<Vec<(Slot, Sight)>, String> {
+        let mut sights = BTreeMap::<Slot, Sight>::new();
+        if self.leaves_out_evident_pairs {
+            sights.extend(evident_sights(rules, image));
+        }
+        for &(watcher, target) in &self.seen {
+            sights.entry(watcher).or_default().stored.push(target);
+        }
+        let rises = |slots: &[u32]| slots.is_sorted_by(|a, b| a < b);
+        require(
+            self.rosters.iter().all(|roster| rises(&roster.members) && rises(&roster.lent)),
+            "a group is impossible",
+        )?;
+        let rosters: BTreeMap<_, _> =
+            self.rosters.iter().map(|roster| (roster.group, roster)).collect();
+        for &(watcher, group) in &self.old_ties[SEES] {
+            let had_view = image.entities[watcher as usize]
+                .last
+                .is_some_and(|last| image.properties(last).watches());
+            if let Some(Roster { members, lent, .. }) = rosters.get(&group).filter(|_| had_view) {
+                let shown = members.iter().chain(lent).filter(|&&target| target != watcher);
+                sights.entry(watcher).or_default().stored.extend(shown);
+            }
+        }
+        for Debts { watcher, enters, moves } in &self.debts {
+            let enters = enters.iter().map(|&(target, since)| Deferred {
+                since,
+                enters: true,
+                ..Deferred::of(target)
+            });
+            let moves = moves.iter().map(|&(target, since)| Deferred {
+                since,
+                moves: true,
+                ..Deferred::of(target)
+            });
+            sights
+                .entry(*watcher)
+                .or_default()
+                .pending
+                .get_or_insert_default()
+                .deferred
+                .extend(enters.chain(moves));
+        }
+        for sight in sights.values_mut() {
+            sight.stored.sort_unstable();
+            sight.stored.dedup();
+        }
+        Ok(sights.into_iter().collect())
+    }
+}
+
+/// A place that is too large becomes one that no image has.
+fn slot(place: u64) -> Slot {
+    place.try_into().unwrap_or(Slot::MAX)
+}
+
+fn links([follows, hides, _, roles @ ..]: &[Vec<Pair<u64>>; 6]) -> Set<Link> {
+    let follows =
+        follows.iter().map(|&(watcher, target)| Link::Follow { watcher, target: slot(target) });
+    let hides = hides.iter().map(|&(watcher, target)| Link::Hide { watcher, target: slot(target) });
+    let members = Role::ALL.into_iter().zip(roles).flat_map(|(role, pairs)| {
+        pairs.iter().map(move |&(member, group)| Link::Member { member, group, role })
+    });
+    follows.chain(hides).chain(members).collect()
+}
+
+/// What watchers would store after a tick in the image's last state, if nobody had seen anything yet
+/// and no limit let anyone in.
+fn evident_sights(rules: &rules::Rules, image: &Image) -> Vec<(Slot, Sight)> {
+    let unlimited = |profile: &image::Profile| {
+        let Properties { limit, .. } = *profile.0;
+        let properties = Properties {
+            enter_budget: None,
+            move_budget: None,
+            limit: limit.map(|_| 0),
+            ..*profile.0
+        };
+        image::Profile(Arc::new(properties))
+    };
+    let new_world = Image {
+        profiles: image.profiles.iter().map(unlimited).collect(),
+        entities: image
+            .entities
+            .iter()
+            .map(|&it| EntityImage { last: None, now: it.last, wakers: 0, is_watched: false, ..it })
+            .collect(),
+        new_links: image.links.clone(),
+        ..Image::default()
+    };
+    let config = Config::new(rules.grid.clone())
+        .with_bands(1)
+        .with_max_events_per_tick(u64::MAX)
+        .with_max_pairs(u64::MAX);
+    let view = ViewRules { report_moves: false, report_jumps: None, ..rules.view.clone() };
+    let config = Config { rules: rules::Rules { view, ..rules.clone() }, ..config };
+    let mut coordinator = Coordinator::new(config, new_world, Backlog::default());
+    coordinator.begin_tick();
+    coordinator.serve(&mut Band::new(fearless_simd::Level::new()));
+    coordinator.finish_tick(Vec::new()).expect("it has no limits");
+    coordinator.commit_in_place();
+    Image::of(coordinator.world()).sights
 }

@@ -6,7 +6,7 @@ use crate::{
         EntityId, GroupId,
         properties::{Entity, Roles},
     },
-    table::Tie,
+    world::{Link, Slot},
 };
 use std::collections::BTreeMap;
 
@@ -28,57 +28,81 @@ impl Snapshot {
     /// Each entity, as [`Engine::get`](crate::Engine::get) would have given it.
     pub fn entities(&self) -> impl Iterator<Item = Entity> {
         self.image.entities.iter().filter_map(|entity| {
-            let now = entity.new?;
+            let now = entity.now?;
+            let properties = **self.image.properties(now);
             Some(Entity {
                 id: entity.id,
                 position: now.point.at,
                 z: now.point.z,
-                gid: self.rules.grid.gid(now.cell),
-                properties: *self.image.properties(now),
+                gid: now.gid,
+                properties,
             })
         })
     }
 
     /// Each follower, with a target that it follows.
     pub fn follows(&self) -> impl Iterator<Item = (EntityId, EntityId)> {
-        self.pairs(Tie::Follows)
+        self.image.present_links().filter_map(|link| match link {
+            Link::Follow { watcher, target } => Some((self.id(watcher), self.id(target))),
+            _ => None,
+        })
     }
 
     /// Each watcher, with a target that is hidden from it.
     pub fn hides(&self) -> impl Iterator<Item = (EntityId, EntityId)> {
-        self.pairs(Tie::Hides)
+        self.image.present_links().filter_map(|link| match link {
+            Link::Hide { watcher, target } => Some((self.id(watcher), self.id(target))),
+            _ => None,
+        })
     }
 
     /// Each entity that is attached, with its parent.
     pub fn parents(&self) -> impl Iterator<Item = (EntityId, EntityId)> {
-        self.pairs(Tie::Parent)
+        self.image
+            .entities
+            .iter()
+            .filter_map(|entity| Some((entity.id, self.id(entity.now?.parent?))))
+    }
+
+    /// Each entity that its parent carries.
+    pub fn carried(&self) -> impl Iterator<Item = EntityId> {
+        self.image
+            .entities
+            .iter()
+            .filter(|entity| entity.now.is_some_and(|now| now.is_carried))
+            .map(|entity| entity.id)
     }
 
     /// Each member, with a group in which it has any role.
     pub fn groups(&self) -> impl Iterator<Item = (EntityId, GroupId, Roles)> {
         let mut members = BTreeMap::<_, [bool; 3]>::new();
-        for (index, role) in Tie::ROLES.into_iter().enumerate() {
-            let pairs = self.image.ties[role as usize].iter();
-            pairs.for_each(|pair| members.entry(pair).or_default()[index] = true);
+        for link in self.image.present_links() {
+            if let Link::Member { member, group, role } = link {
+                members.entry((member, group)).or_default()[role as usize] = true;
+            }
         }
-        members.into_iter().map(|(&(member, group), [sees, seen, scouts])| {
+        members.into_iter().map(|((member, group), [sees, seen, scouts])| {
             (self.id(member), group, Roles { sees, seen, scouts })
         })
     }
 
-    /// As of the last tick: each watcher, with a target in its sight that its `enter_budget` held back.
-    pub fn waiting_enters(&self) -> impl Iterator<Item = (EntityId, EntityId)> {
-        self.image.debts.iter().flat_map(|(watcher, debts)| {
-            debts.enters.iter().map(|debt| (self.id(*watcher), self.id(debt.target)))
+    /// Each link between rooms, as its space and the two rooms, the lower first.
+    pub fn room_links(&self) -> impl Iterator<Item = (u32, [u32; 2])> {
+        self.image.present_links().filter_map(|link| match link {
+            Link::Rooms(link) => Some((link.space, link.rooms)),
+            _ => None,
         })
     }
 
-    fn pairs(&self, tie: Tie) -> impl Iterator<Item = (EntityId, EntityId)> {
-        let pairs = self.image.ties[tie as usize].iter();
-        pairs.map(|&(entity, other)| (self.id(entity), self.id(other as u32)))
+    /// As of the last tick: each watcher, with a target in its sight that its `enter_budget` or
+    /// `bandwidth` held back.
+    pub fn waiting_enters(&self) -> impl Iterator<Item = (EntityId, EntityId)> {
+        self.image.sights.iter().flat_map(|(watcher, sight)| {
+            sight.waiting_enters().map(|enter| (self.id(*watcher), self.id(enter.target)))
+        })
     }
 
-    fn id(&self, place: u32) -> EntityId {
-        self.image.entities[place as usize].id
+    fn id(&self, slot: Slot) -> EntityId {
+        self.image.entities[slot as usize].id
     }
 }

@@ -2,19 +2,21 @@
 
 mod format_1;
 mod format_2;
+mod format_3;
 mod frame;
 mod listing;
 mod retune;
 mod soundness;
 
 use crate::{
-    coordinator::{Coordinator, image::Image},
+    coordinator::{Backlog, Coordinator},
     files::save_file,
     model::{
         config::{Config, EngineSettings},
         error::{Error, SnapshotError},
         rules::Rules,
     },
+    world::image::Image,
 };
 use std::{fmt, fs::File, io, path::Path, sync::Arc};
 
@@ -40,6 +42,7 @@ use std::{fmt, fs::File, io, path::Path, sync::Arc};
 pub struct Snapshot {
     rules: Rules,
     image: Image,
+    backlog: Backlog,
 }
 
 impl Snapshot {
@@ -67,52 +70,50 @@ impl Snapshot {
 
     /// The bytes of its file, for storing elsewhere.
     pub fn to_bytes(&self) -> Vec<u8> {
-        frame::encode(format_2::VERSION, &format_2::Payload::new(&self.rules, &self.image))
+        frame::encode(format_3::VERSION, &format_3::Payload::new(self))
     }
 
     /// Reads what [`to_bytes`](Self::to_bytes) gave.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, SnapshotError> {
-        let (rules, image) = match frame::check(bytes, format_2::VERSION)? {
-            (format_2::VERSION, payload) => frame::decode::<format_2::Payload>(payload)?.open(),
-            (_, payload) => frame::decode::<format_1::Payload>(payload)?.open(),
-        }
-        .map_err(SnapshotError::Damaged)?;
-        Ok(Self { rules, image })
+        let opened = match frame::check(bytes, format_3::VERSION)? {
+            (1, payload) => frame::decode::<format_1::Payload>(payload)?.open(),
+            (2, payload) => frame::decode::<format_2::Payload>(payload)?.open(),
+            (_, payload) => frame::decode::<format_3::Payload>(payload)?.open(),
+        };
+        opened.map_err(SnapshotError::Damaged)
     }
 
     pub(crate) fn without_backlog(mut self) -> Self {
-        self.image.backlog = Default::default();
+        self.backlog = Default::default();
         self
-    }
-
-    pub(crate) fn into_image_for(mut self, config: &Config) -> Result<Image, Error> {
-        config.validate()?;
-        let entities = self.image.entities.iter().filter(|entity| entity.new.is_some()).count();
-        let EngineSettings { max_entities, .. } = config.engine;
-        if entities > max_entities {
-            return Err(SnapshotError::Mismatch(format!(
-                "it has {entities} entities, and max_entities is {max_entities}"
-            ))
-            .into());
-        }
-        if self.rules != config.rules {
-            retune::retune(&mut self.image, &self.rules, &config.rules)
-                .map_err(SnapshotError::Mismatch)?;
-        }
-        Ok(self.image)
     }
 }
 
 impl Coordinator {
     /// The whole world, with the changes that wait for the next tick.
     pub fn snapshot(&self) -> Snapshot {
-        Snapshot { rules: self.config().rules.clone(), image: self.image() }
+        Snapshot {
+            rules: self.config().rules.clone(),
+            image: Image::of(self.world()),
+            backlog: self.backlog.clone(),
+        }
     }
 
     /// A coordinator that goes on from `snapshot`.
-    pub fn restore(config: Config, snapshot: Snapshot) -> Result<Self, Error> {
-        let image = snapshot.into_image_for(&config)?;
-        Ok(Self::new(config, image))
+    pub fn restore(
+        config: Config,
+        Snapshot { rules, image, backlog }: Snapshot,
+    ) -> Result<Self, Error> {
+        config.validate()?;
+        let entities = image.entities.iter().filter(|entity| entity.now.is_some()).count();
+        let EngineSettings { max_entities, .. } = config.engine;
+        if entities > max_entities {
+            let problem = format!("it has {entities} entities, and max_entities is {max_entities}");
+            return Err(SnapshotError::Mismatch(problem).into());
+        }
+        let image =
+            retune::retune(image, &rules, &config.rules).map_err(SnapshotError::Mismatch)?;
+        Ok(Self::new(config, image, backlog))
     }
 }
 

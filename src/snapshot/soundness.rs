@@ -1,157 +1,208 @@
-//! Checks what a checksum can't: that an image is one that an engine could have written.
+//! Checks what a checksum can't: that a snapshot is one that an engine could have written, or at least
+//! one that no engine can trip over.
 //!
 //! The counts of wakers are taken on trust, as checking them is all the work of a tick. Wrong ones
 //! spoil only `watched` and `unwatched`.
 
+use super::Snapshot;
 use crate::{
-    collections::sorted,
-    coordinator::image::{EntityImage, Image, Pair, Placed},
-    geometry::CellMargins,
-    model::{limits::MAX_CHAIN_LEN, rules::Rules},
-    table::Tie,
+    collections::Set,
+    geometry::{CellMargins, Point},
+    model::{
+        limits::{MAX_CHAIN_LEN, MAX_ENTITIES, MAX_VIEW_CELLS},
+        properties::Properties,
+        rules::Rules,
+    },
+    world::{
+        Link, Orders, SignalSource, Slot, Terrain,
+        image::{EntityImage, Image, Placed},
+    },
 };
-use std::iter;
+use std::{hash::Hash, iter};
 
 /// Picks an entity at the last tick, or now.
 type When = fn(&EntityImage) -> Option<Placed>;
-
-const OLD: When = |entity| entity.old;
-const NEW: When = |entity| entity.new;
+const LAST: When = |entity| entity.last;
+const NOW: When = |entity| entity.now;
 
 pub(super) fn require(holds: bool, problem: &str) -> Result<(), String> {
     if holds { Ok(()) } else { Err(problem.to_owned()) }
 }
 
-pub(super) fn rises<T: PartialOrd>(items: impl IntoIterator<Item = T>) -> bool {
-    items.into_iter().is_sorted_by(|a, b| a < b)
+fn are_distinct<T: Eq + Hash>(items: impl IntoIterator<Item = T>) -> bool {
+    let mut seen = Set::default();
+    items.into_iter().all(|item| seen.insert(item))
 }
 
-pub(super) fn check(rules: &Rules, image: &Image) -> Result<(), String> {
+fn placed(image: &Image, slot: Slot, when: When) -> Option<Placed> {
+    image.entities.get(slot as usize).and_then(when)
+}
+
+fn is_finite(point: Point) -> bool {
+    point.axes().iter().all(|axis| axis.is_finite())
+}
+
+pub(super) fn checked(snapshot: Snapshot) -> Result<Snapshot, String> {
+    let Snapshot { rules, image, backlog } = &snapshot;
+    rules.validate().map_err(|why| why.to_string())?;
     require(image.tick < 1 << 63, "its tick number is too large")?;
+    let have_happened =
+        backlog.unclaimed.iter().all(|tick| (1..=image.tick).contains(&tick.number()));
+    require(have_happened, "it holds a tick that has not happened")?;
+    check_entities(rules, image)?;
+    check_links(image, image.links.iter().copied(), LAST)?;
+    check_links(image, image.present_links(), NOW)?;
+    let links: Set<_> = image.links.iter().collect();
     require(
-        image.backlog.unclaimed.iter().all(|tick| (1..=image.tick).contains(&tick.number())),
-        "it holds a tick that has not happened",
+        image.ended_links.iter().all(|link| links.contains(link)),
+        "a link has ended that never held",
     )?;
+    check_sights(rules, image)?;
+    check_orders(image)?;
+    Ok(snapshot)
+}
+
+fn check_entities(rules: &Rules, image: &Image) -> Result<(), String> {
+    require(image.entities.len() <= 2 * MAX_ENTITIES, "it has too many entities")?;
     image
         .profiles
         .iter()
-        .try_for_each(|properties| rules.check(properties))
+        .try_for_each(|profile| rules.check(&profile.0))
         .map_err(|why| why.to_string())?;
-    require(
-        image.entities.is_sorted_by_key(|entity| entity.old.is_none()),
-        "its entities are out of order",
-    )?;
-
     let margins = CellMargins::new(&rules.grid, rules.view.cell_margin);
-    let is_possible = |placed: Placed| {
-        (placed.profile as usize) < image.profiles.len()
-            && margins.keeps(placed.cell, placed.point.at)
-            && placed.point.z.is_finite()
-    };
-    for entity in &image.entities {
-        let states = || entity.old.into_iter().chain(entity.new);
-        if states().count() == 0 || !states().all(is_possible) || entity.last_move > image.tick {
+    // A last tick under other rules may have had an entity outside today's world.
+    for (when, may_be_outside) in [(LAST, image.lists_all), (NOW, false)] {
+        let is_possible = |this: Placed| {
+            let ancestors =
+                iter::successors(Some(Some(this)), |it| Some(placed(image, (*it)?.parent?, when)));
+            (this.profile as usize) < image.profiles.len()
+                && is_finite(this.point)
+                && rules
+                    .grid
+                    .cell(this.gid)
+                    .is_some_and(|cell| may_be_outside || margins.keeps(cell, this.point.at))
+                && ancestors
+                    .enumerate()
+                    .all(|(depth, ancestor)| ancestor.is_some() && depth < MAX_CHAIN_LEN)
+                && (this.parent.is_some() || !this.is_carried)
+        };
+        if let Some(entity) =
+            image.entities.iter().find(|entity| !when(entity).is_none_or(is_possible))
+        {
             return Err(format!("entity {} is impossible", entity.id));
         }
+        let ids =
+            image.entities.iter().filter(|entity| when(entity).is_some()).map(|entity| entity.id);
+        require(are_distinct(ids), "two entities have the same id")?;
     }
-    for when in [OLD, NEW] {
-        let mut ids: Vec<_> = image
-            .entities
-            .iter()
-            .filter(|entity| when(entity).is_some())
-            .map(|entity| entity.id)
-            .collect();
-        ids.sort_unstable();
-        require(rises(ids), "two entities have the same id")?;
-    }
-    check_ties(image, &image.old_ties, OLD)?;
-    check_ties(image, &image.ties, NEW)?;
-    let may_cut_short = image.suits_the_short_cut(rules) && !image.is_retuned;
-    require(may_cut_short || !image.has_short_cut, "it leaves out who saw whom")?;
-    check_sights(image)
+    let is_sound =
+        |entity: &EntityImage| entity.last.is_some() || entity.wakers == 0 && !entity.is_watched;
+    require(image.entities.iter().all(is_sound), "an entity is watched that wasn't there")
 }
 
-fn placed(image: &Image, place: impl Into<u64>, when: When) -> Option<Placed> {
-    image.entities.get(usize::try_from(place.into()).ok()?).and_then(when)
-}
-
-fn check_ties(
-    image: &Image,
-    ties: &[Vec<Pair<u64>>; Tie::ALL.len()],
-    when: When,
-) -> Result<(), String> {
-    for (tie, pairs) in Tie::ALL.into_iter().zip(ties) {
-        let is_possible = |&(place, key): &Pair<u64>| {
-            placed(image, place, when).is_some()
-                && (!tie.has_target()
-                    || key != u64::from(place) && placed(image, key, when).is_some())
-        };
-        require(rises(pairs) && pairs.iter().all(is_possible), "a pair of entities is impossible")?;
-    }
-    let parents = &ties[Tie::Parent as usize];
-    let parent_of = |&child: &u32| {
-        Some(parents[parents.binary_search_by_key(&child, |it| it.0).ok()?].1 as u32)
-    };
-    let ends = |&(child, _): &Pair<u64>| {
-        iter::successors(Some(child), parent_of).nth(MAX_CHAIN_LEN).is_none()
+fn check_links(image: &Image, links: impl Iterator<Item = Link>, when: When) -> Result<(), String> {
+    let (mut seen, is_there) = (Set::default(), |slot| placed(image, slot, when).is_some());
+    let is_possible = |link| match link {
+        Link::Follow { watcher, target } | Link::Hide { watcher, target } => {
+            watcher != target && is_there(watcher) && is_there(target)
+        }
+        Link::Member { member, .. } => is_there(member),
+        Link::Rooms(link) => link.rooms[0] < link.rooms[1],
     };
     require(
-        rises(parents.iter().map(|it| it.0)) && parents.iter().all(ends),
-        "an attachment is impossible",
+        links.into_iter().all(|link| is_possible(link) && seen.insert(link)),
+        "a pair of entities is impossible",
     )
 }
 
-fn check_sights(image: &Image) -> Result<(), String> {
-    let Image { seen, rosters, debts, old_ties, .. } = image;
-    let existed = |place: u32| placed(image, place, OLD).is_some();
-    let is_possible =
-        |&(watcher, target): &Pair| watcher != target && existed(watcher) && existed(target);
-    require(rises(seen) && seen.iter().all(is_possible), "a pair of entities is impossible")?;
-    // No tick would ever let go of such a pair.
-    let had_view = |watcher: u32| {
-        placed(image, watcher, OLD).is_some_and(|old| image.properties(old).watches())
+fn check_sights(rules: &Rules, image: &Image) -> Result<(), String> {
+    let existed = |slot| placed(image, slot, LAST).is_some();
+    let was = |slot, such: fn(&Properties) -> bool| {
+        placed(image, slot, LAST).is_some_and(|it| such(image.properties(it)))
     };
     require(
-        seen.iter().all(|pair| had_view(pair.0)),
-        "an entity without a view has seen something",
+        are_distinct(image.sights.iter().map(|(watcher, _)| watcher)),
+        "a watcher has two sights",
     )?;
-
-    let are_sound = rosters.iter().all(|(_, roster)| roster.shown().all(existed));
-    require(are_sound && rises(rosters.iter().map(|it| it.0)), "a group is impossible")?;
-
-    let sees = &old_ties[Tie::Sees as usize];
-    let saw = |watcher: u32, target: u32| {
-        let groups = sees[sees.partition_point(|it| it.0 < watcher)..]
-            .iter()
-            .take_while(|it| it.0 == watcher);
-        let mut shown =
-            groups.filter_map(|(_, id)| rosters.binary_search_by_key(id, |it| it.0).ok());
-        seen.binary_search(&(watcher, target)).is_ok()
-            || shown.any(|it| rosters[it].1.shows(target))
-    };
-    let are_owed = debts.iter().all(|&(watcher, ref debts)| {
-        let targets = sorted::set_of(debts.targets());
-        had_view(watcher)
-            && placed(image, watcher, OLD).is_some_and(|old| !image.properties(old).silent)
-            && targets.len() == debts.enters.len() + debts.moves.len()
-            && targets.iter().all(|&target| target != watcher && saw(watcher, target))
+    for &(watcher, ref sight) in &image.sights {
+        // No tick would ever let go of such a sight.
+        require(was(watcher, Properties::watches), "an entity without a view has seen something")?;
+        let are_targets = |targets: &[Slot]| {
+            let mut seen = Set::default();
+            targets
+                .iter()
+                .all(|&target| target != watcher && existed(target) && seen.insert(target))
+        };
+        require(are_targets(&sight.stored), "a pair of entities is impossible")?;
+        let is_sound = are_targets(
+            &sight.deferred().iter().map(|deferred| deferred.target).collect::<Vec<_>>(),
+        ) && sight.terrain().is_none_or(|terrain| is_sound_terrain(rules, terrain));
+        require(
+            sight.pending.is_none() || is_sound && was(watcher, Properties::is_told),
+            "an event that waits is impossible",
+        )?;
+    }
+    let are_sound = image.lingering.iter().all(|edit| {
+        was(edit.watcher, Properties::is_told)
+            && existed(edit.target)
+            && edit.watcher != edit.target
+            && edit.lingerer.is_some_and(|lingerer| lingerer.since <= image.tick)
     });
-    require(are_owed && rises(debts.iter().map(|it| it.0)), "an event that waits is impossible")
+    require(are_sound, "a lingering target is impossible")?;
+    require(
+        image.loans.values().flat_map(|loans| loans.keys()).all(|&slot| existed(slot)),
+        "a group is impossible",
+    )?;
+    let mut flipped =
+        image.flips.iter().flat_map(|(watcher, targets)| targets.iter().chain([watcher]));
+    require(
+        flipped.all(|&slot| (slot as usize) < image.entities.len()),
+        "a pair of entities is impossible",
+    )
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::{Config, Grid, Tick, model::tick::TickData};
-
-    #[test]
-    fn an_unclaimed_tick_is_one_that_has_happened() {
-        let rules = Config::new(Grid::new(0.0..1.0, 1, 0.0..1.0, 1).unwrap()).rules;
-        for (number, is_sound) in [(0, false), (1, true), (2, true), (3, false)] {
-            let tick = Tick(TickData { number, ..TickData::default() }.into());
-            let mut image = Image { tick: 2, ..Image::default() };
-            image.backlog.unclaimed.push(tick);
-            assert_eq!(check(&rules, &image).is_ok(), is_sound, "tick {number}");
+fn is_sound_terrain(
+    rules: &Rules,
+    Terrain { area, waiting, former_columns, .. }: &Terrain,
+) -> bool {
+    let (grid, widest) = (&rules.grid, 2 * MAX_VIEW_CELLS as usize + 1);
+    let is_in_a_grid = match *former_columns {
+        Some(columns) => {
+            u64::from(area.rows.end) * u64::from(columns) <= u32::MAX.into()
+                && area.columns.end <= columns
         }
-    }
+        None => {
+            let is_in_area = |gid| grid.cell(gid).is_some_and(|cell| area.contains(cell));
+            !area.is_empty()
+                && area.rows.end <= grid.cells_y()
+                && area.columns.end <= grid.cells_x()
+                && waiting.iter().all(|cell| is_in_area(cell.gid))
+        }
+    };
+    is_in_a_grid
+        && area.rows.len().max(area.columns.len()) <= widest
+        && waiting.is_sorted_by(|a, b| a.gid < b.gid)
+}
+
+fn check_orders(image: &Image) -> Result<(), String> {
+    let Orders { refreshed, jumped, touched, resends, signals, carries, .. } = &image.orders;
+    let (is_there, existed) =
+        (|slot| placed(image, slot, NOW).is_some(), |slot| placed(image, slot, LAST).is_some());
+    let mut named = refreshed.iter().chain(jumped).chain(touched.keys()).chain(carries.keys());
+    let mut resent = resends.iter().flat_map(|(watcher, targets)| targets.keys().chain([watcher]));
+    let has_source =
+        |source| !matches!(source, SignalSource::Entity(slot) if !is_there(slot) && !existed(slot));
+    require(
+        named.all(|&slot| is_there(slot))
+            && resent.all(|&slot| existed(slot))
+            && signals.iter().all(|it| has_source(it.source)),
+        "a command is about an entity that isn't there",
+    )?;
+    // Carrying counts from the parent's place at the last tick, or else at the attach.
+    let has_a_start = |(slot, entity): (Slot, &EntityImage)| {
+        let Some(now) = entity.now.filter(|now| now.is_carried) else { return true };
+        let anchor = carries.get(&slot).and_then(|carry| carry.anchor);
+        anchor.map_or(entity.last.is_some_and(|last| last.parent == now.parent), is_finite)
+    };
+    require((0..).zip(&image.entities).all(has_a_start), "an attachment is impossible")
 }

@@ -306,10 +306,9 @@ impl Series {
         let mut counts = [0; Question::KINDS.len()];
         queries.iter().for_each(|query| counts[query.question.kind()] += 1);
         add_each(&self.queries, counts);
-        let distinct = answers.iter().flat_map(|answers| &answers.distinct);
-        distinct
-            .filter_map(|answer| answer.as_ref().err())
-            .for_each(|why| self.count_rejection(why));
+        for rejection in answers.iter().flat_map(|answers| &answers.rejections) {
+            self.count_rejection(rejection);
+        }
         self.query_duration.record(took);
         self.record_sizes(coordinator);
     }

@@ -1,0 +1,92 @@
+//! The first half of a tick in a world with scouts: what each scout sees by itself, for its groups.
+
+use super::{round::Round, visit::Visit};
+use crate::{
+    collections::Map,
+    model::GroupId,
+    sight::{Eye, Source},
+    world::{Flags, Loan, Loans, Role, Slot},
+};
+
+impl Round<'_> {
+    pub fn scout(mut self) -> Loans {
+        let (world, links) = (self.world, &self.world.now.links);
+        let (mut loans, mut own) = (Loans::default(), Vec::new());
+        let mut unsettled = Map::default();
+        let mut scouts: Vec<_> =
+            links.groups(Role::Scouts).keys().filter(|&scout| self.owns(scout)).collect();
+        scouts.retain(|&scout| world.now.body(scout).has(Flags::WATCHES));
+        scouts.sort_unstable_by_key(|&scout| world.now.body(scout).tile);
+        for scout in scouts {
+            self.find_neighbourhood(scout);
+            own.clear();
+            let visit =
+                Visit::new(self.scene, scout, &self.work.near, self.indexes, &mut self.work.visit);
+            let sources = visit.list_own_sight(&mut own);
+            let eye = Eye::new(&world.now, world.rules(), scout);
+            for group in links
+                .groups(Role::Scouts)
+                .of(scout)
+                .filter(|&group| links.members(Role::Sees).count(group) > 0)
+            {
+                let loans = loans.entry(group).or_default();
+                lend(&eye, scout, false, loans);
+                own.iter().for_each(|&target| lend(&eye, target, true, loans));
+                for &source in &sources {
+                    lend_source(&eye, group, source, &mut unsettled, loans);
+                }
+            }
+        }
+        loans
+    }
+}
+
+/// Notes how far a scout is from each member of a target's family.
+#[inline]
+fn lend(eye: &Eye, target: Slot, is_lent: bool, loans: &mut Map<Slot, Loan>) {
+    for member in eye.state.family(target) {
+        let loan = Loan {
+            distance_squared: eye.distance_squared(member),
+            is_lent: is_lent && member == target,
+        };
+        loans.entry(member).or_insert(loan).merge(loan);
+    }
+}
+
+/// Lends the members of a source that a scout shares. In a team whose members all scout, each is
+/// at no distance from a scout, so once one scout has lent them the others can pass them over.
+/// `unsettled` has those that they can't.
+fn lend_source(
+    eye: &Eye,
+    group: GroupId,
+    source: Source,
+    unsettled: &mut Map<(GroupId, Source), Vec<Slot>>,
+    loans: &mut Map<Slot, Loan>,
+) {
+    let state = eye.state;
+    let is_group = matches!(source, Source::Group(_));
+    let mut offer = |target: Slot| {
+        if target != eye.slot
+            && eye.hidden(target).is_none()
+            && (is_group || eye.sees_beacon(target, false))
+        {
+            lend(eye, target, true, loans);
+        }
+    };
+    if let Some(members) = unsettled.get(&(group, source)) {
+        return members.iter().copied().for_each(offer);
+    }
+    let members = || source.own_members(state).into_iter().flat_map(|members| members.iter());
+    members().for_each(&mut offer);
+    if is_group && !eye.has_hides() {
+        let is_settled = |member| {
+            let body = state.body(member);
+            member != eye.slot
+                && body.has(Flags::WATCHES)
+                && !body.has(Flags::FAMILY)
+                && state.links.members(Role::Scouts).contains(group, member)
+        };
+        unsettled
+            .insert((group, source), members().filter(|&member| !is_settled(member)).collect());
+    }
+}

@@ -1,0 +1,91 @@
+//! Routes adds, removes and moves by gid to the bands that own their cells.
+
+use super::{Coordinator, exchange::Job};
+use crate::{
+    band::protocol::Answer,
+    geometry::Grid,
+    index::{Cells, Layout},
+};
+use std::sync::Arc;
+
+/// The cells are kept up for this many ticks after the last watcher that reads them has gone.
+const GRACE_TICKS: u32 = 64;
+
+/// Between a band's requests, its cells lie here, so that the others can be lent them.
+#[derive(Default)]
+pub(super) struct Files {
+    /// By band. It is empty while no watcher reads the cells, and a band's are missing while it has
+    /// them or has yet to build them.
+    parts: Vec<Option<Arc<Cells>>>,
+    unread_ticks: u32,
+}
+
+impl Files {
+    pub fn take(&mut self, band: usize) -> Option<Arc<Cells>> {
+        self.parts[band].take()
+    }
+
+    pub fn lend(&self) -> Vec<Arc<Cells>> {
+        self.parts.iter().flatten().cloned().collect()
+    }
+
+    /// Drops the cells. The bands build them from the last tick's state when they are next needed.
+    pub fn discard(&mut self) {
+        self.parts.clear();
+    }
+
+    pub fn share_out(&mut self, layout: &Layout, grid: &Grid) {
+        let mut parts: Vec<_> = self.parts.drain(..).flatten().map(Arc::unwrap_or_clone).collect();
+        Cells::share_out(&mut parts, layout, grid);
+        self.parts.extend(parts.into_iter().map(|part| Some(Arc::new(part))));
+    }
+}
+
+impl Coordinator {
+    /// Has each band file the entities that have come to its cells or gone from them.
+    pub(super) fn file_for_tick(&mut self) {
+        let (world, layout, files) = (&*self.world, &*self.layout, &mut self.files);
+        let is_read = world.widest_cell_view().or(world.past.widest_cell_view).is_some();
+        files.unread_ticks = if is_read { 0 } else { files.unread_ticks.saturating_add(1) };
+        if !is_read && (files.parts.is_empty() || files.unread_ticks > GRACE_TICKS) {
+            return files.discard();
+        }
+        let mut routed = vec![Vec::new(); layout.bands()];
+        for slot in world.refiled() {
+            let ends = [world.last().body(slot), world.now.body(slot)];
+            let [from, to] = ends.map(|body| {
+                body.is_present().then(|| {
+                    layout.owner(layout.strip_key(body.space, body.gid, self.config.grid()))
+                })
+            });
+            for band in from.filter(|_| from != to).into_iter().chain(to) {
+                routed[band].push(slot);
+            }
+        }
+        files.parts.resize(layout.bands(), None);
+        for (band, slots) in routed.into_iter().enumerate() {
+            if !slots.is_empty()
+                || files.parts[band].as_ref().is_none_or(|cells| cells.has_traffic())
+            {
+                self.exchange.give(band, Job::File(Arc::new(slots)));
+            }
+        }
+    }
+
+    /// Has the bands build their cells, if the last tick had any that are missing.
+    pub(super) fn file_for_queries(&mut self) {
+        if self.files.parts.is_empty() && self.world.past.widest_cell_view.is_some() {
+            self.files.parts.resize(self.layout.bands(), None);
+            (0..self.layout.bands())
+                .for_each(|band| self.exchange.give(band, Job::File(Arc::default())));
+        }
+    }
+
+    pub(super) fn take_filed_cells(&mut self) {
+        for (band, answer) in self.exchange.take_answers() {
+            if let Answer::Filed(cells) = answer {
+                self.files.parts[band] = Some(cells);
+            }
+        }
+    }
+}

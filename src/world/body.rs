@@ -1,0 +1,107 @@
+//! The part of an entity that every test of it reads.
+
+use crate::{
+    geometry::{Gid, Point},
+    model::properties::{Linger, Properties, View},
+};
+
+/// An entity's place in the world's columns. It is free for another once a tick has seen it go.
+pub(crate) type Slot = u32;
+
+/// Half a cache line, so that one load from memory is enough to judge most targets.
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(32))]
+pub(crate) struct Body {
+    pub point: Point,
+    pub flags: Flags,
+    pub layers: u32,
+    pub space: u32,
+    pub gid: Gid,
+    pub tile: u32,
+}
+
+bitflags::bitflags! {
+    /// What is unusual about an entity, so that nothing has to be looked up for a usual one.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Flags: u32 {
+        /// A bit for each ring of distance in which its move is due in this tick.
+        const DUE = (1 << 17) - 1;
+        const JUMPED = 1 << 17;
+        const TOUCHED = 1 << 18;
+        const SIGNALLED = 1 << 19;
+        /// Since the last tick it was added or removed, or its properties, links or family changed.
+        const CHANGED = 1 << 20;
+        /// It has left its cell since the last tick, though it may be back.
+        const CHANGED_CELL = 1 << 21;
+
+        const CHILD = 1 << 22;
+        const PARENT = 1 << 23;
+        const CARRIED = 1 << 24;
+        /// It has a range, an audience, a room or a linger.
+        const RULED = 1 << 25;
+        /// It has a size, or its family has a priority.
+        const WEIGHTED = 1 << 26;
+        const BEACON = 1 << 27;
+        /// It has a range or a beacon's distance, so even views of cells must measure it.
+        const MEASURED = 1 << 28;
+        /// It is seen in some group.
+        const GROUPED = 1 << 29;
+        /// It is a watcher that stores all that its view holds.
+        const LISTS_VIEW = 1 << 30;
+        /// It is a watcher that reads the plain targets of its view from the cells, and stores none.
+        const READS_CELLS = 1 << 31;
+
+        const FAMILY = Self::CHILD.bits() | Self::PARENT.bits();
+        const WATCHES = Self::LISTS_VIEW.bits() | Self::READS_CELLS.bits();
+        /// A target with none of these is *plain*: its cell and layers say which views of cells hold it.
+        const SPECIAL = Self::FAMILY.bits() | Self::RULED.bits() | Self::BEACON.bits();
+        /// There is something to tell those who see it.
+        const NEWS = Self::DUE.bits() | Self::JUMPED.bits() | Self::TOUCHED.bits() | Self::SIGNALLED.bits();
+        /// All that holds for one tick only.
+        const EVENTFUL = Self::NEWS.bits() | Self::CHANGED.bits() | Self::CHANGED_CELL.bits();
+    }
+}
+
+impl Flags {
+    /// The flags that follow from properties alone. With `lists_all`, no view reads the cells.
+    pub fn of(properties: &Properties, lists_all: bool) -> Self {
+        let Properties { view, limit, height, room, range, audience, linger, .. } = *properties;
+        let mut flags = match view {
+            View::None => Self::empty(),
+            View::Cells(_) if limit.is_none() && height.is_none() && room == 0 && !lists_all => {
+                Self::READS_CELLS
+            }
+            _ => Self::LISTS_VIEW,
+        };
+        let is_ruled =
+            range.is_some() || audience.is_some() || room != 0 || linger != Linger::Ticks(0);
+        flags.set(Self::RULED, is_ruled);
+        flags.set(Self::WEIGHTED, properties.size > 0.0);
+        flags.set(Self::BEACON, properties.beacon.is_some());
+        flags.set(Self::MEASURED, range.is_some() || properties.beacon_distance().is_some());
+        flags
+    }
+}
+
+impl Body {
+    /// It is nowhere and on no layer, so it fails every test.
+    pub const ABSENT: Self = Self {
+        point: Point::NOWHERE,
+        flags: Flags::empty(),
+        layers: 0,
+        space: 0,
+        gid: Gid(0),
+        tile: 0,
+    };
+
+    #[inline(always)]
+    pub fn is_present(&self) -> bool {
+        !self.point.at.x.is_nan()
+    }
+
+    /// Whether it has any of `flags`.
+    #[inline(always)]
+    pub fn has(&self, flags: Flags) -> bool {
+        self.flags.intersects(flags)
+    }
+}

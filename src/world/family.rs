@@ -1,0 +1,126 @@
+//! Families: who is attached to whom.
+
+use super::{
+    body::{Flags, Slot},
+    state::State,
+};
+use std::iter::successors;
+
+const NOBODY: Slot = Slot::MAX;
+
+/// An entity's place in its family. A parent's children are a doubly linked list, so that attaching
+/// and detaching cost the same in a family of any size.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Kin {
+    parent: Slot,
+    first_child: Slot,
+    next_sibling: Slot,
+    previous_sibling: Slot,
+    /// The highest priority in the family, as of the last time that it was settled.
+    pub priority: u8,
+}
+
+impl Kin {
+    pub const ALONE: Self = Self {
+        parent: NOBODY,
+        first_child: NOBODY,
+        next_sibling: NOBODY,
+        previous_sibling: NOBODY,
+        priority: 0,
+    };
+
+    /// The flags that follow from it.
+    pub fn flags(&self) -> Flags {
+        let mut flags = Flags::empty();
+        flags.set(Flags::CHILD, self.parent != NOBODY);
+        flags.set(Flags::PARENT, self.first_child != NOBODY);
+        flags.set(Flags::WEIGHTED, self.priority > 0);
+        flags
+    }
+}
+
+#[inline(always)]
+fn somebody(slot: Slot) -> Option<Slot> {
+    (slot != NOBODY).then_some(slot)
+}
+
+impl State {
+    #[inline]
+    pub fn parent(&self, slot: Slot) -> Option<Slot> {
+        somebody(self.kin[slot as usize].parent)
+    }
+
+    /// Its parent, that one's parent, and so on.
+    #[inline]
+    pub fn ancestors(&self, slot: Slot) -> impl Iterator<Item = Slot> {
+        let parent = self.body(slot).has(Flags::CHILD).then(|| self.kin[slot as usize].parent);
+        successors(parent, |&ancestor| self.parent(ancestor))
+    }
+
+    #[inline]
+    pub fn root(&self, slot: Slot) -> Slot {
+        self.ancestors(slot).last().unwrap_or(slot)
+    }
+
+    #[inline]
+    pub fn children(&self, slot: Slot) -> impl Iterator<Item = Slot> {
+        let first = somebody(self.kin[slot as usize].first_child);
+        successors(first, |&child| somebody(self.kin[child as usize].next_sibling))
+    }
+
+    /// An entity and all that is attached under it, each parent before its children.
+    #[inline]
+    pub fn subtree(&self, top: Slot) -> impl Iterator<Item = Slot> {
+        successors(Some(top), move |&member| {
+            if self.body(member).has(Flags::PARENT) {
+                return self.children(member).next();
+            }
+            let below_top = successors(Some(member), |&slot| self.parent(slot));
+            below_top
+                .take_while(|&slot| slot != top)
+                .find_map(|slot| somebody(self.kin[slot as usize].next_sibling))
+        })
+    }
+
+    /// The whole family of an entity, from its root down.
+    #[inline]
+    pub fn family(&self, slot: Slot) -> impl Iterator<Item = Slot> {
+        self.subtree(self.root(slot))
+    }
+
+    /// The priority of an entity's family.
+    #[inline]
+    pub fn priority(&self, slot: Slot) -> u8 {
+        if self.body(slot).has(Flags::WEIGHTED) { self.kin[slot as usize].priority } else { 0 }
+    }
+
+    /// Takes a child from its parent and gives it to another, or to none. Gives the other entities
+    /// whose [`Kin`] has changed.
+    pub(super) fn set_parent(
+        &mut self,
+        child: Slot,
+        parent: Option<Slot>,
+    ) -> impl Iterator<Item = Slot> + use<> {
+        let old = self.kin[child as usize];
+        match (somebody(old.previous_sibling), somebody(old.parent)) {
+            (Some(previous), _) => self.kin[previous as usize].next_sibling = old.next_sibling,
+            (None, Some(parent)) => self.kin[parent as usize].first_child = old.next_sibling,
+            (None, None) => {}
+        }
+        if let Some(next) = somebody(old.next_sibling) {
+            self.kin[next as usize].previous_sibling = old.previous_sibling;
+        }
+        let mut next_sibling = NOBODY;
+        if let Some(parent) = parent {
+            next_sibling = std::mem::replace(&mut self.kin[parent as usize].first_child, child);
+        }
+        if let Some(next) = somebody(next_sibling) {
+            self.kin[next as usize].previous_sibling = child;
+        }
+        let parent = parent.unwrap_or(NOBODY);
+        self.kin[child as usize] = Kin { parent, next_sibling, previous_sibling: NOBODY, ..old };
+        [old.parent, old.previous_sibling, old.next_sibling, parent, next_sibling]
+            .into_iter()
+            .filter_map(somebody)
+    }
+}

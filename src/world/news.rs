@@ -1,0 +1,104 @@
+//! What has happened since the last tick, beyond what the two states show.
+
+use super::{
+    body::{Body, Slot},
+    links::Link,
+};
+use crate::{
+    collections::{
+        Bits, Map, Set,
+        buffers::{recycle, recycle_map},
+    },
+    geometry::Point,
+    model::{EntityId, rules::Rules},
+};
+use serde::{Deserialize, Serialize};
+
+/// Its size is bounded by the world's and by the limits on signals and resends, however many
+/// commands come between two ticks.
+#[derive(Clone, Default)]
+pub(crate) struct News {
+    /// Every entity that anything has happened to, a move included.
+    pub active: Bits,
+    /// Those with the flag `CHANGED`, and those with `CHANGED_CELL`.
+    pub changed: Vec<Slot>,
+    pub changed_cell: Vec<Slot>,
+    /// The entities of the last tick that are gone.
+    pub removed: Map<EntityId, Slot>,
+    /// The links that hold now and didn't at the last tick, or the other way round.
+    pub toggled: Set<Link>,
+    pub orders: Orders,
+    /// For each entity with signals, their places in the orders.
+    pub signals_of: Map<Slot, Vec<u32>>,
+}
+
+/// The commands that change no state, and act at the next tick.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Orders {
+    pub refreshed: Set<Slot>,
+    pub jumped: Set<Slot>,
+    pub touched: Map<Slot, u32>,
+    /// By watcher and target, the fields to resend.
+    pub resends: Map<Slot, Map<Slot, u32>>,
+    #[serde(skip)]
+    pub resend_count: usize,
+    pub signals: Vec<Signal>,
+    /// For each removed entity with signals, the watchers that it was hidden from when it went.
+    pub hidden_when_removed: Map<Slot, Set<Slot>>,
+    pub carries: Map<Slot, Carry>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Signal {
+    pub tag: u64,
+    pub source: SignalSource,
+    pub space: u32,
+    pub point: Point,
+    pub radius: Option<f32>,
+}
+
+impl Signal {
+    /// Whether a watcher is within its radius, if it has one.
+    #[inline]
+    pub fn reaches(&self, watcher: &Body, rules: &Rules) -> bool {
+        self.radius.is_none_or(|radius| {
+            watcher.space == self.space
+                && self.point.distance_squared(watcher.point, rules.view.distance)
+                    <= radius * radius
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum SignalSource {
+    Place,
+    Entity(Slot),
+    /// An entity that came and went between two ticks, so that nobody was told of it.
+    Gone,
+}
+
+/// What commands have done to a carried child since the last tick.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Carry {
+    /// Where its parent was when it was attached, if that was since the last tick.
+    pub anchor: Option<Point>,
+    /// Whether it has been given `x` and `y`, and `z`, since then.
+    pub has_place: bool,
+    pub has_z: bool,
+    /// Whether it counts as moved for what happened before it was attached.
+    pub had_moved: bool,
+}
+
+impl News {
+    pub(super) fn clear(&mut self) {
+        self.active.clear();
+        recycle(&mut self.changed);
+        recycle(&mut self.changed_cell);
+        recycle_map(&mut self.removed);
+        recycle_map(&mut self.signals_of);
+        recycle_map(&mut self.orders.touched);
+        self.toggled = Set::default();
+        self.orders =
+            Orders { touched: std::mem::take(&mut self.orders.touched), ..Orders::default() };
+    }
+}
