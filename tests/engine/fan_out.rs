@@ -15,7 +15,7 @@ fn for_ticks(test: impl Fn(&Tick, &[u64])) {
         let engine = BlockingEngine::start(random.setup.config().with_bands(3)).unwrap();
         let mut oracle = Oracle::new(random.setup.clone());
         for _ in 0..8 {
-            let mut batch: Batch = random.orders(&mut oracle).into_iter().map(Into::into).collect();
+            let mut batch: Batch = random.orders(&mut oracle).into_iter().collect();
             test(&engine.tick(&mut batch).unwrap(), &random.ids);
         }
     });

@@ -31,7 +31,7 @@ impl Shared {
     fn batch(&mut self) -> Batch {
         let orders = self.random.orders(&mut self.oracle.clone());
         self.rejections_due += self.oracle.apply_all(&orders).len();
-        orders.into_iter().map(Into::into).collect()
+        orders.into_iter().collect()
     }
 
     fn receive(&mut self, tick: &Tick) {

@@ -6,7 +6,7 @@ use crate::{
 };
 use ninegrid::{
     Batch, BlockingEngine, Config, Error, Gid, Grid, Properties, Query, Reason, Tier, Update, View,
-    limits::MAX_BATCH_LEN,
+    limits::{DEFERRED_PAIR_WEIGHT, MAX_BATCH_LEN, MAX_PAIRS},
 };
 
 #[test]
@@ -24,6 +24,54 @@ fn a_hundred_thousand_on_one_spot_are_refused_by_cell_and_stay_pending() {
     (2..100_000).for_each(|id| _ = batch.set(id, Update::new().with_view(View::None)));
     let next = engine.tick(&mut batch).unwrap();
     assert_eq!((next.number(), next.enters(), next.rejected().len()), (1, 2 * 99_999, 1));
+}
+
+/// Adds `count` watchers on one spot of cell 72 in space 4.
+fn radius_crowd(count: u64) -> Batch {
+    let (mut batch, watcher) = (Batch::new(), Properties::new().with_view(View::Radius(10.0)));
+    (0..count).for_each(|id| _ = batch.add_with(id, [250.0, 750.0], watcher.with_space(4)));
+    batch
+}
+
+#[test]
+fn too_many_pairs_are_refused_by_cell_and_get_through_under_limits() {
+    let (engine, mut batch) = (start(config().with_max_pairs(1000)), radius_crowd(100));
+    let error = engine.tick(&mut batch).unwrap_err();
+    assert!(
+        matches!(
+            error,
+            Error::TooManyPairs { limit: 1000, gid: Gid(72), space: 4, entities: 100, .. }
+        ),
+        "{error}"
+    );
+    (0..100).for_each(|id| _ = batch.set(id, Update::new().with_limit(10)));
+    let next = engine.tick(&mut batch).unwrap();
+    assert_eq!((next.number(), next.enters()), (1, 1000));
+}
+
+#[test]
+fn a_pair_that_waits_counts_for_more() {
+    let pairs = 20 * 19;
+    for (max_pairs, fits) in [(pairs, false), (pairs * (DEFERRED_PAIR_WEIGHT + 1), true)] {
+        let (engine, mut batch) = (start(config().with_max_pairs(max_pairs)), radius_crowd(20));
+        (0..20).for_each(|id| _ = batch.set(id, Update::new().with_enter_budget(0)));
+        match engine.tick(&mut batch) {
+            Ok(tick) if fits => assert_eq!(tick.enter_waits().waiting, pairs),
+            Err(Error::TooManyPairs { .. }) if !fits => {}
+            other => panic!("max_pairs = {max_pairs} gave {other:?}"),
+        }
+    }
+}
+
+#[test]
+fn a_world_with_too_many_pairs_goes_on_while_it_gains_none() {
+    let roomy = start(config());
+    roomy.tick(&mut radius_crowd(100)).unwrap();
+    let snapshot = roomy.snapshot().unwrap();
+    let engine = BlockingEngine::restore(config().with_max_pairs(1000), snapshot).unwrap();
+    assert_eq!(engine.tick(Batch::new().remove(99)).unwrap().leaves(), 2 * 99);
+    let refused = engine.tick(Batch::new().add_with(99, Gid(72), Properties::new().with_space(4)));
+    assert!(matches!(refused, Err(Error::TooManyPairs { .. })), "{refused:?}");
 }
 
 /// With room for four enters a tick: three watchers in one cell, who all see each other.
@@ -168,6 +216,8 @@ fn impossible_settings_name_their_key() {
         (config().with_bands(usize::MAX), "bands"),
         (config().with_max_entities(usize::MAX), "max_entities"),
         (config().with_max_events_per_tick(0), "max_events_per_tick"),
+        (config().with_max_pairs(0), "max_pairs"),
+        (config().with_max_pairs(MAX_PAIRS + 1), "max_pairs"),
         (config().with_queue_capacity(0), "queue_capacity"),
     ] {
         let error = BlockingEngine::start(config).unwrap_err();

@@ -2,14 +2,14 @@
 
 use crate::{
     generator::Generator,
-    oracle::{Events, Oracle, Order},
+    oracle::{Events, Oracle},
     sabotage::Saboteur,
     support::{assert_answers, assert_rejected, assert_same, for_seeds},
 };
-use ninegrid::{Batch, BlockingEngine, InlineEngine, Properties, Query, Snapshot};
+use ninegrid::{Batch, BlockingEngine, Command, InlineEngine, Query, Snapshot};
 
-fn batch(orders: &[Order]) -> Batch {
-    orders.iter().map(|&order| order.into()).collect()
+fn batch(commands: &[Command]) -> Batch {
+    commands.iter().copied().collect()
 }
 
 /// Now and then each takes over the other's snapshot.
@@ -57,33 +57,13 @@ fn actors_and_the_inline_engine_agree_with_the_oracle() {
             for tick in [actors.tick(&mut Batch::new()), inline.tick(&mut Batch::new())] {
                 assert_same(&Events::from(&tick.unwrap()), &expected);
             }
-            oracle.assert_whys(id, false, |target| match round % 8 {
+            oracle.assert_whys(id, |target| match round % 8 {
                 0 => actors.why(id, target),
                 _ => inline.why(id, target),
             });
         }
         for picture in [actors.picture(), inline.picture()] {
-            assert_same(&Events::from(&picture.unwrap()), &oracle.picture());
-        }
-    });
-}
-
-/// A limit that nothing reaches changes no event, but takes a view off the short cut.
-#[test]
-fn the_short_cut_for_plain_views_gives_the_pipelines_events() {
-    let limited = |it: Properties| it.with_limit(it.limit.unwrap_or(u32::MAX));
-    for_seeds(60, |seed| {
-        let mut random = Generator::dense(seed + (2 << 32));
-        random.setup.simplify();
-        let mut oracle = Oracle::new(random.setup.clone());
-        let mut engines = [(); 2].map(|()| InlineEngine::start(random.setup.config()).unwrap());
-        for _ in 0..10 {
-            let plain = random.orders(&mut oracle);
-            let listed: Vec<_> = plain.iter().map(|order| order.map_properties(limited)).collect();
-            assert_same(
-                &Events::from(&engines[0].tick(&mut batch(&plain)).unwrap()),
-                &Events::from(&engines[1].tick(&mut batch(&listed)).unwrap()),
-            );
+            oracle.assert_picture(&picture.unwrap());
         }
     });
 }

@@ -24,10 +24,8 @@ fn a_beacon_in_its_margin_frees_its_place_in_a_limit_a_tick_later() {
     assert_eq!([(); 3].map(|()| entered(&engine)), [vec![2], vec![3], vec![]]);
 }
 
-/// A band is to hear that an entity has left for a row that it lacks, and no more of it after that.
-/// It does hear if it is the band that is asked, and otherwise the news still waits to be sent.
 #[test]
-fn a_band_that_gains_rows_finds_nobody_there_who_only_passed_through() {
+fn a_view_across_bands_finds_nobody_who_only_passed_through_between_queries() {
     for asked in [Gid(0), Gid(99)] {
         let engine = start(config());
         engine.add_with(1, Gid(0), npc()).unwrap();
@@ -52,7 +50,6 @@ fn a_target_that_changes_layers_as_it_steps_into_the_margin_is_still_seen() {
     assert_eq!(tick(&engine).leaves(), 1);
 }
 
-/// Long held lists and crowds that stand still take a path of their own.
 #[test]
 fn two_crowds_see_each_other_across_the_margin_while_they_stand_and_step() {
     const CROWD: u64 = 300;
@@ -74,8 +71,6 @@ fn two_crowds_see_each_other_across_the_margin_while_they_stand_and_step() {
     assert_eq!(events([90.0, 110.0], 101.0), (across, 0));
 }
 
-/// News of an entity waits for a band that isn't asked. Meanwhile the engine may find a new use for
-/// the number by which it knew that entity's properties.
 #[test]
 fn an_entity_that_passed_through_an_instance_between_ticks_leaves_nothing_behind() {
     for space in 1..=4 {
@@ -91,7 +86,6 @@ fn an_entity_that_passed_through_an_instance_between_ticks_leaves_nothing_behind
     }
 }
 
-/// More pairs of a passer and a cell than a band keeps notices for.
 #[test]
 fn far_views_in_every_cell_hear_of_a_crowd_that_comes_and_goes() {
     let grid = Grid::new(0.0..3200.0, 32, 0.0..3200.0, 32).unwrap();
@@ -152,17 +146,4 @@ fn a_crowd_that_crosses_a_border_together_hears_only_of_others() {
     );
     tick.changes()
         .for_each(|it| assert_eq!((it.left(), it.entered()), (&[behind][..], &[ahead][..])));
-}
-
-/// Bands 0 and 64 hear of the same steps. A full message goes to the first before the tick is asked for.
-#[test]
-fn steps_reach_a_band_past_the_64th_when_its_twin_has_had_them_already() {
-    let grid = Grid::new(0.0..100.0, 1, 0.0..6500.0, 65).unwrap();
-    let config = Config::new(grid).with_bands(65).with_report_moves(true);
-    let (engine, mut batch) = (start(config), Batch::new());
-    batch.add(1, [50.0, 50.0]).add(2, [50.0, 6450.0]);
-    (10..20_000).for_each(|id| _ = batch.add_with(id, [50.0, 6450.0], npc()));
-    engine.tick(&mut batch).unwrap();
-    (10..20_000).for_each(|id| _ = batch.move_to(id, [51.0, 6450.0]));
-    assert_eq!(engine.tick(batch.hide(1, 10)).unwrap().moves(), 19_990);
 }

@@ -6,7 +6,7 @@ use crate::{
     support::{Disk, abandon_tick, assert_same, config, for_seeds, start, tick},
 };
 use ninegrid::{
-    Batch, Beacon, Error, Gid, InlineEngine, Place, Properties, Recorded, Recording,
+    Batch, Beacon, Config, Error, Gid, InlineEngine, Place, Properties, Recorded, Recording,
     RecordingError, Roles, Tick, Update, View,
 };
 
@@ -68,7 +68,7 @@ fn random_worlds_replay_with_the_same_events_rejections_and_refusals() {
         let (disks, first) = ([Disk::default(), Disk::default()], random.rng.usize(..6));
         let (mut recorders, mut live) = (Vec::new(), Outcome::default());
         for round in 0..16 {
-            let mut batch: Batch = random.orders(&mut oracle).into_iter().map(Into::into).collect();
+            let mut batch: Batch = random.orders(&mut oracle).into_iter().collect();
             inline.apply(&mut batch.clone()).unwrap();
             live.add_rejections(actors.apply(&mut batch));
             if round == first {
@@ -141,9 +141,13 @@ fn every_command() -> [Batch; 2] {
     [first, second]
 }
 
+fn version_1_config() -> Config {
+    let config = config().with_report_moves(true).with_report_jumps(false);
+    config.with_max_entities(99).with_max_events_per_tick(999)
+}
+
 fn record_every_command() -> Vec<u8> {
-    let config = config().with_report_moves(true).with_max_entities(99);
-    let (engine, disk) = (start(config.with_max_events_per_tick(999)), Disk::default());
+    let (engine, disk) = (start(version_1_config()), Disk::default());
     engine.tick(Batch::new().add(1, [10.0, 10.0]).add(2, [11.0, 10.0])).unwrap();
     let recorder = engine.record(disk.clone(), u64::MAX).unwrap();
     every_command().iter_mut().for_each(|batch| _ = engine.tick(batch).unwrap());
@@ -163,8 +167,7 @@ fn read(bytes: &[u8]) -> (Vec<String>, Option<RecordingError>) {
 #[test]
 fn a_version_1_file_opens_whole() {
     let recording = Recording::open(VERSION_1).unwrap();
-    let expected = config().with_report_moves(true).with_max_entities(99);
-    assert_eq!(recording.config(), expected.with_max_events_per_tick(999));
+    assert_eq!(recording.config(), version_1_config());
     assert_eq!(recording.snapshot().tick(), 1);
     let told = every_command().into_iter().flat_map(|it| [Recorded::Batch(it), Recorded::Tick]);
     assert_eq!(read(VERSION_1).0, told.map(|it| format!("{it:?}")).collect::<Vec<_>>());

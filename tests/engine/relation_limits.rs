@@ -1,9 +1,13 @@
-//! Groups, hides and chains work up to their limits. One more is refused, and changes nothing.
+//! Groups, hides, chains, signals, resends and links work up to their limits. One more is refused, and
+//! changes nothing.
 
 use crate::{oracle::sorted, support::config};
 use ninegrid::{
-    Batch, Error, Gid, InlineEngine, Properties, Query, Reason, Roles, View,
-    limits::{MAX_CHAIN_LEN, MAX_GROUP_MEMBERS, MAX_GROUPS_PER_ENTITY, MAX_HIDES_PER_WATCHER},
+    Batch, Command, Error, Gid, InlineEngine, Properties, Query, Reason, Roles, View,
+    limits::{
+        MAX_CHAIN_LEN, MAX_GROUP_MEMBERS, MAX_GROUPS_PER_ENTITY, MAX_HIDES_PER_WATCHER,
+        MAX_RESENDS_PER_TICK, MAX_ROOM_LINKS, MAX_SIGNALS_PER_TICK,
+    },
 };
 
 const WATCHER: u64 = u64::MAX;
@@ -99,4 +103,61 @@ fn a_groups_members_are_limited_for_each_role() {
     engine.remove(0).unwrap();
     engine.join(most, 7, only_seen).unwrap();
     assert!(seen(&mut engine).into_iter().eq(1..=most));
+}
+
+/// Applies very many commands, in batches that take little memory.
+fn apply_all(engine: &mut InlineEngine, mut commands: impl Iterator<Item = Command>) {
+    let mut batch = Batch::new();
+    loop {
+        batch.extend(commands.by_ref().take(4096));
+        if batch.is_empty() {
+            return;
+        }
+        assert_eq!(engine.apply(&mut batch).unwrap(), []);
+    }
+}
+
+#[test]
+fn the_signals_of_one_tick_are_limited() {
+    let (most, mut engine) = (MAX_SIGNALS_PER_TICK as u64, world(0, NEAR));
+    apply_all(&mut engine, (0..most).map(|tag| Command::Signal { tag, id: 0, radius: None }));
+    assert_refused(engine.signal(most, 0, None), most);
+    assert_refused(engine.signal_at(most, 0, [0.0; 3], 500.0), most);
+    let tick = engine.tick(&mut Batch::new()).unwrap();
+    assert!(tick.change_for(WATCHER).unwrap().signals().iter().copied().eq(0..most));
+    assert_eq!(engine.tick(Batch::new().signal(most, 0, None)).unwrap().signals(), 1);
+}
+
+#[test]
+#[ignore = "takes four million resends"]
+fn the_resends_of_one_tick_are_limited() {
+    let (most, mut batch) = (MAX_RESENDS_PER_TICK as u64, Batch::new());
+    let (targets, watchers) = (4096, most / 4096);
+    let mut engine = world(targets - 1, NEAR);
+    for id in targets..targets + watchers {
+        batch.add_with(id, NEAR, Properties::new().with_layers(0));
+    }
+    engine.tick(&mut batch).unwrap();
+    let resend = |n| Command::Resend { id: targets + n / targets, target: n % targets, fields: 1 };
+    // The repeat at the end takes no room.
+    apply_all(&mut engine, (0..most).chain([0]).map(resend));
+    assert_refused(engine.resend(WATCHER, 0, 1), most);
+    assert_eq!(engine.tick(&mut batch).unwrap().touches(), most);
+    assert_eq!(engine.tick(batch.resend(WATCHER, 0, 1)).unwrap().touches(), 1);
+}
+
+#[test]
+#[ignore = "takes sixteen million links"]
+fn the_links_between_rooms_are_limited() {
+    let (most, mut engine) = (MAX_ROOM_LINKS as u32, world(0, NEAR));
+    engine.set(0, ninegrid::Update::new().with_room(1)).unwrap();
+    let link = |n| Command::LinkRooms { space: 0, rooms: [2 + n / 4096, 10_000 + n % 4096] };
+    // The repeat at the end takes no room.
+    apply_all(&mut engine, (0..most).chain([0]).map(link));
+    assert_refused(engine.link_rooms(0, [0, 1]), most.into());
+    assert_eq!(seen(&mut engine), [0; 0]);
+
+    engine.unlink_rooms(0, [2, 10_000]).unwrap();
+    engine.link_rooms(0, [0, 1]).unwrap();
+    assert_eq!(seen(&mut engine), [0]);
 }

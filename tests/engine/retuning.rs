@@ -89,16 +89,3 @@ fn an_unclaimed_tick_stays_as_its_own_config_made_it() {
         assert_same(&Events::from(&tick(&twice)), &Events::from(&tick(&engine)));
     }
 }
-
-/// The size of a snapshot shows whether the engine stores every pair.
-#[test]
-fn a_plain_world_stores_its_pairs_only_until_the_first_tick() {
-    let (engine, mut batch) = (start(config()), Batch::new());
-    (0..200).for_each(|id| _ = batch.add(id, [10.0, 10.0]));
-    engine.tick(&mut batch).unwrap();
-    let size = |engine: &BlockingEngine| engine.snapshot().unwrap().to_bytes().len();
-    let retuned = restart(&engine, square(0.0, 20)).unwrap();
-    assert!(size(&retuned) > 5 * size(&engine));
-    tick(&retuned);
-    assert_eq!(size(&retuned), size(&engine));
-}

@@ -19,7 +19,8 @@ fn rules() -> Config {
     let config = config()
         .with_out_of_bounds(OutOfBounds::Clamp)
         .with_cell_margin(4.0)
-        .with_radius_margin(5.0);
+        .with_radius_margin(5.0)
+        .with_report_jumps(false);
     config.with_report_moves(true).with_report_watched(true).with_tiers([Tier::new(20.0, 4)])
 }
 
@@ -62,7 +63,7 @@ fn later_rules() -> Config {
     rules().with_report_jumps(true).with_height_margin(2.0).with_distance(Distance::Solid)
 }
 
-/// The same for what version 2 added: heights, groups with a roster, hides, a family, and enters and
+/// The same for what version 2 added: heights, groups, hides, a family, and enters and
 /// moves that wait.
 fn every_later_feature() -> BlockingEngine {
     let (engine, mut batch) = (start(later_rules()), Batch::new());
@@ -153,21 +154,6 @@ fn resealed(mut bytes: Vec<u8>) -> Vec<u8> {
     let checksum = crc32fast::hash(&bytes[..24]);
     bytes[24..28].copy_from_slice(&checksum.to_le_bytes());
     bytes
-}
-
-#[test]
-fn a_group_whose_members_repeat_or_are_out_of_order_is_refused() {
-    let (engine, mut batch) = (start(rules()), Batch::new());
-    (0..10).for_each(|id| _ = batch.add(id, [100.0, 100.0]).join(id, 7, Roles::new()));
-    engine.tick(&mut batch).unwrap();
-    let bytes = engine.snapshot().unwrap().to_bytes();
-    let members = [10, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9];
-    let first = 1 + bytes.windows(members.len()).position(|it| it == members).unwrap();
-    for (start, is_sound) in [([0, 1], true), ([1, 0], false), ([0, 0], false)] {
-        let mut bytes = bytes.clone();
-        bytes[first..first + 2].copy_from_slice(&start);
-        assert_eq!(Snapshot::from_bytes(&resealed(bytes)).is_ok(), is_sound, "{start:?}");
-    }
 }
 
 #[test]

@@ -147,7 +147,7 @@ fn a_margin_counts_for_what_was_in_sight_the_tick_before() {
     }
 }
 
-/// A large group's members are in no watcher's own list.
+/// The engine stores no pairs for a large group.
 #[test]
 fn a_margin_counts_for_what_a_group_showed_the_tick_before() {
     for (view_before, expected) in
@@ -156,8 +156,8 @@ fn a_margin_counts_for_what_a_group_showed_the_tick_before() {
         let mut engine = InlineEngine::start(config().with_radius_margin(5.0)).unwrap();
         let mut batch = Batch::new();
         batch.add_with(1, [0.0, 0.0], Properties::new().with_view(view_before).with_limit(0));
-        (2..30).for_each(|id| _ = batch.add_with(id, [53.0, 0.0], NPC));
-        (1..30).for_each(|id| _ = batch.join(id, 70, Roles::new()));
+        (2..50).for_each(|id| _ = batch.add_with(id, [53.0, 0.0], NPC));
+        (1..50).for_each(|id| _ = batch.join(id, 70, Roles::new()));
         engine.tick(&mut batch).unwrap();
         engine.tick(batch.part(1, 70).set(1, Update::new().with_view(View::Radius(50.0)))).unwrap();
         assert_eq!(engine.why(1, 2).unwrap().because, expected);

@@ -3,7 +3,7 @@
 use super::mix::Mix;
 use crate::oracle::{Axis, Setup};
 use fastrand::Rng;
-use ninegrid::{Beacon, Gid, Place, Position, Properties, Roles, View};
+use ninegrid::{Beacon, Command, Gid, Linger, Place, Position, Properties, Roles, View};
 
 pub struct Dice<'a> {
     pub rng: &'a mut Rng,
@@ -76,12 +76,59 @@ impl Dice<'_> {
         self.one_of([0, 1, 1, 1, 2, 2, 3, 8, u32::MAX])
     }
 
+    pub fn bandwidth(&mut self) -> u32 {
+        self.one_of([0, 1, 20, 50, 64, 100, 100, 300, 300, 1000, 5000, u32::MAX])
+    }
+
+    fn enter_cost(&mut self) -> u32 {
+        if self.chance(self.mix.nonsense) { u32::MAX } else { self.one_of([0, 1, 40, 500]) }
+    }
+
+    fn terrain(&mut self) -> u32 {
+        if self.chance(self.mix.nonsense) {
+            self.one_of([33, u32::MAX])
+        } else if self.chance(self.mix.far_view / 8.0) {
+            self.one_of([5, 9, 32])
+        } else {
+            self.one_of([0, 1, 1, 2])
+        }
+    }
+
+    fn size(&mut self) -> f32 {
+        let any = self.rng.f32();
+        if self.chance(0.1) { self.distance() } else { self.length_of([0.01, 0.25, 0.5, any]) }
+    }
+
+    fn linger(&mut self) -> Linger {
+        let ticks = self.one_of([1, 1, 2, 3, 6, u32::MAX]);
+        if self.chance(0.25) { Linger::Forever } else { Linger::Ticks(ticks) }
+    }
+
+    pub fn space(&mut self) -> u32 {
+        self.maybe(self.mix.space, |dice| dice.one_of([1, 1, 2, u32::MAX])).unwrap_or(0)
+    }
+
+    pub fn room(&mut self) -> u32 {
+        self.one_of([0, 0, 1, 1, 2, 3, u32::MAX])
+    }
+
+    /// Mostly one bit.
+    pub fn fields(&mut self) -> u32 {
+        let (one, any) = (1 << self.rng.u32(..32), self.rng.u32(..));
+        self.one_of([0, 1, one, one, one, one, any])
+    }
+
+    pub fn attach(&mut self, id: u64, parent: u64) -> Command {
+        match self.chance(self.mix.rich.carried) {
+            true => Command::AttachCarried { id, parent },
+            false => Command::Attach { id, parent },
+        }
+    }
+
     pub fn properties(&mut self) -> Properties {
         let (mix, mut properties) = (self.mix, Properties::new());
         properties.view = if self.chance(mix.no_view) { View::None } else { self.view() };
-        if self.chance(mix.space) {
-            properties.space = self.one_of([1, 1, 2, u32::MAX]);
-        }
+        properties.space = self.space();
         if self.chance(mix.layers) {
             (properties.layers, properties.sees) =
                 (self.rng.u32(..4), self.one_of([0, 1, 2, 3, u32::MAX]));
@@ -106,16 +153,23 @@ impl Dice<'_> {
             .with_priority(priority.unwrap_or(0))
             .with_enter_budget(self.maybe(rich.enter_budget, Self::budget))
             .with_move_budget(self.maybe(rich.move_budget, Self::budget))
+            .with_bandwidth(self.maybe(rich.bandwidth, Self::bandwidth))
+            .with_enter_cost(self.maybe(rich.enter_cost, Self::enter_cost))
+            .with_terrain(self.maybe(rich.terrain, Self::terrain))
+            .with_room(self.maybe(rich.room, Self::room).unwrap_or(0))
+            .with_size(self.maybe(rich.size, Self::size).unwrap_or(0.0))
+            .with_linger(self.maybe(rich.linger, Self::linger).unwrap_or(Linger::Ticks(0)))
     }
 
     pub fn z(&mut self) -> f32 {
-        let floor = self.rng.i8(-2..5) as f32 * self.setup.side() / 4.0;
+        let side = self.setup.side() * self.mix.depth;
+        let floor = self.rng.i8(-2..5) as f32 * side / 4.0;
         if self.chance(self.mix.nonsense) {
             self.one_of([f32::NAN, f32::NEG_INFINITY, 1e30, f32::MAX, f32::MIN])
         } else if self.chance(self.mix.lattice) {
             self.one_of([floor, floor, floor.next_down(), floor.next_up()])
         } else {
-            let any = self.setup.side() * (2.0 * self.rng.f32() - 0.5);
+            let any = side * (2.0 * self.rng.f32() - 0.5);
             self.one_of([0.0, floor, any, any])
         }
     }

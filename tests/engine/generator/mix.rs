@@ -26,12 +26,18 @@ pub struct Mix {
     pub huddle: f32,
     /// Standing still while the others walk.
     pub idle: f32,
+    /// How far apart heights lie, as a multiple of the usual.
+    pub depth: f32,
+    /// These three are the chances, for each batch, of a change to many entities at once.
+    pub stampede: f32,
+    pub large_group: f32,
+    pub large_family: f32,
     pub exact_queries: f32,
     pub filters: f32,
     pub rich: RichMix,
 }
 
-/// The rules whose first use ends a world's short cut.
+/// The rules that the plainest games do without. A seed may bring them in late, or never.
 #[derive(Clone, Debug, Default)]
 pub struct RichMix {
     pub range: f32,
@@ -50,6 +56,17 @@ pub struct RichMix {
     pub odd_roles: f32,
     pub hide: f32,
     pub attach: f32,
+    /// Among the attachments.
+    pub carried: f32,
+    pub touch: f32,
+    pub resend: f32,
+    pub signal: f32,
+    pub bandwidth: f32,
+    pub enter_cost: f32,
+    pub terrain: f32,
+    pub room: f32,
+    pub size: f32,
+    pub linger: f32,
 }
 
 /// Picks a rate for a feature, given a high one.
@@ -64,7 +81,17 @@ impl Mix {
     /// With none of the rich rules.
     pub fn new(rng: &mut Rng) -> Self {
         let huddle = rng.choice([0.0, 0.8, 1.0]).unwrap();
-        let mut rate = rates(rng);
+        Self { huddle, ..Self::at_rates(rates(rng)) }
+    }
+
+    /// Its entities move as those of this mix do, and have properties at a share of the high rates.
+    pub fn with_oddity(&self, share: f32) -> Self {
+        let Self { teleport, turnover, lattice, huddle, idle, .. } = *self;
+        Self { teleport, turnover, lattice, huddle, idle, ..Self::at_rates(|often| often * share) }
+    }
+
+    /// `rate` gives the rate of a feature from a high one.
+    pub fn at_rates(mut rate: impl FnMut(f32) -> f32) -> Self {
         Self {
             no_view: rate(0.6),
             radius: rate(1.0),
@@ -82,8 +109,12 @@ impl Mix {
             turnover: rate(0.2),
             nonsense: rate(0.1),
             lattice: rate(1.0),
-            huddle,
+            huddle: 0.0,
             idle: rate(0.9),
+            depth: 1.0,
+            stampede: 0.0,
+            large_group: 0.0,
+            large_family: 0.0,
             exact_queries: rate(1.0),
             filters: rate(0.6),
             rich: RichMix::default(),
@@ -95,7 +126,11 @@ impl RichMix {
     pub fn new(rng: &mut Rng) -> Self {
         let group = rng.choice([0.0, 0.03, 0.1, 0.3]).unwrap();
         let scouts = rng.choice([0.0, 0.1, 0.6]).unwrap();
-        let mut rate = rates(rng);
+        let carried = rng.choice([0.0, 0.6, 0.6, 1.0]).unwrap();
+        Self { group, scouts, carried, ..Self::at_rates(rates(rng)) }
+    }
+
+    pub fn at_rates(mut rate: impl FnMut(f32) -> f32) -> Self {
         Self {
             range: rate(0.5),
             height: rate(0.7),
@@ -108,11 +143,21 @@ impl RichMix {
             enter_budget: rate(0.8),
             move_budget: rate(0.8),
             jump: rate(0.2),
-            group,
-            scouts,
+            group: rate(0.2),
+            scouts: rate(0.4),
             odd_roles: rate(0.6),
             hide: rate(0.2),
-            attach: rate(0.2),
+            attach: rate(0.3),
+            carried: 0.6,
+            touch: rate(0.4),
+            resend: rate(0.2),
+            signal: rate(0.2),
+            bandwidth: rate(0.8),
+            enter_cost: rate(0.4),
+            terrain: rate(0.6),
+            room: rate(0.7),
+            size: rate(0.5),
+            linger: rate(0.8),
         }
     }
 }

@@ -1,17 +1,29 @@
 //! Random worlds and commands. Each seed turns on its own mix of features, each at its own rate, so
 //! that the paths for plain worlds, for rare features and for common ones all get their turn.
 
+mod commands;
 mod dice;
 mod mix;
-mod orders;
 mod questions;
+mod worlds;
+mod writer;
 
-use crate::oracle::{Axis, Oracle, Order, Question, Setup};
+use crate::oracle::{Axis, Oracle, Question, Setup};
 use dice::Dice;
 use fastrand::Rng;
 use mix::{Mix, RichMix};
-use ninegrid::{Command, Position, Tier};
+use ninegrid::{Command, Costs, Position, Tier};
 use std::{collections::BTreeMap, f32::consts::TAU};
+use writer::Writer;
+
+fn random_costs(rng: &mut Rng) -> Costs {
+    let mut costs = Costs::default();
+    let Costs { enter, leave, r#move, touch, jump, signal, cell, .. } = &mut costs;
+    for cost in [enter, leave, r#move, touch, jump, signal, cell] {
+        *cost = rng.choice([0, 1, 10, 10, 25, 50, 100]).unwrap();
+    }
+    costs
+}
 
 impl Setup {
     fn random(rng: &mut Rng) -> Self {
@@ -30,23 +42,25 @@ impl Setup {
             Tier::new(side / 2.0, 2),
             Tier::new(2.5 * side, rng.choice([1, 8]).unwrap()),
         ];
+        let report_moves = rng.bool();
         Self {
             x,
             y,
             clamp: rng.bool(),
             cell_margin: side * rng.choice([0.0, 0.0, 0.1, 0.49]).unwrap(),
             radius_margin: side * rng.choice([0.0, 0.0, 0.1, 0.25, 1.0]).unwrap(),
-            report_moves: rng.bool(),
+            report_moves,
             report_watched: rng.bool(),
-            report_jumps: rng.u8(..3) == 0,
+            report_jumps: report_moves != (rng.u8(..3) == 0),
             height_margin: side * rng.choice([0.0, 0.0, 0.25, 2.0]).unwrap(),
             solid: rng.u8(..4) == 0,
-            tiers: tiers[..rng.choice([0, 0, 1, 3]).unwrap()].to_vec(),
+            tiers: tiers[..rng.choice([0, 0, 1, 2, 3]).unwrap()].to_vec(),
+            costs: if rng.bool() { Costs::default() } else { random_costs(rng) },
         }
     }
 
-    /// Leaves no setting that keeps a world off the short cut.
-    pub fn simplify(&mut self) {
+    /// Leaves the settings of the plainest games.
+    fn simplify(&mut self) {
         self.radius_margin = 0.0;
         (self.report_moves, self.report_jumps, self.solid) = (false, false, false);
     }
@@ -83,8 +97,8 @@ impl Generator {
         let mut setup = Setup::random(&mut rng);
         let (mix, rich) = (Mix::new(&mut rng), RichMix::new(&mut rng));
         let late = rng.u32(2..16);
-        let plain_batches = rng.choice([0, 0, 0, late, u32::MAX]).unwrap();
-        if rng.u8(..8) < if plain_batches > 0 { 6 } else { 1 } {
+        let plain_batches = rng.choice([0, 0, 0, 0, 0, late, late, u32::MAX]).unwrap();
+        if rng.u8(..8) < if plain_batches > 0 { 4 } else { 1 } {
             setup.simplify();
         }
         let mut ids = vec![0, u64::MAX];
@@ -96,71 +110,6 @@ impl Generator {
         let groups = groups.take(rng.choice([1, 2, 2, 3, 2 + ids.len() / 4]).unwrap()).collect();
         let (huddle, headings) = ([rng.f32(), rng.f32()], BTreeMap::new());
         Self { rng, setup, ids, mix, groups, huddle, rich, plain_batches, headings, unrest: 0.0 }
-    }
-
-    /// A few hundred entities in a few cells, mostly alike and mostly walking.
-    pub fn dense(seed: u64) -> Self {
-        let mut dense = Self::new(seed, 2);
-        let Self { rng, setup, mix, ids, .. } = &mut dense;
-        let (columns, rows) = rng.choice([(2, 2), (4, 5), (20, 3), (40, 1)]).unwrap();
-        setup.resize(columns, rows);
-        (mix.radius, mix.huddle) = (rng.choice([0.0, 0.5, 1.0, 1.0]).unwrap(), 0.0);
-        for rate in [&mut mix.limit, &mut mix.follow, &mut mix.beacon, &mut mix.far_view] {
-            *rate /= 20.0;
-        }
-        ids.extend(10..rng.u64(200..500));
-        dense
-    }
-
-    /// Many cells, and watchers and beacons that reach far over them.
-    pub fn vast(seed: u64) -> Self {
-        let mut vast = Self::new(seed, 80);
-        let Self { rng, setup, mix, .. } = &mut vast;
-        let [columns, rows] = [(); 2].map(|()| rng.choice([50, 70, 130]).unwrap());
-        setup.resize(columns, rows);
-        (mix.far_view, mix.huddle) = (rng.choice([0.1, 0.3, 0.5, 1.0]).unwrap(), 0.0);
-        mix.limit /= 4.0;
-        vast
-    }
-
-    /// A world small enough that those who [`walk`](Self::walk) keep meeting.
-    pub fn for_walks(seed: u64) -> Self {
-        let mut walks = Self::new(seed, 60);
-        let Self { rng, setup, mix, plain_batches, .. } = &mut walks;
-        let (columns, rows) = rng.choice([(2, 2), (4, 4), (3, 8), (7, 7), (12, 1)]).unwrap();
-        setup.resize(columns, rows);
-        mix.radius = rng.choice([0.0, 0.5, 1.0, 1.0]).unwrap();
-        *plain_batches = plain_batches.saturating_mul(3);
-        walks
-    }
-
-    /// Long lists, from which a few vanish and into which a few run in every tick.
-    pub fn for_restless_walks(seed: u64) -> Self {
-        let mut walks = Self::for_walks(seed);
-        let Self { rng, setup, mix, ids, unrest, .. } = &mut walks;
-        setup.resize(4, 4);
-        (mix.radius, mix.huddle, mix.space, mix.no_view) = (1.0, 0.0, 0.0, 0.6);
-        *unrest = rng.choice([0.01, 0.03]).unwrap();
-        ids.extend(100..200);
-        walks
-    }
-
-    /// Long lists that begin with many world beacons, most of which stand still.
-    pub fn with_landmarks(seed: u64) -> Self {
-        let mut marked = Self::for_walks(seed);
-        let Self { rng, mix, ids, .. } = &mut marked;
-        (mix.beacon, mix.world_beacon, mix.space, mix.no_view) = (0.5, 0.95, mix.space / 8.0, 0.6);
-        mix.idle = rng.choice([0.7, 0.9, 0.97]).unwrap();
-        ids.extend(100..180);
-        marked
-    }
-
-    /// Most watchers have budgets from the start, and moves are reported.
-    pub fn with_budgets(seed: u64) -> Self {
-        let mut tight = Self::for_walks(seed);
-        (tight.rich.enter_budget, tight.rich.move_budget) = (0.7, 0.7);
-        (tight.plain_batches, tight.setup.report_moves) = (0, true);
-        tight
     }
 
     fn dice(&mut self) -> Dice<'_> {
@@ -192,8 +141,10 @@ impl Generator {
         setup.radius_margin = side * rng.choice([0.0, 0.25, 1.0]).unwrap();
         setup.height_margin = side * rng.choice([0.0, 0.25]).unwrap();
         (1..).zip(&mut setup.tiers).for_each(|(nth, tier)| tier.beyond = side * nth as f32 / 2.0);
-        if rng.u8(..3) == 0 {
-            setup.simplify();
+        match rng.u8(..6) {
+            0 => setup.simplify(),
+            1 | 2 => (setup.report_moves, setup.tiers) = (old.report_moves, old.tiers.clone()),
+            _ => {}
         }
         if oracle.retune(&setup) {
             self.setup = setup.clone();
@@ -210,21 +161,41 @@ impl Generator {
     }
 
     /// A batch, which `oracle` then knows of.
-    pub fn orders(&mut self, oracle: &mut Oracle) -> Vec<Order> {
+    pub fn orders(&mut self, oracle: &mut Oracle) -> Vec<Command> {
         self.begin_batch();
-        let mut writer = orders::Writer::new(self.dice(), &mut oracle.world);
+        let mut writer = Writer::new(self.dice(), &mut oracle.world);
         writer.turn();
+        writer.finish()
+    }
+
+    /// A batch that adds all who are missing.
+    pub fn populate(&mut self, oracle: &mut Oracle) -> Vec<Command> {
+        self.begin_batch();
+        let mut writer = Writer::new(self.dice(), &mut oracle.world);
+        writer.populate();
+        writer.finish()
+    }
+
+    /// A batch of very few commands. Half of these batches draw on all features, whatever the mix.
+    pub fn stir(&mut self, oracle: &mut Oracle) -> Vec<Command> {
+        let mut lavish =
+            Mix { huddle: self.mix.huddle, nonsense: 0.01, ..Mix::at_rates(|often| often) };
+        lavish.rich = RichMix::at_rates(|often| often);
+        let mix = if self.rng.bool() { lavish } else { self.mix.clone() };
+        let mut writer = Writer::new(Dice { mix: &mix, ..self.dice() }, &mut oracle.world);
+        writer.stir();
         writer.finish()
     }
 
     /// A batch in which those present take a small step, each much as it did before. It seldom has
     /// anything else.
-    pub fn walk(&mut self, oracle: &mut Oracle) -> Vec<Order> {
+    pub fn walk(&mut self, oracle: &mut Oracle) -> Vec<Command> {
         self.begin_batch();
         let mut steps = Vec::new();
         for entity in self.ids.iter().filter_map(|id| oracle.world.entities.get(id)) {
-            // The same ones stand every time.
-            if Rng::with_seed(entity.id).f32() < self.mix.idle {
+            // The same ones stand every time, and those that are carried seldom step.
+            let is_idle = Rng::with_seed(entity.id).f32() < self.mix.idle;
+            if is_idle || entity.is_carried() && self.rng.u8(..16) > 0 {
                 continue;
             }
             let (rng, length) = (&mut self.rng, self.setup.side());
@@ -238,13 +209,13 @@ impl Generator {
                 true => [to.x, to.y, entity.z + length * (3.0 * *heading).sin()].into(),
                 false => to.into(),
             };
-            steps.push(Order::Plain(Command::Move { id: entity.id, place }));
+            steps.push(Command::Move { id: entity.id, place });
             if to != ahead || rng.u8(..40) == 0 {
                 *heading = TAU * rng.f32();
             }
         }
         let unrest = self.unrest;
-        let mut writer = orders::Writer::new(self.dice(), &mut oracle.world);
+        let mut writer = Writer::new(self.dice(), &mut oracle.world);
         steps.into_iter().for_each(|step| writer.write(step));
         writer.turn_over(unrest);
         writer.now_and_then();

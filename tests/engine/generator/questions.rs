@@ -13,7 +13,8 @@ pub fn question(dice: &mut Dice) -> Question {
     };
     Question {
         shape: dice.one_of([shape, shape, Shape::VisibleTo(id), Shape::WatchersOf(id)]),
-        space: dice.one_of([0, 0, 0, 1]),
+        space: dice.one_of([None, None, None, Some(0), Some(1)]),
+        room: dice.maybe(dice.mix.rich.room.max(filters / 4.0), Dice::room),
         layers: dice.one_of([None, None, Some(1), Some(2)]),
         except: dice.maybe(filters, Dice::id),
         min_z: dice.maybe(filters, Dice::z),

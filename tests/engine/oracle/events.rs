@@ -1,7 +1,7 @@
 //! What a tick reports, in a form that can be compared.
 
-use super::{Entity, Setup, setup::Point};
-use ninegrid::{Position, Sighting, Tick};
+use super::{Entity, Setup, encoding::Keys, setup::Point};
+use ninegrid::{Gid, Position, Sighting, Tick};
 use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,14 +22,23 @@ impl Target {
         Self { point, ..Self::placed(entity, setup) }
     }
 
-    fn list(ids: &[u64], sightings: impl Iterator<Item = Sighting>) -> Vec<Self> {
-        let placed =
-            |it: Sighting| Self { id: it.id, point: Some((it.position, it.z)), space: it.space };
-        let mut list: Vec<_> = sightings.map(placed).collect();
-        if list.is_empty() {
-            list.extend(ids.iter().map(|&id| Self { id, point: None, space: None }));
-        }
-        assert!(list.iter().map(|it| &it.id).eq(ids), "{list:?} are not the sightings of {ids:?}");
+    fn listed(target: &ninegrid::Target) -> Self {
+        let point = target.sighting.map(|sighting| (sighting.position, sighting.z));
+        Self { id: target.id, point, space: target.sighting.and_then(|sighting| sighting.space) }
+    }
+
+    /// The targets of a list, which must agree with the list's own `sightings`.
+    fn list<'a>(
+        targets: impl Iterator<Item = &'a ninegrid::Target>,
+        mut sightings: impl Iterator<Item = Sighting>,
+    ) -> Vec<Self> {
+        let checked = |target: &ninegrid::Target| {
+            assert_eq!(target.sighting, sightings.next(), "a list and its target disagree");
+            assert!(target.sighting.is_none_or(|sighting| sighting.id == target.id), "{target:?}");
+            Self::listed(target)
+        };
+        let list = targets.map(checked).collect();
+        assert_eq!(sightings.next(), None, "a list has more sightings than ids");
         list
     }
 }
@@ -41,33 +50,64 @@ pub struct Change {
     pub entered: Vec<Target>,
     pub moved: Vec<Target>,
     pub jumped: Vec<Target>,
+    /// Each target comes with its fields.
+    pub touched: Vec<(Target, u32)>,
+    pub signals: Vec<u64>,
+    pub cells_left: Vec<u32>,
+    pub cells_entered: Vec<u32>,
 }
 
 impl Change {
-    fn sorted(&self) -> Self {
-        let mut change = Self { left: sorted(self.left.clone()), ..self.clone() };
+    /// Sorts the lists whose order is not specified.
+    pub fn sorted(&self) -> Self {
+        let mut change = self.clone();
+        change.left.sort_unstable();
+        change.cells_left.sort_unstable();
+        change.touched.sort_by_key(|(target, _)| target.id);
         for list in [&mut change.entered, &mut change.moved, &mut change.jumped] {
-            list.sort_by_key(|it| it.id);
+            list.sort_by_key(|target| target.id);
         }
         change
     }
-}
 
-impl From<ninegrid::Change<'_>> for Change {
-    fn from(change: ninegrid::Change) -> Self {
+    fn read(change: ninegrid::Change, keys: &Keys) -> Self {
+        let entered = keys.targets(change.entered(), change.entered_keys());
+        let moved = keys.targets(change.moved(), change.moved_keys());
+        let jumped = keys.targets(change.jumped(), change.jumped_keys());
+        let touched = keys.targets(change.touched(), change.touched_keys()).map(Target::listed);
+        assert_eq!(change.touched().len(), change.touched_fields().len());
+        let numbers = |gids: &[Gid]| gids.iter().map(|gid| gid.0).collect();
         let ours = Self {
             reset: change.is_reset(),
             left: change.left().to_vec(),
-            entered: Target::list(change.entered(), change.entered_sightings()),
-            moved: Target::list(change.moved(), change.moved_sightings()),
-            jumped: Target::list(change.jumped(), change.jumped_sightings()),
+            entered: Target::list(entered, change.entered_sightings()),
+            moved: Target::list(moved, change.moved_sightings()),
+            jumped: Target::list(jumped, change.jumped_sightings()),
+            touched: touched.zip(change.touched_fields().iter().copied()).collect(),
+            signals: change.signals().to_vec(),
+            cells_left: numbers(change.cells_left()),
+            cells_entered: numbers(change.cells_entered()),
         };
         let agree = |list: &[Target], positions: &[Position]| {
-            list.iter().filter_map(|it| Some(it.point?.0)).eq(positions.iter().copied())
+            list.iter().filter_map(|target| Some(target.point?.0)).eq(positions.iter().copied())
         };
         assert!(agree(&ours.entered, change.entered_positions()));
         assert!(agree(&ours.moved, change.moved_positions()));
         ours
+    }
+
+    /// The lengths of the two lists of what is left, and then of the others.
+    fn lens(&self) -> [usize; 8] {
+        [
+            self.left.len(),
+            self.cells_left.len(),
+            self.entered.len(),
+            self.moved.len(),
+            self.jumped.len(),
+            self.touched.len(),
+            self.signals.len(),
+            self.cells_entered.len(),
+        ]
     }
 }
 
@@ -105,25 +145,27 @@ pub struct Events {
     pub watched: Vec<u64>,
     pub enter_waits: Waits,
     pub move_waits: Waits,
+    pub cell_waits: Waits,
+    pub full_links: u64,
     /// Each child's parent, at this tick and at the one before. Only the oracle knows these.
     pub(super) parents: BTreeMap<u64, u64>,
     pub(super) old_parents: BTreeMap<u64, u64>,
 }
 
 impl Events {
-    /// Leaves, enters, moves and jumps.
-    fn counts(&self) -> [u64; 4] {
-        let lens = |it: &Change| [it.left.len(), it.entered.len(), it.moved.len(), it.jumped.len()];
-        [0, 1, 2, 3].map(|list| self.changes.values().map(|it| lens(it)[list] as u64).sum())
+    /// In the order of [`Change::lens`].
+    fn counts(&self) -> [u64; 8] {
+        let count = |list: usize| self.changes.values().map(move |change| change.lens()[list]);
+        std::array::from_fn(|list| count(list).sum::<usize>() as u64)
     }
 
     pub fn count(&self) -> u64 {
         self.counts().iter().sum()
     }
 
-    /// Those that count towards `max_events_per_tick`: all but the leaves.
+    /// Those that count towards `max_events_per_tick`: all but the leaves and the cells left.
     pub fn limited(&self) -> u64 {
-        self.counts()[1..].iter().sum()
+        self.counts()[2..].iter().sum()
     }
 
     /// Names the first watcher that differs, rather than printing two whole ticks.
@@ -146,7 +188,9 @@ impl Events {
         assert_eq!(self.unwatched, expected.unwatched, "unwatched in tick {tick}");
         assert_eq!(self.watched, expected.watched, "watched in tick {tick}");
         assert_eq!(self.enter_waits, expected.enter_waits, "enters that wait in tick {tick}");
-        assert_eq!(self.move_waits, expected.move_waits, "moves that wait in tick {tick}");
+        assert_eq!(self.move_waits, expected.move_waits, "updates that wait in tick {tick}");
+        assert_eq!(self.cell_waits, expected.cell_waits, "cells that wait in tick {tick}");
+        assert_eq!(self.full_links, expected.full_links, "full links in tick {tick}");
     }
 }
 
@@ -165,9 +209,10 @@ fn before_parent(
 
 impl From<&Tick> for Events {
     fn from(tick: &Tick) -> Self {
+        let keys = Keys::of(tick);
         let mut changes = BTreeMap::new();
         for change in tick.changes() {
-            let earlier = changes.insert(change.watcher(), change.into());
+            let earlier = changes.insert(change.watcher(), Change::read(change, &keys));
             assert!(earlier.is_none(), "watcher {} has two changes", change.watcher());
         }
         let events = Self {
@@ -177,9 +222,21 @@ impl From<&Tick> for Events {
             watched: sorted(tick.watched().to_vec()),
             enter_waits: tick.enter_waits().into(),
             move_waits: tick.move_waits().into(),
+            cell_waits: tick.cell_waits().into(),
+            full_links: tick.full_links(),
             ..Self::default()
         };
-        assert_eq!(events.counts(), [tick.leaves(), tick.enters(), tick.moves(), tick.jumps()]);
+        let counts = [
+            tick.leaves(),
+            tick.cells_left(),
+            tick.enters(),
+            tick.moves(),
+            tick.jumps(),
+            tick.touches(),
+            tick.signals(),
+            tick.cells_entered(),
+        ];
+        assert_eq!(events.counts(), counts, "the counts of tick {}", tick.number());
         events
     }
 }

@@ -20,6 +20,9 @@ impl Oracle {
         assert_eq!(in_order(snapshot.hides()), in_order(world.hides.iter().copied()));
         let parents = world.entities.values().filter_map(|it| Some((it.id, it.parent?)));
         assert_eq!(in_order(snapshot.parents()), in_order(parents));
+        let carried = world.entities.values().filter(|child| child.is_carried());
+        assert_eq!(in_order(snapshot.carried()), in_order(carried.map(|child| child.id)));
+        assert_eq!(in_order(snapshot.room_links()), in_order(world.room_links.0.iter().copied()));
 
         let flags = |roles: Roles| [roles.sees, roles.seen, roles.scouts];
         let members = world.roles.iter().map(|(&(id, group), &roles)| (id, group, flags(roles)));
@@ -28,10 +31,10 @@ impl Oracle {
             in_order(members.filter(|it| it.2.contains(&true)))
         );
 
-        let told = last.sights.iter().filter(|(id, _)| !last.entities[id].properties.silent);
-        let waiting = told.flat_map(|(&watcher, sight)| {
-            sight.iter().filter(|it| !it.is_told()).map(move |it| (watcher, it.id))
-        });
+        let waiting = last
+            .clients
+            .iter()
+            .flat_map(|(&watcher, client)| client.waiting().map(move |pair| (watcher, pair.id)));
         assert_eq!(in_order(snapshot.waiting_enters()), in_order(waiting));
     }
 }

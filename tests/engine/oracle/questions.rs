@@ -3,7 +3,9 @@
 use super::{
     Entity, Oracle,
     setup::{Point, is_distance, steps},
+    shapes::{Cone, is_in_capsule, rounding},
     sorted,
+    world::RoomLinks,
 };
 use ninegrid::{Hit, Ids, Place, Position, Query, Reason, Rejection};
 use std::f32::consts::PI;
@@ -23,7 +25,8 @@ pub enum Shape {
 #[derive(Clone, Copy, Debug)]
 pub struct Question {
     pub shape: Shape,
-    pub space: u32,
+    pub space: Option<u32>,
+    pub room: Option<u32>,
     pub layers: Option<u32>,
     pub except: Option<u64>,
     pub min_z: Option<f32>,
@@ -34,7 +37,8 @@ pub struct Question {
 
 impl From<Question> for Query {
     fn from(question: Question) -> Self {
-        let Question { shape, space, layers, except, min_z, max_z, z, has_positions } = question;
+        let Question { shape, space, room, layers, except, min_z, max_z, z, has_positions } =
+            question;
         let query = match shape {
             Shape::Cells(place, 0) => Self::cell(place),
             Shape::Cells(place, _) => Self::nine_grid(place),
@@ -49,18 +53,22 @@ impl From<Question> for Query {
             Shape::VisibleTo(id) => Self::visible_to(id),
             Shape::WatchersOf(id) => Self::watchers_of(id),
         };
+        let query = space.map_or(query, |space| query.in_space(space));
+        let query = room.map_or(query, |room| query.in_room(room));
         let query = layers.map_or(query, |layers| query.on_layers(layers));
         let query = except.map_or(query, |id| query.except(id));
         let query = min_z.map_or(query, |z| query.min_z(z));
         let query = max_z.map_or(query, |z| query.max_z(z));
-        if has_positions { query.with_positions() } else { query }.in_space(space).at_z(z)
+        if has_positions { query.with_positions() } else { query }.at_z(z)
     }
 }
 
 impl Question {
-    /// All but the shape and the space.
-    fn passes(&self, entity: &Entity) -> bool {
-        self.layers.is_none_or(|mask| entity.properties.layers & mask != 0)
+    /// Applies the filters that the question has.
+    fn passes(&self, entity: &Entity, links: &RoomLinks) -> bool {
+        self.space.is_none_or(|space| entity.properties.space == space)
+            && self.room.is_none_or(|room| links.shows(room, entity))
+            && self.layers.is_none_or(|mask| entity.properties.layers & mask != 0)
             && self.except != Some(entity.id)
             && self.min_z.is_none_or(|min| min <= entity.z)
             && self.max_z.is_none_or(|max| entity.z < max)
@@ -147,19 +155,21 @@ impl Oracle {
     fn answer(&self, question: Question, on_edge: impl Fn(u64) -> bool) -> Vec<&Entity> {
         let (setup, last) = (&self.world.setup, &self.last);
         let find = |test: &dyn Fn(&Entity) -> bool| -> Vec<_> {
+            let question = Question { space: question.space.or(Some(0)), ..question };
             let all = self.world.entities.values();
-            all.filter(|it| {
-                it.properties.space == question.space && question.passes(it) && test(it)
-            })
-            .collect()
+            all.filter(|it| question.passes(it, &self.world.room_links) && test(it)).collect()
         };
+        let passed = |entity: &&Entity| question.passes(entity, &last.room_links);
         let squared = |it: &Entity| setup.distance_squared(self.origin(question), it.point());
         match question.shape {
             Shape::Cells(place, k) => {
                 let cell = setup.cell_at(setup.locate(place).unwrap());
                 find(&|it| steps(it.cell, cell) <= k)
             }
-            Shape::Circle(_, r) => find(&|it| squared(it) <= r * r),
+            Shape::Circle(_, radius) => find(&|it| {
+                let reach = radius + it.properties.size;
+                squared(it) <= reach * reach
+            }),
             Shape::Rect(min, max) => {
                 find(&|it| (min.x..max.x).contains(&it.at.x) && (min.y..max.y).contains(&it.at.y))
             }
@@ -170,55 +180,15 @@ impl Oracle {
                 all
             }
             Shape::Cone { tip, radius, facing, half_angle } => find(&|it| {
-                is_in_cone(it.at, tip, radius, facing, half_angle).unwrap_or_else(|| on_edge(it.id))
+                let cone = Cone { tip, radius, facing, half_angle };
+                cone.touches(it.at, it.properties.size).unwrap_or_else(|| on_edge(it.id))
             }),
-            Shape::Capsule(from, to, radius) => {
-                find(&|it| is_in_capsule(it.at, from, to, radius).unwrap_or_else(|| on_edge(it.id)))
-            }
-            Shape::VisibleTo(id) => last.told(id).filter(|it| question.passes(it)).collect(),
-            Shape::WatchersOf(id) => {
-                let is_told =
-                    |w: &Entity| last.sights[&w.id].iter().any(|t| t.id == id && t.is_told());
-                last.entities.values().filter(|it| question.passes(it) && is_told(it)).collect()
-            }
+            Shape::Capsule(from, to, radius) => find(&|it| {
+                let reach = radius + it.properties.size;
+                is_in_capsule(it.at, from, to, reach).unwrap_or_else(|| on_edge(it.id))
+            }),
+            Shape::VisibleTo(id) => last.told(id).filter(passed).collect(),
+            Shape::WatchersOf(id) => last.watchers_of(id).filter(passed).collect(),
         }
     }
-}
-
-fn offset(from: Position, to: Position) -> (f64, f64) {
-    (f64::from(to.x) - f64::from(from.x), f64::from(to.y) - f64::from(from.y))
-}
-
-/// How far `f32` arithmetic may be off in a `length` that comes from these points.
-fn rounding(points: &[Position], length: f64) -> f64 {
-    let largest = points.iter().map(|at| at.x.abs().max(at.y.abs())).fold(0.0, f32::max);
-    f64::from(f32::EPSILON) * (f64::from(largest) + 8.0 * length)
-}
-
-/// `None` where rounding decides, here and below.
-fn is_at_most(value: f64, bound: f64, slack: f64) -> Option<bool> {
-    ((value - bound).abs() > slack).then_some(value <= bound)
-}
-
-fn is_in_cone(at: Position, tip: Position, radius: f32, facing: f32, half: f32) -> Option<bool> {
-    if at == tip {
-        return Some(true);
-    }
-    let (dx, dy) = offset(tip, at);
-    let distance = dx.hypot(dy);
-    let is_near = is_at_most(distance, radius.into(), rounding(&[at, tip], distance));
-    let cosine = (dy.atan2(dx) - f64::from(facing)).cos();
-    let is_ahead = match half {
-        PI => Some(true),
-        _ => is_at_most(f64::from(half).cos(), cosine, 8.0 * f64::from(f32::EPSILON)),
-    };
-    if [is_near, is_ahead].contains(&Some(false)) { Some(false) } else { is_near.and(is_ahead) }
-}
-
-fn is_in_capsule(at: Position, from: Position, to: Position, radius: f32) -> Option<bool> {
-    let ((dx, dy), (sx, sy)) = (offset(from, at), offset(from, to));
-    let along = if from == to { 0.0 } else { (dx * sx + dy * sy) / (sx * sx + sy * sy) };
-    let along = along.clamp(0.0, 1.0);
-    let distance = (dx - along * sx).hypot(dy - along * sy);
-    is_at_most(distance, radius.into(), rounding(&[at, from], dx.hypot(dy)))
 }

@@ -1,6 +1,6 @@
 //! A world's settings, and its geometry.
 
-use ninegrid::{Distance, Gid, Place, Position, Reason, Tier};
+use ninegrid::{Costs, Distance, Gid, Place, Position, Reason, Tier};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Axis {
@@ -41,6 +41,7 @@ pub struct Setup {
     pub height_margin: f32,
     pub solid: bool,
     pub tiers: Vec<Tier>,
+    pub costs: Costs,
 }
 
 impl Setup {
@@ -51,7 +52,7 @@ impl Setup {
     pub fn config(&self) -> ninegrid::Config {
         use ninegrid::OutOfBounds::{Clamp, Reject};
         let (x, y) = (&self.x, &self.y);
-        ninegrid::Config::new(
+        let config = ninegrid::Config::new(
             ninegrid::Grid::new(x.min..x.max, x.cells, y.min..y.max, y.cells).unwrap(),
         )
         .with_out_of_bounds(if self.clamp { Clamp } else { Reject })
@@ -59,10 +60,25 @@ impl Setup {
         .with_radius_margin(self.radius_margin)
         .with_report_moves(self.report_moves)
         .with_report_watched(self.report_watched)
-        .with_report_jumps(self.report_jumps)
         .with_height_margin(self.height_margin)
         .with_distance(if self.solid { Distance::Solid } else { Distance::Flat })
         .with_tiers(self.tiers.clone())
+        .with_costs(self.costs);
+        // By default, jumps are reported if moves are.
+        match self.report_jumps == self.report_moves {
+            true => config,
+            false => config.with_report_jumps(self.report_jumps),
+        }
+    }
+
+    pub(super) fn largest_every(&self) -> u32 {
+        self.tiers.iter().map(|tier| tier.every).max().unwrap_or(1)
+    }
+
+    /// The `every` of the tier that a squared distance is in.
+    pub(super) fn every(&self, squared: f32) -> u32 {
+        let passed = self.tiers.iter().filter(|tier| squared > tier.beyond * tier.beyond);
+        passed.max_by(|a, b| a.beyond.total_cmp(&b.beyond)).map_or(1, |tier| tier.every)
     }
 
     pub fn clamped(&self, at: Position) -> Position {
@@ -80,13 +96,25 @@ impl Setup {
                 _ => Err(Reason::OutOfBounds),
             },
             Place::Cell(Gid(gid)) | Place::CellWithZ(Gid(gid), _) if gid < x.cells * y.cells => {
-                let centre = |axis: &Axis, k| {
-                    ((f64::from(axis.edge(k)) + f64::from(axis.edge(k + 1))) / 2.0) as f32
-                };
-                Ok(Position::new(centre(x, gid % x.cells), centre(y, gid / x.cells)))
+                Ok(self.centre(gid))
             }
             _ => Err(Reason::UnknownCell),
         }
+    }
+
+    fn centre(&self, gid: u32) -> Position {
+        let centre =
+            |axis: &Axis, k| ((f64::from(axis.edge(k)) + f64::from(axis.edge(k + 1))) / 2.0) as f32;
+        Position::new(centre(&self.x, gid % self.x.cells), centre(&self.y, gid / self.x.cells))
+    }
+
+    /// The squared distance to a cell's centre, which is always flat.
+    pub(super) fn squared_to_cell(&self, from: Position, gid: u32) -> f32 {
+        self.distance_squared((from, 0.0), (self.centre(gid), 0.0))
+    }
+
+    pub(super) fn gid(&self, [column, row]: Cell) -> u32 {
+        row * self.x.cells + column
     }
 
     pub(super) fn cell_at(&self, at: Position) -> Cell {
@@ -109,6 +137,13 @@ pub type Point = (Position, f32);
 
 /// A column and a row.
 pub type Cell = [u32; 2];
+
+pub fn height_of(place: Place) -> Option<f32> {
+    match place {
+        Place::PositionWithZ(_, z) | Place::CellWithZ(_, z) => Some(z),
+        _ => None,
+    }
+}
 
 pub fn steps(a: Cell, b: Cell) -> u32 {
     a[0].abs_diff(b[0]).max(a[1].abs_diff(b[1]))

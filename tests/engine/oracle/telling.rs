@@ -1,164 +1,222 @@
-//! What a watcher is told of its sight: silence, budgets, tiers and jumps.
+//! What a watcher is told in a tick, within its budgets and its bandwidth.
 
 use super::{
-    Entity, World,
+    Setup,
+    client::{Client, Pair, State},
     events::{Change, Events, Target},
+    sight::Outlook,
+    terrain::Terrain,
 };
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::BTreeMap};
 
-/// A target in a watcher's sight.
-#[derive(Clone, Copy)]
-pub struct Sighted {
-    pub id: u64,
-    pub life: u64,
-    state: State,
+/// Something that can wait. Of two that rank alike, the lesser goes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Item {
+    Cell { gid: u32 },
+    Family { root: usize },
+    Update { t: usize },
 }
 
-/// Each number is the tick in which the event was first due.
-#[derive(Clone, Copy, PartialEq)]
-enum State {
-    Unsaid,
-    EnterWaits(u64),
-    Told,
-    MoveWaits(u64),
+/// The least goes first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    urgency: Reverse<u64>,
+    /// The bits of a squared distance, which is never negative or NaN, order as it does.
+    distance: u32,
+    item: Item,
 }
 
-impl Sighted {
-    pub fn is_told(&self) -> bool {
-        matches!(self.state, State::Told | State::MoveWaits(_))
-    }
-
-    pub fn owe_move(&mut self, due: u64) {
-        if self.state == State::Told {
-            self.state = State::MoveWaits(due);
-        }
-    }
-
-    pub fn cancel_move(&mut self) {
-        if self.is_told() {
-            self.state = State::Told;
-        }
-    }
+struct Telling<'a> {
+    outlook: &'a Outlook<'a>,
+    setup: &'a Setup,
+    events: &'a mut Events,
+    states: Vec<Option<State>>,
+    /// For each root, the members of its family that have yet to enter.
+    families: BTreeMap<usize, Vec<usize>>,
+    terrain: Terrain,
+    change: Change,
+    /// It starts as the overdraft.
+    spent: u64,
 }
 
-pub struct Telling<'a> {
-    pub world: &'a World,
-    /// The tick's.
-    pub number: u64,
-    pub watcher: &'a Entity,
+/// Adds the watcher's change to `events`, and gives its client. After a reset, `before` is empty, and
+/// the leaves are for the caller to add.
+pub fn tell(outlook: &Outlook, before: &Client, events: &mut Events) -> Client {
+    let (scene, watcher) = (outlook.scene, outlook.watcher());
+    let setup = &scene.world.setup;
+    let states = outlook.states(before, events.number);
+    let (terrain, cells_left) = before.terrain.next(watcher, scene.world, events.number);
+    let stays =
+        |pair: &Pair| scene.place_of(pair).and_then(|t| states[t]).is_some_and(State::is_told);
+    let left = before.told().filter(|pair| !stays(pair)).map(|pair| pair.id).collect();
+    let mut families = BTreeMap::<_, Vec<_>>::new();
+    for t in scene.everyone().filter(|&t| matches!(states[t], Some(State::Waits { .. }))) {
+        families.entry(scene.roots[t]).or_default().push(t);
+    }
+    let change = Change { left, cells_left, ..Change::default() };
+    let spent = before.overdraft;
+
+    let mut telling = Telling { outlook, setup, events, states, families, terrain, change, spent };
+    telling.tell_what_cannot_wait();
+    telling.tell_what_fits();
+    telling.finish(before)
 }
 
 impl Telling<'_> {
-    /// Adds the watcher's change to `events`, but for the leaves of a reset.
-    pub fn tell(&self, before: &[Sighted], sight: &[&Entity], events: &mut Events) -> Vec<Sighted> {
-        let before = if self.watcher.refreshed { &[] } else { before };
-        let sighted = |&&Entity { id, life, .. }: &&Entity| {
-            let state = match find(before, id, life).map(|old| old.state) {
-                _ if self.watcher.properties.silent => State::Unsaid,
-                None | Some(State::Unsaid) => State::EnterWaits(self.number),
-                Some(state) => state,
-            };
-            Sighted { id, life, state }
+    fn charge(&mut self, cost: u32) {
+        self.spent += u64::from(cost);
+    }
+
+    fn bandwidth(&self) -> Option<u64> {
+        let watcher = self.outlook.watcher();
+        watcher.properties.bandwidth.filter(|_| watcher.is_told()).map(u64::from)
+    }
+
+    fn target(&self, t: usize) -> Target {
+        Target::reported(self.outlook.scene.all[t], self.setup)
+    }
+
+    /// Step 1.
+    fn tell_what_cannot_wait(&mut self) {
+        let (scene, watcher) = (self.outlook.scene, self.outlook.watcher());
+        for _ in 0..self.change.left.len() + self.change.cells_left.len() {
+            self.charge(self.setup.costs.leave);
+        }
+        let mut known_roots = vec![scene.roots[self.outlook.w]];
+        for t in scene.everyone() {
+            let Some(state) = self.states[t].filter(|state| state.is_told()) else { continue };
+            known_roots.push(scene.roots[t]);
+            let hears_jumps = self.setup.report_jumps && watcher.hears_news();
+            if hears_jumps && state.is_in_sight() && scene.all[t].news.jumps {
+                self.change.jumped.push(self.target(t));
+                self.charge(self.setup.costs.jump);
+            }
+        }
+        for root in known_roots {
+            self.tell_family(root);
+        }
+    }
+
+    /// Step 3.
+    fn tell_what_fits(&mut self) {
+        for Rank { item, .. } in self.ranked() {
+            let has_credit = self.bandwidth().is_none_or(|bandwidth| self.spent < bandwidth);
+            match item {
+                // It came with a family.
+                Item::Cell { gid } if !self.terrain.waits(gid) => {}
+                _ if !has_credit => return self.events.full_links += 1,
+                Item::Cell { gid } => self.tell_cell(gid),
+                Item::Family { root } => self.tell_family(root),
+                Item::Update { t } => self.tell_update(t),
+            }
+        }
+    }
+
+    /// Step 2.
+    fn ranked(&self) -> Vec<Rank> {
+        let (scene, watcher) = (self.outlook.scene, self.outlook.watcher());
+        let rank = |item, since: u64, priority: u8, squared: f32| {
+            let nearness = self.setup.largest_every() / self.setup.every(squared);
+            let waited = self.events.number - since + 1;
+            let urgency = waited * (u64::from(priority) + 1) * u64::from(nearness);
+            Rank { urgency: Reverse(urgency), distance: squared.to_bits(), item }
         };
-        let mut now: Vec<_> = sight.iter().map(sighted).collect();
-        let stays = |old: &Sighted| find(&now, old.id, old.life).is_some_and(Sighted::is_told);
-        let left = before.iter().filter(|old| old.is_told() && !stays(old)).map(|old| old.id);
-        let mut change = Change { left: left.collect(), ..Change::default() };
-
-        let (setup, hears_moves) = (&self.world.setup, self.watcher.properties.moves);
-        let target = |t: usize| Target::reported(sight[t], setup);
-        for (t, it) in now.iter_mut().enumerate().filter(|(_, it)| it.is_told()) {
-            if !hears_moves {
-                it.state = State::Told;
-                continue;
-            }
-            if setup.report_jumps && sight[t].jumps {
-                change.jumped.push(target(t));
-            }
-            if setup.report_moves && it.state == State::Told && self.is_move_due(sight[t]) {
-                it.state = State::MoveWaits(self.number);
-            }
-        }
-        let (entering, moving) = (self.entering(sight, &now), self.moving(sight, &now));
-        for (chosen, list, waits) in [
-            (entering, &mut change.entered, &mut events.enter_waits),
-            (moving, &mut change.moved, &mut events.move_waits),
-        ] {
-            for (t, due) in chosen {
-                list.push(target(t));
-                waits.note(self.number - due);
-                now[t].state = State::Told;
-            }
-            list.sort_by_key(|it| it.id);
-        }
-        for it in &now {
-            events.enter_waits.waiting += u64::from(matches!(it.state, State::EnterWaits(_)));
-            events.move_waits.waiting += u64::from(matches!(it.state, State::MoveWaits(_)));
-        }
-        if change != Change::default() {
-            events.changes.insert(self.watcher.id, change);
-        }
-        now
-    }
-
-    /// Orders as the distance does, which is never negative or NaN.
-    fn nearness(&self, target: &Entity) -> u32 {
-        self.world.setup.distance_squared(self.watcher.point(), target.point()).to_bits()
-    }
-
-    /// The places in `sight` of those that enter, and since when each was due.
-    fn entering(&self, sight: &[&Entity], now: &[Sighted]) -> Vec<(usize, u64)> {
-        let waiting = |(t, it): (usize, &Sighted)| match it.state {
-            State::EnterWaits(due) => Some((t, due)),
-            _ => None,
+        let rank_as = |t: usize, item, since| {
+            rank(item, since, scene.priority(t), self.outlook.distance_squared(t))
         };
-        let mut waiting: Vec<_> = now.iter().enumerate().filter_map(waiting).collect();
-        let Some(budget) = self.watcher.properties.enter_budget else { return waiting };
-        let root = |t: usize| self.world.root(sight[t]);
-        let mut admitted = vec![self.world.root(self.watcher).id];
-        admitted.extend((0..now.len()).filter(|&t| now[t].is_told()).map(|t| root(t).id));
-        let roots = waiting.iter().map(|&(t, _)| root(t)).filter(|it| !admitted.contains(&it.id));
-        let mut ranked: Vec<_> =
-            roots.map(|it| (Reverse(it.properties.priority), self.nearness(it), it.id)).collect();
-        ranked.sort_unstable();
-        ranked.dedup();
-        admitted.extend(ranked.iter().take(budget as usize).map(|&(.., id)| id));
-        waiting.retain(|&(t, _)| admitted.contains(&root(t).id));
-        waiting
-    }
-
-    /// The same for those whose moves are told.
-    fn moving(&self, sight: &[&Entity], now: &[Sighted]) -> Vec<(usize, u64)> {
-        let owed = |(t, it): (usize, &Sighted)| match it.state {
-            State::MoveWaits(due) => Some((t, due)),
-            _ => None,
-        };
-        let mut owed: Vec<_> = now.iter().enumerate().filter_map(owed).collect();
-        if let Some(budget) = self.watcher.properties.move_budget {
-            owed.sort_by_cached_key(|&(t, due)| {
-                let weight =
-                    (self.number - due + 1) * (u64::from(sight[t].properties.priority) + 1);
-                (Reverse(weight), self.nearness(sight[t]), sight[t].id)
-            });
-            owed.truncate(budget as usize);
+        let (mut families, mut updates) = (Vec::new(), Vec::new());
+        for t in scene.everyone() {
+            match self.states[t] {
+                Some(State::Waits { since }) if scene.roots[t] == t => {
+                    families.push(rank_as(t, Item::Family { root: t }, since));
+                }
+                Some(State::Told { owed: Some(owed), .. }) => {
+                    updates.push(rank_as(t, Item::Update { t }, owed.since));
+                }
+                _ => {}
+            }
         }
-        owed
+        let cell = |(gid, since)| {
+            rank(Item::Cell { gid }, since, 0, self.setup.squared_to_cell(watcher.at, gid))
+        };
+        let mut all: Vec<_> = self.terrain.waiting().map(cell).collect();
+        let eye = &watcher.properties;
+        for (mut ranks, budget) in [(families, eye.enter_budget), (updates, eye.move_budget)] {
+            if let Some(budget) = budget {
+                ranks.sort_unstable();
+                ranks.truncate(budget as usize);
+            }
+            all.extend(ranks);
+        }
+        // The order of the rest matters only to a bandwidth.
+        if self.bandwidth().is_some() {
+            all.sort_unstable();
+        }
+        all
     }
 
-    fn is_move_due(&self, target: &Entity) -> bool {
-        let setup = &self.world.setup;
-        let squared = setup.distance_squared(self.watcher.point(), target.point());
-        // Each `every` divides 2^64, so the sum may wrap.
-        let turn = |n: u32| self.number.wrapping_add(target.id).is_multiple_of(n.into());
-        let largest = setup.tiers.iter().map(|tier| tier.every).max().unwrap_or(1);
-        let passed = setup.tiers.iter().filter(|tier| squared > tier.beyond * tier.beyond);
-        let farthest = passed.max_by(|a, b| a.beyond.total_cmp(&b.beyond));
-        let n = if turn(largest) { largest } else { farthest.map_or(1, |tier| tier.every) };
-        turn(n) && target.moved_in.is_some_and(|tick| tick + u64::from(n) > self.number)
+    fn tell_cell(&mut self, gid: u32) {
+        let Some(since) = self.terrain.tell(gid) else { return };
+        self.events.cell_waits.note(self.events.number - since);
+        self.change.cells_entered.push(gid);
+        self.charge(self.setup.costs.cell);
     }
-}
 
-fn find(sight: &[Sighted], id: u64, life: u64) -> Option<&Sighted> {
-    let place = sight.binary_search_by_key(&id, |it| it.id).ok()?;
-    Some(&sight[place]).filter(|it| it.life == life)
+    fn tell_family(&mut self, root: usize) {
+        let (scene, watcher) = (self.outlook.scene, self.outlook.watcher());
+        for t in self.families.remove(&root).unwrap_or_default() {
+            let Some(State::Waits { since }) = self.states[t] else { unreachable!() };
+            let member = scene.all[t];
+            self.states[t] = Some(State::UP_TO_DATE);
+            self.events.enter_waits.note(self.events.number - since);
+            self.change.entered.push(self.target(t));
+            self.charge(member.properties.enter_cost.unwrap_or(self.setup.costs.enter));
+            if t == root && member.properties.space == watcher.properties.space {
+                self.tell_cell(scene.world.gid(member));
+            }
+        }
+    }
+
+    fn tell_update(&mut self, t: usize) {
+        let Some(State::Told { piled, owed: Some(owed) }) = self.states[t] else { unreachable!() };
+        self.states[t] = Some(State::Told { piled, owed: None });
+        self.events.move_waits.note(self.events.number - owed.since);
+        if owed.has_move {
+            self.change.moved.push(self.target(t));
+            self.charge(self.setup.costs.r#move);
+        }
+        if owed.fields != 0 {
+            self.change.touched.push((self.target(t), owed.fields));
+            self.charge(self.setup.costs.touch);
+        }
+    }
+
+    /// Adds the signals, which are step 4, and counts what still waits.
+    fn finish(mut self, before: &Client) -> Client {
+        let (scene, watcher) = (self.outlook.scene, self.outlook.watcher());
+        let pair = |t: usize| {
+            Some(Pair { state: self.states[t]?, id: scene.all[t].id, life: scene.all[t].life })
+        };
+        let pairs = scene.everyone().filter_map(pair).collect();
+        let mut client = Client { pairs, terrain: std::mem::take(&mut self.terrain), overdraft: 0 };
+        for signal in &scene.world.signals {
+            if signal.reaches(watcher, before, &client, self.setup) {
+                self.change.signals.push(signal.tag);
+                self.charge(self.setup.costs.signal);
+            }
+        }
+        client.overdraft = self.bandwidth().map_or(0, |most| self.spent.saturating_sub(most));
+
+        let is_owed = |pair: &&Pair| matches!(pair.state, State::Told { owed: Some(_), .. });
+        self.events.enter_waits.waiting += client.waiting().count() as u64;
+        self.events.move_waits.waiting += client.pairs.iter().filter(is_owed).count() as u64;
+        self.events.cell_waits.waiting += client.terrain.waiting().count() as u64;
+
+        let nearness = |&gid: &u32| (self.setup.squared_to_cell(watcher.at, gid).to_bits(), gid);
+        self.change.cells_entered.sort_by_cached_key(nearness);
+        if self.change != Change::default() {
+            self.events.changes.insert(watcher.id, self.change);
+        }
+        client
+    }
 }

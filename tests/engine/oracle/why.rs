@@ -1,18 +1,12 @@
 //! The right answers to `why`.
 
-use super::{Oracle, sight};
+use super::Oracle;
 use ninegrid::{Because, Error, Reason, Why};
 
 impl Oracle {
-    /// Asks why `watcher` saw each entity that was there at the last tick, or is now. An engine that
-    /// `is_restored` since then doesn't know to whom margins applied.
+    /// Asks why `watcher` saw each entity that was there at the last tick, or is now.
     #[track_caller]
-    pub fn assert_whys(
-        &self,
-        watcher: u64,
-        is_restored: bool,
-        why: impl Fn(u64) -> Result<Why, Error>,
-    ) {
+    pub fn assert_whys(&self, watcher: u64, why: impl Fn(u64) -> Result<Why, Error>) {
         let (last, setup) = (&self.last, &self.world.setup);
         let was_there = |id| last.entities.contains_key(&id);
         let strangers = self.world.entities.keys().chain([&watcher]);
@@ -27,17 +21,13 @@ impl Oracle {
             return;
         }
         let told: Vec<_> = last.told(watcher).map(|it| it.id).collect();
-        let Some((world, before)) = &self.causes else {
+        let Some(reasons) = &last.reasons else {
             // The last tick was under other settings, so only what it came to is certain.
             let is_right = |target: &u64| why(*target).unwrap().sees() == told.contains(target);
             return assert!(last.entities.keys().all(is_right));
         };
 
-        let has_margins = setup.radius_margin + setup.height_margin > 0.0
-            || last.entities.values().any(|it| it.properties.margin.is_some());
-        for (target, because) in
-            last.entities.values().zip(sight::why(world, before, last, watcher))
-        {
+        for (target, &because) in last.entities.values().zip(&reasons[&watcher]) {
             let why = why(target.id).unwrap();
             let squared = setup.distance_squared(last.entities[&watcher].point(), target.point());
             assert_eq!(
@@ -45,10 +35,8 @@ impl Oracle {
                 (last.number, told.contains(&target.id), squared.sqrt()),
                 "{why:?}"
             );
-            if !(is_restored && has_margins) {
-                assert_eq!(why.because, because, "why {watcher}, {}: {why:?}", target.id);
-                assert!(has_fitting_figures(&why), "{why:?}");
-            }
+            assert_eq!(why.because, because, "why {watcher}, {}: {why:?}", target.id);
+            assert!(has_fitting_figures(&why), "{why:?}");
         }
     }
 }

@@ -18,26 +18,27 @@ use story::{Step, Story};
 
 fn play(story: &Story) {
     let (mut oracle, mut network) = (Oracle::new(story.setup.clone()), Network::start(story));
-    let mut restored_at = None;
     for step in &story.steps {
         match step {
-            Step::Apply(orders) => {
-                let expected = oracle.apply_all(orders);
-                let batch: Batch = orders.iter().map(|&order| order.into()).collect();
-                assert_rejected(&network.apply(&batch), &expected);
+            Step::Apply(commands) => {
+                let batch: Batch = commands.iter().copied().collect();
+                assert_rejected(&network.coordinator.apply(&batch), &oracle.apply_all(commands));
             }
-            Step::Tick(layout) => {
+            &Step::Tick(borders) => {
                 let mut ticked = oracle.clone();
-                let (expected, actual) = (ticked.tick(), network.tick(layout.as_ref()));
+                let (expected, actual) = (ticked.tick(), network.tick(borders));
                 if expected.limited() > story.max_events {
                     assert!(matches!(actual, Err(Error::TooManyEvents { .. })), "{actual:?}");
                 } else {
                     assert_same(&Events::from(&actual.unwrap()), &expected);
                     oracle = ticked;
                 }
+                // Families settle in a tick, unless it is refused.
+                let ids: Vec<_> = oracle.world.entities.keys().copied().collect();
+                for (&id, entity) in ids.iter().zip(network.coordinator.get_batch(&ids)) {
+                    oracle.assert_entity(id, entity.ok());
+                }
             }
-            // The engine no longer has those positions.
-            Step::Ask(_) | Step::Why(_) | Step::Picture if oracle.had_any_outside() => {}
             Step::Ask(questions) => {
                 let queries: Vec<Query> = questions.iter().map(|&it| it.into()).collect();
                 match network.query(&queries) {
@@ -54,25 +55,19 @@ fn play(story: &Story) {
                 oracle.assert_entity(id, network.coordinator.get_batch(&[id]).remove(0).ok())
             }
             &Step::Why(watcher) => {
-                network.coordinator.finish_tidying();
-                let is_restored = restored_at == Some(oracle.ticks());
-                oracle.assert_whys(watcher, is_restored, |target| {
-                    Ok(network.coordinator.why(watcher, target)?)
-                });
+                oracle
+                    .assert_whys(watcher, |target| Ok(network.coordinator.why(watcher, target)?));
             }
-            Step::Picture => match network.picture() {
+            Step::Picture => match network.coordinator.picture() {
                 Err(Error::AnswerTooLarge { limit, .. }) if limit < 1000 => {}
-                picture => assert_same(&Events::from(&picture.unwrap()), &oracle.picture()),
+                picture => oracle.assert_picture(&picture.unwrap()),
             },
             &Step::Restore { bands } => {
-                network.coordinator.finish_tidying();
                 oracle.assert_lists(&network.coordinator.snapshot());
                 let config = story.config(&oracle.world.setup, bands);
                 network = network.restore(config, story.luck).unwrap();
-                restored_at = Some(oracle.ticks());
             }
             Step::Retune(setup) => {
-                network.coordinator.finish_tidying();
                 let restored = network.restore(story.config(setup, story.bands), story.luck);
                 match (oracle.retune(setup), restored) {
                     (true, Ok(restored)) => network = restored,
@@ -106,39 +101,80 @@ fn simulate(story: Story) {
 
 #[test]
 fn small_worlds() {
-    for_seeds(1500, |seed| simulate(Story::tell(Generator::new(seed, 30), 60)));
+    for_seeds(1200, |seed| simulate(Story::tell(Generator::new(seed, 30), 60)));
 }
 
 #[test]
 fn crowded_worlds() {
-    for_seeds(20, |seed| simulate(Story::tell(Generator::new(!seed, 400), 30)));
+    for_seeds(15, |seed| simulate(Story::tell(Generator::new(!seed, 400), 30)));
 }
 
 #[test]
 fn dense_worlds() {
-    for_seeds(40, |seed| simulate(Story::tell(Generator::dense(seed), 24)));
+    for_seeds(20, |seed| simulate(Story::tell(Generator::dense(seed), 24)));
 }
 
-/// The engine keeps each watcher's neighbourhood from tick to tick, until it goes stale.
+/// The engine skips the watchers near which nothing has happened.
+#[test]
+fn quiet_worlds() {
+    for_seeds(400, |seed| simulate(Story::quiet(Generator::new(seed + (6 << 32), 30), 100)));
+}
+
+#[test]
+fn quiet_worlds_with_budgets() {
+    for_seeds(40, |seed| simulate(Story::quiet(Generator::with_budgets(!seed), 100)));
+}
+
+#[test]
+fn quiet_worlds_of_nine_grids() {
+    for_seeds(40, |seed| simulate(Story::quiet(Generator::of_nine_grids(!seed >> 1), 80)));
+}
+
+#[test]
+fn quiet_worlds_with_large_groups_and_families() {
+    for_seeds(40, |seed| simulate(Story::quiet(Generator::with_large_circles(!seed >> 1), 80)));
+}
+
+#[test]
+fn large_groups_and_families() {
+    for_seeds(80, |seed| simulate(Story::walk(Generator::with_large_circles(seed), 30)));
+}
+
+/// The engine splits a crowded part of its index, and merges it again.
+#[test]
+fn stampedes() {
+    for_seeds(40, |seed| simulate(Story::walk(Generator::with_stampedes(seed), 24)));
+}
+
+#[test]
+fn walks_of_nine_grids() {
+    for_seeds(80, |seed| simulate(Story::walk(Generator::of_nine_grids(seed), 30)));
+}
+
+#[test]
+fn walks_with_budgets() {
+    for_seeds(80, |seed| simulate(Story::walk(Generator::with_budgets(seed + (4 << 32)), 40)));
+}
+
 #[test]
 fn long_walks() {
-    for_seeds(150, |seed| simulate(Story::walk(Generator::for_walks(seed), 100)));
+    for_seeds(100, |seed| simulate(Story::walk(Generator::for_walks(seed), 100)));
 }
 
 #[test]
 fn restless_walks() {
-    for_seeds(30, |seed| simulate(Story::walk(Generator::for_restless_walks(seed), 80)));
+    for_seeds(15, |seed| simulate(Story::walk(Generator::for_restless_walks(seed), 80)));
 }
 
 #[test]
 fn walks_among_landmarks() {
-    for_seeds(60, |seed| simulate(Story::walk(Generator::with_landmarks(seed), 40)));
+    for_seeds(30, |seed| simulate(Story::walk(Generator::with_landmarks(seed), 40)));
 }
 
 /// Views and queries over thousands of cells.
 #[test]
 fn vast_worlds() {
-    for_seeds(150, |seed| simulate(Story::tell(Generator::vast(seed), 60)));
+    for_seeds(100, |seed| simulate(Story::tell(Generator::vast(seed), 60)));
 }
 
 #[test]

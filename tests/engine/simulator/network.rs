@@ -1,13 +1,13 @@
 //! The coordinator, its bands, and the messages on their way between them.
 
-use super::story::{Layout, Story};
+use super::story::Story;
 use fastrand::Rng;
 use fearless_simd::Level;
 use ninegrid::{
-    Answers, Batch, Config, Error, Query, Rejected, Snapshot, Tick,
+    Answers, Config, Error, Gid, Query, Snapshot, Tick,
     internals::{Band, Coordinator, Outcome, Request},
 };
-use std::{collections::VecDeque, time::Duration};
+use std::time::Duration;
 
 pub struct Network {
     pub coordinator: Coordinator,
@@ -23,10 +23,14 @@ struct Wires {
 
 struct Link {
     band: Band,
-    requests: VecDeque<Request>,
-    outcomes: VecDeque<(Outcome, Request)>,
+    in_flight: Option<Message>,
     /// How many more messages it lives for.
     life: u32,
+}
+
+enum Message {
+    Request(Request),
+    Outcome(Outcome),
 }
 
 /// The best instruction set that this processor has, and the least.
@@ -36,15 +40,16 @@ fn levels() -> Vec<Level> {
 
 impl Wires {
     fn link(&mut self) -> Option<Link> {
-        let band = Band::new(&self.config, self.rng.choice(levels()).unwrap());
-        Some(Link { band, requests: VecDeque::new(), outcomes: VecDeque::new(), life: u32::MAX })
+        let band = Band::new(self.rng.choice(levels()).unwrap());
+        Some(Link { band, in_flight: None, life: u32::MAX })
     }
 
     /// Takes the coordinator's requests, and lets a few messages arrive.
     fn stir(&mut self, coordinator: &mut Coordinator) {
         while let Some((band, request)) = coordinator.next_request() {
             if let Some(link) = &mut self.links[band] {
-                link.requests.push_back(request);
+                let earlier = link.in_flight.replace(Message::Request(request));
+                assert!(earlier.is_none(), "band {band} was sent a request before it had answered");
             }
         }
         for _ in 0..self.rng.usize(..3) * self.links.len() {
@@ -52,16 +57,19 @@ impl Wires {
             let Some(link) = &mut self.links[band] else { continue };
             if link.life == 0 {
                 self.links[band] = None;
-            } else if let Some(mut request) =
-                self.rng.bool().then(|| link.requests.pop_front()).flatten()
-            {
-                link.life -= 1;
-                link.outcomes.push_back((link.band.handle(&mut request), request));
-            } else if let Some((outcome, request)) = link.outcomes.pop_front() {
-                link.life -= 1;
-                // Uneven times make the balancer move borders of its own accord.
-                let took = Duration::from_micros(self.rng.u64(..1000));
-                coordinator.hear(band, outcome, request, took);
+                continue;
+            }
+            let Some(message) = link.in_flight.take() else { continue };
+            link.life -= 1;
+            match message {
+                Message::Request(request) => {
+                    link.in_flight = Some(Message::Outcome(link.band.handle(request)));
+                }
+                Message::Outcome(outcome) => {
+                    // Uneven times make the balancer move borders of its own accord.
+                    let took = Duration::from_micros(self.rng.u64(..1000));
+                    coordinator.hear(band, outcome, took);
+                }
             }
         }
     }
@@ -102,32 +110,35 @@ impl Network {
         self.wires.links[band].iter_mut().for_each(|link| link.life = after);
     }
 
-    pub fn apply(&mut self, batch: &Batch) -> Vec<Rejected> {
-        self.coordinator.apply(batch, |coordinator| self.wires.stir(coordinator))
-    }
-
-    pub fn tick(&mut self, layout: Option<&Layout>) -> Result<Tick, Error> {
+    /// With a seed for `borders`, the bands are laid out anew after the tick.
+    pub fn tick(&mut self, borders: Option<u64>) -> Result<Tick, Error> {
         self.coordinator.begin_tick();
         self.wires.await_answers(&mut self.coordinator);
         let tick = self.coordinator.finish_tick(Vec::new())?;
-        self.wires.stir(&mut self.coordinator);
         self.coordinator.commit();
-        (0..self.wires.rng.u8(..4)).for_each(|_| _ = self.coordinator.tidy());
-        if let Some(Layout { first_cells, cut }) = layout {
-            self.coordinator.lay_out(first_cells, cut.clone());
+        if let Some(seed) = borders {
+            self.coordinator.move_borders(&random_borders(seed, &self.wires.config));
         }
+        self.wires.stir(&mut self.coordinator);
         Ok(tick)
     }
 
     pub fn query(&mut self, queries: &[Query]) -> Result<Answers, Error> {
-        let plan = self.coordinator.begin_queries(queries);
+        self.coordinator.begin_queries(queries);
         self.wires.await_answers(&mut self.coordinator);
-        self.coordinator.finish_queries(plan)
+        self.coordinator.finish_queries()
     }
+}
 
-    pub fn picture(&mut self) -> Result<Tick, Error> {
-        let plan = self.coordinator.begin_picture();
-        self.wires.await_answers(&mut self.coordinator);
-        self.coordinator.finish_picture(plan)
-    }
+/// The space and the cell at which each band but the first begins. Some bands may be left empty.
+fn random_borders(seed: u64, config: &Config) -> Vec<(u32, Gid)> {
+    let (mut rng, grid) = (Rng::with_seed(seed), config.grid());
+    let unit = if rng.bool() { grid.cells_x() } else { 1 };
+    let border = |_| {
+        let space = rng.choice([0, 0, 0, 0, 0, 1, 2, u32::MAX]).unwrap();
+        (space, Gid(rng.u32(..grid.cells_x() * grid.cells_y() / unit) * unit))
+    };
+    let mut borders: Vec<_> = (1..config.bands()).map(border).collect();
+    borders.sort_unstable();
+    borders
 }

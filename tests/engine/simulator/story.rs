@@ -2,10 +2,10 @@
 
 use crate::{
     generator::Generator,
-    oracle::{Oracle, Order, Question, Setup},
+    oracle::{Oracle, Question, Setup},
 };
 use ninegrid::{Command, Config};
-use std::{collections::BTreeSet, fmt};
+use std::fmt;
 
 #[derive(Clone, Debug)]
 pub struct Story {
@@ -19,9 +19,9 @@ pub struct Story {
 
 #[derive(Clone, Debug)]
 pub enum Step {
-    Apply(Vec<Order>),
-    /// With the layout that follows it, if that is another.
-    Tick(Option<Layout>),
+    Apply(Vec<Command>),
+    /// If it has a seed, that places the borders of the bands afterwards.
+    Tick(Option<u64>),
     Ask(Vec<Question>),
     Get(u64),
     /// Why this watcher saw each entity, or didn't.
@@ -41,12 +41,6 @@ pub enum Step {
     },
 }
 
-#[derive(Clone, Debug)]
-pub struct Layout {
-    pub first_cells: Vec<ninegrid::Gid>,
-    pub cut: BTreeSet<u32>,
-}
-
 struct Teller {
     story: Story,
     random: Generator,
@@ -59,8 +53,8 @@ struct Teller {
 impl Teller {
     fn new(mut random: Generator) -> Self {
         let (setup, rng) = (random.setup.clone(), &mut random.rng);
-        let (bands, luck) = (rng.choice([1, 2, 2, 3, 4, 6, 70]).unwrap(), rng.u64(..));
-        let max_events = if rng.u8(..8) == 0 { rng.u64(1..150) } else { 1 << 24 };
+        let (bands, luck) = (rng.choice([1, 1, 2, 2, 2, 3, 3, 4, 6, 9, 70]).unwrap(), rng.u64(..));
+        let max_events = if rng.u8(..10) == 0 { rng.u64(1..300) } else { 1 << 24 };
         let [lays_out, crashes, restores] = [(); 3].map(|()| rng.bool());
         let oracle = Oracle::new(setup.clone());
         let story = Story { setup, bands, max_events, luck, steps: Vec::new() };
@@ -71,10 +65,25 @@ impl Teller {
         self.story.steps.push(Step::Apply(self.random.orders(&mut self.oracle)));
     }
 
+    fn tick(&mut self) {
+        let rng = &mut self.random.rng;
+        let borders = (self.lays_out && rng.u8(..4) == 0).then(|| rng.u64(..));
+        self.story.steps.push(Step::Tick(borders));
+        self.oracle.world.skip_tick();
+    }
+
+    fn populate(&mut self) {
+        self.story.steps.push(Step::Apply(self.random.populate(&mut self.oracle)));
+    }
+
     fn walk(&mut self) {
-        self.story
-            .steps
-            .extend([Step::Apply(self.random.walk(&mut self.oracle)), Step::Tick(None)]);
+        self.story.steps.push(Step::Apply(self.random.walk(&mut self.oracle)));
+        self.tick();
+    }
+
+    fn stir(&mut self) {
+        self.story.steps.push(Step::Apply(self.random.stir(&mut self.oracle)));
+        self.tick();
     }
 
     fn retune(&mut self) {
@@ -84,29 +93,25 @@ impl Teller {
     }
 
     fn anything_but_orders(&mut self) {
-        let Self { story: Story { bands, steps, .. }, random, .. } = self;
-        steps.push(match random.rng.u8(..16) {
+        let random = &mut self.random;
+        let step = match random.rng.u8(..16) {
             0..2 => Step::Ask((0..random.rng.usize(..12)).map(|_| random.question()).collect()),
             // Repeats may share one answer.
             2 => Step::Ask(vec![random.question(); random.rng.usize(..100)]),
-            3 => Step::Get(random.id()),
+            3 if random.rng.bool() => Step::Get(random.id()),
+            3 => Step::Sights((0..4).map(|_| random.id()).collect()),
             4 => Step::Picture,
             5 if self.restores => Step::Restore { bands: random.rng.usize(1..7) },
             6..8 if self.crashes => {
                 Step::Crash { band: random.rng.usize(..70), after: random.rng.u32(..6) }
             }
-            8..11 if self.lays_out => {
-                let (rng, setup) = (&mut random.rng, &random.setup);
-                let unit = if rng.bool() { setup.x.cells } else { 1 };
-                let gid = |_| rng.u32(..setup.x.cells * setup.y.cells / unit) * unit;
-                let mut first_cells: Vec<_> = (1..*bands).map(gid).map(ninegrid::Gid).collect();
-                first_cells.sort_unstable();
-                let cut = [1, 2, u32::MAX].into_iter().filter(|_| rng.u8(..3) == 0).collect();
-                Step::Tick(Some(Layout { first_cells, cut }))
-            }
             _ => Step::Tick(None),
-        });
-        steps.push(Step::Why(random.id()));
+        };
+        match step {
+            Step::Tick(_) => self.tick(),
+            other => self.story.steps.push(other),
+        }
+        self.story.steps.push(Step::Why(self.random.id()));
     }
 }
 
@@ -119,6 +124,7 @@ impl Story {
             match teller.random.rng.u8(..100) {
                 0..33 => teller.orders(),
                 33 => (0..8).for_each(|_| teller.walk()),
+                34 => (0..8).for_each(|_| teller.stir()),
                 _ => teller.anything_but_orders(),
             }
         }
@@ -128,12 +134,31 @@ impl Story {
     /// A world that is set up, and then sees little but small steps.
     pub fn walk(random: Generator, ticks: usize) -> Self {
         let mut teller = Teller::new(random);
-        (0..6).for_each(|_| teller.orders());
+        teller.populate();
+        (0..4).for_each(|_| teller.orders());
         for _ in 0..ticks {
             teller.walk();
             match teller.random.rng.u8(..100) {
                 0 => teller.orders(),
                 1..15 => teller.anything_but_orders(),
+                15..20 => (0..3).for_each(|_| teller.stir()),
+                _ => {}
+            }
+        }
+        teller.story
+    }
+
+    /// A world that is set up, and then sees a command or two in a tick, or none.
+    pub fn quiet(random: Generator, ticks: usize) -> Self {
+        let mut teller = Teller::new(random);
+        teller.populate();
+        (0..3).for_each(|_| teller.orders());
+        for _ in 0..ticks {
+            teller.stir();
+            match teller.random.rng.u8(..100) {
+                0 => teller.orders(),
+                1..4 => teller.walk(),
+                4..15 => teller.anything_but_orders(),
                 _ => {}
             }
         }
@@ -147,7 +172,8 @@ impl Story {
         for _ in 0..rounds {
             match teller.random.rng.u8(..10) {
                 0..2 => teller.orders(),
-                2..5 => teller.walk(),
+                2..4 => teller.walk(),
+                4 => teller.stir(),
                 5..7 => teller.retune(),
                 _ => teller.anything_but_orders(),
             }
@@ -165,10 +191,10 @@ impl Story {
 
     /// Its commands and ticks, and as notes the steps that a script has no words for.
     pub fn lines(&self) -> impl Iterator<Item = Result<String, &Step>> {
-        let line = |&order| Ok(serde_json::to_string(&Command::from(order)).unwrap());
+        let line = |command: &Command| Ok(serde_json::to_string(command).unwrap());
         let tick = || Ok(r#"{"op":"tick"}"#.into());
         self.steps.iter().flat_map(move |step| match step {
-            Step::Apply(orders) => orders.iter().map(line).collect(),
+            Step::Apply(commands) => commands.iter().map(line).collect(),
             Step::Tick(None) => vec![tick()],
             Step::Tick(Some(_)) => vec![tick(), Err(step)],
             _ => vec![Err(step)],
