@@ -138,6 +138,11 @@ impl Round<'_> {
             }
             changes.news.extend(roster.news.iter().filter(|_| hears));
         }
+        // A target that has become special as it left may linger.
+        let is_special = |member: &Member| member.layers == 0 && world.now.body(member.slot).has(Flags::SPECIAL);
+        if changes.left.iter().any(is_special) {
+            return false;
+        }
         // A tier goes by each watcher's own distance, and only moves have a list that can be shared.
         let own_news =
             if world.past.rings.thin_out() { Flags::NEWS } else { Flags::NEWS - Flags::DUE };

@@ -23,7 +23,7 @@ impl Coordinator {
     pub(crate) fn copy_last_tick(&self) -> LastTick {
         let (past, max_events) =
             (self.world.past.without_edits(), self.config.engine.max_events_per_tick);
-        LastTick { past, columns: self.world.columns(), max_events }
+        LastTick { past, columns: Columns { positions: true, ..self.world.columns() }, max_events }
     }
 
     /// Who was told whom at the last tick, as a tick in which everything enters.

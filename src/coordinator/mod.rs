@@ -202,7 +202,7 @@ impl Coordinator {
         };
         let mut why = sight::why::explain(&self.world.past, find(watcher)?, find(target)?);
         if self.world.last().lists_all {
-            why.message += ", by today's config and rules; the last tick had others";
+            why.message += ", by this config; the last tick had another";
         }
         Ok(why)
     }

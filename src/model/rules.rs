@@ -56,7 +56,7 @@ impl Default for Costs {
 }
 
 /// The `[view]` table.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ViewRules {
     pub cell_margin: f32,
@@ -69,6 +69,24 @@ pub(crate) struct ViewRules {
     pub distance: Distance,
     pub costs: Costs,
     pub tiers: Vec<Tier>,
+}
+
+impl ViewRules {
+    #[inline]
+    pub fn reports_jumps(&self) -> bool {
+        self.report_jumps.unwrap_or(self.report_moves)
+    }
+}
+
+/// It doesn't matter whether `report_jumps` was given or follows from `report_moves`.
+impl PartialEq for ViewRules {
+    fn eq(&self, other: &Self) -> bool {
+        let resolved = |rules: &Self| {
+            let Self { cell_margin, radius_margin, report_moves, report_watched, report_jumps: _, height_margin, distance, costs, tiers: _ } = *rules;
+            ([cell_margin, radius_margin, height_margin], [report_moves, report_watched, rules.reports_jumps()], distance, costs)
+        };
+        resolved(self) == resolved(other) && self.tiers == other.tiers
+    }
 }
 
 /// The `[world]` and `[view]` tables.
@@ -163,13 +181,8 @@ impl Rules {
         }
     }
 
-    #[inline]
-    pub fn reports_jumps(&self) -> bool {
-        self.view.report_jumps.unwrap_or(self.view.report_moves)
-    }
-
     pub fn gives_positions(&self) -> bool {
-        self.view.report_moves || self.reports_jumps()
+        self.view.report_moves || self.view.reports_jumps()
     }
 
     /// Refuses properties that this world can't take.

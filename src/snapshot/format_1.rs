@@ -135,6 +135,7 @@ impl Rules {
             report_moves,
             report_watched,
             tiers,
+            report_jumps: Some(false),
             ..ViewRules::default()
         };
         Ok(rules::Rules { grid: self.grid.open()?, out_of_bounds: self.out_of_bounds, view })

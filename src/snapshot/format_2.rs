@@ -143,8 +143,7 @@ impl Payload {
     pub fn open(self) -> Result<Snapshot, String> {
         let mut rules = self.rules.open()?;
         let distance = if self.is_solid { Distance::Solid } else { Distance::Flat };
-        let report_jumps =
-            Some(self.report_jumps).filter(|&reports| reports != rules.view.report_moves);
+        let report_jumps = Some(self.report_jumps);
         rules.view =
             ViewRules { report_jumps, height_margin: self.height_margin, distance, ..rules.view };
         let unclaimed = self.unclaimed.into_iter().map(Tick::open).collect();

@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 /// The error names an entity that `to` has no room for.
 pub(super) fn retune(mut image: Image, from: &Rules, to: &Rules) -> Result<Image, String> {
-    let (report_jumps, costs) = (from.view.report_jumps, from.view.costs);
+    let (report_jumps, costs) = (Some(from.view.reports_jumps()), from.view.costs);
     if from.grid == to.grid && from.view == (ViewRules { report_jumps, costs, ..to.view.clone() }) {
         return Ok(image);
     }

@@ -125,9 +125,7 @@ impl World {
 
     pub(super) fn set_properties(&mut self, slot: Slot, properties: Arc<Properties>) {
         let has_changed_space = properties.space != self.now.body(slot).space;
-        self.register(slot, false);
         self.redefine(slot, |world| world.now.properties[slot as usize] = properties);
-        self.register(slot, true);
         if has_changed_space {
             self.change_tile(slot);
         }
@@ -171,8 +169,10 @@ impl World {
     /// Makes a change from which an entity's flags may follow.
     pub(super) fn redefine(&mut self, slot: Slot, change: impl FnOnce(&mut Self)) {
         self.tiles.count(slot, &self.now, &self.past.rules, -1);
+        self.register(slot, false);
         change(self);
         self.derive_flags(slot);
+        self.register(slot, true);
         self.tiles.count(slot, &self.now, &self.past.rules, 1);
         self.mark_changed(slot);
     }

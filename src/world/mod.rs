@@ -201,7 +201,7 @@ impl World {
         Columns {
             positions: rules.gives_positions(),
             heights: self.has_heights,
-            spaces: rules.reports_jumps(),
+            spaces: rules.view.reports_jumps(),
         }
     }
 

@@ -94,7 +94,7 @@ impl World {
         }
         self.news.active.insert_all(&self.recent_movers);
         let (reports_moves, reports_jumps) =
-            (self.rules().view.report_moves, self.rules().reports_jumps());
+            (self.rules().view.report_moves, self.rules().view.reports_jumps());
         let active = std::mem::take(&mut self.news.active);
         for slot in active.iter() {
             let (body, last) = (self.now.body(slot), self.last().body(slot));

@@ -143,6 +143,8 @@ fn every_command() -> [Batch; 2] {
 
 fn version_1_config() -> Config {
     let config = config().with_report_moves(true).with_report_jumps(false);
+    // That release stored any number of pairs.
+    let config = config.with_max_pairs(ninegrid::limits::MAX_PAIRS);
     config.with_max_entities(99).with_max_events_per_tick(999)
 }
 
@@ -222,7 +224,7 @@ fn reseal(header: &mut [u8]) {
 #[test]
 fn a_later_version_is_told_from_damage() {
     let mut bytes = VERSION_1.to_vec();
-    bytes[8] = 2;
+    bytes[8] = 3;
     reseal(&mut bytes);
     assert!(matches!(read(&bytes).1, Some(RecordingError::Newer)));
 }
