@@ -9,7 +9,7 @@ const HEADER_LEN: usize = 28;
 
 libfuzzer_sys::fuzz_target!(init: write_seeds(), |payload: &[u8]| {
     let _ = Snapshot::from_bytes(payload);
-    for version in [1, 2] {
+    for version in [1, 2, 3] {
         if let Ok(snapshot) = Snapshot::from_bytes(&framed(version, payload)) {
             exercise(snapshot);
         }

@@ -4,17 +4,17 @@ use crate::support::{Folder, SMALL_WORLD, WALK, WALK_EVENTS};
 use std::{fs, io};
 
 const WALK_CSV: &str = "\
-tick,frame,event,watcher,target,reset
-3,20,enter,1,2,false
-3,20,enter,1,3,false
-3,20,enter,2,1,false
-3,20,enter,2,3,false
-3,20,enter,3,1,false
-3,20,enter,3,2,false
-4,30,leave,1,3,false
-4,30,leave,2,3,false
-4,30,leave,3,1,true
-4,30,leave,3,2,true
+tick,frame,event,watcher,target,reset,value
+3,20,enter,1,2,false,
+3,20,enter,1,3,false,
+3,20,enter,2,1,false,
+3,20,enter,2,3,false,
+3,20,enter,3,1,false,
+3,20,enter,3,2,false,
+4,30,leave,1,3,false,
+4,30,leave,2,3,false,
+4,30,leave,3,1,true,
+4,30,leave,3,2,true,
 ";
 
 #[test]
@@ -32,7 +32,7 @@ fn a_script_has_no_frames_and_waking_has_no_watcher() {
     let config = format!("{SMALL_WORLD}[view]\nreport_watched = true");
     let folder = Folder::new().with("script", script).with("world.toml", config);
     folder.run("replay script --config world.toml --csv events.csv").says("ticks 1");
-    assert!(folder.read("events.csv").ends_with("\n1,,enter,1,2,false\n1,,watched,,2,false\n"));
+    assert!(folder.read("events.csv").ends_with("\n1,,enter,1,2,false,\n1,,watched,,2,false,\n"));
 }
 
 #[test]
@@ -45,7 +45,25 @@ fn a_jump_is_a_row_and_is_counted() {
     let config = format!("{SMALL_WORLD}[view]\nreport_jumps = true");
     let folder = Folder::new().with("script", script).with("world.toml", config);
     folder.run("replay script --config world.toml --csv events.csv").says("jumps 1");
-    assert!(folder.read("events.csv").ends_with("\n2,,jumped,1,2,false\n"));
+    assert!(folder.read("events.csv").ends_with("\n2,,jumped,1,2,false,\n"));
+}
+
+#[test]
+fn a_touch_a_signal_and_a_cell_have_their_number_in_the_last_column() {
+    let script = r#"{"op":"add","id":1,"gid":0,"terrain":0}
+        {"op":"add","id":2,"gid":0,"view":"none"}
+        {"op":"tick"}
+        {"op":"move","id":1,"gid":1}
+        {"op":"touch","id":2,"fields":5}
+        {"op":"signal","id":2,"tag":18446744073709551615}
+        {"op":"tick"}"#;
+    let folder = Folder::new().with("script", script);
+    folder
+        .run("replay script --csv events.csv")
+        .says("touches 1, signals 1, cells left 1, cells entered 2");
+    let rows = "2,,touched,1,2,false,5\n2,,signals,1,,false,18446744073709551615\n\
+                2,,cells_left,1,,false,0\n2,,cells_entered,1,,false,1\n";
+    assert!(folder.read("events.csv").ends_with(rows));
 }
 
 #[test]

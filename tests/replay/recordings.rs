@@ -1,7 +1,7 @@
 //! Recordings, as the library writes them.
 
 use crate::support::{Case, Folder, SMALL_WORLD, cases, json_lines, replay};
-use ninegrid::{Batch, Command, Config, InlineEngine};
+use ninegrid::{Batch, Command, Config, InlineEngine, Properties, View};
 use std::fs::{self, File};
 
 fn small_world() -> InlineEngine {
@@ -91,14 +91,23 @@ fn damage_ends_the_run_after_the_ticks_before_it() {
 
 #[test]
 fn a_tick_that_was_refused_is_refused_again_and_the_run_goes_on() {
-    let config = Config::from_toml(SMALL_WORLD).unwrap().with_max_events_per_tick(1);
-    let recording = record(InlineEngine::start(config).unwrap(), |engine| {
-        engine.tick(Batch::new().add(1, [10.0, 10.0]).add(2, [20.0, 10.0])).unwrap_err();
-        engine.tick(Batch::new().hide(2, 1)).unwrap();
-    });
-    replay(recording, "")
-        .prints(r#"{"tick":1,"watcher":1,"enter":[2]}"#)
-        .says("note: after tick 0: the tick was refused");
+    let config = Config::from_toml(SMALL_WORLD).unwrap();
+    let radius = Properties::new().with_view(View::Radius(30.0));
+    for config in [config.clone().with_max_events_per_tick(1), config.with_max_pairs(1)] {
+        let recording = record(InlineEngine::start(config).unwrap(), |engine| {
+            engine
+                .tick(Batch::new().add_with(1, [10.0, 10.0], radius).add_with(
+                    2,
+                    [20.0, 10.0],
+                    radius,
+                ))
+                .unwrap_err();
+            engine.tick(Batch::new().hide(2, 1)).unwrap();
+        });
+        replay(recording, "")
+            .prints(r#"{"tick":1,"watcher":1,"enter":[2]}"#)
+            .says("note: after tick 0: the tick was refused");
+    }
 }
 
 #[test]

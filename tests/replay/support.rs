@@ -19,7 +19,8 @@ pub fn in_project(path: &str) -> PathBuf {
 }
 
 /// The folders of `tests/cases` that hold scripts.
-const CASE_FOLDERS: &[&str] = &["grid", "views", "rules", "budgets", "queries", "why"];
+const CASE_FOLDERS: &[&str] =
+    &["grid", "views", "rules", "budgets", "queries", "why", "families", "sync", "places"];
 
 /// A script, with its config and the right output.
 pub struct Case {

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::destination::cannot_write;
 use anyhow::{Context, Result};
-use ninegrid::{Entity, EntityId, Gid, Reason, Rejected, Rejection, Tick, Why};
+use ninegrid::{Change, Entity, EntityId, Gid, Reason, Rejected, Rejection, Tick, Why};
 use serde::Serialize;
 use std::{
     fmt,
@@ -32,6 +32,10 @@ pub struct Counts {
     pub leaves: u64,
     pub moves: u64,
     pub jumps: u64,
+    pub touches: u64,
+    pub signals: u64,
+    pub cells_left: u64,
+    pub cells_entered: u64,
     pub rejected: u64,
 }
 
@@ -90,22 +94,53 @@ struct Events<'a> {
     moved: Vec<Label<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     jumped: Vec<Label<'a>>,
+    /// Each target with its fields.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    touched: Vec<(Label<'a>, u32)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    signals: Vec<u64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    cells_left: Vec<Gid>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    cells_entered: Vec<Gid>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     unwatched: Vec<Label<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     watched: Vec<Label<'a>>,
 }
 
+/// One event, as a row of the CSV file has it.
+struct Event<'a> {
+    list: &'static str,
+    target: Option<Label<'a>>,
+    /// A touch's fields, a signal's tag or a cell's gid.
+    value: Option<u64>,
+}
+
 impl<'a> Events<'a> {
-    fn lists(&self) -> [(&'static str, &[Label<'a>]); 6] {
-        [
-            ("leave", &self.leave),
-            ("enter", &self.enter),
-            ("moved", &self.moved),
-            ("jumped", &self.jumped),
-            ("unwatched", &self.unwatched),
-            ("watched", &self.watched),
-        ]
+    fn each(&self) -> impl Iterator<Item = Event<'a>> {
+        fn targets<'a>(
+            list: &'static str,
+            targets: &[Label<'a>],
+        ) -> impl Iterator<Item = Event<'a>> {
+            targets.iter().map(move |&target| Event { list, target: Some(target), value: None })
+        }
+        let number = |list, value| Event { list, target: None, value: Some(value) };
+        let touched = self.touched.iter().map(|&(target, fields)| Event {
+            list: "touched",
+            target: Some(target),
+            value: Some(fields.into()),
+        });
+        targets("leave", &self.leave)
+            .chain(targets("enter", &self.enter))
+            .chain(targets("moved", &self.moved))
+            .chain(targets("jumped", &self.jumped))
+            .chain(touched)
+            .chain(self.signals.iter().map(move |&tag| number("signals", tag)))
+            .chain(self.cells_left.iter().map(move |gid| number("cells_left", gid.0.into())))
+            .chain(self.cells_entered.iter().map(move |gid| number("cells_entered", gid.0.into())))
+            .chain(targets("unwatched", &self.unwatched))
+            .chain(targets("watched", &self.watched))
     }
 }
 
@@ -134,10 +169,19 @@ impl Output {
         self.counts.leaves += tick.leaves();
         self.counts.moves += tick.moves();
         self.counts.jumps += tick.jumps();
+        self.counts.touches += tick.touches();
+        self.counts.signals += tick.signals();
+        self.counts.cells_left += tick.cells_left();
+        self.counts.cells_entered += tick.cells_entered();
         let frame = frame.map(|frame| frame.to_string()).unwrap_or_default();
         let (order, names) = (self.order, self.names.clone());
         let labels = |order: Order, ids: &[EntityId]| {
             order.of(ids.to_vec()).into_iter().map(|id| names.label(id)).collect()
+        };
+        let touched = |change: Change| {
+            let fields = change.touched_fields().iter().copied();
+            let touched = order.of(change.touched().iter().copied().zip(fields).collect());
+            touched.into_iter().map(|(id, fields)| (names.label(id), fields)).collect()
         };
         let mut changes: Vec<_> = tick.changes().collect();
         changes.sort_unstable_by_key(|change| change.watcher());
@@ -149,6 +193,10 @@ impl Output {
             enter: labels(order, change.entered()),
             moved: labels(order, change.moved()),
             jumped: labels(order, change.jumped()),
+            touched: touched(change),
+            signals: change.signals().to_vec(),
+            cells_left: order.of(change.cells_left().to_vec()),
+            cells_entered: order.of(change.cells_entered().to_vec()),
             ..Events::default()
         });
         let waking = Events {
@@ -158,7 +206,7 @@ impl Output {
             ..Events::default()
         };
         for events in changes.chain([waking]) {
-            if events.reset || events.lists().iter().any(|(_, targets)| !targets.is_empty()) {
+            if events.reset || events.each().next().is_some() {
                 self.print(&events)?;
                 self.csv.as_mut().map_or(Ok(()), |csv| csv.write(&events, &frame))?;
             }
@@ -224,10 +272,18 @@ const STDOUT_FAILED: &str = "can't write to standard output";
 
 impl fmt::Display for Counts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { ticks, enters, leaves, moves, jumps, rejected } = self;
+        let Self { ticks, enters, leaves, moves, rejected, .. } = self;
         write!(f, "ticks {ticks}, enters {enters}, leaves {leaves}, moves {moves}, ")?;
-        if *jumps > 0 {
-            write!(f, "jumps {jumps}, ")?;
+        for (name, count) in [
+            ("jumps", self.jumps),
+            ("touches", self.touches),
+            ("signals", self.signals),
+            ("cells left", self.cells_left),
+            ("cells entered", self.cells_entered),
+        ] {
+            if count > 0 {
+                write!(f, "{name} {count}, ")?;
+            }
         }
         write!(f, "rejected {rejected}")
     }
@@ -269,17 +325,15 @@ struct Csv {
 impl Csv {
     fn create(path: &Path) -> Result<Self> {
         let mut writer = csv::Writer::from_path(path).with_context(|| cannot_write(path))?;
-        writer.write_record(["tick", "frame", "event", "watcher", "target", "reset"])?;
+        writer.write_record(["tick", "frame", "event", "watcher", "target", "reset", "value"])?;
         Ok(Self { writer, path: path.into() })
     }
 
     fn write(&mut self, events: &Events, frame: &str) -> Result<()> {
         let watcher = events.watcher.map(cell);
-        for (event, targets) in events.lists() {
-            for &target in targets {
-                let row = (events.tick, frame, event, &watcher, cell(target), events.reset);
-                self.writer.serialize(row).with_context(|| cannot_write(&self.path))?;
-            }
+        for Event { list, target, value } in events.each() {
+            let row = (events.tick, frame, list, &watcher, target.map(cell), events.reset, value);
+            self.writer.serialize(row).with_context(|| cannot_write(&self.path))?;
         }
         Ok(())
     }

@@ -114,7 +114,7 @@ impl<'a> Player<'a> {
                 Ok(Recorded::Tick) => match self.tick(None) {
                     Ok(()) => last_tick = next,
                     Err(error) => match error.downcast_ref() {
-                        Some(Error::TooManyEvents { .. }) => {
+                        Some(Error::TooManyEvents { .. } | Error::TooManyPairs { .. }) => {
                             note(format!("{}: {error:#}", after()))
                         }
                         _ => return Err(error.context(after())),

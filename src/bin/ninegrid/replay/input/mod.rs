@@ -1,11 +1,13 @@
 //! Reads scripts and traces. Nothing here needs an engine, so `fuzz/` compiles it by itself.
 
 mod columns;
+mod command;
 mod fields;
 mod layout;
 mod lines;
 mod marks;
 mod number;
+mod object;
 pub mod script;
 pub mod trace;
 

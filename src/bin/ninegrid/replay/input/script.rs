@@ -1,31 +1,19 @@
 //! One line of a script.
-//!
-//! [`Command`]'s own serde form can't serve here: it refuses `"gid":-1` and `"gid":"a"` alike,
-//! where a script goes on after a bad number and stops at a malformed line.
 
 use super::{
+    command,
     lines::Line,
-    number::{self, Decimal, NotWhole},
+    number::NotWhole,
+    object::{Entry, Object},
     quoted,
 };
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use ninegrid::{
-    Beacon, Command, EntityId, Gid, GroupId, Place, Position, Properties, Query, Reason, Roles,
-    Update, View,
-};
-use serde::{Deserialize, Deserializer, de};
-use serde_json::value::RawValue;
-use std::{
-    borrow::Cow,
-    fmt,
-    io::{self, Read},
-};
+use anyhow::{Context, Result, bail};
+use ninegrid::{Command, EntityId, Gid, Place, Position, Query, Reason};
 
-const OPS: &str = "add, move, set, remove, refresh, follow, unfollow, join, part, hide, unhide, \
-                   attach, detach, tick, get, cell, nine_grid, circle, rect, nearest, cone, \
-                   capsule, visible_to, watchers_of and why";
-/// No op has as many, and the search for a repeated key is quadratic.
-const MAX_KEYS: usize = 32;
+pub const OPS: &str = "add, move, set, remove, refresh, follow, unfollow, join, part, hide, unhide, \
+                       attach, detach, touch, resend, signal, link_rooms, unlink_rooms, tick, get, \
+                       cell, nine_grid, circle, rect, nearest, cone, capsule, visible_to, \
+                       watchers_of and why";
 
 pub enum Step {
     Command(Command),
@@ -54,7 +42,7 @@ pub enum Order {
 }
 
 impl Order {
-    pub fn of(self, mut ids: Vec<EntityId>) -> Vec<EntityId> {
+    pub fn of<T: Ord>(self, mut ids: Vec<T>) -> Vec<T> {
         if self == Self::ById {
             ids.sort_unstable();
         }
@@ -65,9 +53,12 @@ impl Order {
 /// An error means that the line is malformed.
 pub fn parse(line: &Line) -> Result<Step> {
     let mut keys = Keys { unread: Object::parse(line)?.0, rejected: None };
-    let op = keys.need("op")?;
-    let op = op.text().ok_or_else(|| op.is_not("a string"))?;
-    let step = keys.step(&op)?;
+    let op_entry = keys.need("op")?;
+    let op = op_entry.text().ok_or_else(|| op_entry.is_not("a string"))?;
+    let Some(step) = keys.step(&op)? else {
+        keys.unread.insert(0, op_entry);
+        return command::parse(&op, &keys.unread);
+    };
     if let Some(Entry { key, .. }) = keys.unread.first() {
         bail!("`{op}` takes no key {}", quoted(key));
     }
@@ -81,85 +72,20 @@ struct Keys<'a> {
     rejected: Option<Step>,
 }
 
-/// Calls the setter of each property that the line has, on [`Properties`] or an [`Update`].
-macro_rules! with_properties {
-    ($keys:ident, $base:expr) => {
-        with_properties!($keys, $base, "view" view with_view, "space" small with_space,
-            "layers" small with_layers, "sees" small with_sees, "beacon" beacon with_beacon,
-            "limit" limit with_limit, "wakes" flag with_wakes, "moves" flag with_moves,
-            "range" distance with_range, "height" distance with_height,
-            "audience" audience with_audience, "silent" flag with_silent,
-            "margin" distance with_margin, "beacons" flag with_beacons,
-            "priority" priority with_priority, "enter_budget" limit with_enter_budget,
-            "move_budget" limit with_move_budget)
-    };
-    ($keys:ident, $base:expr, $($key:literal $read:ident $set:ident),*) => {{
-        let mut all = $base;
-        $(if let Some(entry) = $keys.take($key) {
-            all = all.$set($keys.$read(&entry)?);
-        })*
-        all
-    }};
-}
-
 impl<'a> Keys<'a> {
-    fn step(&mut self, op: &str) -> Result<Step> {
-        Ok(Step::Command(match op {
-            "add" => Command::Add {
-                id: self.id("id")?,
-                place: self.place_with_z()?,
-                properties: with_properties!(self, Properties::new()),
-            },
-            "move" => match (self.id("id")?, self.place_with_z()?, self.flag_or("jump", false)?) {
-                (id, place, false) => Command::Move { id, place },
-                (id, place, true) => {
-                    Command::Set { id, update: Update::new().with_place(place).with_jump(true) }
-                }
-            },
-            "set" => Command::Set { id: self.id("id")?, update: self.update()? },
-            "remove" => {
-                let (id, place) = (self.id("id")?, self.place_if_any()?);
-                Command::Remove { id, place: place.map(|place| self.raised(place)).transpose()? }
+    /// Reads an op that is no command. For any other it reads nothing.
+    fn step(&mut self, op: &str) -> Result<Option<Step>> {
+        let query = match op {
+            "tick" => return Ok(Some(Step::Tick)),
+            "get" => return Ok(Some(Step::Get(self.id("id")?))),
+            "why" => {
+                return Ok(Some(Step::Why { watcher: self.id("id")?, target: self.id("target")? }));
             }
-            "refresh" => Command::Refresh { id: self.id("id")? },
-            "follow" => Command::Follow { id: self.id("id")?, target: self.id("target")? },
-            "unfollow" => Command::Unfollow { id: self.id("id")?, target: self.id("target")? },
-            "join" => {
-                Command::Join { id: self.id("id")?, group: self.id("group")?, roles: self.roles()? }
-            }
-            "part" => Command::Part { id: self.id("id")?, group: self.id("group")? },
-            "hide" => Command::Hide { id: self.id("id")?, target: self.id("target")? },
-            "unhide" => Command::Unhide { id: self.id("id")?, target: self.id("target")? },
-            "attach" => Command::Attach { id: self.id("id")?, parent: self.id("parent")? },
-            "detach" => Command::Detach { id: self.id("id")? },
-            "tick" => return Ok(Step::Tick),
-            "get" => return Ok(Step::Get(self.id("id")?)),
-            "why" => return Ok(Step::Why { watcher: self.id("id")?, target: self.id("target")? }),
-            _ => return self.query(op),
-        }))
-    }
-
-    fn update(&mut self) -> Result<Update> {
-        let update = with_properties!(self, Update::new());
-        let update = self.place_if_any()?.map_or(update, |place| update.with_place(place));
-        let update = self.real_if_any("z")?.map_or(update, |z| update.with_z(z));
-        Ok(update.with_jump(self.flag_or("jump", false)?))
-    }
-
-    fn roles(&mut self) -> Result<Roles> {
-        let usual = Roles::new();
-        Ok(usual
-            .with_sees(self.flag_or("sees", usual.sees)?)
-            .with_seen(self.flag_or("seen", usual.seen)?)
-            .with_scouts(self.flag_or("scouts", usual.scouts)?))
-    }
-
-    fn query(&mut self, op: &str) -> Result<Step> {
-        let mut query = match op {
-            "visible_to" => Query::visible_to(self.id("id")?),
-            "watchers_of" => Query::watchers_of(self.id("id")?),
+            "visible_to" => Some(Query::visible_to(self.id("id")?)),
+            "watchers_of" => Some(Query::watchers_of(self.id("id")?)),
             _ => self.spatial_query(op)?,
         };
+        let Some(mut query) = query else { return Ok(None) };
         if let Some(layers) = self.take("layers") {
             query = query.on_layers(self.small(&layers)?);
         }
@@ -168,11 +94,12 @@ impl<'a> Keys<'a> {
         }
         let query = self.real_if_any("min_z")?.map_or(query, |z| query.min_z(z));
         let query = self.real_if_any("max_z")?.map_or(query, |z| query.max_z(z));
-        Ok(Step::Query { query, order: if op == "nearest" { Order::AsFound } else { Order::ById } })
+        let order = if op == "nearest" { Order::AsFound } else { Order::ById };
+        Ok(Some(Step::Query { query, order }))
     }
 
-    fn spatial_query(&mut self, op: &str) -> Result<Query> {
-        let query = match op {
+    fn spatial_query(&mut self, op: &str) -> Result<Option<Query>> {
+        let mut query = match op {
             "cell" => Query::cell(self.place()?),
             "nine_grid" => Query::nine_grid(self.place()?),
             "circle" => Query::circle(self.position()?, self.real("radius")?)
@@ -193,9 +120,15 @@ impl<'a> Keys<'a> {
                 [self.real("to_x")?, self.real("to_y")?],
                 self.real("radius")?,
             ),
-            _ => bail!("unknown op {}: the ops are {OPS}", quoted(op)),
+            _ => return Ok(None),
         };
-        self.take("space").map_or(Ok(query), |space| Ok(query.in_space(self.small(&space)?)))
+        if let Some(space) = self.take("space") {
+            query = query.in_space(self.small(&space)?);
+        }
+        if let Some(room) = self.take("room") {
+            query = query.in_room(self.small(&room)?);
+        }
+        Ok(Some(query))
     }
 
     fn nearest(&mut self) -> Result<Query> {
@@ -217,24 +150,11 @@ impl<'a> Keys<'a> {
     }
 
     fn place(&mut self) -> Result<Place> {
-        self.place_if_any()?.context("the place is missing: give `x` and `y`, or `gid`")
-    }
-
-    fn place_with_z(&mut self) -> Result<Place> {
-        self.place().and_then(|place| self.raised(place))
-    }
-
-    /// `place` at the line's `z`, if it has one.
-    fn raised(&mut self, place: Place) -> Result<Place> {
-        Ok(self.real_if_any("z")?.map_or(place, |z| place.with_z(z)))
-    }
-
-    fn place_if_any(&mut self) -> Result<Option<Place>> {
         let has_position = self.unread.iter().any(|entry| matches!(&*entry.key, "x" | "y"));
         Ok(match (has_position, self.take("gid")) {
-            (false, None) => None,
-            (true, None) => Some(self.position()?.into()),
-            (false, Some(gid)) => Some(Gid(self.whole(&gid, Reason::UnknownCell)?).into()),
+            (false, None) => bail!("the place is missing: give `x` and `y`, or `gid`"),
+            (true, None) => self.position()?.into(),
+            (false, Some(gid)) => Gid(self.whole(&gid, Reason::UnknownCell)?).into(),
             (true, Some(_)) => bail!("a place is either `x` and `y`, or `gid`, but not both"),
         })
     }
@@ -274,135 +194,5 @@ impl<'a> Keys<'a> {
             self.rejected.get_or_insert(Step::Rejected { reason, message });
             T::default()
         }))
-    }
-
-    fn view(&mut self, view: &Entry) -> Result<View> {
-        match serde_json::from_str::<Object>(view.json).as_ref().map(|object| object.0.as_slice()) {
-            Ok([cells]) if cells.key == "cells" => Ok(View::Cells(self.small(cells)?)),
-            Ok([radius]) if radius.key == "radius" => Ok(View::Radius(radius.real()?)),
-            _ if view.text().as_deref() == Some("none") => Ok(View::None),
-            _ => Err(view.is_not(r#""none", {"cells": k} or {"radius": r}"#)),
-        }
-    }
-
-    fn beacon(&self, beacon: &Entry) -> Result<Option<Beacon>> {
-        match number::real(beacon.json) {
-            Some(distance) => Ok(Some(Beacon::Within(distance))),
-            None if beacon.json == "null" => Ok(None),
-            None if beacon.text().as_deref() == Some("world") => Ok(Some(Beacon::World)),
-            None => Err(beacon.is_not(r#"a distance, "world" or null"#)),
-        }
-    }
-
-    fn limit(&mut self, limit: &Entry) -> Result<Option<u32>> {
-        (limit.json != "null").then(|| self.count(limit)).transpose()
-    }
-
-    fn distance(&self, distance: &Entry) -> Result<Option<f32>> {
-        let real =
-            || number::real(distance.json).ok_or_else(|| distance.is_not("a distance or null"));
-        (distance.json != "null").then(real).transpose()
-    }
-
-    fn audience(&mut self, group: &Entry) -> Result<Option<GroupId>> {
-        (group.json != "null").then(|| self.whole(group, Reason::InvalidValue)).transpose()
-    }
-
-    fn priority(&mut self, priority: &Entry) -> Result<u8> {
-        if priority.whole::<u8>()?.is_err() {
-            let given = quoted(priority.json);
-            let message =
-                format!("`priority` is {given}, but must be a whole number from 0 to 255");
-            self.rejected.get_or_insert(Step::Rejected { reason: Reason::InvalidValue, message });
-        }
-        self.whole(priority, Reason::InvalidValue)
-    }
-
-    fn flag_or(&mut self, key: &str, default: bool) -> Result<bool> {
-        self.take(key).map_or(Ok(default), |flag| self.flag(&flag))
-    }
-
-    fn flag(&self, flag: &Entry) -> Result<bool> {
-        flag.json.parse().map_err(|_| flag.is_not("true or false"))
-    }
-}
-
-/// A key with its value as written, so that no number is rounded before its type is known.
-struct Entry<'a> {
-    key: Cow<'a, str>,
-    json: &'a str,
-}
-
-impl<'a> Entry<'a> {
-    fn text(&self) -> Option<Cow<'a, str>> {
-        serde_json::from_str(self.json).ok().map(|Text(text)| text)
-    }
-
-    fn real(&self) -> Result<f32> {
-        number::real(self.json).ok_or_else(|| self.is_not("a number"))
-    }
-
-    /// The outer error is for what is no number at all.
-    fn whole<T: TryFrom<u64>>(&self) -> Result<Result<T, NotWhole>> {
-        let number = Decimal::parse(self.json).ok_or_else(|| self.is_not("a whole number"))?;
-        Ok(number.whole().and_then(|whole| whole.try_into().map_err(|_| NotWhole::TooLarge)))
-    }
-
-    fn is_not(&self, expected: &str) -> anyhow::Error {
-        anyhow!("`{}` is {}, but must be {expected}", self.key, quoted(self.json))
-    }
-}
-
-/// A JSON string, borrowed unless it has escapes.
-#[derive(Deserialize)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
-
-/// A JSON object's entries, cut off at one more than [`MAX_KEYS`].
-#[derive(Default)]
-struct Object<'a>(Vec<Entry<'a>>);
-
-impl<'a> Object<'a> {
-    /// No key may come twice.
-    fn parse(Line { number, text: json }: &'a Line) -> Result<Self> {
-        ensure!(
-            json.trim_start().starts_with('{'),
-            "each line of a script must be one JSON object, but this is {}",
-            quoted(json)
-        );
-        let Self(entries) = serde_json::from_str(json).map_err(|error| {
-            // The parser's message has a line number, so it is asked again with the line in place.
-            let in_place = io::repeat(b'\n').take(number - 1).chain(json.as_bytes());
-            let located = serde_json::from_reader::<_, de::IgnoredAny>(in_place).err();
-            anyhow!("bad JSON: {}", located.unwrap_or(error))
-        })?;
-        ensure!(entries.len() <= MAX_KEYS, "the object has too many keys");
-        for (index, Entry { key, .. }) in entries.iter().enumerate() {
-            let is_new = entries[..index].iter().all(|earlier| earlier.key != *key);
-            ensure!(is_new, "the key {} comes twice", quoted(key));
-        }
-        Ok(Self(entries))
-    }
-}
-
-impl<'a> Deserialize<'a> for Object<'a> {
-    fn deserialize<D: Deserializer<'a>>(from: D) -> Result<Self, D::Error> {
-        from.deserialize_map(Self::default())
-    }
-}
-
-impl<'a> de::Visitor<'a> for Object<'a> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<M: de::MapAccess<'a>>(mut self, mut map: M) -> Result<Self, M::Error> {
-        while let Some((Text(key), value)) = map.next_entry::<_, &RawValue>()? {
-            if self.0.len() <= MAX_KEYS {
-                self.0.push(Entry { key, json: value.get() });
-            }
-        }
-        Ok(self)
     }
 }
