@@ -139,7 +139,8 @@ impl Round<'_> {
             changes.news.extend(roster.news.iter().filter(|_| hears));
         }
         // A target that has become special as it left may linger.
-        let is_special = |member: &Member| member.layers == 0 && world.now.body(member.slot).has(Flags::SPECIAL);
+        let is_special =
+            |member: &Member| member.layers == 0 && world.now.body(member.slot).has(Flags::SPECIAL);
         if changes.left.iter().any(is_special) {
             return false;
         }

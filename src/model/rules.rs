@@ -82,8 +82,23 @@ impl ViewRules {
 impl PartialEq for ViewRules {
     fn eq(&self, other: &Self) -> bool {
         let resolved = |rules: &Self| {
-            let Self { cell_margin, radius_margin, report_moves, report_watched, report_jumps: _, height_margin, distance, costs, tiers: _ } = *rules;
-            ([cell_margin, radius_margin, height_margin], [report_moves, report_watched, rules.reports_jumps()], distance, costs)
+            let Self {
+                cell_margin,
+                radius_margin,
+                report_moves,
+                report_watched,
+                report_jumps: _,
+                height_margin,
+                distance,
+                costs,
+                tiers: _,
+            } = *rules;
+            (
+                [cell_margin, radius_margin, height_margin],
+                [report_moves, report_watched, rules.reports_jumps()],
+                distance,
+                costs,
+            )
         };
         resolved(self) == resolved(other) && self.tiers == other.tiers
     }

@@ -41,7 +41,7 @@ fn why_takes_and_gives_names() {
 fn a_name_stays_text_in_the_csv_and_the_page() {
     let folder = Folder::new().with("trace", "frame;id;x;y\n0;=1+1;0;0\n0;</script>,<b>;0;0");
     folder.run("replay trace --csv events.csv --report page.html").says("enters 2");
-    assert!(folder.read("events.csv").ends_with("1,0,enter,'=1+1,\"</script>,<b>\",false\n"));
+    assert!(folder.read("events.csv").ends_with("1,0,enter,'=1+1,\"</script>,<b>\",false,\n"));
     assert!(folder.read("page.html").contains(r#""\u003c/script>,\u003cb>""#));
 }
 
