@@ -22,7 +22,7 @@ use tracing_subscriber::{EnvFilter, filter::LevelFilter, prelude::*};
 
 /// An area-of-interest engine for large-world game servers.
 ///
-/// With no command, it runs `load --scene continent`, a whole game, for a few seconds. RUST_LOG
+/// With no command, it runs `load --scene zone`, a server's whole frame, for a few seconds. RUST_LOG
 /// sets what is logged.
 #[derive(Parser)]
 #[command(version)]
@@ -55,7 +55,7 @@ fn main() -> ExitCode {
     let kills = matches!(&command, Some(Command::Load(args)) if args.kill_band_every.is_some());
     tracing_subscriber::registry().with(log).with(kills.then(load::sabotage::layer)).init();
     let result = match command {
-        None => load::run(load::Args::continent()),
+        None => load::run(load::Args::zone()),
         Some(Command::Load(args)) => load::run(*args),
         Some(Command::Replay(args)) => replay::run(*args),
         Some(Command::World(args)) => world::run(args),

@@ -6,7 +6,7 @@ use super::{
     game::{GAMES, Game},
     quantity::{Positive, Rate},
     questions::Question,
-    scenario::Scenario,
+    scenario::{BUILT_IN, Scenario},
     scene::{RADIUS, Scene},
     traffic::EventBytes,
     workload::{MAX_ENTITIES, Workload},
@@ -24,7 +24,7 @@ const SCENES: [&str; 7] = ["small", "open", "siege", "churn", "coast", "million"
 pub struct Args {
     /// A standard scene: a bare one, or from `arena` on a whole game [default: open]
     #[arg(long, value_name = "NAME")]
-    #[arg(value_parser = PossibleValuesParser::new(SCENES.into_iter().chain(GAMES)))]
+    #[arg(value_parser = PossibleValuesParser::new(SCENES.into_iter().chain(GAMES).chain(BUILT_IN.map(|(name, _)| name))))]
     scene: Option<String>,
     /// What a bare scene's watchers see: the nine-grid, or a radius of 100 [default: cells]
     #[arg(long)]
@@ -126,8 +126,8 @@ enum SceneView {
 
 impl Args {
     /// What `ninegrid` runs when it is given no command.
-    pub fn continent() -> Self {
-        Self { scene: Some("continent".into()), ..Self::default() }
+    pub fn zone() -> Self {
+        Self { scene: Some("zone".into()), ..Self::default() }
     }
 
     pub(super) fn workload(&self) -> anyhow::Result<Workload> {
@@ -135,6 +135,11 @@ impl Args {
             Some(path) => Workload::Scenario(Box::new(Scenario::load(path)?)),
             None => self.scene()?,
         };
+        ensure!(
+            self.features.spaces.is_none() || !workload.has_rooms(),
+            "--spaces cannot be used with [rooms], whose doors are in the scenario's own spaces. \
+             Give its populations `spaces` instead"
+        );
         Ok(match self.entities {
             Some(entities) => workload.with_entities(entities)?,
             None => workload,
@@ -143,14 +148,14 @@ impl Args {
 
     fn scene(&self) -> anyhow::Result<Workload> {
         let name = self.scene.as_deref().unwrap_or("open");
-        if let Some(game) = Game::named(name, self.seed) {
+        if let Some(game) = self.game(name)? {
             ensure!(
                 self.view.is_none(),
                 "--view cannot be used with {name}, a whole game that sets its own views. It is \
                  for the bare scenes: {}",
                 SCENES.join(", ")
             );
-            return Ok(Workload::Game { title: format!("{name}, a whole game"), game });
+            return Ok(game);
         }
         let scene = Scene::named(name, self.seed).context("there is no such scene")?;
         let (view, views) = match self.view.unwrap_or_default() {
@@ -160,10 +165,19 @@ impl Args {
         Ok(Workload::Scene { title: format!("{name} with {views} views"), scene, view })
     }
 
+    fn game(&self, name: &str) -> anyhow::Result<Option<Workload>> {
+        let title = format!("{name}, a whole game");
+        Ok(match BUILT_IN.into_iter().find(|&(built_in, _)| built_in == name) {
+            Some((_, text)) => Some(Workload::Scenario(Box::new(Scenario::parse(title, text)?))),
+            None => Game::named(name, self.seed).map(|game| Workload::Game { title, game }),
+        })
+    }
+
     /// The workload's config, with what the flags change.
     pub(super) fn config(&self, workload: &Workload) -> anyhow::Result<Config> {
         let mut config = self.features.configure(workload.config()?);
-        if let Some(bands) = self.bands {
+        // Left to itself, an engine gives a light world to its first band, and the rest can't be killed.
+        if let Some(bands) = self.bands.or(self.kill_band_every.map(|_| config.bands())) {
             config = config.with_bands(bands);
         }
         if self.no_balance {

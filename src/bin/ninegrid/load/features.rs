@@ -22,7 +22,7 @@ pub struct Features {
     cell_margin: Option<f32>,
     /// Deals the entities out to N spaces
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
-    spaces: Option<u32>,
+    pub spaces: Option<u32>,
     /// Deals the entities out to N layers, each of which sees only itself
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=32))]
     layers: Option<u32>,

@@ -1,19 +1,22 @@
-//! How a scenario's entities move, teleport, log out and log in.
+//! How a scenario's entities move, teleport, change, speak, log out and log in.
 //!
 //! It uses no function that differs between platforms, so a seed gives one digest everywhere.
 
 use super::{
+    dice::Dice,
     population::{Crowd, Heights, Membership, Population},
     quantity::{Height, Positive, Rate},
+    rooms::{Doors, FloorPlan},
     scenario::Scenario,
-    scene::mix,
     step::{Arrival, Order, Step},
 };
 use ninegrid::{Bounds, EntityId, GroupId, Position, Roles, View};
-use std::{array, num::NonZero};
+use std::{array, mem, num::NonZero};
 
 /// How long a mover keeps its heading, on average.
-const TURN_EVERY_S: f64 = 5.0;
+const TURN_EVERY_S: Positive = Positive(5.0);
+/// A touch changes one of this many fields.
+const FIELDS: u64 = 8;
 /// Above every group that a scenario can name.
 const PARTIES: GroupId = 1 << 62;
 const OWNERS: GroupId = 1 << 63;
@@ -22,6 +25,7 @@ type Point = [f64; 2];
 
 pub struct Herds<'a> {
     herds: Vec<Herd<'a>>,
+    doors: Doors,
     dice: Dice,
 }
 
@@ -32,10 +36,13 @@ struct Herd<'a> {
     /// The herd that this one is attached to or owned by.
     leader: Option<usize>,
     ground: Ground,
+    floor_plan: Option<FloorPlan>,
     stride: f64,
     turn_chance: f64,
     teleport_chance: f64,
     logout_chance: f64,
+    touch_chance: f64,
+    signal_chance: f64,
     walkers: Vec<Walker>,
 }
 
@@ -43,6 +50,7 @@ struct Herd<'a> {
 struct Walker {
     id: EntityId,
     space: u32,
+    room: u32,
     at: Point,
     z: f64,
     /// A unit vector, or `None` if it stands still.
@@ -66,22 +74,25 @@ enum Deed {
 type Leader = (Walker, GroupId);
 
 impl<'a> Herds<'a> {
-    pub fn new(scenario: &'a Scenario, seed: u64, Rate(tick_rate): Rate) -> Self {
-        let chance = |every_s: f64| (every_s * tick_rate).recip();
-        let rare = |every_s: Option<Positive>| every_s.map_or(0.0, |every_s| chance(every_s.0));
+    pub fn new(scenario: &'a Scenario, seed: u64, tick_rate: Rate) -> Self {
+        let grid = scenario.config.grid();
         let herd = |(number, population): (usize, &'a Population)| Herd {
             population,
             number,
             leader: population.leader(&scenario.populations[..number]),
-            ground: Ground::new(scenario.config.grid().bounds(), population.crowd),
-            stride: population.speed.0 / tick_rate,
-            turn_chance: chance(TURN_EVERY_S),
-            teleport_chance: rare(population.teleport_every_s),
-            logout_chance: rare(population.session_s),
+            ground: Ground::new(grid.bounds(), population.crowd),
+            floor_plan: scenario.rooms.map(|rooms| rooms.plan(grid)),
+            stride: population.speed.0 / tick_rate.0,
+            turn_chance: tick_rate.chance(Some(TURN_EVERY_S)),
+            teleport_chance: tick_rate.chance(population.teleport_every_s),
+            logout_chance: tick_rate.chance(population.session_s),
+            touch_chance: tick_rate.chance(population.touch_every_s),
+            signal_chance: tick_rate.chance(population.signal_every_s),
             walkers: Vec::new(),
         };
         let herds = scenario.populations.iter().enumerate().map(herd).collect();
-        Self { herds, dice: Dice(mix(seed)) }
+        let doors = scenario.rooms.map(|rooms| rooms.doors(grid, &scenario.spaces(), tick_rate));
+        Self { herds, doors: doors.unwrap_or_default(), dice: Dice::new(seed) }
     }
 
     pub fn step(&mut self) -> Step {
@@ -98,15 +109,19 @@ impl<'a> Herds<'a> {
                     herd.log_in(index, leader, dice, &mut step);
                     continue;
                 }
-                step.orders.extend(
-                    match leader.filter(|_| herd.population.attached_to.is_some()) {
-                        Some((parent, _)) => herd.walkers[index].ride(parent),
-                        None => herd.wander(index, dice),
-                    },
-                );
+                let travel = match leader.filter(|_| herd.population.attached_to.is_some()) {
+                    Some((parent, _)) => herd.ride(index, parent),
+                    None => herd.wander(index, dice),
+                };
+                if let Some(travel) = travel {
+                    step.orders.push(travel);
+                    step.orders.extend(herd.change_room(index));
+                }
+                herd.act(index, dice, &mut step);
             }
             herd.hide(&mut step);
         }
+        self.doors.swing(dice, &mut step);
         step
     }
 }
@@ -133,12 +148,14 @@ impl Herd<'_> {
             None => (properties.space, self.anywhere(dice)),
         };
         properties.space = space;
+        let room = self.floor_plan.map_or(properties.room, |plan| plan.room_at(at));
+        properties.room = room;
         let owner = leader.filter(|_| population.owned_by.is_some());
         properties.audience = owner.map(|(_, group)| group).or(properties.audience);
 
         let walks = dice.chance(population.movers.0);
         let (heading, climb) = if walks { self.course(dice) } else { (None, 0.0) };
-        let walker = Walker { id, space, at, z, heading, climb, did: Deed::LoggedIn };
+        let walker = Walker { id, space, room, at, z, heading, climb, did: Deed::LoggedIn };
         let replaces = self.walkers.get(index).map(|leaver| leaver.id);
         match replaces {
             Some(_) => self.walkers[index] = walker,
@@ -153,6 +170,7 @@ impl Herd<'_> {
         }));
         step.orders.extend(leader.map(|(leader, group)| match owner {
             Some(_) => Order::Join { id: leader.id, group, roles: Roles::new().with_seen(false) },
+            None if population.carried => Order::Carry { id, parent: leader.id },
             None => Order::Attach { id, parent: leader.id },
         }));
     }
@@ -204,7 +222,7 @@ impl Herd<'_> {
 
     /// A new heading and climb.
     fn course(&self, dice: &mut Dice) -> (Option<Point>, f64) {
-        let heading = dice.heading();
+        let heading = any_heading(dice);
         (Some(heading), self.airspace().map_or(0.0, |_| dice.between(-self.stride, self.stride)))
     }
 
@@ -230,15 +248,33 @@ impl Herd<'_> {
         self.walkers[index] = walker;
         walker.order()
     }
+
+    /// One that is carried or stands still gets no moves, but still leads its own children.
+    fn ride(&mut self, index: usize, parent: Walker) -> Option<Order> {
+        let rider = &mut self.walkers[index];
+        (rider.at, rider.z, rider.did) = (parent.at, parent.z, parent.did);
+        rider.order().filter(|_| rider.heading.is_some() && !self.population.carried)
+    }
+
+    fn change_room(&mut self, index: usize) -> Option<Order> {
+        let walker = &mut self.walkers[index];
+        let room = self.floor_plan?.room_at(walker.at);
+        (mem::replace(&mut walker.room, room) != room)
+            .then_some(Order::Room { id: walker.id, room })
+    }
+
+    fn act(&self, index: usize, dice: &mut Dice, step: &mut Step) {
+        let id = self.walkers[index].id;
+        if dice.chance(self.touch_chance) {
+            step.orders.push(Order::Touch { id, fields: 1 << (dice.roll() % FIELDS) });
+        }
+        if dice.chance(self.signal_chance) {
+            step.orders.push(Order::Signal { id, tag: dice.roll() });
+        }
+    }
 }
 
 impl Walker {
-    /// One that stands still, such as a sword, gets no commands, but still leads its own children.
-    fn ride(&mut self, parent: Self) -> Option<Order> {
-        (self.at, self.z, self.did) = (parent.at, parent.z, parent.did);
-        self.heading.and(self.order())
-    }
-
     fn order(&self) -> Option<Order> {
         let (id, to, z) = (self.id, position(self.at), self.z as f32);
         match self.did {
@@ -298,30 +334,13 @@ fn length([x, y]: Point) -> f64 {
     (x * x + y * y).sqrt()
 }
 
-/// `mix` is one-to-one, so no roll repeats, and a roll can serve as a new id.
-struct Dice(u64);
-
-impl Dice {
-    fn roll(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(1);
-        mix(self.0)
-    }
-
-    fn between(&mut self, low: f64, high: f64) -> f64 {
-        low + (high - low) * ((self.roll() >> 11) as f64 / (1u64 << 53) as f64)
-    }
-
-    fn chance(&mut self, chance: f64) -> bool {
-        chance > 0.0 && self.between(0.0, 1.0) < chance
-    }
-
-    fn heading(&mut self) -> Point {
-        loop {
-            let vector = array::from_fn(|_| self.between(-1.0, 1.0));
-            let length = length(vector);
-            if length > 0.0 && length <= 1.0 {
-                return vector.map(|part| part / length);
-            }
+/// A unit vector.
+fn any_heading(dice: &mut Dice) -> Point {
+    loop {
+        let vector = array::from_fn(|_| dice.between(-1.0, 1.0));
+        let length = length(vector);
+        if length > 0.0 && length <= 1.0 {
+            return vector.map(|part| part / length);
         }
     }
 }

@@ -3,6 +3,7 @@
 mod args;
 mod capacity;
 mod clients;
+mod dice;
 mod features;
 mod game;
 mod herds;
@@ -11,6 +12,7 @@ mod pace;
 mod population;
 mod quantity;
 mod questions;
+mod rooms;
 pub mod sabotage;
 mod scenario;
 mod scene;

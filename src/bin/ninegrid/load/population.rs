@@ -26,12 +26,16 @@ pub struct Population {
     pub spaces: Option<NonZero<u32>>,
     pub teleport_every_s: Option<Positive>,
     pub session_s: Option<Positive>,
+    pub touch_every_s: Option<Positive>,
+    pub signal_every_s: Option<Positive>,
     pub party_size: Option<NonZero<u32>>,
     #[serde(default)]
     pub joins: Vec<Membership>,
     #[serde(default)]
     pub hides: u8,
     pub attached_to: Option<String>,
+    #[serde(default)]
+    pub carried: bool,
     pub owned_by: Option<String>,
 }
 
@@ -80,6 +84,12 @@ impl Population {
         earlier.iter().position(|it| it.name.as_ref() == Some(name) && it.count > 0)
     }
 
+    /// The spaces that its entities are dealt out to, unless they take their leaders'.
+    pub fn own_spaces(&self) -> impl Iterator<Item = u32> {
+        let count = self.spaces.map_or(1, NonZero::get).min(self.count);
+        (0..count).map(|turn| self.properties.space + turn)
+    }
+
     pub fn check(&self, grid: &Grid, earlier: &[Self]) -> anyhow::Result<()> {
         if let Some(Crowd { x, y, .. }) = self.crowd {
             ensure!(
@@ -101,6 +111,10 @@ impl Population {
             let is_new = earlier.iter().all(|other| other.name != self.name);
             ensure!(is_new, "an earlier population is named {name:?} too");
         }
+        ensure!(
+            !self.carried || self.attached_to.is_some(),
+            "carried needs attached_to, to name what carries it"
+        );
         self.check_leader(earlier)
     }
 

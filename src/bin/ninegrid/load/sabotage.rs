@@ -1,7 +1,8 @@
 //! Kills bands, for `--kill-band-every` and for the tests, which include this file.
 //!
-//! The engine has no switch for this. A band logs that it has worked out its part of a tick before
-//! it answers, so a logger that panics then takes the band with it.
+//! A band logs that it has worked out its part of a tick before it answers, so a logger that panics
+//! then takes the band with it. That is a real panic at the worst moment, and it needs no switch in
+//! the engine, which would have to run through its config, its handles and every band.
 
 use std::{
     fmt, panic,

@@ -1,22 +1,29 @@
-//! A user's own world, from TOML: an engine's config with four more tables.
+//! A user's own world, from TOML: an engine's config with five more tables.
 
 use super::{
-    clients::Clients, population::Population, quantity::Rate, questions::TickQueries,
+    clients::Clients, population::Population, quantity::Rate, questions::TickQueries, rooms::Rooms,
     traffic::EventBytes, workload::MAX_ENTITIES,
 };
 use anyhow::{Context, anyhow, ensure};
 use ninegrid::{Config, internals::read_toml};
 use serde::{Deserialize, de::IgnoredAny};
-use std::{num::NonZero, path::Path};
+use std::{collections::BTreeSet, num::NonZero, path::Path};
 use toml::de::{DeTable, Deserializer};
 
 const MAX_TICK_QUERIES: u64 = 1_000_000;
+
+/// The name and the text of each scenario that `--scene` offers.
+pub const BUILT_IN: [(&str, &str); 2] = [
+    ("zone", include_str!("../../../../config/scenarios/zone.toml")),
+    ("zone-bare", include_str!("../../../../config/scenarios/zone-bare.toml")),
+];
 
 #[derive(Clone)]
 pub struct Scenario {
     pub title: String,
     pub config: Config,
     pub run: Run,
+    pub rooms: Option<Rooms>,
     pub populations: Vec<Population>,
     pub queries: Vec<TickQueries>,
     pub clients: Vec<Clients>,
@@ -34,6 +41,7 @@ struct Tables {
     _engine: Option<IgnoredAny>,
     #[serde(default)]
     run: Run,
+    rooms: Option<Rooms>,
     #[serde(default)]
     population: Vec<Population>,
     #[serde(default)]
@@ -70,10 +78,10 @@ impl Scenario {
         read().with_context(|| path.display().to_string())
     }
 
-    fn parse(title: String, text: &str) -> anyhow::Result<Self> {
-        let (Tables { run, population: populations, clients, queries, .. }, config) =
+    pub fn parse(title: String, text: &str) -> anyhow::Result<Self> {
+        let (Tables { run, rooms, population: populations, clients, queries, .. }, config) =
             read_tables(text).map_err(|error| locate(error, text))?;
-        let scenario = Self { title, config, run, populations, clients, queries };
+        let scenario = Self { title, config, run, rooms, populations, clients, queries };
         let entities = scenario.entities();
         ensure!(
             (1..=MAX_ENTITIES).contains(&entities),
@@ -91,7 +99,21 @@ impl Scenario {
                 .check(scenario.config.grid(), &scenario.populations[..index])
                 .with_context(|| format!("[[population]] number {}", index + 1))?;
         }
+        scenario.check_rooms().context("[rooms]")?;
         Ok(scenario)
+    }
+
+    fn check_rooms(&self) -> anyhow::Result<()> {
+        let Some(rooms) = self.rooms else { return Ok(()) };
+        ensure!(
+            self.populations.iter().all(|population| population.properties.room == 0),
+            "it puts each entity in the room where it stands, so no population can have a room"
+        );
+        rooms.check(self.config.grid(), self.spaces().len())
+    }
+
+    pub fn spaces(&self) -> BTreeSet<u32> {
+        self.populations.iter().flat_map(Population::own_spaces).collect()
     }
 
     pub fn entities(&self) -> u64 {
@@ -118,6 +140,7 @@ impl Scenario {
             population.count = (after * wanted / total - before * wanted / total) as u32;
             before = after;
         }
+        scaled.check_rooms().context("[rooms]")?;
         Ok(scaled)
     }
 }
@@ -126,7 +149,7 @@ impl Scenario {
 fn read_tables(text: &str) -> Result<(Tables, Config), toml::de::Error> {
     let mut document = DeTable::parse(text)?;
     let tables = Tables::deserialize(Deserializer::from(document.clone()))?;
-    for table in ["run", "population", "queries", "clients"] {
+    for table in ["run", "rooms", "population", "queries", "clients"] {
         document.get_mut().remove(table);
     }
     Ok((tables, Config::deserialize(Deserializer::from(document))?))

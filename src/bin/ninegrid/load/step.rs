@@ -1,6 +1,6 @@
 //! The ready list of one step's commands.
 
-use ninegrid::{Batch, EntityId, GroupId, Place, Position, Properties, Query, Roles};
+use ninegrid::{Batch, EntityId, GroupId, Place, Position, Properties, Query, Roles, Update};
 
 /// An entity that logs in.
 pub struct Arrival {
@@ -24,6 +24,12 @@ pub enum Order {
     Hide { id: EntityId, target: EntityId },
     Join { id: EntityId, group: GroupId, roles: Roles },
     Attach { id: EntityId, parent: EntityId },
+    Carry { id: EntityId, parent: EntityId },
+    Touch { id: EntityId, fields: u32 },
+    Signal { id: EntityId, tag: u64 },
+    Room { id: EntityId, room: u32 },
+    Link { space: u32, rooms: [u32; 2] },
+    Unlink { space: u32, rooms: [u32; 2] },
 }
 
 #[derive(Default)]
@@ -50,6 +56,12 @@ impl Step {
                 Order::Hide { id, target } => batch.hide(id, target),
                 Order::Join { id, group, roles } => batch.join(id, group, roles),
                 Order::Attach { id, parent } => batch.attach(id, parent),
+                Order::Carry { id, parent } => batch.attach_carried(id, parent),
+                Order::Touch { id, fields } => batch.touch(id, fields),
+                Order::Signal { id, tag } => batch.signal(tag, id, None),
+                Order::Room { id, room } => batch.set(id, Update::new().with_room(room)),
+                Order::Link { space, rooms } => batch.link_rooms(space, rooms),
+                Order::Unlink { space, rooms } => batch.unlink_rooms(space, rooms),
                 Order::Follow { id, target } => batch.follow(id, target),
                 Order::Arrive { arrival } => {
                     let Arrival { id, at, z, properties, replaces, .. } = self.arrivals[arrival];

@@ -121,9 +121,9 @@ impl Band {
 impl Summary {
     pub fn add_facts_to(&self, report: &mut Report) {
         report.add_fact("Run", self.pace());
+        report.add_fact("A tick", self.typical_tick());
         if self.tick_rate.is_some() {
-            let alone = format!("a median tick alone takes {:.3} ms", self.work_ms.p50);
-            report.add_fact("Times", format_args!("from when due; {alone}"));
+            report.add_fact("Times", "the charts and headlines count from when a tick was due");
         }
         if let Some(Batches { work_ms: Percentiles { p50, p99, .. }, .. }) = self.tick_queries {
             let times = format!("of queries in each tick: median {p50:.3} ms, p99 {p99:.3} ms");
@@ -155,6 +155,13 @@ impl Summary {
         format!("{ticks} ticks in {:.2} s, {reached:.1} a second, {pace}", self.seconds)
     }
 
+    /// The median time of a tick's own work, with the mean of what it stands for.
+    fn typical_tick(&self) -> String {
+        let [commands, events] = [self.tally.commands, self.tally.events()]
+            .map(|count| HumanCount(count / self.ticks.max(1)));
+        format!("{:.3} ms for {commands} commands and {events} events", self.work_ms.p50)
+    }
+
     fn facts(&self) -> Vec<(&'static str, String)> {
         let Tally { commands, enters, leaves, moves, jumps, watched, unwatched, .. } = self.tally;
         let rate = |count| {
@@ -168,6 +175,10 @@ impl Summary {
         let optional = [
             ("Moves", moves),
             ("Jumps", jumps),
+            ("Touches", self.tally.touches),
+            ("Signals", self.tally.signals),
+            ("Cells in", self.tally.cells_entered),
+            ("Cells out", self.tally.cells_left),
             ("Watched", watched),
             ("Unwatched", unwatched),
             ("Queries", answered),
@@ -267,7 +278,8 @@ impl fmt::Display for Summary {
         let (entities, bands) = (HumanCount(self.entities), self.bands.len());
         let plural = if bands == 1 { "" } else { "s" };
         writeln!(f, "{}: {entities} entities, {bands} band{plural}", self.title)?;
-        writeln!(f, "{}\n", self.pace())?;
+        writeln!(f, "{}", self.pace())?;
+        writeln!(f, "A tick takes {}\n", self.typical_tick())?;
         self.write_times(f)?;
         self.write_bands(f)?;
         for lines in [self.facts(), self.verdicts()] {

@@ -41,7 +41,7 @@ impl WatcherEvents<'_> {
     }
 }
 
-/// Reads every id and position once, as a server that sends them on must. It is part of a tick's
+/// Reads every id, position, field, tag and gid once, as a server that sends them on must. It is part of a tick's
 /// time.
 pub fn read(tick: &Tick) {
     let mut sum = read_ids(read_ids(0, tick.unwatched()), tick.watched());
@@ -56,11 +56,23 @@ pub fn read(tick: &Tick) {
             sum = change.left().iter().chain(change.entered()).fold(sum, read);
         }
     }
-    if tick.jumps() > 0 {
-        let jumps = tick.changes().flat_map(|change| change.jumped_sightings());
-        sum = jumps.fold(sum, |sum, jump| sum.wrapping_add(jump.id ^ bits(&jump.position)));
+    if has_extras(tick) {
+        sum = tick.changes().fold(sum, read_extras);
     }
     black_box(sum);
+}
+
+/// Whether there are events of the kinds that [`WatcherEvents`] lacks.
+fn has_extras(tick: &Tick) -> bool {
+    tick.jumps() + tick.touches() + tick.signals() + tick.cells_left() + tick.cells_entered() > 0
+}
+
+fn read_extras(sum: u64, change: Change<'_>) -> u64 {
+    let sum = read_ids(read_ids(sum, change.touched()), change.signals());
+    let jumps = change.jumped_sightings().map(|jump| jump.id ^ bits(&jump.position));
+    let fields = change.touched_fields().iter().map(|&fields| u64::from(fields));
+    let cells = change.cells_left().iter().chain(change.cells_entered());
+    jumps.chain(fields).chain(cells.map(|gid| u64::from(gid.0))).fold(sum, u64::wrapping_add)
 }
 
 /// Either every enter has a position or none has.
@@ -89,6 +101,10 @@ pub struct Tally {
     pub leaves: u64,
     pub moves: u64,
     pub jumps: u64,
+    pub touches: u64,
+    pub signals: u64,
+    pub cells_entered: u64,
+    pub cells_left: u64,
     pub watched: u64,
     pub unwatched: u64,
     pub digest: Digest,
@@ -98,14 +114,37 @@ pub struct Tally {
 impl Tally {
     pub fn add(&mut self, step: u64, tick: &Tick) {
         tick.changes().for_each(|change| self.add_events(step, change.into()));
-        if tick.jumps() > 0 {
-            for change in tick.changes() {
-                self.jumps += change.jumped().len() as u64;
-                let placed = change.jumped_sightings().map(|jump| (jump.id, bits(&jump.position)));
-                self.add_details(4 * step + 2, change.watcher(), placed);
-            }
+        if has_extras(tick) {
+            tick.changes().for_each(|change| self.add_extras(step, change));
         }
         self.add_waking(step, tick.unwatched(), tick.watched());
+    }
+
+    fn add_extras(&mut self, step: u64, change: Change<'_>) {
+        self.jumps += change.jumped().len() as u64;
+        self.touches += change.touched().len() as u64;
+        self.signals += change.signals().len() as u64;
+        self.cells_entered += change.cells_entered().len() as u64;
+        self.cells_left += change.cells_left().len() as u64;
+
+        let jumps = change.jumped_sightings().map(|jump| (jump.id, bits(&jump.position)));
+        self.add_details(4 * step + 2, change.watcher(), jumps);
+        // The last four kinds share a number, so what stands beside the target tells them apart.
+        let fields = change.touched_fields().iter().map(|&fields| u64::from(fields));
+        let touches = change.touched().iter().copied().zip(fields);
+        let signals = change.signals().iter().map(|&tag| (tag, 1 << 32));
+        let entered = change.cells_entered().iter().map(|gid| (u64::from(gid.0), 2 << 32));
+        let left = change.cells_left().iter().map(|gid| (u64::from(gid.0), 3 << 32));
+        let others = touches.chain(signals).chain(entered).chain(left);
+        self.add_details(4 * step + 3, change.watcher(), others);
+    }
+
+    /// What watchers were told, of every kind.
+    pub fn events(&self) -> u64 {
+        let Self {
+            enters, leaves, moves, jumps, touches, signals, cells_entered, cells_left, ..
+        } = *self;
+        enters + leaves + moves + jumps + touches + signals + cells_entered + cells_left
     }
 
     pub fn add_events(&mut self, step: u64, events: WatcherEvents<'_>) {

@@ -48,6 +48,10 @@ impl Workload {
         }
     }
 
+    pub fn has_rooms(&self) -> bool {
+        matches!(self, Self::Scenario(scenario) if scenario.rooms.is_some())
+    }
+
     pub fn with_entities(&self, entities: u64) -> anyhow::Result<Self> {
         Ok(match self {
             Self::Scene { title, scene, view } => Self::Scene {
