@@ -201,6 +201,9 @@ impl Driver {
     fn apply(&mut self, batch: Batch) -> (Vec<Rejected>, Batch) {
         let batch = self.taps.batch(batch);
         let rejected = self.coordinator.apply(&batch);
+        if let Some(hosts) = &mut self.links.hosts {
+            hosts.note_batch(&batch, self.coordinator.world());
+        }
         self.gate.metrics.record_commands(&self.coordinator, &batch, &rejected);
         (rejected, self.taps.recycle(batch))
     }
@@ -234,6 +237,9 @@ impl Driver {
         self.gate.metrics.record_tick(&tick, sent.elapsed());
         let has_ticked = tick.as_ref().map(|tick| self.publish(tick)).is_ok();
         answer(reply, tick.map(|tick| (self.unclaimed.wrap(tick), batch)))?;
+        if let Some(hosts) = &mut self.links.hosts {
+            hosts.note_tick(has_ticked.then(|| self.coordinator.edits()), self.coordinator.world());
+        }
         if has_ticked {
             let committed = self.coordinator.commit();
             self.gate.metrics.record_commit(&self.coordinator, committed);

@@ -7,8 +7,9 @@ use super::{
 };
 use crate::{
     coordinator::Coordinator,
-    model::{config::Config, error::Error},
+    model::{batch::Batch, config::Config, error::Error},
     telemetry::Metrics,
+    world::{Edits, World},
 };
 use ractor::{Actor, ActorCell, SpawnErr};
 use std::{
@@ -30,6 +31,12 @@ pub(crate) trait Hosts: Send {
     /// Whether a band's failure lay with its host or the network, and not with the band. That
     /// happens only a few times in one tick, after which the band runs here.
     fn blame(&mut self, band: usize) -> bool;
+
+    /// Hosts keep copies of the world, so they hear of each batch that was applied to it.
+    fn note_batch(&mut self, batch: &Batch, world: &World);
+
+    /// They also hear of each tick: of the edits that it is committed with, or that it was refused.
+    fn note_tick(&mut self, edits: Option<&[Edits]>, world: &World);
 
     /// Called once after each tick: a band that would be better off on another host, if any.
     fn band_to_move(&mut self) -> Option<usize>;
@@ -55,7 +62,7 @@ pub(super) struct Links {
     config: Config,
     supervisor: ActorCell,
     links: Vec<Link>,
-    hosts: Option<Box<dyn Hosts>>,
+    pub hosts: Option<Box<dyn Hosts>>,
     metrics: Arc<Metrics>,
     /// How long the coordinator has waited for bands.
     pub waited: Duration,

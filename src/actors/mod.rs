@@ -13,7 +13,7 @@ pub(crate) use gate::Gate;
 pub(crate) use links::Hosts;
 #[cfg(feature = "nats")]
 pub(crate) use {
-    band_actor::{BandActor, BandCall, BandRef, BandReply, announce},
+    band_actor::{BandCall, BandRef, BandReply, announce},
     links::Starting,
     local::Local,
 };

@@ -5,6 +5,7 @@ use crate::{
     band::protocol::Answer,
     geometry::Grid,
     index::{Cells, Layout},
+    world::{Slot, World},
 };
 use std::sync::Arc;
 
@@ -13,7 +14,7 @@ const GRACE_TICKS: u32 = 64;
 
 /// Between a band's requests, its cells lie here, so that the others can be lent them.
 #[derive(Default)]
-pub(super) struct Files {
+pub(crate) struct Files {
     /// By band. It is empty while no watcher reads the cells, and a band's are missing while it has
     /// them or has yet to build them.
     parts: Vec<Option<Arc<Cells>>>,
@@ -23,6 +24,10 @@ pub(super) struct Files {
 impl Files {
     pub fn take(&mut self, band: usize) -> Option<Arc<Cells>> {
         self.parts[band].take()
+    }
+
+    pub fn put(&mut self, band: usize, cells: Arc<Cells>) {
+        self.parts[band] = Some(cells);
     }
 
     pub fn lend(&self) -> Vec<Arc<Cells>> {
@@ -39,36 +44,41 @@ impl Files {
         Cells::share_out(&mut parts, layout, grid);
         self.parts.extend(parts.into_iter().map(|part| Some(Arc::new(part))));
     }
-}
 
-impl Coordinator {
-    /// Has each band file the entities that have come to its cells or gone from them.
-    pub(super) fn file_for_tick(&mut self) {
-        let (world, layout, files) = (&*self.world, &*self.layout, &mut self.files);
+    /// Each band whose cells the tick in hand changes, with the entities that have come to them or
+    /// gone from them.
+    pub fn route(&mut self, world: &World, layout: &Layout) -> Vec<(usize, Vec<Slot>)> {
         let is_read = world.widest_cell_view().or(world.past.widest_cell_view).is_some();
-        files.unread_ticks = if is_read { 0 } else { files.unread_ticks.saturating_add(1) };
-        if !is_read && (files.parts.is_empty() || files.unread_ticks > GRACE_TICKS) {
-            return files.discard();
+        self.unread_ticks = if is_read { 0 } else { self.unread_ticks.saturating_add(1) };
+        if !is_read && (self.parts.is_empty() || self.unread_ticks > GRACE_TICKS) {
+            self.discard();
+            return Vec::new();
         }
         let mut routed = vec![Vec::new(); layout.bands()];
         for slot in world.refiled() {
             let ends = [world.last().body(slot), world.now.body(slot)];
             let [from, to] = ends.map(|body| {
                 body.is_present().then(|| {
-                    layout.owner(layout.strip_key(body.space, body.gid, self.config.grid()))
+                    layout.owner(layout.strip_key(body.space, body.gid, &world.rules().grid))
                 })
             });
             for band in from.filter(|_| from != to).into_iter().chain(to) {
                 routed[band].push(slot);
             }
         }
-        files.parts.resize(layout.bands(), None);
-        for (band, slots) in routed.into_iter().enumerate() {
-            if !slots.is_empty()
-                || files.parts[band].as_ref().is_none_or(|cells| cells.has_traffic())
-            {
-                self.exchange.give(band, Job::File(Arc::new(slots)));
-            }
+        self.parts.resize(layout.bands(), None);
+        let has_work = |(band, slots): &(usize, Vec<Slot>)| {
+            !slots.is_empty() || self.parts[*band].as_ref().is_none_or(|cells| cells.has_traffic())
+        };
+        routed.into_iter().enumerate().filter(has_work).collect()
+    }
+}
+
+impl Coordinator {
+    /// Has each band bring its cells up to the tick in hand.
+    pub(super) fn file_for_tick(&mut self) {
+        for (band, slots) in self.files.route(&self.world, &self.layout) {
+            self.exchange.give(band, Job::File(Arc::new(slots)));
         }
     }
 
@@ -84,7 +94,7 @@ impl Coordinator {
     pub(super) fn take_filed_cells(&mut self) {
         for (band, answer) in self.exchange.take_answers() {
             if let Answer::Filed(cells) = answer {
-                self.files.parts[band] = Some(cells);
+                self.files.put(band, cells);
             }
         }
     }

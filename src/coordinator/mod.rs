@@ -10,6 +10,8 @@ mod queries;
 mod ticks;
 
 pub(crate) use backlog::Backlog;
+#[cfg(feature = "nats")]
+pub(crate) use filing::Files;
 pub(crate) use last_tick::LastTick;
 pub(crate) use ticks::Committed;
 

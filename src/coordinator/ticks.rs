@@ -194,6 +194,11 @@ impl Coordinator {
         }
     }
 
+    /// What the finished tick will be committed with, by band.
+    pub(crate) fn edits(&self) -> &[Edits] {
+        &self.ticks.edits
+    }
+
     /// Makes the finished tick the last tick. The game is already reading its events, so this is
     /// also the time for upkeep.
     pub fn commit(&mut self) -> Committed {

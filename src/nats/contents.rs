@@ -1,12 +1,15 @@
-//! What a connection carries: an [`Opening`], then requests one way and a [`Response`] to each.
+//! What a connection carries. The coordinator sends an [`Opening`], and then messages that are each a
+//! run of [`Step`]s. The host sends a [`Response`] to each step that asks for one.
 
-use super::{ending::Ending, packing::PackedPage};
+use super::packing::PackedPage;
 use crate::{
-    band::protocol::{Answer, Outcome, Report, Request, Task},
+    band::protocol::{Bounds, Summary},
+    index::Layout,
     model::config::Config,
+    world::{Edits, Loans, Slot, image::Image},
 };
 use serde::{Deserialize, Serialize};
-use std::{mem, time::Duration};
+use std::borrow::Cow;
 
 /// Which band of which world this is to be.
 #[derive(Serialize, Deserialize)]
@@ -16,51 +19,48 @@ pub(super) struct Opening {
 }
 
 #[derive(Serialize, Deserialize)]
+pub(super) enum Step<'a> {
+    /// Replaces the replica's world.
+    Load(Box<WholeWorld>),
+    /// A batch, as a recording holds it.
+    Apply(&'a [u8]),
+    /// Begins a tick.
+    Prepare(Layout),
+    /// Asks for [`Findings::Scouted`].
+    Scout,
+    /// Asks for [`Findings::Ticked`], given what the scouts of all bands have found.
+    Tick(Bounds, Cow<'a, Loans>),
+    /// Ends a tick with the edits of all bands.
+    Commit(Cow<'a, [Edits]>),
+    /// Ends a tick that was refused.
+    Abandon,
+}
+
+/// An image doesn't say which watchers need attention. A band reports only the changes in that, so
+/// every replica must start from the coordinator's own lists.
+#[derive(Serialize, Deserialize)]
+pub(super) struct WholeWorld {
+    pub image: Image,
+    pub far: Vec<Slot>,
+    pub restless: Vec<Slot>,
+}
+
+#[derive(Serialize, Deserialize)]
 pub(super) struct Response {
-    outcome: Outcome,
-    /// The page of the outcome's report, if it has one.
-    page: PackedPage,
-    /// This includes the decoding, which the band's core pays for too.
-    took_ns: u64,
+    pub findings: Findings,
+    /// Only the band's own share of the work, as moving a border changes nothing of the rest.
+    pub took_ns: u64,
 }
 
-impl Response {
-    pub fn new(outcome: Outcome, took: Duration) -> Self {
-        let page = match &outcome.0 {
-            Answer::Report(report) => PackedPage::new(&report.page),
-            _ => PackedPage::default(),
-        };
-        Self { outcome, page, took_ns: took.as_nanos() as u64 }
-    }
-
-    pub fn open(self) -> Result<(Outcome, Duration), Ending> {
-        let Self { mut outcome, page, took_ns } = self;
-        if let Answer::Report(report) = &mut outcome.0 {
-            report.page = page.unpack().ok_or(Ending::Nonsense)?;
-        }
-        Ok((outcome, Duration::from_nanos(took_ns)))
-    }
+#[derive(Serialize, Deserialize)]
+pub(super) enum Findings {
+    Scouted(Loans),
+    Ticked(Box<PackedReport>),
 }
 
-/// Keeps the memory of a request that has been sent, for the coordinator to fill again.
-pub(super) fn emptied(request: Request) -> Request {
-    Request { updates: request.updates.recycled(), ..Request::default() }
-}
-
-/// Keeps the memory of a response that has been sent, for the band to fill again.
-#[derive(Default)]
-pub(super) struct SpareReport(Box<Report>);
-
-impl SpareReport {
-    pub fn take_from(&mut self, response: Response) {
-        if let Answer::Report(report) = response.outcome.0 {
-            self.0 = report;
-        }
-    }
-
-    pub fn lend_to(&mut self, request: &mut Request) {
-        if let Task::Tick { spare, .. } = &mut request.task {
-            mem::swap(spare, &mut self.0);
-        }
-    }
+#[derive(Serialize, Deserialize)]
+pub(super) struct PackedReport {
+    pub pages: Vec<PackedPage>,
+    pub edits: Edits,
+    pub summary: Summary,
 }

@@ -2,14 +2,13 @@
 
 use super::{
     connection::NodeHandle,
-    endpoint::{Endpoint, Role, Traffic},
+    endpoint::{Endpoint, Role},
     known_hosts::KnownHosts,
     network_thread::Stop,
     node::{Node, NodeEvent},
     wire::VERSION,
 };
 use crate::model::nats::Nats;
-use metrics::Counter;
 use std::{io, time::Duration};
 use tokio::sync::{oneshot, watch};
 
@@ -26,12 +25,7 @@ pub(super) async fn run(
     found: oneshot::Sender<NodeHandle>,
     mut stop: Stop,
 ) -> io::Result<()> {
-    let uncounted = Traffic {
-        received_bytes: Counter::noop(),
-        sent_bytes: Counter::noop(),
-        refused_messages: Counter::noop(),
-    };
-    let mut node = Node::new(Endpoint::start(&nats, Role::Coordinator, &name, uncounted).await?);
+    let mut node = Node::new(Endpoint::start(&nats, Role::Coordinator, &name, None).await?);
     let mut roll_call = RollCall { hosts, deadline: nats.deadline(), next_at: Duration::ZERO };
     while roll_call.hosts.borrow().is_empty() {
         if node.now > nats.deadline() {

@@ -3,12 +3,12 @@
 
 use super::{
     client::{connect, server_error},
+    host_metrics::{HostMetrics, HostSeries},
     wire::{self, Body, NodeId, ROLL_CALL_SUBJECT, Refusal},
 };
 use crate::model::{nats::Nats, nats_url::Servers};
 use async_nats::{Client, Subscriber, connection::State};
 use futures_util::{FutureExt, StreamExt, stream::SelectAll};
-use metrics::Counter;
 use std::{
     fmt::Display,
     io,
@@ -29,15 +29,10 @@ pub(super) enum Role {
     Host,
 }
 
-pub(super) struct Traffic {
-    pub received_bytes: Counter,
-    pub sent_bytes: Counter,
-    pub refused_messages: Counter,
-}
-
 pub(super) struct Endpoint {
     pub role: Role,
-    pub traffic: Traffic,
+    /// Only a host counts its traffic.
+    metrics: Option<Arc<HostMetrics>>,
     /// The version of the last sender that spoke another one.
     pub other_version: Option<String>,
     id: NodeId,
@@ -49,7 +44,12 @@ pub(super) struct Endpoint {
 
 impl Endpoint {
     /// Fails unless the server lets this user do all that `role` needs.
-    pub async fn start(nats: &Nats, role: Role, name: &str, traffic: Traffic) -> io::Result<Self> {
+    pub async fn start(
+        nats: &Nats,
+        role: Role,
+        name: &str,
+        metrics: Option<Arc<HostMetrics>>,
+    ) -> io::Result<Self> {
         let complaint = Arc::new(OnceLock::new());
         let (client, servers) = connect(nats, name, complaint.clone()).await?;
         let (id, mut messages) = (NodeId::random(), SelectAll::new());
@@ -60,7 +60,7 @@ impl Endpoint {
         }
         let (other_version, log_refusals_from) = (None, Instant::now());
         let mut endpoint =
-            Self { role, traffic, other_version, id, servers, client, messages, log_refusals_from };
+            Self { role, metrics, other_version, id, servers, client, messages, log_refusals_from };
         if role == Role::Coordinator {
             endpoint.call_roll();
         }
@@ -102,6 +102,12 @@ impl Endpoint {
         timeout(ECHO_WAIT, heard).await == Ok(true)
     }
 
+    pub fn record(&self, write: impl FnOnce(&HostSeries)) {
+        if let Some(metrics) = &self.metrics {
+            metrics.record(write);
+        }
+    }
+
     pub fn error(&self, problem: impl Display) -> io::Error {
         server_error(&self.servers, problem)
     }
@@ -131,7 +137,7 @@ impl Endpoint {
         let message = wire::encode(self.id, body);
         let bytes = message.len() as u64;
         if let Some(Ok(())) = unconstrained(self.client.publish(subject, message)).now_or_never() {
-            self.traffic.sent_bytes.increment(bytes);
+            self.record(|series| series.sent_bytes.increment(bytes));
         }
     }
 
@@ -139,7 +145,7 @@ impl Endpoint {
     pub async fn receive(&mut self) -> Option<(NodeId, Body)> {
         loop {
             let message = self.messages.next().await?;
-            self.traffic.received_bytes.increment(message.payload.len() as u64);
+            self.record(|series| series.received_bytes.increment(message.payload.len() as u64));
             let is_roll_call = message.subject.as_str() == ROLL_CALL_SUBJECT;
             match wire::decode(&message.payload).inspect_err(|refusal| self.log(refusal)) {
                 Ok(decoded) => return Some(decoded),
@@ -154,7 +160,7 @@ impl Endpoint {
     }
 
     fn log(&mut self, refusal: &Refusal) {
-        self.traffic.refused_messages.increment(1);
+        self.record(|series| series.refused_messages.increment(1));
         if Instant::now() >= self.log_refusals_from {
             self.log_refusals_from = Instant::now() + REFUSAL_LOG_INTERVAL;
             tracing::warn!("refused a NATS message: {refusal}");

@@ -1,15 +1,20 @@
 //! Offers this machine's cores to worlds.
 
 use super::{
-    endpoint::{Endpoint, Role, Traffic},
-    hosted_band::{self, Workload},
+    endpoint::{Endpoint, Role},
+    host_metrics::HostMetrics,
+    hosted_band,
     network_thread::{NetworkThread, Stop},
     node::{Node, NodeEvent},
     wire::{Body, Offer},
 };
 use crate::model::{config::MAX_NAME_BYTES, nats::Nats};
-use metrics::{counter, describe_counter, describe_gauge, gauge};
-use std::{fmt, io, num::NonZero, sync::mpsc, thread};
+use std::{
+    fmt, io,
+    num::NonZero,
+    sync::{Arc, mpsc},
+    thread,
+};
 use tokio::runtime::{Builder, Handle};
 
 /// Runs bands for every world that asks on a NATS server. `ninegrid host` is one of these.
@@ -40,16 +45,17 @@ impl Host {
         check_name(&name)?;
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
         let offer = Offer { name: name.clone(), cores: cores as u32, bands: 0 };
-        let (traffic, workload) = register_metrics(&name);
+        let metrics = Arc::new(HostMetrics::new(&name));
         let (started, has_started) = mpsc::sync_channel(1);
         let thread = NetworkThread::spawn(move |network, stop| {
             let mut workers = Builder::new_multi_thread();
             let workers =
                 workers.worker_threads(cores).thread_name("ninegrid-actor").enable_all().build()?;
             let name = format!("ninegrid host {}", offer.name);
-            let endpoint = network.block_on(Endpoint::start(&nats, Role::Host, &name, traffic))?;
+            let endpoint = Endpoint::start(&nats, Role::Host, &name, Some(metrics.clone()));
+            let endpoint = network.block_on(endpoint)?;
             let _ = started.send(());
-            network.block_on(serve(endpoint, offer, workers.handle(), workload, stop));
+            network.block_on(serve(endpoint, offer, workers.handle(), metrics, stop));
             Ok(())
         })?;
         match has_started.recv() {
@@ -81,7 +87,7 @@ async fn serve(
     endpoint: Endpoint,
     mut offer: Offer,
     workers: &Handle,
-    workload: Workload,
+    metrics: Arc<HostMetrics>,
     mut stop: Stop,
 ) {
     let mut node = Node::new(endpoint);
@@ -96,47 +102,10 @@ async fn serve(
                 node.endpoint.send(world, &Body::Offer(offer.clone()));
             }
             NodeEvent::Opened(connection) => {
-                workers.spawn(hosted_band::run(connection, workload.clone()));
+                workers.spawn(hosted_band::run(connection, metrics.clone()));
             }
-            NodeEvent::Timer | NodeEvent::Offer(..) => {}
+            NodeEvent::Timer => metrics.refresh(),
+            NodeEvent::Offer(..) => {}
         }
     }
-}
-
-fn register_metrics(host: &str) -> (Traffic, Workload) {
-    let labels = [("host", host.to_owned())];
-    let counter = |name: &'static str, help: &'static str| {
-        describe_counter!(name, help);
-        counter!(name, &labels)
-    };
-    let gauge = |name: &'static str, help: &'static str| {
-        describe_gauge!(name, help);
-        gauge!(name, &labels)
-    };
-    let traffic = Traffic {
-        received_bytes: counter(
-            "ninegrid_host_received_bytes_total",
-            "Bytes of the NATS messages that the host received.",
-        ),
-        sent_bytes: counter(
-            "ninegrid_host_sent_bytes_total",
-            "Bytes of the NATS messages that the host sent.",
-        ),
-        refused_messages: counter(
-            "ninegrid_host_refused_messages_total",
-            "Messages that could not be decoded, or were of another protocol version.",
-        ),
-    };
-    let workload = Workload {
-        bands: gauge("ninegrid_host_bands", "Bands that the host runs, for all worlds."),
-        requests: counter(
-            "ninegrid_host_requests_total",
-            "Requests that the host's bands answered.",
-        ),
-        busy_seconds: gauge(
-            "ninegrid_host_busy_seconds",
-            "Time the host's bands have worked, decoding and encoding included. Only rises.",
-        ),
-    };
-    (traffic, workload)
 }

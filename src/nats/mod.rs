@@ -11,10 +11,10 @@
 //! - A [`node`] is an endpoint with a pipe for each connection. It has a thread to itself, so no
 //!   amount of work makes it fall silent. The threads that work hold a [`connection`].
 //! - On the coordinator, [`discovery`] finds hosts, and [`placement`] puts bands on them, each
-//!   behind a [`proxy`]. On a [`host`], a [`hosted_band`] feeds the same band actor that would have
-//!   run in the coordinator's process.
+//!   behind a [`proxy`]. On a [`host`], each [`hosted_band`] reads a [`replica`] of the world, which
+//!   follows the coordinator's [`journal`].
 //!
-//! Only [`contents`], [`packing`] and [`soundness`] look inside a band's requests and outcomes.
+//! [`contents`] has what they say to each other, with events in [`packing`], and [`soundness`] checks it.
 
 mod client;
 mod connection;
@@ -23,7 +23,9 @@ mod discovery;
 mod ending;
 mod endpoint;
 mod host;
+mod host_metrics;
 mod hosted_band;
+mod journal;
 mod known_hosts;
 mod login;
 mod network_thread;
@@ -32,6 +34,7 @@ mod packing;
 mod pipe;
 mod placement;
 mod proxy;
+mod replica;
 #[cfg(test)]
 mod shape;
 mod soundness;

@@ -201,7 +201,7 @@ impl Node {
     fn end(&mut self, id: ConnectionId, ending: Ending) {
         let Some(open) = self.connections.remove(&id) else { return };
         if matches!(ending, Ending::Undecodable | Ending::Nonsense | Ending::Overrun) {
-            self.endpoint.traffic.refused_messages.increment(1);
+            self.endpoint.record(|series| series.refused_messages.increment(1));
         }
         self.endpoint.send(open.peer, &Body::End { id, ending });
         open.inbox.close(ending);

@@ -28,7 +28,7 @@ const MAX_SEGMENT_BYTES: usize = 16 << 10;
 
 const MAX_MESSAGE_BYTES: u64 = 1 << 32;
 
-/// This is well above the number of requests that a coordinator leaves unanswered.
+/// This is well above the number of messages that a coordinator sends before it waits for an answer.
 pub(super) const MAX_WAITING_MESSAGES: usize = 32;
 
 /// Part of one message. Without bytes it is a heartbeat.

@@ -5,15 +5,16 @@ use super::{
     contents::Opening,
     discovery,
     ending::Ending,
+    journal::Journal,
     known_hosts::{KnownHosts, Share},
     network_thread::NetworkThread,
     proxy::Proxy,
-    soundness::Examiner,
     wire::{self, NodeId, Offer},
 };
 use crate::{
     actors::{Hosts, Starting},
-    model::{config::Config, error::Error, nats::Nats},
+    model::{batch::Batch, config::Config, error::Error, nats::Nats},
+    world::{Edits, World},
 };
 use ractor::{Actor, ActorCell};
 use tokio::sync::{oneshot, watch};
@@ -28,8 +29,9 @@ struct Placement {
 }
 
 pub(crate) struct NatsHosts {
-    /// The world's name and rules alone, which is what a host is told.
-    rules: Config,
+    /// What a host is told: the world's config without its `[nats]`.
+    config: Config,
+    journal: Journal,
     deadline_ms: u32,
     /// The network's thread keeps this up to date.
     hosts: watch::Sender<KnownHosts>,
@@ -54,8 +56,8 @@ impl NatsHosts {
         let thread = thread.map_err(Error::failed)?;
         let Ok(node) = has_found.await else { return Err(Error::failed(thread.failure())) };
         Ok(Self {
-            rules: Config { rules: config.rules.clone(), ..Config::new(config.grid().clone()) }
-                .with_name(&config.engine.name),
+            config: Config { nats: None, ..config.clone() },
+            journal: Journal::default(),
             deadline_ms: nats.deadline_ms,
             hosts,
             node,
@@ -82,12 +84,12 @@ impl Hosts for NatsHosts {
         tracing::debug!(band, host = offer.name, "a band starts on a host");
         let connection = self.node.open(host, self.deadline_ms);
         let sender = connection.sender.clone();
-        sender.send(wire::pack(&Opening { number: band, config: self.rules.clone() }));
+        sender.send(wire::pack(&Opening { number: band, config: self.config.clone() }));
         self.placements[band] = Some(Placement { host, offer, connection: sender });
-        let arguments = (connection, Examiner::new(self.rules.grid()));
-        let proxy = Proxy { engine: self.rules.engine.name.clone(), band };
+        let (engine, journal) = (self.config.engine.name.clone(), self.journal.clone());
+        let proxy = Proxy { engine, band, journal };
         Some(Box::pin(async {
-            Ok(Actor::spawn_linked(None, proxy, arguments, supervisor).await?.0)
+            Ok(Actor::spawn_linked(None, proxy, connection, supervisor).await?.0)
         }))
     }
 
@@ -97,9 +99,10 @@ impl Hosts for NatsHosts {
 
     fn blame(&mut self, band: usize) -> bool {
         let Some(placement) = &self.placements[band] else { return false };
-        let cause = placement.connection.ending().unwrap_or(Ending::Nonsense);
+        let cause = placement.connection.ending().unwrap_or(Ending::Panicked);
         let should_avoid_host = match cause {
-            Ending::Panicked => return false,
+            // A proxy that panics leaves its connection open, or frees it.
+            Ending::Panicked | Ending::Freed => return false,
             Ending::NoServer => false,
             // Once may be a server's doing, and a host that is really gone answers no roll call.
             Ending::MessageLost | Ending::Silent => self.losses[band] > 0,
@@ -111,6 +114,14 @@ impl Hosts for NatsHosts {
         }
         self.losses[band] += 1;
         true
+    }
+
+    fn note_batch(&mut self, batch: &Batch, world: &World) {
+        self.journal.note_batch(batch, world);
+    }
+
+    fn note_tick(&mut self, edits: Option<&[Edits]>, world: &World) {
+        self.journal.note_tick(edits, world);
     }
 
     fn band_to_move(&mut self) -> Option<usize> {

@@ -1,102 +1,170 @@
 //! The actor that stands in for a band on a host. It takes the same calls, and fails the same way:
 //! by dropping their replies.
+//!
+//! It files and searches by itself, as the world is at hand, so no query waits for the network.
 
 use super::{
-    connection::{Connection, ConnectionSender},
-    contents::{Response, emptied},
+    connection::Connection,
+    contents::{Findings, PackedReport, Response, Step},
     ending::Ending,
-    soundness::{Examiner, Expectation},
-    wire,
+    journal::{Attempt, Journal},
+    soundness, wire,
 };
 use crate::{
     actors::{BandCall, BandRef, BandReply, Local, announce},
-    band::protocol::Request,
+    band::{
+        Band,
+        protocol::{Answer, Outcome, Report, Request, Task},
+    },
 };
+use fearless_simd::Level;
 use ractor::ActorProcessingErr;
-use std::{collections::VecDeque, sync::mpsc};
-use tokio::sync::oneshot;
+use std::{
+    borrow::Cow,
+    time::{Duration, Instant},
+};
 
-struct SentCall {
-    reply: oneshot::Sender<BandReply>,
-    expectation: Expectation,
-    emptied: Request,
-}
-
-#[derive(Clone)]
 pub(super) struct Proxy {
     pub engine: String,
     pub band: usize,
+    pub journal: Journal,
 }
 
-pub(super) struct RequestWriter {
-    sender: ConnectionSender,
-    examiner: Examiner,
-    /// The coordinator leaves only a few calls unanswered, and that bounds this.
-    sent_calls: mpsc::Sender<SentCall>,
+pub(super) struct ProxyState {
+    connection: Connection,
+    /// The attempt that the host's replica has been taken to.
+    reached: Option<Attempt>,
+    local_band: Band,
 }
 
-#[ractor::actor(message = Local<BandCall>, state = RequestWriter, arguments = (Connection, Examiner))]
+#[ractor::actor(message = Local<BandCall>, state = ProxyState, arguments = Connection)]
 impl Proxy {
     async fn pre_start(
         &self,
         _: BandRef,
-        arguments: (Connection, Examiner),
-    ) -> Result<RequestWriter, ActorProcessingErr> {
-        let (connection, examiner) = arguments;
-        let (sent_calls, new_calls) = mpsc::channel();
-        let writer = RequestWriter { sender: connection.sender.clone(), examiner, sent_calls };
-        let reader =
-            ResponseReader { connection, proxy: self.clone(), new_calls, calls: VecDeque::new() };
-        tokio::spawn(reader.run());
-        Ok(writer)
+        connection: Connection,
+    ) -> Result<ProxyState, ActorProcessingErr> {
+        Ok(ProxyState { connection, reached: None, local_band: Band::new(Level::new()) })
     }
 
     async fn handle(
         &self,
         _: BandRef,
         call: Local<BandCall>,
-        writer: &mut RequestWriter,
+        state: &mut ProxyState,
     ) -> Result<(), ActorProcessingErr> {
         let Local(BandCall { request, reply }) = call;
-        let message = wire::pack(&request);
-        let expectation = writer.examiner.expect(&request);
-        let call = SentCall { reply, expectation, emptied: emptied(request) };
-        if writer.sent_calls.send(call).is_ok() {
-            writer.sender.send(message);
-        }
-        Ok(())
-    }
-}
-
-/// A dropped reply makes the coordinator ask why the connection ended. So `connection` is the first
-/// field, and a call stays in `calls` until it is answered, even through a panic.
-struct ResponseReader {
-    connection: Connection,
-    proxy: Proxy,
-    new_calls: mpsc::Receiver<SentCall>,
-    calls: VecDeque<SentCall>,
-}
-
-impl ResponseReader {
-    async fn run(mut self) {
-        loop {
-            let message = self.connection.receive().await;
-            if let Err(ending) = message.and_then(|message| self.answer_oldest_call(&message)) {
-                return self.connection.sender.end(ending);
+        match self.answer(request, state).await {
+            Ok(answer) => {
+                announce(&self.engine, self.band, &answer.outcome);
+                let _ = reply.send(answer);
             }
-        }
-    }
-
-    fn answer_oldest_call(&mut self, message: &[u8]) -> Result<(), Ending> {
-        let (outcome, took) = wire::unpack::<Response>(message)?.open()?;
-        self.calls.extend(self.new_calls.try_iter());
-        if !self.calls.front().is_some_and(|call| call.expectation.is_met_by(&outcome)) {
-            return Err(Ending::Nonsense);
-        }
-        announce(&self.proxy.engine, self.proxy.band, &outcome);
-        if let Some(SentCall { reply, emptied, .. }) = self.calls.pop_front() {
-            let _ = reply.send(BandReply { outcome, took, emptied });
+            // This comes before the reply is dropped, which makes the coordinator ask for the cause.
+            Err(ending) => state.connection.sender.end(ending),
         }
         Ok(())
+    }
+}
+
+impl Proxy {
+    async fn answer(&self, request: Request, state: &mut ProxyState) -> Result<BandReply, Ending> {
+        let question = match &request.task {
+            Task::Scout => Step::Scout,
+            Task::Tick { bounds, .. } => {
+                Step::Tick(*bounds, Cow::Borrowed(&request.world.now.loans))
+            }
+            _ => {
+                let started = Instant::now();
+                let outcome = state.local_band.handle(request);
+                return Ok(BandReply { outcome, took: started.elapsed() });
+            }
+        };
+        if let Some(steps) = self.journal.catch_up(&mut state.reached, &request) {
+            state.connection.sender.send(steps);
+        }
+        state.connection.sender.send(wire::pack(&question));
+        let Response { findings, took_ns } = wire::unpack(&state.connection.receive().await?)?;
+        let answer = open(findings, request).ok_or(Ending::Nonsense)?;
+        Ok(BandReply { outcome: Outcome(answer), took: Duration::from_nanos(took_ns) })
+    }
+}
+
+/// `None` unless a band could have answered so.
+fn open(findings: Findings, request: Request) -> Option<Answer> {
+    let Request { world, layout, band, task, .. } = request;
+    match (findings, task) {
+        (Findings::Scouted(loans), Task::Scout) => {
+            soundness::are_possible_loans(&loans, &world).then_some(Answer::Scouted(loans))
+        }
+        (Findings::Ticked(report), Task::Tick { mut spares, .. }) => {
+            let PackedReport { pages, edits, summary } = *report;
+            let is_possible = soundness::is_possible_summary(&summary, &world)
+                && soundness::are_possible_edits(&edits, &world)
+                && soundness::are_own_edits(&edits, &world, &layout, band);
+            let pages = pages
+                .into_iter()
+                .map(|page| page.unpack(&world, spares.pages.pop().unwrap_or_default()))
+                .collect::<Option<_>>()?;
+            is_possible.then(|| Answer::Ticked(Box::new(Report { pages, edits, summary })))
+        }
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        Batch, Config, Grid, Properties, View,
+        coordinator::Coordinator,
+        model::events::Span,
+        nats::{contents::Opening, replica::Replica},
+        world::Slot,
+    };
+
+    /// Whether the first band's report of a first tick is taken, after some damage.
+    fn is_taken(damage: fn(&mut PackedReport)) -> bool {
+        let config = Config::new(Grid::new(0.0..20.0, 2, 0.0..20.0, 2).unwrap()).with_bands(2);
+        let (mut batch, watcher) = (Batch::new(), Properties::new().with_view(View::Radius(9.0)));
+        batch.add_with(1, [1.0, 9.0], watcher).add_with(2, [1.0, 11.0], watcher);
+        let mut coordinator = Coordinator::start(config.clone());
+        coordinator.apply(&batch);
+        coordinator.begin_tick();
+        let (number, request) = coordinator.next_request().unwrap();
+        let Task::Tick { bounds, .. } = request.task else { panic!("there is nothing to file") };
+
+        let mut replica = Replica::new(Opening { number, config });
+        let mut steps = &Journal::default().catch_up(&mut None, &request).unwrap()[..];
+        while !steps.is_empty() {
+            replica.obey(wire::take(&mut steps).unwrap()).unwrap();
+        }
+        let response = replica.obey(Step::Tick(bounds, Cow::default())).unwrap().unwrap();
+        let Findings::Ticked(mut report) = response.findings else { panic!("it has ticked") };
+        damage(&mut report);
+        open(Findings::Ticked(report), request).is_some()
+    }
+
+    #[test]
+    fn an_impossible_report_is_refused() {
+        assert!(is_taken(|_| {}));
+        let damages: [fn(&mut PackedReport); 13] = [
+            |it| it.pages[0].keys[0] = 2,
+            |it| it.pages[0].keys.clear(),
+            |it| it.pages[0].entries[0].watchers = 0,
+            |it| it.pages[0].entries[0].moving_watchers = 1,
+            |it| it.edits.numbers[0] = 2,
+            |it| it.edits.sights[0].added.end = 9,
+            |it| it.edits.sights[0].dropped = Span { start: 0, end: 1 },
+            |it| it.edits.sights[0].watcher = Slot::MAX,
+            // This watcher is the other band's.
+            |it| it.edits.sights[0].watcher = 1,
+            |it| it.edits.sights.push(it.edits.sights[0]),
+            |it| it.edits.pending.push((2, None)),
+            |it| it.summary.wakers.push((2, 1)),
+            |it| it.summary.counts.enters = u64::MAX,
+        ];
+        for (number, damage) in damages.into_iter().enumerate() {
+            assert!(!is_taken(damage), "damage {number}");
+        }
     }
 }

@@ -2,14 +2,15 @@
 //! both. The shape comes from the types' `Deserialize`, so it misses no field or variant.
 
 use super::{
-    contents::{Opening, Response},
+    contents::{Findings, Opening, Response, Step},
     ending::Ending,
     wire::{Body, Envelope, VERSION},
 };
 use crate::{
-    Distance, OutOfBounds, View,
-    band::protocol::{Answer, Request, RosterUpdate, Search, Task},
-    geometry::Shape,
+    Beacon, Distance, Linger, OutOfBounds, View,
+    model::properties::Property,
+    recording::format::{Command, Place, Update},
+    world::{Attention, Link, Role, SignalSource},
 };
 use serde_reflection::{
     ContainerFormat, Error, Format, Named, Registry, Tracer, TracerConfig, VariantFormat,
@@ -25,8 +26,11 @@ fn trace_messages() -> Result<Registry, Error> {
         ($($type:ty),*) => { $(tracer.trace_simple_type::<$type>()?;)* };
     }
     // The tracer finds all of an enum's variants only when it starts from that enum.
-    trace!(Answer, Distance, Ending, OutOfBounds, RosterUpdate, Search, Shape, Task, View);
-    trace!(Envelope, Body, Request, Response);
+    trace!(
+        Attention,
+        Beacon, Distance, Ending, Linger, OutOfBounds, Place, Role, SignalSource, View
+    );
+    trace!(Link, Property, Findings, Command<Update>, Envelope, Body, Step, Response);
     // A config of zeros is refused, but only once all of it has been read.
     let opening = tracer.trace_simple_type::<Opening>();
     assert!(matches!(opening, Err(Error::Custom(_))), "{:?}", opening.err());

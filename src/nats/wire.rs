@@ -150,14 +150,19 @@ pub(super) fn pack(value: &impl Serialize) -> Bytes {
     append(value, Vec::new()).into()
 }
 
-pub(super) fn unpack<'a, T: Deserialize<'a>>(message: &'a [u8]) -> Result<T, Ending> {
-    match postcard::take_from_bytes(message) {
-        Ok((value, [])) => Ok(value),
-        _ => Err(Ending::Undecodable),
-    }
+pub(super) fn unpack<'a, T: Deserialize<'a>>(mut message: &'a [u8]) -> Result<T, Ending> {
+    let value = take(&mut message)?;
+    if message.is_empty() { Ok(value) } else { Err(Ending::Undecodable) }
 }
 
-fn append(value: &impl Serialize, to: Vec<u8>) -> Vec<u8> {
+/// Reads the next of a message's values.
+pub(super) fn take<'a, T: Deserialize<'a>>(message: &mut &'a [u8]) -> Result<T, Ending> {
+    let value;
+    (value, *message) = postcard::take_from_bytes(message).map_err(|_| Ending::Undecodable)?;
+    Ok(value)
+}
+
+pub(super) fn append(value: &impl Serialize, to: Vec<u8>) -> Vec<u8> {
     postcard::to_extend(value, to).expect("postcard can write all of these types")
 }
 

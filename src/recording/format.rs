@@ -17,7 +17,7 @@ use crate::{
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-pub(super) const VERSION: u32 = 2;
+pub(crate) const VERSION: u32 = 2;
 
 /// The start of a frame's payload.
 #[derive(Serialize, Deserialize)]
@@ -41,7 +41,7 @@ pub(super) struct Settings {
 }
 
 #[derive(Serialize, Deserialize)]
-enum Command<U> {
+pub(crate) enum Command<U> {
     Add(u64, Place, U),
     Move(u64, Place),
     Set(u64, U),
@@ -89,7 +89,7 @@ enum Command<U> {
 }
 
 #[derive(Serialize, Deserialize)]
-enum Place {
+pub(crate) enum Place {
     Position([f32; 2]),
     Cell(u32),
     PositionWithZ([f32; 2], f32),
@@ -97,7 +97,7 @@ enum Place {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Update {
+pub(crate) struct Update {
     place: Option<Place>,
     z: Option<f32>,
     jump: bool,
@@ -174,8 +174,7 @@ pub(super) fn take<T: DeserializeOwned>(bytes: &mut &[u8]) -> Result<T, Recordin
 
 /// Each run is a count, that many moves to a position with no height, and perhaps another command. Such
 /// a move's id is stored as the step from the last one's, which most games keep small.
-pub(super) fn put_batch(bytes: &mut Vec<u8>, batch: &Batch) {
-    put(bytes, &Entry::Batch);
+pub(crate) fn put_batch(bytes: &mut Vec<u8>, batch: &Batch) {
     let mut last_id = 0;
     for Run { mut moves, then, .. } in batch.runs() {
         loop {
@@ -195,7 +194,7 @@ pub(super) fn put_batch(bytes: &mut Vec<u8>, batch: &Batch) {
 }
 
 /// From what follows an [`Entry::Batch`] in a file of this version.
-pub(super) fn take_batch(mut bytes: &[u8], version: u32) -> Result<Batch, RecordingError> {
+pub(crate) fn take_batch(mut bytes: &[u8], version: u32) -> Result<Batch, RecordingError> {
     let (mut batch, mut id) = (Batch::new(), 0_u64);
     while !bytes.is_empty() {
         for _ in 0..take::<u32>(&mut bytes)? {

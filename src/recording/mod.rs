@@ -2,7 +2,7 @@
 //! `docs/debugging.md` describes the file.
 
 mod error;
-mod format;
+pub(crate) mod format;
 mod frame;
 mod reader;
 mod recorder;

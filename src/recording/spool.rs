@@ -53,7 +53,10 @@ impl Queue {
     fn frame_all(&mut self) {
         for call in self.unframed.drain(..) {
             frame::append(&mut self.frames, |bytes| match call {
-                Call::Batch(batch) => format::put_batch(bytes, &batch),
+                Call::Batch(batch) => {
+                    format::put(bytes, &Entry::Batch);
+                    format::put_batch(bytes, &batch);
+                }
                 Call::Tick => format::put(bytes, &Entry::Tick),
             });
         }

@@ -6,7 +6,7 @@ mod format_3;
 mod frame;
 mod listing;
 mod retune;
-mod soundness;
+pub(crate) mod soundness;
 
 use crate::{
     coordinator::{Backlog, Coordinator},

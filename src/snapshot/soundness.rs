@@ -45,10 +45,15 @@ fn is_finite(point: Point) -> bool {
 pub(super) fn checked(snapshot: Snapshot) -> Result<Snapshot, String> {
     let Snapshot { rules, image, backlog } = &snapshot;
     rules.validate().map_err(|why| why.to_string())?;
-    require(image.tick < 1 << 63, "its tick number is too large")?;
     let have_happened =
         backlog.unclaimed.iter().all(|tick| (1..=image.tick).contains(&tick.number()));
     require(have_happened, "it holds a tick that has not happened")?;
+    check_image(rules, image)?;
+    Ok(snapshot)
+}
+
+pub(crate) fn check_image(rules: &Rules, image: &Image) -> Result<(), String> {
+    require(image.tick < 1 << 63, "its tick number is too large")?;
     check_entities(rules, image)?;
     check_links(image, image.links.iter().copied(), LAST)?;
     check_links(image, image.present_links(), NOW)?;
@@ -58,8 +63,7 @@ pub(super) fn checked(snapshot: Snapshot) -> Result<Snapshot, String> {
         "a link has ended that never held",
     )?;
     check_sights(rules, image)?;
-    check_orders(image)?;
-    Ok(snapshot)
+    check_orders(image)
 }
 
 fn check_entities(rules: &Rules, image: &Image) -> Result<(), String> {
@@ -161,7 +165,7 @@ fn check_sights(rules: &Rules, image: &Image) -> Result<(), String> {
     )
 }
 
-fn is_sound_terrain(
+pub(crate) fn is_sound_terrain(
     rules: &Rules,
     Terrain { area, waiting, former_columns, .. }: &Terrain,
 ) -> bool {

@@ -10,7 +10,7 @@ static IN_USE: Mutex<BTreeSet<(RecorderId, String)>> = Mutex::new(BTreeSet::new(
 
 /// A recorder's address. Engines that record to different recorders may share a label.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct RecorderId(usize);
+pub(crate) struct RecorderId(usize);
 
 impl RecorderId {
     /// That of this thread's recorder, if it has one.

@@ -10,6 +10,8 @@ mod series;
 #[cfg(feature = "exporter")]
 mod server;
 
+#[cfg(feature = "nats")]
+pub(crate) use engine_label::RecorderId;
 pub(crate) use engine_metrics::Metrics;
 pub use histograms::{DURATION_BUCKETS, HISTOGRAMS};
 #[cfg(feature = "exporter")]

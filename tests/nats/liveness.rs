@@ -36,14 +36,13 @@ fn a_tick_longer_than_the_deadline_is_no_death() {
     let _host = Host::start(&server.url(), "a");
     let config = tiny_world(nats(&server.url(), BRISK_MS)).with_bands(1);
     let engine = BlockingEngine::start(config).unwrap();
-    let (short_sighted, mut random) =
-        (Properties::new().with_view(View::Radius(0.01)), fastrand::Rng::with_seed(0));
+    let picky = Properties::new().with_view(View::Radius(1.0)).with_limit(1);
     let (mut entities, mut busy) = (0, Duration::ZERO);
-    // One cell's crowd grows until a single tick is work enough.
+    // A crowd on one spot, in which each seeks its nearest, grows until a single tick is work enough.
     loop {
-        let (mut batch, more) = (Batch::new(), 10_000 + entities / 2);
+        let (mut batch, more) = (Batch::new(), 2000 + entities / 2);
         for id in entities..entities + more {
-            batch.add_with(id, [99.0 * random.f32(), 99.0 * random.f32()], short_sighted);
+            batch.add_with(id, [50.0, 50.0], picky);
         }
         engine.tick(&mut batch).unwrap();
         let stats = engine.stats().unwrap();

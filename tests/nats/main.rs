@@ -19,7 +19,7 @@ mod strangers;
 #[allow(dead_code)]
 #[path = "../engine/generator/mod.rs"]
 mod generator;
-#[allow(dead_code)]
+#[allow(dead_code, unused_imports)]
 #[path = "../engine/oracle/mod.rs"]
 mod oracle;
 #[allow(dead_code)]
