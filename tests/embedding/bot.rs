@@ -1,6 +1,13 @@
-//! A client of the example server that knows only what it was told.
+//! A client of the example server, whose link may be slow and may lose datagrams.
 
-use std::{collections::BTreeMap, net::SocketAddr, time::Duration};
+use crate::picture::{Picture, Player, Point, point};
+use fastrand::Rng;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    net::{SocketAddr, UdpSocket},
+    sync::Arc,
+    time::Duration,
+};
 use tokio::{
     io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
     net::TcpStream,
@@ -10,29 +17,38 @@ use tokio::{
 /// Only turns a hang into a failure.
 const PATIENCE: Duration = Duration::from_secs(300);
 
-/// Bots keep to whole numbers, so that the truth needs no floating point.
-pub type Point = [i32; 2];
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Player {
-    pub name: String,
-    pub at: Point,
+/// What the server put on a link in one tick, whether it arrived or not.
+#[derive(Default)]
+pub struct Traffic {
+    pub bytes: usize,
+    pub chats: usize,
+    /// Whether any of it could have waited for a later tick.
+    pub could_wait: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Chat {
-    pub speaker: u64,
-    pub text: String,
+impl Traffic {
+    fn count(&mut self, line: &str) {
+        let verb = line.split(' ').next().unwrap();
+        self.bytes += line.len() + 1;
+        self.chats += usize::from(verb == "chat");
+        self.could_wait |= ["appear", "ground", "moved", "health"].contains(&verb);
+    }
 }
 
 pub struct Bot {
     socket: BufReader<TcpStream>,
+    /// The tick that the stream has reached.
+    tick: u64,
+    /// With the dice that decide which are lost.
+    datagrams: Option<(Arc<UdpSocket>, Rng)>,
     pub id: u64,
     pub own: Player,
-    /// Built from `appear`, `moved` and `vanish` alone.
-    pub picture: BTreeMap<u64, Player>,
-    pub chats: Vec<Chat>,
+    pub picture: Picture,
     pub errors: Vec<String>,
+    pub link_bytes: usize,
+    /// By tick.
+    pub traffic: BTreeMap<u64, Traffic>,
+    pub lost_datagrams: usize,
 }
 
 impl Bot {
@@ -40,11 +56,15 @@ impl Bot {
         socket.set_nodelay(true).unwrap();
         Self {
             socket: BufReader::new(socket),
+            tick: 0,
+            datagrams: None,
             id: 0,
-            own: Player { name: String::new(), at: [0, 0] },
-            picture: BTreeMap::new(),
-            chats: Vec::new(),
+            own: Player { health: 100, ..Player::default() },
+            picture: Picture::default(),
             errors: Vec::new(),
+            link_bytes: 1200,
+            traffic: BTreeMap::new(),
+            lost_datagrams: 0,
         }
     }
 
@@ -60,14 +80,33 @@ impl Bot {
         self.send_bytes(format!("{line}\n").as_bytes()).await;
     }
 
+    pub async fn slow_down(&mut self, link_bytes: usize) {
+        self.link_bytes = link_bytes;
+        self.send(&format!("link {link_bytes}")).await;
+    }
+
+    /// Takes its updates in datagrams, and loses one in four. Gives the socket that they come to.
+    pub async fn use_datagrams(&mut self, dice: Rng) -> Arc<UdpSocket> {
+        let socket = Arc::new(UdpSocket::bind("127.0.0.1:0").unwrap());
+        socket.set_nonblocking(true).unwrap();
+        self.send(&format!("udp {}", socket.local_addr().unwrap().port())).await;
+        self.datagrams = Some((socket.clone(), dice));
+        socket
+    }
+
     pub async fn log_in(&mut self, name: &str) {
         self.own.name = name.into();
         self.send(&format!("login {name}")).await;
     }
 
-    pub async fn move_to(&mut self, [x, y]: Point) {
-        self.own.at = [x, y];
-        self.send(&format!("move {x} {y}")).await;
+    pub async fn move_to(&mut self, [x, y, z]: Point) {
+        self.own.at = [x, y, z];
+        self.send(&format!("move {x} {y} {z}")).await;
+    }
+
+    pub async fn set_health(&mut self, health: u8) {
+        self.own.health = health;
+        self.send(&format!("health {health}")).await;
     }
 
     /// Resets the connection, as a crashed client's system does.
@@ -83,53 +122,63 @@ impl Bot {
         line.strip_suffix('\n').map(Into::into)
     }
 
-    /// Takes in messages up to one that starts with `verb`, and gives the rest of that one.
+    /// Takes in the stream up to a line that starts with `verb`, and gives the rest of that one.
     pub async fn read_until(&mut self, verb: &str) -> String {
         loop {
             let line = self.next_line().await.expect("the server hung up");
             let (first, rest) = line.split_once(' ').unwrap_or((&line, ""));
-            self.take_in(first, rest);
+            match first {
+                "welcome" => {
+                    let words: Vec<_> = rest.split(' ').collect();
+                    (self.id, self.own.at) = (words[0].parse().unwrap(), point(&words[1..]));
+                }
+                "error" => self.errors.push(rest.into()),
+                "online" | "bye" => {}
+                _ => {
+                    match first {
+                        "tick" => self.tick = rest.parse().unwrap(),
+                        _ => self.picture.take_in(self.tick, &line),
+                    }
+                    self.traffic.entry(self.tick).or_default().count(&line);
+                }
+            }
             if first == verb {
                 return rest.into();
             }
         }
     }
 
+    /// Takes in the datagrams that have come, and acknowledges those that it doesn't lose.
+    pub async fn read_datagrams(&mut self) {
+        let Some((socket, dice)) = &mut self.datagrams else { return };
+        let (mut buffer, mut acknowledgements) = ([0; 1500], String::new());
+        while let Ok(length) = socket.recv(&mut buffer) {
+            let datagram = str::from_utf8(&buffer[..length]).unwrap();
+            let (header, updates) = datagram.split_once('\n').unwrap();
+            let tick = header.strip_prefix("tick ").unwrap().parse().unwrap();
+            datagram.lines().for_each(|line| self.traffic.entry(tick).or_default().count(line));
+            if dice.u8(..4) == 0 {
+                self.lost_datagrams += 1;
+            } else {
+                updates.lines().for_each(|line| self.picture.take_in(tick, line));
+                acknowledgements += &format!("got {tick}\n");
+            }
+        }
+        self.send_bytes(acknowledgements.as_bytes()).await;
+    }
+
     /// Reads up to the answer to `who`, which must agree with the picture. Gives the number online.
     pub async fn read_who(&mut self) -> usize {
         let answer = self.read_until("online").await;
         let (online, around) = answer.split_once(" around").unwrap();
-        let mut around: Vec<u64> =
+        let around: BTreeSet<u64> =
             around.split_whitespace().map(|id| id.parse().unwrap()).collect();
-        around.sort_unstable();
-        assert!(around.iter().eq(self.picture.keys()), "{around:?} against {:?}", self.picture);
+        assert_eq!(around, self.picture.ids());
         online.parse().unwrap()
     }
 
     pub async fn who(&mut self) -> usize {
         self.send("who").await;
         self.read_who().await
-    }
-
-    fn take_in(&mut self, verb: &str, rest: &str) {
-        let words: Vec<_> = rest.splitn(4, ' ').collect();
-        let id = || words[0].parse::<u64>().unwrap();
-        let at = || [words[1], words[2]].map(|word| word.parse().unwrap());
-        match verb {
-            "welcome" => (self.id, self.own.at) = (id(), at()),
-            "appear" => {
-                let before = self.picture.insert(id(), Player { name: words[3].into(), at: at() });
-                assert_eq!(before, None, "{} appeared twice", id());
-            }
-            "moved" => self.picture.get_mut(&id()).expect("an unseen player moved").at = at(),
-            "vanish" => _ = self.picture.remove(&id()).expect("an unseen player vanished"),
-            "chat" => {
-                assert!(self.picture.contains_key(&id()), "an unseen player spoke");
-                self.chats.push(Chat { speaker: id(), text: words[1..].join(" ") });
-            }
-            "error" => self.errors.push(rest.into()),
-            "online" | "bye" => {}
-            _ => panic!("unknown message: {verb} {rest}"),
-        }
     }
 }

@@ -7,5 +7,6 @@ mod game_server;
 mod killed_save;
 mod linked_save;
 mod logs;
+mod picture;
 #[path = "../../examples/game_server/server/mod.rs"]
 mod server;

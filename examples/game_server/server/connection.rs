@@ -1,8 +1,8 @@
 //! One client's socket. No client can make the world wait, or make it hold much memory.
 
-use super::world::Event;
+use super::{client::Client, world::Event};
 use ninegrid::EntityId;
-use std::{io, pin::pin, time::Duration};
+use std::{io, net::IpAddr, pin::pin, time::Duration};
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
     net::{
@@ -23,9 +23,10 @@ const OUTBOX_TICKS: usize = 64;
 const READ_TIMEOUT: Duration = Duration::from_secs(600);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 
-pub async fn run(id: EntityId, mut socket: TcpStream, events: mpsc::Sender<Event>) {
+pub async fn run(id: EntityId, mut socket: TcpStream, peer: IpAddr, events: mpsc::Sender<Event>) {
     let (outbox, outgoing) = mpsc::channel(OUTBOX_TICKS);
-    if socket.set_nodelay(true).is_err() || events.send(Event::Opened(id, outbox)).await.is_err() {
+    let opened = Event::Opened(id, Client::new(peer, outbox));
+    if socket.set_nodelay(true).is_err() || events.send(opened).await.is_err() {
         return;
     }
     let (reader, writer) = socket.split();
