@@ -68,5 +68,9 @@ pub mod internals {
 #[doc = include_str!("../docs/debugging.md")]
 #[doc = include_str!("../docs/queries.md")]
 #[doc = include_str!("../docs/recipes.md")]
+#[doc = include_str!("../docs/snapshots.md")]
+#[doc = include_str!("../docs/state.md")]
+#[doc = include_str!("../docs/tutorial.md")]
+#[doc = include_str!("../docs/views.md")]
 #[doc = include_str!("../docs/zinx.md")]
 struct Guides;
