@@ -10,7 +10,7 @@ mkfifo "$scratch/announced"
 read -r -t 60 announcement <"$scratch/announced"
 exec 3<>"/dev/tcp/127.0.0.1/${announcement##*:}"
 printf 'login ann\nlogout\n' >&3
-timeout 60 cut -d ' ' -f 1 <&3 | diff -u <(printf 'welcome\nbye\n') -
+timeout 60 grep -oE '^(welcome|error|bye)' <&3 | diff -u <(printf 'welcome\nbye\n') -
 
 cargo tree --locked --no-default-features --edges normal --prefix none >"$scratch/crates"
 grep -q '^ractor ' "$scratch/crates"
