@@ -18,6 +18,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// In `NinegridChange.flags`: the watcher was removed or refreshed since the last tick. Its leaves
+// are for the game's bookkeeping alone, as the client that they concern is gone.
+#define NINEGRID_CHANGE_RESET (1 << 0)
+
 // Puts the new entity `id` at `place`, with `properties`.
 #define NINEGRID_OP_ADD 1
 
@@ -51,13 +55,32 @@
 // Ends the hide of `target` from `id`, if there is one.
 #define NINEGRID_OP_UNHIDE 11
 
-// Makes `id` come and go with the parent `target`, in place of any that it had.
+// Makes `id` come and go with the parent `target`, in place of any that it had. It moves nothing.
 #define NINEGRID_OP_ATTACH 12
 
 // Takes `id` from its parent, if it has one.
 #define NINEGRID_OP_DETACH 13
 
-// In the `flags` of an add, move or set: `z` is given. Otherwise the entity keeps its height.
+// Says that these `fields` of the state of `id` have changed.
+#define NINEGRID_OP_TOUCH 14
+
+// Owes `id` the move of `target` and these `fields` again, as after a lost packet.
+#define NINEGRID_OP_RESEND 15
+
+// Sends `tag` to the watchers that are told of `id`.
+#define NINEGRID_OP_SIGNAL 16
+
+// Sends `tag` to every watcher in `space` within `radius` of `place`, which is a position.
+#define NINEGRID_OP_SIGNAL_AT 17
+
+// Lets the two `rooms` of `space` see each other.
+#define NINEGRID_OP_LINK_ROOMS 18
+
+// Ends the link between the two `rooms` of `space`, if there is one.
+#define NINEGRID_OP_UNLINK_ROOMS 19
+
+// In the `flags` of an add, move, set or signal at a place: `z` is given. Otherwise an entity keeps
+// its height, and a signal's is 0.
 #define NINEGRID_COMMAND_Z (1 << 0)
 
 // In the `flags` of a move or set: it is a jump, such as a teleport.
@@ -71,6 +94,13 @@
 
 // In the `flags` of a join: it lends what it sees to the members that see.
 #define NINEGRID_ROLE_SCOUTS (1 << 4)
+
+// In the `flags` of an attach: from now on the child goes where its parent goes.
+#define NINEGRID_COMMAND_CARRIED (1 << 5)
+
+// In the `flags` of a `NINEGRID_OP_SIGNAL`: only watchers in the space of `id` and within `radius`
+// of it get the signal.
+#define NINEGRID_COMMAND_RADIUS (1 << 6)
 
 // No place is given.
 #define NINEGRID_PLACE_NONE 0
@@ -127,6 +157,18 @@
 
 #define NINEGRID_HAS_PRIORITY (1 << 16)
 
+#define NINEGRID_HAS_BANDWIDTH (1 << 17)
+
+#define NINEGRID_HAS_ENTER_COST (1 << 18)
+
+#define NINEGRID_HAS_TERRAIN (1 << 19)
+
+#define NINEGRID_HAS_ROOM (1 << 20)
+
+#define NINEGRID_HAS_SIZE (1 << 21)
+
+#define NINEGRID_HAS_LINGER (1 << 22)
+
 // Not a watcher: it sees nothing.
 #define NINEGRID_VIEW_NONE 0
 
@@ -147,6 +189,10 @@
 
 // The `limit` of a watcher that has none.
 #define NINEGRID_NO_LIMIT 4294967295
+
+// The `linger` of an entity that watchers keep until it is removed, hidden or no longer allowed, or
+// either changes its space.
+#define NINEGRID_LINGER_FOREVER 4294967295
 
 // The entities in the cell of `place`.
 #define NINEGRID_QUERY_CELL 1
@@ -190,6 +236,9 @@
 // Gives positions and distances too, in `NinegridAnswers.hits`.
 #define NINEGRID_FIND_HITS (1 << 4)
 
+// Finds only entities in `room`, or in a room that is linked to it.
+#define NINEGRID_FIND_ROOM (1 << 5)
+
 // The recording has no more.
 #define NINEGRID_RECORDED_END 0
 
@@ -199,15 +248,20 @@
 // A tick. Its own batch came before it.
 #define NINEGRID_RECORDED_TICK 2
 
+// In `NinegridTarget.events`: some watcher has it in `entered`.
+#define NINEGRID_TARGET_ENTERED (1 << 0)
+
+// Some watcher has it in `moved`.
+#define NINEGRID_TARGET_MOVED (1 << 1)
+
+// Some watcher has it in `jumped`.
+#define NINEGRID_TARGET_JUMPED (1 << 2)
+
 // The size of `NinegridError.message`.
 #define NINEGRID_MESSAGE_SIZE 1024
 
 // The timeout that never passes.
 #define NINEGRID_FOREVER 4294967295
-
-// In `NinegridChange.flags`: the watcher was removed or refreshed since the last tick. Its leaves
-// are for the game's bookkeeping alone, as the client that they concern is gone.
-#define NINEGRID_CHANGE_RESET (1 << 0)
 
 // Commands that apply in order, with nothing between them. Handing it to an engine empties it. Keep
 // it and fill it again: it holds on to its memory. Only one thread may use it at a time.
@@ -255,7 +309,7 @@ typedef struct NinegridQuery {
   uint64_t id;
   // A `NINEGRID_QUERY_` constant.
   uint32_t kind;
-  // 0, or `NINEGRID_HAS_LAYERS` to find only entities on one of `layers`.
+  // `NINEGRID_HAS_LAYERS` finds only entities on one of `layers`. See `space` for the other bit.
   uint32_t has;
   struct NinegridPlace place;
   struct NinegridPosition centre;
@@ -263,7 +317,8 @@ typedef struct NinegridQuery {
   struct NinegridPosition max;
   float radius;
   uint32_t count;
-  // Where the spatial queries look.
+  // Where the spatial queries look. The others find entities in any space, unless this is not 0 or
+  // `has` holds `NINEGRID_HAS_SPACE`.
   uint32_t space;
   uint32_t layers;
   uint64_t except_id;
@@ -278,6 +333,7 @@ typedef struct NinegridQuery {
   // From 0 to pi.
   float half_angle;
   struct NinegridPosition to;
+  uint32_t room;
 } NinegridQuery;
 
 // What one query found, or why it was rejected.
@@ -364,9 +420,9 @@ typedef struct NinegridProperties {
   float margin;
   // The most families that enter for it in one tick. `none` can clear it.
   uint32_t enter_budget;
-  // The most moves that it is told in one tick. `none` can clear it.
+  // The most targets whose moves and touches it is told in one tick. `none` can clear it.
   uint32_t move_budget;
-  // Whether it is told of moves. The default is true.
+  // Whether it is told of moves, jumps, touches and signals. The default is true.
   uint32_t moves;
   // Whether it is told nothing, though its sight still serves its groups.
   uint32_t silent;
@@ -374,6 +430,18 @@ typedef struct NinegridProperties {
   uint32_t beacons;
   // Its rank in limits and budgets, which take higher ones first.
   uint8_t priority;
+  // What it may be told in a tick, in the units of the config's costs. `none` can clear it.
+  uint32_t bandwidth;
+  // What its own enter costs a watcher's bandwidth, in place of the config's cost. `none` can clear it.
+  uint32_t enter_cost;
+  // How far around its own cell it is told of cells, counted in cells. At most 32. `none` can clear it.
+  uint32_t terrain;
+  // The room that it is in. A view holds only its watcher's room, and those linked to it.
+  uint32_t room;
+  // Its radius, which radius views, circles, cones and capsules allow for.
+  float size;
+  // For how many ticks watchers keep it after it has gone out of their sight. It may be `NINEGRID_LINGER_FOREVER`.
+  uint32_t linger;
 } NinegridProperties;
 
 // One change to the world. Members that its op doesn't use must be zero.
@@ -388,6 +456,15 @@ typedef struct NinegridCommand {
   // `NINEGRID_COMMAND_` or `NINEGRID_ROLE_` bits.
   uint32_t flags;
   float z;
+  // The game's name for what a signal tells of.
+  uint64_t tag;
+  // How far a signal carries.
+  float radius;
+  // Parts of an entity's state, as bits whose meaning is the game's.
+  uint32_t fields;
+  // The space of a signal's place, or of two rooms. An entity's is among its `properties`.
+  uint32_t space;
+  uint32_t rooms[2];
 } NinegridCommand;
 
 // A move to a position: the short form of the commonest command.
@@ -418,8 +495,40 @@ typedef struct NinegridNeighbours {
   uint32_t gid_count;
 } NinegridNeighbours;
 
-// What changed for one watcher. Handle `left`, then `entered`, then `moved` and `jumped`. An array
-// that has no count of its own is in step with the list that it is named after, or else null.
+// The lists that most changes lack.
+typedef struct NinegridExtras {
+  // The targets it saw and still sees that have changed their space or were moved as a jump, with
+  // `report_jumps`.
+  const uint64_t *jumped;
+  // The key of each target that jumped.
+  const uint32_t *jumped_keys;
+  // Where each target that jumped is.
+  const struct NinegridPosition *jumped_positions;
+  // The height of each target that jumped, where it has a position. It may be empty if all are 0.
+  const float *jumped_z;
+  // The space of each target that jumped.
+  const uint32_t *jumped_spaces;
+  size_t jumped_count;
+  // The targets it saw and still sees whose state was touched.
+  const uint64_t *touched;
+  // The key of each target that was touched.
+  const uint32_t *touched_keys;
+  // The fields of each touched target that it has yet to be told of.
+  const uint32_t *touched_fields;
+  size_t touched_count;
+  // The tags of the signals that reach it, in the order they were given.
+  const uint64_t *signals;
+  size_t signals_count;
+  // The gids of the cells that are no longer in its terrain.
+  const uint32_t *cells_left;
+  size_t cells_left_count;
+  // The gids of the cells of its terrain that it is told of now, nearest first.
+  const uint32_t *cells_entered;
+  size_t cells_entered_count;
+} NinegridExtras;
+
+// What changed for one watcher. Handle `left`, then `entered`, then the other lists. An array that
+// has no count of its own is in step with the list that it is named after, or else null.
 typedef struct NinegridChange {
   uint64_t watcher;
   // `NINEGRID_CHANGE_` bits.
@@ -429,6 +538,8 @@ typedef struct NinegridChange {
   size_t left_count;
   // The targets it sees and didn't. A parent comes before its children.
   const uint64_t *entered;
+  // The key of each target that entered.
+  const uint32_t *entered_keys;
   // Where each target that entered is, with `report_moves` or `report_jumps`.
   const struct NinegridPosition *entered_positions;
   // The height of each target that entered, where it has a position. It may be empty if all are 0.
@@ -438,6 +549,8 @@ typedef struct NinegridChange {
   size_t entered_count;
   // The targets it saw and still sees that have moved, with `report_moves`.
   const uint64_t *moved;
+  // The key of each target that moved.
+  const uint32_t *moved_keys;
   // Where each target that moved is.
   const struct NinegridPosition *moved_positions;
   // The height of each target that moved, where it has a position. It may be empty if all are 0.
@@ -445,22 +558,16 @@ typedef struct NinegridChange {
   // The space of each target that moved, with `report_jumps`.
   const uint32_t *moved_spaces;
   size_t moved_count;
-  // The targets it saw and still sees that have changed their space or were moved as a jump, with
-  // `report_jumps`.
-  const uint64_t *jumped;
-  // Where each target that jumped is.
-  const struct NinegridPosition *jumped_positions;
-  // The height of each target that jumped, where it has a position. It may be empty if all are 0.
-  const float *jumped_z;
-  // The space of each target that jumped.
-  const uint32_t *jumped_spaces;
-  size_t jumped_count;
+  // Its jumps, touches, signals and cells. This is never null.
+  const struct NinegridExtras *extras;
 } NinegridChange;
 
 // A command that was refused. It changed nothing, and the rest of its batch applied.
 typedef struct NinegridRejected {
-  // The entity that it was about.
+  // The entity that it was about, or 0 if it was about none.
   uint64_t id;
+  // What `ninegrid_batch_label` gave its batch, or 0.
+  uint64_t label;
   // Its place in its batch, from 0.
   size_t index;
   // Names the value at fault.
@@ -487,6 +594,8 @@ typedef struct NinegridTick {
   // One change for each watcher that has any, in no particular order.
   const struct NinegridChange *changes;
   size_t change_count;
+  // Every key of this tick's targets is below this, which is about the number of entities.
+  size_t key_count;
   // With `report_watched`: the entities that lost their last watcher, or were removed while
   // watched. Handle these before `watched`.
   const uint64_t *unwatched;
@@ -494,9 +603,12 @@ typedef struct NinegridTick {
   // With `report_watched`: the entities that gained their first watcher.
   const uint64_t *watched;
   size_t watched_count;
-  // The rejected commands of batches submitted since the last tick, then of this tick's own.
+  // All the commands that were rejected since the last tick, in order.
   const struct NinegridRejected *rejected;
   size_t rejected_count;
+  // The first so many of `rejected` are of other batches, such as those that were submitted. The
+  // rest are of the batch that was given to the call that returned this tick.
+  size_t earlier_rejected_count;
   // How many more were rejected while too many were already waiting for this tick.
   uint64_t unlisted_rejections;
   // The number of events of each kind, over all watchers.
@@ -504,8 +616,16 @@ typedef struct NinegridTick {
   uint64_t enters;
   uint64_t moves;
   uint64_t jumps;
+  uint64_t touches;
+  uint64_t signals;
+  uint64_t cells_left;
+  uint64_t cells_entered;
+  // What budgets and bandwidths held back. A target's move and its touched fields wait as one.
   struct NinegridWaits enter_waits;
   struct NinegridWaits move_waits;
+  struct NinegridWaits cell_waits;
+  // The number of watchers whose `bandwidth` held something back.
+  uint64_t full_links;
 } NinegridTick;
 
 // The rejected commands of one batch.
@@ -607,6 +727,13 @@ typedef struct NinegridMember {
   uint32_t roles;
 } NinegridMember;
 
+// Two rooms of one space that see each other.
+typedef struct NinegridRoomLink {
+  uint32_t space;
+  uint32_t lower_room;
+  uint32_t higher_room;
+} NinegridRoomLink;
+
 // What a snapshot holds, after every command that came before it, in no particular order.
 typedef struct NinegridListing {
   const struct NinegridEntity *entities;
@@ -620,16 +747,60 @@ typedef struct NinegridListing {
   // Each entity that is attached, with its parent.
   const struct NinegridPair *parents;
   size_t parent_count;
-  // As of the last tick: each watcher, with a target that its `enter_budget` held back.
+  // As of the last tick: each watcher, with a target that its `enter_budget` or `bandwidth` held back.
   const struct NinegridPair *waiting_enters;
   size_t waiting_enter_count;
   const struct NinegridMember *members;
   size_t member_count;
+  // Each entity that its parent carries.
+  const uint64_t *carried;
+  size_t carried_count;
+  const struct NinegridRoomLink *room_links;
+  size_t room_link_count;
 } NinegridListing;
 
 // Takes one line of the log, which is valid until it returns. Any thread may call it, and several
 // at once. It must not call the library, nor throw.
 typedef void (*NinegridLogCallback)(void *context, uint32_t level, const char *message);
+
+// An entity that some watcher is told of in a tick.
+typedef struct NinegridTarget {
+  uint64_t id;
+  // A number below the tick's `key_count` that stands for it throughout this tick. A change gives
+  // the key of each of its targets, so an array can take a map's place.
+  uint32_t key;
+  // `NINEGRID_TARGET_` bits.
+  uint32_t events;
+  // The fields that any watcher is told of.
+  uint32_t touched_fields;
+  // Where it is, with `report_moves` or `report_jumps`. Otherwise these are 0.
+  struct NinegridPosition position;
+  float z;
+  // Its space, with `report_jumps`. Otherwise 0.
+  uint32_t space;
+} NinegridTarget;
+
+// A tick's targets, in no particular order. They are freed with the tick.
+typedef struct NinegridTargets {
+  const struct NinegridTarget *targets;
+  size_t target_count;
+} NinegridTargets;
+
+// One change for one or more watchers. Nine-grid watchers that stay in one cell are told the same,
+// so a game can build their packet once.
+typedef struct NinegridBroadcast {
+  const uint64_t *watchers;
+  size_t watcher_count;
+  // What all of them are told, as a change of the first. Its `moved` may hold some of the watchers
+  // themselves: each is told that list less itself.
+  const struct NinegridChange *shared;
+} NinegridBroadcast;
+
+// A tick's broadcasts, in no particular order. They are freed with the tick.
+typedef struct NinegridBroadcasts {
+  const struct NinegridBroadcast *broadcasts;
+  size_t broadcast_count;
+} NinegridBroadcasts;
 
 // The bytes of a snapshot's file.
 typedef struct NinegridBytes {
@@ -689,6 +860,9 @@ typedef struct NinegridBytes {
 // A recording could not be written or read.
 #define NINEGRID_RECORDING_ERROR 16
 
+// The tick would pass `max_pairs`. Its batch has applied, and the changes stay pending.
+#define NINEGRID_TOO_MANY_PAIRS 17
+
 // Rejected: the position is outside the world.
 #define NINEGRID_OUT_OF_BOUNDS 100
 
@@ -707,7 +881,7 @@ typedef struct NinegridBytes {
 // Rejected: an entity already has this id.
 #define NINEGRID_DUPLICATE_ENTITY 105
 
-// Rejected: a distance or view is negative, not finite or too large.
+// Rejected: a distance or view is negative, not finite or too large, or a limit would be passed.
 #define NINEGRID_INVALID_VALUE 106
 
 // Rejected: the world already holds `max_entities`.
@@ -717,7 +891,7 @@ typedef struct NinegridBytes {
 extern "C" {
 #endif // __cplusplus
 
-// Answers `count` queries in one fan-out. `size` is `sizeof(NinegridQuery)`.
+// Answers `count` queries, all from the same moment. `size` is `sizeof(NinegridQuery)`.
 NinegridStatus ninegrid_query(const struct NinegridEngine *engine,
                               const struct NinegridQuery *queries,
                               size_t count,
@@ -755,6 +929,10 @@ NinegridStatus ninegrid_batch_push_mixed(struct NinegridBatch *batch,
                                          size_t command_count,
                                          size_t size,
                                          struct NinegridError *error);
+
+// Gives a batch, which may be null, a number that each of its rejected commands carries. That tells
+// apart the rejections of batches that were submitted. It is 0 again once an engine has the batch.
+void ninegrid_batch_label(struct NinegridBatch *batch, uint64_t label);
 
 // How many commands a batch holds, or 0 for null. After a failed call, this tells whether the
 // engine took them.
@@ -899,7 +1077,7 @@ NinegridStatus ninegrid_why(const struct NinegridEngine *engine,
 // Frees an explanation and all that it points to.
 void ninegrid_why_free(struct NinegridWhy *why);
 
-// Lists a snapshot's entities, follows, groups and families. `size` is `sizeof(NinegridEntity)`.
+// Lists a snapshot's entities, follows, groups, families and links of rooms. `size` is `sizeof(NinegridEntity)`.
 NinegridStatus ninegrid_snapshot_list(const struct NinegridSnapshot *snapshot,
                                       size_t size,
                                       struct NinegridListing **out,
@@ -912,7 +1090,7 @@ void ninegrid_listing_free(struct NinegridListing *listing);
 const char *ninegrid_version(void);
 
 // Serves every engine's metrics at `http://ADDRESS/metrics` until the process ends. `address` is an
-// IP address and a port, such as "127.0.0.1:9464". Call it once, before starting an engine.
+// IP address and a port, such as "127.0.0.1:9464". Call it once, at any time.
 NinegridStatus ninegrid_serve_metrics(const char *address, struct NinegridError *error);
 
 // Hands every engine's log, up to the `NINEGRID_LOG_` constant `level`, to `callback`, or to nobody
@@ -969,6 +1147,18 @@ NinegridStatus ninegrid_recording_next(struct NinegridRecording *recording,
 
 // Closes a recording that was being read.
 void ninegrid_recording_free(struct NinegridRecording *recording);
+
+// Gives each entity that any watcher has in `entered`, `moved`, `jumped` or `touched`, once. The
+// first call on a tick takes a pass over its events. `tick` must be the library's own pointer.
+NinegridStatus ninegrid_tick_targets(const struct NinegridTick *tick,
+                                     struct NinegridTargets *out,
+                                     struct NinegridError *error);
+
+// Gives the same changes as `tick->changes`, with the watchers that share one together. The first
+// call on a tick lists them. `tick` must be the library's own pointer.
+NinegridStatus ninegrid_tick_broadcasts(const struct NinegridTick *tick,
+                                        struct NinegridBroadcasts *out,
+                                        struct NinegridError *error);
 
 // Starts an engine that gives the same events as the one that `snapshot` was taken of would. The
 // config may be any whose world holds its entities: the first tick reports what it changes.
@@ -1071,7 +1261,7 @@ void ninegrid_rejections_free(struct NinegridRejections *rejections);
 
 #ifndef NINEGRID_FINGERPRINT
 // A checksum of this header's declarations.
-#define NINEGRID_FINGERPRINT 0x57085005u
+#define NINEGRID_FINGERPRINT 0x6ba6ac3fu
 
 // The calls that make something from nothing first check that the library has this same header.
 #define NINEGRID_CHECKED(name, parameters, arguments)                             \

@@ -34,7 +34,7 @@ compile "${header[@]}" -DUNCHECKED "$tests/other_header.c"
 
 compile "${header[@]}" "$root/examples/c/skirmish.c"
 check_events "${memcheck[@]}" ./program
-for test in calls errors rules inspection; do
+for test in calls changes errors rules inspection; do
   compile "${header[@]}" "-DVERSION=\"$(pkg-config --modversion ninegrid)\"" "$tests/$test.c"
   "${memcheck[@]}" ./program
 done

@@ -46,16 +46,22 @@ type Batch struct {
 	moves       []C.NinegridMove
 	others      []C.NinegridCommand
 	movesBefore []C.uint32_t
+	label       uint64
 	native      *handle[*C.NinegridBatch]
 }
 
 // Len is the number of commands.
 func (b *Batch) Len() int { return len(b.moves) + len(b.others) }
 
-// Reset drops the commands.
+// Reset drops the commands and the label.
 func (b *Batch) Reset() {
 	b.moves, b.others, b.movesBefore = b.moves[:0], b.others[:0], b.movesBefore[:0]
+	b.label = 0
 }
+
+// Label gives the batch a number that each of its [Rejected] commands carries. That tells apart the
+// rejections of batches that were submitted. It is 0 again once an engine has taken the batch.
+func (b *Batch) Label(label uint64) { b.label = label }
 
 // Add puts a new entity in the world.
 func (b *Batch) Add(id uint64, place Place, properties Properties) {
@@ -118,8 +124,61 @@ func (b *Batch) Unhide(id, target uint64) { b.push(C.NINEGRID_OP_UNHIDE, id, tar
 // Attach makes an entity come and go with a parent, in place of any that it had. It moves nothing.
 func (b *Batch) Attach(id, parent uint64) { b.push(C.NINEGRID_OP_ATTACH, id, parent) }
 
+// AttachCarried is [Batch.Attach], and from now on the child goes where its parent goes.
+func (b *Batch) AttachCarried(id, parent uint64) {
+	b.push(C.NINEGRID_OP_ATTACH, id, parent).flags = C.NINEGRID_COMMAND_CARRIED
+}
+
 // Detach takes an entity from its parent, if it has one.
 func (b *Batch) Detach(id uint64) { b.push(C.NINEGRID_OP_DETACH, id, 0) }
+
+// Touch says that some of an entity's state has changed, which watchers find in [Change.Touched].
+// The fields are bits whose meaning is the game's.
+func (b *Batch) Touch(id uint64, fields uint32) {
+	b.push(C.NINEGRID_OP_TOUCH, id, 0).fields = C.uint32_t(fields)
+}
+
+// Resend owes a watcher a target's move and some of its fields again, as after a lost packet.
+func (b *Batch) Resend(id, target uint64, fields uint32) {
+	b.push(C.NINEGRID_OP_RESEND, id, target).fields = C.uint32_t(fields)
+}
+
+// Signal sends a tag to the watchers that are told of an entity, who find it in [Change.Signals].
+func (b *Batch) Signal(tag, id uint64) { b.pushSignal(C.NINEGRID_OP_SIGNAL, tag, id, 0) }
+
+// SignalWithin is [Batch.Signal] for only the watchers in the entity's space and within a radius of it.
+func (b *Batch) SignalWithin(tag, id uint64, radius float32) {
+	b.pushSignal(C.NINEGRID_OP_SIGNAL, tag, id, radius).flags = C.NINEGRID_COMMAND_RADIUS
+}
+
+// SignalAt sends a tag to every watcher in a space that is within a radius of a position, which may
+// have a height and may lie outside the world.
+func (b *Batch) SignalAt(tag uint64, space uint32, position Place, radius float32) {
+	command := b.pushSignal(C.NINEGRID_OP_SIGNAL_AT, tag, 0, radius)
+	command.place, command.flags, command.z = position.c, position.flags, position.z
+	command.space = C.uint32_t(space)
+}
+
+// LinkRooms lets two rooms of a space see each other.
+func (b *Batch) LinkRooms(space, room, other uint32) {
+	b.pushRooms(C.NINEGRID_OP_LINK_ROOMS, space, room, other)
+}
+
+// UnlinkRooms ends a link between two rooms of a space, if there is one.
+func (b *Batch) UnlinkRooms(space, room, other uint32) {
+	b.pushRooms(C.NINEGRID_OP_UNLINK_ROOMS, space, room, other)
+}
+
+func (b *Batch) pushSignal(op C.uint32_t, tag, id uint64, radius float32) *C.NinegridCommand {
+	command := b.push(op, id, 0)
+	command.tag, command.radius = C.uint64_t(tag), C.float(radius)
+	return command
+}
+
+func (b *Batch) pushRooms(op C.uint32_t, space, room, other uint32) {
+	command := b.push(op, 0, 0)
+	command.space, command.rooms = C.uint32_t(space), [2]C.uint32_t{C.uint32_t(room), C.uint32_t(other)}
+}
 
 func (b *Batch) push(op C.uint32_t, id, target uint64) *C.NinegridCommand {
 	b.movesBefore = append(b.movesBefore, C.uint32_t(len(b.moves)))
@@ -155,6 +214,7 @@ func (b *Batch) handOver(take func(*C.NinegridBatch) error) error {
 		if err != nil {
 			return err
 		}
+		C.ninegrid_batch_label(batch, C.uint64_t(b.label))
 		if err = take(batch); err == nil || C.ninegrid_batch_count(batch) == 0 {
 			b.Reset()
 		} else {

@@ -69,6 +69,15 @@ func (o object) u64(key string) uint64 {
 
 func (o object) u32(key string) uint32 { return uint32(o.u64(key)) }
 
+func (o object) u32OrZero(key string) uint32 {
+	if !o.has(key) {
+		return 0
+	}
+	return o.u32(key)
+}
+
+func (o object) room(index int) uint32 { return object{"room": o["rooms"].([]any)[index]}.u32("room") }
+
 func (o object) flag(key string, otherwise bool) bool {
 	return o[key] == true || o[key] == nil && otherwise
 }
@@ -145,6 +154,10 @@ func (o object) as(key string, kind reflect.Type) reflect.Value {
 		value = o.view(key)
 	case ng.Beacon:
 		value = o.beacon(key)
+	case ng.Linger:
+		if value = ng.Forever; o[key] != "forever" {
+			value = o.u64(key)
+		}
 	case bool:
 		value = o[key]
 	case float32:
@@ -193,10 +206,26 @@ func (o object) pushTo(batch *ng.Batch) bool {
 		batch.Hide(o.u64("id"), o.u64("target"))
 	case op == "unhide":
 		batch.Unhide(o.u64("id"), o.u64("target"))
+	case op == "attach" && o.flag("carried", false):
+		batch.AttachCarried(o.u64("id"), o.u64("parent"))
 	case op == "attach":
 		batch.Attach(o.u64("id"), o.u64("parent"))
 	case op == "detach":
 		batch.Detach(o.u64("id"))
+	case op == "touch":
+		batch.Touch(o.u64("id"), o.u32("fields"))
+	case op == "resend":
+		batch.Resend(o.u64("id"), o.u64("target"), o.u32OrZero("fields"))
+	case op == "signal" && !o.has("id"):
+		batch.SignalAt(o.u64("tag"), o.u32OrZero("space"), o.place(), o.float("radius"))
+	case op == "signal" && o.has("radius"):
+		batch.SignalWithin(o.u64("tag"), o.u64("id"), o.float("radius"))
+	case op == "signal":
+		batch.Signal(o.u64("tag"), o.u64("id"))
+	case op == "link_rooms":
+		batch.LinkRooms(o.u32OrZero("space"), o.room(0), o.room(1))
+	case op == "unlink_rooms":
+		batch.UnlinkRooms(o.u32OrZero("space"), o.room(0), o.room(1))
 	default:
 		return false
 	}
@@ -230,6 +259,7 @@ func (o object) query() (q ng.Query) {
 		panic(o)
 	}
 	with(o, "space", &q, ng.Query.InSpace, o.u32)
+	with(o, "room", &q, ng.Query.InRoom, o.u32)
 	with(o, "layers", &q, ng.Query.OnLayers, o.u32)
 	with(o, "except", &q, ng.Query.Except, o.u64)
 	with(o, "min_z", &q, ng.Query.MinZ, f)
@@ -249,8 +279,8 @@ type player struct {
 // print leaves out what is empty, false or, for a height, 0.
 func (p *player) print(line object) {
 	for key, value := range line {
-		if ids, isList := value.([]uint64); isList && len(ids) == 0 && key != "found" ||
-			(key == "reset" || key == "z") && reflect.ValueOf(value).IsZero() {
+		if v := reflect.ValueOf(value); v.Kind() == reflect.Slice && v.Len() == 0 && key != "found" ||
+			(key == "reset" || key == "z") && v.IsZero() {
 			delete(line, key)
 		}
 	}
@@ -300,6 +330,15 @@ func (p *player) ask(o object) (object, error) {
 	return object{"found": append([]uint64{}, answer.IDs...)}, err
 }
 
+// touches pairs each touched target with its fields, by rising id.
+func touches(change ng.Change) (pairs [][]uint64) {
+	for i, id := range change.Touched() {
+		pairs = append(pairs, []uint64{id, uint64(change.TouchedFields()[i])})
+	}
+	slices.SortFunc(pairs, slices.Compare)
+	return pairs
+}
+
 func (p *player) tick() {
 	tick := must(p.engine.Tick(&p.batch))
 	defer tick.Close()
@@ -313,6 +352,8 @@ func (p *player) tick() {
 		p.print(object{
 			"tick": tick.Number, "watcher": watcher, "reset": it.IsReset(), "leave": sorted(it.Left()),
 			"enter": sorted(it.Entered()), "moved": sorted(it.Moved()), "jumped": sorted(it.Jumped()),
+			"touched": touches(it), "signals": it.Signals(),
+			"cells_left": sorted(it.CellsLeft()), "cells_entered": sorted(it.CellsEntered()),
 		})
 	}
 	if len(tick.Unwatched)+len(tick.Watched) > 0 {

@@ -31,7 +31,7 @@ func must[T any](value T, err error) T {
 
 func all(values ...any) []any { return values }
 
-func sorted(ids []uint64) []uint64 { return slices.Sorted(slices.Values(ids)) }
+func sorted[T uint32 | uint64](ids []T) []T { return slices.Sorted(slices.Values(ids)) }
 
 func equal[T any](t *testing.T, got, want T) {
 	t.Helper()
@@ -68,7 +68,8 @@ func TestPropertiesComeBackAsTheyWereSet(t *testing.T) {
 	engine := start(t, "")
 	given := ng.Properties{}.WithView(ng.Radius(1)).WithSpace(2).WithLayers(3).WithSees(4).WithBeacon(ng.Within(5)).
 		WithLimit(6).WithWakes(false).WithMoves(false).WithSilent(true).WithBeacons(false).WithPriority(7).
-		WithRange(8).WithHeight(9).WithMargin(10).WithAudience(1 << 63).WithEnterBudget(11).WithMoveBudget(12)
+		WithRange(8).WithHeight(9).WithMargin(10).WithAudience(1 << 63).WithEnterBudget(11).WithMoveBudget(12).
+		WithBandwidth(13).WithEnterCost(14).WithTerrain(15).WithRoom(16).WithSize(17).WithLinger(ng.Forever)
 	var batch ng.Batch
 	batch.SetAt(1, ng.InCell(6).WithZ(3), given)
 	equal(t, must(engine.Apply(&batch)), nil)
@@ -81,6 +82,8 @@ func TestPropertiesComeBackAsTheyWereSet(t *testing.T) {
 		all(float32(1), true, float32(5), true, float32(8), true, float32(9), true, float32(10), true))
 	equal(t, slices.Concat(all(p.Limit()), all(p.Audience()), all(p.EnterBudget()), all(p.MoveBudget())),
 		all(uint32(6), true, uint64(1<<63), true, uint32(11), true, uint32(12), true))
+	equal(t, slices.Concat(all(p.Bandwidth()), all(p.EnterCost()), all(p.Terrain()), all(p.Room(), p.Size(), p.Linger())),
+		all(uint32(13), true, uint32(14), true, uint32(15), true, uint32(16), float32(17), ng.Forever))
 
 	batch.Set(1, must(engine.Get(2)).Properties.WithLimit(1).WithoutLimit().WithRange(1).WithoutRange())
 	must(engine.Apply(&batch))
@@ -112,7 +115,84 @@ func TestAChangeSaysWhereItsTargetsAre(t *testing.T) {
 
 	second.Close()
 	c, found := second.ChangeFor(1)
-	equal(t, all(found, len(c.Entered()), second.Len()), all(false, 0, 0))
+	equal(t, all(found, len(c.Entered()), len(c.Signals()), second.Len()), all(false, 0, 0, 0))
+	fails(t, ng.ErrStopped, all(second.Targets())...)
+}
+
+func TestVisibleToLooksInEverySpaceUnlessGivenOne(t *testing.T) {
+	engine := start(t, "")
+	var batch ng.Batch
+	batch.Add(3, ng.At(1, 1), ng.Properties{}.WithSpace(7))
+	batch.Follow(1, 3)
+	tick(t, engine, &batch)
+	found := func(query ng.Query) []uint64 { return sorted(must(engine.Query(query)).IDs) }
+	seen := ng.VisibleTo(1)
+	equal(t, [][]uint64{found(seen), found(seen.InSpace(0).OnLayers(1)), found(seen.InSpace(7))}, [][]uint64{{2, 3}, {2}, {3}})
+}
+
+func TestKeysLeadToATicksTargets(t *testing.T) {
+	engine := start(t, "view = { report_moves = true }")
+	tick(t, engine, nil)
+	var batch ng.Batch
+	batch.Jump(2, ng.At(20, 21).WithZ(22), ng.Properties{})
+	batch.Touch(2, 5)
+	batch.Add(3, ng.At(30, 31), ng.Properties{}.WithView(ng.View{}))
+	second := tick(t, engine, &batch)
+	targets, byKey := must(second.Targets()), make([]ng.Target, second.KeyCount)
+	for _, target := range targets {
+		byKey[target.Key] = target
+	}
+	c, _ := second.ChangeFor(1)
+	entered, moved := c.EnteredKeys()[0], c.MovedKeys()[0]
+	equal(t, all(len(targets), c.JumpedKeys(), c.TouchedKeys()), all(2, []uint32{moved}, []uint32{moved}))
+	equal(t, []ng.Target{byKey[entered], byKey[moved]}, []ng.Target{
+		{ID: 3, Key: entered, Events: ng.Entered, Position: ng.Position{X: 30, Y: 31}},
+		{ID: 2, Key: moved, Events: ng.Moved | ng.Jumped, TouchedFields: 5, Position: ng.Position{X: 20, Y: 21}, Z: 22},
+	})
+}
+
+func TestWatchersInOneCellShareABroadcast(t *testing.T) {
+	engine := start(t, "view = { report_moves = true }")
+	tick(t, engine, nil)
+	var batch ng.Batch
+	batch.Move(1, 11, 11)
+	batch.Move(2, 12, 12)
+	broadcasts := must(tick(t, engine, &batch).Broadcasts())
+	equal(t, all(len(broadcasts), sorted(broadcasts[0].Watchers()), sorted(broadcasts[0].Shared().Moved())),
+		all(1, []uint64{1, 2}, []uint64{1, 2}))
+}
+
+func TestATickCountsStateSignalsAndCells(t *testing.T) {
+	engine := start(t, "")
+	var batch ng.Batch
+	batch.Set(1, ng.Properties{}.WithTerrain(0))
+	tick(t, engine, &batch)
+	batch.Add(3, ng.At(450, 375), ng.Properties{}.WithTerrain(1).WithBandwidth(1))
+	batch.Move(1, 110, 10)
+	batch.Touch(1, 1)
+	batch.Touch(2, 1)
+	batch.SignalAt(9, 0, ng.At(0, 0), 1000)
+	it := tick(t, engine, &batch)
+	equal(t, []uint64{it.Touches, it.Signals, it.CellsLeft, it.CellsEntered, it.CellWaits.Waiting, it.FullLinks},
+		[]uint64{2, 3, 1, 2, 3, 1})
+}
+
+func TestRejectionsSayWhichBatchTheyAreOf(t *testing.T) {
+	engine := start(t, "")
+	var batch ng.Batch
+	batch.Label(70)
+	batch.Remove(8)
+	fails(t, nil, engine.Submit(&batch))
+	batch.Remove(9)
+	it := tick(t, engine, &batch)
+	equal(t, all(it.EarlierRejections, it.OwnRejections), all(it.Rejected[:1], it.Rejected[1:]))
+	equal(t, []uint64{it.Rejected[0].ID, it.Rejected[0].Label, it.Rejected[1].ID, it.Rejected[1].Label}, []uint64{8, 70, 9, 0})
+}
+
+func TestATickWithTooManyPairsIsRefused(t *testing.T) {
+	var batch ng.Batch
+	batch.Add(3, ng.At(1, 1), ng.Properties{}.WithView(ng.Radius(50)))
+	fails(t, ng.ErrTooManyPairs, all(start(t, "engine = { max_pairs = 1 }").Tick(&batch))...)
 }
 
 func TestReadingATickAllocatesNothing(t *testing.T) {
@@ -227,7 +307,8 @@ func TestASnapshotIsListedAndRetuned(t *testing.T) {
 	tick(t, engine, &batch)
 	batch.Follow(1, 2)
 	batch.Hide(3, 2)
-	batch.Attach(2, 1)
+	batch.AttachCarried(2, 1)
+	batch.LinkRooms(4, 6, 5)
 	batch.Join(1, 70, ng.Seen)
 	batch.Join(2, 70, ng.Sees|ng.Scouts)
 	must(engine.Apply(&batch))
@@ -240,6 +321,7 @@ func TestASnapshotIsListedAndRetuned(t *testing.T) {
 		Entities: must(engine.GetBatch([]uint64{1, 2, 3})),
 		Follows:  []ng.Pair{{1, 2}}, Hides: []ng.Pair{{3, 2}}, Parents: []ng.Pair{{2, 1}}, WaitingEnters: []ng.Pair{{3, 1}},
 		Members: []ng.Member{{1, 70, ng.Seen}, {2, 70, ng.Sees | ng.Scouts}},
+		Carried: []uint64{2}, RoomLinks: []ng.RoomLink{{4, 5, 6}},
 	})
 
 	finer := must(ng.Restore(must(ng.ParseConfig(strings.Replace(world, "cells_x = 5", "cells_x = 50", 1))), taken))

@@ -24,9 +24,11 @@ const (
 	ErrBatchTooLarge Code = C.NINEGRID_BATCH_TOO_LARGE
 	// The tick would pass max_events_per_tick. Its batch has applied, and the changes stay pending.
 	ErrTooManyEvents Code = C.NINEGRID_TOO_MANY_EVENTS
+	// The tick would pass max_pairs. Its batch has applied, and the changes stay pending.
+	ErrTooManyPairs Code = C.NINEGRID_TOO_MANY_PAIRS
 	// The answers would hold more ids than max_events_per_tick.
 	ErrAnswerTooLarge Code = C.NINEGRID_ANSWER_TOO_LARGE
-	// The engine or the subscription was closed.
+	// The engine, the subscription or the tick was closed.
 	ErrStopped Code = C.NINEGRID_STOPPED
 	// The engine could not start, or has ended on a fault that it could not mend.
 	ErrFailed Code = C.NINEGRID_FAILED
@@ -58,6 +60,7 @@ var codeNames = map[Code]string{
 	ErrFull:            "full",
 	ErrBatchTooLarge:   "batch_too_large",
 	ErrTooManyEvents:   "too_many_events",
+	ErrTooManyPairs:    "too_many_pairs",
 	ErrAnswerTooLarge:  "answer_too_large",
 	ErrStopped:         "stopped",
 	ErrFailed:          "failed",
@@ -101,14 +104,16 @@ func (e *Error) Unwrap() error { return e.Code }
 type Rejected struct {
 	// Its place in its batch, from 0.
 	Index int
-	// The entity that it was about.
+	// The entity that it was about, or 0 if it was about none.
 	ID  uint64
 	Err *Error
+	// What [Batch.Label] gave its batch, or 0.
+	Label uint64
 }
 
 func copyRejected(start *C.NinegridRejected, count C.size_t) (all []Rejected) {
 	for _, it := range borrow[C.NinegridRejected](start, count) {
-		all = append(all, Rejected{int(it.index), uint64(it.id), newError(it.status, it.message)})
+		all = append(all, Rejected{int(it.index), uint64(it.id), newError(it.status, it.message), uint64(it.label)})
 	}
 	return all
 }

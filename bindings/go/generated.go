@@ -26,6 +26,12 @@ func propertiesOf(c *C.NinegridProperties) (p Properties) {
 	p.c.silent = c.silent
 	p.c.beacons = c.beacons
 	p.c.priority = c.priority
+	p.c.bandwidth = c.bandwidth
+	p.c.enter_cost = c.enter_cost
+	p.c.terrain = c.terrain
+	p.c.room = c.room
+	p.c.size = c.size
+	p.c.linger = c.linger
 	return p
 }
 
@@ -191,7 +197,7 @@ func (p Properties) EnterBudget() (uint32, bool) {
 	return uint32(p.c.enter_budget), p.has(C.NINEGRID_HAS_ENTER_BUDGET)
 }
 
-// WithMoveBudget sets the most moves that it is told in one tick.
+// WithMoveBudget sets the most targets whose moves and touches it is told in one tick.
 func (p Properties) WithMoveBudget(value uint32) Properties {
 	p.c.move_budget = C.uint32_t(value)
 	return p.giving(C.NINEGRID_HAS_MOVE_BUDGET)
@@ -207,7 +213,7 @@ func (p Properties) MoveBudget() (uint32, bool) {
 	return uint32(p.c.move_budget), p.has(C.NINEGRID_HAS_MOVE_BUDGET)
 }
 
-// WithMoves sets whether it is told of moves. The default is true.
+// WithMoves sets whether it is told of moves, jumps, touches and signals. The default is true.
 func (p Properties) WithMoves(value bool) Properties {
 	p.c.moves = number(value)
 	return p.giving(C.NINEGRID_HAS_MOVES)
@@ -251,6 +257,87 @@ func (p Properties) Priority() uint8 {
 	return uint8(p.c.priority)
 }
 
+// WithBandwidth sets what it may be told in a tick, in the units of the config's costs.
+func (p Properties) WithBandwidth(value uint32) Properties {
+	p.c.bandwidth = C.uint32_t(value)
+	return p.giving(C.NINEGRID_HAS_BANDWIDTH)
+}
+
+// WithoutBandwidth clears what [Properties.WithBandwidth] sets.
+func (p Properties) WithoutBandwidth() Properties {
+	return p.WithBandwidth(0).clearing(C.NINEGRID_HAS_BANDWIDTH)
+}
+
+// Bandwidth gives what [Properties.WithBandwidth] sets, if there is a value.
+func (p Properties) Bandwidth() (uint32, bool) {
+	return uint32(p.c.bandwidth), p.has(C.NINEGRID_HAS_BANDWIDTH)
+}
+
+// WithEnterCost sets what its own enter costs a watcher's bandwidth, in place of the config's cost.
+func (p Properties) WithEnterCost(value uint32) Properties {
+	p.c.enter_cost = C.uint32_t(value)
+	return p.giving(C.NINEGRID_HAS_ENTER_COST)
+}
+
+// WithoutEnterCost clears what [Properties.WithEnterCost] sets.
+func (p Properties) WithoutEnterCost() Properties {
+	return p.WithEnterCost(0).clearing(C.NINEGRID_HAS_ENTER_COST)
+}
+
+// EnterCost gives what [Properties.WithEnterCost] sets, if there is a value.
+func (p Properties) EnterCost() (uint32, bool) {
+	return uint32(p.c.enter_cost), p.has(C.NINEGRID_HAS_ENTER_COST)
+}
+
+// WithTerrain sets how far around its own cell it is told of cells, counted in cells. At most 32.
+func (p Properties) WithTerrain(value uint32) Properties {
+	p.c.terrain = C.uint32_t(value)
+	return p.giving(C.NINEGRID_HAS_TERRAIN)
+}
+
+// WithoutTerrain clears what [Properties.WithTerrain] sets.
+func (p Properties) WithoutTerrain() Properties {
+	return p.WithTerrain(0).clearing(C.NINEGRID_HAS_TERRAIN)
+}
+
+// Terrain gives what [Properties.WithTerrain] sets, if there is a value.
+func (p Properties) Terrain() (uint32, bool) {
+	return uint32(p.c.terrain), p.has(C.NINEGRID_HAS_TERRAIN)
+}
+
+// WithRoom sets the room that it is in. A view holds only its watcher's room, and those linked to it.
+func (p Properties) WithRoom(value uint32) Properties {
+	p.c.room = C.uint32_t(value)
+	return p.giving(C.NINEGRID_HAS_ROOM)
+}
+
+// Room gives what [Properties.WithRoom] sets.
+func (p Properties) Room() uint32 {
+	return uint32(p.c.room)
+}
+
+// WithSize sets its radius, which radius views, circles, cones and capsules allow for.
+func (p Properties) WithSize(value float32) Properties {
+	p.c.size = C.float(value)
+	return p.giving(C.NINEGRID_HAS_SIZE)
+}
+
+// Size gives what [Properties.WithSize] sets.
+func (p Properties) Size() float32 {
+	return float32(p.c.size)
+}
+
+// WithLinger sets for how many ticks watchers keep it after it has gone out of their sight.
+func (p Properties) WithLinger(value Linger) Properties {
+	p.c.linger = C.uint32_t(value)
+	return p.giving(C.NINEGRID_HAS_LINGER)
+}
+
+// Linger gives what [Properties.WithLinger] sets.
+func (p Properties) Linger() Linger {
+	return Linger(p.c.linger)
+}
+
 // Left gives the targets it saw and no longer sees. A parent comes after its children.
 func (c Change) Left() []uint64 {
 	return borrow[uint64](c.c.left, c.c.left_count)
@@ -259,6 +346,11 @@ func (c Change) Left() []uint64 {
 // Entered gives the targets it sees and didn't. A parent comes before its children.
 func (c Change) Entered() []uint64 {
 	return borrow[uint64](c.c.entered, c.c.entered_count)
+}
+
+// EnteredKeys gives the key of each target that entered.
+func (c Change) EnteredKeys() []uint32 {
+	return borrow[uint32](c.c.entered_keys, c.c.entered_count)
 }
 
 // EnteredPositions gives where each target that entered is, with report_moves or report_jumps.
@@ -281,6 +373,11 @@ func (c Change) Moved() []uint64 {
 	return borrow[uint64](c.c.moved, c.c.moved_count)
 }
 
+// MovedKeys gives the key of each target that moved.
+func (c Change) MovedKeys() []uint32 {
+	return borrow[uint32](c.c.moved_keys, c.c.moved_count)
+}
+
 // MovedPositions gives where each target that moved is.
 func (c Change) MovedPositions() []Position {
 	return borrow[Position](c.c.moved_positions, c.c.moved_count)
@@ -298,20 +395,55 @@ func (c Change) MovedSpaces() []uint32 {
 
 // Jumped gives the targets it saw and still sees that have changed their space or were moved as a jump, with report_jumps.
 func (c Change) Jumped() []uint64 {
-	return borrow[uint64](c.c.jumped, c.c.jumped_count)
+	return borrow[uint64](c.c.extras.jumped, c.c.extras.jumped_count)
+}
+
+// JumpedKeys gives the key of each target that jumped.
+func (c Change) JumpedKeys() []uint32 {
+	return borrow[uint32](c.c.extras.jumped_keys, c.c.extras.jumped_count)
 }
 
 // JumpedPositions gives where each target that jumped is.
 func (c Change) JumpedPositions() []Position {
-	return borrow[Position](c.c.jumped_positions, c.c.jumped_count)
+	return borrow[Position](c.c.extras.jumped_positions, c.c.extras.jumped_count)
 }
 
 // JumpedZ gives the height of each target that jumped, where it has a position. It may be empty if all are 0.
 func (c Change) JumpedZ() []float32 {
-	return borrow[float32](c.c.jumped_z, c.c.jumped_count)
+	return borrow[float32](c.c.extras.jumped_z, c.c.extras.jumped_count)
 }
 
 // JumpedSpaces gives the space of each target that jumped.
 func (c Change) JumpedSpaces() []uint32 {
-	return borrow[uint32](c.c.jumped_spaces, c.c.jumped_count)
+	return borrow[uint32](c.c.extras.jumped_spaces, c.c.extras.jumped_count)
+}
+
+// Touched gives the targets it saw and still sees whose state was touched.
+func (c Change) Touched() []uint64 {
+	return borrow[uint64](c.c.extras.touched, c.c.extras.touched_count)
+}
+
+// TouchedKeys gives the key of each target that was touched.
+func (c Change) TouchedKeys() []uint32 {
+	return borrow[uint32](c.c.extras.touched_keys, c.c.extras.touched_count)
+}
+
+// TouchedFields gives the fields of each touched target that it has yet to be told of.
+func (c Change) TouchedFields() []uint32 {
+	return borrow[uint32](c.c.extras.touched_fields, c.c.extras.touched_count)
+}
+
+// Signals gives the tags of the signals that reach it, in the order they were given.
+func (c Change) Signals() []uint64 {
+	return borrow[uint64](c.c.extras.signals, c.c.extras.signals_count)
+}
+
+// CellsLeft gives the gids of the cells that are no longer in its terrain.
+func (c Change) CellsLeft() []uint32 {
+	return borrow[uint32](c.c.extras.cells_left, c.c.extras.cells_left_count)
+}
+
+// CellsEntered gives the gids of the cells of its terrain that it is told of now, nearest first.
+func (c Change) CellsEntered() []uint32 {
+	return borrow[uint32](c.c.extras.cells_entered, c.c.extras.cells_entered_count)
 }

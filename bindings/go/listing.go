@@ -12,9 +12,12 @@ type Listing struct {
 	Follows, Hides []Pair
 	// Each entity that is attached, with its parent.
 	Parents []Pair
-	// As of the last tick: each watcher, with a target that its enter budget held back.
+	// As of the last tick: each watcher, with a target that its enter budget or bandwidth held back.
 	WaitingEnters []Pair
 	Members       []Member
+	// Each entity that its parent carries.
+	Carried   []uint64
+	RoomLinks []RoomLink
 }
 
 // A Pair is an entity, and another that it is tied to.
@@ -26,7 +29,10 @@ type Member struct {
 	Roles     Roles
 }
 
-// List gives the snapshot's entities, follows, groups and families.
+// A RoomLink is two rooms of one space that see each other.
+type RoomLink struct{ Space, LowerRoom, HigherRoom uint32 }
+
+// List gives the snapshot's entities, follows, groups, families and links of rooms.
 func (s *Snapshot) List() (Listing, error) {
 	var out *C.NinegridListing
 	err := s.native.call(func(snapshot *C.NinegridSnapshot, e *C.NinegridError) C.NinegridStatus {
@@ -42,6 +48,8 @@ func (s *Snapshot) List() (Listing, error) {
 		Parents:       slices.Clone(borrow[Pair](out.parents, out.parent_count)),
 		WaitingEnters: slices.Clone(borrow[Pair](out.waiting_enters, out.waiting_enter_count)),
 		Members:       slices.Clone(borrow[Member](out.members, out.member_count)),
+		Carried:       slices.Clone(borrow[uint64](out.carried, out.carried_count)),
+		RoomLinks:     slices.Clone(borrow[RoomLink](out.room_links, out.room_link_count)),
 	}
 	for _, it := range borrow[C.NinegridEntity](out.entities, out.entity_count) {
 		listing.Entities = append(listing.Entities, entityOf(&it))

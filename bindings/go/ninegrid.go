@@ -34,7 +34,7 @@ func Version() string {
 }
 
 // ServeMetrics serves every engine's metrics at http://ADDRESS/metrics until the process ends.
-// The address is an IP address and a port. Call it once, before starting an engine.
+// The address is an IP address and a port. Call it once, at any time.
 func ServeMetrics(address string) error {
 	return callWithText(address, func(address *C.char, e *C.NinegridError) C.NinegridStatus {
 		return C.ninegrid_serve_metrics(address, e)

@@ -41,6 +41,12 @@ func (b Beacon) Within() (float32, bool) {
 	return float32(b.c.distance), b.c.kind == C.NINEGRID_BEACON_WITHIN
 }
 
+// A Linger is the number of ticks for which watchers keep an entity that has gone out of their sight.
+type Linger uint32
+
+// Forever lasts until the entity is removed, hidden or no longer allowed, or either changes its space.
+const Forever Linger = C.NINEGRID_LINGER_FOREVER
+
 // Properties holds some or all of what an entity sees and how it is seen. The zero value holds none.
 // Those left out keep their value in a set, and get their default in an add, which is none, 0 or
 // false unless it says otherwise.

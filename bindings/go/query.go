@@ -72,15 +72,22 @@ func WatchersOf(target uint64) Query {
 	return Query{C.NinegridQuery{kind: C.NINEGRID_QUERY_WATCHERS_OF, id: C.uint64_t(target)}}
 }
 
-// InSpace makes a spatial query look in a space.
+// InSpace makes a spatial query look in a space. For [VisibleTo] and [WatchersOf], it finds only
+// entities that were in that space at the last tick.
 func (q Query) InSpace(space uint32) Query {
-	q.c.space = C.uint32_t(space)
+	q.c.space, q.c.has = C.uint32_t(space), q.c.has|C.NINEGRID_HAS_SPACE
+	return q
+}
+
+// InRoom finds only entities in a room, or in one that is linked to it.
+func (q Query) InRoom(room uint32) Query {
+	q.c.room, q.c.flags = C.uint32_t(room), q.c.flags|C.NINEGRID_FIND_ROOM
 	return q
 }
 
 // OnLayers finds only entities on one of some layers.
 func (q Query) OnLayers(layers uint32) Query {
-	q.c.layers, q.c.has = C.uint32_t(layers), C.NINEGRID_HAS_LAYERS
+	q.c.layers, q.c.has = C.uint32_t(layers), q.c.has|C.NINEGRID_HAS_LAYERS
 	return q
 }
 

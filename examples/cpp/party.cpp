@@ -61,8 +61,8 @@ void send(const Owned<NinegridTick> &tick) {
         auto tell = [&]() -> auto & { return std::cout << "tick " << tick->number << ": " << change.watcher; };
         for (uint64_t id : std::span(change.left, change.left_count)) tell() << " loses " << id << '\n';
         for (uint64_t id : std::span(change.entered, change.entered_count)) tell() << " sees " << id << '\n';
-        for (size_t j = 0; j < change.jumped_count; j++)
-            tell() << " finds " << change.jumped[j] << " in space " << change.jumped_spaces[j] << '\n';
+        for (size_t j = 0; j < change.extras->jumped_count; j++)
+            tell() << " finds " << change.extras->jumped[j] << " in space " << change.extras->jumped_spaces[j] << '\n';
     }
 }
 

@@ -7,7 +7,7 @@ use super::{
     query::NinegridQuery,
     status::{NINEGRID_OK, NinegridError, NinegridStatus, status_of},
 };
-use crate::{Answers, Error, Hit, Ids};
+use crate::{Answers, Hit, Ids};
 use std::{ffi::c_char, ptr};
 
 /// An entity that a query with `NINEGRID_FIND_HITS` found.
@@ -56,13 +56,8 @@ pub struct NinegridAnswers {
 }
 
 impl NinegridAnswers {
-    /// The engine's answers share their ids. Here each is one array, so the limit is checked anew.
-    fn lend(answers: &Answers, limit: u64) -> Result<Lent<Self>, Error> {
-        let total: u64 = answers.iter().flatten().map(|found| found.len() as u64).sum();
-        if total > limit {
-            return Err(Error::AnswerTooLarge { limit });
-        }
-        let mut ids = Vec::with_capacity(total as usize);
+    fn lend(answers: &Answers) -> Lent<Self> {
+        let mut ids = Vec::with_capacity(answers.iter().flatten().map(|found| found.len()).sum());
         answers.iter().flatten().for_each(|found| ids.extend(found.iter()));
 
         let (mut rest, mut messages) = (ids.as_slice(), Messages::default());
@@ -76,22 +71,22 @@ impl NinegridAnswers {
             NinegridAnswer { ids: start_of(own), id_count, message, status }
         });
         let list: Vec<_> = list.collect();
-        let hits: Vec<_> = if answers.origins.is_empty() {
-            Vec::new()
-        } else {
+        let hits: Vec<_> = if answers.iter().flatten().any(|found| found.hits().is_some()) {
             answers.iter().map(|found| found.ok().and_then(list_hits).unwrap_or_default()).collect()
+        } else {
+            Vec::new()
         };
         let starts: Vec<_> = hits.iter().map(|hits| start_of(hits)).collect();
-        Ok(Lent::new((list, starts, hits, ids, messages), |(list, starts, ..)| Self {
+        Lent::new((list, starts, hits, ids, messages), |(list, starts, ..)| Self {
             tick: answers.tick(),
             answers: start_of(list),
             answer_count: list.len(),
             hits: start_of(starts),
-        }))
+        })
     }
 }
 
-/// Answers `count` queries in one fan-out. `size` is `sizeof(NinegridQuery)`.
+/// Answers `count` queries, all from the same moment. `size` is `sizeof(NinegridQuery)`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ninegrid_query(
     engine: Option<&NinegridEngine>,
@@ -107,7 +102,7 @@ pub unsafe extern "C" fn ninegrid_query(
         let convert = NinegridQuery::to_query;
         let queries = unsafe { convert_each(queries, count, size, "queries", convert) }?;
         let answers = on_either!(engine, query_batch(queries))?;
-        Ok(NinegridAnswers::lend(&answers, engine.max_answer_ids)?)
+        Ok(NinegridAnswers::lend(&answers))
     };
     unsafe { Lent::create(out, error, query) }
 }

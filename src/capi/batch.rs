@@ -106,6 +106,15 @@ pub unsafe extern "C" fn ninegrid_batch_push_mixed(
     unsafe { call(error, push) }
 }
 
+/// Gives a batch, which may be null, a number that each of its rejected commands carries. That tells
+/// apart the rejections of batches that were submitted. It is 0 again once an engine has the batch.
+#[unsafe(no_mangle)]
+pub extern "C" fn ninegrid_batch_label(batch: Option<&mut NinegridBatch>, label: u64) {
+    if let Some(NinegridBatch(batch)) = batch {
+        batch.label(label);
+    }
+}
+
 /// How many commands a batch holds, or 0 for null. After a failed call, this tells whether the
 /// engine took them.
 #[unsafe(no_mangle)]

@@ -13,8 +13,6 @@ use std::sync::Mutex;
 /// A running engine. Any number of threads may use it at once.
 pub struct NinegridEngine {
     handle: Handle,
-    /// The most ids in the answers to one call.
-    pub(super) max_answer_ids: u64,
 }
 
 pub(super) enum Handle {
@@ -56,8 +54,7 @@ impl NinegridEngine {
         start: impl FnOnce(Config) -> Result<E, Failure>,
     ) -> Result<Self, Failure> {
         let NinegridConfig(config) = required(config, "config")?;
-        let handle = start(config.clone())?.into();
-        Ok(Self { handle, max_answer_ids: config.engine.max_events_per_tick })
+        Ok(Self { handle: start(config.clone())?.into() })
     }
 
     pub(super) fn either<A, T>(

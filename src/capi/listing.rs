@@ -38,6 +38,20 @@ impl NinegridMember {
     }
 }
 
+/// Two rooms of one space that see each other.
+#[repr(C)]
+pub struct NinegridRoomLink {
+    pub space: u32,
+    pub lower_room: u32,
+    pub higher_room: u32,
+}
+
+impl NinegridRoomLink {
+    fn new((space, [lower_room, higher_room]): (u32, [u32; 2])) -> Self {
+        Self { space, lower_room, higher_room }
+    }
+}
+
 /// What a snapshot holds, after every command that came before it, in no particular order.
 #[repr(C)]
 pub struct NinegridListing {
@@ -52,14 +66,31 @@ pub struct NinegridListing {
     /// Each entity that is attached, with its parent.
     pub parents: *const NinegridPair,
     pub parent_count: usize,
-    /// As of the last tick: each watcher, with a target that its `enter_budget` held back.
+    /// As of the last tick: each watcher, with a target that its `enter_budget` or `bandwidth` held back.
     pub waiting_enters: *const NinegridPair,
     pub waiting_enter_count: usize,
     pub members: *const NinegridMember,
     pub member_count: usize,
+    /// Each entity that its parent carries.
+    pub carried: *const u64,
+    pub carried_count: usize,
+    pub room_links: *const NinegridRoomLink,
+    pub room_link_count: usize,
 }
 
-/// Lists a snapshot's entities, follows, groups and families. `size` is `sizeof(NinegridEntity)`.
+/// What a [`NinegridListing`] points into.
+struct Lists {
+    entities: Vec<NinegridEntity>,
+    follows: Vec<NinegridPair>,
+    hides: Vec<NinegridPair>,
+    parents: Vec<NinegridPair>,
+    waiting_enters: Vec<NinegridPair>,
+    members: Vec<NinegridMember>,
+    carried: Vec<EntityId>,
+    room_links: Vec<NinegridRoomLink>,
+}
+
+/// Lists a snapshot's entities, follows, groups, families and links of rooms. `size` is `sizeof(NinegridEntity)`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ninegrid_snapshot_list(
     snapshot: Option<&NinegridSnapshot>,
@@ -70,30 +101,33 @@ pub unsafe extern "C" fn ninegrid_snapshot_list(
     let list = || {
         let NinegridSnapshot(snapshot) = required(snapshot, "snapshot")?;
         check_size::<NinegridEntity>(size)?;
-        let pairs = [
-            list_pairs(snapshot.follows()),
-            list_pairs(snapshot.hides()),
-            list_pairs(snapshot.parents()),
-            list_pairs(snapshot.waiting_enters()),
-        ];
-        let members: Vec<_> = snapshot.groups().map(NinegridMember::new).collect();
-        let entities: Vec<_> = snapshot.entities().map(NinegridEntity::from).collect();
-        let owner = (entities, pairs, members);
-        Ok(Lent::new(owner, |(entities, [follows, hides, parents, waiting], members)| {
-            NinegridListing {
-                entities: start_of(entities),
-                entity_count: entities.len(),
-                follows: start_of(follows),
-                follow_count: follows.len(),
-                hides: start_of(hides),
-                hide_count: hides.len(),
-                parents: start_of(parents),
-                parent_count: parents.len(),
-                waiting_enters: start_of(waiting),
-                waiting_enter_count: waiting.len(),
-                members: start_of(members),
-                member_count: members.len(),
-            }
+        let lists = Lists {
+            entities: snapshot.entities().map(NinegridEntity::from).collect(),
+            follows: list_pairs(snapshot.follows()),
+            hides: list_pairs(snapshot.hides()),
+            parents: list_pairs(snapshot.parents()),
+            waiting_enters: list_pairs(snapshot.waiting_enters()),
+            members: snapshot.groups().map(NinegridMember::new).collect(),
+            carried: snapshot.carried().collect(),
+            room_links: snapshot.room_links().map(NinegridRoomLink::new).collect(),
+        };
+        Ok(Lent::new(lists, |lists| NinegridListing {
+            entities: start_of(&lists.entities),
+            entity_count: lists.entities.len(),
+            follows: start_of(&lists.follows),
+            follow_count: lists.follows.len(),
+            hides: start_of(&lists.hides),
+            hide_count: lists.hides.len(),
+            parents: start_of(&lists.parents),
+            parent_count: lists.parents.len(),
+            waiting_enters: start_of(&lists.waiting_enters),
+            waiting_enter_count: lists.waiting_enters.len(),
+            members: start_of(&lists.members),
+            member_count: lists.members.len(),
+            carried: start_of(&lists.carried),
+            carried_count: lists.carried.len(),
+            room_links: start_of(&lists.room_links),
+            room_link_count: lists.room_links.len(),
         }))
     };
     unsafe { Lent::create(out, error, list) }

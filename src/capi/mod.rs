@@ -13,6 +13,7 @@
 mod answers;
 mod batch;
 mod boundary;
+mod change;
 mod command;
 mod config;
 mod engine;
@@ -27,7 +28,9 @@ mod properties;
 mod property_values;
 mod query;
 mod recording;
+mod sharing;
 mod snapshot;
+mod spaces;
 mod status;
 mod subscription;
 mod tick;

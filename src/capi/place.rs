@@ -6,7 +6,7 @@ use std::mem::offset_of;
 
 /// A point in the world.
 #[repr(C)]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct NinegridPosition {
     pub x: f32,
     pub y: f32,

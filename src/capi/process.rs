@@ -18,7 +18,7 @@ pub extern "C" fn ninegrid_version() -> *const c_char {
 }
 
 /// Serves every engine's metrics at `http://ADDRESS/metrics` until the process ends. `address` is an
-/// IP address and a port, such as "127.0.0.1:9464". Call it once, before starting an engine.
+/// IP address and a port, such as "127.0.0.1:9464". Call it once, at any time.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ninegrid_serve_metrics(
     address: *const c_char,

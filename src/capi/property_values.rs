@@ -4,7 +4,7 @@ use super::{
     properties::{ALL, NinegridProperties, OPTIONAL},
     status::Failure,
 };
-use crate::{Beacon, View};
+use crate::{Beacon, Linger, View};
 
 /// Not a watcher: it sees nothing.
 pub const NINEGRID_VIEW_NONE: u32 = 0;
@@ -44,6 +44,21 @@ pub const NINEGRID_NO_LIMIT: u32 = 0xFFFF_FFFF;
 
 pub(super) fn to_limit(limit: u32) -> Option<u32> {
     (limit != NINEGRID_NO_LIMIT).then_some(limit)
+}
+
+/// The `linger` of an entity that watchers keep until it is removed, hidden or no longer allowed, or
+/// either changes its space.
+pub const NINEGRID_LINGER_FOREVER: u32 = 0xFFFF_FFFF;
+
+pub(super) fn to_linger(ticks: u32) -> Linger {
+    if ticks == NINEGRID_LINGER_FOREVER { Linger::Forever } else { Linger::Ticks(ticks) }
+}
+
+pub(super) fn ticks_of(linger: Linger) -> u32 {
+    match linger {
+        Linger::Ticks(ticks) => ticks,
+        Linger::Forever => NINEGRID_LINGER_FOREVER,
+    }
 }
 
 impl NinegridProperties {

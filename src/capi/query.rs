@@ -2,7 +2,7 @@
 
 use super::{
     place::{NinegridPlace, NinegridPosition},
-    properties::NINEGRID_HAS_LAYERS,
+    properties::{NINEGRID_HAS_LAYERS, NINEGRID_HAS_SPACE},
     status::Failure,
 };
 use crate::Query;
@@ -36,7 +36,9 @@ pub const NINEGRID_FIND_MAX_Z: u32 = 1 << 2;
 pub const NINEGRID_FIND_WITHIN: u32 = 1 << 3;
 /// Gives positions and distances too, in `NinegridAnswers.hits`.
 pub const NINEGRID_FIND_HITS: u32 = 1 << 4;
-const FIND_ALL: u32 = (NINEGRID_FIND_HITS << 1) - 1;
+/// Finds only entities in `room`, or in a room that is linked to it.
+pub const NINEGRID_FIND_ROOM: u32 = 1 << 5;
+const FIND_ALL: u32 = (NINEGRID_FIND_ROOM << 1) - 1;
 
 /// A question whose answer is a list of ids.
 #[repr(C)]
@@ -45,7 +47,7 @@ pub struct NinegridQuery {
     pub id: u64,
     /// A `NINEGRID_QUERY_` constant.
     pub kind: u32,
-    /// 0, or `NINEGRID_HAS_LAYERS` to find only entities on one of `layers`.
+    /// `NINEGRID_HAS_LAYERS` finds only entities on one of `layers`. See `space` for the other bit.
     pub has: u32,
     pub place: NinegridPlace,
     pub centre: NinegridPosition,
@@ -53,7 +55,8 @@ pub struct NinegridQuery {
     pub max: NinegridPosition,
     pub radius: f32,
     pub count: u32,
-    /// Where the spatial queries look.
+    /// Where the spatial queries look. The others find entities in any space, unless this is not 0 or
+    /// `has` holds `NINEGRID_HAS_SPACE`.
     pub space: u32,
     pub layers: u32,
     pub except_id: u64,
@@ -68,6 +71,7 @@ pub struct NinegridQuery {
     /// From 0 to pi.
     pub half_angle: f32,
     pub to: NinegridPosition,
+    pub room: u32,
 }
 
 impl NinegridQuery {
@@ -92,12 +96,15 @@ impl NinegridQuery {
         if !has_place && self.place.optional()?.is_some() {
             return Err(Failure::invalid("its kind doesn't use `place`, which must be zero"));
         }
-        let query = self.refined(query.in_space(self.space).at_z(self.z))?;
-        match self.has {
+        let mut query = self.refined(query.at_z(self.z))?;
+        if self.space != 0 || self.has & NINEGRID_HAS_SPACE != 0 {
+            query = query.in_space(self.space);
+        }
+        match self.has & !NINEGRID_HAS_SPACE {
             NINEGRID_HAS_LAYERS => Ok(query.on_layers(self.layers)),
             0 if self.layers == 0 => Ok(query),
             0 => Err(Failure::invalid("`layers` has a value, but `has` lacks NINEGRID_HAS_LAYERS")),
-            has => Err(Failure::unknown("has", has)),
+            _ => Err(Failure::unknown("has", self.has)),
         }
     }
 
@@ -108,9 +115,10 @@ impl NinegridQuery {
         if self.flags & NINEGRID_FIND_WITHIN != 0 && self.kind != NINEGRID_QUERY_NEAREST {
             return Err(Failure::invalid("its kind doesn't use NINEGRID_FIND_WITHIN"));
         }
-        query.refinement.except = self.given(NINEGRID_FIND_EXCEPT, "except_id", self.except_id)?;
-        query.refinement.min_z = self.given(NINEGRID_FIND_MIN_Z, "min_z", self.min_z)?;
-        query.refinement.max_z = self.given(NINEGRID_FIND_MAX_Z, "max_z", self.max_z)?;
+        query.filter.room = self.given(NINEGRID_FIND_ROOM, "room", self.room)?;
+        query.filter.except = self.given(NINEGRID_FIND_EXCEPT, "except_id", self.except_id)?;
+        query.filter.min_z = self.given(NINEGRID_FIND_MIN_Z, "min_z", self.min_z)?;
+        query.filter.max_z = self.given(NINEGRID_FIND_MAX_Z, "max_z", self.max_z)?;
         query.has_positions = self.flags & NINEGRID_FIND_HITS != 0;
         Ok(query)
     }

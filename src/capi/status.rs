@@ -41,6 +41,8 @@ pub const NINEGRID_TIMED_OUT: NinegridStatus = 14;
 pub const NINEGRID_LAGGED: NinegridStatus = 15;
 /// A recording could not be written or read.
 pub const NINEGRID_RECORDING_ERROR: NinegridStatus = 16;
+/// The tick would pass `max_pairs`. Its batch has applied, and the changes stay pending.
+pub const NINEGRID_TOO_MANY_PAIRS: NinegridStatus = 17;
 
 /// Rejected: the position is outside the world.
 pub const NINEGRID_OUT_OF_BOUNDS: NinegridStatus = 100;
@@ -54,7 +56,7 @@ pub const NINEGRID_WRONG_CELL: NinegridStatus = 103;
 pub const NINEGRID_UNKNOWN_ENTITY: NinegridStatus = 104;
 /// Rejected: an entity already has this id.
 pub const NINEGRID_DUPLICATE_ENTITY: NinegridStatus = 105;
-/// Rejected: a distance or view is negative, not finite or too large.
+/// Rejected: a distance or view is negative, not finite or too large, or a limit would be passed.
 pub const NINEGRID_INVALID_VALUE: NinegridStatus = 106;
 /// Rejected: the world already holds `max_entities`.
 pub const NINEGRID_TOO_MANY_ENTITIES: NinegridStatus = 107;
@@ -125,6 +127,7 @@ impl From<Error> for Failure {
             Error::Full => NINEGRID_FULL,
             Error::BatchTooLarge => NINEGRID_BATCH_TOO_LARGE,
             Error::TooManyEvents { .. } => NINEGRID_TOO_MANY_EVENTS,
+            Error::TooManyPairs { .. } => NINEGRID_TOO_MANY_PAIRS,
             Error::AnswerTooLarge { .. } => NINEGRID_ANSWER_TOO_LARGE,
             Error::Stopped => NINEGRID_STOPPED,
             Error::Failed { .. } => NINEGRID_FAILED,

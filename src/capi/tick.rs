@@ -2,85 +2,12 @@
 
 use super::{
     boundary::{Lent, Messages, start_of},
-    place::NinegridPosition,
+    change::{ChangeArray, NinegridChange},
+    sharing::{BroadcastArray, NinegridTarget},
     status::{NinegridStatus, status_of},
 };
-use crate::{Change, EntityId, Rejected, Tick, Waits, collections::buffers::Map};
+use crate::{EntityId, Rejected, Tick, Waits, collections::Map};
 use std::{ffi::c_char, ptr, sync::OnceLock};
-
-/// In `NinegridChange.flags`: the watcher was removed or refreshed since the last tick. Its leaves
-/// are for the game's bookkeeping alone, as the client that they concern is gone.
-pub const NINEGRID_CHANGE_RESET: u32 = 1 << 0;
-
-/// What changed for one watcher. Handle `left`, then `entered`, then `moved` and `jumped`. An array
-/// that has no count of its own is in step with the list that it is named after, or else null.
-#[repr(C)]
-pub struct NinegridChange {
-    pub watcher: u64,
-    /// `NINEGRID_CHANGE_` bits.
-    pub flags: u32,
-    /// The targets it saw and no longer sees. A parent comes after its children.
-    pub left: *const u64,
-    pub left_count: usize,
-    /// The targets it sees and didn't. A parent comes before its children.
-    pub entered: *const u64,
-    /// Where each target that entered is, with `report_moves` or `report_jumps`.
-    pub entered_positions: *const NinegridPosition,
-    /// The height of each target that entered, where it has a position. It may be empty if all are 0.
-    pub entered_z: *const f32,
-    /// The space of each target that entered, with `report_jumps`.
-    pub entered_spaces: *const u32,
-    pub entered_count: usize,
-    /// The targets it saw and still sees that have moved, with `report_moves`.
-    pub moved: *const u64,
-    /// Where each target that moved is.
-    pub moved_positions: *const NinegridPosition,
-    /// The height of each target that moved, where it has a position. It may be empty if all are 0.
-    pub moved_z: *const f32,
-    /// The space of each target that moved, with `report_jumps`.
-    pub moved_spaces: *const u32,
-    pub moved_count: usize,
-    /// The targets it saw and still sees that have changed their space or were moved as a jump, with
-    /// `report_jumps`.
-    pub jumped: *const u64,
-    /// Where each target that jumped is.
-    pub jumped_positions: *const NinegridPosition,
-    /// The height of each target that jumped, where it has a position. It may be empty if all are 0.
-    pub jumped_z: *const f32,
-    /// The space of each target that jumped.
-    pub jumped_spaces: *const u32,
-    pub jumped_count: usize,
-}
-
-impl NinegridChange {
-    fn new(change: Change) -> Self {
-        let [entered, moved, jumped] = change.columns();
-        let (entered_positions, entered_z, entered_spaces) = entered;
-        let (moved_positions, moved_z, moved_spaces) = moved;
-        let (jumped_positions, jumped_z, jumped_spaces) = jumped;
-        Self {
-            watcher: change.watcher(),
-            flags: if change.is_reset() { NINEGRID_CHANGE_RESET } else { 0 },
-            left: start_of(change.left()),
-            left_count: change.left().len(),
-            entered: start_of(change.entered()),
-            entered_positions: NinegridPosition::start_of(entered_positions),
-            entered_z: start_of(entered_z),
-            entered_spaces: start_of(entered_spaces),
-            entered_count: change.entered().len(),
-            moved: start_of(change.moved()),
-            moved_positions: NinegridPosition::start_of(moved_positions),
-            moved_z: start_of(moved_z),
-            moved_spaces: start_of(moved_spaces),
-            moved_count: change.moved().len(),
-            jumped: start_of(change.jumped()),
-            jumped_positions: NinegridPosition::start_of(jumped_positions),
-            jumped_z: start_of(jumped_z),
-            jumped_spaces: start_of(jumped_spaces),
-            jumped_count: change.jumped().len(),
-        }
-    }
-}
 
 /// What budgets did to one kind of event in a tick, over all watchers.
 #[repr(C)]
@@ -104,8 +31,10 @@ impl From<Waits> for NinegridWaits {
 /// A command that was refused. It changed nothing, and the rest of its batch applied.
 #[repr(C)]
 pub struct NinegridRejected {
-    /// The entity that it was about.
+    /// The entity that it was about, or 0 if it was about none.
     pub id: u64,
+    /// What `ninegrid_batch_label` gave its batch, or 0.
+    pub label: u64,
     /// Its place in its batch, from 0.
     pub index: usize,
     /// Names the value at fault.
@@ -115,12 +44,14 @@ pub struct NinegridRejected {
 
 fn list_rejected(rejected: &[Rejected]) -> (Vec<NinegridRejected>, Messages) {
     let mut messages = Messages::default();
-    let list = rejected.iter().map(|&Rejected { index, id, ref rejection }| NinegridRejected {
-        id,
-        index,
-        message: messages.keep(rejection),
-        status: status_of(rejection.reason()),
-    });
+    let list =
+        rejected.iter().map(|&Rejected { batch, index, id, ref rejection }| NinegridRejected {
+            id,
+            label: batch,
+            index,
+            message: messages.keep(rejection),
+            status: status_of(rejection.reason()),
+        });
     (list.collect(), messages)
 }
 
@@ -132,6 +63,8 @@ pub struct NinegridTick {
     /// One change for each watcher that has any, in no particular order.
     pub changes: *const NinegridChange,
     pub change_count: usize,
+    /// Every key of this tick's targets is below this, which is about the number of entities.
+    pub key_count: usize,
     /// With `report_watched`: the entities that lost their last watcher, or were removed while
     /// watched. Handle these before `watched`.
     pub unwatched: *const u64,
@@ -139,9 +72,12 @@ pub struct NinegridTick {
     /// With `report_watched`: the entities that gained their first watcher.
     pub watched: *const u64,
     pub watched_count: usize,
-    /// The rejected commands of batches submitted since the last tick, then of this tick's own.
+    /// All the commands that were rejected since the last tick, in order.
     pub rejected: *const NinegridRejected,
     pub rejected_count: usize,
+    /// The first so many of `rejected` are of other batches, such as those that were submitted. The
+    /// rest are of the batch that was given to the call that returned this tick.
+    pub earlier_rejected_count: usize,
     /// How many more were rejected while too many were already waiting for this tick.
     pub unlisted_rejections: u64,
     /// The number of events of each kind, over all watchers.
@@ -149,42 +85,70 @@ pub struct NinegridTick {
     pub enters: u64,
     pub moves: u64,
     pub jumps: u64,
+    pub touches: u64,
+    pub signals: u64,
+    pub cells_left: u64,
+    pub cells_entered: u64,
+    /// What budgets and bandwidths held back. A target's move and its touched fields wait as one.
     pub enter_waits: NinegridWaits,
     pub move_waits: NinegridWaits,
+    pub cell_waits: NinegridWaits,
+    /// The number of watchers whose `bandwidth` held something back.
+    pub full_links: u64,
 }
 
 /// What a [`NinegridTick`] points into.
-struct TickOwner {
-    tick: Tick,
-    changes: Vec<NinegridChange>,
+pub(super) struct TickOwner {
+    pub tick: Tick,
+    array: ChangeArray,
     rejected: (Vec<NinegridRejected>, Messages),
-    /// Made by the first look-up.
+    /// Each of these is made by the first call that needs it.
     index_of_watcher: OnceLock<Map<EntityId, usize>>,
+    pub targets: OnceLock<Vec<NinegridTarget>>,
+    pub broadcasts: OnceLock<BroadcastArray>,
+}
+
+impl TickOwner {
+    pub unsafe fn of<'a>(tick: *const NinegridTick) -> Option<&'a Self> {
+        unsafe { Lent::owner(tick) }
+    }
 }
 
 impl NinegridTick {
     pub(super) fn lend(tick: Tick) -> Lent<Self> {
-        let mut changes = Vec::with_capacity(tick.changes().count());
-        changes.extend(tick.changes().map(NinegridChange::new));
-        let rejected = list_rejected(tick.rejected());
-        let owner = TickOwner { tick, changes, rejected, index_of_watcher: OnceLock::new() };
-        Lent::new(owner, |TickOwner { tick, changes, rejected: (rejected, _), .. }| Self {
+        let owner = TickOwner {
+            array: ChangeArray::new(|| tick.changes()),
+            rejected: list_rejected(tick.rejected()),
+            tick,
+            index_of_watcher: OnceLock::new(),
+            targets: OnceLock::new(),
+            broadcasts: OnceLock::new(),
+        };
+        Lent::new(owner, |TickOwner { tick, array, rejected: (rejected, _), .. }| Self {
             number: tick.number(),
-            changes: start_of(changes),
-            change_count: changes.len(),
+            changes: start_of(&array.changes),
+            change_count: array.changes.len(),
+            key_count: tick.key_count(),
             unwatched: start_of(tick.unwatched()),
             unwatched_count: tick.unwatched().len(),
             watched: start_of(tick.watched()),
             watched_count: tick.watched().len(),
             rejected: start_of(rejected),
             rejected_count: rejected.len(),
+            earlier_rejected_count: tick.earlier_rejections().len(),
             unlisted_rejections: tick.unlisted_rejections(),
             leaves: tick.leaves(),
             enters: tick.enters(),
             moves: tick.moves(),
             jumps: tick.jumps(),
+            touches: tick.touches(),
+            signals: tick.signals(),
+            cells_left: tick.cells_left(),
+            cells_entered: tick.cells_entered(),
             enter_waits: tick.enter_waits().into(),
             move_waits: tick.move_waits().into(),
+            cell_waits: tick.cell_waits().into(),
+            full_links: tick.full_links(),
         })
     }
 }
@@ -197,9 +161,10 @@ pub unsafe extern "C" fn ninegrid_tick_change_for(
     tick: *const NinegridTick,
     watcher: u64,
 ) -> *const NinegridChange {
-    let Some(TickOwner { changes, index_of_watcher, .. }) = (unsafe { Lent::owner(tick) }) else {
+    let Some(TickOwner { array, index_of_watcher, .. }) = (unsafe { TickOwner::of(tick) }) else {
         return ptr::null();
     };
+    let changes = &array.changes;
     let index = || changes.iter().map(|change| change.watcher).zip(0..).collect();
     let found = index_of_watcher.get_or_init(index).get(&watcher);
     found.map_or(ptr::null(), |&index| changes[index..].as_ptr())

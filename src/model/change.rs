@@ -167,6 +167,49 @@ impl<'a> Change<'a> {
     }
 }
 
+/// What a page holds of one list's targets, for the C API to lend without a copy.
+#[cfg(feature = "capi")]
+pub(crate) struct ListColumns<'a> {
+    pub positions: &'a [Position],
+    pub heights: &'a [f32],
+    /// With `report_jumps`: the space of the targets that are not `elsewhere`.
+    pub space: Option<u32>,
+    pub elsewhere: &'a [super::events::Elsewhere],
+    /// The place of the first target, as `elsewhere` counts places.
+    pub first_place: u32,
+}
+
+#[cfg(feature = "capi")]
+impl<'a> Change<'a> {
+    pub(crate) fn has_extras(&self) -> bool {
+        self.entry.extras != 0
+    }
+
+    pub(crate) fn entered_columns(&self) -> ListColumns<'a> {
+        self.columns(self.entry.entered)
+    }
+
+    pub(crate) fn moved_columns(&self) -> ListColumns<'a> {
+        self.columns(self.moved)
+    }
+
+    pub(crate) fn jumped_columns(&self) -> ListColumns<'a> {
+        self.columns(self.extras().jumped)
+    }
+
+    fn columns(&self, list: Span) -> ListColumns<'a> {
+        let page = self.page;
+        let before = |place| page.elsewhere.partition_point(|target| target.place < place);
+        ListColumns {
+            positions: list.of(&page.positions),
+            heights: list.of(&page.heights),
+            space: page.columns.spaces.then_some(self.entry.space),
+            elsewhere: &page.elsewhere[before(list.start)..before(list.end)],
+            first_place: list.start,
+        }
+    }
+}
+
 impl Page {
     /// The change of the watcher at `place` among an entry's.
     #[inline]

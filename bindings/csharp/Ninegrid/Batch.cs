@@ -36,7 +36,14 @@ public sealed unsafe class Batch : IDisposable
 
     public int Count => moveCount + otherCount;
 
-    public void Clear() => moveCount = otherCount = 0;
+    /// <summary>
+    /// A number that each of its <see cref="Rejected"/> commands carries, which tells apart the rejections
+    /// of batches that were submitted. It is 0 again once an engine has taken the batch.
+    /// </summary>
+    public ulong Label { get; set; }
+
+    /// <summary>Drops the commands and the label.</summary>
+    public void Clear() => (moveCount, otherCount, Label) = (0, 0, 0);
 
     public void Dispose() => handle.Dispose();
 
@@ -92,7 +99,53 @@ public sealed unsafe class Batch : IDisposable
     /// <summary>Makes an entity come and go with a parent, in place of any that it had. It moves nothing.</summary>
     public Batch Attach(ulong id, ulong parent) => Push(NINEGRID_OP_ATTACH, id, parent);
 
+    /// <summary>An attach, and from now on the child goes where its parent goes.</summary>
+    public Batch AttachCarried(ulong id, ulong parent) =>
+        Push(new() { Op = NINEGRID_OP_ATTACH, Id = id, Target = parent, Flags = NINEGRID_COMMAND_CARRIED });
+
     public Batch Detach(ulong id) => Push(NINEGRID_OP_DETACH, id);
+
+    /// <summary>
+    /// Says that some of an entity's state has changed, which watchers find in <see cref="Change.Touched"/>.
+    /// The fields are bits whose meaning is the game's.
+    /// </summary>
+    public Batch Touch(ulong id, uint fields) => Push(new() { Op = NINEGRID_OP_TOUCH, Id = id, Fields = fields });
+
+    /// <summary>Owes a watcher a target's move and some of its fields again, as after a lost packet.</summary>
+    public Batch Resend(ulong id, ulong target, uint fields = 0) =>
+        Push(new() { Op = NINEGRID_OP_RESEND, Id = id, Target = target, Fields = fields });
+
+    /// <summary>
+    /// Sends a tag to the watchers that are told of an entity, who find it in <see cref="Change.Signals"/>.
+    /// With a radius, only to those in its space and within that distance.
+    /// </summary>
+    public Batch Signal(ulong tag, ulong id, float? radius = null) => Push(new()
+    {
+        Op = NINEGRID_OP_SIGNAL, Tag = tag, Id = id, Radius = radius ?? 0, Flags = radius is null ? 0 : NINEGRID_COMMAND_RADIUS,
+    });
+
+    /// <summary>
+    /// Sends a tag to every watcher in a space that is within a radius of a position, which may have a height
+    /// and may lie outside the world.
+    /// </summary>
+    public Batch SignalAt(ulong tag, uint space, Place position, float radius) => Push(new()
+    {
+        Op = NINEGRID_OP_SIGNAL_AT, Tag = tag, Space = space, Radius = radius,
+        Place = position.Flat, Z = position.Z ?? 0, Flags = NINEGRID_COMMAND_Z,
+    });
+
+    /// <summary>Lets two rooms of a space see each other.</summary>
+    public Batch LinkRooms(uint space, uint room, uint other) => PushRooms(NINEGRID_OP_LINK_ROOMS, space, room, other);
+
+    public Batch UnlinkRooms(uint space, uint room, uint other) => PushRooms(NINEGRID_OP_UNLINK_ROOMS, space, room, other);
+
+    private Batch PushRooms(uint op, uint space, uint room, uint other)
+    {
+        var command = new NativeCommand { Op = op, Space = space };
+        command.Rooms[0] = room;
+        command.Rooms[1] = other;
+        return Push(command);
+    }
 
     private Batch Push(uint op, ulong id, ulong target = 0) => Push(new() { Op = op, Id = id, Target = target });
 
@@ -120,6 +173,7 @@ public sealed unsafe class Batch : IDisposable
     internal BatchHandle HandOver()
     {
         ninegrid_batch_clear(handle);
+        ninegrid_batch_label(handle, Label);
         fixed (NativeMove* firstMove = moves)
         fixed (NativeCommand* firstOther = others)
         fixed (uint* order = movesBefore)

@@ -4,18 +4,22 @@ using static Ninegrid.Interop.Native;
 namespace Ninegrid;
 
 /// <summary>
-/// What changed for one watcher. Handle <see cref="Left"/>, then <see cref="Entered"/>, then
-/// <see cref="Moved"/> and <see cref="Jumped"/>. A list such as <see cref="EnteredZ"/> is in step with the
-/// one that it is named after, or else empty. A change is valid until its tick is disposed.
+/// What changed for one watcher. Handle <see cref="Left"/>, then <see cref="Entered"/>, then the other
+/// lists. A list such as <see cref="EnteredZ"/> is in step with the one that it is named after, or else
+/// empty. A change is valid until its tick is disposed.
 /// </summary>
 public readonly unsafe partial struct Change
 {
     private readonly Tick tick;
-    private readonly int index;
+    private readonly NativeChange* native;
 
-    internal Change(Tick tick, int index) => (this.tick, this.index) = (tick, index);
+    internal Change(Tick tick, NativeChange* native)
+    {
+        this.tick = tick;
+        this.native = native;
+    }
 
-    private NativeChange* It => tick.Live->Changes + index;
+    private NativeChange* It => tick.WhileLive(native);
 
     public ulong Watcher => It->Watcher;
 

@@ -33,6 +33,8 @@ public enum ErrorCode
     Lagged = 15,
     /// <summary>A recording could not be written.</summary>
     Recording = 16,
+    /// <summary>The tick would pass max_pairs. Its batch has applied, and the changes stay pending.</summary>
+    TooManyPairs = 17,
 
     OutOfBounds = 100,
     NotFinite,
@@ -66,6 +68,9 @@ public sealed class LaggedException(ulong missed)
 /// </summary>
 public readonly record struct Rejected(int Index, ulong Id, ErrorCode Code, string Message)
 {
+    /// <summary>The <see cref="Batch.Label"/> of its batch.</summary>
+    public ulong Label { get; init; }
+
     internal static unsafe Rejected[] Copy(NativeRejected* first, nuint count) => Native.Copy(
-        first, count, it => new Rejected((int)it.Index, it.Id, it.Status, Native.Text(it.Message)));
+        first, count, it => new Rejected((int)it.Index, it.Id, it.Status, Native.Text(it.Message)) { Label = it.Label });
 }

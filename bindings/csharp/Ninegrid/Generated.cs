@@ -89,14 +89,14 @@ public readonly partial record struct Properties
         init => Raw = Marking(NINEGRID_HAS_ENTER_BUDGET, value.HasValue) with { EnterBudget = value ?? 0 };
     }
 
-    /// <summary>The most moves that it is told in one tick.</summary>
+    /// <summary>The most targets whose moves and touches it is told in one tick.</summary>
     public uint? MoveBudget
     {
         get => Holds(NINEGRID_HAS_MOVE_BUDGET) ? Raw.MoveBudget : null;
         init => Raw = Marking(NINEGRID_HAS_MOVE_BUDGET, value.HasValue) with { MoveBudget = value ?? 0 };
     }
 
-    /// <summary>Whether it is told of moves. The default is true.</summary>
+    /// <summary>Whether it is told of moves, jumps, touches and signals. The default is true.</summary>
     public bool Moves
     {
         get => Holds(NINEGRID_HAS_MOVES) ? Raw.Moves != 0 : true;
@@ -123,6 +123,48 @@ public readonly partial record struct Properties
         get => Holds(NINEGRID_HAS_PRIORITY) ? Raw.Priority : default;
         init => Raw = Marking(NINEGRID_HAS_PRIORITY, true) with { Priority = value };
     }
+
+    /// <summary>What it may be told in a tick, in the units of the config's costs.</summary>
+    public uint? Bandwidth
+    {
+        get => Holds(NINEGRID_HAS_BANDWIDTH) ? Raw.Bandwidth : null;
+        init => Raw = Marking(NINEGRID_HAS_BANDWIDTH, value.HasValue) with { Bandwidth = value ?? 0 };
+    }
+
+    /// <summary>What its own enter costs a watcher's bandwidth, in place of the config's cost.</summary>
+    public uint? EnterCost
+    {
+        get => Holds(NINEGRID_HAS_ENTER_COST) ? Raw.EnterCost : null;
+        init => Raw = Marking(NINEGRID_HAS_ENTER_COST, value.HasValue) with { EnterCost = value ?? 0 };
+    }
+
+    /// <summary>How far around its own cell it is told of cells, counted in cells. At most 32.</summary>
+    public uint? Terrain
+    {
+        get => Holds(NINEGRID_HAS_TERRAIN) ? Raw.Terrain : null;
+        init => Raw = Marking(NINEGRID_HAS_TERRAIN, value.HasValue) with { Terrain = value ?? 0 };
+    }
+
+    /// <summary>The room that it is in. A view holds only its watcher's room, and those linked to it.</summary>
+    public uint Room
+    {
+        get => Holds(NINEGRID_HAS_ROOM) ? Raw.Room : default;
+        init => Raw = Marking(NINEGRID_HAS_ROOM, true) with { Room = value };
+    }
+
+    /// <summary>Its radius, which radius views, circles, cones and capsules allow for.</summary>
+    public float Size
+    {
+        get => Holds(NINEGRID_HAS_SIZE) ? Raw.Size : default;
+        init => Raw = Marking(NINEGRID_HAS_SIZE, true) with { Size = value };
+    }
+
+    /// <summary>For how many ticks watchers keep it after it has gone out of their sight.</summary>
+    public uint Linger
+    {
+        get => Holds(NINEGRID_HAS_LINGER) ? Raw.Linger : default;
+        init => Raw = Marking(NINEGRID_HAS_LINGER, true) with { Linger = value };
+    }
 }
 
 public readonly unsafe partial struct Change
@@ -132,6 +174,9 @@ public readonly unsafe partial struct Change
 
     /// <summary>The targets it sees and didn't. A parent comes before its children.</summary>
     public ReadOnlySpan<ulong> Entered => Borrow(It->Entered, It->EnteredCount);
+
+    /// <summary>The key of each target that entered.</summary>
+    public ReadOnlySpan<uint> EnteredKeys => Borrow(It->EnteredKeys, It->EnteredCount);
 
     /// <summary>Where each target that entered is, with report_moves or report_jumps.</summary>
     public ReadOnlySpan<Position> EnteredPositions => Borrow(It->EnteredPositions, It->EnteredCount);
@@ -145,6 +190,9 @@ public readonly unsafe partial struct Change
     /// <summary>The targets it saw and still sees that have moved, with report_moves.</summary>
     public ReadOnlySpan<ulong> Moved => Borrow(It->Moved, It->MovedCount);
 
+    /// <summary>The key of each target that moved.</summary>
+    public ReadOnlySpan<uint> MovedKeys => Borrow(It->MovedKeys, It->MovedCount);
+
     /// <summary>Where each target that moved is.</summary>
     public ReadOnlySpan<Position> MovedPositions => Borrow(It->MovedPositions, It->MovedCount);
 
@@ -155,14 +203,35 @@ public readonly unsafe partial struct Change
     public ReadOnlySpan<uint> MovedSpaces => Borrow(It->MovedSpaces, It->MovedCount);
 
     /// <summary>The targets it saw and still sees that have changed their space or were moved as a jump, with report_jumps.</summary>
-    public ReadOnlySpan<ulong> Jumped => Borrow(It->Jumped, It->JumpedCount);
+    public ReadOnlySpan<ulong> Jumped => Borrow(It->Extras->Jumped, It->Extras->JumpedCount);
+
+    /// <summary>The key of each target that jumped.</summary>
+    public ReadOnlySpan<uint> JumpedKeys => Borrow(It->Extras->JumpedKeys, It->Extras->JumpedCount);
 
     /// <summary>Where each target that jumped is.</summary>
-    public ReadOnlySpan<Position> JumpedPositions => Borrow(It->JumpedPositions, It->JumpedCount);
+    public ReadOnlySpan<Position> JumpedPositions => Borrow(It->Extras->JumpedPositions, It->Extras->JumpedCount);
 
     /// <summary>The height of each target that jumped, where it has a position. It may be empty if all are 0.</summary>
-    public ReadOnlySpan<float> JumpedZ => Borrow(It->JumpedZ, It->JumpedCount);
+    public ReadOnlySpan<float> JumpedZ => Borrow(It->Extras->JumpedZ, It->Extras->JumpedCount);
 
     /// <summary>The space of each target that jumped.</summary>
-    public ReadOnlySpan<uint> JumpedSpaces => Borrow(It->JumpedSpaces, It->JumpedCount);
+    public ReadOnlySpan<uint> JumpedSpaces => Borrow(It->Extras->JumpedSpaces, It->Extras->JumpedCount);
+
+    /// <summary>The targets it saw and still sees whose state was touched.</summary>
+    public ReadOnlySpan<ulong> Touched => Borrow(It->Extras->Touched, It->Extras->TouchedCount);
+
+    /// <summary>The key of each target that was touched.</summary>
+    public ReadOnlySpan<uint> TouchedKeys => Borrow(It->Extras->TouchedKeys, It->Extras->TouchedCount);
+
+    /// <summary>The fields of each touched target that it has yet to be told of.</summary>
+    public ReadOnlySpan<uint> TouchedFields => Borrow(It->Extras->TouchedFields, It->Extras->TouchedCount);
+
+    /// <summary>The tags of the signals that reach it, in the order they were given.</summary>
+    public ReadOnlySpan<ulong> Signals => Borrow(It->Extras->Signals, It->Extras->SignalsCount);
+
+    /// <summary>The gids of the cells that are no longer in its terrain.</summary>
+    public ReadOnlySpan<uint> CellsLeft => Borrow(It->Extras->CellsLeft, It->Extras->CellsLeftCount);
+
+    /// <summary>The gids of the cells of its terrain that it is told of now, nearest first.</summary>
+    public ReadOnlySpan<uint> CellsEntered => Borrow(It->Extras->CellsEntered, It->Extras->CellsEnteredCount);
 }

@@ -25,7 +25,7 @@ public static unsafe class Library
 
     /// <summary>
     /// Serves every engine's metrics at http://ADDRESS/metrics until the process ends. The address is an
-    /// IP address and a port. Call it once, before starting an engine.
+    /// IP address and a port. Call it once, at any time.
     /// </summary>
     public static void ServeMetrics(string address) =>
         Check(ninegrid_serve_metrics(Utf8(address, nameof(address)), out var error), error);

@@ -52,6 +52,12 @@ public readonly record struct Beacon
 /// <example><c>new Properties { View = View.OfRadius(80), Limit = 100 }</c></example>
 public readonly partial record struct Properties
 {
+    /// <summary>
+    /// The <see cref="Linger"/> of an entity that watchers keep until it is removed, hidden or no longer
+    /// allowed, or either changes its space.
+    /// </summary>
+    public const uint Forever = NINEGRID_LINGER_FOREVER;
+
     internal readonly NativeProperties Raw;
 
     internal Properties(NativeProperties raw) => Raw = raw;

@@ -46,10 +46,17 @@ public readonly record struct Query
     /// <summary>Who saw a target at the last tick: the list to broadcast its actions to.</summary>
     public static Query WatchersOf(ulong target) => Of(new() { Kind = NINEGRID_QUERY_WATCHERS_OF, Id = target });
 
-    public Query InSpace(uint space) => Of(it with { Space = space });
+    /// <summary>
+    /// Makes a spatial query look in a space. For <see cref="VisibleTo"/> and <see cref="WatchersOf"/>, it finds
+    /// only entities that were in that space at the last tick.
+    /// </summary>
+    public Query InSpace(uint space) => Of(it with { Space = space, Has = it.Has | NINEGRID_HAS_SPACE });
+
+    /// <summary>Finds only entities in a room, or in one that is linked to it.</summary>
+    public Query InRoom(uint room) => Of(it with { Room = room, Flags = it.Flags | NINEGRID_FIND_ROOM });
 
     /// <summary>Finds only entities on one of some layers.</summary>
-    public Query OnLayers(uint layers) => Of(it with { Layers = layers, Has = NINEGRID_HAS_LAYERS });
+    public Query OnLayers(uint layers) => Of(it with { Layers = layers, Has = it.Has | NINEGRID_HAS_LAYERS });
 
     /// <summary>Leaves one id out, such as the caster's own.</summary>
     public Query Except(ulong id) => Of(it with { ExceptId = id, Flags = it.Flags | NINEGRID_FIND_EXCEPT });

@@ -52,7 +52,7 @@ public sealed unsafe class Snapshot : IDisposable
         return new(config);
     }
 
-    /// <summary>Its entities, follows, groups and families.</summary>
+    /// <summary>Its entities, follows, groups, families and links of rooms.</summary>
     public Listing List()
     {
         Check(ninegrid_snapshot_list(Handle, (nuint)sizeof(NativeEntity), out var listing, out var error), error);

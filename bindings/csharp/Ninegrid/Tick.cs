@@ -22,14 +22,18 @@ public readonly record struct Waits(ulong Waiting, ulong Late, ulong LateTicks, 
 /// </remarks>
 public sealed unsafe class Tick : IReadOnlyList<Change>, IDisposable
 {
+    private readonly Rejected[] rejected;
+    private readonly int earlierCount;
     private IntPtr native;
 
     internal Tick(NativeTick* it)
     {
         (native, Number, Count) = ((IntPtr)it, it->Number, (int)it->ChangeCount);
         (Leaves, Enters, Moves, Jumps) = (it->Leaves, it->Enters, it->Moves, it->Jumps);
-        (EnterWaits, MoveWaits) = (it->EnterWaits, it->MoveWaits);
-        (Rejected, UnlistedRejections) = (Ninegrid.Rejected.Copy(it->Rejected, it->RejectedCount), it->UnlistedRejections);
+        (Touches, Signals, CellsLeft, CellsEntered) = (it->Touches, it->Signals, it->CellsLeft, it->CellsEntered);
+        (EnterWaits, MoveWaits, CellWaits, FullLinks) = (it->EnterWaits, it->MoveWaits, it->CellWaits, it->FullLinks);
+        (KeyCount, UnlistedRejections) = ((int)it->KeyCount, it->UnlistedRejections);
+        (rejected, earlierCount) = (Ninegrid.Rejected.Copy(it->Rejected, it->RejectedCount), (int)it->EarlierRejectedCount);
     }
 
     /// <summary>Counts from 1.</summary>
@@ -46,12 +50,35 @@ public sealed unsafe class Tick : IReadOnlyList<Change>, IDisposable
 
     public ulong Jumps { get; }
 
+    public ulong Touches { get; }
+
+    public ulong Signals { get; }
+
+    public ulong CellsLeft { get; }
+
+    public ulong CellsEntered { get; }
+
     public Waits EnterWaits { get; }
 
+    /// <summary>A target's move and its touched fields wait as one.</summary>
     public Waits MoveWaits { get; }
 
-    /// <summary>The rejected commands of batches submitted since the last tick, then of this tick's own.</summary>
-    public IReadOnlyList<Rejected> Rejected { get; }
+    public Waits CellWaits { get; }
+
+    /// <summary>The number of watchers whose bandwidth held something back.</summary>
+    public ulong FullLinks { get; }
+
+    /// <summary>Every <see cref="Target.Key"/> of this tick is below this, which is about the number of entities.</summary>
+    public int KeyCount { get; }
+
+    /// <summary>All the commands that were rejected since the last tick: the earlier ones, and then its own.</summary>
+    public IReadOnlyList<Rejected> Rejected => rejected;
+
+    /// <summary>The rejected commands of other batches, such as those that were submitted.</summary>
+    public IReadOnlyList<Rejected> EarlierRejections => new ArraySegment<Rejected>(rejected).Slice(0, earlierCount);
+
+    /// <summary>The rejected commands of the batch that was given to the call that returned this tick.</summary>
+    public IReadOnlyList<Rejected> OwnRejections => new ArraySegment<Rejected>(rejected).Slice(earlierCount);
 
     /// <summary>How many more were rejected while too many were already waiting for this tick.</summary>
     public ulong UnlistedRejections { get; }
@@ -65,24 +92,41 @@ public sealed unsafe class Tick : IReadOnlyList<Change>, IDisposable
     /// <summary>With report_watched: the entities that gained their first watcher.</summary>
     public ReadOnlySpan<ulong> Watched => Borrow(Live->Watched, Live->WatchedCount);
 
-    internal NativeTick* Live
+    private NativeTick* Live => WhileLive((NativeTick*)native);
+
+    // Gives a pointer into the tick back, unless that has been freed.
+    internal T* WhileLive<T>(T* part) where T : unmanaged
     {
-        get
-        {
-            // A throw here would keep this from being inlined.
-            if (native == IntPtr.Zero) ThrowDisposed();
-            return (NativeTick*)native;
-        }
+        // A throw here would keep this from being inlined.
+        if (native == IntPtr.Zero) ThrowDisposed();
+        return part;
     }
 
     public Change this[int index] =>
-        (uint)index < (uint)Count ? new(this, index) : throw new ArgumentOutOfRangeException(nameof(index));
+        (uint)index < (uint)Count ? new(this, Live->Changes + index) : throw new ArgumentOutOfRangeException(nameof(index));
 
     /// <summary>The change of one watcher, if it has any. The first call indexes the watchers.</summary>
     public Change? ChangeFor(ulong watcher)
     {
         var found = ninegrid_tick_change_for(Live, watcher);
-        return found == null ? null : new Change(this, (int)(found - Live->Changes));
+        return found == null ? null : new Change(this, found);
+    }
+
+    /// <summary>
+    /// Each entity that any watcher has in Entered, Moved, Jumped or Touched, once, so that a game can encode
+    /// each once. The first call takes a pass over the events.
+    /// </summary>
+    public ReadOnlySpan<Target> Targets()
+    {
+        Check(ninegrid_tick_targets(Live, out var all, out var error), error);
+        return Borrow(all.Targets, all.TargetCount);
+    }
+
+    /// <summary>The same changes, with the watchers that share one together.</summary>
+    public Broadcasts Broadcasts()
+    {
+        Check(ninegrid_tick_broadcasts(Live, out var all, out var error), error);
+        return new(this, all);
     }
 
     public void Dispose() => ninegrid_tick_free(Interlocked.Exchange(ref native, IntPtr.Zero));

@@ -22,6 +22,7 @@ static class EngineTests
             View = View.OfRadius(1), Space = 2, Layers = 3, Sees = 4, Beacon = Beacon.Within(5), Limit = 6,
             Wakes = false, Moves = false, Silent = true, Beacons = false, Priority = 7, Range = 8, Height = 9,
             Margin = 10, Audience = 1ul << 63, EnterBudget = 11, MoveBudget = 12,
+            Bandwidth = 13, EnterCost = 14, Terrain = 15, Room = 16, Size = 17, Linger = Properties.Forever,
         };
         engine.Apply(new Batch().Set(1, Place.InCell(6) with { Z = 3 }, given));
         var it = engine.Get(1)!.Value.Properties;
@@ -29,6 +30,7 @@ static class EngineTests
         Equal((1f, 2u, 3u, 4u, 5f, 6u), (it.View.Radius, it.Space, it.Layers, it.Sees, it.Beacon.Distance, it.Limit));
         Equal((false, false, true, false, 7), (it.Wakes, it.Moves, it.Silent, it.Beacons, (int)it.Priority));
         Equal((8f, 9f, 10f, 1ul << 63, 11u, 12u), (it.Range, it.Height, it.Margin, it.Audience, it.EnterBudget, it.MoveBudget));
+        Equal((13u, 14u, 15u, 16u, 17f, Properties.Forever), (it.Bandwidth, it.EnterCost, it.Terrain, it.Room, it.Size, it.Linger));
 
         engine.Apply(new Batch().Set(1, new Properties { Limit = null, Range = null }));
         var found = engine.GetBatch([1, 9, 2]);
@@ -54,6 +56,69 @@ static class EngineTests
 
         tick.Dispose();
         Throws<ObjectDisposedException>(() => _ = it.Entered.Length);
+    }
+
+    public static void VisibleToLooksInEverySpaceUnlessGivenOne()
+    {
+        using var engine = Start();
+        engine.Tick(new Batch().Add(3, Place.At(1, 1), new() { Space = 7 }).Follow(1, 3)).Dispose();
+        Items<ulong>([2, 3], [.. engine.Query(Query.VisibleTo(1)).Ids.Order()]);
+        Items<ulong>([2], engine.Query(Query.VisibleTo(1).InSpace(0).OnLayers(1)).Ids);
+    }
+
+    public static void KeysLeadToATicksTargets()
+    {
+        using var engine = Start("view = { report_moves = true }");
+        engine.Tick().Dispose();
+        using var tick = engine.Tick(new Batch().Jump(2, Place.At(20, 21, 22)).Touch(2, 5).Add(3, Place.At(30, 31), new() { View = View.None }));
+        var byKey = new Target[tick.KeyCount];
+        foreach (var target in tick.Targets()) byKey[target.Key] = target;
+        var it = tick.ChangeFor(1)!.Value;
+        var (entered, moved) = (it.EnteredKeys[0], it.MovedKeys[0]);
+        Equal((2, moved, moved), (tick.Targets().Length, it.JumpedKeys[0], it.TouchedKeys[0]));
+        Equal(new Target(3, entered, TargetEvents.Entered, 0, new(30, 31), 0, 0), byKey[entered]);
+        Equal(new Target(2, moved, TargetEvents.Moved | TargetEvents.Jumped, 5, new(20, 21), 22, 0), byKey[moved]);
+    }
+
+    public static void WatchersInOneCellShareABroadcast()
+    {
+        using var engine = Start("view = { report_moves = true }");
+        engine.Tick().Dispose();
+        using var tick = engine.Tick(new Batch().Move(1, 11, 11).Move(2, 12, 12));
+        List<Broadcast> all = [];
+        foreach (var broadcast in tick.Broadcasts()) all.Add(broadcast);
+        var it = all.Single();
+        Items<ulong>([1, 2, 1, 2], [.. it.Watchers.ToArray().Order(), .. it.Shared.Moved.ToArray().Order()]);
+        Throws<ArgumentOutOfRangeException>(() => _ = tick.Broadcasts()[1]);
+
+        tick.Dispose();
+        Throws<ObjectDisposedException>(() => _ = it.Watchers.Length);
+    }
+
+    public static void ATickCountsStateSignalsAndCells()
+    {
+        using var engine = Start();
+        using var batch = new Batch();
+        engine.Tick(batch.Set(1, new Properties { Terrain = 0 })).Dispose();
+        batch.Add(3, Place.At(450, 375), new() { Terrain = 1, Bandwidth = 1 }).Move(1, 110, 10);
+        using var it = engine.Tick(batch.Touch(1, 1).Touch(2, 1).SignalAt(9, 0, Place.At(0, 0), 1000));
+        Items<ulong>([2, 3, 1, 2, 3, 1], [it.Touches, it.Signals, it.CellsLeft, it.CellsEntered, it.CellWaits.Waiting, it.FullLinks]);
+    }
+
+    public static void RejectionsSayWhichBatchTheyAreOf()
+    {
+        using var engine = Start();
+        using var batch = new Batch { Label = 70 };
+        engine.Submit(batch.Remove(8));
+        using var tick = engine.Tick(batch.Remove(9));
+        var (earlier, own) = (tick.EarlierRejections.Single(), tick.OwnRejections.Single());
+        Items<ulong>([8, 70, 9, 0], [earlier.Id, earlier.Label, own.Id, own.Label]);
+    }
+
+    public static void ATickWithTooManyPairsIsRefused()
+    {
+        using var engine = Start("engine = { max_pairs = 1 }");
+        Fails(ErrorCode.TooManyPairs, () => engine.Tick(new Batch().Add(3, Place.At(1, 1), new() { View = View.OfRadius(50) })));
     }
 
     public static void ATickSaysWhatBudgetsHeldBack()
@@ -171,12 +236,14 @@ static class EngineTests
     {
         using var engine = Start();
         engine.Tick(new Batch().Add(3, Place.At(90, 10), new() { EnterBudget = 1 })).Dispose();
-        engine.Apply(new Batch().Follow(1, 2).Hide(3, 2).Attach(2, 1).Join(1, 70, Roles.Seen).Join(2, 70, Roles.Sees | Roles.Scouts));
+        engine.Apply(new Batch().Follow(1, 2).Hide(3, 2).AttachCarried(2, 1).LinkRooms(4, 6, 5)
+            .Join(1, 70, Roles.Seen).Join(2, 70, Roles.Sees | Roles.Scouts));
         using var taken = engine.Snapshot();
         var it = taken.List();
         Items(engine.GetBatch([1, 2, 3]), it.Entities.OrderBy(entity => entity.Id).Cast<Entity?>().ToArray());
         Items<Pair>([new(1, 2), new(3, 2), new(2, 1), new(3, 1)], [.. it.Follows, .. it.Hides, .. it.Parents, .. it.WaitingEnters]);
         Items<Member>([new(1, 70, Roles.Seen), new(2, 70, Roles.Sees | Roles.Scouts)], [.. it.Members.OrderBy(member => member.Id)]);
+        Equal((2ul, new RoomLink(4, 5, 6)), (it.Carried.Single(), it.RoomLinks.Single()));
 
         using var finer = new Engine(Config.Parse(World.Replace("cells_x = 5", "cells_x = 50")), taken);
         using var first = finer.Tick();

@@ -27,7 +27,10 @@ sealed class Player(Engine engine, Batch batch)
         .Where(it => it is not (("message", _) or (not "found", "[]") or ("reset", "false") or ("z", "0")))
         .OrderBy(it => it.Key));
 
-    static ulong[] Sorted(ReadOnlySpan<ulong> ids) => [.. ids.ToArray().Order()];
+    static T[] Sorted<T>(ReadOnlySpan<T> ids) => [.. ids.ToArray().Order()];
+
+    static IEnumerable<ulong[]> Touches(Change change) => change.Touched.ToArray()
+        .Zip(change.TouchedFields.ToArray(), (id, fields) => new[] { id, fields }).OrderBy(pair => pair[0]);
 
     void Print(object line) => output.Add(JsonSerializer.Serialize(line));
 
@@ -67,7 +70,7 @@ sealed class Player(Engine engine, Batch batch)
         else
         {
             var ids = engine.Query(it.Query).Ids;
-            Print(new { line, found = it.Op == "nearest" ? ids : Sorted(ids) });
+            Print(new { line, found = it.Op == "nearest" ? ids : Sorted<ulong>(ids) });
         }
     }
 
@@ -81,6 +84,8 @@ sealed class Player(Engine engine, Batch batch)
             {
                 tick = tick.Number, watcher = it.Watcher, reset = it.IsReset, leave = Sorted(it.Left),
                 enter = Sorted(it.Entered), moved = Sorted(it.Moved), jumped = Sorted(it.Jumped),
+                touched = Touches(it), signals = it.Signals.ToArray(),
+                cells_left = Sorted(it.CellsLeft), cells_entered = Sorted(it.CellsEntered),
             });
         }
         if (tick.Unwatched.Length + tick.Watched.Length > 0)

@@ -18,6 +18,10 @@ sealed class ScriptLine(string text)
 
     float F(string key) => Float(json[key])!.Value;
 
+    uint OrZero(string key) => (uint?)json[key] ?? 0;
+
+    uint Room(int index) => (uint)json["rooms"]![index]!;
+
     bool Has(string key) => json.ContainsKey(key);
 
     Place Place => (Has("gid") ? Place.InCell((uint)json["gid"]!) : Has("x") ? Place.At(F("x"), F("y")) : default)
@@ -46,6 +50,7 @@ sealed class ScriptLine(string text)
         _ when type == typeof(View) => View.None,
         _ when type == typeof(Beacon) =>
             value.GetValueKind() == JsonValueKind.String ? Beacon.Everywhere : Beacon.Within(Float(value)!.Value),
+        _ when value.ToString() == "forever" => Ninegrid.Properties.Forever,
         _ when type.IsAssignableFrom(typeof(float)) => Float(value),
         _ => value.Deserialize(type),
     };
@@ -69,8 +74,15 @@ sealed class ScriptLine(string text)
         "part" => batch.Part(Id, (ulong)json["group"]!),
         "hide" => batch.Hide(Id, Target),
         "unhide" => batch.Unhide(Id, Target),
+        "attach" when (bool?)json["carried"] == true => batch.AttachCarried(Id, (ulong)json["parent"]!),
         "attach" => batch.Attach(Id, (ulong)json["parent"]!),
         "detach" => batch.Detach(Id),
+        "touch" => batch.Touch(Id, (uint)json["fields"]!),
+        "resend" => batch.Resend(Id, Target, OrZero("fields")),
+        "signal" when Has("id") => batch.Signal((ulong)json["tag"]!, Id, Float(json["radius"])),
+        "signal" => batch.SignalAt((ulong)json["tag"]!, OrZero("space"), Place, F("radius")),
+        "link_rooms" => batch.LinkRooms(OrZero("space"), Room(0), Room(1)),
+        "unlink_rooms" => batch.UnlinkRooms(OrZero("space"), Room(0), Room(1)),
         _ => null,
     } is not null;
 
@@ -91,6 +103,7 @@ sealed class ScriptLine(string text)
     public Query Query => json.Aggregate(Shape, (it, pair) => pair.Key switch
     {
         "space" => it.InSpace((uint)pair.Value!),
+        "room" => it.InRoom((uint)pair.Value!),
         "layers" => it.OnLayers((uint)pair.Value!),
         "except" => it.Except((ulong)pair.Value!),
         "min_z" => it.MinZ(F("min_z")),

@@ -11,8 +11,10 @@ use heck::ToUpperCamelCase;
 use std::fmt::Write;
 
 /// The structs that the package declares itself, as public types with the same layout.
-const PUBLIC: [&str; 9] =
-    ["Beacon", "Bounds", "Grid", "Hit", "Member", "Pair", "Position", "View", "Waits"];
+const PUBLIC: [&str; 11] = [
+    "Beacon", "Bounds", "Grid", "Hit", "Member", "Pair", "Position", "RoomLink", "Target", "View",
+    "Waits",
+];
 
 pub fn declarations(header: &Header) -> Result<String> {
     let mut code = format!(
@@ -123,7 +125,7 @@ fn property(property: &Property) -> String {
     let (ty, to_c, to_csharp) = match property.kind {
         Kind::Bool => ("bool", "value ? 1u : 0u", "member != 0"),
         Kind::U8 => ("byte", "value", "member"),
-        Kind::U32 => ("uint", "value", "member"),
+        Kind::U32 | Kind::Linger => ("uint", "value", "member"),
         Kind::U64 => ("ulong", "value", "member"),
         Kind::F32 => ("float", "value", "member"),
         Kind::View => ("View", "value", "member"),
@@ -152,12 +154,13 @@ fn property(property: &Property) -> String {
     )
 }
 
-fn list(List { name, element, count, doc }: &List) -> Result<String> {
+fn list(List { name, element, count, doc, is_extra }: &List) -> Result<String> {
+    let holder = if *is_extra { "It->Extras" } else { "It" };
     let (title, count) = (name.to_upper_camel_case(), count.to_upper_camel_case());
     let element = spelled(element)?;
     Ok(format!(
         "    /// <summary>{doc}</summary>
-    public ReadOnlySpan<{element}> {title} => Borrow(It->{title}, It->{count});
+    public ReadOnlySpan<{element}> {title} => Borrow({holder}->{title}, {holder}->{count});
 "
     ))
 }

@@ -51,6 +51,7 @@ fn write_property(code: &mut String, property: &Property) -> Result<()> {
         Kind::View => ("View", "value.c", "View{member}"),
         Kind::Beacon => ("Beacon", "value.c", "Beacon{member}"),
         Kind::Limit => ("uint32", "C.uint32_t(value)", "member"),
+        Kind::Linger => ("Linger", "C.uint32_t(value)", "Linger(member)"),
     };
     let value = to_go.replace("member", &member);
     write!(
@@ -99,7 +100,9 @@ func (p Properties) {title}() ({go_type}, bool) {{
     )?)
 }
 
-fn write_list(code: &mut String, List { name, element, count, doc }: &List) -> Result<()> {
+fn write_list(code: &mut String, list: &List) -> Result<()> {
+    let List { name, element, count, doc, is_extra } = list;
+    let holder = if *is_extra { "c.c.extras" } else { "c.c" };
     let (title, phrase) = (name.to_upper_camel_case(), with_initial(doc, str::to_lowercase));
     let element = match rust_name(element)? {
         "u32" => "uint32",
@@ -112,7 +115,7 @@ fn write_list(code: &mut String, List { name, element, count, doc }: &List) -> R
         "
 // {title} gives {phrase}
 func (c Change) {title}() []{element} {{
-\treturn borrow[{element}](c.c.{name}, c.c.{count})
+\treturn borrow[{element}]({holder}.{name}, {holder}.{count})
 }}
 "
     )?)

@@ -13,13 +13,15 @@ pub struct Header {
     pub fingerprint: u32,
 }
 
-/// An array of `NinegridChange`.
+/// An array of `NinegridChange` or `NinegridExtras`.
 pub struct List<'a> {
     pub name: &'a str,
     pub element: &'a Type,
     /// The member that holds its length.
     pub count: &'a str,
     pub doc: String,
+    /// Whether it is reached through the change's `extras`.
+    pub is_extra: bool,
 }
 
 impl Header {
@@ -44,15 +46,20 @@ impl Header {
     }
 
     pub fn change_lists(&self) -> Result<Vec<List<'_>>> {
-        let change = self.structs().find(|found| found.export_name == "NinegridChange");
-        let fields = &change.context("the header has no NinegridChange")?.fields;
         let mut lists = Vec::new();
-        for Field { name, ty, documentation, .. } in fields {
-            if let Type::Ptr { ty: element, .. } = ty {
-                let count = count_of(name, fields)
-                    .with_context(|| format!("NinegridChange has no count for `{name}`"))?;
-                let doc = documentation.doc_comment.concat().trim().replace('`', "");
-                lists.push(List { name, element, count, doc });
+        for (holder, is_extra) in [("NinegridChange", false), ("NinegridExtras", true)] {
+            let declaration = self.structs().find(|found| found.export_name == holder);
+            let fields =
+                &declaration.with_context(|| format!("the header has no {holder}"))?.fields;
+            for Field { name, ty, documentation, .. } in fields {
+                if let Type::Ptr { ty: element, .. } = ty
+                    && name != "extras"
+                {
+                    let count = count_of(name, fields)
+                        .with_context(|| format!("{holder} has no count for `{name}`"))?;
+                    let doc = documentation.doc_comment.concat().trim().replace('`', "");
+                    lists.push(List { name, element, count, doc, is_extra });
+                }
             }
         }
         Ok(lists)

@@ -31,6 +31,8 @@ pub enum Kind {
     Beacon,
     /// A count for which `NINEGRID_NO_LIMIT` stands for none.
     Limit,
+    /// A number of ticks, or `NINEGRID_LINGER_FOREVER`.
+    Linger,
 }
 
 pub fn load(path: &str) -> Result<Vec<Property>> {

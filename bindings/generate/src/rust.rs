@@ -35,6 +35,7 @@ fn member(kind: Kind) -> Member {
         Kind::View => ("NinegridView", "value.to_view()?", "value.into()"),
         Kind::Beacon => ("NinegridBeacon", "value.to_beacon()?", "value.into()"),
         Kind::Limit => ("u32", "to_limit(value)", "value.unwrap_or(NINEGRID_NO_LIMIT)"),
+        Kind::Linger => ("u32", "to_linger(value)", "ticks_of(value)"),
     };
     Member { c_type, to_engine, to_c }
 }
@@ -55,6 +56,7 @@ pub fn properties(properties: &[Property]) -> Result<String> {
         };
         let note = match property.kind {
             Kind::Limit => " The default is `NINEGRID_NO_LIMIT`.",
+            Kind::Linger => " It may be `NINEGRID_LINGER_FOREVER`.",
             _ if property.optional => " `none` can clear it.",
             _ => "",
         };
@@ -73,7 +75,7 @@ pub fn properties(properties: &[Property]) -> Result<String> {
         "{NOTICE}
 
         use super::{{
-            property_values::{{NINEGRID_NO_LIMIT, NinegridBeacon, NinegridView, to_limit}},
+            property_values::{{NINEGRID_NO_LIMIT, NinegridBeacon, NinegridView, ticks_of, to_limit, to_linger}},
             status::Failure,
         }};
         use crate::{{Properties, Update}};

@@ -26,7 +26,6 @@ static unsigned found(World *world, NinegridQuery query) {
 }
 
 #define FOUND(...) found(&world, (NinegridQuery){__VA_ARGS__})
-#define ADD(number, ...) {.op = NINEGRID_OP_ADD, .id = (number), .place = __VA_ARGS__}
 
 static NinegridProperties properties_of(World *world, uint64_t id) {
     NinegridEntity entity;

@@ -10,6 +10,7 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define AT(px, py) {.kind = NINEGRID_PLACE_POSITION, .x = (px), .y = (py)}
 #define CELL(number) {.kind = NINEGRID_PLACE_CELL, .gid = (number)}
+#define ADD(number, ...) {.op = NINEGRID_OP_ADD, .id = (number), .place = __VA_ARGS__}
 #define WORLD "world = { min_x = 0, max_x = 500, cells_x = 5, min_y = 0, max_y = 500, cells_y = 5 }\n"
 
 // The call gives this status, and a message that holds this text.

@@ -9,7 +9,20 @@ static size_t changes_sent;
 
 void send_to_client(const NinegridChange *change) {
     assert(change->watcher == 42 && change->entered_count == 1 && change->entered[0] == 43);
+    assert(change->extras->signals_count == 1 && change->extras->signals[0] == 5001);
     changes_sent++;
+}
+
+static uint64_t spawns[64], last_spawn_sent;
+
+void encode_spawn(uint32_t key, uint64_t id) {
+    assert(key < sizeof spawns / sizeof *spawns);
+    spawns[key] = id;
+}
+
+void append_spawn(uint64_t watcher, uint32_t key) {
+    assert(watcher == 42);
+    last_spawn_sent = spawns[key];
 }
 
 int main(void) {
@@ -31,8 +44,13 @@ int main(void) {
     assert(!ninegrid_batch_push(batch, adds, 2, sizeof *adds, &error));
     assert(!ninegrid_batch_push(batch, &enter_dungeon, 1, sizeof enter_dungeon, &error));
     assert(!ninegrid_batch_push(batch, &pace_client, 1, sizeof pace_client, &error));
+    assert(!ninegrid_batch_push(batch, &explosion, 1, sizeof explosion, &error));
     const NinegridMove move = {43, 20, 20};
     assert(run_tick(engine, batch, &move, 1, &error) == NINEGRID_OK && changes_sent == 1);
+
+    NinegridTick *picture;
+    assert(!ninegrid_picture(engine, &picture, &error) && !send_spawns(picture, &error) && last_spawn_sent == 43);
+    ninegrid_tick_free(picture);
 
     NinegridEntity entity;
     assert(!ninegrid_get(engine, 42, &entity, sizeof entity, &error) && entity.properties.enter_budget == 20);

@@ -3,7 +3,6 @@
 
 #include "check.h"
 
-#define ADD(number, ...) {.op = NINEGRID_OP_ADD, .id = (number), .place = __VA_ARGS__}
 #define MALFORMED(call, text) FAILS(call, NINEGRID_INVALID_ARGUMENT, text)
 
 static void events(World *w) {
@@ -18,7 +17,8 @@ static void events(World *w) {
     OK(PUSH(w->batch, {.op = NINEGRID_OP_MOVE, .id = 2, .place = AT(16, 18), .flags = NINEGRID_COMMAND_JUMP}));
     change = ninegrid_tick_change_for(tick(w), 1);
     assert(change->entered[0] == 3 && w->tick->enter_waits.late == 1 && w->tick->jumps == 1);
-    assert(change->jumped[0] == 2 && change->jumped_positions[0].y == 18 && change->jumped_z[0] == 5);
+    const NinegridExtras *extras = change->extras;
+    assert(extras->jumped[0] == 2 && extras->jumped_positions[0].y == 18 && extras->jumped_z[0] == 5);
 }
 
 static void look_ups(World *w) {
@@ -61,6 +61,14 @@ static void malformed_members(World *w) {
     BAD_SET("`properties.none`", .properties = {.has = NINEGRID_HAS_RANGE, .none = NINEGRID_HAS_RANGE});
     BAD_SET("`properties.none`", .properties.none = NINEGRID_HAS_SILENT);
     MALFORMED(PUSH(w->batch, {.op = NINEGRID_OP_DETACH, .properties.priority = 1}), "`properties`");
+    BAD_SET("`space`", .space = 1);
+    BAD_SET("`fields`", .fields = 1);
+    BAD_SET("`tag`", .tag = 1);
+    BAD_SET("`radius`", .radius = 1);
+    BAD_SET("`rooms`", .rooms = {0, 1});
+    MALFORMED(PUSH(w->batch, {.op = NINEGRID_OP_SIGNAL, .radius = 1}), "lacks NINEGRID_COMMAND_RADIUS");
+    MALFORMED(PUSH(w->batch, {.op = NINEGRID_OP_SIGNAL_AT, .place = CELL(0)}), "must be a position");
+    MALFORMED(PUSH(w->batch, {.op = NINEGRID_OP_LINK_ROOMS, .id = 1}), "`id`");
 
     NinegridAnswers *all;
 #define BAD_CIRCLE(text, ...)                                                                      \
@@ -68,7 +76,8 @@ static void malformed_members(World *w) {
                              sizeof(NinegridQuery), &all, &error), text)
     BAD_CIRCLE("`except_id`", .except_id = 1);
     BAD_CIRCLE("NINEGRID_FIND_WITHIN", .flags = NINEGRID_FIND_WITHIN);
-    BAD_CIRCLE("`flags` is 32", .flags = 32);
+    BAD_CIRCLE("`flags` is 64", .flags = 64);
+    BAD_CIRCLE("`room`", .room = 1);
     assert(ninegrid_batch_count(w->batch) == 0);
 }
 

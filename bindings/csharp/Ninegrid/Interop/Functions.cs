@@ -34,6 +34,7 @@ internal static unsafe partial class Native
     [DllImport(Name)] public static extern ErrorCode ninegrid_batch_push_mixed(
         BatchHandle batch, NativeMove* moves, nuint moveCount, NativeCommand* commands, uint* movesBefore,
         nuint commandCount, nuint size, out NativeError error);
+    [DllImport(Name)] public static extern void ninegrid_batch_label(BatchHandle batch, ulong label);
     [DllImport(Name)] public static extern nuint ninegrid_batch_count(BatchHandle batch);
     [DllImport(Name)] public static extern void ninegrid_batch_clear(BatchHandle batch);
     [DllImport(Name)] public static extern void ninegrid_batch_free(IntPtr batch);
@@ -54,6 +55,10 @@ internal static unsafe partial class Native
     [DllImport(Name)] public static extern ErrorCode ninegrid_picture(
         EngineHandle engine, out NativeTick* tick, out NativeError error);
     [DllImport(Name)] public static extern NativeChange* ninegrid_tick_change_for(NativeTick* tick, ulong watcher);
+    [DllImport(Name)] public static extern ErrorCode ninegrid_tick_targets(
+        NativeTick* tick, out NativeTargets targets, out NativeError error);
+    [DllImport(Name)] public static extern ErrorCode ninegrid_tick_broadcasts(
+        NativeTick* tick, out NativeBroadcasts broadcasts, out NativeError error);
     [DllImport(Name)] public static extern void ninegrid_tick_free(IntPtr tick);
     [DllImport(Name)] public static extern ErrorCode ninegrid_apply(
         EngineHandle engine, BatchHandle batch, out NativeRejections* rejections, out NativeError error);

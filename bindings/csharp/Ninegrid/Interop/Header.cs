@@ -5,7 +5,8 @@ namespace Ninegrid.Interop;
 
 internal static partial class Native
 {
-    public const uint NINEGRID_FINGERPRINT = 0x57085005;
+    public const uint NINEGRID_FINGERPRINT = 0x6ba6ac3f;
+    public const uint NINEGRID_CHANGE_RESET = 1u << 0;
     public const uint NINEGRID_OP_ADD = 1;
     public const uint NINEGRID_OP_MOVE = 2;
     public const uint NINEGRID_OP_SET = 3;
@@ -19,11 +20,19 @@ internal static partial class Native
     public const uint NINEGRID_OP_UNHIDE = 11;
     public const uint NINEGRID_OP_ATTACH = 12;
     public const uint NINEGRID_OP_DETACH = 13;
+    public const uint NINEGRID_OP_TOUCH = 14;
+    public const uint NINEGRID_OP_RESEND = 15;
+    public const uint NINEGRID_OP_SIGNAL = 16;
+    public const uint NINEGRID_OP_SIGNAL_AT = 17;
+    public const uint NINEGRID_OP_LINK_ROOMS = 18;
+    public const uint NINEGRID_OP_UNLINK_ROOMS = 19;
     public const uint NINEGRID_COMMAND_Z = 1u << 0;
     public const uint NINEGRID_COMMAND_JUMP = 1u << 1;
     public const uint NINEGRID_ROLE_SEES = 1u << 2;
     public const uint NINEGRID_ROLE_SEEN = 1u << 3;
     public const uint NINEGRID_ROLE_SCOUTS = 1u << 4;
+    public const uint NINEGRID_COMMAND_CARRIED = 1u << 5;
+    public const uint NINEGRID_COMMAND_RADIUS = 1u << 6;
     public const uint NINEGRID_PLACE_NONE = 0;
     public const uint NINEGRID_PLACE_POSITION = 1;
     public const uint NINEGRID_PLACE_CELL = 2;
@@ -49,6 +58,12 @@ internal static partial class Native
     public const uint NINEGRID_HAS_SILENT = 1u << 14;
     public const uint NINEGRID_HAS_BEACONS = 1u << 15;
     public const uint NINEGRID_HAS_PRIORITY = 1u << 16;
+    public const uint NINEGRID_HAS_BANDWIDTH = 1u << 17;
+    public const uint NINEGRID_HAS_ENTER_COST = 1u << 18;
+    public const uint NINEGRID_HAS_TERRAIN = 1u << 19;
+    public const uint NINEGRID_HAS_ROOM = 1u << 20;
+    public const uint NINEGRID_HAS_SIZE = 1u << 21;
+    public const uint NINEGRID_HAS_LINGER = 1u << 22;
     public const uint NINEGRID_VIEW_NONE = 0;
     public const uint NINEGRID_VIEW_CELLS = 1;
     public const uint NINEGRID_VIEW_RADIUS = 2;
@@ -56,6 +71,7 @@ internal static partial class Native
     public const uint NINEGRID_BEACON_WITHIN = 1;
     public const uint NINEGRID_BEACON_WORLD = 2;
     public const uint NINEGRID_NO_LIMIT = 4294967295;
+    public const uint NINEGRID_LINGER_FOREVER = 4294967295;
     public const uint NINEGRID_QUERY_CELL = 1;
     public const uint NINEGRID_QUERY_NINE_GRID = 2;
     public const uint NINEGRID_QUERY_CIRCLE = 3;
@@ -70,12 +86,15 @@ internal static partial class Native
     public const uint NINEGRID_FIND_MAX_Z = 1u << 2;
     public const uint NINEGRID_FIND_WITHIN = 1u << 3;
     public const uint NINEGRID_FIND_HITS = 1u << 4;
+    public const uint NINEGRID_FIND_ROOM = 1u << 5;
     public const uint NINEGRID_RECORDED_END = 0;
     public const uint NINEGRID_RECORDED_BATCH = 1;
     public const uint NINEGRID_RECORDED_TICK = 2;
+    public const uint NINEGRID_TARGET_ENTERED = 1u << 0;
+    public const uint NINEGRID_TARGET_MOVED = 1u << 1;
+    public const uint NINEGRID_TARGET_JUMPED = 1u << 2;
     public const int NINEGRID_MESSAGE_SIZE = 1024;
     public const uint NINEGRID_FOREVER = 4294967295;
-    public const uint NINEGRID_CHANGE_RESET = 1u << 0;
 }
 
 internal record struct NativePlace
@@ -107,6 +126,7 @@ internal record struct NativeQuery
     public float Facing;
     public float HalfAngle;
     public Position To;
+    public uint Room;
 }
 
 internal unsafe struct NativeAnswer
@@ -151,9 +171,15 @@ internal record struct NativeProperties
     public uint Silent;
     public uint Beacons;
     public byte Priority;
+    public uint Bandwidth;
+    public uint EnterCost;
+    public uint Terrain;
+    public uint Room;
+    public float Size;
+    public uint Linger;
 }
 
-internal record struct NativeCommand
+internal unsafe struct NativeCommand
 {
     public ulong Id;
     public ulong Target;
@@ -162,6 +188,11 @@ internal record struct NativeCommand
     public NativeProperties Properties;
     public uint Flags;
     public float Z;
+    public ulong Tag;
+    public float Radius;
+    public uint Fields;
+    public uint Space;
+    public fixed uint Rooms[2];
 }
 
 internal record struct NativeMove
@@ -177,6 +208,26 @@ internal unsafe struct NativeNeighbours
     public uint GidCount;
 }
 
+internal unsafe struct NativeExtras
+{
+    public ulong* Jumped;
+    public uint* JumpedKeys;
+    public Position* JumpedPositions;
+    public float* JumpedZ;
+    public uint* JumpedSpaces;
+    public nuint JumpedCount;
+    public ulong* Touched;
+    public uint* TouchedKeys;
+    public uint* TouchedFields;
+    public nuint TouchedCount;
+    public ulong* Signals;
+    public nuint SignalsCount;
+    public uint* CellsLeft;
+    public nuint CellsLeftCount;
+    public uint* CellsEntered;
+    public nuint CellsEnteredCount;
+}
+
 internal unsafe struct NativeChange
 {
     public ulong Watcher;
@@ -184,25 +235,24 @@ internal unsafe struct NativeChange
     public ulong* Left;
     public nuint LeftCount;
     public ulong* Entered;
+    public uint* EnteredKeys;
     public Position* EnteredPositions;
     public float* EnteredZ;
     public uint* EnteredSpaces;
     public nuint EnteredCount;
     public ulong* Moved;
+    public uint* MovedKeys;
     public Position* MovedPositions;
     public float* MovedZ;
     public uint* MovedSpaces;
     public nuint MovedCount;
-    public ulong* Jumped;
-    public Position* JumpedPositions;
-    public float* JumpedZ;
-    public uint* JumpedSpaces;
-    public nuint JumpedCount;
+    public NativeExtras* Extras;
 }
 
 internal unsafe struct NativeRejected
 {
     public ulong Id;
+    public ulong Label;
     public nuint Index;
     public byte* Message;
     public ErrorCode Status;
@@ -213,19 +263,27 @@ internal unsafe struct NativeTick
     public ulong Number;
     public NativeChange* Changes;
     public nuint ChangeCount;
+    public nuint KeyCount;
     public ulong* Unwatched;
     public nuint UnwatchedCount;
     public ulong* Watched;
     public nuint WatchedCount;
     public NativeRejected* Rejected;
     public nuint RejectedCount;
+    public nuint EarlierRejectedCount;
     public ulong UnlistedRejections;
     public ulong Leaves;
     public ulong Enters;
     public ulong Moves;
     public ulong Jumps;
+    public ulong Touches;
+    public ulong Signals;
+    public ulong CellsLeft;
+    public ulong CellsEntered;
     public Waits EnterWaits;
     public Waits MoveWaits;
+    public Waits CellWaits;
+    public ulong FullLinks;
 }
 
 internal unsafe struct NativeRejections
@@ -304,6 +362,29 @@ internal unsafe struct NativeListing
     public nuint WaitingEnterCount;
     public Member* Members;
     public nuint MemberCount;
+    public ulong* Carried;
+    public nuint CarriedCount;
+    public RoomLink* RoomLinks;
+    public nuint RoomLinkCount;
+}
+
+internal unsafe struct NativeTargets
+{
+    public Target* Targets;
+    public nuint TargetCount;
+}
+
+internal unsafe struct NativeBroadcast
+{
+    public ulong* Watchers;
+    public nuint WatcherCount;
+    public NativeChange* Shared;
+}
+
+internal unsafe struct NativeBroadcasts
+{
+    public NativeBroadcast* Broadcasts;
+    public nuint BroadcastCount;
 }
 
 internal unsafe struct NativeBytes
