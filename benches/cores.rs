@@ -1,5 +1,9 @@
-//! What many cores would give. One thread drives a coordinator and its bands in turn, and times each,
-//! so the figures are processor time whatever the machine.
+//! What many cores would give. One thread drives a coordinator and its bands in turn, and times each
+//! step, so the prediction needs no big machine.
+//!
+//! A predicted tick is the sum of every serial step, the busiest band of each phase, and a measured
+//! hand-off for the call and for each phase. It leaves out what cores cost each other in caches and
+//! memory. To show how much that is, the prediction for two is set beside a real engine's time.
 //!
 //! Words after `--` choose worlds: `cargo bench --bench cores -- continent row`.
 
@@ -7,75 +11,147 @@ mod harness;
 
 use fearless_simd::Level;
 use harness::{
-    chosen, figure,
-    game::Game,
-    median, millis,
-    scene::{RADIUS, Scene},
-    world::{Script, game, script_of},
+    chosen, figure, median, millis,
+    scene::{self, RADIUS, Scene},
+    world::game,
 };
 use ninegrid::{
-    Batch, Config, Grid, Properties, View,
+    Batch, BlockingEngine, Command, Config, Grid, Properties, View,
     internals::{Band, Coordinator},
 };
-use std::time::Instant;
+use std::{
+    iter, thread,
+    time::{Duration, Instant},
+};
 
-const NAMES: [&str; 4] = ["continent", "planet", "dungeons", "row"];
-const BANDS: [usize; 3] = [8, 32, 64];
+const NAMES: [&str; 5] = ["planet", "continent", "dungeons", "battle", "row"];
+/// The first is what the others are compared with, and the second is also measured.
+const BANDS: [usize; 4] = [1, 2, 8, 32];
 /// Long enough for the borders to settle.
-const WARM_UP_STEPS: u64 = 60;
-const STEPS: u64 = 12;
+const WARM_UP_STEPS: u64 = 40;
+const STEPS: u64 = 15;
 
-/// The milliseconds of one tick.
+/// Appends a step's commands from a ready list, as a host would.
+type Fill = Box<dyn Fn(&mut Batch)>;
+type Script = Box<dyn Fn(u64) -> Fill>;
+
+/// What it takes to give work to sleeping threads, in milliseconds.
+#[derive(Clone, Copy)]
+struct HandOff {
+    /// The sender's time to wake one.
+    wake: f64,
+    /// Until the answer of one has woken the sender.
+    round_trip: f64,
+}
+
+impl HandOff {
+    fn measure() -> Self {
+        let (ask, asked) = crossbeam_channel::bounded(1);
+        let (answer, answered) = crossbeam_channel::bounded(1);
+        // The worker is busy for long enough that the sender falls asleep too.
+        thread::spawn(move || {
+            for () in asked {
+                let started = Instant::now();
+                while millis(started) < 0.5 {}
+                answer.send(millis(started)).unwrap();
+            }
+        });
+        let exchange = |_| {
+            thread::sleep(Duration::from_millis(1));
+            let started = Instant::now();
+            ask.send(()).unwrap();
+            let (wake, worked) = (millis(started), answered.recv().unwrap());
+            (wake, millis(started) - worked)
+        };
+        let (wakes, round_trips): (Vec<_>, Vec<_>) = (0..201).map(exchange).unzip();
+        Self { wake: median(&wakes), round_trip: median(&round_trips) }
+    }
+
+    /// The last band to be woken may be the busiest.
+    fn fork_and_join(self, bands: usize) -> f64 {
+        self.round_trip + self.wake * (bands - 1) as f64
+    }
+}
+
+/// The milliseconds of one tick, by step.
 #[derive(Clone, Copy, Default)]
 struct Times {
-    /// The coordinator's until the tick is handed over, and in its upkeep after that.
-    routing: f64,
-    upkeep: f64,
-    bands: f64,
+    fill: f64,
+    apply: f64,
+    begin: f64,
+    /// The coordinator's, in making requests and hearing outcomes.
+    between: f64,
+    finish: f64,
+    /// The caller has its tick by then, but the next one waits for this.
+    commit: f64,
+    hand_offs: f64,
+    /// The sum, over the phases, of the busiest band's time.
     busiest: f64,
+    all_bands: f64,
 }
 
 impl Times {
     fn with_a_core_each(&self) -> f64 {
-        self.routing + self.upkeep + self.busiest
+        let serial = self.fill + self.apply + self.begin + self.between + self.finish + self.commit;
+        serial + self.hand_offs + self.busiest
     }
 }
 
-struct Cluster {
+/// Adds the time that it takes to `ms`.
+fn timed<T>(ms: &mut f64, work: impl FnOnce() -> T) -> T {
+    let (started, result) = (Instant::now(), work());
+    *ms += millis(started);
+    result
+}
+
+struct Model {
     coordinator: Coordinator,
     bands: Vec<Band>,
+    hand_off: HandOff,
 }
 
-/// Adds each band's time to `busy`.
-fn serve(coordinator: &mut Coordinator, bands: &mut [Band], busy: &mut [f64]) {
-    while let Some((band, mut request)) = coordinator.next_request() {
-        let (started, outcome) = (Instant::now(), bands[band].handle(&mut request));
-        busy[band] += millis(started);
-        coordinator.hear(band, outcome, request, started.elapsed());
+impl Model {
+    fn new(config: Config, count: usize, hand_off: HandOff) -> Self {
+        let bands = (0..count).map(|_| Band::new(Level::new())).collect();
+        Self { coordinator: Coordinator::start(config.with_bands(count)), bands, hand_off }
+    }
+
+    fn tick(&mut self, fill: &Fill, batch: &mut Batch) -> Times {
+        let (Self { coordinator, bands, hand_off }, mut times) = (self, Times::default());
+        timed(&mut times.fill, || fill(batch));
+        times.hand_offs += hand_off.round_trip;
+        let rejected = timed(&mut times.apply, || coordinator.apply(batch));
+        timed(&mut times.begin, || coordinator.begin_tick());
+        while coordinator.awaited().is_some() {
+            let phase: Vec<_> = timed(&mut times.between, || {
+                iter::from_fn(|| coordinator.next_request()).collect()
+            });
+            times.hand_offs += hand_off.fork_and_join(phase.len());
+            let mut busiest = 0.0_f64;
+            for (band, request) in phase {
+                let mut ms = 0.0;
+                let outcome = timed(&mut ms, || bands[band].handle(request));
+                (busiest, times.all_bands) = (busiest.max(ms), times.all_bands + ms);
+                let took = Duration::from_secs_f64(ms / 1e3);
+                timed(&mut times.between, || coordinator.hear(band, outcome, took));
+            }
+            times.busiest += busiest;
+        }
+        let tick = timed(&mut times.finish, || coordinator.finish_tick(rejected)).unwrap();
+        assert!(tick.rejected().is_empty(), "{:?}", tick.rejected()[0]);
+        timed(&mut times.commit, || coordinator.commit());
+        batch.clear();
+        times
     }
 }
 
-impl Cluster {
-    fn new(config: Config, count: usize) -> Self {
-        let config = config.with_bands(count);
-        let bands = (0..count).map(|_| Band::new(&config, Level::new())).collect();
-        Self { coordinator: Coordinator::start(config), bands }
-    }
-
-    fn tick(&mut self, batch: &Batch) -> Times {
-        let (Self { coordinator, bands }, started) = (self, Instant::now());
-        let mut busy = vec![0.0; bands.len()];
-        let rejected = coordinator.apply(batch, |it| serve(it, bands, &mut busy));
-        coordinator.begin_tick();
-        serve(coordinator, bands, &mut busy);
-        assert!(coordinator.finish_tick(rejected).unwrap().rejected().is_empty());
-        let routing = millis(started) - busy.iter().sum::<f64>();
-        coordinator.commit();
-        coordinator.finish_tidying();
-        serve(coordinator, bands, &mut busy);
-        let (bands, busiest) = (busy.iter().sum(), busy.into_iter().fold(0.0, f64::max));
-        Times { routing, upkeep: millis(started) - routing - bands, bands, busiest }
-    }
+/// The same steps as the model's, on a real engine. The call for its figures waits for the commit.
+fn real_tick(engine: &BlockingEngine, fill: &Fill, batch: &mut Batch) -> f64 {
+    let started = Instant::now();
+    fill(batch);
+    engine.tick(batch).unwrap();
+    engine.stats().unwrap();
+    millis(started)
 }
 
 /// 100,000 watchers in one row of cells, of a world that has 64.
@@ -83,59 +159,98 @@ fn row() -> (Config, Script) {
     let scene = Scene::square(100_000, 8_200, 0);
     let config = Config::new(Grid::new(0.0..8_200.0, 82, 0.0..524_800.0, 64).unwrap());
     let seeing = Properties::new().with_view(View::Radius(RADIUS));
-    (config, Box::new(move |step, batch| harness::world::play_as(scene, step, batch, |_| seeing)))
+    let script = move |step| -> Fill {
+        let commands = scene.commands(step);
+        Box::new(move |batch| {
+            for &command in &commands {
+                match command {
+                    scene::Command::Add { id, at, .. } => batch.add_with(id, at, seeing),
+                    scene::Command::Move { id, to } => batch.move_to(id, to),
+                    scene::Command::Remove { id } => batch.remove(id),
+                };
+            }
+        })
+    };
+    (config, Box::new(script))
 }
 
-/// Its map has three rows, and there are never more bands than rows. So it gets some empty ones.
-fn dungeons() -> (Config, Script) {
-    let grid = Grid::new(0.0..300.0, 3, 0.0..6_400.0, 64).unwrap();
-    (Game::config_on(grid), script_of(game("dungeons")))
+fn whole_game(name: &str) -> (Config, Script) {
+    let game = game(name);
+    let config = game.config().unwrap();
+    let script = move |step| -> Fill {
+        let commands = game.commands(step);
+        Box::new(move |batch| batch.extend(commands.iter().copied().map(Command::from)))
+    };
+    (config, Box::new(script))
 }
 
-/// The median times with some bands, and their speed-up over one band that plays in turn with them.
-fn measure(name: &str, bands: usize) -> (Times, f64) {
-    let (config, mut script) = match name {
-        "row" => row(),
-        "dungeons" => dungeons(),
-        _ => (game(name).config().unwrap(), script_of(game(name))),
+/// One step, as each model and the real engine played it.
+struct Step {
+    models: [Times; BANDS.len()],
+    real: f64,
+}
+
+impl Step {
+    /// One band needs no hand-off, as an inline engine shows.
+    fn on_one_core(&self) -> f64 {
+        self.models[0].with_a_core_each() - self.models[0].hand_offs
+    }
+}
+
+/// All take turns, so that the machine's moods hit each.
+fn play(name: &str, hand_off: HandOff) -> Vec<Step> {
+    let (config, script) = if name == "row" { row() } else { whole_game(name) };
+    let mut models = BANDS.map(|bands| Model::new(config.clone(), bands, hand_off));
+    let engine = BlockingEngine::start(config.with_bands(BANDS[1])).unwrap();
+    let mut batch = Batch::new();
+    let step = |number| {
+        let fill = script(number);
+        let models = models.each_mut().map(|model| model.tick(&fill, &mut batch));
+        Step { models, real: real_tick(&engine, &fill, &mut batch) }
     };
-    let (mut clusters, mut batch) =
-        ([1, bands].map(|bands| Cluster::new(config.clone(), bands)), Batch::new());
-    let play = |step| {
-        batch.clear();
-        script(step, &mut batch);
-        clusters.each_mut().map(|cluster| cluster.tick(&batch))
-    };
-    let ticks: Vec<_> = (0..WARM_UP_STEPS + STEPS).map(play).collect();
-    let of = |part: fn(&[Times; 2]) -> f64| {
-        median(&ticks[WARM_UP_STEPS as usize..].iter().map(part).collect::<Vec<_>>())
-    };
-    let times = Times {
-        routing: of(|it| it[1].routing),
-        upkeep: of(|it| it[1].upkeep),
-        bands: of(|it| it[1].bands),
-        busiest: of(|it| it[1].busiest),
-    };
-    (times, of(|[one, many]| one.with_a_core_each() / many.with_a_core_each()))
+    let mut steps: Vec<_> = (0..WARM_UP_STEPS + STEPS).map(step).collect();
+    engine.shutdown().unwrap();
+    steps.split_off(WARM_UP_STEPS as usize)
+}
+
+fn print(name: &str, steps: &[Step]) {
+    let of = |part: &dyn Fn(&Step) -> f64| median(&steps.iter().map(part).collect::<Vec<_>>());
+    let columns: [fn(&Times) -> f64; 10] = [
+        |it| it.fill,
+        |it| it.apply,
+        |it| it.begin,
+        |it| it.between,
+        |it| it.finish,
+        |it| it.commit,
+        |it| it.hand_offs,
+        |it| it.busiest,
+        |it| it.all_bands,
+        Times::with_a_core_each,
+    ];
+    for (model, bands) in BANDS.into_iter().enumerate() {
+        let predicted = |step: &Step| step.models[model].with_a_core_each();
+        let times = columns.map(|column| figure(of(&|step| column(&step.models[model]))));
+        let speed_up = of(&|step| step.on_one_core() / predicted(step));
+        print!("| {name} | {bands} | {} | {speed_up:.1}× |", times.join(" | "));
+        if model == 1 {
+            let error = 100.0 * (of(&|step| predicted(step) / step.real) - 1.0);
+            print!(" {} (predicted {error:+.0}%)", figure(of(&|step| step.real)));
+        }
+        println!(" |");
+    }
 }
 
 fn main() {
-    let names = chosen(&NAMES);
+    let (names, hand_off) = (chosen(&NAMES), HandOff::measure());
+    let [wake, round_trip] = [hand_off.wake, hand_off.round_trip].map(|ms| figure(1e3 * ms));
+    println!("Median ms of a tick, with a core for each band. The speed-up is over one thread.");
+    println!("Waking a thread takes {wake} µs, and hearing back from it {round_trip} µs.\n");
     println!(
-        "Median ms of a tick. The speed-up is one band's whole time over the coordinator's and"
+        "| World | Bands | Fill | Apply | Begin | Between | Finish | Commit | Hand-offs | Busiest \
+         | All bands | Predicted | Speed-up | Measured |"
     );
-    println!("the busiest band's.\n");
-    println!(
-        "| World | Bands | Routing | Upkeep | All bands | Busiest | Serial share | Speed-up |"
-    );
-    println!("|---|--:|--:|--:|--:|--:|--:|--:|");
+    println!("|---|{}", "--:|".repeat(13));
     for name in names {
-        for count in BANDS {
-            let (Times { routing, upkeep, bands, busiest }, speed_up) = measure(name, count);
-            let serial = routing + upkeep;
-            let share = 100.0 * serial / (serial + bands);
-            let times = [routing, upkeep, bands, busiest].map(figure).join(" | ");
-            println!("| {name} | {count} | {times} | {share:.0}% | {speed_up:.1}× |");
-        }
+        print(name, &play(name, hand_off));
     }
 }

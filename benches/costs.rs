@@ -1,6 +1,6 @@
-//! ninegrid against itself: what features, skew, size and recording cost.
+//! ninegrid against itself: what metrics, skew, size and recording cost.
 //!
-//! Words after `--` narrow it down: `cargo bench --bench costs -- features margin`.
+//! Words after `--` narrow it down: `cargo bench --bench costs -- shapes coast`.
 
 #[path = "games/contestant.rs"]
 mod contestant;
@@ -12,146 +12,17 @@ use harness::{
     world::game,
 };
 use metrics_exporter_prometheus::PrometheusBuilder;
-use ninegrid::{Batch, Beacon, Config, Tier, Update, View};
+use ninegrid::{Config, View};
 use std::{
     io::Seek,
     thread,
     time::{Duration, Instant},
 };
 
-struct Feature {
-    key: &'static str,
-    label: &'static str,
-    config: fn(Config) -> Config,
-    /// Given everyone's id, and the scene's view.
-    commands: fn(&mut Batch, &[u64], View),
-}
-
-const PLAIN: Feature =
-    Feature { key: "", label: "", config: |config| config, commands: |_, _, _| {} };
-
-fn set_all(batch: &mut Batch, ids: &[u64], update: impl Fn(u32) -> Update) {
-    (0..).zip(ids).for_each(|(n, &id)| _ = batch.set(id, update(n)));
-}
-
-const FEATURES: &[Feature] = &[
-    Feature { key: "nothing", label: "nothing (the noise)", ..PLAIN },
-    Feature { key: "metrics", label: "a Prometheus recorder", ..PLAIN },
-    Feature {
-        key: "margin",
-        label: "`radius_margin` 5",
-        config: |c| c.with_radius_margin(5.0),
-        ..PLAIN
-    },
-    Feature {
-        key: "cell-margin",
-        label: "`cell_margin` 5",
-        config: |c| c.with_cell_margin(5.0),
-        ..PLAIN
-    },
-    Feature {
-        key: "world-beacon",
-        label: "one world beacon",
-        commands: |batch, ids, _| {
-            set_all(batch, &ids[..1], |_| Update::new().with_beacon(Beacon::World))
-        },
-        ..PLAIN
-    },
-    Feature {
-        key: "beacon",
-        label: "one beacon of 500",
-        commands: |batch, ids, _| {
-            set_all(batch, &ids[..1], |_| Update::new().with_beacon(Beacon::Within(500.0)))
-        },
-        ..PLAIN
-    },
-    Feature {
-        key: "beacons",
-        label: "100 beacons of 500",
-        commands: |batch, ids, _| {
-            set_all(batch, &ids[..100], |_| Update::new().with_beacon(Beacon::Within(500.0)))
-        },
-        ..PLAIN
-    },
-    Feature {
-        key: "far",
-        label: "one watcher that sees 32 cells far",
-        commands: |batch, ids, view| {
-            let far = if view == View::Cells(1) { View::Cells(32) } else { View::Radius(3200.0) };
-            set_all(batch, &ids[..1], |_| Update::new().with_view(far));
-        },
-        ..PLAIN
-    },
-    Feature {
-        key: "layers",
-        label: "four layers, each blind to one",
-        commands: |batch, ids, _| {
-            set_all(batch, ids, |n| {
-                Update::new().with_layers(1 << (n % 4)).with_sees(!(2 << (n % 4)))
-            })
-        },
-        ..PLAIN
-    },
-    Feature {
-        key: "follows",
-        label: "everyone in a party of five",
-        commands: |batch, ids, _| {
-            for party in ids.chunks(5) {
-                party
-                    .iter()
-                    .for_each(|&id| party.iter().for_each(|&target| _ = batch.follow(id, target)));
-            }
-        },
-        ..PLAIN
-    },
-    Feature {
-        key: "limit",
-        label: "`limit` 30 for everyone",
-        commands: |batch, ids, _| set_all(batch, ids, |_| Update::new().with_limit(30)),
-        ..PLAIN
-    },
-    Feature {
-        key: "watched",
-        label: "`report_watched`",
-        config: |c| c.with_report_watched(true),
-        ..PLAIN
-    },
-    Feature {
-        key: "moves",
-        label: "`report_moves`",
-        config: |c| c.with_report_moves(true),
-        ..PLAIN
-    },
-    Feature {
-        key: "tiers",
-        label: "`report_moves`, one in 4 beyond 50",
-        config: |c| c.with_report_moves(true).with_tiers([Tier::new(50.0, 4)]),
-        ..PLAIN
-    },
-];
-
 fn warm(name: &str, view: View) -> Host {
     let scene = harness::scene(name);
     let mut host = Host::new(scene, view, harness::config(scene));
     (0..25).for_each(|_| _ = host.step());
-    host
-}
-
-fn with_feature(feature: &Feature, view: View) -> Host {
-    let scene = harness::scene("open");
-    let start = || Host::new(scene, view, (feature.config)(harness::config(scene)));
-    let recorder = PrometheusBuilder::new().build_recorder();
-    let mut host = if feature.key == "metrics" {
-        metrics::with_local_recorder(&recorder, start)
-    } else {
-        start()
-    };
-    (feature.commands)(
-        &mut host.batch,
-        &additions(scene).map(|(id, _)| id).collect::<Vec<_>>(),
-        view,
-    );
-    (0..5).for_each(|_| _ = host.step());
     host
 }
 
@@ -291,11 +162,11 @@ fn recording() {
 
 fn main() {
     println!("| `open` with | cells | radius |\n|---|--:|--:|");
-    for feature in FEATURES {
-        row(["features", feature.key], feature.label, |view| {
-            ratio(&mut with_feature(&PLAIN, view), &mut with_feature(feature, view))
-        });
-    }
+    row(["metrics", "prometheus"], "a Prometheus recorder", |view| {
+        let recorder = PrometheusBuilder::new().build_recorder();
+        let mut recorded = metrics::with_local_recorder(&recorder, || warm("open", view));
+        ratio(&mut warm("open", view), &mut recorded)
+    });
     shapes();
     recording();
 }

@@ -1,4 +1,4 @@
-//! How even the ticks of a whole game are, and how much they allocate.
+//! How often a tick of a whole game allocates. `twists` measures how even ticks are.
 //!
 //! Words after `--` choose games: `cargo bench --bench steady -- continent`.
 
@@ -8,9 +8,9 @@ mod harness;
 
 use contestant::{Contestant, Ours};
 use harness::{
-    Ticker, chosen, figure,
+    Ticker, chosen,
     game::{GAMES, Game},
-    median, quantile,
+    median,
     tally::Tally,
     world::game,
 };
@@ -22,8 +22,7 @@ use std::alloc::System;
 static HEAP: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
 const WARM_UP_STEPS: u64 = 60;
-/// More than lie between two renumberings of a band.
-const STEPS: u64 = 400;
+const STEPS: u64 = 100;
 
 /// With the allocations that were made meanwhile, on any thread.
 fn counted<T>(work: impl FnOnce() -> T) -> (T, f64) {
@@ -38,21 +37,16 @@ fn measure<E: Ticker>(label: &str, game: Game, finish: impl Fn(&E)) {
     let of_finish = median(&[(); 9].map(|()| counted(|| finish(&ours.engine)).1));
     let play = |step| {
         let commands = game.commands(step);
-        let ((ms, ()), count) =
-            counted(|| (ours.play(step, &commands, &mut tally), finish(&ours.engine)));
-        (ms, count - of_finish)
+        counted(|| (ours.play(step, &commands, &mut tally), finish(&ours.engine))).1 - of_finish
     };
-    let (times, counts): (Vec<_>, Vec<_>) = (0..WARM_UP_STEPS + STEPS).map(play).unzip();
-    let [times, counts] = [&times, &counts].map(|all| &all[WARM_UP_STEPS as usize..]);
-    let [p99, slowest] = [0.99, 1.0].map(|it| figure(quantile(times, it) / median(times)));
-    let (ms, count) = (figure(median(times)), median(counts));
-    println!("| {label} | {ms} | {p99}× | {slowest}× | {count} |");
+    let counts: Vec<_> = (0..WARM_UP_STEPS + STEPS).map(play).collect();
+    println!("| {label} | {} |", median(&counts[WARM_UP_STEPS as usize..]));
 }
 
 fn main() {
     let names = chosen(&GAMES);
-    println!("| Game | Median, ms | 99th percentile | Slowest | Allocations in the median tick |");
-    println!("|---|--:|--:|--:|--:|");
+    println!("| Game | Allocations in the median tick |");
+    println!("|---|--:|");
     for name in names {
         if name == "arena" {
             measure("arena, inline", game(name), |_: &InlineEngine| {});
