@@ -3,11 +3,9 @@
 use super::{
     Player,
     game::{self, Game},
-    millis,
-    scene::{self, Scene},
-    tally,
+    millis, tally,
 };
-use ninegrid::{Batch, BlockingEngine, Config, Properties};
+use ninegrid::{Batch, BlockingEngine, Config};
 use std::time::Instant;
 
 /// Appends the commands of the step with this number.
@@ -15,8 +13,6 @@ pub type Script = Box<dyn FnMut(u64, &mut Batch)>;
 
 pub struct World {
     pub engine: BlockingEngine,
-    /// Of the last tick.
-    pub events: u64,
     pub batch: Batch,
     script: Script,
     steps: u64,
@@ -26,7 +22,7 @@ impl World {
     /// Plays step 0, which adds everyone.
     pub fn new(config: Config, script: impl FnMut(u64, &mut Batch) + 'static) -> Self {
         let (engine, script) = (BlockingEngine::start(config).unwrap(), Box::new(script));
-        let mut world = Self { engine, events: 0, script, batch: Batch::new(), steps: 0 };
+        let mut world = Self { engine, script, batch: Batch::new(), steps: 0 };
         world.step();
         world
     }
@@ -47,7 +43,6 @@ impl Player for World {
         tally::read(&tick);
         let took = millis(started);
         assert!(tick.rejected().is_empty(), "{:?}", tick.rejected()[0]);
-        self.events = tick.enters() + tick.leaves() + tick.moves();
         took
     }
 }
@@ -60,27 +55,6 @@ pub fn script_of(game: Game) -> Script {
     Box::new(move |step, batch| {
         batch.extend(game.commands(step).into_iter().map(ninegrid::Command::from));
     })
-}
-
-/// Appends a step of a bare scene. `arrive` is given each newcomer's number, id and position.
-pub fn play(
-    scene: Scene,
-    step: u64,
-    batch: &mut Batch,
-    mut arrive: impl FnMut(&mut Batch, usize, u64, [f32; 2]),
-) {
-    for (number, command) in scene.commands(step).into_iter().enumerate() {
-        match command {
-            scene::Command::Add { id, at, .. } => arrive(batch, number, id, at),
-            scene::Command::Move { id, to } => _ = batch.move_to(id, to),
-            scene::Command::Remove { id } => _ = batch.remove(id),
-        }
-    }
-}
-
-/// [`play`], for newcomers that need only properties.
-pub fn play_as(scene: Scene, step: u64, batch: &mut Batch, of: impl Fn(usize) -> Properties) {
-    play(scene, step, batch, |batch, number, id, at| _ = batch.add_with(id, at, of(number)));
 }
 
 impl From<game::Command> for ninegrid::Command {
