@@ -21,7 +21,12 @@ fn every_script_gives_its_output() {
             let run = folder.run(&format!("replay script --config world.toml --bands {bands}"));
             run.prints(&expected);
             // A band that fails on a host runs locally, and the output is right all the same.
-            assert!(requests() > before && !run.stderr.contains("WARN"), "{}", run.stderr);
+            let has_ticked = !run.stderr.contains("ticks 0,");
+            assert!(
+                (requests() > before) == has_ticked && !run.stderr.contains("WARN"),
+                "{}",
+                run.stderr
+            );
         }
     }
 }

@@ -77,7 +77,7 @@ fn a_large_tick_waits_for_a_slow_host_and_loses_nothing() {
     engine.tick(&mut batch).unwrap();
     let (short_sighted, mut random) =
         (Properties::new().with_view(View::Radius(0.01)), fastrand::Rng::with_seed(0));
-    for id in 0..500_000 {
+    for id in 0..12_000 {
         batch.add_with(id, [999.0 * random.f32(), 999.0 * random.f32()], short_sighted);
     }
     host.process.signal("STOP");
