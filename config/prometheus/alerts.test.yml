@@ -198,18 +198,41 @@ tests:
   - name: one refused tick for five minutes, but not an old one
     interval: 1m
     input_series:
-      - series: ninegrid_refused_ticks_total{engine="w", instance="crowded"}
+      - series: ninegrid_refused_ticks_total{engine="w", instance="crowded", limit="max_pairs"}
         values: 0 0 0 1x12
-      - series: ninegrid_refused_ticks_total{engine="w", instance="calm"}
+      - series: ninegrid_refused_ticks_total{engine="w", instance="calm", limit="max_pairs"}
         values: 4x15
     alert_rule_test:
       - { eval_time: 2m, alertname: NinegridRefusedTicks, exp_alerts: [] }
       - eval_time: 4m
         alertname: NinegridRefusedTicks
         exp_alerts:
-          - exp_labels: { severity: critical, engine: w, instance: crowded }
-            exp_annotations: { summary: "w refused a tick for passing max_events_per_tick." }
+          - exp_labels: { severity: critical, engine: w, instance: crowded, limit: max_pairs }
+            exp_annotations: { summary: "w refused a tick for passing max_pairs." }
       - { eval_time: 10m, alertname: NinegridRefusedTicks, exp_alerts: [] }
+
+  - name: waits of 30 ticks, but not of 15 or none at all
+    interval: 1m
+    input_series:
+      - series: ninegrid_waited_ticks_total{engine="w", instance="slow", kind="enter"}
+        values: 0+3000x15
+      - series: ninegrid_late_events_total{engine="w", instance="slow", kind="enter"}
+        values: 0+100x15
+      - series: ninegrid_waited_ticks_total{engine="w", instance="slow", kind="moved"}
+        values: 0+15000x15
+      - series: ninegrid_late_events_total{engine="w", instance="slow", kind="moved"}
+        values: 0+1000x15
+      - series: ninegrid_waited_ticks_total{engine="w", instance="idle", kind="enter"}
+        values: 0x15
+      - series: ninegrid_late_events_total{engine="w", instance="idle", kind="enter"}
+        values: 0x15
+    alert_rule_test:
+      - { eval_time: 9m, alertname: NinegridLongWaits, exp_alerts: [] }
+      - eval_time: 15m
+        alertname: NinegridLongWaits
+        exp_alerts:
+          - exp_labels: { severity: warning, engine: w, instance: slow, kind: enter }
+            exp_annotations: { summary: "Late enter events of w wait 30 ticks for a budget." }
 
   - name: a subscriber that keeps falling behind, but not one stall
     interval: 1m

@@ -74,7 +74,15 @@ groups:
         expr: increase(ninegrid_refused_ticks_total[5m]) > 0
         labels: { severity: critical }
         annotations:
-          summary: "{{ $labels.engine }} refused a tick for passing max_events_per_tick."
+          summary: "{{ $labels.engine }} refused a tick for passing {{ $labels.limit }}."
+
+      # Full links are usual just after a log-in. 20 ticks are a second at 20 ticks a second.
+      - alert: NinegridLongWaits
+        expr: rate(ninegrid_waited_ticks_total[2m]) / rate(ninegrid_late_events_total[2m]) > 20
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: 'Late {{ $labels.kind }} events of {{ $labels.engine }} wait {{ printf "%.0f" $value }} ticks for a budget.'
 
       - alert: NinegridMissedTicks
         expr: rate(ninegrid_missed_ticks_total[2m]) > 0

@@ -76,6 +76,11 @@ impl Config {
         &self.rules.grid
     }
 
+    /// What each kind of event takes from a watcher's bandwidth.
+    pub fn costs(&self) -> Costs {
+        self.rules.view.costs
+    }
+
     /// How many bands an engine with this config has: as set, or else one for each core.
     pub fn bands(&self) -> usize {
         let cores = || std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_BANDS);

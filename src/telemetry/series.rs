@@ -27,11 +27,13 @@ pub(crate) struct Series {
     pub commands: [Counter; CommandKind::NAMES.len()],
     rejections: [Counter; Reason::NAMES.len()],
     pub queries: [Counter; Question::KINDS.len()],
-    events: [Counter; 6],
-    /// Of enters, and of moves.
-    waits: [WaitMetrics; 2],
+    events: [Counter; 10],
+    /// Of enters, of updates, and of cells.
+    waits: [WaitMetrics; 3],
+    full_links: Level,
     ticks: Counter,
-    pub refused_ticks: Counter,
+    /// For their events, and for their pairs.
+    refused_ticks: [Counter; 2],
     pub handovers: Counter,
     pub border_moves: Counter,
     pub queue_full: Counter,
@@ -210,14 +212,32 @@ impl Series {
             events: scope.counters(
                 "ninegrid_events_total",
                 "kind",
-                ["leave", "enter", "moved", "jumped", "unwatched", "watched"],
+                [
+                    "leave",
+                    "enter",
+                    "moved",
+                    "jumped",
+                    "touched",
+                    "signal",
+                    "cell_left",
+                    "cell_entered",
+                    "unwatched",
+                    "watched",
+                ],
                 "Events that ticks reported.",
             ),
-            waits: ["enter", "moved"].map(|kind| WaitMetrics::new(&scope.with("kind", kind))),
+            waits: ["enter", "moved", "cell_entered"]
+                .map(|kind| WaitMetrics::new(&scope.with("kind", kind))),
+            full_links: scope.level(
+                "ninegrid_full_links",
+                "Watchers whose bandwidth held something back at the last tick.",
+            ),
             ticks: scope.counter("ninegrid_ticks_total", "Ticks completed."),
-            refused_ticks: scope.counter(
+            refused_ticks: scope.counters(
                 "ninegrid_refused_ticks_total",
-                "Ticks refused for passing max_events_per_tick.",
+                "limit",
+                ["max_events_per_tick", "max_pairs"],
+                "Ticks refused for passing a limit.",
             ),
             handovers: scope.counter(
                 "ninegrid_handovers_total",
@@ -261,7 +281,8 @@ impl Series {
             .bands
             .iter()
             .flat_map(|band| [&band.entities, &band.first_row, &band.rows, &band.busy.0]);
-        let own = [&self.entities, &self.queue_capacity, &self.coordinator_busy.0];
+        let own =
+            [&self.entities, &self.full_links, &self.queue_capacity, &self.coordinator_busy.0];
         own.into_iter().chain(of_waits).chain(of_bands)
     }
 
@@ -314,12 +335,29 @@ impl Series {
     }
 
     pub fn record_tick(&self, tick: &Result<Tick, Error>, took: Duration) {
-        let Ok(tick) = tick else { return self.refused_ticks.increment(1) };
+        let tick = match tick {
+            Ok(tick) => tick,
+            Err(Error::TooManyPairs { .. }) => return self.refused_ticks[1].increment(1),
+            Err(_) => return self.refused_ticks[0].increment(1),
+        };
         let (unwatched, watched) = (tick.unwatched().len() as u64, tick.watched().len() as u64);
-        let counts = [tick.leaves(), tick.enters(), tick.moves(), tick.jumps(), unwatched, watched];
+        let counts = [
+            tick.leaves(),
+            tick.enters(),
+            tick.moves(),
+            tick.jumps(),
+            tick.touches(),
+            tick.signals(),
+            tick.cells_left(),
+            tick.cells_entered(),
+            unwatched,
+            watched,
+        ];
         add_each(&self.events, counts);
         self.waits[0].record(tick.enter_waits());
         self.waits[1].record(tick.move_waits());
+        self.waits[2].record(tick.cell_waits());
+        self.full_links.set(tick.full_links() as f64);
         self.ticks.increment(1);
         self.tick_duration.record(took);
     }

@@ -17,6 +17,7 @@ const all = selector => [...document.querySelectorAll(selector)];
 const map = box('#density .frame'), crowd = box('.tiles path:last-child');
 document.documentElement.textContent = JSON.stringify({
     title: document.querySelector('h1').textContent,
+    verdictLeads: box('.verdict').bottom < box('.headlines').top,
     images: all('img').length,
     widths: ['#timeline .line', '#distribution .line', '#bands table', '.tiles'].map(s => box(s).width),
     strays: all('svg path[class], svg text')
@@ -44,6 +45,7 @@ fn chromium_draws_every_chart() {
     let probed = folder.write("probed.html", fs::read_to_string(&page).unwrap() + PROBE);
     let seen = findings(&probed);
     assert_eq!(seen["title"], name);
+    assert_eq!(seen["verdictLeads"], true);
     assert_eq!(seen["images"], 0);
     assert!(seen["widths"].as_array().unwrap().iter().all(|width| number(width) > 300.0), "{seen}");
     assert_eq!(seen["strays"], 0);

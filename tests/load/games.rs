@@ -84,9 +84,12 @@ fn planet() {
 
 #[test]
 #[ignore = "needs a release build to be quick"]
-fn no_command_plays_continent() {
+fn no_command_plays_zone() {
     let text = ninegrid().text();
-    assert!(text.starts_with("continent, a whole game: 100,005 entities"), "{text}");
+    assert!(text.starts_with("zone, a whole game: 23,900 entities"), "{text}");
+    for part in ["paced at 20", "A tick takes", "Touches", "Signals", "Cells in", "Full links"] {
+        assert!(text.contains(part), "{part:?} is not in:\n{text}");
+    }
 }
 
 #[test]
@@ -101,7 +104,8 @@ fn the_text_gives_the_counts_and_the_digest_on_one_screen() {
     for part in ["arena, a whole game", " 131 (", " 15 (", " 8,373 (", "9db46ec83dc5a43b"] {
         assert!(text.contains(part), "{part:?} is not in:\n{text}");
     }
-    assert!(text.lines().count() <= 24, "{text}");
+    // Only a busy machine gets the generator's line.
+    assert!(text.lines().filter(|line| !line.starts_with("Generator")).count() <= 24, "{text}");
 }
 
 #[test]

@@ -7,9 +7,11 @@ mod capacity;
 #[cfg(unix)]
 mod chromium;
 mod clients;
+mod costs;
 mod digests;
 mod features;
 mod flags;
+mod frame;
 mod games;
 #[cfg(unix)]
 mod interrupt;

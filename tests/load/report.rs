@@ -22,6 +22,28 @@ fn the_page_shows_the_run_and_fetches_nothing() {
 }
 
 #[test]
+fn the_page_leads_with_its_verdict_and_draws_the_period() {
+    let folder = Folder::new();
+    for (budget, verdict) in
+        [("1e9", "good'><b>Budget</b> met"), ("1e-6", "bad'><b>Budget</b> MISSED")]
+    {
+        let run = load(&format!("--scene small --ticks 3 --unpaced --budget-ms {budget}"));
+        run.with("--report", folder.path("a.html")).output();
+        let page = fs::read_to_string(folder.path("a.html")).unwrap();
+        assert!(page.contains(&format!("</header>\n<p class='verdict {verdict}")), "{page}");
+        assert!(page.contains("class='line period'") && page.contains("tick period, 50 ms"));
+    }
+}
+
+#[test]
+fn a_capacity_page_leads_with_the_capacity() {
+    let page =
+        page_of(load("--scene small --ticks 2 --unpaced --capacity --budget-ms 1e9 --up-to 1500"));
+    assert!(page.contains("</header>\n<p class='verdict good'><b>Capacity</b> 1,500 entities"));
+    assert!(page.contains("<dt>Trial 2</dt><dd>1,500 entities: p99"));
+}
+
+#[test]
 fn the_map_shows_a_crowd_in_its_cell() {
     let folder = Folder::new();
     let crowd = "[[population]]\ncount = 64\ncrowd = { x = 350, y = 150, radius = 40 }";

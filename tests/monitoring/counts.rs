@@ -95,6 +95,35 @@ fn jumps_are_counted() {
 }
 
 #[test]
+fn touches_and_signals_are_counted_as_given_and_as_delivered() {
+    let exporter = Exporter::new();
+    let engine = exporter.start(config());
+    engine.tick(Batch::new().add(1, LOW).add(2, LOW).add(3, LOW)).unwrap();
+    engine.tick(Batch::new().touch(1, 1).signal(7, 1, None).signal(8, 2, None)).unwrap();
+    exporter.assert_by("commands_total", "kind", &[("touch", 1), ("signal", 2)]);
+    exporter.assert_by("events_total", "kind", &[("touched", 2), ("signal", 4)]);
+}
+
+/// A corner has four cells of terrain, and the link carries one in a tick.
+#[test]
+fn a_link_is_full_until_its_terrain_has_come() {
+    let exporter = Exporter::new();
+    let (engine, mut batch) = (exporter.start(config()), Batch::new());
+    batch.add_with(1, LOW, Properties::new().with_terrain(1).with_bandwidth(256));
+    for (waiting, full_links) in [(3, 1.0), (2, 1.0), (1, 1.0), (0, 0.0)] {
+        engine.tick(&mut batch).unwrap();
+        exporter.assert_by("waiting_events", "kind", &[("cell_entered", waiting)]);
+        assert_eq!(exporter.value("full_links", ""), full_links);
+    }
+    exporter.assert_by("waited_ticks_total", "kind", &[("cell_entered", 1 + 2 + 3)]);
+
+    engine.tick(Batch::new().move_to(1, HIGH)).unwrap();
+    exporter.assert_by("events_total", "kind", &[("cell_entered", 5), ("cell_left", 4)]);
+    engine.shutdown().unwrap();
+    assert_eq!(exporter.value("full_links", ""), 0.0);
+}
+
+#[test]
 fn what_budgets_hold_back_is_counted_until_the_engine_ends() {
     let exporter = Exporter::new();
     let (engine, mut batch) = (exporter.start(config().with_report_moves(true)), Batch::new());
@@ -174,8 +203,27 @@ fn a_refused_tick_is_no_tick() {
     let refused = engine.tick(Batch::new().add(1, LOW).add(2, LOW));
 
     assert!(matches!(refused, Err(Error::TooManyEvents { .. })));
-    assert_eq!(exporter.value("refused_ticks_total", ""), 1.0);
+    exporter.assert_by(
+        "refused_ticks_total",
+        "limit",
+        &[("max_events_per_tick", 1), ("max_pairs", 0)],
+    );
     assert_eq!(exporter.value("ticks_total", ""), 0.0);
+}
+
+#[test]
+fn a_tick_with_too_many_pairs_counts_for_that_limit() {
+    let exporter = Exporter::new();
+    let (engine, mut batch) = (exporter.start(config().with_max_pairs(1)), Batch::new());
+    (1..=3)
+        .for_each(|id| _ = batch.add_with(id, LOW, Properties::new().with_view(View::Radius(9.0))));
+
+    assert!(matches!(engine.tick(&mut batch), Err(Error::TooManyPairs { .. })));
+    exporter.assert_by(
+        "refused_ticks_total",
+        "limit",
+        &[("max_events_per_tick", 0), ("max_pairs", 1)],
+    );
 }
 
 #[test]

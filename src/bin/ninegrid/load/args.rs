@@ -8,13 +8,12 @@ use super::{
     questions::Question,
     scenario::{BUILT_IN, Scenario},
     scene::{RADIUS, Scene},
-    traffic::EventBytes,
     workload::{MAX_ENTITIES, Workload},
 };
 use crate::address::address;
 use anyhow::{Context, ensure};
 use clap::{builder::PossibleValuesParser, value_parser};
-use ninegrid::{Config, View};
+use ninegrid::{Config, Costs, View};
 use std::{net::SocketAddr, path::PathBuf};
 
 const SCENES: [&str; 7] = ["small", "open", "siege", "churn", "coast", "million", "realm"];
@@ -72,10 +71,10 @@ pub struct Args {
     /// Writes a self-contained page about the run
     #[arg(long, value_name = "FILE.html", help_heading = "Output")]
     pub(super) report: Option<PathBuf>,
-    /// The size of each kind of event, for the network figures
-    /// [default: enter=64,leave=8,move=20,jump=24]
-    #[arg(long, value_name = "KIND=BYTES,...", help_heading = "Output")]
-    pub(super) event_bytes: Option<EventBytes>,
+    /// The size of each kind of event, for bandwidths and the network figures, in place of the
+    /// config's costs [default: enter=64,leave=8,move=20,touch=16,jump=24,signal=16,cell=256]
+    #[arg(long, value_name = "KIND=BYTES,...", value_parser = costs, help_heading = "Output")]
+    event_bytes: Option<Costs>,
     /// Serves /metrics on this address during the run. A bare port means loopback
     #[arg(long, value_name = "ADDRESS", value_parser = address, help_heading = "Output")]
     pub(super) metrics: Option<SocketAddr>,
@@ -122,6 +121,12 @@ enum SceneView {
     #[default]
     Cells,
     Radius,
+}
+
+fn costs(text: &str) -> Result<Costs, String> {
+    toml::from_str(&text.replace(',', "\n")).map_err(|error| {
+        format!("{}. Give sizes such as enter=100,move=12", error.message().trim_end())
+    })
 }
 
 impl Args {
@@ -179,6 +184,9 @@ impl Args {
         // Left to itself, an engine gives a light world to its first band, and the rest can't be killed.
         if let Some(bands) = self.bands.or(self.kill_band_every.map(|_| config.bands())) {
             config = config.with_bands(bands);
+        }
+        if let Some(costs) = self.event_bytes {
+            config = config.with_costs(costs);
         }
         if self.no_balance {
             config = config.with_balance(false);

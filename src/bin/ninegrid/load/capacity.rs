@@ -4,10 +4,13 @@ use super::{
     Args,
     stop::Stop,
     summary::Summary,
-    trial::Trial,
+    trial::{Finished, Trial},
     workload::{MAX_ENTITIES, Workload},
 };
-use crate::say;
+use crate::{
+    report::{Tone, Verdict},
+    say,
+};
 use anyhow::Context;
 use indicatif::HumanCount;
 use serde::Serialize;
@@ -24,6 +27,9 @@ pub struct Capacity {
     /// How many of either are in fixed populations.
     #[serde(skip_serializing_if = "is_zero")]
     pub fixed: u64,
+    /// What each trial came to, in order.
+    #[serde(skip)]
+    pub trials: Vec<String>,
 }
 
 fn is_zero(count: &u64) -> bool {
@@ -33,6 +39,23 @@ fn is_zero(count: &u64) -> bool {
 impl Capacity {
     fn record(&mut self, entities: u64, fits: bool) {
         if fits { self.entities = entities } else { self.too_many = Some(entities) }
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        let [scaled, fixed] =
+            [self.entities.saturating_sub(self.fixed), self.fixed].map(HumanCount);
+        let beside = if self.fixed > 0 { format!(" beside {fixed} fixed") } else { String::new() };
+        let bound = self.too_many.map_or("no trial was too slow".into(), |too_many| {
+            format!("{} are too many", HumanCount(too_many - self.fixed))
+        });
+        let tone = if self.entities > 0 { Tone::Good } else { Tone::Bad };
+        Verdict { name: "Capacity", text: format!("{scaled} entities{beside}; {bound}"), tone }
+    }
+
+    fn announce(&mut self, entities: u64, outcome: &str) {
+        let count = HumanCount(entities).to_string();
+        say(format_args!("{count:>10} entities: {outcome}"));
+        self.trials.push(format!("{count} entities: {outcome}"));
     }
 
     /// Doubles until a trial fails, then halves the gap. Both go by the entities that aren't fixed.
@@ -48,14 +71,13 @@ impl Capacity {
     }
 }
 
-/// Gives the summary of the largest trial that fitted, or else of the last. The report is of the same.
-pub fn search(args: &Args, workload: &Workload, stop: &Stop) -> anyhow::Result<Summary> {
+/// Gives the largest trial that fitted, or else the last.
+pub fn search(args: &Args, workload: &Workload, stop: &Stop) -> anyhow::Result<Finished> {
     let most = args.up_to.unwrap_or(MAX_ENTITIES);
     let mut capacity = Capacity { fixed: workload.fixed_entities(), ..Capacity::default() };
     let mut shown = None;
     let mut next = Some(workload.entities().min(most));
     while let Some(entities) = next {
-        let count = HumanCount(entities).to_string();
         match Trial::new(args, &workload.with_entities(entities)?, stop).run() {
             Ok(finished) => {
                 let Summary { interrupted, within_budget, ref tick_ms, .. } = finished.summary;
@@ -63,32 +85,38 @@ pub fn search(args: &Args, workload: &Workload, stop: &Stop) -> anyhow::Result<S
                 if !interrupted {
                     let verdict = match finished.summary.why_clients_fell_behind() {
                         Some(why) => format!("the clients fell behind: {why}"),
+                        None if finished.summary.refused_ticks.any() => "a tick was refused".into(),
                         None => if fits { "fits" } else { "too slow" }.into(),
                     };
-                    say(format_args!("{count:>10} entities: p99 {:.3} ms, {verdict}", tick_ms.p99));
+                    capacity.announce(entities, &format!("p99 {:.3} ms, {verdict}", tick_ms.p99));
                     capacity.record(entities, fits);
                 }
                 if fits || capacity.entities == 0 {
-                    shown = Some(finished.close(args.report.as_deref())?);
-                } else {
-                    finished.close(None)?;
+                    shown = Some(finished);
                 }
             }
-            Err(error) if passes_event_limit(&error) => {
-                say(format_args!("{count:>10} entities: {error:#}"));
+            Err(error) if passes_a_limit(&error) => {
+                capacity.announce(entities, &format!("{error:#}"));
                 capacity.record(entities, false);
             }
-            Err(error) => return Err(error.context(format!("with {count} entities"))),
+            Err(error) => {
+                return Err(error.context(format!("with {} entities", HumanCount(entities))));
+            }
         }
         next = capacity.next_trial(most).filter(|_| !stop.is_signalled());
     }
-    let summary = shown.context("no trial ran to its end")?;
-    Ok(Summary { capacity: Some(capacity), interrupted: stop.is_signalled(), ..summary })
+    let mut shown = shown.context("no trial ran to its end")?;
+    shown.summary.capacity = Some(capacity);
+    shown.summary.interrupted = stop.is_signalled();
+    Ok(shown)
 }
 
-fn passes_event_limit(error: &anyhow::Error) -> bool {
-    use ninegrid::Error::{AnswerTooLarge, TooManyEvents};
-    matches!(error.downcast_ref(), Some(TooManyEvents { .. } | AnswerTooLarge { .. }))
+fn passes_a_limit(error: &anyhow::Error) -> bool {
+    use ninegrid::Error::{AnswerTooLarge, TooManyEvents, TooManyPairs};
+    matches!(
+        error.downcast_ref(),
+        Some(TooManyEvents { .. } | TooManyPairs { .. } | AnswerTooLarge { .. })
+    )
 }
 
 #[cfg(test)]

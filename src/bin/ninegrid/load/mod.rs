@@ -7,11 +7,13 @@ mod dice;
 mod features;
 mod game;
 mod herds;
+mod links;
 mod memory;
 mod pace;
 mod population;
 mod quantity;
 mod questions;
+mod refusals;
 mod rooms;
 pub mod sabotage;
 mod scenario;
@@ -45,18 +47,17 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     let stop = Stop::on_ctrl_c()?;
 
-    let summary = if args.capacity {
-        let summary = capacity::search(&args, &workload, &stop)?;
-        print(&summary, args.json)?;
-        summary
-    } else {
-        let finished = Trial::new(&args, &workload, &stop).run()?;
-        // A failure of either output must not cost the other.
-        let printed = print(&finished.summary, args.json);
-        let summary = finished.close(args.report.as_deref())?;
-        printed?;
-        summary
+    let finished = match args.capacity {
+        true => capacity::search(&args, &workload, &stop)?,
+        false => Trial::new(&args, &workload, &stop).run()?,
     };
+    // A failure of either output must not cost the other.
+    let printed = print(&finished.summary, args.json);
+    let summary = finished.write_report(args.report.as_deref())?;
+    printed?;
+    if let Some(refusal) = summary.refused_ticks.first.as_ref().filter(|_| !args.capacity) {
+        anyhow::bail!("{refusal}");
+    }
 
     Ok(if summary.interrupted {
         stop::INTERRUPTED.into()

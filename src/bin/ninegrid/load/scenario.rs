@@ -2,10 +2,10 @@
 
 use super::{
     clients::Clients, population::Population, quantity::Rate, questions::TickQueries, rooms::Rooms,
-    traffic::EventBytes, workload::MAX_ENTITIES,
+    workload::MAX_ENTITIES,
 };
 use anyhow::{Context, anyhow, ensure};
-use ninegrid::{Config, internals::read_toml};
+use ninegrid::{Config, Costs, internals::read_toml};
 use serde::{Deserialize, de::IgnoredAny};
 use std::{collections::BTreeSet, num::NonZero, path::Path};
 use toml::de::{DeTable, Deserializer};
@@ -56,7 +56,8 @@ struct Tables {
 pub struct Run {
     pub tick_rate: Rate,
     pub ticks: NonZero<u64>,
-    pub event_bytes: EventBytes,
+    /// Another place to give the config's `costs`.
+    event_bytes: Option<Costs>,
 }
 
 impl Default for Run {
@@ -64,7 +65,7 @@ impl Default for Run {
         Self {
             tick_rate: Rate(20.0),
             ticks: const { NonZero::new(100).unwrap() },
-            event_bytes: EventBytes::default(),
+            event_bytes: None,
         }
     }
 }
@@ -81,6 +82,12 @@ impl Scenario {
     pub fn parse(title: String, text: &str) -> anyhow::Result<Self> {
         let (Tables { run, rooms, population: populations, clients, queries, .. }, config) =
             read_tables(text).map_err(|error| locate(error, text))?;
+        ensure!(
+            run.event_bytes.is_none() || config.costs() == Costs::default(),
+            "[run] event_bytes and [view] costs are one setting, so give only one of them"
+        );
+        let costs = run.event_bytes.unwrap_or(config.costs());
+        let config = config.with_costs(costs);
         let scenario = Self { title, config, run, rooms, populations, clients, queries };
         let entities = scenario.entities();
         ensure!(

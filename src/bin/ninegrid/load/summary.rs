@@ -1,13 +1,16 @@
 //! A trial's result: as JSON, as one screen of text, and as the facts of a report.
 
-use super::{capacity::Capacity, clients::Asked, memory::Memory, tally::Tally, traffic::Traffic};
-use crate::report::{Latencies, Report, milliseconds};
+use super::{
+    capacity::Capacity, clients::Asked, memory::Memory, refusals::Refusals, tally::Tally,
+    traffic::Traffic,
+};
+use crate::report::{Latencies, Report, Tone, Verdict, milliseconds};
 use indicatif::{HumanBytes, HumanCount};
 use ninegrid::Stats;
 use serde::Serialize;
 use std::{fmt, ops::Range, time::Duration};
 
-const BANDS_ON_SCREEN: usize = 4;
+const BANDS_ON_SCREEN: usize = 3;
 /// A slip under this share of the run is noise.
 const NOTABLE_SLIP: f64 = 0.01;
 
@@ -20,6 +23,9 @@ pub struct Summary {
     pub ticks: u64,
     pub seconds: f64,
     pub tick_rate: Option<f64>,
+    /// That of the tick rate that was asked for, even in an unpaced run.
+    #[serde(skip)]
+    pub period_ms: f64,
     pub generator_slip_ms: f64,
     #[serde(flatten)]
     pub tally: Tally,
@@ -34,6 +40,7 @@ pub struct Summary {
     pub bands: Vec<Band>,
     pub coordinator_busy_ms: f64,
     pub band_restarts: u64,
+    pub refused_ticks: Refusals,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resident_bytes: Option<Memory>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -119,7 +126,9 @@ impl Band {
 }
 
 impl Summary {
-    pub fn add_facts_to(&self, report: &mut Report) {
+    pub fn add_to(&self, report: &mut Report) {
+        self.verdicts().into_iter().for_each(|verdict| report.add_verdict(verdict));
+        report.set_limits(self.period_ms, self.budget_ms);
         report.add_fact("Run", self.pace());
         report.add_fact("A tick", self.typical_tick());
         if self.tick_rate.is_some() {
@@ -132,8 +141,10 @@ impl Summary {
         for (name, value) in self.facts() {
             report.add_fact(name, value);
         }
-        for (name, value) in self.verdicts() {
-            report.add_fact(name, value);
+        report.add_fact("Sizes", self.traffic.network.sizes());
+        let trials = self.capacity.iter().flat_map(|capacity| &capacity.trials);
+        for (number, trial) in (1..).zip(trials) {
+            report.add_fact(&format!("Trial {number}"), trial);
         }
     }
 
@@ -195,39 +206,40 @@ impl Summary {
         facts
     }
 
-    /// What the reader must not miss.
-    fn verdicts(&self) -> Vec<(&'static str, String)> {
-        let (p99, mut verdicts) = (self.tick_ms.p99, Vec::new());
-        if self.interrupted {
-            verdicts.push(("Stopped", "by Ctrl-C: these figures cover what had run".into()));
-        }
-        let slip_s = self.generator_slip_ms / 1e3;
-        if slip_s > self.seconds * NOTABLE_SLIP {
-            let cost = format!("{slip_s:.2} s, not charged to the engine");
-            verdicts.push(("Generator", format!("couldn't keep up between ticks: {cost}")));
-        }
-        let lag = self.why_clients_fell_behind();
-        verdicts.extend(lag.iter().map(|why| ("Clients", format!("FELL BEHIND: {why}"))));
-        let period_ms = self.tick_rate.map(|rate| ("Tick rate", 1e3 / rate));
-        let limit = self.budget_ms.map(|budget_ms| ("Budget", budget_ms)).or(period_ms);
-        if let Some((name, limit_ms)) = limit.filter(|_| self.ticks > 0) {
-            let verdict = match (p99 <= limit_ms, lag) {
-                (true, None) => "met",
-                (true, Some(_)) => "MISSED by the clients",
-                (false, _) => "MISSED",
-            };
-            verdicts
-                .push((name, format!("{verdict}: p99 is {p99:.3} ms, against {limit_ms:.3} ms")));
-        }
-        if let Some(Capacity { entities, too_many, fixed }) = self.capacity {
-            let [scaled, fixed] = [entities.saturating_sub(fixed), fixed].map(HumanCount);
-            let beside = if fixed.0 > 0 { format!(" beside {fixed} fixed") } else { String::new() };
-            let bound = too_many.map_or("no trial was too slow".into(), |too_many| {
-                format!("{} are too many", HumanCount(too_many - fixed.0))
-            });
-            verdicts.push(("Capacity", format!("{scaled} entities{beside}; {bound}")));
-        }
-        verdicts
+    /// What the reader must not miss, with the most important first.
+    fn verdicts(&self) -> Vec<Verdict> {
+        let slip_ms = self.generator_slip_ms;
+        let slip = (slip_ms / 1e3 > self.seconds * NOTABLE_SLIP).then(|| {
+            format!("couldn't keep up between ticks: {slip_ms:.0} ms, not charged to the engine")
+        });
+        let lag = self.why_clients_fell_behind().map(|why| format!("FELL BEHIND: {why}"));
+        let stop = self.interrupted.then(|| "by Ctrl-C: these figures cover what had run".into());
+        let remarks = [
+            ("Ticks", self.refused_ticks.describe(), Tone::Bad),
+            ("Clients", lag, Tone::Bad),
+            ("Stopped", stop, Tone::Caution),
+            ("Generator", slip, Tone::Caution),
+        ];
+        let remarks = remarks.map(|(name, text, tone)| Some(Verdict { name, text: text?, tone }));
+        let answers = [self.capacity.as_ref().map(Capacity::verdict), self.time_verdict()];
+        answers.into_iter().chain(remarks).flatten().collect()
+    }
+
+    fn time_verdict(&self) -> Option<Verdict> {
+        let (name, limit_ms) =
+            self.budget_ms.map_or(("Tick rate", self.period_ms), |budget_ms| ("Budget", budget_ms));
+        let p99 = self.tick_ms.p99;
+        let (outcome, tone) = if p99 > limit_ms {
+            ("MISSED", Tone::Bad)
+        } else if self.refused_ticks.any() {
+            ("MISSED by refused ticks", Tone::Bad)
+        } else if self.why_clients_fell_behind().is_some() {
+            ("MISSED by the clients", Tone::Bad)
+        } else {
+            ("met", Tone::Good)
+        };
+        let text = format!("{outcome}: p99 is {p99:.3} ms, against {limit_ms:.3} ms");
+        (self.ticks > 0).then_some(Verdict { name, text, tone })
     }
 
     fn write_times(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -282,7 +294,10 @@ impl fmt::Display for Summary {
         writeln!(f, "A tick takes {}\n", self.typical_tick())?;
         self.write_times(f)?;
         self.write_bands(f)?;
-        for lines in [self.facts(), self.verdicts()] {
+        // A terminal is read from its prompt, so the most important comes last.
+        let verdicts =
+            self.verdicts().into_iter().rev().map(|verdict| (verdict.name, verdict.text));
+        for lines in [self.facts(), verdicts.collect()] {
             writeln!(f)?;
             lines.iter().try_for_each(|(name, value)| writeln!(f, "{name:<10} {value}"))?;
         }

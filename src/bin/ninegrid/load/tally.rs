@@ -93,7 +93,8 @@ fn bits(at: &Position) -> u64 {
     u64::from(at.y.to_bits()) << 32 | u64::from(at.x.to_bits())
 }
 
-/// `docs/load-test.md` defines the digests.
+/// A run's counts. `digest` covers its enters and leaves, and `detail_digest` the positions and all
+/// other events.
 #[derive(Debug, Default, PartialEq, Serialize)]
 pub struct Tally {
     pub commands: u64,

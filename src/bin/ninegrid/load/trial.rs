@@ -8,6 +8,7 @@ use super::{
     pace::Pace,
     quantity::Rate,
     questions::{self, Sample, Subjects, TickQueries},
+    refusals::Refusals,
     sabotage,
     step::{Order, Step},
     stop::Stop,
@@ -18,11 +19,11 @@ use super::{
 };
 use crate::{
     engine::Engine,
-    report::{Latencies, Report, milliseconds},
+    report::{Ending, Latencies, Report, milliseconds},
 };
 use anyhow::bail;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use ninegrid::{Batch, Tick, View};
+use ninegrid::{Batch, Costs, Tick};
 use std::{
     path::Path,
     time::{Duration, Instant},
@@ -39,11 +40,12 @@ pub struct Trial<'a> {
     budget_ms: Option<f64>,
 }
 
-/// A trial's result, with its engine still up for the report to read.
+/// A trial's result.
 pub struct Finished {
     pub summary: Summary,
     report: Report,
-    engine: Engine,
+    /// There is one only if a report is wanted.
+    ending: Option<anyhow::Result<Ending>>,
 }
 
 /// What the measured ticks have come to so far.
@@ -59,6 +61,7 @@ struct Measured {
     answered: u64,
     found: u64,
     over_budget: u64,
+    refusals: Refusals,
     elapsed: Duration,
     slip: Duration,
 }
@@ -76,8 +79,10 @@ impl<'a> Trial<'a> {
     pub fn run(&self) -> anyhow::Result<Finished> {
         let (args, workload) = (self.args, self.workload);
         let progress = progress_bar("warming up");
-        let engine = Engine::start(args.config(workload)?, args.inline)?;
-        let mut game = Game::populate(&engine, self)?;
+        let config = args.config(workload)?;
+        let costs = config.costs();
+        let engine = Engine::start(config, args.inline)?;
+        let mut game = Game::populate(&engine, self, costs)?;
         while game.step < args.warm_up && !self.stop.is_signalled() {
             let step = game.next_step();
             game.tick(&step, &step.orders)?;
@@ -88,16 +93,16 @@ impl<'a> Trial<'a> {
         let mut report = Report::new(workload.title());
         let (before, warm_memory) = (engine.stats()?, memory::resident());
         let clients = RunningClients::start(&engine, &args.clients(workload), &game.subjects)?;
-        let sizes = args.event_bytes.unwrap_or(workload.run().event_bytes);
-        let mut meter = Meter::new(game.watchers, sizes);
-        let measured = self.measure(&mut game, &clients, &mut meter, &mut report, &progress)?;
+        let measured = self.measure(&mut game, &clients, &mut report, &progress)?;
         let asked = clients.finish()?;
         let after = engine.stats()?;
 
         let (ticks, tick_ms) = (measured.latencies.len(), Percentiles::of(&measured.latencies));
         let queries =
             asked.as_ref().map(|it| Queries::of(it, &measured.work, self.tick_rate.period()));
-        let is_sound = ticks > 0 && queries.as_ref().is_none_or(|queries| queries.kept_up);
+        let is_sound = ticks > 0
+            && !measured.refusals.any()
+            && queries.as_ref().is_none_or(|queries| queries.kept_up);
         let Measured { answered, found, ref asking, .. } = measured;
         let batches = Batches { answered, found, work_ms: Percentiles::of(asking) };
         let summary = Summary {
@@ -106,9 +111,11 @@ impl<'a> Trial<'a> {
             ticks,
             seconds: measured.elapsed.as_secs_f64(),
             tick_rate: (!args.unpaced).then_some(self.tick_rate.0),
+            period_ms: milliseconds(self.tick_rate.period()),
             generator_slip_ms: milliseconds(measured.slip),
             tally: measured.tally,
-            traffic: meter.finish(self.tick_rate),
+            traffic: game.meter.finish(),
+            refused_ticks: measured.refusals,
             budget_ms: self.budget_ms,
             within_budget: self.budget_ms.map(|budget_ms| is_sound && tick_ms.p99 <= budget_ms),
             tick_ms,
@@ -123,22 +130,19 @@ impl<'a> Trial<'a> {
             interrupted: self.stop.is_signalled(),
         };
         report.add_fact("World", engine.grid());
-        summary.add_facts_to(&mut report);
         report.count_work_since(before);
         if let Some(asked) = asked {
             report.set_queries(asked.latencies);
         }
-        if let Some(budget_ms) = self.budget_ms {
-            report.set_budget_ms(budget_ms);
-        }
-        Ok(Finished { summary, report, engine: engine.clone() })
+        let ending = args.report.as_ref().map(|_| Ending::of(&engine));
+        engine.shutdown()?;
+        Ok(Finished { summary, report, ending })
     }
 
     fn measure(
         &self,
         game: &mut Game<'_>,
         clients: &RunningClients,
-        meter: &mut Meter,
         report: &mut Report,
         progress: &ProgressBar,
     ) -> anyhow::Result<Measured> {
@@ -153,8 +157,13 @@ impl<'a> Trial<'a> {
             }
 
             let began = Instant::now();
-            let (commands, tick) = game.tick(&step, &step.orders)?;
-            tally::read(&tick);
+            let tick = match game.tick(&step, &step.orders) {
+                Ok(tick) => Some(tick),
+                Err(error) => measured.refusals.count(error).map(|()| None)?,
+            };
+            if let Some(tick) = &tick {
+                tally::read(tick);
+            }
             let ticked = Instant::now();
             measured.found += game.ask(&step)?;
             ended = Instant::now();
@@ -165,9 +174,11 @@ impl<'a> Trial<'a> {
             measured.work.record(ended - began);
             measured.asking.record(ended - ticked);
             measured.answered += step.queries.len() as u64;
-            measured.tally.commands += commands as u64;
-            measured.tally.add(game.step, &tick);
-            meter.add(&tick);
+            measured.tally.commands += game.commands as u64;
+            if let Some(tick) = &tick {
+                measured.tally.add(game.step, tick);
+                game.meter.add(tick);
+            }
             measured.over_budget +=
                 u64::from(self.budget_ms.is_some_and(|budget| milliseconds(latency) > budget));
             measured.elapsed = ended - start;
@@ -184,20 +195,21 @@ impl<'a> Trial<'a> {
         ticks.into_iter().chain(time).fold(0.0, f64::max)
     }
 
-    /// A capacity search gives a trial up once its p99 can no longer fit.
+    /// A capacity search gives a trial up once it can no longer fit.
     fn is_over(&self, measured: &Measured) -> bool {
-        let is_lost = self.ticks.is_some_and(|ticks| measured.over_budget > ticks / 100);
+        let is_lost = measured.refusals.any()
+            || self.ticks.is_some_and(|ticks| measured.over_budget > ticks / 100);
         self.share_done(measured) >= 1.0 || (self.args.capacity && is_lost)
     }
 }
 
 impl Finished {
-    /// Writes the report if there is a path for it, and shuts the engine down.
-    pub fn close(self, report: Option<&Path>) -> anyhow::Result<Summary> {
-        if let Some(path) = report {
-            self.report.write(&self.engine, path)?;
+    /// Writes the report if there is a path for it.
+    pub fn write_report(mut self, path: Option<&Path>) -> anyhow::Result<Summary> {
+        if let Some((path, ending)) = path.zip(self.ending) {
+            self.summary.add_to(&mut self.report);
+            self.report.write_with(&ending?, path)?;
         }
-        self.engine.shutdown()?;
         Ok(self.summary)
     }
 }
@@ -213,20 +225,21 @@ struct Game<'a> {
     queries: &'a [TickQueries],
     sample: Sample,
     batch: Batch,
-    watchers: u64,
+    /// How many the last tick was given.
+    commands: usize,
+    meter: Meter,
     bands: usize,
     kill_band_every: Option<u64>,
 }
 
 impl<'a> Game<'a> {
     /// Runs step 0, which adds everyone.
-    fn populate(engine: &'a Engine, trial: &Trial<'a>) -> anyhow::Result<Self> {
+    fn populate(engine: &'a Engine, trial: &Trial<'a>, costs: Costs) -> anyhow::Result<Self> {
         let Trial { args, workload, tick_rate, .. } = *trial;
         let mut steps = workload.steps(args.seed, tick_rate);
         let mut first = steps();
         let mut cast = Cast::new(&args.features, engine.grid(), &first.arrivals);
         cast.dress(&mut first);
-        let watchers = first.arrivals.iter().filter(|it| it.properties.view != View::None);
         let subjects = Subjects::new(&first.arrivals);
         let mut game = Self {
             engine,
@@ -237,7 +250,8 @@ impl<'a> Game<'a> {
             sample: subjects.sample(!args.seed),
             subjects,
             batch: Batch::new(),
-            watchers: watchers.count() as u64,
+            commands: 0,
+            meter: Meter::new(&first.arrivals, costs, tick_rate),
             bands: engine.stats()?.bands.len(),
             kill_band_every: args.kill_band_every,
         };
@@ -252,6 +266,7 @@ impl<'a> Game<'a> {
         let mut step = (self.steps)();
         self.cast.dress(&mut step);
         self.subjects.renew(&step.arrivals);
+        self.meter.links.renew(&step.arrivals);
         self.queries.iter().for_each(|kind| step.queries.extend(kind.draw(&mut self.sample)));
         if let Some(every) = self.kill_band_every.filter(|&it| self.step.is_multiple_of(it)) {
             sabotage::doom(None, (self.step / every - 1) as usize % self.bands);
@@ -259,16 +274,15 @@ impl<'a> Game<'a> {
         step
     }
 
-    /// Gives the number of commands too. A rejection is an error: the load would not be the one
-    /// that was asked for.
-    fn tick(&mut self, step: &Step, orders: &[Order]) -> anyhow::Result<(usize, Tick)> {
+    /// A rejection is an error: the load would not be the one that was asked for.
+    fn tick(&mut self, step: &Step, orders: &[Order]) -> anyhow::Result<Tick> {
         step.fill(&mut self.batch, orders);
-        let commands = self.batch.len();
+        self.commands = self.batch.len();
         let tick = self.engine.tick(&mut self.batch)?;
         if let Some(rejected) = tick.rejected().first() {
             bail!("the engine rejected a command of step {}: {}", self.step, rejected.rejection);
         }
-        Ok((commands, tick))
+        Ok(tick)
     }
 
     /// Gives the number of ids found.

@@ -7,8 +7,10 @@ mod distribution;
 mod latencies;
 mod plot;
 mod timeline;
+mod verdict;
 
 pub use latencies::{Latencies, milliseconds};
+pub use verdict::{Tone, Verdict};
 
 use crate::{destination::cannot_write, engine::Engine};
 use anyhow::Context;
@@ -16,17 +18,18 @@ use indicatif::HumanCount;
 use ninegrid::{Stats, WorldDump, internals::save_file};
 use plot::Short;
 use std::{fmt, path::Path, time::Duration};
-use timeline::Timeline;
+use timeline::{Limits, Timeline};
 
 /// Collects what the page shows while a run goes on. Its memory is bounded however long that is.
 #[derive(Default)]
 pub struct Report {
     title: Text,
+    verdicts: Vec<Verdict>,
     facts: Vec<Fact>,
     timeline: Timeline,
     ticks: Latencies,
     queries: Latencies,
-    budget_ms: Option<f64>,
+    limits: Limits,
     work_since: Option<Stats>,
     viewer: String,
 }
@@ -47,6 +50,11 @@ impl Report {
         self.ticks.record(took);
     }
 
+    /// The first that is added is the page's headline.
+    pub fn add_verdict(&mut self, verdict: Verdict) {
+        self.verdicts.push(verdict);
+    }
+
     /// Adds a line to the table at the top.
     pub fn add_fact(&mut self, name: &str, value: impl fmt::Display) {
         self.facts.push(Fact { name: Text(name.into()), value: Text(value.to_string()) });
@@ -57,9 +65,10 @@ impl Report {
         self.queries = queries;
     }
 
-    /// Draws the budget across the tick times.
-    pub fn set_budget_ms(&mut self, budget_ms: f64) {
-        self.budget_ms = Some(budget_ms);
+    /// Draws the tick period across the tick times, and the budget if that is another.
+    pub fn set_limits(&mut self, period_ms: f64, budget_ms: Option<f64>) {
+        let budget_ms = budget_ms.filter(|&budget_ms| budget_ms != period_ms);
+        self.limits = Limits { period_ms: Some(period_ms), budget_ms };
     }
 
     /// Puts this section, which is HTML, above the charts.
@@ -74,8 +83,24 @@ impl Report {
 
     /// Reads the bands and the density from `engine`, and writes the page.
     pub fn write(&self, engine: &Engine, path: &Path) -> anyhow::Result<()> {
-        let page = Page { report: self, stats: engine.stats()?, world: engine.dump()? }.to_string();
+        self.write_with(&Ending::of(engine)?, path)
+    }
+
+    pub fn write_with(&self, ending: &Ending, path: &Path) -> anyhow::Result<()> {
+        let page = Page { report: self, ending }.to_string();
         save_file(path, page.as_bytes()).with_context(|| cannot_write(path))
+    }
+}
+
+/// An engine's bands and entities as a run left them.
+pub struct Ending {
+    stats: Stats,
+    world: WorldDump,
+}
+
+impl Ending {
+    pub fn of(engine: &Engine) -> anyhow::Result<Self> {
+        Ok(Self { stats: engine.stats()?, world: engine.dump()? })
     }
 }
 
@@ -94,8 +119,7 @@ impl fmt::Display for Text {
 
 struct Page<'a> {
     report: &'a Report,
-    stats: Stats,
-    world: WorldDump,
+    ending: &'a Ending,
 }
 
 impl Page<'_> {
@@ -110,7 +134,7 @@ impl Page<'_> {
             ("p99 tick", time(0.99)),
             ("slowest tick", time(1.0)),
             ("ticks", HumanCount(ticks.len()).to_string()),
-            ("entities at the end", HumanCount(self.stats.entities as u64).to_string()),
+            ("entities at the end", HumanCount(self.ending.stats.entities as u64).to_string()),
         ];
         writeln!(f, "<div class='headlines'>")?;
         for (name, value) in headlines {
@@ -126,7 +150,7 @@ impl Page<'_> {
 
 impl fmt::Display for Page<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Report { title, timeline, ticks, queries, budget_ms, work_since, .. } = self.report;
+        let Report { title, timeline, ticks, queries, limits, work_since, .. } = self.report;
         writeln!(
             f,
             "<!doctype html>\n<html lang='en'>\n<meta charset='utf-8'>\n\
@@ -135,16 +159,17 @@ impl fmt::Display for Page<'_> {
              <header><p>ninegrid report</p><h1>{title}</h1></header>",
             include_str!("style.css")
         )?;
+        self.report.verdicts.iter().try_for_each(|verdict| verdict.draw(f))?;
         self.write_headlines(f)?;
         f.write_str(&self.report.viewer)?;
         writeln!(f, "<main>\n<section id='timeline'><h2>Tick time over the run</h2>")?;
-        timeline.draw(f, *budget_ms)?;
+        timeline.draw(f, *limits)?;
         writeln!(f, "</section>\n<section id='distribution'><h2>Latency distribution</h2>")?;
         distribution::draw(f, ticks, queries)?;
         writeln!(f, "</section>\n<section id='density'><h2>Density and band borders</h2>")?;
-        density::draw(f, &self.world)?;
+        density::draw(f, &self.ending.world)?;
         writeln!(f, "</section>\n<section id='bands'><h2>Load per band</h2>")?;
-        bands::draw(f, work_since.as_ref(), &self.stats)?;
+        bands::draw(f, work_since.as_ref(), &self.ending.stats)?;
         writeln!(f, "</section>\n</main>\n</html>")
     }
 }
@@ -157,7 +182,7 @@ mod tests {
     fn page_of(report: &Report) -> String {
         let grid = Grid::new(0.0..10.0, 1, 0.0..10.0, 1).unwrap();
         let engine = Engine::start(Config::new(grid), false).unwrap();
-        Page { report, stats: engine.stats().unwrap(), world: engine.dump().unwrap() }.to_string()
+        Page { report, ending: &Ending::of(&engine).unwrap() }.to_string()
     }
 
     #[test]
@@ -179,6 +204,7 @@ mod tests {
     #[test]
     fn text_stays_text() {
         let mut report = Report::new("</title><script>");
+        report.add_verdict(Verdict { name: "Budget", text: "<img>".into(), tone: Tone::Bad });
         report.add_fact("<img>", "a & 'b'");
         let page = page_of(&report);
         assert!(!page.contains("<script") && !page.contains("<img"));

@@ -62,8 +62,13 @@ impl Plot {
         LEFT + across * (self.width - LEFT - RIGHT)
     }
 
+    pub fn top_ms(&self) -> f64 {
+        self.step_ms * f64::from(self.steps)
+    }
+
+    /// What is off the scale goes in the margin above it.
     fn y(&self, ms: f64) -> f64 {
-        HEIGHT - BOTTOM - ms / (self.step_ms * f64::from(self.steps)) * (HEIGHT - TOP - BOTTOM)
+        (HEIGHT - BOTTOM - ms / self.top_ms() * (HEIGHT - TOP - BOTTOM)).max(0.0)
     }
 
     pub fn rule(&self, f: &mut Formatter<'_>, class: &str, ms: f64) -> fmt::Result {

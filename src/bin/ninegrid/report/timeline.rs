@@ -7,6 +7,16 @@ use std::fmt::{self, Formatter};
 /// Even, so that the spans can be merged in pairs.
 const MAX_SPANS: usize = 600;
 
+/// A limit more than this many times the slowest tick would flatten the line, so it goes off the scale.
+const MAX_HEADROOM: f64 = 10.0;
+
+/// The times that are drawn across the ticks.
+#[derive(Clone, Copy, Default)]
+pub struct Limits {
+    pub period_ms: Option<f64>,
+    pub budget_ms: Option<f64>,
+}
+
 /// Consecutive ticks that are drawn as one point.
 #[derive(Clone, Copy)]
 struct Span {
@@ -50,14 +60,16 @@ impl Timeline {
         1 << self.doublings
     }
 
-    pub fn draw(&self, f: &mut Formatter<'_>, budget_ms: Option<f64>) -> fmt::Result {
+    pub fn draw(&self, f: &mut Formatter<'_>, limits: Limits) -> fmt::Result {
         let Some(slowest_ms) = self.spans.iter().map(|span| span.slowest_ms).reduce(f64::max)
         else {
             return plot::no_ticks(f);
         };
-        // A budget far above every tick would flatten the line.
-        let budget_ms = budget_ms.filter(|&budget_ms| budget_ms <= 4.0 * slowest_ms);
-        let longest_ms = slowest_ms.max(budget_ms.unwrap_or(0.0));
+        let limits =
+            [("period", "tick period", limits.period_ms), ("budget", "budget", limits.budget_ms)];
+        let limits = || limits.into_iter().filter_map(|(class, name, ms)| Some((class, name, ms?)));
+        let near_limits = limits().map(|(.., ms)| ms).filter(|&ms| ms <= MAX_HEADROOM * slowest_ms);
+        let longest_ms = near_limits.fold(slowest_ms, f64::max);
         let plot = Plot::begin(f, "Tick time over the run", 1060.0, longest_ms)?;
 
         let (ticks, length) = (self.spans.iter().map(|span| span.ticks).sum(), self.span_length());
@@ -77,9 +89,10 @@ impl Timeline {
             plot.line(f, "line slowest", points(|span| span.slowest_ms))?;
         }
         plot.line(f, "line ticks", points(|span| span.total_ms / span.ticks as f64))?;
-        if let Some(budget_ms) = budget_ms {
-            plot.rule(f, "line budget", budget_ms)?;
+        for (class, _, ms) in limits() {
+            plot.rule(f, &format!("line {class}"), ms)?;
         }
+        let top_ms = plot.top_ms();
         plot.end(f)?;
 
         if length > 1 {
@@ -88,8 +101,10 @@ impl Timeline {
         } else {
             plot::key(f, "ticks", "each tick, by number")?;
         }
-        budget_ms
-            .map_or(Ok(()), |ms| plot::key(f, "budget", format_args!("budget, {} ms", Short(ms))))
+        limits().try_for_each(|(class, name, ms)| {
+            let place = if ms > top_ms { ", off the scale" } else { "" };
+            plot::key(f, class, format_args!("{name}, {} ms{place}", Short(ms)))
+        })
     }
 }
 
