@@ -78,14 +78,14 @@ void play() {
         {.id = HEALER, .op = NINEGRID_OP_ADD, .place = at(50, 50)},
         {.id = RIDER, .op = NINEGRID_OP_ADD, .place = at(60, 50), .properties = blind},
         {.id = HORSE, .op = NINEGRID_OP_ADD, .place = at(60, 50), .properties = blind},
-        {.id = RIDER, .target = HORSE, .op = NINEGRID_OP_ATTACH},
+        {.id = RIDER, .target = HORSE, .op = NINEGRID_OP_ATTACH, .flags = NINEGRID_COMMAND_CARRIED},
         {.id = HEALER, .target = PARTY, .op = NINEGRID_OP_JOIN, .flags = mate},
         {.id = RIDER, .target = PARTY, .op = NINEGRID_OP_JOIN, .flags = mate},
     }));
 
+    // The rider goes where the horse goes.
     const NinegridProperties inside = {.has = NINEGRID_HAS_SPACE, .space = DUNGEON};
     send(world.tick({{.id = HORSE, .op = NINEGRID_OP_SET, .properties = inside}}));
-    send(world.tick({{.id = RIDER, .op = NINEGRID_OP_SET, .properties = inside}}));
     send(world.tick({{.id = RIDER, .target = PARTY, .op = NINEGRID_OP_PART}}));
     std::cout << "the horse is unseen because of: " << world.why(HEALER, HORSE)->because << '\n';
 }

@@ -22,9 +22,10 @@ int main(void) {
     snprintf(text, sizeof text, "127.0.0.1:%d", ntohs(address.sin_port));
     FAILS(ninegrid_serve_metrics(text, &error), NINEGRID_METRICS_ERROR, text);
     close(holder);
-    OK(ninegrid_serve_metrics(text, &error));
 
+    // An engine that started earlier is served too.
     World world = open_world(WORLD);
+    OK(ninegrid_serve_metrics(text, &error));
     for (int i = 0; i < 3; i++) tick(&world);
 
     // The first answer resets the connection, and the next is written to a closed socket.
