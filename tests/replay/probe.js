@@ -20,8 +20,21 @@ class User {
     this.find(selector).dispatchEvent(new this.window.Event(event));
   }
 
-  listed(selector) {
-    return [...this.find(selector).querySelectorAll('button')].map(button => button.textContent);
+  /** The items of the panel's list with this name. */
+  listed(name) {
+    return [...this.window.document.querySelectorAll(`[data-name='${name}'] .item`)].map(item => item.textContent);
+  }
+
+  /** Each of the panel's lists, by its name. */
+  lists() {
+    const names = [...this.window.document.querySelectorAll('[data-name]')].map(list => list.dataset.name);
+    return Object.fromEntries(names.map(name => [name, this.listed(name)]));
+  }
+
+  /** Presses a button, and gives the tick that is then shown. */
+  press(selector) {
+    this.find(selector).click();
+    return this.find('#tick').value;
   }
 
   /** The pixel of the canvas for a place on the whole map of a square world. */
@@ -59,12 +72,11 @@ class User {
     return names.find(name => style.getPropertyValue(`--${name}`) === hex) ?? hex;
   }
 
-  /** `because`, or "sees". */
   why(slider, watcher, target) {
     if (this.find('#slider').value !== String(slider)) this.enter('#slider', slider);
     this.find('#first').value = watcher;
     this.enter('#second', target);
-    return this.text('#why').match(/^\d+ (sees)|\((\w+)\)/).slice(1).join('');
+    return this.text('#why');
   }
 }
 

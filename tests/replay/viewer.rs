@@ -49,7 +49,7 @@ fn a_stretch_can_be_chosen() {
         ("2..3", &[2, 3][..], "Every tick from 2 up to 3 is shown."),
         ("3..", &[3, 4], "Every tick from 3 is shown."),
         ("2", &[2], "Every tick from 2 up to 2 is shown."),
-        ("9..", &[], "There is no tick from 9 to show."),
+        ("4..9", &[4], "Every tick from 4 up to 9 is shown."),
     ] {
         let (_, page) = report(WALK, &format!("--report-ticks {span}"));
         assert!(ticks(&page) == expected && page.contains(note), "{span}");
@@ -59,5 +59,28 @@ fn a_stretch_can_be_chosen() {
         let flags = format!("replay walk --report page.html --report-ticks {span}");
         folder.run(&flags).fails_with("such as 100..120");
     }
+    folder.run("replay walk --report page.html --report-ticks 9..").fails_with(
+        "walk: --report-ticks asks for the ticks from 9, but the file has the ticks 1..4",
+    );
+    assert!(!folder.path("page.html").exists());
     folder.run("replay walk --report-ticks 2").fails_with("--report");
+}
+
+#[test]
+fn reasons_keep_to_their_size_and_the_pairs_that_matter_keep_theirs() {
+    // In the last tick, 159 steps up to 158.
+    let row = |(tick, id)| {
+        format!("{tick},{id},{},0\n", if (tick, id) == (9, 159) { 1581 } else { id * 10 })
+    };
+    let rows = (1..=9).flat_map(|tick| (0..160).map(move |id| (tick, id))).map(row);
+    let (_, page) = report(rows.collect::<String>(), "--radius 3 --why 0,159");
+    let verdicts = page.split("class='verdicts'>").skip(1);
+    let verdicts: Vec<_> = verdicts.map(|rest| rest.split_once('<').unwrap().0).collect();
+    assert!((11 << 20..=12 << 20).contains(&verdicts.concat().len()));
+    assert!(page.contains("The reasons of some pairs didn't fit."));
+    assert!(verdicts[0].contains("159 is 1590 away") && !verdicts[0].contains("is 1580 away"));
+    assert!(verdicts[8].contains("159 is 1 away, and 158's view reaches 3"));
+    for line in verdicts[0].trim().lines() {
+        serde_json::from_str::<Value>(line).unwrap();
+    }
 }

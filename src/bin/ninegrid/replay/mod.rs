@@ -93,7 +93,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Input::Trace(trace) => Rc::new(Names(mem::take(&mut trace.names))),
         _ => Rc::default(),
     };
-    let pairs = args.why.iter().map(|text| Pair::parse(text, &names)).collect::<Result<_>>()?;
+    let pairs: Vec<_> =
+        args.why.iter().map(|text| Pair::parse(text, &names)).collect::<Result<_>>()?;
     let config = match config {
         Some(config) => config,
         None => args.default_config(&input)?,
@@ -113,7 +114,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Output::new(order, names.clone(), args.csv.as_deref(), args.outputs().next().is_some())?;
     let mut report = Report::new(&format!("Replay of {name}"));
     let span = args.report.as_ref().map(|_| args.report_ticks.unwrap_or_default());
-    let mut viewer = span.map(|span| Viewer::new(&config, &engine, span, names)).transpose()?;
+    let asked = pairs.iter().map(Pair::ids).collect();
+    let mut viewer =
+        span.map(|span| Viewer::new(&config, &engine, span, names, asked)).transpose()?;
     let player = Player::new(&engine, &mut output, &mut report, viewer.as_mut(), pairs);
     let played = match input {
         Input::Script(lines) => player.play_script(lines),
@@ -124,7 +127,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     say(format_args!("{name}: {}", output.counts));
 
     if let Some((path, viewer)) = args.report.as_ref().zip(viewer) {
-        if let Some(gaps) = viewer.finish(&engine, &mut report)? {
+        if let Some(gaps) = viewer.finish(&engine, &mut report).context(name)? {
             say(format_args!("{}: {gaps}", path.display()));
         }
         report.add_fact("World", engine.grid());

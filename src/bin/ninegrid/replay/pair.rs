@@ -31,6 +31,11 @@ impl Pair {
         })
     }
 
+    /// The watcher and the target.
+    pub fn ids(&self) -> (EntityId, EntityId) {
+        (self.id, self.target)
+    }
+
     /// After each tick.
     pub fn follow(&mut self, engine: &Engine, output: &mut Output) -> Result<()> {
         let Self { id, target, because: before } = *self;

@@ -4,34 +4,57 @@ mod reel;
 mod runs;
 mod span;
 mod still;
+mod verdicts;
 
 pub use span::Span;
 
 use super::{input::trace::Frame, names::Names};
 use crate::{engine::Engine, report::Report};
-use anyhow::Result;
-use ninegrid::{Config, Stats, Tick};
+use anyhow::{Result, bail};
+use ninegrid::{Config, EntityId, InlineEngine, Stats, Tick, limits};
 use reel::Reel;
 use serde_json::json;
-use std::rc::Rc;
+use std::{ops::RangeInclusive, rc::Rc};
+use still::{Cast, Moment};
+use verdicts::{Interest, Verdicts};
 
-/// What the ticks may take of a page.
+/// What the ticks may take of a page, without their verdicts.
 const MAX_BYTES: usize = 40 << 20;
 const MAX_TICKS: usize = 2000;
+/// What the verdicts may take of a page. Its ticks have equal shares.
+const MAX_VERDICT_BYTES: usize = 12 << 20;
+const MAX_VERDICT_BYTES_A_TICK: usize = 2 << 20;
 
-const SCRIPTS: [&str; 4] = [
+const SCRIPTS: [&str; 5] = [
     include_str!("page/still.js"),
-    include_str!("page/why.js"),
+    include_str!("page/reel.js"),
     include_str!("page/map.js"),
+    include_str!("page/panel.js"),
     include_str!("page/controls.js"),
 ];
+
+/// One tick of the page.
+struct Shown {
+    still: String,
+    verdicts: Verdicts,
+}
+
+impl AsRef<str> for Shown {
+    fn as_ref(&self) -> &str {
+        &self.still
+    }
+}
 
 pub struct Viewer {
     /// The config's `[world]` and `[view]`, as JSON.
     rules: String,
     span: Span,
     names: Rc<Names>,
-    reel: Reel,
+    /// The pairs of `--why`.
+    asked: Vec<(EntityId, EntityId)>,
+    reel: Reel<Shown>,
+    /// The ticks so far, in the span or not.
+    played: Option<RangeInclusive<u64>>,
     /// The last tick, if it was passed over and the engine is still as it left it.
     passed_over: Option<(Tick, Option<Frame>)>,
     /// The engine's figures at the start, plus the work that the viewer has given it.
@@ -39,12 +62,20 @@ pub struct Viewer {
 }
 
 impl Viewer {
-    pub fn new(config: &Config, engine: &Engine, span: Span, names: Rc<Names>) -> Result<Self> {
+    pub fn new(
+        config: &Config,
+        engine: &Engine,
+        span: Span,
+        names: Rc<Names>,
+        asked: Vec<(EntityId, EntityId)>,
+    ) -> Result<Self> {
         let config = serde_json::to_value(config)?;
         Ok(Self {
             rules: json!({ "world": config["world"], "view": config["view"] }).to_string(),
             span,
             names,
+            asked,
+            played: None,
             reel: Reel::new(MAX_BYTES, MAX_TICKS),
             passed_over: None,
             other_work: engine.stats()?,
@@ -54,12 +85,15 @@ impl Viewer {
     /// Straight after each tick.
     pub fn tick(&mut self, engine: &Engine, tick: &Tick, frame: Option<Frame>) -> Result<()> {
         self.passed_over = None;
+        let first = self.played.as_ref().map_or(tick.number(), |played| *played.start());
+        self.played = Some(first..=tick.number());
         if !self.span.contains(tick.number()) {
             return Ok(());
         }
         if self.reel.wants_next() {
             let still = self.take_still(engine, tick, frame)?;
             self.reel.add(still);
+            self.share_out_verdicts();
         } else {
             self.passed_over = Some((tick.clone(), frame));
         }
@@ -73,9 +107,17 @@ impl Viewer {
 
     /// Adds itself to `report`. Gives the page's note on ticks that were left out, if any were.
     pub fn finish(mut self, engine: &Engine, report: &mut Report) -> Result<Option<String>> {
-        if let Some((tick, frame)) = self.passed_over.take() {
-            let last = self.take_still(engine, &tick, frame)?;
-            last.into_iter().for_each(|last| self.reel.end_with(last));
+        if self.reel.ticks() == 0 && self.span != Span::default() {
+            let has = self.played.map_or("no ticks".into(), |played| {
+                format!("the ticks {}..{}", played.start(), played.end())
+            });
+            bail!("--report-ticks asks for the ticks{}, but the file has {has}", self.span);
+        }
+        if let Some((tick, frame)) = self.passed_over.take()
+            && let Some(last) = self.take_still(engine, &tick, frame)?
+        {
+            self.reel.end_with(last);
+            self.share_out_verdicts();
         }
         let (shown, all) = (self.reel.stills().count(), self.reel.ticks());
         let gaps = (shown < all).then(|| match shown {
@@ -85,11 +127,14 @@ impl Viewer {
                  --report-ticks FIRST..LAST."
             ),
         });
-        let note = match &gaps {
+        let mut note = match &gaps {
             Some(gaps) => gaps.clone(),
-            None if all == 0 => format!("There is no tick{} to show.", self.span),
+            None if all == 0 => "There is no tick to show.".into(),
             None => format!("Every tick{} is shown.", self.span),
         };
+        if !self.reel.stills().all(|shown| shown.verdicts.has_every_pair()) {
+            note += " The reasons of some pairs didn't fit.";
+        }
         report.set_viewer(self.section(&note, gaps.is_some()));
         report.count_work_since(self.other_work);
         Ok(gaps)
@@ -100,18 +145,39 @@ impl Viewer {
         engine: &Engine,
         tick: &Tick,
         frame: Option<Frame>,
-    ) -> Result<Option<String>> {
-        let before = engine.stats()?;
-        let still = still::take(engine, &before, tick, frame, &self.names, MAX_BYTES)?;
-        let after = engine.stats()?;
-        self.other_work.coordinator_busy += after.coordinator_busy - before.coordinator_busy;
-        for (band, total) in self.other_work.bands.iter_mut().enumerate() {
-            total.busy += after.bands[band].busy - before.bands[band].busy;
-        }
-        Ok(still)
+    ) -> Result<Option<Shown>> {
+        let stats = &engine.stats()?;
+        let snapshot = &engine.snapshot()?;
+        self.other_work.coordinator_busy +=
+            engine.stats()?.coordinator_busy - stats.coordinator_busy;
+
+        // A copy on this thread answers the many questions without a message for each.
+        let config = snapshot
+            .config()
+            .with_bands(1)
+            .with_max_entities(limits::MAX_ENTITIES)
+            .with_max_pairs(limits::MAX_PAIRS)
+            .with_max_events_per_tick(limits::MAX_EVENTS_PER_TICK);
+        let copy = &mut InlineEngine::restore(config, snapshot.clone())?;
+        let cast = &Cast::of(snapshot);
+        let moment = Moment { tick, frame, stats, snapshot, cast };
+        let Some(still) = still::take(copy, moment, &self.names, MAX_BYTES)? else {
+            return Ok(None);
+        };
+        let interest = Interest { asked: &self.asked, tick, snapshot };
+        let max_bytes = verdict_bytes_each(self.reel.stills().len() + 1);
+        let verdicts = Verdicts::ask(copy, interest, cast, &self.names, max_bytes)?;
+        Ok(Some(Shown { still, verdicts }))
     }
 
-    /// The stills come escaped, and the rest is numbers and this program's own words.
+    fn share_out_verdicts(&mut self) {
+        let max_bytes = verdict_bytes_each(self.reel.stills().len());
+        for shown in self.reel.stills_mut() {
+            shown.verdicts.cut_to(max_bytes);
+        }
+    }
+
+    /// The stills and verdicts come escaped, and the rest is numbers and this program's own words.
     fn section(&self, note: &str, is_warning: bool) -> String {
         let class = if is_warning { "warning" } else { "note" };
         let mut html = format!(
@@ -126,10 +192,12 @@ impl Viewer {
                 &self.rules,
                 "</script>\n",
             ]);
-            for still in self.reel.stills() {
+            for Shown { still, verdicts } in self.reel.stills() {
                 html.extend([
                     "<script type='application/json' class='still'>",
                     still,
+                    "</script>\n<script type='text/plain' class='verdicts'>",
+                    verdicts.lines(),
                     "</script>\n",
                 ]);
             }
@@ -137,4 +205,8 @@ impl Viewer {
         }
         html + "</section>"
     }
+}
+
+fn verdict_bytes_each(ticks: usize) -> usize {
+    (MAX_VERDICT_BYTES / ticks.max(1)).min(MAX_VERDICT_BYTES_A_TICK)
 }

@@ -3,7 +3,7 @@
 use std::{fmt, str::FromStr};
 
 /// Both ends are included.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Span {
     first: Option<u64>,
     last: Option<u64>,

@@ -1,20 +1,17 @@
 //! The world at one tick, as the JSON that `page/still.js` reads.
 
 use super::runs::Sets;
-use crate::{
-    engine::Engine,
-    replay::{input::trace::Frame, names::Names},
-};
+use crate::replay::{input::trace::Frame, names::Names};
 use anyhow::Result;
-use ninegrid::{Entity, EntityId, Error, Properties, Query, Stats, Tick};
+use ninegrid::{
+    Change, Entity, EntityId, Gid, InlineEngine, Properties, Query, Roles, Snapshot, Stats, Tick,
+    View,
+};
 use serde::Serialize;
-use serde_json::Value;
-use std::collections::HashMap;
+use serde_json::value::RawValue;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-/// Sights are asked for in batches of this many, which bounds the memory that they take.
-const WATCHERS_AT_ONCE: usize = 256;
-
-/// Entities go by their places in `ids`. Ids and groups are strings, as JavaScript would round them.
+/// Entities go by their places in `ids`. Ids, groups and tags are strings, as JavaScript would round them.
 #[derive(Serialize)]
 struct Still {
     tick: String,
@@ -22,6 +19,8 @@ struct Still {
     /// Each band's first row.
     bands: Vec<u32>,
     ids: Vec<String>,
+    /// The removed entities that somebody was told to leave. Their places follow those of `ids`.
+    gone: Vec<String>,
     x: Vec<f32>,
     y: Vec<f32>,
     z: Vec<f32>,
@@ -29,109 +28,181 @@ struct Still {
     space: Vec<u32>,
     /// A place in `profiles`.
     profile: Vec<usize>,
-    profiles: Vec<Value>,
-    told: Sets,
-    left: Sets,
-    waiting: Sets,
-    hides: Sets,
-    parents: Sets,
-    /// A member, and a group in which it sees.
-    sees_in: Vec<(u32, String)>,
+    profiles: Vec<Profile>,
+    sets: BTreeMap<&'static str, Sets>,
+    groups: Vec<(u32, String, Roles)>,
+    carried: Vec<u32>,
+    news: BTreeMap<u32, News>,
 }
 
-type Places = HashMap<EntityId, u32>;
+/// Properties that any number of entities have.
+#[derive(Serialize)]
+struct Profile {
+    view: View,
+    margin: Option<f32>,
+    /// Each of the others that isn't as by default, with its value.
+    unusual: Vec<String>,
+}
 
-/// Only straight after `tick`. `None` if it is too large.
+/// The parts of a watcher's change that are no plain sets of entities.
+#[derive(Default, PartialEq, Serialize)]
+struct News {
+    reset: bool,
+    touched: Vec<(u32, u32)>,
+    signals: Vec<String>,
+    cells_left: Vec<Gid>,
+    cells_entered: Vec<Gid>,
+}
+
+/// A tick's entities, each at its place.
+pub struct Cast {
+    pub entities: Vec<Entity>,
+    places: HashMap<EntityId, u32>,
+}
+
+impl Cast {
+    pub fn of(snapshot: &Snapshot) -> Self {
+        let mut entities: Vec<_> = snapshot.entities().collect();
+        // Neighbours then have consecutive places, so a sight is a few runs.
+        entities.sort_unstable_by_key(|entity| {
+            (entity.properties.space, entity.gid, entity.position.x.to_bits(), entity.id)
+        });
+        let places = entities.iter().map(|entity| entity.id).zip(0..).collect();
+        Self { entities, places }
+    }
+
+    pub fn place(&self, id: EntityId) -> Option<u32> {
+        self.places.get(&id).copied()
+    }
+
+    fn column<T>(&self, value: impl Fn(&Entity) -> T) -> Vec<T> {
+        self.entities.iter().map(value).collect()
+    }
+}
+
+/// All that the engine has to say straight after a tick.
+pub struct Moment<'a> {
+    pub tick: &'a Tick,
+    pub frame: Option<Frame>,
+    pub stats: &'a Stats,
+    pub snapshot: &'a Snapshot,
+    pub cast: &'a Cast,
+}
+
+/// `engine` has the world of `moment`. `None` if it is too large.
 pub fn take(
-    engine: &Engine,
-    stats: &Stats,
-    tick: &Tick,
-    frame: Option<Frame>,
+    engine: &mut InlineEngine,
+    moment: Moment,
     names: &Names,
     max_bytes: usize,
 ) -> Result<Option<String>> {
-    let snapshot = engine.snapshot()?;
-    let mut entities: Vec<_> = snapshot.entities().collect();
-    // Neighbours then have consecutive places, so a sight is a few runs.
-    entities
-        .sort_unstable_by_key(|it| (it.properties.space, it.gid, it.position.x.to_bits(), it.id));
-    let places: Places = entities.iter().map(|it| it.id).zip(0..).collect();
+    let Moment { tick, frame, stats, snapshot, cast } = moment;
     let mut told = Sets::default();
-    for watchers in entities.chunks(WATCHERS_AT_ONCE) {
-        match add_sights(engine, watchers, &places, &mut told) {
-            Err(Error::AnswerTooLarge { .. }) => return Ok(None),
-            Ok(()) if told.bytes() > max_bytes => return Ok(None),
-            added => added?,
+    for watcher in &cast.entities {
+        let seen = engine.query(Query::visible_to(watcher.id))?.to_vec();
+        told.push(seen.iter().map(|id| cast.places[id]).collect());
+        if told.bytes() > max_bytes {
+            return Ok(None);
         }
     }
 
-    let left = tick.changes().flat_map(|it| it.left().iter().map(move |&id| (it.watcher(), id)));
-    let viewers = snapshot.groups().filter(|(.., roles)| roles.sees);
-    let (profile, profiles) = profiles(&entities)?;
-    let still = serde_json::to_string(&Still {
+    let left = tick.changes().flat_map(|change| change.left()).copied();
+    let gone = Vec::from_iter(BTreeSet::from_iter(left.filter(|&id| cast.place(id).is_none())));
+    let sets_of = |pairs: &mut dyn Iterator<Item = (EntityId, EntityId)>| {
+        let among_gone = |id| Some((cast.entities.len() + gone.binary_search(&id).ok()?) as u32);
+        let placed = pairs.filter_map(|(entity, member)| {
+            Some((cast.place(entity)?, cast.place(member).or_else(|| among_gone(member))?))
+        });
+        Sets::of_pairs(cast.entities.len(), placed)
+    };
+    let list = |targets: for<'a> fn(&Change<'a>) -> &'a [EntityId]| {
+        sets_of(&mut tick.changes().flat_map(|change| {
+            targets(&change).iter().map(move |&target| (change.watcher(), target))
+        }))
+    };
+    let sets = BTreeMap::from([
+        ("told", told),
+        ("left", list(|change| change.left())),
+        ("entered", list(|change| change.entered())),
+        ("moved", list(|change| change.moved())),
+        ("jumped", list(|change| change.jumped())),
+        ("waiting", sets_of(&mut snapshot.waiting_enters())),
+        ("follows", sets_of(&mut snapshot.follows())),
+        ("hides", sets_of(&mut snapshot.hides())),
+        ("parents", sets_of(&mut snapshot.parents())),
+    ]);
+
+    let (profile, profiles) = profiles(&cast.entities)?;
+    let groups =
+        snapshot.groups().map(|(id, group, roles)| (cast.places[&id], group.to_string(), roles));
+    let still = script_json(&Still {
         tick: tick.number().to_string(),
         frame: frame.map(|frame| frame.to_string()),
         bands: stats.bands.iter().map(|band| band.rows.start).collect(),
-        ids: entities.iter().map(|it| names.label(it.id).to_string()).collect(),
-        x: entities.iter().map(|it| it.position.x).collect(),
-        y: entities.iter().map(|it| it.position.y).collect(),
-        z: entities.iter().map(|it| it.z).collect(),
-        gid: entities.iter().map(|it| it.gid.0).collect(),
-        space: entities.iter().map(|it| it.properties.space).collect(),
+        ids: cast.column(|entity| names.label(entity.id).to_string()),
+        gone: gone.iter().map(|&id| names.label(id).to_string()).collect(),
+        x: cast.column(|entity| entity.position.x),
+        y: cast.column(|entity| entity.position.y),
+        z: cast.column(|entity| entity.z),
+        gid: cast.column(|entity| entity.gid.0),
+        space: cast.column(|entity| entity.properties.space),
         profile,
         profiles,
-        told,
-        left: sets(&places, left),
-        waiting: sets(&places, snapshot.waiting_enters()),
-        hides: sets(&places, snapshot.hides()),
-        parents: sets(&places, snapshot.parents()),
-        sees_in: viewers.map(|(id, group, _)| (places[&id], group.to_string())).collect(),
+        sets,
+        groups: groups.collect(),
+        carried: snapshot.carried().map(|id| cast.places[&id]).collect(),
+        news: tick.changes().filter_map(|change| news(change, cast)).collect(),
     })?;
-    // A name must not end the element that holds it.
-    let still = still.replace('<', r"\u003c");
     Ok((still.len() <= max_bytes).then_some(still))
 }
 
-fn add_sights(
-    engine: &Engine,
-    watchers: &[Entity],
-    places: &Places,
-    told: &mut Sets,
-) -> Result<(), Error> {
-    let answers = match engine.query_batch(watchers.iter().map(|it| Query::visible_to(it.id))) {
-        Err(Error::AnswerTooLarge { .. }) if watchers.len() > 1 => {
-            return watchers.chunks(1).try_for_each(|one| add_sights(engine, one, places, told));
-        }
-        answers => answers?,
-    };
-    for seen in answers.iter() {
-        told.push(seen?.to_vec().iter().map(|id| places[id]).collect());
-    }
-    Ok(())
+/// JSON in which no name can end the element that holds it.
+pub fn script_json(value: &impl Serialize) -> Result<String> {
+    Ok(serde_json::to_string(value)?.replace('<', r"\u003c"))
 }
 
-/// Leaves out the pairs of which one has gone.
-fn sets(places: &Places, pairs: impl Iterator<Item = (EntityId, EntityId)>) -> Sets {
-    let placed = pairs.filter_map(|(a, b)| Some((*places.get(&a)?, *places.get(&b)?)));
-    Sets::of_pairs(places.len(), placed)
+/// The watcher's place and its news, if it is still there and has any.
+fn news(change: Change, cast: &Cast) -> Option<(u32, News)> {
+    let watcher = cast.place(change.watcher())?;
+    let touched = change.touched().iter().map(|id| cast.places[id]);
+    let news = News {
+        reset: change.is_reset(),
+        touched: touched.zip(change.touched_fields().iter().copied()).collect(),
+        signals: change.signals().iter().map(u64::to_string).collect(),
+        cells_left: change.cells_left().to_vec(),
+        cells_entered: change.cells_entered().to_vec(),
+    };
+    (news != News::default()).then_some((watcher, news))
 }
 
 /// Each entity's place among the distinct sets of properties, and those. Spaces are left out of them.
-fn profiles(entities: &[Entity]) -> Result<(Vec<usize>, Vec<Value>)> {
+fn profiles(entities: &[Entity]) -> Result<(Vec<usize>, Vec<Profile>)> {
     let (mut places, mut profiles, mut known) = (Vec::new(), Vec::new(), HashMap::new());
     let mut last: Option<(Properties, usize)> = None;
-    for properties in entities.iter().map(|it| it.properties.with_space(0)) {
+    for properties in entities.iter().map(|entity| entity.properties.with_space(0)) {
         let place = match last {
             Some((same, place)) if same == properties => place,
             _ => *known.entry(serde_json::to_string(&properties)?).or_insert(profiles.len()),
         };
         if place == profiles.len() {
-            let mut profile = serde_json::to_value(properties)?;
-            profile["audience"] = properties.audience.map(|group| group.to_string()).into();
-            profiles.push(profile);
+            let Properties { view, margin, .. } = properties;
+            profiles.push(Profile { view, margin, unusual: unusual(properties)? });
         }
         places.push(place);
         last = Some((properties, place));
     }
     Ok((places, profiles))
+}
+
+fn unusual(properties: Properties) -> Result<Vec<String>> {
+    let keys = |properties: Properties| -> Result<BTreeMap<String, Box<RawValue>>> {
+        Ok(serde_json::from_str(&serde_json::to_string(&properties)?)?)
+    };
+    let usual = keys(Properties::new().with_view(properties.view))?;
+    let given =
+        keys(properties)?.into_iter().filter(|(key, value)| value.get() != usual[key].get());
+    let words = given.map(|(key, value)| {
+        format!("{key} {}", value.get().trim_matches('"').trim_end_matches(".0"))
+    });
+    Ok(words.collect())
 }

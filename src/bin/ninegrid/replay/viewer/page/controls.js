@@ -1,98 +1,163 @@
-// The controls and the panel. The two ids, the slider and the space are all the state there is.
+// The controls. The two ids, the slider and the space are all the state there is, and the URL keeps them.
 
-const MOST_LISTED = 300;
 /** A press that moves farther than this many pixels is a drag. */
 const DRAG = 4;
-const DEFAULTS = { layers: 1, sees: 0xffffffff, wakes: true, moves: true, silent: false, beacons: true, priority: 0 };
+const PLAY_PERIOD_MS = 200;
+const MOST_HOVERED = 12;
 
 const element = id => document.getElementById(id);
-const [slider, spaces, canvas] = ['slider', 'space', 'map'].map(element);
+const [slider, spaces, canvas, hover] = ['slider', 'space', 'map', 'hover'].map(element);
 const rules = JSON.parse(element('rules').textContent);
-const stills = document.querySelectorAll('script.still');
+const reel = new Reel(rules);
 const map = new WorldMap(canvas, rules.world);
-let still, choice;
+let still, choice, space;
+/** The timer, while the ticks play. */
+let playing = null;
 
 /** Leading zeros count only in a name that has them. */
 function typedId(name) {
-  const text = element(name).value.trim();
-  return still.find(text) === null ? text.replace(/^0+(?=\d)/, '') : text;
+  const text = element(name).value.trim(), plain = text.replace(/^0+(?=\d+$)/, '');
+  return plain === text || reel.lifeOf(text).length > 0 ? text : plain;
 }
 
-const draw = () => map.draw(still, Number(spaces.value), choice);
-const short = number => Number(number.toPrecision(7));
+const typedIds = () => ['first', 'second'].map(typedId);
+const draw = () => map.draw(still, space, choice);
+const place = () => Number(slider.value);
 
-function showTick() {
-  still = new Still(stills[slider.value].textContent, rules);
-  element('tick').value = `Tick ${still.tick}${still.frame === null ? '' : `, frame ${still.frame}`}`;
-  slider.ariaValueText = element('tick').value;
-  const [chosen, occupied] = [spaces.value, [...new Set(still.space)]];
-  spaces.replaceChildren();
-  for (const space of occupied.length > 0 ? occupied : [0]) spaces.add(new Option(space));
-  if (occupied.includes(Number(chosen)) && chosen !== '') spaces.value = chosen;
+function showTick(wanted) {
+  slider.value = wanted;
+  still = reel.still(place());
+  space ??= still.space[0] ?? 0;
+  const when = `Tick ${still.tick}${still.frame === null ? '' : `, frame ${still.frame}`}`;
+  element('when').textContent = `${when}. Entities: ${counted(still.ids.length)}.`;
+  element('tick').value = still.tick;
+  slider.ariaValueText = when;
   showChoice();
 }
 
 function showChoice() {
-  const [first, second] = ['first', 'second'].map(name => still.find(typedId(name)));
-  const [sees, seenBy] = first === null ? [[], []] : [still.told.of(first), still.watchersOf(first)];
+  const ids = typedIds(), [first, second] = ids.map(id => still.find(id));
+  const [sees, seenBy] = first === null ? [[], []] : [still.told.of(first), still.having(still.told, first)];
   choice = { first, second, sees, seenBy };
-  if (first !== null) {
-    spaces.value = still.space[first];
-    map.reveal(still, first);
-  }
-  const absent = name => (typedId(name) === '' ? '' : `There is no entity ${typedId(name)} at this tick.`);
-  const count = `Entities at this tick: ${still.ids.length.toLocaleString('en')}.`;
-  element('about').textContent = first === null ? absent('first') || count : describe(first);
+  const absent = id => (id === '' ? '' : describeAbsent(reel, id));
   const isPair = first !== null && second !== null;
-  element('why').textContent = isPair ? explain(first, second) : second === null ? absent('second') : '';
-  element('why-back').textContent = isPair && first !== second ? explain(second, first) : '';
-  showList('sees', 'It sees', sees);
-  showList('seen-by', 'It is seen by', seenBy);
+  element('status').textContent = '';
+  element('about').textContent = first === null ? absent(ids[0]) : describe(still, first);
+  element('why').textContent = isPair ? explain(still, first, second) : second === null ? absent(ids[1]) : '';
+  element('why-back').textContent = isPair && first !== second ? explain(still, second, first) : '';
+  element('lists').replaceChildren(...(first === null ? [] : listsOf(still, choice, choose)));
+  element('last-change').disabled = element('next-change').disabled = ids.includes('');
+  element('find').disabled = first === null;
+
+  spaces.replaceChildren();
+  for (const each of Uint32Array.from(new Set(still.space).add(space)).sort()) spaces.add(new Option(each));
+  spaces.value = space;
   draw();
 }
 
-function describe(entity) {
-  const { view, space: _, ...rest } = still.properties(entity);
-  const at = [still.x[entity], still.y[entity], ...(still.z[entity] === 0 ? [] : [still.z[entity]])];
-  const words = ([name, value]) => `${name} ${typeof value === 'number' && value % 1 ? short(value) : value}`;
-  const unusual = Object.entries(rest).filter(([name, value]) => value !== (DEFAULTS[name] ?? null));
-  const parents = still.parents.of(entity).map(parent => ['attached to', still.ids[parent]]);
-  return `At (${at.map(short).join(', ')}), in cell ${still.gid[entity]} of space ${still.space[entity]}\n`
-    + [['View:', view === 'none' ? view : words(Object.entries(view)[0])], ...unusual, ...parents].map(words).join(', ');
-}
-
-function explain(watcher, target) {
-  const [because, figures] = why(still, watcher, target);
-  const [w, t] = [still.ids[watcher], still.ids[target]];
-  return because === null ? `${w} sees ${t}: ${figures}.` : `${w} doesn't see ${t} (${because}): ${figures}.`;
-}
-
-function showList(name, heading, entities) {
-  const [title, list] = element(name).children;
-  element(name).hidden = choice.first === null;
-  title.textContent = `${heading} ${entities.length.toLocaleString('en')}`;
-  const ids = entities.map(entity => still.ids[entity]).sort((a, b) => a.length - b.length || (a < b ? -1 : 1));
-  const button = id => Object.assign(document.createElement('button'), {
-    textContent: id,
-    onclick: event => choose(event, id),
-  });
-  list.replaceChildren(...ids.slice(0, MOST_LISTED).map(button));
-  if (ids.length > MOST_LISTED) list.append(`and ${(ids.length - MOST_LISTED).toLocaleString('en')} more`);
+/** Goes to the first entity's space and position. Nothing else moves the map for the user. */
+function findFirst() {
+  const first = still.find(typedId('first'));
+  if (first !== null) {
+    space = still.space[first];
+    map.reveal(still, first);
+  }
+  showChoice();
 }
 
 function choose(event, id) {
   element(event.shiftKey ? 'second' : 'first').value = id;
-  showChoice();
+  if (event.shiftKey) showChoice();
+  else findFirst();
+  saveToUrl();
 }
+
+function goToTyped(text) {
+  const isNumber = /^\d+$/.test(text);
+  showTick(isNumber ? reel.placeOf(BigInt(text)) : place());
+  if (!isNumber || BigInt(text) !== reel.ticks[place()]) {
+    element('status').textContent = `This page has no tick ${text}. It runs from ${reel.ticks[0]} to ${reel.ticks[reel.last]}.`;
+  }
+}
+
+function goToChange(step) {
+  const found = reel.changeOf(typedIds(), place(), step);
+  if (found !== null) showTick(found);
+  else element('status').textContent = `This page has no ${step > 0 ? 'later' : 'earlier'} change of the pair.`;
+}
+
+function play() {
+  if (place() === reel.last) showTick(0);
+  element('play').textContent = 'Pause';
+  playing = setInterval(() => {
+    showTick(place() + 1);
+    if (place() === reel.last) pause();
+  }, PLAY_PERIOD_MS);
+}
+
+function pause() {
+  clearInterval(playing);
+  playing = null;
+  element('play').textContent = 'Play';
+  saveToUrl();
+}
+
+function saveToUrl() {
+  const [first, second] = typedIds(), url = new URL(location);
+  url.hash = new URLSearchParams(Object.entries({ tick: still.tick, first, second, space }).filter(([, value]) => value !== ''));
+  history.replaceState(null, '', url);
+}
+
+function loadFromUrl() {
+  const saved = new URLSearchParams(location.hash.slice(1));
+  for (const name of ['first', 'second']) element(name).value = saved.get(name) ?? '';
+  const hasSpace = /^\d+$/.test(saved.get('space')) && saved.get('space') < 2 ** 32;
+  space = hasSpace ? Number(saved.get('space')) : undefined;
+  goToTyped(saved.get('tick') ?? String(reel.ticks[0]));
+  if (!hasSpace && choice.first !== null) findFirst();
+}
+
+/** Browsers limit how often the URL may change, so a slider that is being dragged or played doesn't save. */
+for (const [id, event, action] of [
+  ['tick', 'change', () => goToTyped(element('tick').value.trim())],
+  ['slider', 'change', () => showTick(place())],
+  ['back', 'click', () => showTick(place() - 1)],
+  ['forward', 'click', () => showTick(place() + 1)],
+  ['play', 'click', () => (playing === null ? play() : pause())],
+  ['last-change', 'click', () => goToChange(-1)],
+  ['next-change', 'click', () => goToChange(1)],
+  ['first', 'input', findFirst],
+  ['find', 'click', findFirst],
+  ['second', 'input', showChoice],
+  ['space', 'change', () => {
+    space = Number(spaces.value);
+    draw();
+  }],
+  ['fit', 'click', () => {
+    map.fit();
+    draw();
+  }],
+]) {
+  element(id).addEventListener(event, () => {
+    action();
+    saveToUrl();
+  });
+}
+slider.oninput = () => showTick(place());
+element('tick').onfocus = pause;
 
 /** Where the pointer last was, while a button is down. */
 let press = null;
 let hasDragged = false;
+const idsUnder = event => map.stackAt(still, space, event.offsetX, event.offsetY).map(entity => still.ids[entity]);
 canvas.onpointerdown = event => {
   [press, hasDragged] = [event, false];
 };
 addEventListener('pointerup', () => (press = null));
 addEventListener('pointermove', event => {
+  const ids = press === null && event.target === canvas ? idsUnder(event) : [];
+  Object.assign(hover, { hidden: ids.length === 0, textContent: few(ids, MOST_HOVERED) });
+  Object.assign(hover.style, { left: `${event.clientX + 12}px`, top: `${event.clientY + 12}px` });
   if (press === null) return;
   const [right, down] = [event.clientX - press.clientX, event.clientY - press.clientY];
   hasDragged ||= Math.hypot(right, down) > DRAG;
@@ -102,8 +167,10 @@ addEventListener('pointermove', event => {
   draw();
 });
 canvas.onclick = event => {
-  if (hasDragged) return;
-  choose(event, still.ids[map.entityAt(still, Number(spaces.value), event.offsetX, event.offsetY)] ?? '');
+  const ids = hasDragged ? [] : idsUnder(event);
+  if (ids.length === 0) return;
+  const chosen = ids.indexOf(typedId(event.shiftKey ? 'second' : 'first'));
+  choose(event, ids[(chosen + 1) % ids.length]);
 };
 canvas.onwheel = event => {
   event.preventDefault();
@@ -111,13 +178,7 @@ canvas.onwheel = event => {
   map.zoomAt(event.offsetX, event.offsetY, 2 ** (-pixels / 300));
   draw();
 };
-element('fit').onclick = () => {
-  map.fit();
-  draw();
-};
-element('first').oninput = element('second').oninput = showChoice;
-spaces.onchange = draw;
 addEventListener('resize', draw);
-slider.oninput = showTick;
-slider.max = stills.length - 1;
-showTick();
+addEventListener('hashchange', loadFromUrl);
+slider.max = reel.last;
+loadFromUrl();

@@ -1,7 +1,9 @@
-// The map: draws a still on a canvas, zooms, pans, and finds the entity under the pointer.
+// The map: draws a still on a canvas, zooms, pans, and finds the entities under the pointer.
 
 /** In pixels. */
-const PADDING = 12, FINEST_CELL = 5, CLICK_REACH = 12;
+const PADDING = 12, FINEST_CELL = 5, CLICK_REACH = 12, STACK_REACH = 4, LABEL_HEIGHT = 12;
+/** With more entities on the canvas, only the chosen two have labels. */
+const MOST_LABELLED = 150;
 
 class WorldMap {
   constructor(canvas, world) {
@@ -50,19 +52,28 @@ class WorldMap {
 
   /** Pans, unless the entity is on the canvas already. */
   reveal(still, entity) {
-    const at = [still.x[entity], still.y[entity]];
-    if (this.toPixel(...at).some((pixel, axis) => pixel < 0 || pixel > this.size[axis])) this.centre = at;
+    if (!this.shows(still, entity)) this.centre = [still.x[entity], still.y[entity]];
   }
 
-  /** The nearest to this pixel, or null. */
-  entityAt(still, space, x, y) {
-    let [nearest, least] = [null, CLICK_REACH];
+  pixelOf(still, entity) {
+    return this.toPixel(still.x[entity], still.y[entity]);
+  }
+
+  shows(still, entity) {
+    return this.pixelOf(still, entity).every((pixel, axis) => pixel >= 0 && pixel <= this.size[axis]);
+  }
+
+  /** The entity nearest to this pixel, and then those that are drawn on top of it. */
+  stackAt(still, space, x, y) {
+    const near = [];
     for (const entity of still.ids.keys()) {
-      const [across, down] = this.toPixel(still.x[entity], still.y[entity]);
-      const apart = Math.hypot(across - x, down - y);
-      if (still.space[entity] === space && apart < least) [nearest, least] = [entity, apart];
+      if (still.space[entity] !== space) continue;
+      const [across, down] = this.pixelOf(still, entity), apart = Math.hypot(across - x, down - y);
+      if (apart < CLICK_REACH) near.push({ entity, across, down, apart });
     }
-    return nearest;
+    near.sort((a, b) => a.apart - b.apart);
+    const isStacked = ({ across, down }) => Math.hypot(across - near[0].across, down - near[0].down) <= STACK_REACH;
+    return near.filter(isStacked).map(({ entity }) => entity);
   }
 
   draw(still, space, { first, second, sees, seenBy }) {
@@ -91,13 +102,30 @@ class WorldMap {
       for (const entity of entities.filter(isHere)) this.drawDot(still, entity, radius + extra);
     }
     if (isHere(second)) {
-      this.stroke('second', 2, () => pen.arc(...this.toPixel(still.x[second], still.y[second]), radius + 5, 0, 7));
+      this.stroke('second', 2, () => pen.arc(...this.pixelOf(still, second), radius + 5, 0, 7));
     }
     this.drawBands(still.bands);
+    const shown = all.filter(entity => this.shows(still, entity));
+    const labelled = [first, second].filter(isHere).concat(shown.length <= MOST_LABELLED ? shown : []);
+    this.drawLabels(still, labelled, radius + 7);
+  }
+
+  /** A label that would cover an earlier one is left out. */
+  drawLabels(still, entities, gap) {
+    const { pen } = this, drawn = [];
+    Object.assign(pen, { font: '11px system-ui, sans-serif', fillStyle: this.colour('label') });
+    for (const entity of entities) {
+      const [x, y] = this.pixelOf(still, entity), { width } = pen.measureText(still.ids[entity]);
+      const left = x + gap + width > this.size[0] ? x - gap - width : x + gap;
+      const covers = other => Math.abs(other.y - y) < LABEL_HEIGHT && left < other.right && other.left < left + width;
+      if (drawn.some(covers)) continue;
+      drawn.push({ y, left, right: left + width });
+      pen.fillText(still.ids[entity], left, y - 4);
+    }
   }
 
   drawDot(still, entity, radius) {
-    const { pen, size } = this, [x, y] = this.toPixel(still.x[entity], still.y[entity]);
+    const { pen, size } = this, [x, y] = this.pixelOf(still, entity);
     if (x < -radius || y < -radius || x > size[0] + radius || y > size[1] + radius) return;
     // A square is much quicker to draw, and at this size looks the same.
     if (radius < 2) return pen.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
@@ -157,7 +185,7 @@ class WorldMap {
   drawView(still, watcher) {
     const { pen, world } = this, { view } = still.properties(watcher);
     if (view === 'none') return;
-    const circle = radius => pen.arc(...this.toPixel(still.x[watcher], still.y[watcher]), radius * this.scale, 0, 7);
+    const circle = radius => pen.arc(...this.pixelOf(still, watcher), radius * this.scale, 0, 7);
     this.stroke('first', 1, () => {
       if ('radius' in view) return circle(view.radius);
       const [cell, ends] = [still.cell(watcher), [world.cells_x, world.cells_y]];

@@ -41,16 +41,21 @@ class Sets {
 }
 
 class Still {
-  constructor(json, rules) {
-    Object.assign(this, JSON.parse(json), { rules });
-    for (const name of ['x', 'y', 'z']) this[name] = Float32Array.from(this[name]);
-    for (const name of ['told', 'left', 'waiting', 'hides', 'parents']) this[name] = new Sets(this[name]);
+  constructor(json, verdicts, rules) {
+    const { sets, ...rest } = JSON.parse(json);
+    Object.assign(this, rest, { verdicts, rules });
+    for (const [name, text] of Object.entries(sets)) this[name] = new Sets(text);
   }
 
   /** The entity with this id, or null. */
   find(id) {
     const place = this.ids.indexOf(id);
     return place < 0 ? null : place;
+  }
+
+  /** The id of an entity, which may have been removed in this tick. */
+  id(entity) {
+    return this.ids[entity] ?? this.gone[entity - this.ids.length];
   }
 
   properties(entity) {
@@ -67,16 +72,17 @@ class Still {
     return this.properties(watcher).margin ?? this.rules.view.radius_margin;
   }
 
-  /** Itself, its parent, and so on to its root. */
-  lineage(entity) {
-    return [entity, ...this.parents.of(entity).flatMap(parent => this.lineage(parent))];
+  /** The entities that have `member` in their set. */
+  having(sets, member) {
+    return [...this.ids.keys()].filter(entity => sets.has(entity, member));
   }
 
-  seesIn(watcher, group) {
-    return this.sees_in.some(pair => pair[0] === watcher && pair[1] === group);
-  }
-
-  watchersOf(target) {
-    return [...this.ids.keys()].filter(watcher => this.told.has(watcher, target));
+  /** The engine's `why`, or null if the page doesn't hold it. verdicts.rs has the form. */
+  verdict(watcher, target) {
+    const start = this.verdicts.indexOf(`\n[${watcher},${target},`);
+    if (start < 0) return null;
+    const end = this.verdicts.indexOf('\n', start + 1);
+    const [, , because, sentence] = JSON.parse(this.verdicts.slice(start, end < 0 ? undefined : end));
+    return { because, sentence };
   }
 }
