@@ -1,7 +1,7 @@
 // The map: draws a still on a canvas, zooms, pans, and finds the entities under the pointer.
 
 /** In pixels. */
-const PADDING = 12, FINEST_CELL = 5, CLICK_REACH = 12, STACK_REACH = 4, LABEL_HEIGHT = 12;
+const PADDING = 12, FINEST_CELL = 5, CLICK_REACH = 12, STACK_REACH = 4, LABEL_HEIGHT = 12, LABEL_GAP = 3;
 /** With more entities on the canvas, only the chosen two have labels. */
 const MOST_LABELLED = 150;
 
@@ -107,20 +107,20 @@ class WorldMap {
     this.drawBands(still.bands);
     const shown = all.filter(entity => this.shows(still, entity));
     const labelled = [first, second].filter(isHere).concat(shown.length <= MOST_LABELLED ? shown : []);
-    this.drawLabels(still, labelled, radius + 7);
+    this.drawLabels(still, labelled, radius + 5);
   }
 
-  /** A label that would cover an earlier one is left out. */
-  drawLabels(still, entities, gap) {
+  /** Each goes above its entity. One that would cover an earlier one is left out. */
+  drawLabels(still, entities, rise) {
     const { pen } = this, drawn = [];
     Object.assign(pen, { font: '11px system-ui, sans-serif', fillStyle: this.colour('label') });
     for (const entity of entities) {
       const [x, y] = this.pixelOf(still, entity), { width } = pen.measureText(still.ids[entity]);
-      const left = x + gap + width > this.size[0] ? x - gap - width : x + gap;
-      const covers = other => Math.abs(other.y - y) < LABEL_HEIGHT && left < other.right && other.left < left + width;
+      const left = Math.max(Math.min(x - width / 2, this.size[0] - width), 0);
+      const covers = other => Math.abs(other.y - y) < LABEL_HEIGHT && left < other.right && other.left < left + width + LABEL_GAP;
       if (drawn.some(covers)) continue;
-      drawn.push({ y, left, right: left + width });
-      pen.fillText(still.ids[entity], left, y - 4);
+      drawn.push({ y, left, right: left + width + LABEL_GAP });
+      pen.fillText(still.ids[entity], left, y - rise);
     }
   }
 
