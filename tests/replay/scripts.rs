@@ -87,6 +87,7 @@ fn a_malformed_line_ends_the_run_after_the_output_of_earlier_lines() {
         (r#"{"id":1}"#, "the key `op` is missing"),
         (r#"{"op":"move","id":1,"x":1}"#, "a place is either `x` and `y`, or `gid`"),
         (r#"{"op":"move","id":1}"#, "`move` needs `x` and `y`, or `gid`"),
+        (r#"{"op":"set","id":1,"z":null}"#, "`z` is `null`, but only a property can be cleared"),
         (r#"{"op":"cell"}"#, "the place is missing"),
         (
             r#"{"op":"link_rooms","rooms":[-1]}"#,

@@ -11,12 +11,13 @@ use super::{
     script::{OPS, Step},
 };
 use anyhow::{Result, bail};
-use ninegrid::{Command, Reason};
+use ninegrid::{Command, Properties, Reason};
 use serde::{
     Deserialize,
-    de::{DeserializeSeed, IntoDeserializer, MapAccess, value::MapAccessDeserializer},
+    de::{self, DeserializeSeed, IntoDeserializer, MapAccess, value::MapAccessDeserializer},
 };
 use serde_json::{Error, Value, value::RawValue};
+use std::sync::LazyLock;
 
 /// Reads a line's `entries`, of which the first is its `op`. An error means that it is malformed.
 pub fn parse(op: &str, entries: &[Entry]) -> Result<Step> {
@@ -97,12 +98,22 @@ impl<'de> MapAccess<'de> for Reader<'_> {
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
         self.at = Part::Value;
-        let given = value(self.entries[self.next].json, self.zeroed.contains(&self.next))?;
+        let Entry { key, json } = &self.entries[self.next];
+        // JSON writers put `null` for a NaN, which must not pass for a key that was left out.
+        if *json == "null" && !is_property(key) {
+            return Err(de::Error::custom("only a property can be cleared"));
+        }
+        let given = value(json, self.zeroed.contains(&self.next))?;
         let read = seed.deserialize(given)?;
         self.at = Part::Whole;
         self.next += 1;
         Ok(read)
     }
+}
+
+fn is_property(key: &str) -> bool {
+    static DEFAULTS: LazyLock<Value> = LazyLock::new(|| serde_json::json!(Properties::new()));
+    DEFAULTS.get(key).is_some()
 }
 
 /// No key of a command has numbers that lie deeper than in one list or object.
