@@ -72,6 +72,9 @@ impl Plot {
     }
 
     pub fn rule(&self, f: &mut Formatter<'_>, class: &str, ms: f64) -> fmt::Result {
+        if ms > self.top_ms() {
+            writeln!(f, "<text x='{}' y='3' text-anchor='end'>far above</text>", LEFT - 8.0)?;
+        }
         writeln!(f, "<path class='{class}' d='M{LEFT} {:.1}H{}'/>", self.y(ms), self.x(1.0))
     }
 
