@@ -14,6 +14,7 @@ use std::mem;
 #[derive(Default)]
 pub(super) struct Workspace {
     readers: Vec<Member>,
+    sharers: Vec<Member>,
     changes: CellChanges,
     keys: Vec<Slot>,
     own_moves: crate::collections::Bits,
@@ -33,20 +34,21 @@ impl Round<'_> {
         for (key, strip) in strips {
             if self.may_have_changes(key, strip) {
                 for (column, members) in strip.cells() {
-                    readers.clear();
-                    readers.extend(
-                        members.iter().filter(|it| {
-                            it.reader.is_some() && !self.work.visited.contains(it.slot)
-                        }),
-                    );
-                    if !readers.is_sorted_by_key(|member| member.reader) {
-                        readers.sort_unstable_by_key(|member| member.reader);
-                    }
                     let cell = Cell { row: key.row, column: key.first_column + column };
-                    for cohort in readers.chunk_by_mut(|a, b| a.reader == b.reader) {
-                        let filing =
-                            Filing { space: key.space, cell, layers: 0, reader: cohort[0].reader };
-                        self.tell(cohort, &filing, &filing, out);
+                    let filed = |reader| Filing { space: key.space, cell, layers: 0, reader };
+                    let (first, visited) = (members[0].reader, &self.work.visited);
+                    let is_wanted = |member: &&Member| {
+                        member.reader.is_some() && !visited.contains(member.slot)
+                    };
+                    if members.iter().all(|member| member.reader == first && is_wanted(&member)) {
+                        self.tell(members, &filed(first), &filed(first), out);
+                        continue;
+                    }
+                    readers.clear();
+                    readers.extend(members.iter().filter(is_wanted));
+                    readers.sort_unstable_by_key(|member| member.reader);
+                    for cohort in readers.chunk_by(|a, b| a.reader == b.reader) {
+                        self.tell(cohort, &filed(cohort[0].reader), &filed(cohort[0].reader), out);
                     }
                 }
             }
@@ -78,13 +80,13 @@ impl Round<'_> {
         };
         for crossing in arrivals.chain(strip.departures().iter().filter(is_gone)) {
             if !self.work.visited.contains(crossing.slot) {
-                self.tell(&mut [crossing.member()], &crossing.before, &crossing.after, out);
+                self.tell(&[crossing.member()], &crossing.before, &crossing.after, out);
             }
         }
     }
 
     /// Tells watchers that were all filed as `before`, and are now filed as `after`.
-    fn tell(&mut self, cohort: &mut [Member], before: &Filing, after: &Filing, out: &mut Output) {
+    fn tell(&mut self, cohort: &[Member], before: &Filing, after: &Filing, out: &mut Output) {
         if out.is_hopeless() {
             return;
         }
@@ -93,17 +95,27 @@ impl Round<'_> {
         if can_share && left.len() + entered.len() + news.len() == 0 {
             return;
         }
-        let mut sharers = 0;
-        for place in 0..cohort.len() {
-            if can_share && !self.world.personal.contains(cohort[place].slot) {
-                cohort.swap(sharers, place);
-                sharers += 1;
-            } else if !out.is_hopeless() {
-                self.visit_alone(cohort[place].slot, out);
-            }
+        let world = self.world;
+        let shares = |member: &&Member| can_share && !world.personal.contains(member.slot);
+        if news.is_empty() && cohort.iter().all(|member| shares(&member)) {
+            return self.write(cohort, before, after, out);
         }
-        if sharers > 0 {
-            self.write(&mut cohort[..sharers], before, after, out);
+        let mut sharers = mem::take(&mut self.work.cohort.sharers);
+        sharers.clear();
+        sharers.extend(cohort.iter().filter(shares));
+        // The watchers that are in the list of moves themselves come first.
+        sharers.sort_by_key(|member| {
+            !world.agenda.newsworthy.contains(member.slot)
+                || member.layers & after.reader.map_or(0, |it| it.sees) == 0
+        });
+        if !sharers.is_empty() {
+            self.write(&sharers, before, after, out);
+        }
+        self.work.cohort.sharers = sharers;
+        for member in cohort.iter().filter(|member| !shares(member)) {
+            if !out.is_hopeless() {
+                self.visit_alone(member.slot, out);
+            }
         }
     }
 
@@ -155,7 +167,7 @@ impl Round<'_> {
                 && crossers.any(|member| has_any(member.slot, Flags::SIGNALLED)))
     }
 
-    fn write(&mut self, cohort: &mut [Member], before: &Filing, after: &Filing, out: &mut Output) {
+    fn write(&mut self, cohort: &[Member], before: &Filing, after: &Filing, out: &mut Output) {
         let (world, Workspace { changes, keys, own_moves, .. }) =
             (self.world, &mut self.work.cohort);
         let (page, space) = (&mut out.page, after.space);
@@ -166,9 +178,8 @@ impl Round<'_> {
         keys.extend(changes.entered.iter().map(|member| member.slot));
         page.describe(keys, space, &world.now);
         if !changes.news.is_empty() {
-            // The watchers that are in the list themselves come first, in it and in the cohort.
+            // The watchers that are in the list come first in it too.
             changes.news.iter().for_each(|&slot| own_moves.insert(slot));
-            cohort.sort_by_key(|member| !own_moves.contains(member.slot));
             keys.clear();
             keys.extend(
                 cohort

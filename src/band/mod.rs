@@ -33,7 +33,7 @@ impl Band {
     pub fn new(level: Level) -> Self {
         Self {
             level,
-            indexes: TileIndexes::default(),
+            indexes: TileIndexes::new(level),
             workspace: Default::default(),
             generation: 0,
         }

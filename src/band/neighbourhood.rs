@@ -22,6 +22,8 @@ pub(super) struct Neighbour {
     /// No watcher's squared distance to a member is less.
     pub gap_squared: f32,
     pub lowest_id: u64,
+    /// The smallest region that holds its members.
+    pub extent: Region,
 }
 
 #[derive(Clone, Copy)]
@@ -101,6 +103,7 @@ impl Neighbourhood {
                         tile: id,
                         gap_squared: 0.0,
                         lowest_id: tile.ids[0],
+                        extent: Region::EMPTY,
                     });
                 }
             },
@@ -118,6 +121,7 @@ impl Neighbourhood {
         self.beacons.clear();
         for neighbour in &mut self.tiles {
             let index = indexes.renew(world, neighbour.tile);
+            neighbour.extent = index.extent;
             neighbour.gap_squared = index.extent.gap_squared(&self.origin, measure);
             (self.size, self.priority) =
                 (self.size.max(index.size), self.priority.max(index.priority));

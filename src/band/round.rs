@@ -4,7 +4,7 @@ use super::{
     neighbourhood::{Neighbourhood, Viewer, concerns_readers},
     output::Output,
     protocol::{Bounds, Report, Spares},
-    visit::{self, Visit},
+    visit,
 };
 use crate::{
     collections::Bits,
@@ -47,7 +47,7 @@ pub(super) struct Round<'a> {
 
 impl<'a> Round<'a> {
     pub fn new(scene: Scene<'a>, indexes: &'a mut TileIndexes, work: &'a mut Workspace) -> Self {
-        work.visit.begin_round(scene.world);
+        work.visit.rosters.clear();
         work.visited.clear();
         Self {
             scene,
@@ -110,11 +110,9 @@ impl<'a> Round<'a> {
                 if !viewers.is_empty() {
                     self.work.near.find(world, &viewers);
                 }
-                for viewer in &viewers {
-                    if self.is_disturbed(viewer, has_beacon_news) {
-                        self.visit(viewer.slot, out);
-                    }
-                }
+                viewers.retain(|viewer| self.is_disturbed(viewer, has_beacon_news));
+                fetch_sights(world, &viewers);
+                viewers.iter().for_each(|viewer| self.visit(viewer.slot, out));
             }
             self.work.tiles = tiles;
         }
@@ -283,9 +281,42 @@ impl<'a> Round<'a> {
         }
         self.work.visited.insert(slot);
         let Workspace { visit, near, .. } = self.work;
-        let work = visit::tell(Visit::new(self.scene, slot, near, self.indexes, visit), out);
+        let work = visit::tell(self.scene, slot, near, self.indexes, visit, out);
         out.end_change(self.scene.key_of(world.latest_body(slot)), work);
     }
+}
+
+/// Reads what these watchers' visits will, which lies all over memory. Here the waits for it overlap,
+/// where each visit would wait alone.
+fn fetch_sights(world: &World, viewers: &[Viewer]) {
+    let mut sum = 0;
+    for viewer in viewers {
+        sum ^= world.past.sight(viewer.slot).stored.len() as u64 ^ world.now.id(viewer.slot);
+    }
+    for viewer in viewers {
+        let stored = &world.past.sight(viewer.slot).stored;
+        sum ^= u64::from(
+            stored.iter().step_by(16).chain(stored.last()).fold(0, |sum, slot| sum ^ slot),
+        );
+    }
+    for viewer in viewers.iter().filter(|viewer| world.is_related(viewer.slot)) {
+        for &target in world
+            .now
+            .links
+            .follows
+            .forward
+            .get(viewer.slot)
+            .and_then(|all| all.as_slice())
+            .unwrap_or(&[])
+            .iter()
+            .take(8)
+        {
+            sum ^=
+                u64::from(world.now.body(target).layers ^ world.tiles.addresses[target as usize])
+                    ^ world.now.id(target);
+        }
+    }
+    std::hint::black_box(sum);
 }
 
 impl Scene<'_> {

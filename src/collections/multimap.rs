@@ -9,8 +9,9 @@ use std::{collections::BTreeSet, hash::Hash};
 pub(crate) struct Values<V> {
     /// Sorted, and never longer than [`Self::MOST_IN_A_ROW`].
     few: SmallVec<[V; 4]>,
-    /// Those that came while `few` was full.
-    overflow: BTreeSet<V>,
+    /// Those that came since `few` was full.
+    #[expect(clippy::box_collection, reason = "few sets have any, and the rest stay small")]
+    overflow: Option<Box<BTreeSet<V>>>,
 }
 
 impl<V: Copy + Ord> Values<V> {
@@ -18,23 +19,35 @@ impl<V: Copy + Ord> Values<V> {
 
     #[inline]
     pub fn len(&self) -> usize {
-        self.few.len() + self.overflow.len()
+        self.few.len() + self.overflow.as_ref().map_or(0, |overflow| overflow.len())
     }
 
     #[inline]
     pub fn contains(&self, value: V) -> bool {
-        self.few.binary_search(&value).is_ok() || self.overflow.contains(&value)
+        self.few.binary_search(&value).is_ok()
+            || self.overflow.as_ref().is_some_and(|overflow| overflow.contains(&value))
     }
 
+    /// All the values, unless there have been too many for one slice.
     #[inline]
+    pub fn as_slice(&self) -> Option<&[V]> {
+        self.overflow.is_none().then_some(&self.few)
+    }
+
+    #[inline(always)]
     pub fn iter(&self) -> impl Iterator<Item = V> {
-        self.few.iter().chain(&self.overflow).copied()
+        let (mut few, mut overflow) =
+            (self.few.iter(), self.overflow.as_ref().map(|overflow| Box::new(overflow.iter())));
+        std::iter::from_fn(
+            #[inline(always)]
+            move || few.next().or_else(|| overflow.as_mut()?.next()).copied(),
+        )
     }
 
     fn insert(&mut self, value: V) -> bool {
         let Err(place) = self.few.binary_search(&value) else { return false };
-        if self.few.len() == Self::MOST_IN_A_ROW || self.overflow.contains(&value) {
-            return self.overflow.insert(value);
+        if self.few.len() == Self::MOST_IN_A_ROW || self.overflow.is_some() {
+            return self.overflow.get_or_insert_default().insert(value);
         }
         self.few.insert(place, value);
         true
@@ -43,7 +56,7 @@ impl<V: Copy + Ord> Values<V> {
     fn remove(&mut self, value: V) -> bool {
         match self.few.binary_search(&value) {
             Ok(place) => self.few.remove(place) == value,
-            Err(_) => self.overflow.remove(&value),
+            Err(_) => self.overflow.as_mut().is_some_and(|overflow| overflow.remove(&value)),
         }
     }
 }

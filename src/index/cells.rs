@@ -533,11 +533,13 @@ impl<'a> CellMap<'a> {
     fn stayers_only_in(&self, view: &CellView, other: Option<&CellView>, found: &mut Vec<Member>) {
         let mut add = |area: &Area, unless_on: u32| {
             self.for_stayers(view.space, area, |members| {
-                found.extend(
-                    members
-                        .iter()
-                        .filter(|it| it.layers & view.sees != 0 && it.layers & unless_on == 0),
-                );
+                let is_found = |member: &&Member| {
+                    (member.layers & view.sees != 0) & (member.layers & unless_on == 0)
+                };
+                match members.iter().all(|member| is_found(&member)) {
+                    true => found.extend_from_slice(members),
+                    false => found.extend(members.iter().filter(is_found)),
+                }
             });
         };
         let Some(other) = other.filter(|other| other.space == view.space) else {

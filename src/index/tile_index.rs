@@ -1,29 +1,44 @@
-//! A band's own copy of a tile's positions, laid out to be tested sixteen at a time.
+//! A band's own copy of a tile's members, as columns that are tested sixteen at a time.
 
 use crate::{
-    geometry::{Distance, Point, Region},
+    collections::ones,
+    geometry::Region,
     world::{Flags, Slot, TILE_CAPACITY, TileId, World},
 };
-use fearless_simd::{Level, dispatch, f32x16, prelude::*, u32x16};
 
-const LANES: usize = 16;
+pub(super) const LANES: usize = 16;
 /// A copy that no tick or query has used for this many ticks is dropped.
 const IDLE_TICKS: u64 = 64;
 
+/// Some members of a tile. Each has the bit of its place in the tile.
+pub(crate) type Lanes = u128;
+const _: () = assert!(TILE_CAPACITY == Lanes::BITS as usize);
+
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-struct Block {
-    axes: [[f32; LANES]; 3],
+pub(super) struct Block {
     /// An unused lane is nowhere, so it fails every test.
-    layers: [u32; LANES],
+    pub axes: [[f32; LANES]; 3],
+    pub layers: [u32; LANES],
+    /// Here `RULED` stands only for an audience, and `WEIGHTED` only for a priority.
+    pub flags: [u32; LANES],
 }
 
-/// In each mask, a member has the bit of its place in `slots`.
+/// The columns that only a tile with a range, a size or a room has.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub(super) struct RuleBlock {
+    pub ranges: [f32; LANES],
+    pub sizes: [f32; LANES],
+    pub rooms: [u32; LANES],
+}
+
 #[derive(Default)]
 pub(crate) struct TileIndex {
     version: u64,
     last_used: u64,
-    blocks: Vec<Block>,
+    pub(super) blocks: Vec<Block>,
+    pub(super) rules: Vec<RuleBlock>,
     pub slots: Vec<Slot>,
     /// The smallest region that holds the members.
     pub extent: Region,
@@ -31,143 +46,115 @@ pub(crate) struct TileIndex {
     pub lowest_id: u64,
     pub size: f32,
     pub priority: u8,
-    pub prioritised: u128,
-    pub specials: u128,
-    pub watchers: u128,
+    pub prioritised: Lanes,
+    pub specials: Lanes,
+    pub watchers: Lanes,
     /// The members whose beacons have a distance.
     pub beacons: Vec<Slot>,
 }
 
-const _: () = assert!(TILE_CAPACITY <= u128::BITS as usize);
-
-/// What a scan looks for. It finds all that the exact rules could admit, and seldom more.
-pub(crate) struct Probe {
-    pub centre: Point,
-    pub measure: Distance,
-    pub reach_squared: f32,
-    /// With `None`, it finds entities on no layer too.
-    pub layers: Option<u32>,
-    /// If given, it finds only what is in this too.
-    pub region: Option<Region>,
-}
-
 impl TileIndex {
-    fn fill(&mut self, world: &World, tile: TileId) {
-        let (tile, now) = (&world.tiles[tile], &world.now);
-        let (mut blocks, mut slots, mut beacons) = (
-            std::mem::take(&mut self.blocks),
-            std::mem::take(&mut self.slots),
-            std::mem::take(&mut self.beacons),
-        );
-        slots.clone_from(&tile.members);
-        beacons.clear();
-        blocks.clear();
-        blocks.reserve_exact(slots.len().div_ceil(LANES));
-        blocks.resize(
-            slots.len().div_ceil(LANES),
-            Block { axes: [[f32::NAN; LANES]; 3], layers: [0; LANES] },
-        );
-        *self = Self { version: tile.version, lowest_id: tile.ids[0], ..Self::default() };
-        for ((first, members), block) in
-            (0..).step_by(LANES).zip(slots.chunks(LANES)).zip(&mut blocks)
-        {
-            let (mut watchers, mut specials) = (0_u32, 0_u32);
-            for (lane, &slot) in members.iter().enumerate() {
-                let body = now.body(slot);
+    fn fill(&mut self, world: &World, tile: TileId, level: fearless_simd::Level) {
+        const UNUSED: Block =
+            Block { axes: [[f32::NAN; LANES]; 3], layers: [0; LANES], flags: [0; LANES] };
+        let (tile, bodies) = (&world.tiles[tile], &world.now.bodies[..]);
+        (self.version, self.lowest_id) = (tile.version, tile.ids[0]);
+        (self.size, self.priority, self.prioritised) = (0.0, 0, 0);
+        self.slots.clone_from(&tile.members);
+        self.beacons.clear();
+        self.rules.clear();
+        let blocks = self.slots.len().div_ceil(LANES);
+        self.blocks.truncate(blocks.saturating_sub(1));
+        self.blocks.reserve_exact(blocks - self.blocks.len());
+        self.blocks.resize(blocks, UNUSED);
+        for (members, block) in self.slots.chunks(LANES).zip(&mut self.blocks) {
+            for (lane, &slot) in (0..LANES).zip(members) {
+                let body = &bodies[slot as usize];
                 [block.axes[0][lane], block.axes[1][lane], block.axes[2][lane]] = body.point.axes();
-                block.layers[lane] = body.layers;
-                watchers |= u32::from(body.has(Flags::WATCHES)) << lane;
-                specials |= u32::from(body.has(Flags::SPECIAL)) << lane;
-                if body.has(Flags::WEIGHTED | Flags::BEACON) {
-                    self.size = self.size.max(now.size(slot));
-                    self.priority = self.priority.max(now.priority(slot));
-                    self.prioritised |= u128::from(now.priority(slot) > 0) << (first + lane);
-                    beacons.extend(now.properties(slot).beacon_distance().map(|_| slot));
-                }
+                (block.layers[lane], block.flags[lane]) = (body.layers, body.flags.bits());
             }
-            self.watchers |= u128::from(watchers) << first;
-            self.specials |= u128::from(specials) << first;
         }
-        self.extent = extent_of(&blocks);
-        (self.blocks, self.slots, self.beacons) = (blocks, slots, beacons);
+        let unusual = Flags::RULED | Flags::WEIGHTED | Flags::BEACON;
+        let (extent, [watchers, specials, unusual]) =
+            self.survey(level, [Flags::WATCHES, Flags::SPECIAL, unusual]);
+        (self.extent, self.watchers, self.specials) = (extent, watchers, specials);
+        for_each_lane(unusual, |place| self.note_unusual(world, place));
     }
 
-    /// The members that a probe finds.
-    #[inline]
-    pub fn scan(&self, level: Level, probe: &Probe) -> u128 {
-        dispatch!(level, simd => self.scan_with(simd, probe))
+    fn note_unusual(&mut self, world: &World, place: usize) {
+        const USUAL: RuleBlock =
+            RuleBlock { ranges: [f32::INFINITY; LANES], sizes: [0.0; LANES], rooms: [0; LANES] };
+        let (slot, block, lane) = (self.slots[place], place / LANES, place % LANES);
+        let (properties, priority) = (world.now.properties(slot), world.now.priority(slot));
+        let mut flags = world.now.body(slot).flags;
+        flags.set(Flags::RULED, properties.audience.is_some());
+        flags.set(Flags::WEIGHTED, priority > 0);
+        self.blocks[block].flags[lane] = flags.bits();
+        self.size = self.size.max(properties.size);
+        self.priority = self.priority.max(priority);
+        self.prioritised |= Lanes::from(priority > 0) << place;
+        self.beacons.extend(properties.beacon_distance().map(|_| slot));
+        if properties.range.is_some() || properties.size > 0.0 || properties.room != 0 {
+            self.rules.resize(self.blocks.len(), USUAL);
+            let rules = &mut self.rules[block];
+            rules.ranges[lane] = properties.range.unwrap_or(f32::INFINITY);
+            (rules.sizes[lane], rules.rooms[lane]) = (properties.size, properties.room);
+        }
     }
 
-    /// It repeats [`Point::distance_squared`] operation for operation, so every instruction set agrees.
+    /// Appends some members to a list.
     #[inline(always)]
-    fn scan_with<S: Simd>(&self, simd: S, probe: &Probe) -> u128 {
-        let (centre, mut hits) = (probe.centre.axes(), 0);
-        for block in self.blocks.iter().rev() {
-            let axis = |axis: usize| f32x16::load_array_ref(simd, &block.axes[axis]);
-            let (dx, dy) = (axis(0) - centre[0], axis(1) - centre[1]);
-            let mut distances = dx * dx + dy * dy;
-            if probe.measure == Distance::Solid {
-                let dz = axis(2) - centre[2];
-                distances += dz * dz;
-            }
-            let mut found = distances.simd_le(probe.reach_squared);
-            if let Some(layers) = probe.layers {
-                found &= !(u32x16::load_array_ref(simd, &block.layers) & layers).simd_eq(0);
-            }
-            if let Some(Region { min, max }) = &probe.region {
-                for side in 0..3 {
-                    found &= axis(side).simd_ge(min[side]) & axis(side).simd_le(max[side]);
-                }
-            }
-            hits = hits << LANES | u128::from(found.to_bitmask());
+    pub fn append(&self, lanes: Lanes, list: &mut Vec<Slot>) {
+        for (first, mut bits) in [(0, lanes as u64), (64, (lanes >> 64) as u64)] {
+            // With the count known, the list makes room once.
+            list.extend((0..bits.count_ones()).map(|_| {
+                let place = first + bits.trailing_zeros() as usize;
+                bits &= bits - 1;
+                self.slots[place]
+            }));
         }
-        hits
     }
 
-    /// Hands each member in a mask to `take`.
+    /// Hands some members to `take`.
     #[inline(always)]
-    pub fn for_each(&self, mask: u128, mut take: impl FnMut(Slot)) {
-        for (first, bits) in [(0, mask as u64), (64, (mask >> 64) as u64)] {
-            for place in crate::collections::ones(bits) {
-                take(self.slots[first + place]);
-            }
-        }
+    pub fn for_each(&self, lanes: Lanes, mut take: impl FnMut(Slot)) {
+        for_each_lane(
+            lanes,
+            #[inline(always)]
+            |place| take(self.slots[place]),
+        );
     }
 }
 
-fn extent_of(blocks: &[Block]) -> Region {
-    let mut extent = Region::EMPTY;
-    for axis in 0..3 {
-        let (mut min, mut max) = ([f32::INFINITY; LANES], [f32::NEG_INFINITY; LANES]);
-        for values in blocks.iter().map(|block| &block.axes[axis]) {
-            min = std::array::from_fn(|lane| {
-                if values[lane] < min[lane] { values[lane] } else { min[lane] }
-            });
-            max = std::array::from_fn(|lane| {
-                if values[lane] > max[lane] { values[lane] } else { max[lane] }
-            });
+#[inline(always)]
+pub(crate) fn for_each_lane(lanes: Lanes, mut take: impl FnMut(usize)) {
+    for (first, bits) in [(0, lanes as u64), (64, (lanes >> 64) as u64)] {
+        for place in ones(bits) {
+            take(first + place);
         }
-        extent.min[axis] = min.into_iter().fold(f32::INFINITY, |a, b| if b < a { b } else { a });
-        extent.max[axis] =
-            max.into_iter().fold(f32::NEG_INFINITY, |a, b| if b > a { b } else { a });
     }
-    extent
 }
 
 /// The copies that one band has. It makes or renews each only when a watcher or a query looks there.
-#[derive(Default)]
-pub(crate) struct TileIndexes(Vec<Option<Box<TileIndex>>>);
+pub(crate) struct TileIndexes {
+    copies: Vec<Option<Box<TileIndex>>>,
+    level: fearless_simd::Level,
+}
 
 impl TileIndexes {
+    pub fn new(level: fearless_simd::Level) -> Self {
+        Self { copies: Vec::new(), level }
+    }
+
     #[inline]
     pub fn renew(&mut self, world: &World, tile: TileId) -> &TileIndex {
-        if self.0.len() <= tile as usize {
-            self.0.resize_with(world.tiles.bound() as usize, || None);
+        if self.copies.len() <= tile as usize {
+            self.copies.resize_with(world.tiles.bound() as usize, || None);
         }
-        let is_new = self.0[tile as usize].is_none();
-        let index = self.0[tile as usize].get_or_insert_default();
+        let is_new = self.copies[tile as usize].is_none();
+        let index = self.copies[tile as usize].get_or_insert_default();
         if is_new || index.version != world.tiles[tile].version {
-            index.fill(world, tile);
+            index.fill(world, tile, self.level);
         }
         index.last_used = world.past.tick;
         index
@@ -176,12 +163,12 @@ impl TileIndexes {
     /// The copy of a tile that has been renewed since the world last changed.
     #[inline(always)]
     pub fn get(&self, tile: TileId) -> &TileIndex {
-        self.0[tile as usize].as_ref().expect("it has been renewed")
+        self.copies[tile as usize].as_ref().expect("it has been renewed")
     }
 
     pub fn drop_idle(&mut self, tick: u64) {
         if tick.is_multiple_of(IDLE_TICKS) {
-            for index in &mut self.0 {
+            for index in &mut self.copies {
                 index.take_if(|index| index.last_used + IDLE_TICKS < tick);
             }
         }

@@ -69,9 +69,18 @@ impl Rings {
         self.longest > 0
     }
 
+    #[inline(always)]
+    pub fn ring_at(&self, distance_squared: f32) -> usize {
+        let mut ring = 0;
+        for &end in &self.ends {
+            ring = std::hint::select_unpredictable(distance_squared > end, ring + 1, ring);
+        }
+        ring
+    }
+
     #[inline]
     pub fn period_at(&self, distance_squared: f32) -> Period {
-        self.periods[self.ends.iter().filter(|&&end| distance_squared > end).count()]
+        self.periods[self.ring_at(distance_squared)]
     }
 
     /// The longest period for which `tick` is the turn of the family of `root`. It is then the turn

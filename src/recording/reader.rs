@@ -67,7 +67,7 @@ impl<R: Read> Recording<R> {
         let version = frame::read_preamble(&mut from)?;
         match version {
             0 => return Err(RecordingError::damaged("there is no format version 0")),
-            ..=format::VERSION => frame::read(&mut from, &mut payload)?,
+            1..=format::VERSION => frame::read(&mut from, &mut payload)?,
             _ => return Err(RecordingError::Newer),
         }
         let mut rest = &payload[..];

@@ -9,7 +9,7 @@ use crate::{
         rules::Rules,
         why::Because,
     },
-    world::{Body, Flags, Role, Slot, State},
+    world::{Flags, Role, Slot, State},
 };
 
 /// Wherever a method takes `saw`, that is whether the target was in sight the tick before, which
@@ -24,7 +24,7 @@ pub(crate) struct Eye<'a> {
     /// It is infinite for a view of cells, which has an `area` instead.
     pub radius: f32,
     pub area: Option<Area>,
-    hides: Option<&'a Values<Slot>>,
+    pub hides: Option<&'a Values<Slot>>,
 }
 
 impl<'a> Eye<'a> {
@@ -145,18 +145,6 @@ impl<'a> Eye<'a> {
         } else {
             Because::View
         }
-    }
-
-    /// What is left of [`Self::verdict`] for a target that was in sight and has none of the flags
-    /// `CHILD`, `RULED` and `WEIGHTED`. Only a radius view with no height, room or hides has this.
-    #[inline(always)]
-    pub fn quick_verdict(&self) -> Option<impl Fn(&Body, f32) -> bool + use<>> {
-        let Properties { space, sees, height, room, .. } = *self.properties;
-        let bound = (self.radius + self.margin) * (self.radius + self.margin);
-        let is_simple = self.area.is_none() && height.is_none() && room == 0 && !self.has_hides();
-        is_simple.then_some(move |body: &Body, distance_squared: f32| {
-            distance_squared <= bound && body.layers & sees != 0 && body.space == space
-        })
     }
 
     /// Whether a target would give away an ancestor: one that isn't allowed, isn't the watcher or

@@ -15,11 +15,6 @@ impl Rank {
     }
 
     #[inline(always)]
-    pub fn worst(ranks: &[Self]) -> Self {
-        Self(ranks.iter().fold(0, |worst, rank| worst.max(rank.0 as i64)) as u64)
-    }
-
-    #[inline(always)]
     pub fn priority(self) -> u8 {
         u8::MAX - (self.0 >> 32) as u8
     }

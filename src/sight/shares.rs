@@ -7,7 +7,7 @@ use crate::{
     collections::Values,
     geometry::{Area, Cell},
     model::{GroupId, properties::View, rules::Rules},
-    world::{Flags, Role, Slot, State},
+    world::{Flags, Role, Slot, State, World},
 };
 use smallvec::SmallVec;
 
@@ -111,6 +111,14 @@ impl<'a> Shares<'a> {
     #[inline]
     pub fn nothing(state: &'a State, rules: &'a Rules, watcher: Slot) -> Self {
         Self { state, rules, watcher, sees: 0, view: None, sources: SmallVec::new() }
+    }
+
+    /// False only if a watcher that hasn't changed has no sources, now or at the last tick.
+    #[inline(always)]
+    pub fn may_have_sources(world: &World, watcher: Slot) -> bool {
+        let (now, last) = (&world.now.links, &world.last().links);
+        !(now.world_beacons.is_empty() && last.world_beacons.is_empty())
+            || !now.groups(Role::Sees).is_empty() && world.is_related(watcher)
     }
 
     #[inline]

@@ -57,17 +57,40 @@ impl World {
 
     #[inline]
     fn look_up(&self, moves: &[Move]) -> [Slot; MOVES_AT_ONCE] {
-        let mut slots = [UNKNOWN; MOVES_AT_ONCE];
-        for (slot, command) in slots.iter_mut().zip(moves) {
+        let (mut slots, mut next) = ([UNKNOWN; MOVES_AT_ONCE], self.find_first(moves));
+        // Many games move their entities in the order in which they added them.
+        let is_in_order = |slot: Slot, id| {
+            self.now.ids.get(slot as usize) == Some(&id) && self.now.body(slot).is_present()
+        };
+        let mut moves = slots.iter_mut().zip(moves).peekable();
+        while let Some((slot, _)) = moves.next_if(|(_, command)| is_in_order(next, command.id)) {
+            (*slot, next) = (next, next + 1);
+        }
+        for (slot, command) in moves {
             *slot = self.slots.get(&command.id).copied().unwrap_or(UNKNOWN);
         }
         slots
     }
 
+    #[inline]
+    fn find_first(&self, moves: &[Move]) -> Slot {
+        moves.first().and_then(|first| self.slots.get(&first.id).copied()).unwrap_or(UNKNOWN)
+    }
+
     #[inline(always)]
     fn obey_move(&mut self, command: &Move, slot: Slot) -> Result<(), Rejection> {
-        let slot = if slot == UNKNOWN { self.find(command.id)? } else { slot };
-        self.move_to(slot, Some(command.place()), command.z(), command.jumps)
+        // Nearly every move is to a position in the entity's own cell, which is then sure to be valid.
+        if let (Some(body), Place::Position(at)) =
+            (self.now.bodies.get(slot as usize), command.place())
+            && let point = (Point { at, z: command.z().unwrap_or(body.point.z) })
+            && self.margins.keeps(self.past.rules.grid.cell_of(body.gid), at)
+            && point.z.is_finite()
+            && !(command.jumps || body.has(Flags::CARRIED))
+        {
+            self.place_in(slot, point, body.gid);
+            return Ok(());
+        }
+        self.move_to(self.find(command.id)?, Some(command.place()), command.z(), command.jumps)
     }
 
     fn obey(&mut self, command: &Command) -> Result<(), Rejection> {
@@ -127,7 +150,7 @@ impl World {
             Command::LinkRooms { space, rooms } => {
                 let links = &self.now.links;
                 require(
-                    links.rooms.len() < MAX_ROOM_LINKS || links.joins(space, rooms),
+                    links.room_links < MAX_ROOM_LINKS || links.joins(space, rooms),
                     format_args!("a world may have at most {MAX_ROOM_LINKS} links between rooms"),
                 )?;
                 self.set_link(Link::Rooms(RoomLink::new(space, rooms)), rooms[0] != rooms[1]);
@@ -165,7 +188,7 @@ impl World {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn move_to(
         &mut self,
         slot: Slot,

@@ -2,7 +2,7 @@
 
 use super::body::Slot;
 use crate::{
-    collections::{Multimap, Relation, Set},
+    collections::{Multimap, Relation},
     model::GroupId,
 };
 use serde::{Deserialize, Serialize};
@@ -62,7 +62,9 @@ pub(crate) struct Links {
     pub hides: Relation<Slot, Slot>,
     /// For each role, from members to groups.
     roles: [Relation<Slot, GroupId>; 3],
-    pub rooms: Set<RoomLink>,
+    /// From each space and room to the rooms that are linked to it, and how many links that makes.
+    pub doors: Multimap<[u32; 2], u32>,
+    pub room_links: usize,
     /// From each space to its beacons for the whole world. These follow from properties.
     pub world_beacons: Multimap<u32, Slot>,
 }
@@ -76,8 +78,14 @@ impl Links {
             Link::Member { member, group, role } => {
                 self.roles[role as usize].set(member, group, holds)
             }
-            Link::Rooms(rooms) if holds => self.rooms.insert(rooms),
-            Link::Rooms(rooms) => self.rooms.remove(&rooms),
+            Link::Rooms(RoomLink { space, rooms: [a, b] }) => {
+                let has_changed =
+                    self.doors.set([space, a], b, holds) && self.doors.set([space, b], a, holds);
+                if has_changed {
+                    self.room_links = if holds { self.room_links + 1 } else { self.room_links - 1 };
+                }
+                has_changed
+            }
         }
     }
 
@@ -86,7 +94,7 @@ impl Links {
             Link::Follow { watcher, target } => self.follows.forward.contains(watcher, target),
             Link::Hide { watcher, target } => self.hides.forward.contains(watcher, target),
             Link::Member { member, group, role } => self.groups(role).contains(member, group),
-            Link::Rooms(rooms) => self.rooms.contains(&rooms),
+            Link::Rooms(RoomLink { space, rooms: [a, b] }) => self.doors.contains([space, a], b),
         }
     }
 
@@ -112,7 +120,7 @@ impl Links {
     /// Whether what is in one room of a space can be seen from another.
     #[inline]
     pub fn joins(&self, space: u32, rooms: [u32; 2]) -> bool {
-        rooms[0] == rooms[1] || self.rooms.contains(&RoomLink::new(space, rooms))
+        rooms[0] == rooms[1] || self.doors.contains([space, rooms[0]], rooms[1])
     }
 
     /// The links that end when an entity is removed.
@@ -151,6 +159,10 @@ impl Links {
                 role,
             })
         });
-        follows.chain(hides).chain(members).chain(self.rooms.iter().copied().map(Link::Rooms))
+        let doors = self.doors.pairs().filter(|&([_, a], b)| a < b);
+        follows
+            .chain(hides)
+            .chain(members)
+            .chain(doors.map(|([space, a], b)| Link::Rooms(RoomLink { space, rooms: [a, b] })))
     }
 }

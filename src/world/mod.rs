@@ -27,7 +27,7 @@ pub(crate) use past::{
     Attention, Deferred, Edits, Past, Pending, Sight, SightEdit, Terrain, WaitingCell,
 };
 pub(crate) use state::{ALL_SENT, Loan, Loans, State};
-pub(crate) use tiles::{TILE_CAPACITY, Tile, TileId};
+pub(crate) use tiles::{TILE_CAPACITY, Tile, TileId, Tiles};
 
 use crate::{
     collections::{Bits, Map, Multimap},
@@ -55,7 +55,7 @@ pub(crate) struct World {
     pub news: news::News,
     /// What the tick in hand has to attend to.
     pub agenda: prepare::Agenda,
-    pub tiles: tiles::Tiles,
+    pub tiles: Tiles,
     /// The watchers with the [`Attention`] of these names. The second are among the first.
     pub far: Bits,
     pub restless: Bits,

@@ -46,6 +46,7 @@ impl World {
     pub fn prepare(&mut self) {
         self.settle_families();
         self.tiles.narrow_pads(&self.now, &self.past.rules);
+        self.tiles.address_the_removed(self.news.removed.values().copied());
         self.file_signals();
         self.find_news();
         self.note_links();
@@ -87,11 +88,6 @@ impl World {
             }
             return;
         }
-        for slot in self.recent_movers.iter().filter(|&slot| self.now.body(slot).is_present()) {
-            if !self.news.active.contains(slot) {
-                self.tiles.touch(self.now.body(slot).tile);
-            }
-        }
         self.news.active.insert_all(&self.recent_movers);
         let (reports_moves, reports_jumps) =
             (self.rules().view.report_moves, self.rules().view.reports_jumps());
@@ -102,6 +98,7 @@ impl World {
             if body.is_present() && last.is_present() {
                 let jumps = body.space != last.space || self.news.orders.jumped.contains(&slot);
                 flags.set(Flags::JUMPED, jumps && reports_jumps);
+                self.tiles.touch(body.tile);
                 if reports_moves {
                     flags |= self.schedule_move(slot);
                 }

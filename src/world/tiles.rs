@@ -9,7 +9,7 @@ use super::{
     state::State,
 };
 use crate::{
-    collections::Map,
+    collections::{Map, buffers::lengthen},
     geometry::{Distance, Point, Position, Region},
     model::{EntityId, rules::Rules},
 };
@@ -114,6 +114,10 @@ pub(crate) struct Tiles {
     free: Vec<TileId>,
     roots: Map<u32, TileId>,
     stale_pads: Vec<TileId>,
+    /// By slot: the entity's tile times [`TILE_CAPACITY`], plus its place in that. During a tick, those
+    /// that are gone have addresses past every tile's. All are below the bound.
+    pub addresses: Vec<u32>,
+    pub address_bound: usize,
     /// It goes up whenever bands have looked at the tiles, so a tile's version tells a band whether
     /// its copy is still good.
     pub clock: u64,
@@ -193,8 +197,8 @@ impl Tiles {
         let tile = self
             .leaf_at(space, point, state.id(slot))
             .unwrap_or_else(|| self.add_root(space, rules));
-        self.tiles[tile as usize].members.push(slot);
-        state.body_mut(slot).tile = tile;
+        lengthen(&mut self.addresses, state.bodies.len(), || 0);
+        self.enlist(slot, tile, state);
         self.count(slot, state, rules, 1);
         let mut overfull = Some(tile).filter(|&tile| self[tile].members.len() > TILE_CAPACITY);
         while let Some(tile) = overfull {
@@ -207,8 +211,12 @@ impl Tiles {
         self.count(slot, state, rules, -1);
         let mut tile = state.body(slot).tile;
         let members = &mut self.tiles[tile as usize].members;
-        let place = members.iter().position(|&member| member == slot);
-        members.swap_remove(place.expect("an entity is a member of its tile"));
+        let address = self.addresses[slot as usize];
+        let place = address as usize % TILE_CAPACITY;
+        members.swap_remove(place);
+        if let Some(&moved) = members.get(place) {
+            self.addresses[moved as usize] = address;
+        }
         while let Some(parent) =
             self[tile].parent.filter(|_| self[tile].members.len() <= FEW_ENOUGH_TO_MERGE)
         {
@@ -220,6 +228,23 @@ impl Tiles {
         if self[tile].members.is_empty() {
             self.roots.remove(&self.tiles[tile as usize].space);
             self.release(tile);
+        }
+    }
+
+    /// The address of one too many is wrong, until the tile is split.
+    fn enlist(&mut self, slot: Slot, tile: TileId, state: &mut State) {
+        let members = &mut self.tiles[tile as usize].members;
+        self.addresses[slot as usize] = (tile as usize * TILE_CAPACITY + members.len()) as u32;
+        members.push(slot);
+        state.body_mut(slot).tile = tile;
+    }
+
+    /// Gives addresses to the entities that are gone.
+    pub(super) fn address_the_removed(&mut self, removed: impl Iterator<Item = Slot>) {
+        self.address_bound = self.tiles.len() * TILE_CAPACITY;
+        for slot in removed {
+            self.addresses[slot as usize] = self.address_bound as u32;
+            self.address_bound += 1;
         }
     }
 
@@ -314,9 +339,8 @@ impl Tiles {
         for slot in mem::take(&mut whole.members) {
             let (body, pad) = (*state.body(slot), state.pad(slot, rules));
             let side = tiles[cut.side_of(body.point, state.id(slot))];
-            state.body_mut(slot).tile = side;
+            self.enlist(slot, side, state);
             let half = &mut self.tiles[side as usize];
-            half.members.push(slot);
             half.listers += u32::from(body.has(Flags::LISTS_VIEW));
             half.specials += u32::from(body.has(Flags::SPECIAL));
             half.pad = half.pad.max(pad);
@@ -333,9 +357,8 @@ impl Tiles {
         }
         for half in halves {
             let Tile { members, listers, .. } = self.release(half);
-            members.iter().for_each(|&slot| state.body_mut(slot).tile = tile);
+            members.into_iter().for_each(|slot| self.enlist(slot, tile, state));
             let whole = &mut self.tiles[tile as usize];
-            whole.members.extend(members);
             whole.listers += listers;
             (whole.halves, whole.version) = (None, self.clock);
         }

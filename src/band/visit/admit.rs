@@ -1,6 +1,6 @@
 //! The steps of a sight other than the view: follows, groups, beacons, what scouts lend, and families.
 
-use super::{Visit, sighted::Mark};
+use super::{Visit, marks::Mark};
 use crate::{
     sight::Source,
     world::{Flags, Role, Slot},
@@ -8,23 +8,28 @@ use crate::{
 
 impl Visit<'_> {
     /// Puts a target in sight, unless it is there already or is hidden.
-    #[inline]
+    #[inline(always)]
     fn admit(&mut self, target: Slot) {
-        if !self.work.marks.has(target, Mark::TAKEN) && self.eye.hidden(target).is_none() {
-            self.work.marks.add(target, Mark::TAKEN);
-            self.work.sighted.push(
-                target,
-                self.eye.distance_squared(target),
-                self.world.now.body(target).flags,
-            );
+        if !self.marks.has(target, Mark::TAKEN) && self.eye.hidden(target).is_none() {
+            self.taken_stored +=
+                usize::from(self.marks.add(target, Mark::TAKEN).contains(Mark::STORED));
+            self.push(self.seen(target));
             self.sees_far = true;
         }
     }
 
-    /// Marks all that is in sight so far as taken.
+    fn take_sighted(&mut self) {
+        for seen in &self.work.sighted {
+            self.marks.add(seen.target, Mark::TAKEN);
+        }
+    }
+
+    /// Marks all that is in sight so far as taken, the held targets too.
     pub(super) fn take_all(&mut self) {
-        for &target in self.work.sighted.slots() {
-            self.work.marks.add(target, Mark::TAKEN);
+        self.take_sighted();
+        self.are_held_marked = true;
+        for (tile, judgement) in Self::holding(self.near, &mut self.work.judgements) {
+            self.marks.set_lanes(tile, judgement.held, Mark::ORDINARY | Mark::TAKEN);
         }
     }
 
@@ -34,7 +39,15 @@ impl Visit<'_> {
         if !self.world.is_related(watcher) {
             return;
         }
-        now.links.follows.forward.of(watcher).for_each(|target| self.admit(target));
+        if let Some(followed) = now.links.follows.forward.get(watcher) {
+            followed.iter().for_each(
+                #[inline(always)]
+                |target| self.admit(target),
+            );
+        }
+        if now.links.groups(Role::Sees).is_empty() {
+            return;
+        }
         for group in now.links.groups(Role::Sees).of(watcher) {
             if Source::of_group(now, group).is_none() {
                 now.links.members(Role::Seen).of(group).for_each(|member| self.admit(member));
@@ -88,23 +101,24 @@ impl Visit<'_> {
     #[inline]
     pub(super) fn admit_families(&mut self) {
         let (now, watcher) = (&self.world.now, self.eye.slot);
-        if !(self.work.sighted.any_flags | now.body(watcher).flags).intersects(Flags::FAMILY) {
+        if !(self.any_flags | now.body(watcher).flags).intersects(Flags::FAMILY) {
             return;
         }
-        self.take_all();
-        if self.work.sighted.any_flags.intersects(Flags::CHILD) {
+        // No member of a family is held.
+        self.take_sighted();
+        if self.any_flags.intersects(Flags::CHILD) {
             self.drop_telltales();
             for place in 0..self.work.sighted.len() {
-                now.ancestors(self.work.sighted.slots()[place])
+                now.ancestors(self.work.sighted[place].target)
                     .for_each(|ancestor| self.admit(ancestor));
             }
         }
         now.ancestors(watcher).for_each(|ancestor| self.admit(ancestor));
         self.admit_children(watcher);
         let mut place = 0;
-        while let Some(flags) = self.work.sighted.flags().get(place) {
-            if flags.intersects(Flags::PARENT) {
-                self.admit_children(self.work.sighted.slots()[place]);
+        while let Some(&seen) = self.work.sighted.get(place) {
+            if seen.flags.intersects(Flags::PARENT) {
+                self.admit_children(seen.target);
             }
             place += 1;
         }
@@ -121,17 +135,17 @@ impl Visit<'_> {
 
     /// Leaves out again each child that would give an ancestor away.
     fn drop_telltales(&mut self) {
-        let work = &mut *self.work;
+        let (work, marks) = (&mut *self.work, &mut self.marks);
         let first = work.also_marked.len();
         for place in (0..work.sighted.len()).rev() {
-            let target = work.sighted.slots()[place];
-            if self.eye.gives_away(target, |ancestor| work.marks.has(ancestor, Mark::TAKEN)) {
+            let target = work.sighted[place].target;
+            if self.eye.gives_away(target, |ancestor| marks.has(ancestor, Mark::TAKEN)) {
                 work.sighted.swap_remove(place);
                 work.also_marked.push(target);
             }
         }
         for &target in &work.also_marked[first..] {
-            work.marks.set(target, work.marks.get(target) - Mark::TAKEN);
+            marks.set(target, marks.get(target) - Mark::TAKEN);
         }
     }
 }

@@ -89,7 +89,7 @@ impl Visit<'_> {
     /// Puts the enters of each family together, with each parent before its children.
     fn group_families(&mut self) {
         let now = &self.world.now;
-        if self.work.sighted.any_flags.intersects(Flags::CHILD) {
+        if self.any_flags.intersects(Flags::CHILD) {
             self.work.enters.sort_unstable_by_key(|enter| {
                 (now.root(enter.target), now.ancestors(enter.target).count())
             });

@@ -1,6 +1,6 @@
 //! Compares the new sight with the old, and writes the edits to what the watcher stores.
 
-use super::{Visit, Workspace, sighted::Mark};
+use super::{Lists, Seen, Visit, marks::Mark};
 use crate::{
     band::output::Output,
     model::{events::Span, limits::DEFERRED_PAIR_WEIGHT},
@@ -21,13 +21,14 @@ impl Visit<'_> {
     #[inline]
     pub(super) fn compare(&mut self, out: &mut Output) -> SightEdit {
         let mut stayers = self.sift();
-        let Self { work, old, old_shares, shares, .. } = self;
-        let Workspace { marks, eventful, gained, lost, also_marked, newly_unshared, .. } =
-            &mut **work;
+        let Self { work, marks, old, old_shares, shares, .. } = self;
+        let Lists { eventful, gained, lost, also_marked, newly_unshared, .. } = &mut **work;
         let numbers = &mut out.edits.numbers;
         gained.clear();
         lost.clear();
-        lost.append(newly_unshared);
+        if !newly_unshared.is_empty() {
+            lost.append(newly_unshared);
+        }
 
         let start = numbers.len() as u32;
         for Eventful { target, mark, .. } in eventful.iter_mut() {
@@ -74,41 +75,36 @@ impl Visit<'_> {
     /// The others are listed as eventful. Gives how many of the former are stored.
     #[inline(always)]
     fn sift(&mut self) -> usize {
-        let (is, hears) = (self.eye.properties, self.hears());
-        let is_steady = self.goes_on() || !is.is_told() && !self.was.is_told();
-        let is_steady = is_steady && (is.wakes == self.was.wakes);
         let (due, mut notable) =
-            if hears { (Flags::DUE, Flags::NEWS - Flags::DUE) } else { Default::default() };
-        notable.set(Flags::CHANGED, is.has_budget());
-        // Nothing equals this mark unless the watcher is steady.
-        let ordinary = if is_steady { Mark::SAW } else { Mark::all() };
-
-        let Workspace { marks, sighted, eventful, draft, .. } = self.work;
-        let rings = &self.world.past.rings;
-        if sighted.any_flags.intersects(due) && !rings.ends().is_empty() {
-            sighted.narrow_due(self.scene.level, rings.ends());
-        }
+            if self.hears() { (Flags::DUE, Flags::NEWS - Flags::DUE) } else { Default::default() };
+        notable.set(Flags::CHANGED, self.eye.properties.has_budget());
+        let (is_steady, mut stored) = (self.is_steady(), self.held);
+        let Lists { sighted, judgements, eventful, draft, .. } = self.work;
         eventful.clear();
-        draft.moved.clear();
-        draft.moved.resize(sighted.len(), 0);
-        let (marks, moved, mut moves, mut stored) = (&mut marks.0[..], &mut draft.moved[..], 0, 0);
-        for (place, (&target, &flags)) in sighted.slots().iter().zip(sighted.flags()).enumerate() {
-            let mark = std::mem::take(&mut marks[target as usize]);
-            if mark & (Mark::SAW | Mark::EVENTFUL) != ordinary || flags.intersects(notable) {
-                eventful.push(Eventful {
-                    target,
-                    distance_squared: sighted.distances()[place],
-                    flags,
-                    mark,
-                });
+        for (tile, judgement) in Self::holding(self.near, judgements) {
+            if self.are_held_marked {
+                self.marks.set_lanes(tile, judgement.held, Mark::empty());
+            }
+            if !due.is_empty() {
+                self.indexes.get(tile).append(judgement.held & judgement.due, &mut draft.moved);
+            }
+        }
+        for &Seen { target, distance_squared, mut flags } in sighted.iter() {
+            let (mark, ring) =
+                (self.marks.take(target), self.world.past.rings.ring_at(distance_squared));
+            flags -= Flags::DUE - Flags::from_bits_retain(1 << ring);
+            if !is_steady
+                || mark & (Mark::SAW | Mark::EVENTFUL) != Mark::SAW
+                || flags.intersects(notable)
+            {
+                eventful.push(Eventful { target, distance_squared, flags, mark });
                 continue;
             }
             // No processor could guess which moves are due, so there is no branch on that.
-            moved[moves] = target;
-            moves += usize::from(flags.intersects(due));
+            draft.moved.push(target);
+            draft.moved.truncate(draft.moved.len() - usize::from(!flags.intersects(due)));
             stored += usize::from(mark.contains(Mark::STORED));
         }
-        draft.moved.truncate(moves);
         stored
     }
 
@@ -130,7 +126,8 @@ impl Visit<'_> {
     #[inline]
     pub(super) fn store(&mut self, mut edit: SightEdit, pending: Pending, out: &mut Output) {
         let (world, watcher, is) = (self.world, self.eye.slot, self.eye.properties);
-        let has_pending = pending != Pending::default();
+        let has_pending =
+            pending.terrain.is_some() || pending.overdraft > 0 || !pending.deferred.is_empty();
         let keeps_lingerers = world.past.lingering.of(watcher).is_some()
             || out.edits.lingering.last().is_some_and(|edit| edit.watcher == watcher);
         // What came into sight by another rule has the margin from now on, which may change its rank.
@@ -138,7 +135,7 @@ impl Visit<'_> {
             && !self.work.gained.is_empty()
             && (self.sees_far
                 || !self.shares.is_empty()
-                || self.work.sighted.any_flags.intersects(Flags::BEACON));
+                || self.any_flags.intersects(Flags::BEACON));
         edit.attention = if !is.watches() {
             Attention::None
         } else if pending.len() > 0 || pending.overdraft > 0 || may_rank_anew {

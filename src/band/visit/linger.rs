@@ -1,6 +1,6 @@
 //! What becomes of the targets that a watcher was told and that are out of its sight.
 
-use super::{Visit, sighted::Mark};
+use super::{Visit, marks::Mark};
 use crate::{
     band::output::Output,
     collections::{Map, Set},

@@ -3,10 +3,12 @@
 mod admit;
 mod budgets;
 mod compare;
+mod limit;
 mod linger;
+mod marks;
+mod records;
 mod schedule;
 mod shared;
-mod sighted;
 mod terrain;
 mod view;
 
@@ -18,28 +20,44 @@ use super::{
 };
 use crate::{
     collections::Set,
-    index::{CellChanges, TileIndexes},
+    index::{CellChanges, Judgement, TileIndexes},
     model::{events::Draft, properties::Properties},
     sight::{Eye, Shares, Source},
     world::{Deferred, Flags, Sight, Slot, World},
 };
-use sighted::{Mark, Marks, Records, Sighted};
+use marks::{Mark, Marks};
+use records::Records;
 use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// What a visit costs beside its pairs, in pairs.
 const WORK_PER_VISIT: usize = 40;
 
-/// The memory that visits use in turn. Each leaves the marks clear.
+/// The memory that visits use in turn.
 #[derive(Default)]
 pub(super) struct Workspace {
     pub rosters: Rosters,
-    marks: Marks,
+    marks: Vec<u8>,
+    lists: Lists,
+}
+
+/// A target in sight.
+#[derive(Clone, Copy)]
+struct Seen {
+    target: Slot,
+    distance_squared: f32,
+    flags: Flags,
+}
+
+#[derive(Default)]
+struct Lists {
     /// Entities that have a mark and may be in neither the old sight nor the new.
     also_marked: Vec<Slot>,
-    /// The new sight, but for the shared targets that nothing has happened to.
-    sighted: Sighted,
-    ranking: view::Ranking,
+    /// The new sight, but for the targets that are held, and the shared ones that nothing has happened to.
+    sighted: Vec<Seen>,
+    /// In step with the first tiles of the neighbourhood.
+    judgements: Vec<Option<Judgement>>,
+    ranking: limit::Ranking,
     cell_changes: CellChanges,
     /// What was deferred at the last tick, with this tick's resends.
     records: Records,
@@ -67,19 +85,13 @@ pub(super) struct Workspace {
     draft: Draft,
 }
 
-impl Workspace {
-    pub fn begin_round(&mut self, world: &World) {
-        self.rosters.clear();
-        self.marks.lengthen(world.now.bodies.len());
-    }
-}
-
 pub(super) struct Visit<'a> {
     scene: Scene<'a>,
     world: &'a World,
     near: &'a Neighbourhood,
     indexes: &'a TileIndexes,
-    work: &'a mut Workspace,
+    work: &'a mut Lists,
+    marks: Marks<'a>,
     eye: Eye<'a>,
     /// The watcher's properties, what it stored and what it shared at the last tick.
     was: &'a Properties,
@@ -91,30 +103,46 @@ pub(super) struct Visit<'a> {
     is_refreshed: bool,
     /// Whether it stores a target that nothing nearby accounts for.
     sees_far: bool,
+    /// Every flag that any sighted target has had.
+    any_flags: Flags,
+    /// How many stored targets the steps before the view have taken, and how many the view holds.
+    taken_stored: usize,
+    held: usize,
+    /// Whether the held targets have marks again.
+    are_held_marked: bool,
 }
 
 /// Visits a watcher and writes its change. Gives a measure of the work that this took.
-pub(super) fn tell(mut visit: Visit, out: &mut Output) -> usize {
-    let Visit { scene, world, near, indexes, .. } = visit;
-    let slot = visit.eye.slot;
-    visit.work.draft.clear();
-    let is_new = world.now.body(slot).has(Flags::CHANGED) && !world.last().body(slot).is_present();
+#[inline]
+pub(super) fn tell(
+    scene: Scene,
+    slot: Slot,
+    near: &Neighbourhood,
+    indexes: &TileIndexes,
+    work: &mut Workspace,
+    out: &mut Output,
+) -> usize {
+    let (world, body) = (scene.world, scene.world.now.body(slot));
+    work.lists.draft.clear();
+    let is_new = body.has(Flags::CHANGED) && !world.last().body(slot).is_present();
     // An id that was removed and added again has one change, with the leaves of the old entity.
-    if let Some(predecessor) = is_new.then(|| world.predecessor(slot)).flatten() {
-        Visit::new(scene, predecessor, near, indexes, visit.work).run(out);
+    let predecessor = is_new.then(|| world.predecessor(slot)).flatten();
+    let (mut effort, mut is_refreshed) = (WORK_PER_VISIT, false);
+    for slot in predecessor.into_iter().chain([slot]) {
+        let mut visit = Visit::new(scene, slot, near, indexes, work);
+        visit.run(out);
+        effort += visit.held / 2 + 4 * (visit.work.sighted.len() + visit.work.lost.len());
+        is_refreshed = visit.is_refreshed;
     }
-    visit.run(out);
-    let draft = &mut visit.work.draft;
-    if !draft.is_empty() || draft.reset && visit.is_refreshed {
-        let counts =
-            out.page.write(world.now.id(slot), visit.eye.properties.space, draft, &world.now);
-        out.summary.counts.add(counts);
+    let draft = &work.lists.draft;
+    if !draft.is_empty() || draft.reset && is_refreshed {
+        out.summary.counts.add(out.page.write(world.now.id(slot), body.space, draft, &world.now));
     }
-    WORK_PER_VISIT + visit.work.sighted.len() + visit.work.lost.len()
+    effort
 }
 
 impl<'a> Visit<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(
         scene: Scene<'a>,
         slot: Slot,
@@ -122,37 +150,40 @@ impl<'a> Visit<'a> {
         indexes: &'a TileIndexes,
         work: &'a mut Workspace,
     ) -> Self {
-        let (world, rules) = (scene.world, scene.world.rules());
-        let (eye, shares) =
-            (Eye::new(&world.now, rules, slot), Shares::new(&world.now, rules, slot));
-        let body = world.now.body(slot);
-        let is_changed = body.has(Flags::CHANGED);
-        let links = &world.last().links;
-        let shared_nothing = !is_changed
-            && shares.view.is_none()
-            && !world.is_related(slot)
-            && links.world_beacons.is_empty();
-        let old_shares =
-            if shared_nothing { Shares::nothing } else { Shares::new }(world.last(), rules, slot);
-        let rosters = shares
-            .sources
-            .iter()
-            .map(|&source| work.rosters.get(world, source, shares.sees).clone())
-            .collect();
-        Self {
+        let (world, rules, body) = (scene.world, scene.world.rules(), scene.world.now.body(slot));
+        let (is_changed, eye) = (body.has(Flags::CHANGED), Eye::new(&world.now, rules, slot));
+        let mut visit = Self {
             was: if is_changed { world.last().properties(slot) } else { eye.properties },
             old: world.past.sight(slot),
+            old_shares: Shares::nothing(world.last(), rules, slot),
+            shares: Shares::nothing(&world.now, rules, slot),
+            rosters: SmallVec::new(),
             is_refreshed: is_changed && world.news.orders.refreshed.contains(&slot),
             sees_far: false,
+            any_flags: Flags::empty(),
+            taken_stored: 0,
+            held: 0,
+            are_held_marked: false,
+            marks: Marks::new(&mut work.marks, world),
+            work: &mut work.lists,
             scene,
             world,
             near,
             indexes,
-            work,
             eye,
-            old_shares,
-            shares,
-            rosters,
+        };
+        if is_changed || body.has(Flags::READS_CELLS) || Shares::may_have_sources(world, slot) {
+            visit.find_shares(&mut work.rosters);
+        }
+        visit
+    }
+
+    fn find_shares(&mut self, rosters: &mut Rosters) {
+        let (world, slot) = (self.world, self.eye.slot);
+        self.old_shares = Shares::new(world.last(), world.rules(), slot);
+        self.shares = Shares::new(&world.now, world.rules(), slot);
+        for &source in &self.shares.sources {
+            self.rosters.push(rosters.get(world, source, self.shares.sees).clone());
         }
     }
 
@@ -182,7 +213,10 @@ impl<'a> Visit<'a> {
         self.admit_follows_and_groups();
         self.admit_beacons();
         self.admit_view();
-        own.extend_from_slice(self.work.sighted.slots());
+        own.extend(self.work.sighted.iter().map(|seen| seen.target));
+        for (tile, judgement) in Self::holding(self.near, &mut self.work.judgements) {
+            self.indexes.get(tile).for_each(judgement.held, |target| own.push(target));
+        }
         if let Some(view) = &self.shares.view {
             self.scene.cells.for_members(view.space, &view.area, |member| {
                 if member.layers & view.sees != 0
@@ -193,9 +227,8 @@ impl<'a> Visit<'a> {
                 }
             });
         }
-        let Workspace { marks, also_marked, sighted, .. } = self.work;
-        for &slot in self.old.stored.iter().chain(sighted.slots()).chain(&*also_marked) {
-            marks.take(slot);
+        for marked in [&self.old.stored, &*own, &self.work.also_marked] {
+            self.marks.set_all(marked, Mark::empty());
         }
         self.shares.sources
     }
@@ -203,13 +236,13 @@ impl<'a> Visit<'a> {
     /// Marks what the watcher stored and deferred at the last tick.
     #[inline]
     fn recall(&mut self) {
-        let Workspace { marks, also_marked, sighted, records, .. } = self.work;
+        let (marks, Lists { also_marked, sighted, judgements, records, .. }) =
+            (&mut self.marks, &mut *self.work);
         sighted.clear();
+        judgements.clear();
         also_marked.clear();
         records.clear();
-        for &target in &self.old.stored {
-            marks.set(target, Mark::STORED | Mark::SAW);
-        }
+        marks.set_all(&self.old.stored, Mark::ORDINARY);
         // No step admits what is taken already.
         marks.set(self.eye.slot, Mark::TAKEN);
         also_marked.push(self.eye.slot);
@@ -229,10 +262,23 @@ impl<'a> Visit<'a> {
         }
     }
 
+    #[inline(always)]
+    fn push(&mut self, seen: Seen) {
+        self.any_flags |= seen.flags;
+        self.work.sighted.push(seen);
+    }
+
+    /// Whether a target that stays in sight, and has no news, needs nothing done.
+    #[inline]
+    fn is_steady(&self) -> bool {
+        let (was, is) = (self.was, self.eye.properties);
+        (self.goes_on() || !is.is_told() && !was.is_told()) && is.wakes == was.wakes
+    }
+
     /// Whether a target was in sight at the last tick. Only until the sights are compared.
     #[inline]
     fn saw(&self, target: Slot) -> bool {
-        self.work.marks.has(target, Mark::SAW) || self.old_shares.holds(target)
+        self.marks.has(target, Mark::SAW) || self.old_shares.holds(target)
     }
 
     /// Whether the client that was told the last tick's sight is gone.

@@ -1,6 +1,6 @@
 //! What is due of each eventful target in sight: its enter, or its move, fields, jump and signals.
 
-use super::{Visit, compare::Eventful, sighted::Mark};
+use super::{Visit, compare::Eventful, marks::Mark};
 use crate::world::{Deferred, Flags, Slot};
 
 impl Visit<'_> {

@@ -1,7 +1,7 @@
 //! Brings into a visit the shared targets that something has happened to. The rest of what a watcher
 //! shares is the same as at the last tick, and needs no look.
 
-use super::{Visit, sighted::Mark};
+use super::{Visit, marks::Mark};
 use crate::world::Slot;
 use std::mem;
 
@@ -70,7 +70,7 @@ impl Visit<'_> {
     /// Finds out whether a target was in sight and whether it is, and notes what follows.
     #[inline]
     fn examine(&mut self, target: Slot) {
-        let mark = self.work.marks.get(target);
+        let mark = self.marks.get(target);
         if mark.intersects(Mark::TAKEN) {
             return;
         }
@@ -78,7 +78,7 @@ impl Visit<'_> {
         if self.shares.holds(target) {
             self.add(target, saw);
         } else if saw && !mark.intersects(Mark::STORED) {
-            self.work.marks.add(target, Mark::TAKEN);
+            self.marks.add(target, Mark::TAKEN);
             self.work.also_marked.push(target);
             self.work.newly_unshared.push(target);
         }
@@ -89,30 +89,29 @@ impl Visit<'_> {
     fn add_stayer(&mut self, target: Slot) {
         if self.eye.has_hides() {
             self.examine(target);
-        } else if !self.work.marks.has(target, Mark::TAKEN) {
+        } else if !self.marks.has(target, Mark::TAKEN) {
             self.add(target, true);
         }
     }
 
     #[inline(always)]
     fn add(&mut self, target: Slot, saw: bool) {
-        let mut mark = self.work.marks.get(target) | Mark::TAKEN | Mark::SHARED;
+        let mut mark = self.marks.get(target) | Mark::TAKEN | Mark::SHARED;
         mark.set(Mark::SAW, saw);
         if mark.intersects(Mark::STORED) {
             mark |= Mark::EVENTFUL;
         }
-        self.work.marks.set(target, mark);
-        self.work.sighted.push(
-            target,
-            self.eye.distance_squared(target),
-            self.world.now.body(target).flags,
-        );
+        self.marks.set(target, mark);
+        self.push(self.seen(target));
     }
 
     fn measure_from_nearest_eye(&mut self) {
         if !self.world.now.loans.is_empty() && self.world.past.rings.thin_out() {
             let (now, sources) = (&self.world.now, &self.shares.sources);
-            self.work.sighted.remeasure(|target, own| now.nearest_eye(sources, target, own));
+            for seen in &mut self.work.sighted {
+                seen.distance_squared =
+                    now.nearest_eye(sources, seen.target, seen.distance_squared);
+            }
         }
     }
 }
