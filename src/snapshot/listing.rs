@@ -2,6 +2,7 @@
 
 use super::Snapshot;
 use crate::{
+    geometry::Gid,
     model::{
         EntityId, GroupId,
         properties::{Entity, Roles},
@@ -99,6 +100,23 @@ impl Snapshot {
     pub fn waiting_enters(&self) -> impl Iterator<Item = (EntityId, EntityId)> {
         self.image.sights.iter().flat_map(|(watcher, sight)| {
             sight.waiting_enters().map(|enter| (self.id(*watcher), self.id(enter.target)))
+        })
+    }
+
+    /// As of the last tick: each watcher, with a target whose move or touch its `move_budget` or
+    /// `bandwidth` held back.
+    pub fn waiting_updates(&self) -> impl Iterator<Item = (EntityId, EntityId)> {
+        self.image.sights.iter().flat_map(|(watcher, sight)| {
+            let owed = sight.deferred().iter().filter(|deferred| deferred.is_owed());
+            owed.map(|update| (self.id(*watcher), self.id(update.target)))
+        })
+    }
+
+    /// As of the last tick: each watcher, with a cell of its terrain that its `bandwidth` held back.
+    pub fn waiting_cells(&self) -> impl Iterator<Item = (EntityId, Gid)> {
+        self.image.sights.iter().flat_map(|(watcher, sight)| {
+            let cells = sight.terrain().into_iter().flat_map(|terrain| &terrain.waiting);
+            cells.map(|cell| (self.id(*watcher), cell.gid))
         })
     }
 

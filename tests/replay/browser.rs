@@ -152,6 +152,27 @@ fn the_panel_has_an_entitys_relations_and_what_it_was_told() {
 
 #[test]
 #[ignore = "needs chromium"]
+fn the_panel_has_the_updates_and_cells_that_wait() {
+    let script = r#"{"op":"add","id":1,"x":10,"y":10}
+        {"op":"add","id":2,"x":20,"y":20}
+        {"op":"tick"}
+        {"op":"set","id":1,"terrain":1,"bandwidth":1}
+        {"op":"touch","id":2,"fields":1}
+        {"op":"set","id":1,"move_budget":0}
+        {"op":"tick"}"#;
+    let folder = Folder::new().with("script", script);
+    folder.run("replay script --report page.html").says("cells entered 1");
+    let work = "user => {
+        user.enter('#first', '1');
+        user.press('#forward');
+        return ['Updates waiting', 'Cells entered', 'Cells waiting'].map(name => user.listed(name));
+    }";
+    let expected = json!([["2"], ["0"], ["1", "5", "6"]]);
+    assert_eq!(in_chromium(&[folder.read("page.html")], work)[0], expected);
+}
+
+#[test]
+#[ignore = "needs chromium"]
 fn ticks_are_stepped_played_typed_and_kept_in_the_url() {
     let name = "<img src=x>&'";
     // The second is near at the ticks 4 to 6, and absent at tick 11.

@@ -27,7 +27,16 @@ fn a_short_run_has_every_tick_and_fetches_nothing() {
     for outside in ["http", "src=", "href=", "url(", "import", "fetch(", "innerHTML"] {
         assert!(!page.contains(outside), "{outside}");
     }
-    assert_eq!(ticks(&report(two_ticks(), "").1), [2, 3]);
+}
+
+#[test]
+fn a_recordings_ticks_have_their_own_numbers_on_the_slider_and_the_timeline() {
+    let (_, page) = report(two_ticks(), "");
+    assert_eq!(ticks(&page), [2, 3]);
+    let timeline = page.split_once("id='timeline'").unwrap().1.split_once("</svg>").unwrap().0;
+    let marks = timeline.split("text-anchor='middle'>").skip(1);
+    let marks: Vec<_> = marks.map(|rest| rest.split_once('<').unwrap().0).collect();
+    assert_eq!(marks, ["1", "2", "3"]);
 }
 
 #[test]

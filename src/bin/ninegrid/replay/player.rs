@@ -102,6 +102,7 @@ impl<'a> Player<'a> {
         note: impl Fn(String),
     ) -> Result<()> {
         let mut last_tick = recording.snapshot().tick();
+        self.report.start_after_tick(last_tick);
         for recorded in recording {
             let (next, after) = (last_tick + 1, move || format!("after tick {last_tick}"));
             match recorded {

@@ -50,6 +50,11 @@ impl Report {
         self.ticks.record(took);
     }
 
+    /// Numbers the timeline's ticks as those that follow `tick`, as a recording's do.
+    pub fn start_after_tick(&mut self, tick: u64) {
+        self.timeline.ticks_before = tick;
+    }
+
     /// The first that is added is the page's headline.
     pub fn add_verdict(&mut self, verdict: Verdict) {
         self.verdicts.push(verdict);

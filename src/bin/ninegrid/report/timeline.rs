@@ -40,6 +40,8 @@ impl Span {
 pub struct Timeline {
     spans: Vec<Span>,
     doublings: u32,
+    /// The number of the tick before the first.
+    pub ticks_before: u64,
 }
 
 impl Timeline {
@@ -75,8 +77,9 @@ impl Timeline {
         let (ticks, length) = (self.spans.iter().map(|span| span.ticks).sum(), self.span_length());
         let across = |tick: u64| tick as f64 / ticks as f64;
         let step = plot::round_step(ticks as f64, 10.0).max(1.0) as usize;
-        for tick in (0..=ticks).step_by(step) {
-            plot.mark(f, across(tick), HumanCount(tick))?;
+        let to_round_number = (step as u64 - self.ticks_before % step as u64) % step as u64;
+        for tick in (to_round_number..=ticks).step_by(step) {
+            plot.mark(f, across(tick), HumanCount(self.ticks_before + tick))?;
         }
         let points = |ms: fn(&Span) -> f64| {
             let spans = self.spans.iter().zip(0..);

@@ -29,6 +29,7 @@ struct Still {
     /// A place in `profiles`.
     profile: Vec<usize>,
     profiles: Vec<Profile>,
+    /// Their members are places, but those of `cells_waiting` are gids.
     sets: BTreeMap<&'static str, Sets>,
     groups: Vec<(u32, String, Roles)>,
     carried: Vec<u32>,
@@ -120,6 +121,8 @@ pub fn take(
             targets(&change).iter().map(move |&target| (change.watcher(), target))
         }))
     };
+    let waiting_cells =
+        snapshot.waiting_cells().filter_map(|(id, gid)| Some((cast.place(id)?, gid.0)));
     let sets = BTreeMap::from([
         ("told", told),
         ("left", list(|change| change.left())),
@@ -127,6 +130,8 @@ pub fn take(
         ("moved", list(|change| change.moved())),
         ("jumped", list(|change| change.jumped())),
         ("waiting", sets_of(&mut snapshot.waiting_enters())),
+        ("owed", sets_of(&mut snapshot.waiting_updates())),
+        ("cells_waiting", Sets::of_pairs(cast.entities.len(), waiting_cells)),
         ("follows", sets_of(&mut snapshot.follows())),
         ("hides", sets_of(&mut snapshot.hides())),
         ("parents", sets_of(&mut snapshot.parents())),

@@ -61,7 +61,11 @@ function listsOf(still, { first: entity, sees, seenBy }, choose) {
       ['Cells left', numbers(news.cells_left)],
       ['Cells entered', numbers(news.cells_entered)],
     ],
-    'Held back': [['Waiting to enter', own(still.waiting)]],
+    'Held back': [
+      ['Waiting to enter', own(still.waiting)],
+      ['Updates waiting', own(still.owed)],
+      ['Cells waiting', numbers(still.cells_waiting.of(entity))],
+    ],
     'Groups, follows and family': [
       ...groups,
       ['Follows', own(still.follows)],
