@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Prints the time table of docs/nats.md: medians of runs that take turns in-process and on two hosts.
+# Prints each scene's median tick in ms, in-process and on two hosts, and their ratio. The runs take turns.
 # Usage: tests/nats/cost.sh [SCENE[:VIEW]...]. NINEGRID names a binary to use instead of a release build.
 source "$(dirname "$0")/../../.ci/lib.sh"
 
