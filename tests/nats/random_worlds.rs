@@ -25,7 +25,7 @@ fn random_worlds_on_hosts_agree_with_the_oracle() {
         let mut engine = BlockingEngine::start(config.clone()).unwrap();
         let mut kills = 0;
         for round in 0..24 {
-            let mut batch: Batch = random.orders(&mut oracle).into_iter().map(Into::into).collect();
+            let mut batch: Batch = random.orders(&mut oracle).into_iter().collect();
             engine.apply(&mut batch).unwrap();
             if round == 12 && seed % 4 == 1 {
                 let snapshot = Snapshot::from_bytes(&engine.snapshot().unwrap().to_bytes());
