@@ -216,8 +216,7 @@ impl Round<'_> {
         }
         entry.watchers =
             Span::append(&mut out.page.watchers, cohort.iter().map(|member| member.id));
-        out.page.entries.push(entry);
-        out.summary.counts.add(out.page.counts(&entry));
+        out.page.close(entry, &mut out.summary.counts);
         let latest = if after.reader.is_some() { after } else { before };
         if self.world.rules().view.report_watched
             && latest.reader.is_some_and(|reader| reader.wakes)

@@ -2,12 +2,12 @@
 
 use crate::{
     geometry::{Point, Region, padded},
-    index::TileIndexes,
+    index::{Regions, TileIndexes},
     world::{Flags, Slot, TileId, World},
 };
 
 /// With more active entities than this around, a look costs less than asking whether one is near.
-const MOST_STIRS: usize = 48;
+const MOST_STIRS: usize = 24;
 
 /// A watcher, and where its view can reach.
 #[derive(Clone, Copy)]
@@ -22,8 +22,6 @@ pub(super) struct Neighbour {
     /// No watcher's squared distance to a member is less.
     pub gap_squared: f32,
     pub lowest_id: u64,
-    /// The smallest region that holds its members.
-    pub extent: Region,
 }
 
 #[derive(Clone, Copy)]
@@ -38,6 +36,8 @@ pub(super) struct NearBeacon {
 pub(super) struct Neighbourhood {
     /// Once it is [opened](Self::open), these are nearest first.
     pub tiles: Vec<Neighbour>,
+    /// In step with `tiles`, the smallest region that holds the members of each.
+    pub extents: Regions,
     pub beacons: Vec<NearBeacon>,
     /// The places among the orders of the signals at places that may reach a watcher.
     pub signals: Vec<u32>,
@@ -51,6 +51,8 @@ pub(super) struct Neighbourhood {
     origin: Region,
     margin: f32,
     is_open: bool,
+    /// Whether there are too many stirs to list.
+    is_busy: bool,
     stirs: Stirs,
     special_stirs: Stirs,
     measured: Vec<Region>,
@@ -103,7 +105,6 @@ impl Neighbourhood {
                         tile: id,
                         gap_squared: 0.0,
                         lowest_id: tile.ids[0],
-                        extent: Region::EMPTY,
                     });
                 }
             },
@@ -121,7 +122,6 @@ impl Neighbourhood {
         self.beacons.clear();
         for neighbour in &mut self.tiles {
             let index = indexes.renew(world, neighbour.tile);
-            neighbour.extent = index.extent;
             neighbour.gap_squared = index.extent.gap_squared(&self.origin, measure);
             (self.size, self.priority) =
                 (self.size.max(index.size), self.priority.max(index.priority));
@@ -139,6 +139,7 @@ impl Neighbourhood {
         self.tiles.sort_unstable_by_key(|neighbour| {
             (neighbour.gap_squared.to_bits(), neighbour.lowest_id)
         });
+        self.extents.fill(self.tiles.iter().map(|neighbour| indexes.get(neighbour.tile).extent));
     }
 
     /// Whether something may have come into, gone out of or happened in a view that is stored.
@@ -155,9 +156,12 @@ impl Neighbourhood {
             let members = self.touched.iter().flat_map(|&tile| &world.tiles[tile].members);
             let active = members.filter(|&&slot| world.news.active.contains(slot));
             regions.clear();
-            regions.extend(active.take(MOST_STIRS).map(|&slot| reach_of(world, slot)));
+            self.is_busy = active.clone().nth(MOST_STIRS).is_some();
+            if !self.is_busy {
+                regions.extend(active.map(|&slot| reach_of(world, slot)));
+            }
         }
-        regions.len() == MOST_STIRS
+        self.is_busy
             || regions.iter().any(|region| region.is_near(&viewer.region, 0.0))
             || world
                 .past

@@ -42,7 +42,7 @@ impl Output {
             columns,
             bounds,
             put_away: 0,
-            work_per_sample: 1,
+            work_per_sample: 64,
             unsampled_work: 0,
         };
         output.spare_pages.reverse();

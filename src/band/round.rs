@@ -99,6 +99,9 @@ impl<'a> Round<'a> {
                 }
                 viewers.clear();
                 let index = self.indexes.renew(world, id);
+                let mut sum = 0;
+                index.for_each(index.watchers, |slot| sum ^= world.now.properties(slot).sees);
+                std::hint::black_box(sum);
                 index.for_each(index.watchers, |slot| {
                     if self.own_keys.contains(&self.scene.key_of(world.now.body(slot))) {
                         viewers.push(Viewer {

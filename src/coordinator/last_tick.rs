@@ -66,7 +66,7 @@ impl LastTick {
                 };
                 draft.cells_entered.sort_by_key(|&gid| distance(gid));
                 if !draft.is_empty() {
-                    data.counts.add(page.write(state.id(watcher), body.space, &draft, state));
+                    page.write(state.id(watcher), body.space, &draft, state, &mut data.counts);
                 }
             }
             data.pages.push(page);

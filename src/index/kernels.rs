@@ -1,7 +1,7 @@
 //! The vector code that tests a tile's members. It repeats [`Point::distance_squared`] operation for
 //! operation, with no fused multiply-add, so every instruction set agrees with the scalar rules.
 
-use super::tile_index::{Block, LANES, Lanes, TileIndex};
+use super::tile_index::{Block, GROUP, LANES, Lanes, TileIndex};
 use crate::{
     geometry::{Distance, Point, Region},
     world::Flags,
@@ -31,10 +31,9 @@ pub(crate) struct Lens<'a> {
     pub room: u32,
     /// The rooms that are linked to `room`. With `None`, no room is ruled out.
     pub linked_rooms: Option<&'a [u32]>,
-    /// The flags that keep a target from being [`Judgement::held`].
-    pub doubts: Flags,
-    /// The squared distance at which each ring of the tiers ends.
-    pub ring_ends: &'a [f32],
+    /// The squared distance at which each ring of the tiers ends. Most worlds have at most two.
+    pub first_ring_ends: [f32; 2],
+    pub later_ring_ends: &'a [f32],
 }
 
 /// What a lens makes of one tile.
@@ -42,7 +41,7 @@ pub(crate) struct Lens<'a> {
 pub(crate) struct Judgement {
     /// The members that it lets through.
     pub passed: Lanes,
-    /// Those of them that were ordinary and have none of its doubts.
+    /// Those of them that are ordinary.
     pub held: Lanes,
     /// The members whose moves are due at their distance.
     pub due: Lanes,
@@ -69,17 +68,32 @@ fn has_any<S: Simd>(simd: S, column: &[u32; LANES], bits: u32) -> mask32x16<S> {
     !(u32x16::load_array_ref(simd, column) & bits).simd_eq(0)
 }
 
-/// A mask as one word for each block.
-type Words = [u16; Lanes::BITS as usize / LANES];
-
+/// Hands `test` each block with its first lane, and gathers the `N` masks that it gives. Blocks come
+/// in groups of four, so that the loop has no end to guess.
 #[inline(always)]
-fn prepend<S: Simd>(lanes: &mut Lanes, mask: mask32x16<S>) {
-    *lanes = *lanes << LANES | Lanes::from(mask.to_bitmask());
+fn gather<S: Simd, const N: usize>(
+    blocks: &[Block],
+    mut test: impl FnMut(&Block, usize) -> [mask32x16<S>; N],
+) -> [Lanes; N] {
+    let mut lanes = [0; N];
+    for (first, group) in [0, 64].into_iter().zip(blocks.as_chunks::<GROUP>().0) {
+        let mut words = [0; N];
+        for (place, block) in group.iter().enumerate() {
+            for (word, mask) in words.iter_mut().zip(test(block, first + place * LANES)) {
+                *word |= mask.to_bitmask() << (place * LANES);
+            }
+        }
+        for (lanes, word) in lanes.iter_mut().zip(words) {
+            *lanes |= Lanes::from(word) << first;
+        }
+    }
+    lanes
 }
 
 #[inline(always)]
-fn words(lanes: Lanes) -> Words {
-    std::array::from_fn(|block| (lanes >> (block * LANES)) as u16)
+fn mask_of<S: Simd>(simd: S, lanes: Lanes, first: usize) -> mask32x16<S> {
+    let word = if first < 64 { lanes as u64 } else { (lanes >> 64) as u64 };
+    mask32x16::from_bitmask(simd, word >> (first % 64) & 0xFFFF)
 }
 
 impl TileIndex {
@@ -111,10 +125,12 @@ impl TileIndex {
             }
             (extent.min[axis], extent.max[axis]) = (min.reduce_min(), max.reduce_max());
         }
-        for block in self.blocks.iter().rev() {
-            for (lanes, flags) in lanes.iter_mut().zip(flags) {
-                prepend(lanes, has_any(simd, &block.flags, flags.bits()));
-            }
+        for (lanes, flags) in lanes.iter_mut().zip(flags) {
+            [*lanes] = gather(
+                &self.blocks,
+                #[inline(always)]
+                |block, _| [has_any(simd, &block.flags, flags.bits())],
+            );
         }
         (extent, lanes)
     }
@@ -127,26 +143,29 @@ impl TileIndex {
 
     #[inline(always)]
     fn scan_with<S: Simd>(&self, simd: S, probe: &Probe) -> Lanes {
-        let mut hits = 0;
-        for block in self.blocks.iter().rev() {
-            let mut found =
-                distances(simd, block, probe.centre, probe.measure).simd_le(probe.reach_squared);
-            if let Some(layers) = probe.layers {
-                found &= has_any(simd, &block.layers, layers);
-            }
-            if let Some(Region { min, max }) = &probe.region {
-                for axis in 0..3 {
-                    let values = f32x16::load_array_ref(simd, &block.axes[axis]);
-                    found &= values.simd_ge(min[axis]) & values.simd_le(max[axis]);
+        let [hits] = gather(
+            &self.blocks,
+            #[inline(always)]
+            |block, _| {
+                let mut found = distances(simd, block, probe.centre, probe.measure)
+                    .simd_le(probe.reach_squared);
+                if let Some(layers) = probe.layers {
+                    found &= has_any(simd, &block.layers, layers);
                 }
-            }
-            prepend(&mut hits, found);
-        }
+                if let Some(Region { min, max }) = &probe.region {
+                    for axis in 0..3 {
+                        let values = f32x16::load_array_ref(simd, &block.axes[axis]);
+                        found &= values.simd_ge(min[axis]) & values.simd_le(max[axis]);
+                    }
+                }
+                [found]
+            },
+        );
         hits
     }
 
-    /// Tests every member. The `ordinary` ones may be held, and the `strangers` are those to find the
-    /// nearest of.
+    /// Tests every member. The `ordinary` ones are held if they pass, and the `strangers` are those to
+    /// find the nearest of.
     #[inline(always)]
     pub fn judge<S: Simd>(
         &self,
@@ -155,10 +174,9 @@ impl TileIndex {
         ordinary: Lanes,
         strangers: Lanes,
     ) -> Judgement {
-        let is_plain = self.rules.is_empty() && lens.height == f32::INFINITY && lens.room == 0;
-        match is_plain {
-            true => self.judge_with::<S, false>(simd, lens, ordinary, strangers),
-            false => self.judge_with::<S, true>(simd, lens, ordinary, strangers),
+        match self.rules.is_empty() && lens.height == f32::INFINITY && lens.room == 0 {
+            true => self.judge_with::<S, false>(simd, lens, ordinary, strangers & !self.children),
+            false => self.judge_with::<S, true>(simd, lens, ordinary, strangers & !self.children),
         }
     }
 
@@ -170,41 +188,43 @@ impl TileIndex {
         ordinary: Lanes,
         strangers: Lanes,
     ) -> Judgement {
-        let (ordinary, strangers, mut judgement) =
-            (words(ordinary), words(strangers), Judgement::default());
         let bound = (lens.radius + lens.margin) * (lens.radius + lens.margin);
         // The bits of a squared distance are in its order.
         let (mut farthest, mut nearest) =
             (u32x16::splat(simd, 0), u32x16::splat(simd, f32::INFINITY.to_bits()));
-        for (place, block) in self.blocks.iter().enumerate().take(ordinary.len()).rev() {
-            let distances = distances(simd, block, lens.centre, lens.measure);
-            let is_in_reach = match HAS_RULES {
-                true => self.obey_rules(simd, place, lens, distances),
-                false => distances.simd_le(bound),
-            };
-            let passed = is_in_reach
-                & has_any(simd, &block.layers, lens.sees)
-                & !has_any(simd, &block.flags, Flags::CHILD.bits());
-            let held = passed
-                & mask32x16::from_bitmask(simd, ordinary[place].into())
-                & !has_any(simd, &block.flags, lens.doubts.bits());
-            let is_stranger = passed & mask32x16::from_bitmask(simd, strangers[place].into());
-            farthest = held.select(farthest.max(distances.bitcast::<u32x16<S>>()), farthest);
-            nearest = is_stranger.select(nearest.min(distances.bitcast::<u32x16<S>>()), nearest);
-            let mut ring = u32x16::splat(simd, 1);
-            for &end in lens.ring_ends {
-                ring = distances.simd_gt(end).select(ring + ring, ring);
-            }
-            prepend(&mut judgement.passed, passed);
-            prepend(&mut judgement.held, held);
-            prepend(
-                &mut judgement.due,
-                !(u32x16::load_array_ref(simd, &block.flags) & ring).simd_eq(0),
-            );
+        let [passed, due] = gather(
+            &self.blocks,
+            #[inline(always)]
+            |block, first| {
+                let distances = distances(simd, block, lens.centre, lens.measure);
+                let is_in_reach = match HAS_RULES {
+                    true => self.obey_rules(simd, first / LANES, lens, distances),
+                    false => distances.simd_le(bound),
+                };
+                let (passed, bits) = (
+                    is_in_reach & has_any(simd, &block.layers, lens.sees),
+                    distances.bitcast::<u32x16<S>>(),
+                );
+                farthest =
+                    (passed & mask_of(simd, ordinary, first)).select(farthest.max(bits), farthest);
+                nearest =
+                    (passed & mask_of(simd, strangers, first)).select(nearest.min(bits), nearest);
+                let mut ring = u32x16::splat(simd, 1);
+                let mut pass = |end: f32| ring = distances.simd_gt(end).select(ring + ring, ring);
+                lens.first_ring_ends.into_iter().for_each(&mut pass);
+                lens.later_ring_ends.iter().copied().for_each(pass);
+                [passed, !(u32x16::load_array_ref(simd, &block.flags) & ring).simd_eq(0)]
+            },
+        );
+        let (farthest, nearest) =
+            (f32::from_bits(farthest.reduce_max()), f32::from_bits(nearest.reduce_min()));
+        Judgement {
+            passed: passed & !self.children,
+            held: passed & ordinary,
+            due,
+            farthest,
+            nearest_stranger: nearest,
         }
-        judgement.farthest = f32::from_bits(farthest.reduce_max());
-        judgement.nearest_stranger = f32::from_bits(nearest.reduce_min());
-        judgement
     }
 
     /// The members of a block that are within the view's radius and height and their own ranges, and
@@ -234,5 +254,74 @@ impl TileIndex {
             passed &= is_in_room;
         }
         passed
+    }
+}
+
+/// Some regions, as columns.
+#[derive(Default)]
+pub(crate) struct Regions {
+    /// For each sixteen, the least and then the greatest of each axis.
+    blocks: Vec<[[[f32; LANES]; 3]; 2]>,
+}
+
+/// A squared distance for each of some regions.
+#[derive(Default)]
+pub(crate) struct Gaps(Vec<[f32; LANES]>);
+
+impl Regions {
+    pub fn fill(&mut self, regions: impl ExactSizeIterator<Item = Region>) {
+        self.blocks.clear();
+        self.blocks.resize(regions.len().div_ceil(LANES), [[[f32::NAN; LANES]; 3]; 2]);
+        for (place, Region { min, max }) in regions.enumerate() {
+            for axis in 0..3 {
+                let [mins, maxes] = &mut self.blocks[place / LANES];
+                (mins[axis][place % LANES], maxes[axis][place % LANES]) = (min[axis], max[axis]);
+            }
+        }
+    }
+
+    /// The vector twin of [`Region::gap_squared`], from a point to each.
+    #[inline(always)]
+    pub fn measure<S: Simd>(&self, simd: S, from: Point, measure: Distance, gaps: &mut Gaps) {
+        gaps.0.resize(self.blocks.len(), [0.0; LANES]);
+        for ([mins, maxes], gaps) in self.blocks.iter().zip(&mut gaps.0) {
+            let mut sum = f32x16::splat(simd, 0.0);
+            for (axis, at) in from
+                .axes()
+                .into_iter()
+                .enumerate()
+                .take(if measure == Distance::Solid { 3 } else { 2 })
+            {
+                let below = f32x16::load_array_ref(simd, &mins[axis]) - at;
+                let above = f32x16::splat(simd, at) - f32x16::load_array_ref(simd, &maxes[axis]);
+                // An unused lane stays NaN, and so is within no reach.
+                let gap = below.simd_gt(above).select(below, above);
+                let gap = gap.simd_lt(0.0).select(f32x16::splat(simd, 0.0), gap);
+                sum += gap * gap;
+            }
+            sum.store_array(gaps);
+        }
+    }
+}
+
+impl Gaps {
+    /// The first place from `start` on whose gap is within a reach.
+    #[inline(always)]
+    pub fn next_within<S: Simd>(&self, simd: S, start: usize, reach_squared: f32) -> Option<usize> {
+        let mut wanted = u64::MAX << (start % LANES);
+        for (block, gaps) in self.0.iter().enumerate().skip(start / LANES) {
+            let found =
+                f32x16::load_array_ref(simd, gaps).simd_le(reach_squared).to_bitmask() & wanted;
+            if found != 0 {
+                return Some(block * LANES + found.trailing_zeros() as usize);
+            }
+            wanted = u64::MAX;
+        }
+        None
+    }
+
+    #[inline(always)]
+    pub fn get(&self, place: usize) -> f32 {
+        self.0[place / LANES][place % LANES]
     }
 }

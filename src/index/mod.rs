@@ -6,6 +6,6 @@ mod layout;
 mod tile_index;
 
 pub(crate) use cells::{CellChanges, CellMap, Cells, Crossing, Filing, Member, Strip, StripKey};
-pub(crate) use kernels::{Judgement, Lens, Probe};
+pub(crate) use kernels::{Gaps, Judgement, Lens, Probe, Regions};
 pub(crate) use layout::{Key, Layout};
 pub(crate) use tile_index::{Lanes, TileIndex, TileIndexes, for_each_lane};

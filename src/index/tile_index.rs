@@ -7,6 +7,8 @@ use crate::{
 };
 
 pub(super) const LANES: usize = 16;
+/// A tile has a whole number of groups of this many blocks.
+pub(super) const GROUP: usize = 4;
 /// A copy that no tick or query has used for this many ticks is dropped.
 const IDLE_TICKS: u64 = 64;
 
@@ -20,7 +22,6 @@ pub(super) struct Block {
     /// An unused lane is nowhere, so it fails every test.
     pub axes: [[f32; LANES]; 3],
     pub layers: [u32; LANES],
-    /// Here `RULED` stands only for an audience, and `WEIGHTED` only for a priority.
     pub flags: [u32; LANES],
 }
 
@@ -37,6 +38,8 @@ pub(super) struct RuleBlock {
 pub(crate) struct TileIndex {
     version: u64,
     last_used: u64,
+    /// Whether any member had news, which holds for one tick only.
+    has_news: bool,
     pub(super) blocks: Vec<Block>,
     pub(super) rules: Vec<RuleBlock>,
     pub slots: Vec<Slot>,
@@ -49,6 +52,11 @@ pub(crate) struct TileIndex {
     pub prioritised: Lanes,
     pub specials: Lanes,
     pub watchers: Lanes,
+    pub(super) children: Lanes,
+    /// Those that are seen in a group or are beacons.
+    pub shareable: Lanes,
+    /// Those that have a family or an audience, or more to tell than a move.
+    pub doubtful: Lanes,
     /// The members whose beacons have a distance.
     pub beacons: Vec<Slot>,
 }
@@ -63,8 +71,8 @@ impl TileIndex {
         self.slots.clone_from(&tile.members);
         self.beacons.clear();
         self.rules.clear();
-        let blocks = self.slots.len().div_ceil(LANES);
-        self.blocks.truncate(blocks.saturating_sub(1));
+        let blocks = self.slots.len().div_ceil(LANES).next_multiple_of(GROUP);
+        self.blocks.truncate(self.slots.len() / LANES);
         self.blocks.reserve_exact(blocks - self.blocks.len());
         self.blocks.resize(blocks, UNUSED);
         for (members, block) in self.slots.chunks(LANES).zip(&mut self.blocks) {
@@ -75,9 +83,31 @@ impl TileIndex {
             }
         }
         let unusual = Flags::RULED | Flags::WEIGHTED | Flags::BEACON;
-        let (extent, [watchers, specials, unusual]) =
-            self.survey(level, [Flags::WATCHES, Flags::SPECIAL, unusual]);
-        (self.extent, self.watchers, self.specials) = (extent, watchers, specials);
+        let eventful = Flags::PARENT | (Flags::NEWS - Flags::DUE);
+        let wanted = [
+            Flags::WATCHES,
+            Flags::SPECIAL,
+            Flags::CHILD,
+            Flags::GROUPED | Flags::BEACON,
+            eventful,
+            unusual,
+            Flags::NEWS,
+        ];
+        let (unusual, news);
+        (
+            self.extent,
+            [
+                self.watchers,
+                self.specials,
+                self.children,
+                self.shareable,
+                self.doubtful,
+                unusual,
+                news,
+            ],
+        ) = self.survey(level, wanted);
+        self.doubtful |= self.children;
+        self.has_news = news != 0;
         for_each_lane(unusual, |place| self.note_unusual(world, place));
     }
 
@@ -86,10 +116,7 @@ impl TileIndex {
             RuleBlock { ranges: [f32::INFINITY; LANES], sizes: [0.0; LANES], rooms: [0; LANES] };
         let (slot, block, lane) = (self.slots[place], place / LANES, place % LANES);
         let (properties, priority) = (world.now.properties(slot), world.now.priority(slot));
-        let mut flags = world.now.body(slot).flags;
-        flags.set(Flags::RULED, properties.audience.is_some());
-        flags.set(Flags::WEIGHTED, priority > 0);
-        self.blocks[block].flags[lane] = flags.bits();
+        self.doubtful |= Lanes::from(properties.audience.is_some()) << place;
         self.size = self.size.max(properties.size);
         self.priority = self.priority.max(priority);
         self.prioritised |= Lanes::from(priority > 0) << place;
@@ -153,7 +180,8 @@ impl TileIndexes {
         }
         let is_new = self.copies[tile as usize].is_none();
         let index = self.copies[tile as usize].get_or_insert_default();
-        if is_new || index.version != world.tiles[tile].version {
+        let has_old_news = index.has_news && index.last_used != world.past.tick;
+        if is_new || has_old_news || index.version != world.tiles[tile].version {
             index.fill(world, tile, self.level);
         }
         index.last_used = world.past.tick;

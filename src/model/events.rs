@@ -154,17 +154,20 @@ pub(crate) trait Directory {
 }
 
 impl Page {
-    /// Writes the change of one watcher, whose targets are mostly in `space`.
-    #[inline]
+    /// Writes the change of one watcher, whose targets are mostly in `space`, and adds it to `counts`.
+    #[inline(always)]
     pub fn write(
         &mut self,
         watcher: EntityId,
         space: u32,
         draft: &Draft,
         targets: &impl Directory,
-    ) -> EventCounts {
+        counts: &mut EventCounts,
+    ) {
+        let first = self.watchers.len() as u32;
+        self.watchers.push(watcher);
         let mut entry = Entry {
-            watchers: Span::append(&mut self.watchers, [watcher]),
+            watchers: Span { start: first, end: first + 1 },
             left: Span::append(&mut self.left, draft.left.iter().copied()),
             entered: self.append(&draft.entered, space, targets),
             moved: self.append(&draft.moved, space, targets),
@@ -184,18 +187,25 @@ impl Page {
             self.extras.push(extras);
             entry.extras = self.extras.len() as u32;
         }
+        self.close(entry, counts);
+    }
+
+    /// Adds an entry whose lists are written, and its events over all its watchers to `counts`.
+    #[inline(always)]
+    pub fn close(&mut self, entry: Entry, counts: &mut EventCounts) {
+        self.count(&entry, counts);
         self.entries.push(entry);
-        self.counts(&entry)
     }
 
     /// Appends targets to `ids` and to the columns that are in step with it.
-    #[inline]
+    #[inline(always)]
     pub fn append(&mut self, keys: &[u32], space: u32, targets: &impl Directory) -> Span {
-        let span = Span::append(&mut self.ids, keys.iter().map(|&key| targets.id(key)));
+        let start = self.ids.len() as u32;
         if !keys.is_empty() {
+            self.ids.extend(keys.iter().map(|&key| targets.id(key)));
             self.describe(keys, space, targets);
         }
-        span
+        Span { start, end: start + keys.len() as u32 }
     }
 
     /// Brings the other columns in step with `ids`, whose last targets have these keys.
@@ -227,20 +237,19 @@ impl Page {
         self.extras.get((entry.extras as usize).wrapping_sub(1)).copied().unwrap_or_default()
     }
 
-    /// The events of an entry, over all its watchers.
-    #[inline]
-    pub fn counts(&self, entry: &Entry) -> EventCounts {
+    #[inline(always)]
+    pub fn count(&self, entry: &Entry, counts: &mut EventCounts) {
         let for_all = |list: Span| u64::from(list.len()) * u64::from(entry.watchers.len());
-        let extras = self.extras_of(entry);
-        EventCounts {
-            leaves: for_all(entry.left),
-            enters: for_all(entry.entered),
-            moves: for_all(entry.moved) - u64::from(entry.moving_watchers),
-            jumps: for_all(extras.jumped),
-            touches: for_all(extras.touched),
-            signals: for_all(extras.signals),
-            cells_left: for_all(extras.cells_left),
-            cells_entered: for_all(extras.cells_entered),
+        counts.leaves += for_all(entry.left);
+        counts.enters += for_all(entry.entered);
+        counts.moves += for_all(entry.moved) - u64::from(entry.moving_watchers);
+        if entry.extras != 0 {
+            let extras = self.extras_of(entry);
+            counts.jumps += for_all(extras.jumped);
+            counts.touches += for_all(extras.touched);
+            counts.signals += for_all(extras.signals);
+            counts.cells_left += for_all(extras.cells_left);
+            counts.cells_entered += for_all(extras.cells_entered);
         }
     }
 

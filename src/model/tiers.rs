@@ -60,8 +60,11 @@ impl Rings {
         Self { ends, periods, longest, shorter }
     }
 
-    pub fn ends(&self) -> &[f32] {
-        &self.ends
+    /// Where the first two rings end, which is nowhere for the last, and where any others do.
+    #[inline]
+    pub fn ends(&self) -> ([f32; 2], &[f32]) {
+        let end = |ring| self.ends.get(ring).copied().unwrap_or(f32::INFINITY);
+        ([end(0), end(1)], self.ends.get(2..).unwrap_or_default())
     }
 
     /// Whether some distance thins out what is told.

@@ -216,7 +216,7 @@ impl StoredTick {
                 cells_left,
                 cells_entered,
             };
-            data.counts.add(page.write(change.watcher, 0, &draft, &targets));
+            page.write(change.watcher, 0, &draft, &targets, &mut data.counts);
         }
         TickData { pages: vec![page], key_count: targets.all.len(), ..data }.into()
     }

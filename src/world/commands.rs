@@ -7,6 +7,7 @@ use super::{
     news::{Carry, Signal, SignalSource},
 };
 use crate::{
+    collections::ones,
     geometry::{Place, Point},
     model::{
         EntityId, GroupId,
@@ -40,9 +41,17 @@ impl World {
                 (first_index..).step_by(MOVES_AT_ONCE).zip(moves.chunks(MOVES_AT_ONCE))
             {
                 let slots = self.look_up(moves);
-                for (index, (command, slot)) in (first..).zip(moves.iter().zip(slots)) {
-                    if let Err(rejection) = self.obey_move(command, slot) {
-                        reject(index, command.id, rejection);
+                for place in ones(self.move_within_cells(moves, &slots)) {
+                    let command = &moves[place];
+                    let slot = if slots[place] == UNKNOWN {
+                        self.find(command.id)
+                    } else {
+                        Ok(slots[place])
+                    };
+                    if let Err(rejection) = slot.and_then(|slot| {
+                        self.move_to(slot, Some(command.place()), command.z(), command.jumps)
+                    }) {
+                        reject(first + place, command.id, rejection);
                     }
                 }
             }
@@ -62,11 +71,12 @@ impl World {
         let is_in_order = |slot: Slot, id| {
             self.now.ids.get(slot as usize) == Some(&id) && self.now.body(slot).is_present()
         };
-        let mut moves = slots.iter_mut().zip(moves).peekable();
-        while let Some((slot, _)) = moves.next_if(|(_, command)| is_in_order(next, command.id)) {
-            (*slot, next) = (next, next + 1);
+        let mut guessed = 0;
+        while guessed < moves.len() && is_in_order(next, moves[guessed].id) {
+            slots[guessed] = next;
+            (guessed, next) = (guessed + 1, next + 1);
         }
-        for (slot, command) in moves {
+        for (slot, command) in slots.iter_mut().zip(moves).skip(guessed) {
             *slot = self.slots.get(&command.id).copied().unwrap_or(UNKNOWN);
         }
         slots
@@ -77,20 +87,35 @@ impl World {
         moves.first().and_then(|first| self.slots.get(&first.id).copied()).unwrap_or(UNKNOWN)
     }
 
-    #[inline(always)]
-    fn obey_move(&mut self, command: &Move, slot: Slot) -> Result<(), Rejection> {
-        // Nearly every move is to a position in the entity's own cell, which is then sure to be valid.
-        if let (Some(body), Place::Position(at)) =
-            (self.now.bodies.get(slot as usize), command.place())
-            && let point = (Point { at, z: command.z().unwrap_or(body.point.z) })
-            && self.margins.keeps(self.past.rules.grid.cell_of(body.gid), at)
-            && point.z.is_finite()
-            && !(command.jumps || body.has(Flags::CARRIED))
-        {
-            self.place_in(slot, point, body.gid);
-            return Ok(());
+    /// Applies the moves that are to a position in the entity's own cell and tile, which nearly all are.
+    /// Such a position is sure to be valid. Gives a bit for each move that is left to apply, in order.
+    #[inline]
+    fn move_within_cells(&mut self, moves: &[Move], slots: &[Slot]) -> u64 {
+        let (bodies, tiles, active) =
+            (&mut self.now.bodies[..], &mut self.tiles, &mut self.news.active);
+        let (grid, margins) = (&self.past.rules.grid, &self.margins);
+        let (mut left, mut has_heights) = (0, false);
+        // A bit for each slot that a move is left for, by its low bits. Its later moves must wait too.
+        let mut waiting = 0_u128;
+        for (place, (command, &slot)) in moves.iter().zip(slots).enumerate() {
+            if let (Some(body), Place::Position(at)) =
+                (bodies.get_mut(slot as usize), command.place())
+                && let point = (Point { at, z: command.z().unwrap_or(body.point.z) })
+                && !(command.jumps || body.has(Flags::CARRIED) || waiting >> (slot % 128) & 1 != 0)
+                && margins.keeps(grid.cell_of(body.gid), at)
+                && point.z.is_finite()
+                && tiles.keeps(body.tile, point)
+            {
+                body.point = point;
+                has_heights |= point.z != 0.0;
+                active.insert(slot);
+            } else {
+                left |= 1 << place;
+                waiting |= 1 << (slot % 128);
+            }
         }
-        self.move_to(self.find(command.id)?, Some(command.place()), command.z(), command.jumps)
+        self.has_heights |= has_heights;
+        left
     }
 
     fn obey(&mut self, command: &Command) -> Result<(), Rejection> {

@@ -1,6 +1,6 @@
 //! The steps of a sight other than the view: follows, groups, beacons, what scouts lend, and families.
 
-use super::{Visit, marks::Mark};
+use super::{Visit, marks::Mark, view::Judged};
 use crate::{
     sight::Source,
     world::{Flags, Role, Slot},
@@ -28,7 +28,7 @@ impl Visit<'_> {
     pub(super) fn take_all(&mut self) {
         self.take_sighted();
         self.are_held_marked = true;
-        for (tile, judgement) in Self::holding(self.near, &mut self.work.judgements) {
+        for &Judged { tile, judgement, .. } in &self.work.judged {
             self.marks.set_lanes(tile, judgement.held, Mark::ORDINARY | Mark::TAKEN);
         }
     }

@@ -53,9 +53,11 @@ impl Visit<'_> {
         out: &mut Output,
     ) -> Pending {
         let (is, work) = (self.eye.properties, &mut *self.work);
-        let is_idle =
-            work.enters.len() + work.updates.len() + work.deferred.len() + work.signals.len() == 0;
-        if is_idle && terrain.is_none() && !is.has_budget() {
+        let has_only_enters = work.updates.len() + work.deferred.len() + work.signals.len() == 0
+            && terrain.is_none()
+            && !self.any_flags.intersects(Flags::CHILD | Flags::SIGNALLED);
+        if has_only_enters && !is.has_budget() && self.old.pending.is_none() {
+            work.draft.entered.extend(work.enters.iter().map(|enter| enter.target));
             return Pending::default();
         }
         work.queue.is_cell_told.clear();

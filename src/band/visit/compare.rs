@@ -1,6 +1,6 @@
 //! Compares the new sight with the old, and writes the edits to what the watcher stores.
 
-use super::{Lists, Seen, Visit, marks::Mark};
+use super::{Lists, Seen, Visit, marks::Mark, view::Judged};
 use crate::{
     band::output::Output,
     model::{events::Span, limits::DEFERRED_PAIR_WEIGHT},
@@ -79,9 +79,9 @@ impl Visit<'_> {
             if self.hears() { (Flags::DUE, Flags::NEWS - Flags::DUE) } else { Default::default() };
         notable.set(Flags::CHANGED, self.eye.properties.has_budget());
         let (is_steady, mut stored) = (self.is_steady(), self.held);
-        let Lists { sighted, judgements, eventful, draft, .. } = self.work;
+        let Lists { sighted, judged, eventful, draft, .. } = self.work;
         eventful.clear();
-        for (tile, judgement) in Self::holding(self.near, judgements) {
+        for &Judged { tile, judgement, .. } in &*judged {
             if self.are_held_marked {
                 self.marks.set_lanes(tile, judgement.held, Mark::empty());
             }

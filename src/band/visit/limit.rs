@@ -1,6 +1,6 @@
 //! The limit: of all that the view admits, it keeps the best.
 
-use super::{Seen, Visit, marks::Mark};
+use super::{Seen, Visit, marks::Mark, view::Judged};
 use crate::{index::Probe, model::EntityId, sight::Rank};
 
 /// With more than this many over a limit, one selection costs less than finding the worst each time.
@@ -81,12 +81,8 @@ impl Visit<'_> {
         } else if known.is_some() {
             return known;
         }
-        let farthest = self
-            .work
-            .judgements
-            .iter()
-            .flatten()
-            .fold(0.0, |farthest, judgement| judgement.farthest.max(farthest));
+        let farthest =
+            self.work.judged.iter().fold(0.0, |farthest, it| it.judgement.farthest.max(farthest));
         let worst_held = (self.held > 0).then(|| Contestant {
             rank: Rank::new(0, farthest, self.eye.margin),
             id: EntityId::MAX,
@@ -149,9 +145,9 @@ impl Visit<'_> {
             layers: None,
             region: None,
         };
-        let mut judgements = std::mem::take(&mut self.work.judgements);
-        for (tile, judgement) in
-            Self::holding(self.near, &mut judgements).filter(|(_, it)| it.farthest > reach_squared)
+        let mut judged = std::mem::take(&mut self.work.judged);
+        for &mut Judged { tile, ref mut judgement, .. } in
+            judged.iter_mut().filter(|it| it.judgement.farthest > reach_squared)
         {
             let index = self.indexes.get(tile);
             let released = judgement.held & !index.scan(self.scene.level, &probe);
@@ -164,6 +160,6 @@ impl Visit<'_> {
                 self.push_ranked(seen, self.rank(&seen, true));
             });
         }
-        self.work.judgements = judgements;
+        self.work.judged = judged;
     }
 }

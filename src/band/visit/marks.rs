@@ -67,9 +67,10 @@ impl<'a> Marks<'a> {
     #[inline(always)]
     pub fn set_all(&mut self, slots: &[Slot], mark: Mark) {
         let (marks, addresses) = (&mut *self.marks, self.addresses);
-        for &slot in slots {
-            marks[addresses[slot as usize] as usize] = mark.bits();
-        }
+        let (fours, rest) = slots.as_chunks::<4>();
+        let mut set = |slot: Slot| marks[addresses[slot as usize] as usize] = mark.bits();
+        fours.iter().for_each(|four| four.iter().copied().for_each(&mut set));
+        rest.iter().copied().for_each(set);
     }
 
     /// Gives the mark as it was.

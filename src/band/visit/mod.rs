@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     collections::Set,
-    index::{CellChanges, Judgement, TileIndexes},
+    index::{CellChanges, Gaps, TileIndexes},
     model::{events::Draft, properties::Properties},
     sight::{Eye, Shares, Source},
     world::{Deferred, Flags, Sight, Slot, World},
@@ -29,6 +29,7 @@ use marks::{Mark, Marks};
 use records::Records;
 use smallvec::SmallVec;
 use std::sync::Arc;
+use view::Judged;
 
 /// What a visit costs beside its pairs, in pairs.
 const WORK_PER_VISIT: usize = 40;
@@ -55,8 +56,9 @@ struct Lists {
     also_marked: Vec<Slot>,
     /// The new sight, but for the targets that are held, and the shared ones that nothing has happened to.
     sighted: Vec<Seen>,
-    /// In step with the first tiles of the neighbourhood.
-    judgements: Vec<Option<Judgement>>,
+    judged: Vec<view::Judged>,
+    /// From the watcher to each tile of the neighbourhood.
+    gaps: Gaps,
     ranking: limit::Ranking,
     cell_changes: CellChanges,
     /// What was deferred at the last tick, with this tick's resends.
@@ -136,7 +138,7 @@ pub(super) fn tell(
     }
     let draft = &work.lists.draft;
     if !draft.is_empty() || draft.reset && is_refreshed {
-        out.summary.counts.add(out.page.write(world.now.id(slot), body.space, draft, &world.now));
+        out.page.write(world.now.id(slot), body.space, draft, &world.now, &mut out.summary.counts);
     }
     effort
 }
@@ -214,7 +216,7 @@ impl<'a> Visit<'a> {
         self.admit_beacons();
         self.admit_view();
         own.extend(self.work.sighted.iter().map(|seen| seen.target));
-        for (tile, judgement) in Self::holding(self.near, &mut self.work.judgements) {
+        for &Judged { tile, judgement, .. } in &self.work.judged {
             self.indexes.get(tile).for_each(judgement.held, |target| own.push(target));
         }
         if let Some(view) = &self.shares.view {
@@ -236,10 +238,10 @@ impl<'a> Visit<'a> {
     /// Marks what the watcher stored and deferred at the last tick.
     #[inline]
     fn recall(&mut self) {
-        let (marks, Lists { also_marked, sighted, judgements, records, .. }) =
+        let (marks, Lists { also_marked, sighted, judged, records, .. }) =
             (&mut self.marks, &mut *self.work);
         sighted.clear();
-        judgements.clear();
+        judged.clear();
         also_marked.clear();
         records.clear();
         marks.set_all(&self.old.stored, Mark::ORDINARY);

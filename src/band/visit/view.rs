@@ -8,16 +8,23 @@
 
 use super::{Seen, Visit, limit::Contestant, marks::Mark};
 use crate::{
-    geometry::{Region, padded},
+    geometry::padded,
     index::{Judgement, Lanes, Lens, Probe, TileIndex},
     model::why::Because,
     sight::Rank,
-    world::{Flags, Slot},
+    world::{Flags, Slot, TileId},
 };
 use fearless_simd::{Simd, dispatch};
 
 /// With more hides or linked rooms than this, a watcher judges each target by itself.
 const FEW: usize = 32;
+
+/// A tile of the neighbourhood in which the watcher had stored targets.
+pub(super) struct Judged {
+    place: usize,
+    pub tile: TileId,
+    pub judgement: Judgement,
+}
 
 impl<'a> Visit<'a> {
     #[inline]
@@ -35,62 +42,68 @@ impl<'a> Visit<'a> {
     #[inline(always)]
     fn admit_view_with<S: Simd>(&mut self, simd: S) {
         let (lens, may_hold) = self.lens();
+        let mut gaps = std::mem::take(&mut self.work.gaps);
+        self.near.extents.measure(simd, lens.centre, lens.measure, &mut gaps);
         let widest = self.reach_squared(self.near.size, u8::MAX, None, self.eye.margin);
-        let mut unfound = self.old.stored.len() - self.taken_stored;
-        for neighbour in &self.near.tiles {
-            if unfound == 0 || neighbour.gap_squared > widest {
-                break;
-            }
-            let (index, marks) =
-                (self.indexes.get(neighbour.tile), self.marks.of_tile(simd, neighbour.tile));
-            if marks.stored == 0 {
-                self.work.judgements.push(None);
-                continue;
-            }
-            unfound -= marks.stored.count_ones() as usize;
-            let judgement = index.judge(simd, &lens, marks.ordinary & may_hold, marks.strangers);
-            self.marks.clear_lanes(simd, neighbour.tile, judgement.held);
-            self.held += judgement.held.count_ones() as usize;
-            self.work.judgements.push(Some(judgement));
-            let doubtful = judgement.passed & marks.stored & !judgement.held;
-            if doubtful != 0 {
-                self.judge_stored(index, doubtful);
-            }
+        let (mut unfound, mut next) = (self.old.stored.len() - self.taken_stored, 0);
+        while let Some(place) = gaps.next_within(simd, next, widest).filter(|_| unfound > 0) {
+            next = place + 1;
+            unfound -= self.test_stored(simd, place, &lens, may_hold);
         }
 
         // A target that was shared is not stored, and yet has the margin.
         let margin = if self.old_shares.is_empty() { 0.0 } else { self.eye.margin };
         let mut cutoff = self.cutoff(None);
         let mut reach = self.reach_squared(self.near.size, self.near.priority, cutoff, margin);
-        for (place, neighbour) in self.near.tiles.iter().enumerate() {
-            if neighbour.gap_squared > reach {
-                break;
+        let (mut judged, mut next) = (0, 0);
+        while let Some(place) = gaps.next_within(simd, next, reach) {
+            next = place + 1;
+            let (tile, index) =
+                (self.near.tiles[place].tile, self.indexes.get(self.near.tiles[place].tile));
+            while self.work.judged.get(judged).is_some_and(|it| it.place < place) {
+                judged += 1;
             }
-            let judgement = match self.work.judgements.get(place) {
-                Some(Some(judgement)) if judgement.nearest_stranger > reach => continue,
-                Some(Some(judgement)) => *judgement,
-                _ if neighbour.extent.gap_squared(&Region::point(lens.centre), lens.measure)
-                    > reach =>
-                {
-                    continue;
-                }
-                _ if self.loses_every_tie(neighbour, cutoff) => continue,
-                _ => {
-                    let strangers = self.marks.of_tile(simd, neighbour.tile).strangers;
-                    self.indexes.get(neighbour.tile).judge(simd, &lens, 0, strangers)
-                }
+            let judgement = match self.work.judged.get(judged).filter(|it| it.place == place) {
+                Some(it) => it.judgement,
+                None if self.loses_every_tie(index, gaps.get(place), cutoff) => continue,
+                None => index.judge(simd, &lens, 0, self.marks.of_tile(simd, tile).strangers),
             };
             if judgement.nearest_stranger <= reach {
-                self.admit_newcomers(
-                    self.indexes.get(neighbour.tile),
-                    judgement.passed & !judgement.held,
-                    cutoff,
-                    margin,
-                );
+                self.admit_newcomers(index, judgement.passed & !judgement.held, cutoff, margin);
                 cutoff = self.cutoff(cutoff);
                 reach = self.reach_squared(self.near.size, self.near.priority, cutoff, margin);
             }
         }
+        self.work.gaps = gaps;
+    }
+
+    /// Keeps the stored targets of one tile that the view still holds. Gives how many it had.
+    #[inline(always)]
+    fn test_stored<S: Simd>(
+        &mut self,
+        simd: S,
+        place: usize,
+        lens: &Lens,
+        may_hold: Lanes,
+    ) -> usize {
+        let tile = self.near.tiles[place].tile;
+        let (index, marks) = (self.indexes.get(tile), self.marks.of_tile(simd, tile));
+        if marks.stored == 0 {
+            return 0;
+        }
+        let mut doubtful = index.doubtful;
+        doubtful |= if self.eye.properties.limit.is_some() { index.prioritised } else { 0 };
+        doubtful |= if self.shares.sources.is_empty() { 0 } else { index.shareable };
+        let judgement =
+            index.judge(simd, lens, marks.ordinary & may_hold & !doubtful, marks.strangers);
+        self.marks.clear_lanes(simd, tile, judgement.held);
+        self.held += judgement.held.count_ones() as usize;
+        self.work.judged.push(Judged { place, tile, judgement });
+        let undecided = judgement.passed & marks.stored & !judgement.held;
+        if undecided != 0 {
+            self.judge_stored(index, undecided);
+        }
+        marks.stored.count_ones() as usize
     }
 
     /// The view for the vector test, and the lanes in which that test may be the last word.
@@ -100,9 +113,7 @@ impl<'a> Visit<'a> {
         let doors = world.now.links.doors.get([is.space, is.room]);
         let linked_rooms = doors
             .map_or(Some(&[][..]), |doors| doors.as_slice().filter(|rooms| rooms.len() <= FEW));
-        let mut doubts = Flags::RULED | Flags::PARENT | (Flags::NEWS - Flags::DUE);
-        doubts.set(Flags::WEIGHTED, is.limit.is_some());
-        doubts.set(Flags::GROUPED | Flags::BEACON, !self.shares.sources.is_empty());
+        let (first_ring_ends, later_ring_ends) = world.past.rings.ends();
         let is_measured_by_scouts = !self.shares.sources.is_empty() && !world.now.loans.is_empty();
         let mut may_hold = eye.area.is_none()
             && linked_rooms.is_some()
@@ -124,8 +135,8 @@ impl<'a> Visit<'a> {
             height: eye.height(true),
             room: is.room,
             linked_rooms,
-            doubts,
-            ring_ends: world.past.rings.ends(),
+            first_ring_ends,
+            later_ring_ends,
         };
         (lens, if may_hold { Lanes::MAX } else { 0 })
     }
@@ -178,15 +189,14 @@ impl<'a> Visit<'a> {
     #[inline(always)]
     fn loses_every_tie(
         &self,
-        neighbour: &crate::band::neighbourhood::Neighbour,
+        index: &TileIndex,
+        gap_squared: f32,
         cutoff: Option<Contestant>,
     ) -> bool {
         cutoff.is_some_and(|Contestant { rank, id }| {
-            let gap =
-                || neighbour.extent.gap_squared(&Region::point(self.eye.point), self.eye.measure());
-            neighbour.lowest_id > id
+            index.lowest_id > id
                 && self.old_shares.is_empty()
-                && Rank::new(self.indexes.get(neighbour.tile).priority, gap(), 0.0) >= rank
+                && Rank::new(index.priority, gap_squared, 0.0) >= rank
         })
     }
 
@@ -233,18 +243,6 @@ impl<'a> Visit<'a> {
                 }
             },
         );
-    }
-
-    /// Each tile in which some targets are held, with its judgement.
-    #[inline(always)]
-    pub(super) fn holding<'b>(
-        near: &'b crate::band::neighbourhood::Neighbourhood,
-        judgements: &'b mut [Option<Judgement>],
-    ) -> impl Iterator<Item = (crate::world::TileId, &'b mut Judgement)> {
-        let judged = near.tiles.iter().zip(judgements);
-        judged.filter_map(|(neighbour, judgement)| {
-            Some((neighbour.tile, judgement.as_mut().filter(|it| it.held != 0)?))
-        })
     }
 
     #[inline(always)]
