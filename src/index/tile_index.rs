@@ -3,7 +3,7 @@
 use crate::{
     collections::ones,
     geometry::Region,
-    world::{Flags, Slot, TILE_CAPACITY, TileId, World},
+    world::{Flags, Slot, TILE_CAPACITY, TileId, Traits, World},
 };
 
 pub(super) const LANES: usize = 16;
@@ -55,8 +55,9 @@ pub(crate) struct TileIndex {
     pub(super) children: Lanes,
     /// Those that are seen in a group or are beacons.
     pub shareable: Lanes,
-    /// Those that have a family or an audience, or more to tell than a move.
+    /// Those that have a family or an audience, or have jumped or signalled.
     pub doubtful: Lanes,
+    pub touched: Lanes,
     /// The members whose beacons have a distance.
     pub beacons: Vec<Slot>,
 }
@@ -83,7 +84,7 @@ impl TileIndex {
             }
         }
         let unusual = Flags::RULED | Flags::WEIGHTED | Flags::BEACON;
-        let eventful = Flags::PARENT | (Flags::NEWS - Flags::DUE);
+        let eventful = Flags::PARENT | Flags::JUMPED | Flags::SIGNALLED;
         let wanted = [
             Flags::WATCHES,
             Flags::SPECIAL,
@@ -92,6 +93,7 @@ impl TileIndex {
             eventful,
             unusual,
             Flags::NEWS,
+            Flags::TOUCHED,
         ];
         let (unusual, news);
         (
@@ -104,6 +106,7 @@ impl TileIndex {
                 self.doubtful,
                 unusual,
                 news,
+                self.touched,
             ],
         ) = self.survey(level, wanted);
         self.doubtful |= self.children;
@@ -115,17 +118,21 @@ impl TileIndex {
         const USUAL: RuleBlock =
             RuleBlock { ranges: [f32::INFINITY; LANES], sizes: [0.0; LANES], rooms: [0; LANES] };
         let (slot, block, lane) = (self.slots[place], place / LANES, place % LANES);
-        let (properties, priority) = (world.now.properties(slot), world.now.priority(slot));
-        self.doubtful |= Lanes::from(properties.audience.is_some()) << place;
-        self.size = self.size.max(properties.size);
+        let Traits { range, size, room, has_audience, has_near_beacon, priority } =
+            world.traits[slot as usize];
+        self.doubtful |= Lanes::from(has_audience) << place;
+        self.size = self.size.max(size);
         self.priority = self.priority.max(priority);
         self.prioritised |= Lanes::from(priority > 0) << place;
-        self.beacons.extend(properties.beacon_distance().map(|_| slot));
-        if properties.range.is_some() || properties.size > 0.0 || properties.room != 0 {
-            self.rules.resize(self.blocks.len(), USUAL);
+        if has_near_beacon {
+            self.beacons.push(slot);
+        }
+        if range < f32::INFINITY || size > 0.0 || room != 0 {
+            if self.rules.is_empty() {
+                self.rules.resize(self.blocks.len(), USUAL);
+            }
             let rules = &mut self.rules[block];
-            rules.ranges[lane] = properties.range.unwrap_or(f32::INFINITY);
-            (rules.sizes[lane], rules.rooms[lane]) = (properties.size, properties.room);
+            (rules.ranges[lane], rules.sizes[lane], rules.rooms[lane]) = (range, size, room);
         }
     }
 

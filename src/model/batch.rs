@@ -124,8 +124,9 @@ impl Batch {
         self.len() == 0
     }
 
-    /// Drops the commands.
+    /// Drops the commands and the label.
     pub fn clear(&mut self) {
+        self.label = 0;
         self.moves.clear();
         self.others.clear();
     }

@@ -177,8 +177,8 @@ impl Config {
         self
     }
 
-    /// A tick with more enters and moves than this fails, as do queries whose answers hold more ids.
-    /// The default is 200 million.
+    /// A tick with more events than this fails, as do queries whose answers hold more ids. Leaves
+    /// don't count. The default is 200 million.
     pub fn with_max_events_per_tick(mut self, events: u64) -> Self {
         self.engine.max_events_per_tick = events;
         self

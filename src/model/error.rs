@@ -33,11 +33,11 @@ pub enum Error {
     /// The batch is longer than [`MAX_BATCH_LEN`]. None of it was handed over.
     #[error("a batch may hold at most {MAX_BATCH_LEN} commands or queries")]
     BatchTooLarge,
-    /// The tick's enters and moves would pass `max_events_per_tick`, so it didn't happen. Its batch
+    /// The tick's events would pass `max_events_per_tick`, so it didn't happen. Its batch
     /// has applied, and all changes stay pending: remove watchers, or narrow or limit their views,
     /// and tick again. Leaves don't count, so that always leads to a good tick.
     #[error(
-        "the tick would have more than {limit} enters and moves (max_events_per_tick), from a \
+        "the tick would have more than {limit} events (max_events_per_tick), from a \
          crowd, a beacon or many refreshes; the most crowded cell is gid {gid} in space {space}, \
          with {entities} entities; the changes stay pending"
     )]

@@ -101,8 +101,8 @@ impl Query {
         Self::new(Question::VisibleTo(watcher))
     }
 
-    /// Who saw `target` at the last tick: the list to broadcast its actions to. Empty if there was
-    /// no such entity then.
+    /// Who saw `target` at the last tick. Empty if there was no such entity then. To tell them
+    /// something, a [signal](crate::Batch::signal) is cheaper, and keeps to each one's bandwidth.
     pub fn watchers_of(target: EntityId) -> Self {
         Self::new(Question::WatchersOf(target))
     }

@@ -11,8 +11,6 @@ use crate::{
 };
 use smallvec::SmallVec;
 
-/// A group with this many members that are seen is shared. So is any group with scouts.
-const LARGE_GROUP: usize = 32;
 /// A larger family is never shared, so that asking about one of its members stays cheap.
 const MOST_IN_OPEN_FAMILY: usize = 32;
 
@@ -29,9 +27,8 @@ impl Source {
     /// The source of a group, if it is shared.
     #[inline]
     pub fn of_group(state: &State, group: GroupId) -> Option<Self> {
-        let count = |role| state.links.members(role).count(group);
-        let is_shared = count(Role::Seen) >= LARGE_GROUP || count(Role::Scouts) > 0;
-        is_shared.then_some(Self::Group(group))
+        (state.links.shared_groups > 0 && state.links.is_shared(group))
+            .then_some(Self::Group(group))
     }
 
     /// The members that are there by their own role or beacon, and not on loan.
@@ -118,7 +115,7 @@ impl<'a> Shares<'a> {
     pub fn may_have_sources(world: &World, watcher: Slot) -> bool {
         let (now, last) = (&world.now.links, &world.last().links);
         !(now.world_beacons.is_empty() && last.world_beacons.is_empty())
-            || !now.groups(Role::Sees).is_empty() && world.is_related(watcher)
+            || now.shared_groups + last.shared_groups > 0 && world.is_related(watcher)
     }
 
     #[inline]

@@ -105,3 +105,31 @@ impl Body {
         self.flags.intersects(flags)
     }
 }
+
+/// What a tile's copy needs of an entity with the flag `RULED`, `WEIGHTED` or `BEACON`. It is kept apart
+/// from the properties, which are large and lie all over memory.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Traits {
+    /// It is infinite if there is none.
+    pub range: f32,
+    pub size: f32,
+    pub room: u32,
+    pub has_audience: bool,
+    /// Whether it is a beacon with a distance.
+    pub has_near_beacon: bool,
+    /// Its family's.
+    pub priority: u8,
+}
+
+impl Traits {
+    pub fn of(properties: &Properties, priority: u8) -> Self {
+        Self {
+            range: properties.range.unwrap_or(f32::INFINITY),
+            size: properties.size,
+            room: properties.room,
+            has_audience: properties.audience.is_some(),
+            has_near_beacon: properties.beacon_distance().is_some(),
+            priority,
+        }
+    }
+}

@@ -7,7 +7,7 @@ use super::{
     news::{Carry, Signal, SignalSource},
 };
 use crate::{
-    collections::ones,
+    collections::{buffers::lengthen, ones},
     geometry::{Place, Point},
     model::{
         EntityId, GroupId,
@@ -274,7 +274,9 @@ impl World {
         }
         orders.refreshed.remove(&slot);
         orders.jumped.remove(&slot);
-        orders.touched.remove(&slot);
+        if let Some(fields) = self.news.fields.get_mut(slot as usize) {
+            *fields = 0;
+        }
         orders.carries.remove(&slot);
         self.delete(slot);
         Ok(())
@@ -350,10 +352,14 @@ impl World {
         Ok(())
     }
 
-    fn touch(&mut self, slot: Slot, fields: u32) {
+    pub(super) fn touch(&mut self, slot: Slot, fields: u32) {
         if fields != 0 {
-            *self.news.orders.touched.entry(slot).or_default() |= fields;
-            self.mark(slot, Flags::TOUCHED);
+            lengthen(&mut self.news.fields, slot as usize + 1, || 0);
+            self.news.fields[slot as usize] |= fields;
+            if !self.now.body(slot).has(Flags::TOUCHED) {
+                self.news.touched.push(slot);
+                self.mark(slot, Flags::TOUCHED);
+            }
         }
     }
 

@@ -2,11 +2,12 @@
 
 use super::{
     World,
-    body::{Body, Flags, Slot},
+    body::{Body, Flags, Slot, Traits},
     links::{Link, Role},
     state::{ALL_SENT, vacant},
 };
 use crate::{
+    collections::buffers::lengthen,
     geometry::{Gid, Point},
     model::{
         EntityId,
@@ -72,7 +73,7 @@ impl World {
         self.tiles.remove(slot, &mut self.now, &self.past.rules);
         let body = self.now.body_mut(slot);
         (body.point, body.layers) = (Point::NOWHERE, 0);
-        body.flags &= Flags::CHANGED | Flags::CHANGED_CELL | Flags::SIGNALLED;
+        body.flags &= Flags::CHANGED | Flags::CHANGED_CELL | Flags::SIGNALLED | Flags::TOUCHED;
         self.now.properties[slot as usize] = vacant();
         self.now.kin[slot as usize].priority = 0;
         for set in [&mut self.related, &mut self.personal, &mut self.carriers] {
@@ -187,6 +188,10 @@ impl World {
         body.flags &= Flags::EVENTFUL | Flags::CARRIED | Flags::GROUPED;
         body.flags |= Flags::of(properties, now.lists_all) | kin.flags();
         (body.layers, body.space) = (properties.layers, properties.space);
+        if body.has(Flags::RULED | Flags::WEIGHTED | Flags::BEACON) {
+            lengthen(&mut self.traits, slot as usize + 1, Traits::default);
+            self.traits[slot as usize] = Traits::of(properties, kin.priority);
+        }
         self.classify(slot);
     }
 

@@ -45,6 +45,8 @@ pub(crate) struct Image {
     /// Each watcher with a margin, and the targets that came into its sight or went out at the last tick.
     pub flips: Vec<(Slot, Vec<Slot>)>,
     pub orders: Orders,
+    /// Each entity that was touched, with the fields.
+    pub touched: Vec<(Slot, u32)>,
 }
 
 /// Properties that any number of entities have.
@@ -132,6 +134,13 @@ impl Image {
             lingering: past.lingering.all().collect(),
             flips: past.flips().map(|(watcher, targets)| (watcher, targets.to_vec())).collect(),
             orders: world.news.orders.clone(),
+            touched: world
+                .news
+                .touched
+                .iter()
+                .map(|&slot| (slot, world.news.fields(slot)))
+                .filter(|&(_, fields)| fields != 0)
+                .collect(),
         }
     }
 
@@ -196,6 +205,7 @@ impl World {
         world.restore_last_state(&mut image);
         world.restore_sights(&mut image);
         world.restore_present(&image);
+        image.touched.iter().for_each(|&(slot, fields)| world.touch(slot, fields));
         world.restore_orders(image.orders);
         world
     }
@@ -303,7 +313,6 @@ impl World {
             .chain(orders.carries.keys())
             .for_each(|&slot| self.mark_changed(slot));
         orders.jumped.iter().for_each(|&slot| self.mark(slot, Flags::empty()));
-        orders.touched.keys().for_each(|&slot| self.mark(slot, Flags::TOUCHED));
         let resend_count = orders.resends.values().map(|resends| resends.len()).sum();
         self.news.orders = Orders { resend_count, ..orders };
         (0..self.news.orders.signals.len()).for_each(|place| self.note_signal(place));

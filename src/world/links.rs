@@ -62,6 +62,8 @@ pub(crate) struct Links {
     pub hides: Relation<Slot, Slot>,
     /// For each role, from members to groups.
     roles: [Relation<Slot, GroupId>; 3],
+    /// How many groups are [shared](Self::is_shared).
+    pub shared_groups: usize,
     /// From each space and room to the rooms that are linked to it, and how many links that makes.
     pub doors: Multimap<[u32; 2], u32>,
     pub room_links: usize,
@@ -76,7 +78,10 @@ impl Links {
             Link::Follow { watcher, target } => self.follows.set(watcher, target, holds),
             Link::Hide { watcher, target } => self.hides.set(watcher, target, holds),
             Link::Member { member, group, role } => {
-                self.roles[role as usize].set(member, group, holds)
+                self.shared_groups -= usize::from(self.is_shared(group));
+                let has_changed = self.roles[role as usize].set(member, group, holds);
+                self.shared_groups += usize::from(self.is_shared(group));
+                has_changed
             }
             Link::Rooms(RoomLink { space, rooms: [a, b] }) => {
                 let has_changed =
@@ -115,6 +120,15 @@ impl Links {
     #[inline]
     pub fn members(&self, role: Role) -> &Multimap<GroupId, Slot> {
         &self.roles[role as usize].backward
+    }
+
+    /// Whether those who see in a group share its members, and don't each store them. They do if it
+    /// is large or has scouts.
+    #[inline]
+    pub fn is_shared(&self, group: GroupId) -> bool {
+        const LARGE: usize = 32;
+        self.members(Role::Seen).count(group) >= LARGE
+            || self.members(Role::Scouts).count(group) > 0
     }
 
     /// Whether what is in one room of a space can be seen from another.

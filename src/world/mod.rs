@@ -19,7 +19,7 @@ mod settle;
 mod state;
 mod tiles;
 
-pub(crate) use body::{Body, Flags, Slot};
+pub(crate) use body::{Body, Flags, Slot, Traits};
 pub(crate) use lingering::{LingerEdit, Lingerer};
 pub(crate) use links::{Link, Role};
 pub(crate) use news::{Orders, SignalSource};
@@ -52,6 +52,8 @@ use std::{
 pub(crate) struct World {
     pub past: Past,
     pub now: State,
+    /// By slot, up to the last entity that has any.
+    pub traits: Vec<Traits>,
     pub news: news::News,
     /// What the tick in hand has to attend to.
     pub agenda: prepare::Agenda,
@@ -102,6 +104,7 @@ impl World {
                 edits: Vec::new(),
             },
             now: State::default(),
+            traits: Vec::new(),
             news: Default::default(),
             agenda: Default::default(),
             tiles: Default::default(),

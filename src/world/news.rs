@@ -28,6 +28,9 @@ pub(crate) struct News {
     /// The links that hold now and didn't at the last tick, or the other way round.
     pub toggled: Set<Link>,
     pub orders: Orders,
+    /// The slots that have the flag `TOUCHED`, and by slot their fields, which are 0 after a remove.
+    pub touched: Vec<Slot>,
+    pub(super) fields: Vec<u32>,
     /// For each entity with signals, their places in the orders.
     pub signals_of: Map<Slot, Vec<u32>>,
 }
@@ -37,7 +40,6 @@ pub(crate) struct News {
 pub(crate) struct Orders {
     pub refreshed: Set<Slot>,
     pub jumped: Set<Slot>,
-    pub touched: Map<Slot, u32>,
     /// By watcher and target, the fields to resend.
     pub resends: Map<Slot, Map<Slot, u32>>,
     #[serde(skip)]
@@ -96,9 +98,15 @@ impl News {
         recycle(&mut self.changed_cell);
         recycle_map(&mut self.removed);
         recycle_map(&mut self.signals_of);
-        recycle_map(&mut self.orders.touched);
+        self.touched.iter().for_each(|&slot| self.fields[slot as usize] = 0);
+        recycle(&mut self.touched);
         self.toggled = Set::default();
-        self.orders =
-            Orders { touched: std::mem::take(&mut self.orders.touched), ..Orders::default() };
+        self.orders = Orders::default();
+    }
+
+    /// The fields of an entity that were touched.
+    #[inline]
+    pub fn fields(&self, slot: Slot) -> u32 {
+        self.fields.get(slot as usize).copied().unwrap_or(0)
     }
 }

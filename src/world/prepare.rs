@@ -81,7 +81,7 @@ impl World {
         self.agenda.newsworthy.clear();
         self.agenda.has_news = false;
         if !self.rules().gives_positions() {
-            let told = self.news.orders.touched.keys().chain(self.news.signals_of.keys());
+            let told = self.news.touched.iter().chain(self.news.signals_of.keys());
             for &slot in told {
                 self.agenda.newsworthy.insert(slot);
                 self.agenda.has_news = true;
@@ -155,7 +155,7 @@ impl World {
         if lingering.keepers.is_empty() {
             return;
         }
-        for &target in self.news.changed.iter().chain(self.news.orders.touched.keys()) {
+        for &target in self.news.changed.iter().chain(self.news.touched.iter()) {
             for watcher in lingering.keepers.of(target) {
                 lingerers.entry(watcher).or_default().push(target);
             }

@@ -45,8 +45,8 @@ fn a_label_goes_with_its_batch() {
 fn the_batch_of_a_refused_tick_is_earlier() {
     let config = config().with_max_events_per_tick(1);
     let (actors, mut inline) = (start(config.clone()), InlineEngine::start(config).unwrap());
-    let calls: [&mut dyn FnMut(&mut Batch) -> Result<Tick, Error>; 2] =
-        [&mut |batch| actors.tick(batch), &mut |batch| inline.tick(batch)];
+    type Call<'a> = &'a mut dyn FnMut(&mut Batch) -> Result<Tick, Error>;
+    let calls: [Call; 2] = [&mut |batch| actors.tick(batch), &mut |batch| inline.tick(batch)];
     for call in calls {
         let refused = call(faulty(70).add(1, Gid(0)).add(2, Gid(0)));
         assert!(matches!(refused, Err(Error::TooManyEvents { .. })), "{refused:?}");

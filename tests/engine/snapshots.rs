@@ -5,8 +5,8 @@ use crate::{
     support::{abandon_tick, assert_same, config, start, tick},
 };
 use ninegrid::{
-    Batch, Beacon, BlockingEngine, Config, Distance, Grid, InlineEngine, OutOfBounds, Properties,
-    Roles, Snapshot, SnapshotError, Tier, Update, View,
+    Batch, Beacon, BlockingEngine, Config, Distance, Grid, InlineEngine, Linger, OutOfBounds,
+    Properties, Query, Roles, Snapshot, SnapshotError, Tier, Update, View,
 };
 
 /// [`every_feature`], in format version 1. Never write this file again: it stands for those that
@@ -14,6 +14,8 @@ use ninegrid::{
 const VERSION_1: &[u8] = include_bytes!("version-1.snapshot");
 /// [`every_later_feature`], in format version 2. Nor this one.
 const VERSION_2: &[u8] = include_bytes!("version-2.snapshot");
+/// [`every_latest_feature`], in format version 3. Nor this one.
+const VERSION_3: &[u8] = include_bytes!("version-3.snapshot");
 
 fn rules() -> Config {
     let config = config()
@@ -87,6 +89,27 @@ fn every_later_feature() -> BlockingEngine {
     engine
 }
 
+/// The same for what version 3 added: carried children, fields and terrain that wait, an overdraft,
+/// rooms, sizes, lingering targets, signals and resends.
+fn every_latest_feature() -> BlockingEngine {
+    let (engine, mut batch) = (start(later_rules()), Batch::new());
+    let npc = Properties::new().with_view(View::None);
+    let player = Properties::new().with_view(View::Radius(60.0));
+    batch.add_with(1, [100.0, 495.0], player.with_bandwidth(50).with_terrain(2));
+    batch.add_with(2, [105.0, 495.0], player.with_linger(Linger::Ticks(5)).with_room(1));
+    batch.add_with(3, [170.0, 495.0], npc.with_size(20.0).with_room(2)).link_rooms(0, [1, 2]);
+    (10..20).for_each(|id| _ = batch.add_with(id, [110.0 + id as f32, 500.0], npc));
+    engine.tick(batch.attach_carried(11, 10)).unwrap();
+    (10..20).for_each(|id| _ = batch.touch(id, 1 << id));
+    batch.move_to(10, [121.0, 501.0]).unlink_rooms(0, [1, 2]).remove(66);
+    abandon_tick(&engine, batch);
+    let mut pending = Batch::new();
+    (20..40).for_each(|id| _ = pending.add_with(id, [90.0, 470.0 + id as f32], npc));
+    pending.touch(12, 1).signal(7, 13, None).resend(2, 14, 6).move_to(10, [122.0, 501.0]);
+    engine.submit(pending.link_rooms(0, [2, 3]).add(1, [0.0, 0.0])).unwrap();
+    engine
+}
+
 fn assert_goes_on_alike(bytes: &[u8], original: BlockingEngine, rules: Config) {
     let snapshot = Snapshot::from_bytes(bytes).unwrap();
     assert_eq!((snapshot.tick(), snapshot.config().with_bands(2)), (2, rules.clone()));
@@ -116,13 +139,41 @@ fn a_version_1_file_opens_whole() {
 #[test]
 fn a_version_2_file_opens_whole() {
     assert_eq!(VERSION_2[8], 2);
-    assert_goes_on_alike(VERSION_2, every_later_feature(), later_rules());
+    // Its budgets were filled in another order, so other enters wait than in a file of today.
+    let snapshot = Snapshot::from_bytes(VERSION_2).unwrap();
+    let restored = BlockingEngine::restore(later_rules(), snapshot).unwrap();
+    let original = every_later_feature();
+    let mut entered = Vec::new();
+    for _ in 0..8 {
+        tick(&original);
+        for change in tick(&restored).changes() {
+            entered.extend(change.entered().iter().map(|&target| (change.watcher(), target)));
+        }
+    }
+    entered.sort();
+    let told_to_1 = [2, 4, 11, 12, 13, 14, 15, 16, 17, 18].map(|target| (1, target));
+    assert_eq!(entered, [&told_to_1[..], &[(5, 1)]].concat());
+    let seen = |engine: &BlockingEngine, id| {
+        let mut seen = engine.query(Query::visible_to(id)).unwrap().to_vec();
+        seen.sort();
+        seen
+    };
+    for entity in original.snapshot().unwrap().entities() {
+        assert_eq!(seen(&restored, entity.id), seen(&original, entity.id));
+        assert_eq!(restored.get(entity.id).unwrap(), entity);
+    }
 
     let snapshot = Snapshot::from_bytes(VERSION_2).unwrap();
     assert!(snapshot.follows().eq([(5, 1)]) && snapshot.hides().eq([(1, 19)]));
     assert!(snapshot.parents().eq([(18, 11)]));
     assert_eq!((snapshot.entities().count(), snapshot.groups().count()), (15, 3));
     assert!(snapshot.waiting_enters().count() > 3);
+}
+
+#[test]
+fn a_version_3_file_opens_whole() {
+    assert_eq!(VERSION_3[8], 3);
+    assert_goes_on_alike(VERSION_3, every_latest_feature(), later_rules());
 }
 
 #[test]
@@ -161,10 +212,11 @@ fn any_payload_under_right_checksums_is_refused_or_plays() {
     let (mut rng, mut played) = (fastrand::Rng::with_seed(1), 0);
     let other = Config::new(Grid::new(50.0..1200.0, 7, 50.0..1200.0, 30).unwrap());
     for round in 0..10_000 {
-        let mut bytes = VERSION_2.to_vec();
+        let file = [VERSION_2, VERSION_3][round / 2 % 2];
+        let mut bytes = file.to_vec();
         for _ in 0..rng.u8(1..3) {
             let most = rng.choice([3, 20, u8::MAX]).unwrap();
-            bytes[rng.usize(28..VERSION_2.len())] = rng.u8(..=most);
+            bytes[rng.usize(28..file.len())] = rng.u8(..=most);
         }
         let Ok(snapshot) = Snapshot::from_bytes(&resealed(bytes)) else { continue };
         let config = match round % 2 {

@@ -140,7 +140,7 @@ impl Visit<'_> {
     }
 
     fn tell_by_urgency(&mut self, link: &mut Link) {
-        let (is, now, tick) = (self.eye.properties, &self.world.now, self.world.tick() as u32);
+        let (is, now) = (self.eye.properties, &self.world.now);
         let mut items = mem::take(&mut self.work.queue.items);
         items.clear();
         let (own_root, mut place) = (now.root(self.eye.slot), 0);
@@ -155,13 +155,8 @@ impl Visit<'_> {
         }
         keep_most_urgent(&mut items, 0, is.enter_budget);
 
-        let (families, work) = (items.len(), &mut *self.work);
-        let moves = work.draft.moved.drain(..).map(|target| Deferred {
-            since: tick,
-            moves: true,
-            ..Deferred::of(target)
-        });
-        work.updates.extend(moves);
+        let families = items.len();
+        self.merge_moves_into_updates();
         let updates = self.work.updates.iter().enumerate();
         items
             .extend(updates.map(|(place, update)| {

@@ -11,7 +11,6 @@ use crate::{
 #[derive(Clone, Copy)]
 pub(super) struct Eventful {
     pub target: Slot,
-    pub distance_squared: f32,
     pub flags: Flags,
     pub mark: Mark,
 }
@@ -97,7 +96,7 @@ impl Visit<'_> {
                 || mark & (Mark::SAW | Mark::EVENTFUL) != Mark::SAW
                 || flags.intersects(notable)
             {
-                eventful.push(Eventful { target, distance_squared, flags, mark });
+                eventful.push(Eventful { target, flags, mark });
                 continue;
             }
             // No processor could guess which moves are due, so there is no branch on that.

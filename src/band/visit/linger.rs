@@ -78,13 +78,7 @@ impl Visit<'_> {
         {
             return kept.keys().copied().collect();
         }
-        let resent = self
-            .work
-            .records
-            .all()
-            .iter()
-            .map(|record| record.target)
-            .filter(|target| kept.contains_key(target));
+        let resent = self.resends.into_iter().flat_map(|resends| resends.keys().copied());
         let returned = self.work.returned.iter().flat_map(|&target| self.world.now.subtree(target));
         let mut targets: Vec<_> = agenda
             .lingerers
@@ -139,7 +133,8 @@ impl Visit<'_> {
                 .records
                 .get(target)
                 .map_or(0, |record| record.owed_fields | record.piled_fields)
-            | world.news.orders.touched.get(&target).copied().unwrap_or(0);
+            | self.resent(target).unwrap_or(0)
+            | world.news.fields(target);
         Some(Lingerer {
             since,
             deadline,

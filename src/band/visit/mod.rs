@@ -19,7 +19,7 @@ use super::{
     round::Scene,
 };
 use crate::{
-    collections::Set,
+    collections::{Map, Set},
     index::{CellChanges, Gaps, TileIndexes},
     model::{events::Draft, properties::Properties},
     sight::{Eye, Shares, Source},
@@ -61,7 +61,7 @@ struct Lists {
     gaps: Gaps,
     ranking: limit::Ranking,
     cell_changes: CellChanges,
-    /// What was deferred at the last tick, with this tick's resends.
+    /// What is owed or piled of each target, beyond a plain move.
     records: Records,
     /// The entries of `sighted` that are more than a target that stays and may have moved.
     eventful: Vec<compare::Eventful>,
@@ -103,6 +103,8 @@ pub(super) struct Visit<'a> {
     /// In step with the sources of `shares`.
     rosters: SmallVec<[Arc<Roster>; 2]>,
     is_refreshed: bool,
+    /// By target, the fields that it is to be sent again.
+    resends: Option<&'a Map<Slot, u32>>,
     /// Whether it stores a target that nothing nearby accounts for.
     sees_far: bool,
     /// Every flag that any sighted target has had.
@@ -161,6 +163,7 @@ impl<'a> Visit<'a> {
             shares: Shares::nothing(&world.now, rules, slot),
             rosters: SmallVec::new(),
             is_refreshed: is_changed && world.news.orders.refreshed.contains(&slot),
+            resends: world.news.orders.resends.get(&slot),
             sees_far: false,
             any_flags: Flags::empty(),
             taken_stored: 0,
@@ -203,6 +206,7 @@ impl<'a> Visit<'a> {
         let edit = self.compare(out);
         self.schedule();
         self.leave_or_linger(out);
+        self.gather_what_is_owed();
         let terrain = self.survey_terrain();
         let pending = self.tell_within_budgets(terrain, out);
         self.store(edit, pending, out);
@@ -248,19 +252,15 @@ impl<'a> Visit<'a> {
         // No step admits what is taken already.
         marks.set(self.eye.slot, Mark::TAKEN);
         also_marked.push(self.eye.slot);
-        self.old.deferred().iter().for_each(|&deferred| *records.entry(deferred.target) = deferred);
-        for (&target, &fields) in
-            self.world.news.orders.resends.get(&self.eye.slot).into_iter().flatten()
-        {
-            records.entry(target).owe(
-                self.world.tick(),
-                self.world.rules().view.report_moves,
-                fields,
-            );
+        for &deferred in self.old.deferred() {
+            *records.entry(deferred.target) = deferred;
         }
-        for record in records.all() {
-            marks.add(record.target, Mark::EVENTFUL);
-            also_marked.push(record.target);
+        let waiting = self.old.waiting_enters().map(|enter| enter.target);
+        for target in
+            waiting.chain(self.resends.into_iter().flat_map(|resends| resends.keys().copied()))
+        {
+            marks.add(target, Mark::EVENTFUL);
+            also_marked.push(target);
         }
     }
 

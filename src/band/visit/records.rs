@@ -32,7 +32,15 @@ impl Records {
             .filter(|record| record.target == target)
     }
 
+    /// Empties a target's record, if it has one.
     #[inline]
+    pub fn cancel(&mut self, target: Slot) {
+        if self.get(target).is_some() {
+            *self.entry(target) = Deferred::of(target);
+        }
+    }
+
+    #[inline(always)]
     pub fn entry(&mut self, target: Slot) -> &mut Deferred {
         if self.get(target).is_none() {
             lengthen(&mut self.places, target as usize + 1, || 0);

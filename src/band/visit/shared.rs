@@ -13,8 +13,8 @@ impl Visit<'_> {
             let needs_all = self.needs_whole_sight();
             self.add_cells(needs_all);
             self.add_sources(needs_all);
-            for place in 0..self.work.records.all().len() {
-                self.examine(self.work.records.all()[place].target);
+            for &target in self.resends.into_iter().flat_map(|resends| resends.keys()) {
+                self.examine(target);
             }
             self.measure_from_nearest_eye();
         }
