@@ -93,11 +93,13 @@ fn every_later_feature() -> BlockingEngine {
 /// rooms, sizes, lingering targets, signals and resends.
 fn every_latest_feature() -> BlockingEngine {
     let (engine, mut batch) = (start(later_rules()), Batch::new());
-    let npc = Properties::new().with_view(View::None);
-    let player = Properties::new().with_view(View::Radius(60.0));
+    let npc = Properties::new().with_view(View::None).with_room(1);
+    let player = Properties::new().with_view(View::Radius(60.0)).with_room(1);
     batch.add_with(1, [100.0, 495.0], player.with_bandwidth(50).with_terrain(2));
-    batch.add_with(2, [105.0, 495.0], player.with_linger(Linger::Ticks(5)).with_room(1));
-    batch.add_with(3, [170.0, 495.0], npc.with_size(20.0).with_room(2)).link_rooms(0, [1, 2]);
+    batch.add_with(2, [105.0, 495.0], player);
+    batch
+        .add_with(3, [170.0, 495.0], npc.with_size(20.0).with_room(2).with_linger(Linger::Ticks(5)))
+        .link_rooms(0, [1, 2]);
     (10..20).for_each(|id| _ = batch.add_with(id, [110.0 + id as f32, 500.0], npc));
     engine.tick(batch.attach_carried(11, 10)).unwrap();
     (10..20).for_each(|id| _ = batch.touch(id, 1 << id));
