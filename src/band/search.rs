@@ -13,7 +13,7 @@ use crate::{
         answers::{Answer, Findings},
         query::Filter,
     },
-    world::{Flags, Slot, State, TileId},
+    world::{Flags, Slot, State, TileId, World},
 };
 use std::{cmp::Reverse, collections::BinaryHeap};
 
@@ -23,7 +23,7 @@ pub(super) fn run(
     searches: &[Search],
     bounds: Bounds,
 ) -> Found {
-    let mut searcher = Searcher { scene, indexes, slots: Vec::new() };
+    let mut searcher = Searcher { scene, indexes, slots: Vec::new(), layers: TileLayers::default() };
     let (mut findings, mut count) = (Some(Findings::default()), 0);
     for search in searches {
         let state = searcher.find(search);
@@ -67,6 +67,40 @@ struct Searcher<'a> {
     indexes: &'a mut TileIndexes,
     /// What the last search found.
     slots: Vec<Slot>,
+    layers: TileLayers,
+}
+
+/// The layers that are in or under each tile, so that a search for a rare layer can pass most tiles by.
+/// Finding them takes a pass over the world, which waits until searches have wasted as much.
+#[derive(Default)]
+struct TileLayers {
+    by_tile: Vec<u32>,
+    wasted_tiles: TileId,
+}
+
+impl TileLayers {
+    fn may_have(&self, tile: TileId, layers: Option<u32>) -> bool {
+        layers.zip(self.by_tile.get(tile as usize)).is_none_or(|(wanted, has)| wanted & has != 0)
+    }
+
+    fn note_waste(&mut self, world: &World) {
+        self.wasted_tiles = self.wasted_tiles.saturating_add(1);
+        if self.wasted_tiles == world.tiles.bound() {
+            self.by_tile.resize(world.tiles.bound() as usize, 0);
+            for root in world.tiles.spaces().filter_map(|space| world.tiles.root(space)) {
+                self.survey(world, root);
+            }
+        }
+    }
+
+    fn survey(&mut self, world: &World, id: TileId) -> u32 {
+        let tile = &world.tiles[id];
+        let of_members = tile.members.iter().map(|&slot| world.now.body(slot).layers);
+        let of_halves = tile.halves().into_iter().flatten().map(|half| self.survey(world, half));
+        let layers = of_members.chain(of_halves).fold(0, |all, layers| all | layers);
+        self.by_tile[id as usize] = layers;
+        layers
+    }
 }
 
 impl<'a> Searcher<'a> {
@@ -174,6 +208,9 @@ impl<'a> Searcher<'a> {
         while let Some(Reverse(Near { what: tile, .. })) =
             tiles.pop().filter(|next| next.0.distance <= reach_squared.to_bits())
         {
+            if !self.layers.may_have(tile, filter.layers) {
+                continue;
+            }
             if let Some(halves) = world.tiles[tile].halves() {
                 tiles.extend(halves.map(near));
                 continue;
@@ -181,7 +218,11 @@ impl<'a> Searcher<'a> {
             let index = self.indexes.renew(world, tile);
             let probe =
                 Probe { centre, measure, reach_squared, layers: filter.layers, region: None };
-            index.for_each(index.scan(level, &probe), |slot| {
+            let candidates = index.scan(level, &probe);
+            if candidates == 0 && filter.layers.is_some() {
+                self.layers.note_waste(world);
+            }
+            index.for_each(candidates, |slot| {
                 let distance = centre.distance_squared(now.body(slot).point, measure);
                 if distance <= reach_squared && passes(filter, now, slot) {
                     found.push(Near { distance: distance.to_bits(), id: now.id(slot), what: slot });
