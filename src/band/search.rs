@@ -23,7 +23,8 @@ pub(super) fn run(
     searches: &[Search],
     bounds: Bounds,
 ) -> Found {
-    let mut searcher = Searcher { scene, indexes, slots: Vec::new(), layers: TileLayers::default() };
+    let mut searcher =
+        Searcher { scene, indexes, slots: Vec::new(), layers: TileLayers::default() };
     let (mut findings, mut count) = (Some(Findings::default()), 0);
     for search in searches {
         let state = searcher.find(search);

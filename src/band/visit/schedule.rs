@@ -48,7 +48,10 @@ impl Visit<'_> {
         if lingerer.is_some() {
             self.work.returned.insert(target);
         } else if !(goes_on && saw) {
-            self.work.records.cancel(target);
+            // Only a forged snapshot has a record of a target that was out of sight.
+            if !saw {
+                self.work.records.cancel(target);
+            }
             return self.work.enters.push(Deferred {
                 since: tick as u32,
                 enters: true,
