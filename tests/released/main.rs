@@ -51,14 +51,18 @@ macro_rules! println {
 #[allow(clippy::all, non_local_definitions, reason = "the file must stay as it was released")]
 mod stored;
 
-fn check(program: &str, verb: &str, path: &Path, expected: &str) -> Result<(), Box<dyn Error>> {
+fn run(program: &str, verb: &str, path: &Path) -> Result<String, Box<dyn Error>> {
     let mut command = Command::new(env::current_exe()?);
     let output = command.env(AS_PROGRAM, program).arg(verb).arg(path).arg("1").output()?;
-    let run = format!("{program} {verb} {}", path.display());
-    assert!(output.status.success(), "{run}: {}", String::from_utf8_lossy(&output.stderr));
-    assert_eq!(String::from_utf8(output.stdout)?, expected, "{run}");
-    eprintln!("{run} ... ok");
-    Ok(())
+    eprintln!("{program} {verb} {}", path.display());
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+/// The lines of `stored` that don't depend on the rules of families and budgets, which 0.2.0 changed.
+fn lasting_lines(printed: &str) -> Vec<&str> {
+    let names = ["follows", "hides", "members", "recorded"];
+    printed.lines().filter(|line| names.iter().any(|name| line.starts_with(name))).collect()
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -70,9 +74,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let released = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released");
     let today = tempfile::tempdir()?;
     let (world, rules) = (include_str!("world.expected"), include_str!("rules.expected"));
-    check("host", "resume", &released.join("world.snapshot"), world)?;
-    check("host", "save", &today.path().join("world.snapshot"), world)?;
-    check("host", "resume", &today.path().join("world.snapshot"), world)?;
-    check("stored", "read", &released, rules)?;
-    check("stored", "write", today.path(), rules)
+    assert_eq!(run("host", "resume", &released.join("world.snapshot"))?, world);
+    assert_eq!(run("host", "save", &today.path().join("world.snapshot"))?, world);
+    assert_eq!(run("host", "resume", &today.path().join("world.snapshot"))?, world);
+    assert_eq!(run("stored", "read", &released)?, rules);
+    assert_eq!(lasting_lines(&run("stored", "write", today.path())?), lasting_lines(rules));
+    Ok(())
 }
