@@ -6,7 +6,7 @@ use super::{
     told,
 };
 use crate::{
-    geometry::{Distance, Point, Region, Shape},
+    geometry::{Point, Region, Shape},
     index::{Probe, TileIndexes},
     model::{
         EntityId,
@@ -171,13 +171,7 @@ impl<'a> Searcher<'a> {
                 let index = self.indexes.renew(world, tile);
                 let mut region = whole.grown(pad(index.size));
                 heights(&mut region);
-                let probe = Probe {
-                    centre: Point::default(),
-                    measure: Distance::Flat,
-                    reach_squared: f32::INFINITY,
-                    layers: filter.layers,
-                    region: Some(region),
-                };
+                let probe = Probe::of_region(region, filter.layers);
                 index.for_each(index.scan(level, &probe), |slot| {
                     if holds(slot) && passes(filter, &world.now, slot) {
                         self.slots.push(slot);

@@ -19,6 +19,13 @@ pub(crate) struct Probe {
     pub region: Option<Region>,
 }
 
+impl Probe {
+    pub fn of_region(region: Region, layers: Option<u32>) -> Self {
+        let (centre, measure) = (Point::default(), Distance::Flat);
+        Self { centre, measure, reach_squared: f32::INFINITY, layers, region: Some(region) }
+    }
+}
+
 /// A view, in the form that the vector twin of [`Eye::verdict`](crate::sight::Eye::verdict) needs. That
 /// twin gives every target the margins. It knows nothing of hides, audiences or cells.
 pub(crate) struct Lens<'a> {

@@ -8,10 +8,10 @@
 
 use super::{Seen, Visit, limit::Contestant, marks::Mark};
 use crate::{
-    geometry::padded,
+    geometry::{Region, padded},
     index::{Judgement, Lanes, Lens, Probe, TileIndex},
     model::why::Because,
-    sight::Rank,
+    sight::{Eye, Rank},
     world::{Flags, Slot, TileId},
 };
 use fearless_simd::{Simd, dispatch};
@@ -55,11 +55,17 @@ impl<'a> Visit<'a> {
         let margin = if self.old_shares.is_empty() { 0.0 } else { self.eye.margin };
         let mut cutoff = self.cutoff(None);
         let mut reach = self.reach_squared(self.near.size, self.near.priority, cutoff, margin);
+        let Eye { state, rules, slot, .. } = self.eye;
+        let region = self.eye.area.as_ref().map(|_| state.view_region(slot, rules));
         let (mut judged, mut next) = (0, 0);
         while let Some(place) = gaps.next_within(simd, next, reach) {
             next = place + 1;
             let (tile, index) =
                 (self.near.tiles[place].tile, self.indexes.get(self.near.tiles[place].tile));
+            let candidates = region.map_or(Lanes::MAX, |it| self.strangers_in(simd, tile, it));
+            if candidates == 0 {
+                continue;
+            }
             while self.work.judged.get(judged).is_some_and(|it| it.place < place) {
                 judged += 1;
             }
@@ -69,12 +75,26 @@ impl<'a> Visit<'a> {
                 None => index.judge(simd, &lens, 0, self.marks.of_tile(simd, tile).strangers),
             };
             if judgement.nearest_stranger <= reach {
-                self.admit_newcomers(index, judgement.passed & !judgement.held, cutoff, margin);
+                let passed = candidates & judgement.passed & !judgement.held;
+                self.admit_newcomers(index, passed, cutoff, margin);
                 cutoff = self.cutoff(cutoff);
                 reach = self.reach_squared(self.near.size, self.near.priority, cutoff, margin);
             }
         }
         self.work.gaps = gaps;
+    }
+
+    /// The members of a tile that a view of cells doesn't store and might have to. The vector test
+    /// knows no cells, and would pass the whole tile.
+    #[inline(always)]
+    fn strangers_in<S: Simd>(&mut self, simd: S, tile: TileId, region: Region) -> Lanes {
+        let index = self.indexes.get(tile);
+        let storable = if self.shares.view.is_some() { index.specials } else { Lanes::MAX };
+        if storable == 0 || !index.extent.is_near(&region, 0.0) {
+            return 0;
+        }
+        let inside = index.scan(self.scene.level, &Probe::of_region(region, None));
+        inside & storable & self.marks.of_tile(simd, tile).strangers
     }
 
     /// Keeps the stored targets of one tile that the view still holds. Gives how many it had.
@@ -210,7 +230,6 @@ impl<'a> Visit<'a> {
         margin: f32,
     ) {
         let eye = &self.eye;
-        let region = eye.area.as_ref().map(|_| eye.state.view_region(eye.slot, eye.rules));
         let within = |priority| {
             let reach_squared = self.reach_squared(index.size, priority, cutoff, margin);
             index.scan(
@@ -220,11 +239,10 @@ impl<'a> Visit<'a> {
                     measure: eye.measure(),
                     reach_squared,
                     layers: None,
-                    region,
+                    region: None,
                 },
             )
         };
-        passed &= if self.shares.view.is_some() { index.specials } else { Lanes::MAX };
         passed &= within(0)
             | if index.priority > 0 { within(index.priority) & index.prioritised } else { 0 };
         index.for_each(
