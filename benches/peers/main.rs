@@ -2,7 +2,6 @@
 //!
 //! Words after `--` narrow it down: `cargo bench --bench peers -- open radius packed`.
 
-mod chart;
 #[path = "../harness/mod.rs"]
 mod harness;
 mod indexed;
@@ -21,12 +20,6 @@ const SCENES: [&str; 7] = ["small", "open", "siege", "churn", "coast", "realm", 
 const NAMES: [&str; 8] =
     ["ninegrid", "floor", "plain", "zinx", "packed", "rstar", "kiddo", "flat_spatial"];
 
-/// One scene and view: each contestant's time, in the order of [`NAMES`].
-struct Line {
-    label: String,
-    ms: Vec<Option<f64>>,
-}
-
 fn peer(name: &str, scene: Scene, by_cells: bool) -> Option<Box<dyn Peer>> {
     Some(match name {
         "plain" if by_cells => Box::new(plain::Plain::new(scene.side)),
@@ -39,7 +32,7 @@ fn peer(name: &str, scene: Scene, by_cells: bool) -> Option<Box<dyn Peer>> {
     })
 }
 
-fn compare(scene_name: &str, view_name: &str, view: View) -> Line {
+fn compare(scene_name: &str, view_name: &str, view: View) {
     let (scene, by_cells) = (harness::scene(scene_name), view == View::Cells(1));
     let mut ours = Ours {
         host: Host::new(scene, view, harness::config(scene)),
@@ -83,31 +76,20 @@ fn compare(scene_name: &str, view_name: &str, view: View) -> Line {
         print!(" {} |", cell.unwrap_or_default());
     }
     println!();
-    let others = results.iter().map(|times| times.as_ref().map(|times| times.second_ms));
-    Line {
-        label: format!("{scene_name}, {view_name}"),
-        ms: [own_ms].into_iter().chain(others).collect(),
-    }
 }
 
 fn main() {
     println!("Median tick in ms, and in brackets its ratio to ninegrid's in paired runs.\n");
     println!("| Scene | View | {} |\n|---|---|{}", NAMES.join(" | "), "--:|".repeat(NAMES.len()));
-    let mut lines = Vec::new();
     for (view_name, view) in VIEWS {
         for scene in SCENES
             .into_iter()
             .filter(|scene| NAMES.iter().any(|name| is_wanted(&[scene, view_name, name])))
         {
-            lines.push(compare(scene, view_name, view));
+            compare(scene, view_name, view);
         }
     }
     if is_wanted(&["queries"]) {
         queries::compare();
-    }
-    if is_wanted(&[]) {
-        let path = concat!(env!("CARGO_TARGET_TMPDIR"), "/performance.svg");
-        std::fs::write(path, chart::draw(&NAMES, &lines)).unwrap();
-        println!("\nThe chart is in {path}");
     }
 }
