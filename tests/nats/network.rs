@@ -93,10 +93,11 @@ fn a_large_tick_waits_for_a_slow_host_and_loses_nothing() {
 #[test]
 #[ignore = "needs nats-server"]
 fn a_network_that_keeps_failing_changes_no_event() {
-    let (server, random) =
-        (Server::start("max_payload: 2048"), Mutex::new(fastrand::Rng::with_seed(0)));
+    let server = Server::start("max_payload: 2048");
+    let faults = Arc::new(Mutex::new(None::<fastrand::Rng>));
+    let relays_faults = faults.clone();
     let url = relay(server.port, move |_| {
-        let mut random = random.lock().unwrap();
+        let Some(random) = &mut *relays_faults.lock().unwrap() else { return Fate::Pass };
         match random.u8(..20) {
             0 => Fate::Lose,
             1 => Fate::Damage,
@@ -108,8 +109,12 @@ fn a_network_that_keeps_failing_changes_no_event() {
     });
     let hosts = ["a", "b"].map(|name| Host::start(&url, name));
     let mut play = Play::start("small", CIRCLE, nats(&url, BRISK_MS));
+    // With faults from the start, no host might ever get a whole request.
+    play.through(0);
+    assert!(hosts.iter().any(|host| host.metric("requests_total") > 0.0));
+    *faults.lock().unwrap() = Some(fastrand::Rng::with_seed(0));
     play.finish();
-    assert!(play.restarts() > 0 && hosts.iter().any(|host| host.metric("requests_total") > 0.0));
+    assert!(play.restarts() > 0);
 }
 
 #[test]
