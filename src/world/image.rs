@@ -255,7 +255,8 @@ impl World {
         }
         // An image doesn't say who needs attention, so the next tick finds that out anew.
         for slot in self.now.slots() {
-            if self.now.body(slot).has(Flags::LISTS_VIEW) || self.now.properties(slot).silent {
+            let (body, is) = (self.now.body(slot), self.now.properties(slot));
+            if body.has(Flags::LISTS_VIEW) || is.watches() && is.silent {
                 self.restless.insert(slot);
             }
         }

@@ -34,6 +34,20 @@ fn other_cells_give_the_difference_in_the_first_tick() {
 }
 
 #[test]
+fn a_restored_entity_that_is_silent_and_has_no_view_can_be_removed() {
+    let (engine, mute) =
+        (start(config()), Properties::new().with_view(View::None).with_silent(true));
+    engine.tick(Batch::new().add(1, [10.0, 10.0]).add_with(2, [20.0, 10.0], mute)).unwrap();
+    for config in [config(), square(0.0, 20)] {
+        let restored = restart(&engine, config).unwrap();
+        let removal = restored.tick(Batch::new().remove(2)).unwrap();
+        assert_eq!(removal.change_for(1).unwrap().left(), [2]);
+        assert_eq!(tick(&restored).changes().count(), 0);
+        assert_eq!(restored.stats().unwrap().band_restarts, 0);
+    }
+}
+
+#[test]
 fn a_world_without_room_for_an_entity_is_refused_by_its_id() {
     let engine = start(config());
     let far_sighted = Properties::new().with_view(View::Radius(400.0));
