@@ -1,9 +1,10 @@
 //! What many cores would give. One thread drives a coordinator and its bands in turn, and times each
 //! step, so the prediction needs no big machine.
 //!
-//! A predicted tick is the sum of every serial step, the busiest band of each phase, and a measured
-//! hand-off for the call and for each phase. It leaves out what cores cost each other in caches and
-//! memory. To show how much that is, the prediction for two is set beside a real engine's time.
+//! A predicted tick is the sum of every serial step, the longest part of each step that the coordinator
+//! shares, the busiest band of each phase, and a measured hand-off for the call and for each fork. It
+//! leaves out what cores cost each other in caches and memory. To show how much that is, the prediction
+//! for two is set beside a real engine's time.
 //!
 //! Words after `--` choose worlds: `cargo bench --bench cores -- continent row`.
 
@@ -17,7 +18,7 @@ use harness::{
 };
 use ninegrid::{
     Batch, BlockingEngine, Command, Config, Grid, Properties, View,
-    internals::{Band, Coordinator},
+    internals::{Band, Coordinator, Crew},
 };
 use std::{
     iter, thread,
@@ -71,6 +72,14 @@ impl HandOff {
     fn fork_and_join(self, bands: usize) -> f64 {
         self.round_trip + self.wake * (bands - 1) as f64
     }
+
+    /// Takes off a step's time what the coordinator's crew would have done side by side, and gives what its
+    /// forks and joins would have cost.
+    fn share(self, coordinator: &mut Coordinator, ms: &mut f64) -> f64 {
+        let rehearsal = coordinator.crew.take_rehearsal();
+        *ms -= 1e3 * rehearsal.saved.as_secs_f64();
+        rehearsal.forks.into_iter().map(|parts| self.fork_and_join(parts)).sum()
+    }
 }
 
 /// The milliseconds of one tick, by step.
@@ -113,7 +122,9 @@ struct Model {
 impl Model {
     fn new(config: Config, count: usize, hand_off: HandOff) -> Self {
         let bands = (0..count).map(|_| Band::new(Level::new())).collect();
-        Self { coordinator: Coordinator::start(config.with_bands(count)), bands, hand_off }
+        let mut coordinator = Coordinator::start(config.with_bands(count));
+        coordinator.crew = Crew::rehearsing(count, None);
+        Self { coordinator, bands, hand_off }
     }
 
     fn tick(&mut self, fill: &Fill, batch: &mut Batch) -> Times {
@@ -121,7 +132,9 @@ impl Model {
         timed(&mut times.fill, || fill(batch));
         times.hand_offs += hand_off.round_trip;
         let rejected = timed(&mut times.apply, || coordinator.apply(batch));
+        times.hand_offs += hand_off.share(coordinator, &mut times.apply);
         timed(&mut times.begin, || coordinator.begin_tick());
+        times.hand_offs += hand_off.share(coordinator, &mut times.begin);
         while coordinator.awaited().is_some() {
             let phase: Vec<_> = timed(&mut times.between, || {
                 iter::from_fn(|| coordinator.next_request()).collect()
@@ -140,6 +153,7 @@ impl Model {
         let tick = timed(&mut times.finish, || coordinator.finish_tick(rejected)).unwrap();
         assert!(tick.rejected().is_empty(), "{:?}", tick.rejected()[0]);
         timed(&mut times.commit, || coordinator.commit());
+        times.hand_offs += hand_off.share(coordinator, &mut times.commit);
         batch.clear();
         times
     }

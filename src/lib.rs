@@ -59,6 +59,7 @@ pub mod internals {
         },
         coordinator::Coordinator,
         files::{read_toml, save_file},
+        world::{Crew, Rehearsal},
     };
 }
 

@@ -36,9 +36,15 @@ pub(crate) fn announce(engine: &str, band: usize, Outcome(answer): &Outcome) {
     }
 }
 
+pub(super) fn serve(band: &mut Band, request: Request, config: &Config) -> BandReply {
+    let (started, number) = (Instant::now(), request.band);
+    let outcome = tracing::trace_span!("band").in_scope(|| band.handle(request));
+    announce(&config.engine.name, number, &outcome);
+    BandReply { outcome, took: started.elapsed() }
+}
+
 pub(crate) struct BandActor {
     pub config: Config,
-    pub number: usize,
 }
 
 #[ractor::actor(message = Local<BandCall>, state = Band, arguments = ())]
@@ -53,11 +59,9 @@ impl BandActor {
         call: Local<BandCall>,
         band: &mut Band,
     ) -> Result<(), ActorProcessingErr> {
-        let (started, Local(BandCall { request, reply })) = (Instant::now(), call);
-        let outcome = tracing::trace_span!("band").in_scope(|| band.handle(request));
-        announce(&self.config.engine.name, self.number, &outcome);
+        let Local(BandCall { request, reply }) = call;
         // The coordinator has stopped listening only if it has given this band up.
-        let _ = reply.send(BandReply { outcome, took: started.elapsed() });
+        let _ = reply.send(serve(band, request, &self.config));
         Ok(())
     }
 }

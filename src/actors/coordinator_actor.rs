@@ -1,32 +1,15 @@
-//! The coordinator actor. It handles one call at a time, to its end, which is what gives all calls
-//! one order.
+//! The coordinator actor.
 
 use super::{
-    call::{Call, Claimable, Reply, Returns},
-    gate::{COORDINATOR_DIED, Envelope, Gate, Mail},
+    driver::Driver,
+    gate::{COORDINATOR_DIED, Gate, Mail},
     links::{Hosts, Links},
     local::Local,
+    seat::Seat,
 };
-use crate::{
-    coordinator::Coordinator,
-    model::{
-        answers::Answers,
-        batch::Batch,
-        error::{Error, Rejected},
-        query::Query,
-        stats::Stats,
-        tick::Tick,
-    },
-    recording::Taps,
-};
+use crate::{coordinator::Coordinator, model::error::Error};
 use ractor::{Actor, ActorProcessingErr, ActorRef, SupervisionEvent};
-use std::{
-    mem,
-    sync::Arc,
-    time::{Duration, Instant},
-};
-use tokio::sync::broadcast;
-use tracing::Instrument;
+use std::sync::Arc;
 
 /// Runs an engine on the current runtime until it is shut down or fails. Calls `started` once it
 /// accepts calls.
@@ -34,17 +17,22 @@ pub(crate) async fn run(
     coordinator: Coordinator,
     hosts: Option<Box<dyn Hosts>>,
     gate: Arc<Gate>,
+    seat: Arc<Seat>,
     started: impl FnOnce(),
 ) {
-    let Ok((coordinator, task)) =
-        Actor::spawn(None, CoordinatorActor, (coordinator, hosts, gate.clone())).await
+    let Ok((coordinator, task)) = Actor::spawn(
+        None,
+        CoordinatorActor,
+        (coordinator, hosts, State { seat, gate: gate.clone() }),
+    )
+    .await
     else {
         gate.fail(Error::failed(COORDINATOR_DIED));
         return;
     };
     gate.open(coordinator);
     started();
-    if task.await.is_err() || !gate.has_drained() {
+    if task.await.is_err() || !gate.has_drained() || gate.has_failed() {
         let error = gate.fail(Error::failed(COORDINATOR_DIED));
         tracing::error!(%error, "the engine has ended");
     }
@@ -52,34 +40,22 @@ pub(crate) async fn run(
 
 struct CoordinatorActor;
 
-struct Subscriber {
-    sender: broadcast::Sender<Tick>,
-    capacity: usize,
-}
-
-struct Driver {
-    coordinator: Coordinator,
-    links: Links,
+struct State {
+    seat: Arc<Seat>,
     gate: Arc<Gate>,
-    subscribers: Vec<Subscriber>,
-    taps: Taps,
-    unheard: Returns<Vec<Rejected>>,
-    unclaimed: Returns<Tick>,
-    /// The time spent handling calls, waits for bands included.
-    occupied: Duration,
 }
 
 type Myself = ActorRef<Local<Mail>>;
-type Arguments = (Coordinator, Option<Box<dyn Hosts>>, Arc<Gate>);
+type Arguments = (Coordinator, Option<Box<dyn Hosts>>, State);
 
-#[ractor::actor(message = Local<Mail>, state = Driver, arguments = Arguments)]
+#[ractor::actor(message = Local<Mail>, state = State, arguments = Arguments)]
 impl CoordinatorActor {
     async fn pre_start(
         &self,
         myself: Myself,
         arguments: Arguments,
-    ) -> Result<Driver, ActorProcessingErr> {
-        let (coordinator, hosts, gate) = arguments;
+    ) -> Result<State, ActorProcessingErr> {
+        let (coordinator, hosts, State { seat, gate }) = arguments;
         let links = Links::start(
             coordinator.config().clone(),
             hosts,
@@ -88,28 +64,25 @@ impl CoordinatorActor {
         )
         .await;
         let links = links.map_err(|error| gate.fail(error))?;
-        gate.metrics.record_sizes(&coordinator);
-        let (subscribers, taps, unheard, unclaimed, occupied) = Default::default();
-        Ok(Driver { coordinator, links, gate, subscribers, taps, unheard, unclaimed, occupied })
+        *seat.0.lock().await = Some(Driver::new(coordinator, links, gate.clone()));
+        Ok(State { seat, gate })
     }
 
     async fn handle(
         &self,
         myself: Myself,
         mail: Local<Mail>,
-        driver: &mut Driver,
+        state: &mut State,
     ) -> Result<(), ActorProcessingErr> {
-        let Local(Mail::Call(Envelope { call, sent, ticket })) = mail else {
-            myself.stop(None);
-            return Ok(());
-        };
-        let started = Instant::now();
-        let handled = driver.handle(call, sent).await;
-        drop(ticket);
-        driver.taps.release();
-        driver.occupied += started.elapsed();
-        driver.gate.metrics.coordinator_busy.set(driver.busy());
-        Ok(handled.map_err(|error| driver.gate.fail(error))?)
+        let mut seat = state.seat.0.lock().await;
+        match (mail.0, &mut *seat) {
+            (Mail::Call(envelope), Some(driver)) => driver.take(envelope).await?,
+            _ => {
+                *seat = None;
+                myself.stop(None);
+            }
+        }
+        Ok(())
     }
 
     /// A band's failure shows as a missing reply, and is mended there. This only logs its cause.
@@ -117,7 +90,7 @@ impl CoordinatorActor {
         &self,
         _: Myself,
         event: SupervisionEvent,
-        _: &mut Driver,
+        _: &mut State,
     ) -> Result<(), ActorProcessingErr> {
         if let SupervisionEvent::ActorFailed(_, cause) = event {
             tracing::warn!(%cause, "a band stopped");
@@ -126,146 +99,8 @@ impl CoordinatorActor {
     }
 
     /// Not run after a panic or an error.
-    async fn post_stop(&self, _: Myself, driver: &mut Driver) -> Result<(), ActorProcessingErr> {
-        driver.gate.note_drained();
+    async fn post_stop(&self, _: Myself, state: &mut State) -> Result<(), ActorProcessingErr> {
+        state.gate.note_drained();
         Ok(())
-    }
-}
-
-/// Passes on any error that isn't the engine's end. A caller that has gone needs no answer.
-fn answer<T>(reply: Reply<T>, result: Result<T, Error>) -> Result<(), Error> {
-    match result {
-        Err(fatal @ Error::Failed { .. }) => return Err(fatal),
-        result => drop(reply.send(result)),
-    }
-    Ok(())
-}
-
-impl Driver {
-    /// An error is the end of the engine.
-    async fn handle(&mut self, call: Call, sent: Instant) -> Result<(), Error> {
-        self.take_back_returns();
-        match call {
-            Call::Apply { batch, reply } => {
-                let span = tracing::debug_span!("apply", commands = batch.len());
-                let (rejected, batch) = span.in_scope(|| self.apply(batch));
-                let Some(reply) = reply else {
-                    self.coordinator.backlog.defer(rejected);
-                    return Ok(());
-                };
-                answer(reply, Ok((self.unheard.wrap(rejected), batch)))
-            }
-            Call::Tick { batch, reply } => {
-                let number = self.coordinator.last_tick() + 1;
-                let span = tracing::debug_span!("tick", number, commands = batch.len());
-                self.tick(batch, reply, sent).instrument(span).await
-            }
-            Call::Query { queries, reply } => {
-                let span = tracing::debug_span!("query", queries = queries.len());
-                let answers = self.query(&queries).instrument(span).await;
-                self.gate.metrics.record_queries(
-                    &self.coordinator,
-                    &queries,
-                    &answers,
-                    sent.elapsed(),
-                );
-                answer(reply, answers)
-            }
-            Call::Get { ids, reply } => answer(reply, Ok(self.coordinator.get_batch(&ids))),
-            Call::Why { watcher, target, reply } => {
-                answer(reply, self.coordinator.why(watcher, target).map_err(Error::from))
-            }
-            Call::Subscribe { sender, capacity, reply } => {
-                self.subscribers.retain(|subscriber| subscriber.sender.receiver_count() > 0);
-                self.subscribers.push(Subscriber { sender, capacity });
-                answer(reply, Ok(()))
-            }
-            Call::Picture { reply } => answer(reply, Ok(self.coordinator.copy_last_tick())),
-            Call::Snapshot { reply } => answer(reply, Ok(self.coordinator.snapshot())),
-            Call::Record { destination, reply } => {
-                answer(reply, Ok(self.taps.start(&self.coordinator, destination)))
-            }
-            Call::Dump { reply } => answer(reply, Ok(self.coordinator.dump())),
-            Call::Stats { reply } => answer(reply, Ok(self.stats())),
-        }
-    }
-
-    /// What callers have dropped waits for the next tick.
-    fn take_back_returns(&mut self) {
-        let backlog = &mut self.coordinator.backlog;
-        self.unheard.with(mem::take).into_iter().for_each(|rejected| backlog.defer(rejected));
-        self.unclaimed.with(|ticks| backlog.unclaimed.append(ticks));
-    }
-
-    /// Gives an empty batch too.
-    fn apply(&mut self, batch: Batch) -> (Vec<Rejected>, Batch) {
-        let batch = self.taps.batch(batch);
-        let rejected = self.coordinator.apply(&batch);
-        if let Some(hosts) = &mut self.links.hosts {
-            hosts.note_batch(&batch, self.coordinator.world());
-        }
-        self.gate.metrics.record_commands(&self.coordinator, &batch, &rejected);
-        (rejected, self.taps.recycle(batch))
-    }
-
-    async fn query(&mut self, queries: &[Query]) -> Result<Answers, Error> {
-        self.coordinator.begin_queries(queries);
-        self.links.await_answers(&mut self.coordinator).await?;
-        self.coordinator.finish_queries()
-    }
-
-    async fn tick(
-        &mut self,
-        batch: Batch,
-        reply: Reply<(Claimable<Tick>, Batch)>,
-        sent: Instant,
-    ) -> Result<(), Error> {
-        let (rejected, batch) = self.apply(batch);
-        self.take_back_returns();
-        if reply.is_closed() {
-            self.coordinator.backlog.defer(rejected);
-            return Ok(());
-        }
-        if let Some(earlier) = self.coordinator.backlog.claim() {
-            self.coordinator.backlog.defer(rejected);
-            return answer(reply, Ok((self.unclaimed.wrap(earlier), batch)));
-        }
-        self.taps.tick();
-        self.coordinator.begin_tick();
-        self.links.await_answers(&mut self.coordinator).await?;
-        let tick = self.coordinator.finish_tick(rejected);
-        self.gate.metrics.record_tick(&tick, sent.elapsed());
-        let has_ticked = tick.as_ref().map(|tick| self.publish(tick)).is_ok();
-        answer(reply, tick.map(|tick| (self.unclaimed.wrap(tick), batch)))?;
-        if let Some(hosts) = &mut self.links.hosts {
-            hosts.note_tick(has_ticked.then(|| self.coordinator.edits()), self.coordinator.world());
-        }
-        if has_ticked {
-            let committed = self.coordinator.commit();
-            self.gate.metrics.record_commit(&self.coordinator, committed);
-            self.links.improve_placement().await?;
-        }
-        Ok(())
-    }
-
-    fn publish(&mut self, tick: &Tick) {
-        self.subscribers.retain(|Subscriber { sender, capacity }| {
-            if sender.len() >= *capacity {
-                self.gate.metrics.missed_ticks.increment(1);
-            }
-            sender.send(tick.clone()).is_ok()
-        });
-    }
-
-    fn stats(&self) -> Stats {
-        let mut stats = self.coordinator.stats(self.busy());
-        for (number, band) in stats.bands.iter_mut().enumerate() {
-            band.host = self.links.host(number).map(String::from);
-        }
-        stats
-    }
-
-    fn busy(&self) -> Duration {
-        self.occupied.saturating_sub(self.links.waited)
     }
 }

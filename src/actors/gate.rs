@@ -115,6 +115,12 @@ impl Gate {
         Some(Ticket { gate: self.clone(), weight })
     }
 
+    /// Admits a call that bypasses the mailbox, if no other is in flight that it could overtake.
+    pub(super) fn admit_alone(self: &Arc<Self>, weight: usize) -> Option<Ticket> {
+        (self.in_flight.load(SeqCst) == 0 && self.check_open().is_ok())
+            .then(|| self.admit(weight))?
+    }
+
     fn deliver(
         &self,
         ticket: Ticket,
@@ -144,6 +150,10 @@ impl Gate {
     /// Notes what is ending the engine, unless something else already is, and returns that.
     pub fn fail(&self, error: Error) -> Error {
         self.failure.get_or_init(|| error).clone()
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.failure.get().is_some()
     }
 
     /// Says that the coordinator has finished every accepted call.

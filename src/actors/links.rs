@@ -2,17 +2,20 @@
 //! actors that fail.
 
 use super::{
-    band_actor::{BandActor, BandCall, BandRef, BandReply},
+    band_actor::{BandActor, BandCall, BandRef, BandReply, serve},
     local::Local,
 };
 use crate::{
+    band::Band,
     coordinator::Coordinator,
     model::{batch::Batch, config::Config, error::Error},
     telemetry::Metrics,
     world::{Edits, World},
 };
+use fearless_simd::Level;
 use ractor::{Actor, ActorCell, SpawnErr};
 use std::{
+    panic::{self, AssertUnwindSafe},
     pin::Pin,
     sync::Arc,
     time::{Duration, Instant},
@@ -66,6 +69,9 @@ pub(super) struct Links {
     metrics: Arc<Metrics>,
     /// How long the coordinator has waited for bands.
     pub waited: Duration,
+    /// While a caller's thread drives the coordinator, this band does the work of any, on that thread.
+    pub stays_here: bool,
+    band_here: Option<Box<Band>>,
 }
 
 impl Links {
@@ -76,7 +82,9 @@ impl Links {
         supervisor: ActorCell,
     ) -> Result<Self, Error> {
         let links = (0..config.bands()).map(|_| Link::default()).collect();
-        let mut links = Self { config, supervisor, links, hosts, metrics, waited: Duration::ZERO };
+        let (waited, stays_here, band_here) = Default::default();
+        let mut links =
+            Self { config, supervisor, links, hosts, metrics, waited, stays_here, band_here };
         for band in 0..links.links.len() {
             links.replace(band).await?;
         }
@@ -95,7 +103,7 @@ impl Links {
             match self.hosts.as_mut().and_then(|hosts| hosts.start(band, supervisor.clone())) {
                 Some(starting) => starting.await,
                 None => {
-                    let actor = BandActor { config: self.config.clone(), number: band };
+                    let actor = BandActor { config: self.config.clone() };
                     Actor::spawn_linked(None, actor, (), supervisor).await.map(|(actor, _)| actor)
                 }
             };
@@ -127,18 +135,42 @@ impl Links {
 
     /// Waits until every band has answered. An error is the end of the engine.
     pub async fn await_answers(&mut self, coordinator: &mut Coordinator) -> Result<(), Error> {
+        if self.stays_here {
+            return self.answer_here(coordinator);
+        }
         self.send(coordinator);
         while let Some(band) = coordinator.awaited() {
             if !self.receive(band, coordinator).await {
-                let is_hosts_fault = self.hosts.as_mut().is_some_and(|hosts| hosts.blame(band));
-                coordinator.rebuild(band, !is_hosts_fault)?;
-                self.metrics.bands[band].restarts.increment(1);
-                let last_tick = coordinator.last_tick();
-                tracing::warn!(band, last_tick, "a band failed, and is being rebuilt");
+                self.rebuild(band, coordinator)?;
                 self.replace(band).await?;
             }
             self.send(coordinator);
         }
+        Ok(())
+    }
+
+    fn answer_here(&mut self, coordinator: &mut Coordinator) -> Result<(), Error> {
+        while let Some((number, request)) = coordinator.next_request() {
+            let mut band =
+                self.band_here.take().unwrap_or_else(|| Box::new(Band::new(Level::new())));
+            match panic::catch_unwind(AssertUnwindSafe(|| serve(&mut band, request, &self.config)))
+            {
+                Ok(BandReply { outcome, took }) => {
+                    coordinator.hear(number, outcome, took);
+                    (self.band_here, self.waited) = (Some(band), self.waited + took);
+                }
+                Err(_) => self.rebuild(number, coordinator)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn rebuild(&mut self, band: usize, coordinator: &mut Coordinator) -> Result<(), Error> {
+        let is_hosts_fault = self.hosts.as_mut().is_some_and(|hosts| hosts.blame(band));
+        coordinator.rebuild(band, !is_hosts_fault)?;
+        self.metrics.bands[band].restarts.increment(1);
+        let last_tick = coordinator.last_tick();
+        tracing::warn!(band, last_tick, "a band failed, and is being rebuilt");
         Ok(())
     }
 

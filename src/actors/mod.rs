@@ -3,14 +3,17 @@
 mod band_actor;
 mod call;
 mod coordinator_actor;
+mod driver;
 mod gate;
 mod links;
 mod local;
+mod seat;
 
 pub(crate) use call::{Call, Reply};
 pub(crate) use coordinator_actor::run;
 pub(crate) use gate::Gate;
 pub(crate) use links::Hosts;
+pub(crate) use seat::Seat;
 #[cfg(feature = "nats")]
 pub(crate) use {
     band_actor::{BandCall, BandRef, BandReply, announce},

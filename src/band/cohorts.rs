@@ -1,23 +1,50 @@
 //! The watchers that read the cells and need no visit. Those that stay in one cell and are alike form
 //! a *cohort*, for which one change is worked out and written.
 
-use super::{output::Output, round::Round};
+use super::{offer::Offer, output::Output, rosters::Rosters, round::Round};
 use crate::{
+    collections::{Bits, ones},
     geometry::Cell,
-    index::{CellChanges, Crossing, Filing, Member, Strip, StripKey},
-    model::events::{Entry, Span},
-    sight::Source,
-    world::{Flags, Slot},
+    index::{
+        CellChanges, CellMap, Crossing, Filing, Members, Passers, STRIP_WIDTH, Stayers, Strip,
+        StripKey,
+    },
+    model::{
+        EntityId,
+        events::{Entry, Span},
+    },
+    sight::{CellView, Source},
+    world::{Flags, Slot, State, World},
 };
 use std::mem;
 
+/// If more beacons than this change at once, each watcher gets a visit.
+const FEW_BEACONS: usize = 64;
+
 #[derive(Default)]
 pub(super) struct Workspace {
-    readers: Vec<Member>,
-    sharers: Vec<Member>,
+    passers: Passers,
     changes: CellChanges,
+    /// Whether any watcher has had a visit, or can't share a change.
+    has_exceptions: bool,
+    /// Those of a cohort that do share its change, and the same with those that have moved first.
+    unsorted: Members,
+    sharers: Members,
+    /// The others, which need a visit.
+    exceptions: Vec<Slot>,
+    /// The places among the orders of the signals at its targets.
+    signals: Vec<u32>,
     keys: Vec<Slot>,
-    own_moves: crate::collections::Bits,
+    moved: Bits,
+}
+
+/// Watchers that were all filed as `before`, and are now filed as `after`.
+#[derive(Clone, Copy)]
+struct Cohort<'a> {
+    ids: &'a [EntityId],
+    slots: &'a [Slot],
+    before: &'a Filing,
+    after: &'a Filing,
 }
 
 impl Round<'_> {
@@ -27,205 +54,271 @@ impl Round<'_> {
         if !has_traffic && !self.world.agenda.has_news && self.world.news.changed.is_empty() {
             return;
         }
+        self.work.cohort.has_exceptions =
+            !(self.work.visited.is_empty() && self.world.personal.is_empty());
         let mut strips: Vec<_> = own.strips().collect();
         // Neighbouring strips read the same cells, which are then still in the caches.
-        strips.sort_unstable_by_key(|&(key, _)| key);
-        let mut readers = mem::take(&mut self.work.cohort.readers);
-        for (key, strip) in strips {
-            if self.may_have_changes(key, strip) {
-                for (column, members) in strip.cells() {
-                    let cell = Cell { row: key.row, column: key.first_column + column };
-                    let filed = |reader| Filing { space: key.space, cell, layers: 0, reader };
-                    let (first, visited) = (members[0].reader, &self.work.visited);
-                    let is_wanted = |member: &&Member| {
-                        member.reader.is_some() && !visited.contains(member.slot)
-                    };
-                    if members.iter().all(|member| member.reader == first && is_wanted(&member)) {
-                        self.tell(members, &filed(first), &filed(first), out);
-                        continue;
-                    }
-                    readers.clear();
-                    readers.extend(members.iter().filter(is_wanted));
-                    readers.sort_unstable_by_key(|member| member.reader);
-                    for cohort in readers.chunk_by(|a, b| a.reader == b.reader) {
-                        self.tell(cohort, &filed(cohort[0].reader), &filed(cohort[0].reader), out);
-                    }
-                }
-            }
+        strips.sort_unstable_by_key(|&(key, _)| {
+            (u64::from(key.space) << 32 | u64::from(key.row), key.first_column)
+        });
+        for (&key, strip) in strips {
+            ones(strip.views).for_each(|cells| self.tell_stayers(key, strip, cells as u8, out));
             self.tell_crossers(strip, out);
         }
-        self.work.cohort.readers = readers;
     }
 
-    fn may_have_changes(&mut self, key: &StripKey, strip: &Strip) -> bool {
-        let Some(cells) = strip.widest_view.map(u32::from) else { return false };
-        let is_busy = !strip.arrivals().is_empty() || self.world.agenda.has_news;
-        is_busy
-            || self.has_beacon_news(key.space)
-            || self
-                .scene
-                .cells
-                .has_traffic(key.space, &key.surroundings(cells, self.scene.cells.grid))
+    /// Tells the stayers of a strip whose views reach so many cells.
+    fn tell_stayers(&mut self, key: StripKey, strip: &Strip, cells: u8, out: &mut Output) {
+        self.work.cohort.passers.find(self.scene.cells, key, cells.into());
+        let has_news = self.world.agenda.has_news || self.has_beacon_news(key.space);
+        let columns =
+            if has_news { (1 << STRIP_WIDTH) - 1 } else { self.work.cohort.passers.columns };
+        for column in ones(columns.into()).map(|column| column as u32) {
+            for &Stayers { kind, ref members, .. } in strip.stayers_within(&(column..column + 1)) {
+                let Some(reader) = kind.reader.filter(|reader| reader.cells == cells) else {
+                    continue;
+                };
+                let Workspace { passers, changes, .. } = &mut self.work.cohort;
+                passers.pick(column, reader.sees, changes);
+                let cell = Cell { row: key.row, column: key.first_column + column };
+                let filed = &Filing { space: key.space, cell, kind };
+                self.tell(
+                    Cohort {
+                        ids: &members.ids,
+                        slots: &members.slots,
+                        before: filed,
+                        after: filed,
+                    },
+                    out,
+                );
+            }
+        }
     }
 
     /// Tells each watcher that has come to a strip, or has gone from it and from the world.
     fn tell_crossers(&mut self, strip: &Strip, out: &mut Output) {
-        let world = self.world;
-        let arrivals = strip.arrivals().iter().filter(|crossing| crossing.after.reader.is_some());
+        let (world, map) = (self.world, self.scene.cells);
+        let arrivals =
+            strip.arrivals().iter().filter(|crossing| crossing.after.kind.reader.is_some());
         let is_gone = |crossing: &&Crossing| {
-            crossing.before.reader.is_some()
-                && crossing.after.reader.is_none()
+            crossing.before.kind.reader.is_some()
+                && crossing.after.kind.reader.is_none()
                 && !world.now.body(crossing.slot).is_present()
                 && !world.has_successor(crossing.slot)
         };
-        for crossing in arrivals.chain(strip.departures().iter().filter(is_gone)) {
-            if !self.work.visited.contains(crossing.slot) {
-                self.tell(&[crossing.member()], &crossing.before, &crossing.after, out);
+        for Crossing { id, slot, before, after, .. } in
+            arrivals.chain(strip.departures().iter().filter(is_gone))
+        {
+            if !(self.work.visited.contains(*slot) || out.is_hopeless()) {
+                let (old, new) = (before.view(map.grid), after.view(map.grid));
+                map.compare(old.as_ref(), new.as_ref(), *slot, &mut self.work.cohort.changes);
+                self.tell(Cohort { ids: &[*id], slots: &[*slot], before, after }, out);
             }
         }
     }
 
-    /// Tells watchers that were all filed as `before`, and are now filed as `after`.
-    fn tell(&mut self, cohort: &[Member], before: &Filing, after: &Filing, out: &mut Output) {
+    /// The workspace's changes have what the cohort has lost and gained.
+    #[inline(always)]
+    fn tell(&mut self, cohort: Cohort, out: &mut Output) {
         if out.is_hopeless() {
             return;
         }
-        let can_share = self.find_changes(cohort, before, after);
-        let CellChanges { left, entered, news } = &self.work.cohort.changes;
-        if can_share && left.len() + entered.len() + news.len() == 0 {
+        let can_share = self.add_news(cohort);
+        let Workspace {
+            changes: CellChanges { left, entered, news, .. },
+            has_exceptions,
+            signals,
+            ..
+        } = &self.work.cohort;
+        if can_share && left.len() + entered.len() + news.len() + signals.len() == 0 {
             return;
         }
-        let world = self.world;
-        let shares = |member: &&Member| can_share && !world.personal.contains(member.slot);
-        if news.is_empty() && cohort.iter().all(|member| shares(&member)) {
-            return self.write(cohort, before, after, out);
-        }
-        let mut sharers = mem::take(&mut self.work.cohort.sharers);
-        sharers.clear();
-        sharers.extend(cohort.iter().filter(shares));
-        // The watchers that are in the list of moves themselves come first.
-        sharers.sort_by_key(|member| {
-            !world.agenda.newsworthy.contains(member.slot)
-                || member.layers & after.reader.map_or(0, |it| it.sees) == 0
-        });
-        if !sharers.is_empty() {
-            self.write(&sharers, before, after, out);
-        }
-        self.work.cohort.sharers = sharers;
-        for member in cohort.iter().filter(|member| !shares(member)) {
-            if !out.is_hopeless() {
-                self.visit_alone(member.slot, out);
-            }
+        let (visited, personal) = (&self.work.visited, &self.world.personal);
+        let is_exception = |&slot: &Slot| visited.contains(slot) | personal.contains(slot);
+        match can_share
+            && news.len() + signals.len() == 0
+            && !(*has_exceptions && cohort.slots.iter().any(is_exception))
+        {
+            true => self.write(cohort, Span::default(), 0, out),
+            false => self.sort_out(cohort, can_share, out),
         }
     }
 
-    /// Fills the workspace's changes, and gives whether they are all that the cohort has to be told.
-    fn find_changes(&mut self, cohort: &[Member], before: &Filing, after: &Filing) -> bool {
-        let (world, cells, changes) = (self.world, self.scene.cells, &mut self.work.cohort.changes);
-        let (old, new) = (before.view(cells.grid), after.view(cells.grid));
-        cells.compare(old.as_ref(), new.as_ref(), changes);
-        let hears = after.reader.is_some_and(|reader| reader.moves) && world.agenda.has_news;
-        if let (Some(old), Some(new), true) = (&old, &new, hears) {
-            cells.find_news(world, old, new, &mut changes.news);
-        }
-        if let [alone] = cohort {
-            changes.left.retain(|member| member.slot != alone.slot);
-            changes.entered.retain(|member| member.slot != alone.slot);
-            changes.news.retain(|&slot| slot != alone.slot);
-        }
-
-        let beacons = [(before, world.last()), (after, &world.now)].map(|(filing, state)| {
-            let reader = filing.reader.filter(|reader| reader.beacons)?;
-            state.links.world_beacons.get(filing.space).map(|_| (filing.space, reader.sees))
-        });
-        if beacons[0] != beacons[1]
-            || before.reader.zip(after.reader).is_some_and(|(old, new)| old.wakes != new.wakes)
+    /// Lists the targets with news, and gives whether the changes are then all that the cohort has to be told.
+    #[inline(always)]
+    fn add_news(&mut self, cohort: Cohort) -> bool {
+        let Cohort { slots, before, after, .. } = cohort;
+        let (world, map, Workspace { changes, signals, .. }) =
+            (self.world, self.scene.cells, &mut self.work.cohort);
+        signals.clear();
+        let (was, is) = (before.kind.reader, after.kind.reader);
+        // A target that has become special as it left may linger.
+        if changes.has_lost_specials
+            || was
+                .zip(is)
+                .is_some_and(|(was, is)| world.rules().heeds_change_of_wakes(was.wakes, is.wakes))
         {
             return false;
         }
-        if let Some((space, sees)) = beacons[1] {
-            let roster = self.work.visit.rosters.get(world, Source::Beacons(space), sees);
-            if roster.has_changes {
-                return false;
-            }
-            changes.news.extend(roster.news.iter().filter(|_| hears));
-        }
-        // A target that has become special as it left may linger.
-        let is_special =
-            |member: &Member| member.layers == 0 && world.now.body(member.slot).has(Flags::SPECIAL);
-        if changes.left.iter().any(is_special) {
+        let hears = world.agenda.has_news && is.is_some_and(|reader| reader.moves);
+        let has_beacons = !(world.now.links.world_beacons.is_empty()
+            && world.last().links.world_beacons.is_empty());
+        if has_beacons && !add_beacons(map, world, &mut self.work.visit.rosters, cohort, changes) {
             return false;
+        }
+        if !hears {
+            return true;
+        }
+        if let (Some(old), Some(new)) = (before.view(map.grid), after.view(map.grid)) {
+            map.find_news(world, &old, &new, &mut changes.news);
+        }
+        if let [alone] = slots {
+            changes.news.retain(|slot| slot != alone);
+        }
+        let has_any = |&slot: &Slot, flags| world.now.body(slot).has(flags);
+        if !world.news.signals_of.is_empty() {
+            let targets =
+                changes.news.iter().chain(&changes.left.slots).chain(&changes.entered.slots);
+            let sources = targets.filter(|slot| has_any(slot, Flags::SIGNALLED));
+            signals.extend(sources.filter_map(|slot| world.news.signals_of.get(slot)).flatten());
+            changes.news.retain(|slot| has_any(slot, Flags::NEWS - Flags::SIGNALLED));
         }
         // A tier goes by each watcher's own distance, and only moves have a list that can be shared.
-        let own_news =
-            if world.past.rings.thin_out() { Flags::NEWS } else { Flags::NEWS - Flags::DUE };
-        let has_any = |slot, flags| world.now.body(slot).has(flags);
-        let mut crossers = changes.left.iter().chain(&changes.entered);
-        !(changes.news.iter().any(|&slot| has_any(slot, own_news))
-            || hears
-                && !world.news.signals_of.is_empty()
-                && crossers.any(|member| has_any(member.slot, Flags::SIGNALLED)))
+        let own_news = Flags::JUMPED
+            | Flags::TOUCHED
+            | if world.past.rings.thin_out() { Flags::DUE } else { Flags::empty() };
+        !changes.news.iter().any(|slot| has_any(slot, own_news))
     }
 
-    fn write(&mut self, cohort: &[Member], before: &Filing, after: &Filing, out: &mut Output) {
-        let (world, Workspace { changes, keys, own_moves, .. }) =
+    /// Writes a change with any moves for those of a cohort that can share it, and visits the others.
+    #[inline(never)]
+    fn sort_out(&mut self, cohort: Cohort, can_share: bool, out: &mut Output) {
+        let (world, Workspace { changes, signals, unsorted, exceptions, .. }) =
             (self.world, &mut self.work.cohort);
-        let (page, space) = (&mut out.page, after.space);
-        let mut entry = Entry { space, reset: after.reader.is_none(), ..Entry::default() };
-        entry.left = Span::append(&mut page.left, changes.left.iter().map(|member| member.id));
-        entry.entered = Span::append(&mut page.ids, changes.entered.iter().map(|member| member.id));
-        keys.clear();
-        keys.extend(changes.entered.iter().map(|member| member.slot));
-        page.describe(keys, space, &world.now);
-        if !changes.news.is_empty() {
-            // The watchers that are in the list come first in it too.
-            changes.news.iter().for_each(|&slot| own_moves.insert(slot));
-            keys.clear();
-            keys.extend(
-                cohort
-                    .iter()
-                    .map(|member| member.slot)
-                    .take_while(|&slot| own_moves.contains(slot)),
-            );
-            let movers = keys.len();
-            keys.iter().for_each(|&slot| own_moves.set(slot, false));
-            keys.extend(changes.news.iter().filter(|&&slot| own_moves.contains(slot)));
-            keys.iter().for_each(|&slot| own_moves.set(slot, false));
-            entry.moved = page.append(keys, space, &world.now);
-            entry.moving_watchers = page.append(&keys[..movers], space, &world.now).len();
-            // A watcher whose own move is all that there is to tell has no change.
-            if movers == 1 && keys.len() + changes.left.len() + changes.entered.len() == 1 {
-                entry.moving_watchers = 0;
-                return self.close(&cohort[1..], entry, before, after, out);
+        let offer = can_share.then(|| Offer::new(world, changes, signals));
+        unsorted.clear();
+        for (&id, &slot) in
+            cohort.ids.iter().zip(cohort.slots).filter(|it| !self.work.visited.contains(*it.1))
+        {
+            match offer.as_ref().is_some_and(|offer| offer.suits(slot)) {
+                true => unsorted.push(id, slot),
+                false => exceptions.push(slot),
             }
         }
-        self.close(cohort, entry, before, after, out);
+        if unsorted.len() > 0 && changes.left.len() + changes.entered.len() + changes.news.len() > 0
+        {
+            self.write_with_moves(cohort, out);
+        }
+        let mut exceptions = mem::take(&mut self.work.cohort.exceptions);
+        self.visit_alone(&exceptions, out);
+        exceptions.clear();
+        self.work.cohort.exceptions = exceptions;
     }
 
-    fn close(
-        &mut self,
-        cohort: &[Member],
-        mut entry: Entry,
-        before: &Filing,
-        after: &Filing,
-        out: &mut Output,
-    ) {
-        let CellChanges { left, entered, news } = &self.work.cohort.changes;
-        if cohort.is_empty() {
-            return;
+    /// The sharers that have moved come first among the watchers, and among the moves too.
+    fn write_with_moves(&mut self, cohort: Cohort, out: &mut Output) {
+        let (now, mut sharers) = (&self.world.now, mem::take(&mut self.work.cohort.sharers));
+        let Workspace { changes, unsorted, keys, moved, .. } = &mut self.work.cohort;
+        changes.news.iter().for_each(|&slot| moved.insert(slot));
+        sharers.clear();
+        let mut add = |have_moved: bool| {
+            for (&id, &slot) in unsorted.ids.iter().zip(&unsorted.slots) {
+                sharers.push_if(moved.contains(slot) == have_moved, id, slot);
+            }
+            sharers.len()
+        };
+        let movers = add(true);
+        add(false);
+        keys.clear();
+        keys.extend(&sharers.slots[..movers]);
+        keys.iter().for_each(|&slot| moved.set(slot, false));
+        keys.extend(changes.news.iter().filter(|&&slot| moved.contains(slot)));
+        keys.iter().for_each(|&slot| moved.set(slot, false));
+
+        // A watcher whose own move is all that there is to tell has no change.
+        let is_alone = movers == 1 && keys.len() + changes.left.len() + changes.entered.len() == 1;
+        let (skipped, movers) = if is_alone { (1, 0) } else { (0, movers) };
+        if sharers.len() > skipped {
+            let moved = out.page.append(keys, cohort.after.space, now);
+            out.page.append(&keys[..movers], cohort.after.space, now);
+            let (ids, slots) = (&sharers.ids[skipped..], &sharers.slots[skipped..]);
+            self.write(Cohort { ids, slots, ..cohort }, moved, movers as u32, out);
         }
-        entry.watchers =
-            Span::append(&mut out.page.watchers, cohort.iter().map(|member| member.id));
-        out.page.close(entry, &mut out.summary.counts);
-        let latest = if after.reader.is_some() { after } else { before };
-        if self.world.rules().view.report_watched
-            && latest.reader.is_some_and(|reader| reader.wakes)
+        self.work.cohort.sharers = sharers;
+    }
+
+    /// `moved` is in the page already.
+    #[inline(always)]
+    fn write(&mut self, cohort: Cohort, moved: Span, moving_watchers: u32, out: &mut Output) {
+        let (world, Cohort { ids, before, after, .. }) = (self.world, cohort);
+        let (page, CellChanges { left, entered, .. }) = (&mut out.page, &self.work.cohort.changes);
+        let entry = Entry {
+            watchers: Span::copy(&mut page.watchers, ids),
+            left: Span::copy(&mut page.left, &left.ids),
+            entered: page.append_known(&entered.ids, &entered.slots, &world.now),
+            moved,
+            moving_watchers,
+            extras: 0,
+            space: after.space,
+            reset: after.kind.reader.is_none(),
+        };
+        page.close(entry, &mut out.summary.counts);
+        let latest = if after.kind.reader.is_some() { after } else { before };
+        if world.rules().view.report_watched
+            && latest.kind.reader.is_some_and(|reader| reader.wakes)
         {
-            out.count_wakers(left.iter().map(|member| member.slot), -(cohort.len() as i32));
-            out.count_wakers(entered.iter().map(|member| member.slot), cohort.len() as i32);
+            out.count_wakers(left.slots.iter().copied(), -(ids.len() as i32));
+            out.count_wakers(entered.slots.iter().copied(), ids.len() as i32);
         }
         let (grid, layout) = (self.scene.cells.grid, self.scene.cells.layout);
-        let work = 32 + (cohort.len() + left.len() + entered.len()) / 2 + news.len();
-        out.end_change(layout.strip_key(latest.space, grid.gid(latest.cell), grid), work);
+        let work = 32 + (ids.len() + left.len() + entered.len()) / 2 + moved.len() as usize;
+        out.end_change(|| layout.strip_key(latest.space, grid.gid(latest.cell), grid), work);
     }
+}
+
+/// Adds what the beacons for the whole world have to say to a cohort's changes, and gives whether it could.
+#[inline(never)]
+fn add_beacons(
+    map: CellMap,
+    world: &World,
+    rosters: &mut Rosters,
+    cohort: Cohort,
+    changes: &mut CellChanges,
+) -> bool {
+    let ends = [(cohort.before, world.last()), (cohort.after, &world.now)];
+    let wanted =
+        ends.map(|(end, _)| end.kind.reader.filter(|it| it.beacons).map(|it| (end.space, it.sees)));
+    let has_any =
+        |(end, state): &(&Filing, &State)| state.links.world_beacons.get(end.space).is_some();
+    let Some((space, sees)) =
+        wanted[1].filter(|_| wanted[0] == wanted[1] && ends.iter().any(has_any))
+    else {
+        return wanted == [None; 2] || !ends.iter().any(has_any);
+    };
+    let (roster, hears) = (
+        rosters.get(world, Source::Beacons(space), sees),
+        cohort.after.kind.reader.is_some_and(|it| it.moves),
+    );
+    if roster.has_ruled_changes
+        || roster.changed.len() > FEW_BEACONS
+        || roster.changed.iter().any(|it| cohort.slots.contains(it))
+    {
+        return false;
+    }
+    changes.news.extend(roster.news.iter().filter(|_| hears));
+    for &target in &roster.changed {
+        let [saw, sees] = ends.map(|(end, state)| {
+            let body = state.body(target);
+            let is_in =
+                |view: CellView| view.holds(body.space, map.grid.cell_of(body.gid), body.layers);
+            state.links.world_beacons.contains(space, target) && body.layers & sees != 0
+                || !body.has(Flags::SPECIAL) && end.view(map.grid).is_some_and(is_in)
+        });
+        changes.left.set(world.now.id(target), target, saw && !sees);
+        changes.entered.set(world.now.id(target), target, sees && !saw);
+        changes.news.extend(
+            (saw && sees && hears && world.agenda.newsworthy.contains(target)).then_some(target),
+        );
+    }
+    true
 }

@@ -2,7 +2,9 @@
 //! queries that begin in them. It reads the world's table, and changes nothing that another reads.
 
 mod cohorts;
+mod concern;
 mod neighbourhood;
+mod offer;
 mod output;
 pub(crate) mod protocol;
 mod rosters;

@@ -81,7 +81,7 @@ pub(crate) struct Summary {
     pub gained_pairs: u64,
     /// How many events and edits it has made. If that is past its bounds, it holds none.
     pub held: u64,
-    /// By how much the number of watchers that keep each target awake has changed.
+    /// Changes to the number of watchers that keep a target awake. A target may have several.
     pub wakers: Vec<(Slot, i32)>,
     /// Where it was at even steps of its work.
     pub samples: Vec<Key>,

@@ -4,23 +4,30 @@
 use crate::{
     collections::Map,
     sight::Source,
-    world::{Flags, Slot, World},
+    world::{Flags, Lanes, Slot, State, TileId, World},
 };
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+/// With more than this, a visit costs less than asking whether one of them concerns a watcher.
+const FEW_CROSSERS: usize = 64;
 
 /// One source, for the watchers that see the same layers.
-#[derive(Default)]
 pub(super) struct Roster {
+    pub source: Source,
+    /// Where its own members are. Only a limit that is full asks.
+    own_lanes: OnceLock<Map<TileId, Lanes>>,
     /// The entities that it may have begun or ceased to show.
     pub changed: Vec<Slot>,
     /// Those that it still shows, and that have news.
     pub news: Vec<Slot>,
+    /// Those of a group that have changed their cells.
+    pub crossers: Vec<Slot>,
     /// The members, and those on loan, whose families aren't open. Each watcher judges and stores these.
     pub closed: Vec<Slot>,
     pub closed_loans: Vec<Slot>,
-    /// Whether any member has changed, come or gone.
-    pub has_changes: bool,
-    /// Whether anything at all has happened that could concern its watchers.
+    /// Whether any member that has changed, come or gone has or had a family or the flag `RULED`.
+    pub has_ruled_changes: bool,
+    /// Whether anything has happened that could concern all its watchers.
     pub is_eventful: bool,
 }
 
@@ -39,15 +46,36 @@ impl Rosters {
 
 impl Roster {
     fn new(world: &World, source: Source, sees: u32) -> Self {
-        let (now, last, mut roster) = (&world.now, world.last(), Self::default());
+        let (
+            own_lanes,
+            changed,
+            news,
+            crossers,
+            closed,
+            closed_loans,
+            has_ruled_changes,
+            is_eventful,
+        ) = Default::default();
+        let mut roster = Self {
+            source,
+            own_lanes,
+            changed,
+            news,
+            crossers,
+            closed,
+            closed_loans,
+            has_ruled_changes,
+            is_eventful,
+        };
+        let (now, last) = (&world.now, world.last());
         let is_changed = |slot| now.body(slot).has(Flags::CHANGED);
         for member in source.own_members(now).into_iter().flat_map(|members| members.iter()) {
             if !roster.note(world, member, sees, is_changed(member)) {
                 roster.closed.push(member);
             }
-            // A member that crosses the edge of a view of cells is no news to those that share it.
-            roster.is_eventful |=
-                matches!(source, Source::Group(_)) && now.body(member).has(Flags::CHANGED_CELL);
+            if matches!(source, Source::Group(_)) && now.body(member).has(Flags::CHANGED_CELL) {
+                roster.crossers.push(member);
+            }
         }
         for member in source.lent(now) {
             if !roster.note(world, member, sees, is_changed(member) || !source.lends(last, member))
@@ -60,7 +88,7 @@ impl Roster {
         let former_loans =
             source.lent(last).filter(|&member| is_changed(member) || !source.lends(now, member));
         for member in former.filter(|&member| is_changed(member)).chain(former_loans) {
-            roster.has_changes = true;
+            roster.note_change(world, member);
             if last.is_open(member, sees) {
                 roster.changed.extend(last.family(member));
             }
@@ -69,14 +97,35 @@ impl Roster {
             list.sort_unstable();
             list.dedup();
         }
-        roster.is_eventful |= roster.has_changes || !roster.news.is_empty();
+        roster.is_eventful |= roster.crossers.len() > FEW_CROSSERS || !roster.news.is_empty();
         roster
+    }
+
+    /// The members of a tile that the source has by their own role or beacon.
+    pub fn own_lanes(&self, world: &World, tile: TileId) -> Lanes {
+        let by_tile = self.own_lanes.get_or_init(|| {
+            let mut by_tile = Map::default();
+            for member in self.source.own_members(&world.now).into_iter().flat_map(|it| it.iter()) {
+                let address = world.now.body(member).address;
+                *by_tile.entry(address.tile()).or_default() |= address.bit();
+            }
+            by_tile
+        });
+        by_tile.get(&tile).copied().unwrap_or(0)
+    }
+
+    fn note_change(&mut self, world: &World, member: Slot) {
+        let is_ruled = |state: &State| state.body(member).has(Flags::FAMILY | Flags::RULED);
+        self.is_eventful = true;
+        self.has_ruled_changes |= is_ruled(&world.now) || is_ruled(world.last());
     }
 
     /// Takes in a present member, and gives whether its family is open.
     fn note(&mut self, world: &World, member: Slot, sees: u32, is_changed: bool) -> bool {
         let (now, is_open) = (&world.now, world.now.is_open(member, sees));
-        self.has_changes |= is_changed;
+        if is_changed {
+            self.note_change(world, member);
+        }
         if is_open && is_changed {
             self.changed.extend(now.family(member));
         } else if is_open && world.agenda.has_news {

@@ -1,20 +1,26 @@
-//! A band's part of a tick: it finds the watchers that may have a change, and visits each.
+//! A band's part of a tick: it goes through its tiles a few at a time, and visits the watchers in them
+//! that may have a change.
 
 use super::{
-    neighbourhood::{Neighbourhood, Viewer, concerns_readers},
+    concern::Reaches,
+    neighbourhood::{Neighbourhood, Outlook},
     output::Output,
     protocol::{Bounds, Report, Spares},
-    visit,
+    visit::{self, Viewer, Visit},
 };
 use crate::{
-    collections::Bits,
-    geometry::Cell,
+    collections::{Bits, prefetch},
+    geometry::Region,
     index::{CellMap, Key, TileIndexes},
-    sight::Source,
-    world::{Body, Flags, Role, Slot, Tile, TileId, World},
+    sight::Eye,
+    world::{Content, Flags, Lanes, Node, NodeId, Patch, Slot, TileId, World},
 };
 use fearless_simd::Level;
+use smallvec::SmallVec;
 use std::{mem, ops::Range};
+
+/// The watchers in at most this many tiles share a neighbourhood.
+const TILES_IN_A_GROUP: usize = 8;
 
 /// All that a band reads.
 #[derive(Clone, Copy)]
@@ -25,15 +31,27 @@ pub(super) struct Scene<'a> {
     pub band: usize,
 }
 
+impl Scene<'_> {
+    #[inline]
+    pub fn key_of(&self, slot: Slot) -> Key {
+        self.cells.layout.key_of(self.world, slot)
+    }
+}
+
 /// The memory that a band keeps from tick to tick.
 #[derive(Default)]
 pub(super) struct Workspace {
     pub visit: visit::Workspace,
     pub cohort: super::cohorts::Workspace,
     pub near: Neighbourhood,
-    tiles: Vec<TileId>,
+    pub reaches: Reaches,
+    /// The band's own watchers that may need a visit, in the order of their groups.
+    candidates: Vec<Patch>,
+    groups: Vec<Group>,
+    /// Those whose group has yet to be closed.
+    ungrouped: Vec<Patch>,
     viewers: Vec<Viewer>,
-    /// The watchers that have had their visit in this tick.
+    /// The watchers that a cohort might count on, and that have had their visit in this tick.
     pub visited: Bits,
 }
 
@@ -45,286 +63,301 @@ pub(super) struct Round<'a> {
     own_keys: Range<Key>,
 }
 
+/// The candidates in some neighbouring tiles.
+#[derive(Clone)]
+struct Group {
+    space: u32,
+    candidates: Range<usize>,
+    has_listers: bool,
+    may_disturb_readers: bool,
+}
+
+/// The way through one space.
+struct Walk {
+    space: u32,
+    /// Whether anything could disturb its watchers that list their views, and those that read the cells.
+    may_disturb_listers: bool,
+    may_disturb_readers: bool,
+}
+
 impl<'a> Round<'a> {
     pub fn new(scene: Scene<'a>, indexes: &'a mut TileIndexes, work: &'a mut Workspace) -> Self {
         work.visit.rosters.clear();
         work.visited.clear();
-        Self {
-            scene,
-            world: scene.world,
-            indexes,
-            work,
-            own_keys: scene.cells.layout.keys(scene.band),
-        }
+        let own_keys = scene.cells.layout.keys(scene.band);
+        Self { scene, world: scene.world, indexes, work, own_keys }
     }
 
     pub fn tick(mut self, bounds: Bounds, spares: Spares) -> Report {
         let mut out = Output::new(self.world.columns(), bounds, spares);
         if !self.own_keys.is_empty() {
-            self.visit_the_disturbed(&mut out);
-            self.visit_the_concerned(&mut out);
+            self.visit_tiles(&mut out);
+            self.visit_the_removed(&mut out);
             self.tell_cohorts(&mut out);
         }
         out.finish()
     }
 
-    /// Goes through the band's tiles, and visits the watchers near which something has happened.
-    fn visit_the_disturbed(&mut self, out: &mut Output) {
-        let (world, agenda) = (self.world, &self.world.agenda);
-        if world.news.active.iter().next().is_none()
-            && agenda.signals.is_empty()
-            && agenda.relinked_rooms.is_empty()
-        {
-            return;
+    fn visit_tiles(&mut self, out: &mut Output) {
+        self.list_groups();
+        let (candidates, groups) =
+            (mem::take(&mut self.work.candidates), mem::take(&mut self.work.groups));
+        let with_listers = groups.iter().filter(|group| group.has_listers);
+        let tiles = with_listers.flat_map(|group| &candidates[group.candidates.clone()]);
+        self.indexes.renew_all(self.world, tiles.map(|patch| patch.tile));
+        let mut fetched = Fetched::default();
+        for group in &groups {
+            if out.is_hopeless() {
+                break;
+            }
+            fetched.advance(
+                group.candidates.end,
+                group.has_listers,
+                &candidates,
+                self.world,
+                self.indexes,
+            );
+            let watchers = &candidates[group.candidates.clone()];
+            if group.has_listers
+                || group.may_disturb_readers && self.has_specials_near(group.space, watchers)
+            {
+                self.visit_together(group.space, watchers, group.has_listers, out);
+            } else {
+                self.visit_concerned(watchers, out);
+            }
         }
-        let mut viewers = mem::take(&mut self.work.viewers);
-        let widest_cell_view = world.widest_cell_view();
-        for space in world.tiles.spaces() {
-            let has_beacon_news = self.has_beacon_news(space);
-            let mut tiles = mem::take(&mut self.work.tiles);
-            tiles.clear();
-            let has_readers_work = widest_cell_view.is_some()
-                && (world.tiles.has_specials(space) || !agenda.signals.is_empty());
-            if has_readers_work || world.has_listers() {
-                world.tiles.search(space, |tile| self.may_own(tile), |tile| tiles.push(tile));
+        (self.work.candidates, self.work.groups) = (candidates, groups);
+    }
+
+    fn list_groups(&mut self) {
+        self.work.candidates.clear();
+        self.work.groups.clear();
+        let (world, agenda) = (self.world, &self.world.agenda);
+        let is_quiet = world.tiles.stirred.is_empty()
+            && agenda.signals.is_empty()
+            && agenda.relinked_rooms.is_empty();
+        let has_readers = world.widest_cell_view().is_some();
+        let has_any_to_check = !agenda.to_check.is_empty();
+        for (space, root) in world.tiles.tree.roots() {
+            let Node { specials, pad, .. } = world.tiles.tree[root];
+            let walk = Walk {
+                space,
+                may_disturb_listers: !is_quiet && world.has_listers(),
+                may_disturb_readers: !is_quiet && has_readers && (specials > 0 || pad > 0.0),
+            };
+            if walk.may_disturb_listers || walk.may_disturb_readers || has_any_to_check {
+                self.descend(&walk, root, self.scene.cells.layout.bands() == 1);
+                self.close_group(&walk, 0);
             }
-            for &id in &tiles {
-                let tile = &world.tiles[id];
-                let has_specials_near =
-                    || widest_cell_view.is_some_and(|cells| self.has_specials_near(tile, cells));
-                if tile.listers == 0 && !(has_readers_work && has_specials_near())
-                    || out.is_hopeless()
-                {
-                    continue;
-                }
-                viewers.clear();
-                let index = self.indexes.renew(world, id);
-                let mut sum = 0;
-                index.for_each(index.watchers, |slot| sum ^= world.now.properties(slot).sees);
-                std::hint::black_box(sum);
-                index.for_each(index.watchers, |slot| {
-                    if self.own_keys.contains(&self.scene.key_of(world.now.body(slot))) {
-                        viewers.push(Viewer {
-                            slot,
-                            region: world.now.view_region(slot, world.rules()),
-                        });
-                    }
-                });
-                if !viewers.is_empty() {
-                    self.work.near.find(world, &viewers);
-                }
-                viewers.retain(|viewer| self.is_disturbed(viewer, has_beacon_news));
-                fetch_sights(world, &viewers);
-                viewers.iter().for_each(|viewer| self.visit(viewer.slot, out));
+        }
+    }
+
+    /// Lists the candidates under a node, and groups those that are near each other. Gives how many
+    /// tiles the node has. `is_own` says that the band is known to own all of it.
+    fn descend(&mut self, walk: &Walk, node: NodeId, mut is_own: bool) -> usize {
+        let Node { region, content, .. } = &self.world.tiles.tree[node];
+        if !is_own {
+            let [first, last] =
+                self.scene.cells.layout.span(walk.space, region, self.world.rules());
+            if last < self.own_keys.start || self.own_keys.end <= first {
+                return TILES_IN_A_GROUP;
             }
-            self.work.tiles = tiles;
+            is_own = self.own_keys.start <= first && last < self.own_keys.end;
+        }
+        match *content {
+            Content::Tile(tile) => {
+                self.list_candidates(walk, tile, is_own);
+                1
+            }
+            Content::Halves([lower, upper]) => {
+                let first = self.work.ungrouped.len();
+                let in_lower = self.descend(walk, lower, is_own);
+                let middle = self.work.ungrouped.len();
+                let tiles = in_lower + self.descend(walk, upper, is_own);
+                if tiles > TILES_IN_A_GROUP {
+                    self.close_group(walk, middle);
+                    self.close_group(walk, first);
+                }
+                tiles
+            }
+        }
+    }
+
+    fn list_candidates(&mut self, walk: &Walk, id: TileId, is_own: bool) {
+        let (world, tile) = (self.world, &self.world.tiles[id]);
+        let mut lanes = world.agenda.to_check.of(id);
+        lanes |= if walk.may_disturb_listers { tile.listers } else { 0 };
+        lanes |= if walk.may_disturb_readers { tile.readers } else { 0 };
+        if lanes != 0 && !is_own {
+            let key = self.scene.cells.layout.tile_key(tile, self.scene.cells.grid);
+            let readers = Patch { tile: id, lanes: lanes & tile.readers };
+            lanes &= if self.own_keys.contains(&key) { !tile.readers } else { 0 };
+            for address in readers.addresses().filter(|&it| self.owns(world.now.member(it))) {
+                lanes |= address.bit();
+            }
+        }
+        if lanes != 0 {
+            self.work.ungrouped.push(Patch { tile: id, lanes });
+        }
+    }
+
+    /// Makes a group of the ungrouped candidates from `first` on, if there are any.
+    fn close_group(&mut self, &Walk { space, may_disturb_readers, .. }: &Walk, first: usize) {
+        let Workspace { candidates, groups, ungrouped, .. } = self.work;
+        if first < ungrouped.len() {
+            let (start, tiles) = (candidates.len(), &self.world.tiles);
+            let has_listers =
+                ungrouped[first..].iter().any(|it| it.lanes & tiles[it.tile].listers != 0);
+            candidates.extend(ungrouped.drain(first..));
+            groups.push(Group {
+                space,
+                candidates: start..candidates.len(),
+                has_listers,
+                may_disturb_readers,
+            });
+        }
+    }
+
+    /// Whether any view of cells could reach a special target or a signal from some tiles.
+    fn has_specials_near(&mut self, space: u32, group: &[Patch]) -> bool {
+        let (world, grid) = (self.world, self.scene.cells.grid);
+        let regions = group.iter().map(|patch| &world.tiles[patch.tile].region);
+        let whole = regions.fold(Region::EMPTY, |all, region| all.including(region));
+        let margin = world.rules().view.cell_margin;
+        let area =
+            grid.widened(&grid.covering(&whole, margin), world.widest_cell_view().unwrap_or(0));
+        let region = grid.region_of(&area, margin);
+        self.work
+            .near
+            .find(world, &Outlook { space, region, has_listers: false, has_cell_views: true });
+        self.work.near.has_specials || !self.work.near.signals.is_empty()
+    }
+
+    fn visit_together(&mut self, space: u32, group: &[Patch], has_listers: bool, out: &mut Output) {
+        let world = self.world;
+        let mut outlook =
+            Outlook { space, region: Region::EMPTY, has_listers, has_cell_views: false };
+        for patch in group {
+            let index = self.indexes.renew(world, patch.tile);
+            outlook.region = outlook.region.including(&index.view_region(world.rules()));
+            outlook.has_cell_views |= index.widest_cell_view.is_some();
+        }
+        self.work.near.find(world, &outlook);
+        self.work.reaches.forget();
+
+        let (has_beacon_news, mut viewers) =
+            (self.has_beacon_news(space), mem::take(&mut self.work.viewers));
+        for &Patch { tile, lanes } in group {
+            let disturbed = self.disturbed(Patch { tile, lanes }, has_beacon_news);
+            let lanes = disturbed | self.concerned(Patch { tile, lanes: lanes & !disturbed });
+            let viewer =
+                |address| Viewer { slot: world.now.member(address), address, is_copied: true };
+            viewers.extend(Patch { tile, lanes }.addresses().map(viewer));
+            let others = Patch { tile, lanes: lanes & world.tiles[tile].readers };
+            world.now.members(others).for_each(|slot| self.work.visited.insert(slot));
+        }
+        if !viewers.is_empty() {
+            group.iter().for_each(|patch| world.past.sights.prefetch_deferred(patch.tile));
+            self.work.near.open(world, self.indexes);
+            self.visit().tell_each(&viewers, out);
+            viewers.clear();
         }
         self.work.viewers = viewers;
     }
 
-    /// Whether the band may own an entity in a tile.
-    fn may_own(&self, tile: &Tile) -> bool {
-        let (grid, layout) = (self.scene.cells.grid, self.scene.cells.layout);
-        if layout.bands() == 1 {
-            return true;
-        }
-        let area = grid.covering(&tile.region, self.world.rules().view.cell_margin);
-        let first = grid.gid(Cell { row: area.rows.start, column: area.columns.start });
-        let last = grid.gid(Cell { row: area.rows.end - 1, column: area.columns.end - 1 });
-        layout.strip_key(tile.space, first, grid) < self.own_keys.end
-            && layout.key(tile.space, last) >= self.own_keys.start
+    /// Those among some entities that are concerned.
+    fn concerned(&mut self, Patch { tile, lanes }: Patch) -> Lanes {
+        let (now, lanes) = (&self.world.now, lanes & self.world.agenda.to_check.of(tile));
+        let concerned =
+            Patch { tile, lanes }.addresses().filter(|&it| self.is_concerned(now.member(it)));
+        concerned.fold(0, |lanes, address| lanes | address.bit())
     }
 
-    /// Whether a view of so many cells could reach a special target or a signal from a tile.
-    fn has_specials_near(&self, tile: &Tile, cells: u32) -> bool {
-        let grid = self.scene.cells.grid;
-        let reach = tile
-            .region
-            .at_every_height()
-            .grown((cells + 2) as f32 * grid.cell_width().max(grid.cell_height()));
-        let mut has_any = false;
-        let is_wanted = |other: &Tile| {
-            (other.specials > 0 || other.pad > 0.0) && other.region.is_near(&reach, other.pad)
-        };
-        self.world.tiles.search(tile.space, is_wanted, |_| has_any = true);
-        has_any
-    }
-
-    /// Whether anything has happened to the beacons for the whole world in a space.
-    pub fn has_beacon_news(&mut self, space: u32) -> bool {
-        let world = self.world;
-        [&world.now, world.last()]
-            .iter()
-            .any(|state| state.links.world_beacons.get(space).is_some())
-            && self.work.visit.rosters.get(world, Source::Beacons(space), u32::MAX).is_eventful
-    }
-
-    #[inline]
-    fn is_disturbed(&mut self, viewer: &Viewer, has_beacon_news: bool) -> bool {
-        let (world, near, body) =
-            (self.world, &mut self.work.near, self.world.now.body(viewer.slot));
-        let rooms = &world.agenda.relinked_rooms;
-        let has_new_links = || {
-            !rooms.is_empty()
-                && rooms.contains(&[body.space, world.now.properties(viewer.slot).room])
-        };
-        let is_in_earshot =
-            |&place: &u32| world.news.orders.signals[place as usize].reaches(body, world.rules());
-        if body.has(Flags::LISTS_VIEW) {
-            world.news.active.contains(viewer.slot)
-                || has_beacon_news
-                || near.disturbs_lister(world, viewer)
-                || has_new_links()
-                || near.signals.iter().any(is_in_earshot)
-        } else {
-            near.disturbs_reader(world, self.indexes, viewer)
-                || near.has_specials && has_new_links()
-                || near.signals.iter().any(is_in_earshot)
+    fn visit_concerned(&mut self, group: &[Patch], out: &mut Output) {
+        for &patch in group {
+            let concerned = Patch { lanes: self.concerned(patch), ..patch };
+            self.visit_alone(
+                &self.world.now.members(concerned).collect::<SmallVec<[_; 32]>>(),
+                out,
+            );
         }
     }
 
-    /// Visits the other watchers that may have a change: for a command about them, for a target
-    /// that is far away, or for something that waits.
-    fn visit_the_concerned(&mut self, out: &mut Output) {
-        for slot in self.world.agenda.to_check.iter() {
-            if !self.work.visited.contains(slot)
-                && self.owns(slot)
-                && !out.is_hopeless()
-                && self.is_concerned(slot)
-            {
-                self.visit_alone(slot, out);
+    fn visit_the_removed(&mut self, out: &mut Output) {
+        for &slot in self.world.news.removed.values() {
+            if self.owns(slot) && self.is_concerned(slot) {
+                self.visit_alone(&[slot], out);
             }
         }
     }
 
     pub fn owns(&self, slot: Slot) -> bool {
-        self.own_keys.contains(&self.scene.key_of(self.world.latest_body(slot)))
+        self.own_keys.contains(&self.scene.key_of(slot))
     }
 
-    fn is_concerned(&mut self, slot: Slot) -> bool {
-        let (world, now, body) = (self.world, &self.world.now, self.world.now.body(slot));
-        if body.has(Flags::CHANGED) {
-            let is_left_to_successor = !body.is_present() && world.has_successor(slot);
-            return !is_left_to_successor && !self.is_left_to_the_cells(slot);
+    /// Visits some watchers that are near each other, and whose neighbourhood has yet to be found.
+    pub fn visit_alone(&mut self, slots: &[Slot], out: &mut Output) {
+        if slots.is_empty() || out.is_hopeless() {
+            return;
         }
-        if world.restless.contains(slot) || world.is_named(slot) {
-            return true;
+        slots.iter().for_each(|&slot| self.work.visited.insert(slot));
+        self.open_neighbourhood(slots);
+        let viewers: SmallVec<[_; 32]> =
+            slots.iter().map(|&slot| Viewer::of(self.world, slot)).collect();
+        self.visit().tell_each(&viewers, out);
+    }
+
+    /// Finds and opens the neighbourhood of some entities of one space.
+    pub fn open_neighbourhood(&mut self, slots: &[Slot]) {
+        let (world, space) = (self.world, self.world.now.body(slots[0]).space);
+        let mut outlook =
+            Outlook { space, region: Region::EMPTY, has_listers: false, has_cell_views: false };
+        slots.iter().for_each(|&slot| prefetch(world.now.properties(slot)));
+        for &slot in slots.iter().filter(|&&slot| world.now.body(slot).has(Flags::WATCHES)) {
+            let eye = Eye::new(&world.now, world.rules(), slot);
+            outlook.region = outlook.region.including(&eye.view_region());
+            outlook.has_listers |= world.now.body(slot).has(Flags::LISTS_VIEW);
+            outlook.has_cell_views |= eye.area.is_some();
         }
-        if !body.has(Flags::WATCHES) || body.has(Flags::CHANGED_CELL) {
-            return body.has(Flags::WATCHES);
-        }
-        let has_moved = world.news.active.contains(slot);
-        let concerns = |target| match body.has(Flags::READS_CELLS) {
-            true => concerns_readers(world, target, has_moved),
-            false => world.news.active.contains(target),
+        self.work.near.find(world, &outlook);
+        self.work.near.open(world, self.indexes);
+    }
+
+    /// For the watchers of the neighbourhood that is open.
+    pub fn visit(&mut self) -> Visit<'_> {
+        Visit::new(self.scene, &self.work.near, self.indexes, &mut self.work.visit)
+    }
+}
+
+/// How many candidates have had their memory asked for: that which their tile leads to, and then that
+/// which this leads to in turn.
+#[derive(Default)]
+struct Fetched {
+    tiles: usize,
+    watchers: usize,
+}
+
+impl Fetched {
+    /// Keeps ahead of the visits to the candidates before `end`.
+    fn advance(
+        &mut self,
+        end: usize,
+        is_wanted: bool,
+        candidates: &[Patch],
+        world: &World,
+        indexes: &TileIndexes,
+    ) {
+        let ahead = |done: &mut usize, by: usize| {
+            let start = mem::replace(done, candidates.len().min(end + by));
+            if is_wanted { &candidates[start..*done] } else { &[] }
         };
-        if world.far.contains(slot)
-            && world.past.sight(slot).stored.iter().any(|&target| concerns(target))
-        {
-            return true;
+        for &Patch { tile, .. } in ahead(&mut self.tiles, 4) {
+            indexes.prefetch(world, tile);
+            world.past.sights.prefetch(tile);
         }
-        let is_eventful =
-            |target| world.news.active.contains(target) && now.body(target).has(Flags::EVENTFUL);
-        now.links.follows.forward.of(slot).any(is_eventful)
-            || now.links.groups(Role::Sees).of(slot).any(|group| {
-                match [now, world.last()].map(|state| Source::of_group(state, group)) {
-                    [None, None] => now.links.members(Role::Seen).of(group).any(is_eventful),
-                    [Some(source), Some(_)] => {
-                        self.work
-                            .visit
-                            .rosters
-                            .get(world, source, now.properties(slot).sees)
-                            .is_eventful
-                    }
-                    _ => true,
-                }
-            })
-    }
-
-    /// Whether all that follows from a command about an entity is for the cells to tell, if anything does.
-    fn is_left_to_the_cells(&self, slot: Slot) -> bool {
-        let (world, ends) = (self.world, [self.world.last().body(slot), self.world.now.body(slot)]);
-        if !ends[0].is_present() && ends[1].is_present() && world.predecessor(slot).is_some() {
-            return false;
+        for &patch in ahead(&mut self.watchers, 2) {
+            indexes.prefetch_watchers(world, patch);
+            world.past.sights.prefetch_more(patch.tile);
         }
-        if !ends.iter().any(|body| body.has(Flags::WATCHES)) {
-            return true;
-        }
-        ends.iter().all(|body| body.has(Flags::READS_CELLS) || !body.is_present())
-            && !(world.far.contains(slot)
-                || world.personal.contains(slot)
-                || world.is_related(slot)
-                || world.is_named(slot))
-            && !(world.agenda.relinked.contains(&slot)
-                || world.news.orders.refreshed.contains(&slot))
-    }
-
-    /// Visits a watcher whose neighbourhood has yet to be found.
-    pub fn visit_alone(&mut self, slot: Slot, out: &mut Output) {
-        self.find_neighbourhood(slot);
-        self.visit(slot, out);
-    }
-
-    pub fn find_neighbourhood(&mut self, slot: Slot) {
-        let world = self.world;
-        if world.now.body(slot).has(Flags::WATCHES) {
-            self.work.near.find(
-                world,
-                &[Viewer { slot, region: world.now.view_region(slot, world.rules()) }],
-            );
-            self.work.near.open(world, self.indexes);
-        }
-    }
-
-    #[inline]
-    fn visit(&mut self, slot: Slot, out: &mut Output) {
-        let world = self.world;
-        if world.now.body(slot).has(Flags::WATCHES) {
-            self.work.near.open(world, self.indexes);
-        }
-        self.work.visited.insert(slot);
-        let Workspace { visit, near, .. } = self.work;
-        let work = visit::tell(self.scene, slot, near, self.indexes, visit, out);
-        out.end_change(self.scene.key_of(world.latest_body(slot)), work);
-    }
-}
-
-/// Reads what these watchers' visits will, which lies all over memory. Here the waits for it overlap,
-/// where each visit would wait alone.
-fn fetch_sights(world: &World, viewers: &[Viewer]) {
-    let mut sum = 0;
-    for viewer in viewers {
-        sum ^= world.past.sight(viewer.slot).stored.len() as u64 ^ world.now.id(viewer.slot);
-    }
-    for viewer in viewers {
-        let stored = &world.past.sight(viewer.slot).stored;
-        sum ^= u64::from(
-            stored.iter().step_by(16).chain(stored.last()).fold(0, |sum, slot| sum ^ slot),
-        );
-    }
-    for viewer in viewers.iter().filter(|viewer| world.is_related(viewer.slot)) {
-        for &target in world
-            .now
-            .links
-            .follows
-            .forward
-            .get(viewer.slot)
-            .and_then(|all| all.as_slice())
-            .unwrap_or(&[])
-            .iter()
-            .take(8)
-        {
-            sum ^=
-                u64::from(world.now.body(target).layers ^ world.tiles.addresses[target as usize])
-                    ^ world.now.id(target);
-        }
-    }
-    std::hint::black_box(sum);
-}
-
-impl Scene<'_> {
-    #[inline(always)]
-    pub fn key_of(&self, body: &Body) -> Key {
-        self.cells.layout.key_of(body, self.cells.grid)
     }
 }

@@ -1,6 +1,6 @@
 //! The first half of a tick in a world with scouts: what each scout sees by itself, for its groups.
 
-use super::{round::Round, visit::Visit};
+use super::round::Round;
 use crate::{
     collections::Map,
     model::GroupId,
@@ -16,24 +16,23 @@ impl Round<'_> {
         let mut scouts: Vec<_> =
             links.groups(Role::Scouts).keys().filter(|&scout| self.owns(scout)).collect();
         scouts.retain(|&scout| world.now.body(scout).has(Flags::WATCHES));
-        scouts.sort_unstable_by_key(|&scout| world.now.body(scout).tile);
-        for scout in scouts {
-            self.find_neighbourhood(scout);
-            own.clear();
-            let visit =
-                Visit::new(self.scene, scout, &self.work.near, self.indexes, &mut self.work.visit);
-            let sources = visit.list_own_sight(&mut own);
-            let eye = Eye::new(&world.now, world.rules(), scout);
-            for group in links
-                .groups(Role::Scouts)
-                .of(scout)
-                .filter(|&group| links.members(Role::Sees).count(group) > 0)
-            {
-                let loans = loans.entry(group).or_default();
-                lend(&eye, scout, false, loans);
-                own.iter().for_each(|&target| lend(&eye, target, true, loans));
-                for &source in &sources {
-                    lend_source(&eye, group, source, &mut unsettled, loans);
+        let tile = |&scout: &Slot| world.now.body(scout).address.tile();
+        scouts.sort_unstable_by_key(tile);
+        for neighbours in scouts.chunk_by(|a, b| tile(a) == tile(b)) {
+            self.open_neighbourhood(neighbours);
+            let mut visit = self.visit();
+            for &scout in neighbours {
+                own.clear();
+                let sources = visit.list_own_sight(scout, &mut own);
+                let eye = Eye::new(&world.now, world.rules(), scout);
+                let is_seen_in = |&group: &GroupId| links.members(Role::Sees).count(group) > 0;
+                for group in links.groups(Role::Scouts).of(scout).filter(is_seen_in) {
+                    let loans = loans.entry(group).or_default();
+                    lend(&eye, scout, false, loans);
+                    own.iter().for_each(|&target| lend(&eye, target, true, loans));
+                    for &source in &sources {
+                        lend_source(&eye, group, source, &mut unsettled, loans);
+                    }
                 }
             }
         }

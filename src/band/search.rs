@@ -6,6 +6,7 @@ use super::{
     told,
 };
 use crate::{
+    collections::{buffers::push_if, ones},
     geometry::{Point, Region, Shape},
     index::{Probe, TileIndexes},
     model::{
@@ -13,9 +14,9 @@ use crate::{
         answers::{Answer, Findings},
         query::Filter,
     },
-    world::{Flags, Slot, State, TileId, World},
+    world::{Content, Flags, Node, NodeId, Patch, Slot, State, World},
 };
-use std::{cmp::Reverse, collections::BinaryHeap};
+use smallvec::SmallVec;
 
 pub(super) fn run(
     scene: Scene,
@@ -23,8 +24,13 @@ pub(super) fn run(
     searches: &[Search],
     bounds: Bounds,
 ) -> Found {
-    let mut searcher =
-        Searcher { scene, indexes, slots: Vec::new(), layers: TileLayers::default() };
+    let mut searcher = Searcher {
+        scene,
+        indexes,
+        slots: Vec::new(),
+        nearest: Vec::new(),
+        layers: TileLayers::default(),
+    };
     let (mut findings, mut count) = (Some(Findings::default()), 0);
     for search in searches {
         let state = searcher.find(search);
@@ -63,43 +69,62 @@ fn passes(filter: &Filter, state: &State, slot: Slot) -> bool {
         && filter.room.is_none_or(|wanted| state.links.joins(body.space, [wanted, room()]))
 }
 
+/// Whether a filter asks for more than a space and layers, which a scan of tiles sees to.
+fn is_picky(filter: &Filter) -> bool {
+    *filter != Filter { space: filter.space, layers: filter.layers, ..Filter::default() }
+}
+
+/// A candidate for the nearest. The bits of a squared distance are in its order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Near {
+    distance: u32,
+    id: EntityId,
+    slot: Slot,
+}
+
 struct Searcher<'a> {
     scene: Scene<'a>,
     indexes: &'a mut TileIndexes,
     /// What the last search found.
     slots: Vec<Slot>,
+    nearest: Vec<Near>,
     layers: TileLayers,
 }
 
-/// The layers that are in or under each tile, so that a search for a rare layer can pass most tiles by.
-/// Finding them takes a pass over the world, which waits until searches have wasted as much.
+/// The layers that are under each node, so that a search for a rare layer can pass most tiles by. Finding
+/// them takes a pass over the world, which waits until searches have wasted as much.
 #[derive(Default)]
 struct TileLayers {
-    by_tile: Vec<u32>,
-    wasted_tiles: TileId,
+    by_node: Vec<u32>,
+    wasted_tiles: u32,
 }
 
 impl TileLayers {
-    fn may_have(&self, tile: TileId, layers: Option<u32>) -> bool {
-        layers.zip(self.by_tile.get(tile as usize)).is_none_or(|(wanted, has)| wanted & has != 0)
+    fn may_have(&self, node: NodeId, layers: Option<u32>) -> bool {
+        layers.zip(self.by_node.get(node as usize)).is_none_or(|(wanted, has)| wanted & has != 0)
     }
 
     fn note_waste(&mut self, world: &World) {
         self.wasted_tiles = self.wasted_tiles.saturating_add(1);
         if self.wasted_tiles == world.tiles.bound() {
-            self.by_tile.resize(world.tiles.bound() as usize, 0);
-            for root in world.tiles.spaces().filter_map(|space| world.tiles.root(space)) {
+            self.by_node.resize(world.tiles.tree.bound() as usize, 0);
+            for (_, root) in world.tiles.tree.roots() {
                 self.survey(world, root);
             }
         }
     }
 
-    fn survey(&mut self, world: &World, id: TileId) -> u32 {
-        let tile = &world.tiles[id];
-        let of_members = tile.members.iter().map(|&slot| world.now.body(slot).layers);
-        let of_halves = tile.halves().into_iter().flatten().map(|half| self.survey(world, half));
-        let layers = of_members.chain(of_halves).fold(0, |all, layers| all | layers);
-        self.by_tile[id as usize] = layers;
+    fn survey(&mut self, world: &World, node: NodeId) -> u32 {
+        let layers = match world.tiles.tree[node].content {
+            Content::Halves([lower, upper]) => {
+                self.survey(world, lower) | self.survey(world, upper)
+            }
+            Content::Tile(tile) => {
+                let members = world.now.members(Patch { tile, lanes: world.tiles[tile].occupied });
+                members.fold(0, |all, slot| all | world.now.body(slot).layers)
+            }
+        };
+        self.by_node[node as usize] = layers;
         layers
     }
 }
@@ -114,15 +139,16 @@ impl<'a> Searcher<'a> {
             Sought::Nothing => {}
             Sought::Cells(area) => {
                 let region = rules.grid.region_of(area, rules.view.cell_margin);
-                self.within(region, false, filter, |slot| {
+                self.within(region, None, filter, |slot, _, _| {
                     area.contains(rules.grid.cell_of(now.body(slot).gid))
                 });
             }
             Sought::Shape(shape) => {
-                let (measure, has_sizes) =
-                    (rules.view.distance, !matches!(shape, Shape::Rect { .. }));
-                let holds = |slot| shape.holds(now.body(slot).point, now.size(slot), measure);
-                self.within(shape.region(measure), has_sizes, filter, holds);
+                let measure = rules.view.distance;
+                let sized = Some(shape).filter(|shape| !matches!(shape, Shape::Rect { .. }));
+                self.within(shape.region(measure), sized, filter, |_, point, size| {
+                    shape.holds(point, size, measure)
+                });
             }
             &Sought::Nearest { centre, count, radius } => {
                 self.nearest(centre, count as usize, radius, filter)
@@ -146,90 +172,94 @@ impl<'a> Searcher<'a> {
         now
     }
 
-    /// Finds what `holds` accepts. All that is in `region`, or with `has_sizes` reaches into it.
+    /// Finds what `holds` accepts. All that is in `region`, or reaches into it if
+    /// there is a shape that allows for sizes.
     fn within(
         &mut self,
         mut region: Region,
-        has_sizes: bool,
+        sized: Option<&Shape>,
         filter: &Filter,
-        holds: impl Fn(Slot) -> bool,
+        holds: impl Fn(Slot, Point, f32) -> bool,
     ) {
         let Scene { world, level, .. } = self.scene;
-        let pad = |pad: f32| if has_sizes { pad } else { 0.0 };
+        let pad = |pad: f32| if sized.is_some() { pad } else { 0.0 };
         let heights = |region: &mut Region| {
             region.min[2] = region.min[2].max(filter.min_z.unwrap_or(f32::NEG_INFINITY));
             region.max[2] = region.max[2].min(filter.max_z.unwrap_or(f32::INFINITY));
         };
-        let whole = region;
+        let (whole, is_picky) = (region, is_picky(filter));
         heights(&mut region);
-        world.tiles.search(
-            filter.space.unwrap_or(0),
-            |tile| {
-                tile.region.is_near(if tile.pad > 0.0 { &whole } else { &region }, pad(tile.pad))
-            },
-            |tile| {
-                let index = self.indexes.renew(world, tile);
-                let mut region = whole.grown(pad(index.size));
-                heights(&mut region);
-                let probe = Probe::of_region(region, filter.layers);
-                index.for_each(index.scan(level, &probe), |slot| {
-                    if holds(slot) && passes(filter, &world.now, slot) {
-                        self.slots.push(slot);
-                    }
-                });
-            },
-        );
+        let Some(root) = world.tiles.tree.root(filter.space.unwrap_or(0)) else { return };
+        let is_near = |node: &Node| {
+            node.region.is_near(if node.pad > 0.0 { &whole } else { &region }, pad(node.pad))
+        };
+        world.tiles.tree.search(root, is_near, |tile, _| {
+            let index = self.indexes.renew(world, tile);
+            if sized.is_some_and(|shape| shape.misses(&index.extent, index.size)) {
+                return;
+            }
+            let mut region = whole.grown(pad(index.size));
+            heights(&mut region);
+            let lanes = index.scan(level, &Probe::of_region(region, filter.layers));
+            for (lane, slot) in ones(lanes).zip(world.now.members(Patch { tile, lanes })) {
+                let size =
+                    if index.kinds.sized >> lane & 1 != 0 { world.now.size(slot) } else { 0.0 };
+                let is_found = holds(slot, index.point(lane), size)
+                    && (!is_picky || passes(filter, &world.now, slot));
+                push_if(&mut self.slots, is_found, slot);
+            }
+        });
     }
 
-    /// Takes the tiles nearest first, until none can hold an entity that is nearer than those it has.
+    /// Goes down the nearer half of each node first, and passes those by that can't hold a nearer entity
+    /// than it has.
     fn nearest(&mut self, centre: Point, count: usize, radius: f32, filter: &Filter) {
-        /// The bits of a squared distance are in its order.
-        #[derive(PartialEq, Eq, PartialOrd, Ord)]
-        struct Near<T> {
-            distance: u32,
-            id: EntityId,
-            what: T,
-        }
         let Scene { world, level, .. } = self.scene;
-        let (now, measure, mut reach_squared) =
-            (&world.now, world.rules().view.distance, radius * radius);
-        let near = |tile: TileId| {
-            let gap = world.tiles[tile].region.gap_squared(&Region::point(centre), measure);
-            Reverse(Near { distance: gap.to_bits(), id: world.tiles[tile].ids[0], what: tile })
-        };
-        let mut tiles: BinaryHeap<_> =
-            world.tiles.root(filter.space.unwrap_or(0)).map(near).into_iter().collect();
-        let mut found = BinaryHeap::new();
-        while let Some(Reverse(Near { what: tile, .. })) =
-            tiles.pop().filter(|next| next.0.distance <= reach_squared.to_bits())
-        {
-            if !self.layers.may_have(tile, filter.layers) {
-                continue;
-            }
-            if let Some(halves) = world.tiles[tile].halves() {
-                tiles.extend(halves.map(near));
-                continue;
-            }
+        let (tree, measure, is_picky) =
+            (&world.tiles.tree, world.rules().view.distance, is_picky(filter));
+        let gap =
+            |node: NodeId| (tree[node].region.gap_squared(&Region::point(centre), measure), node);
+        let mut nodes: SmallVec<[_; 32]> =
+            tree.root(filter.space.unwrap_or(0)).map(gap).into_iter().collect();
+        let (found, mut reach_squared, mut enough) = (&mut self.nearest, radius * radius, count);
+        found.clear();
+        while let Some((gap_squared, node)) = nodes.pop() {
+            let tile = match tree[node].content {
+                _ if gap_squared > reach_squared || !self.layers.may_have(node, filter.layers) => {
+                    continue;
+                }
+                Content::Halves(halves) => {
+                    let [lower, upper] = halves.map(gap);
+                    nodes.extend(if upper.0 < lower.0 { [lower, upper] } else { [upper, lower] });
+                    continue;
+                }
+                Content::Tile(tile) => tile,
+            };
             let index = self.indexes.renew(world, tile);
-            let probe =
-                Probe { centre, measure, reach_squared, layers: filter.layers, region: None };
-            let candidates = index.scan(level, &probe);
-            if candidates == 0 && filter.layers.is_some() {
+            let lanes = index.scan(
+                level,
+                &Probe { centre, measure, reach_squared, layers: filter.layers, region: None },
+            );
+            if lanes == 0 && filter.layers.is_some() {
                 self.layers.note_waste(world);
             }
-            index.for_each(candidates, |slot| {
-                let distance = centre.distance_squared(now.body(slot).point, measure);
-                if distance <= reach_squared && passes(filter, now, slot) {
-                    found.push(Near { distance: distance.to_bits(), id: now.id(slot), what: slot });
-                    if found.len() > count {
-                        found.pop();
-                    }
-                    if let Some(farthest) = found.peek().filter(|_| found.len() == count) {
-                        reach_squared = f32::from_bits(farthest.distance);
-                    }
-                }
-            });
+            let candidates = ones(lanes).zip(world.now.members(Patch { tile, lanes }));
+            found.extend(
+                candidates.filter(|&(_, slot)| !is_picky || passes(filter, &world.now, slot)).map(
+                    |(lane, slot)| Near {
+                        distance: centre.distance_squared(index.point(lane), measure).to_bits(),
+                        id: index.ids[lane],
+                        slot,
+                    },
+                ),
+            );
+            if found.len() >= enough {
+                reach_squared = f32::from_bits(found.select_nth_unstable(count - 1).1.distance);
+                found.truncate(count);
+                enough = count + count.div_ceil(2);
+            }
         }
-        self.slots.extend(found.into_sorted_vec().iter().map(|near| near.what));
+        found.sort_unstable();
+        self.slots.extend(found.iter().take(count).map(|near| near.slot));
     }
 }

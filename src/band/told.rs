@@ -4,18 +4,17 @@ use crate::{
     collections::Set,
     index::CellMap,
     sight::{Shares, Source},
-    world::{Flags, Past, Role, Slot, World},
+    world::{Attention, Flags, Past, Role, Slot, World},
 };
 
 /// Lists a watcher's sight. `cells` are those of the last tick.
 pub(crate) fn sight_of(past: &Past, cells: CellMap, watcher: Slot, sight: &mut Vec<Slot>) {
-    let (shares, stored) =
-        (Shares::new(&past.state, &past.rules, watcher), &past.sight(watcher).stored);
+    let (shares, own) = (Shares::new(&past.state, &past.rules, watcher), past.sight(watcher));
     sight.clear();
     if let Some(view) = &shares.view {
         let has_hides = past.state.links.hides.forward.count(watcher) > 0;
         cells.for_members(view.space, &view.area, |member| {
-            if member.layers & view.sees != 0
+            if member.kind.layers & view.sees != 0
                 && member.slot != watcher
                 && (!has_hides || shares.holds(member.slot))
             {
@@ -26,8 +25,8 @@ pub(crate) fn sight_of(past: &Past, cells: CellMap, watcher: Slot, sight: &mut V
     for &source in &shares.sources {
         sight.extend(shares.candidates(source).filter(|&target| shares.holds(target)));
     }
-    let may_repeat = !shares.sources.is_empty() || !(sight.is_empty() || stored.is_empty());
-    sight.extend_from_slice(stored);
+    let may_repeat = !shares.sources.is_empty() || !(sight.is_empty() || own.stored.is_empty());
+    sight.extend(past.stored(own));
     if may_repeat {
         sight.sort_unstable();
         sight.dedup();
@@ -40,7 +39,8 @@ pub(crate) fn told_to(past: &Past, cells: CellMap, watcher: Slot, told: &mut Vec
         return told.clear();
     }
     sight_of(past, cells, watcher, told);
-    let waiting: Set<_> = past.sight(watcher).waiting_enters().map(|enter| enter.target).collect();
+    let waiting: Set<_> =
+        past.sight(watcher).waiting_enters().map(|at| past.state.member(at)).collect();
     if !waiting.is_empty() {
         told.retain(|target| !waiting.contains(target));
     }
@@ -64,9 +64,9 @@ pub(super) fn watchers_of(world: &World, cells: CellMap, target: Slot, watchers:
     }
     // A watcher that is silent, or has anything waiting, is among the far ones.
     watchers.retain(|&watcher| {
-        !world.far.contains(watcher)
+        past.attention(watcher) == Attention::None
             || !past.state.properties(watcher).silent
-                && past.sight(watcher).waiting_enters().all(|enter| enter.target != target)
+                && past.sight(watcher).waiting_enters().all(|at| Some(at) != past.address(target))
     });
     watchers.extend(past.lingering.keepers.of(target));
 }

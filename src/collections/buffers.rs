@@ -32,10 +32,22 @@ pub(crate) fn reserve_gently<T>(list: &mut Vec<T>, additional: usize) {
 }
 
 /// Makes a long-lived table at least `len` long.
-#[inline]
+#[inline(always)]
 pub(crate) fn lengthen<T: Clone>(table: &mut Vec<T>, len: usize, vacant: impl FnOnce() -> T) {
-    if table.len() < len {
+    #[cold]
+    fn grow<T: Clone>(table: &mut Vec<T>, len: usize, vacant: impl FnOnce() -> T) {
         reserve_gently(table, len - table.len());
         table.resize(len, vacant());
     }
+    if table.len() < len {
+        grow(table, len, vacant);
+    }
+}
+
+/// For where no processor could guess whether an item is wanted, so there is no branch on that.
+#[inline(always)]
+pub(crate) fn push_if<T: Copy>(list: &mut Vec<T>, is_wanted: bool, item: T) {
+    let len = list.len() + usize::from(is_wanted);
+    list.push(item);
+    list.truncate(len);
 }

@@ -3,9 +3,13 @@
 mod bits;
 pub(crate) mod buffers;
 mod multimap;
+mod prefetch;
+mod slab;
 
-pub(crate) use bits::{Bits, ones};
+pub(crate) use bits::{Bits, BitsPart, ones};
 pub(crate) use multimap::{Multimap, Relation, Values};
+pub(crate) use prefetch::prefetch;
+pub(crate) use slab::Slab;
 
 /// A hash map with a fast hasher, seeded at random.
 pub(crate) type Map<K, V> = std::collections::HashMap<K, V, foldhash::fast::RandomState>;

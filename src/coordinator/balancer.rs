@@ -6,7 +6,7 @@ use std::time::Duration;
 /// The borders are judged over this many ticks, and sooner in a world's first ticks.
 const WINDOW_TICKS: u64 = 8;
 /// They move only if that takes at least this share off the busiest band.
-const LEAST_RELIEF: f64 = 0.06;
+const LEAST_RELIEF: f64 = 0.04;
 /// A tick with less work than this is over before another thread would have woken.
 const LIGHT_TICK: Duration = Duration::from_micros(150);
 
@@ -42,7 +42,7 @@ impl Balancer {
     }
 
     pub fn uses_one_band(&self, layout: &Layout) -> bool {
-        self.may_use_one_band && layout.borders.first() == Some(&Key::END)
+        self.may_use_one_band && layout.borders.first().is_none_or(|&first| first == Key::END)
     }
 
     /// Takes in where a band worked in a tick, and how long it has now been busy in all.

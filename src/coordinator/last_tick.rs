@@ -66,7 +66,8 @@ impl LastTick {
                 };
                 draft.cells_entered.sort_by_key(|&gid| distance(gid));
                 if !draft.is_empty() {
-                    page.write(state.id(watcher), body.space, &draft, state, &mut data.counts);
+                    let to = (state.id(watcher), body.space);
+                    page.write_with(to, &draft, state, &mut data.counts, |_, _| {});
                 }
             }
             data.pages.push(page);

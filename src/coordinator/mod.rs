@@ -30,7 +30,7 @@ use crate::{
         why::Why,
     },
     sight,
-    world::{World, image::Image},
+    world::{Crew, World, image::Image},
 };
 use exchange::Exchange;
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
@@ -42,6 +42,8 @@ pub struct Coordinator {
     config: Config,
     /// Bands hold it too while they work, and the coordinator changes it only while none does.
     world: Arc<World>,
+    /// It works alone unless its driver gives it threads.
+    pub crew: Crew,
     generation: u64,
     layout: Arc<Layout>,
     phase: Phase,
@@ -79,6 +81,7 @@ impl Coordinator {
         let (bands, engine) = (config.bands(), &config.engine);
         let mut coordinator = Self {
             world: Arc::new(World::from_image(config.rules.clone(), engine.max_entities, image)),
+            crew: Crew::default(),
             generation: 0,
             layout: Arc::new(Layout::even(config.grid(), bands, engine.balance)),
             phase: Phase::Idle,
@@ -111,7 +114,7 @@ impl Coordinator {
 
     /// Applies a batch, and gives the commands of it that were rejected.
     pub fn apply(&mut self, batch: &Batch) -> Vec<Rejected> {
-        self.world_mut().apply(batch)
+        Arc::make_mut(&mut self.world).apply(batch, &mut self.crew)
     }
 
     /// The next request, and the band that it is for. A band has at most one at a time.
@@ -167,6 +170,11 @@ impl Coordinator {
         }
     }
 
+    /// Whether the world's ticks have been so little work that one band has all of it.
+    pub(crate) fn is_small(&self) -> bool {
+        self.balancer.uses_one_band(&self.layout) && self.balancer.is_light()
+    }
+
     /// Has a new band take the place of one that failed, by its own fault or not. Nothing more may
     /// be heard from the old one. An error is the end of the engine.
     pub fn rebuild(&mut self, band: usize, is_its_fault: bool) -> Result<(), Error> {
@@ -176,6 +184,11 @@ impl Coordinator {
     /// Makes each band but the first begin at these spaces and gids. Only straight after a commit.
     pub fn move_borders(&mut self, borders: &[(u32, Gid)]) {
         self.set_borders(borders.iter().map(|&(space, gid)| Key::new(space, gid)).collect());
+    }
+
+    /// Has tiles split once they hold this many, from 2 to 64, so that a small world has several.
+    pub fn limit_tiles(&mut self, capacity: u32) {
+        self.world_mut().tiles.capacity = capacity;
     }
 
     fn set_borders(&mut self, borders: Vec<Key>) {

@@ -132,8 +132,6 @@ impl Coordinator {
                 findings[band] = found.findings.unwrap_or_default();
             }
         }
-        // The bands now have copies of tiles, which the next command must outdate.
-        self.world_mut().tiles.clock += 1;
         if count > limit {
             return Err(Error::AnswerTooLarge { limit });
         }

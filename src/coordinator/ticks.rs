@@ -61,7 +61,7 @@ impl Ticks {
 impl Coordinator {
     /// Begins the next tick.
     pub fn begin_tick(&mut self) {
-        self.world_mut().prepare();
+        Arc::make_mut(&mut self.world).prepare(&mut self.crew);
         self.ticks.reclaim_pages();
         self.file_for_tick();
         self.phase = Phase::Filing;
@@ -229,7 +229,8 @@ impl Coordinator {
     /// The part of a commit that leaves every entity in its slot.
     pub(crate) fn commit_in_place(&mut self) {
         let (world, edits) = (Arc::make_mut(&mut self.world), mem::take(&mut self.ticks.edits));
-        for (spares, edits) in self.ticks.spares.iter_mut().zip(world.commit(edits)) {
+        for (spares, edits) in self.ticks.spares.iter_mut().zip(world.commit(edits, &mut self.crew))
+        {
             spares.edits = edits;
         }
     }

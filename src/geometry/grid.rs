@@ -44,6 +44,8 @@ impl fmt::Display for Bounds {
 pub struct Grid {
     pub(super) x: Axis,
     pub(super) y: Axis,
+    /// Just over 2⁶³ / `cells_x`. Multiplying by it is quicker than dividing, and exact for any gid.
+    rows_per_gid: u64,
 }
 
 impl Grid {
@@ -60,7 +62,8 @@ impl Grid {
                 "cells_x × cells_y is {cells}, but must be at most {MAX_CELLS}"
             )));
         }
-        Ok(Self { x: Axis::new('x', x, cells_x)?, y: Axis::new('y', y, cells_y)? })
+        let (x, y) = (Axis::new('x', x, cells_x)?, Axis::new('y', y, cells_y)?);
+        Ok(Self { x, y, rows_per_gid: (1 << 63) / u64::from(cells_x) + 1 })
     }
 
     /// The whole world.
@@ -135,7 +138,8 @@ impl Grid {
     /// The cell of a gid that the grid has.
     #[inline]
     pub(crate) fn cell_of(&self, Gid(gid): Gid) -> Cell {
-        Cell { row: gid / self.cells_x(), column: gid % self.cells_x() }
+        let row = ((u128::from(gid) * u128::from(self.rows_per_gid)) >> 63) as u32;
+        Cell { row, column: gid - row * self.cells_x() }
     }
 
     #[inline]
@@ -163,6 +167,16 @@ impl Grid {
             at.saturating_sub(reach)..at.saturating_add(reach).saturating_add(1).min(cells)
         };
         Area { rows: span(cell.row, self.cells_y()), columns: span(cell.column, self.cells_x()) }
+    }
+
+    /// The cells at most `reach` from one of an area's on both axes.
+    pub(crate) fn widened(&self, Area { rows, columns }: &Area, reach: u32) -> Area {
+        let first = self.around(Cell { row: rows.start, column: columns.start }, reach);
+        let last = self.around(Cell { row: rows.end - 1, column: columns.end - 1 }, reach);
+        Area {
+            rows: first.rows.start..last.rows.end,
+            columns: first.columns.start..last.columns.end,
+        }
     }
 
     /// The cells that can have a member in `region`, if members may stray `margin` from their cell.

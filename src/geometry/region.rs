@@ -1,10 +1,11 @@
 //! Boxes of coordinates, which searches use to rule out what is far away.
 
 use super::position::{Distance, Point, Position};
+use serde::{Deserialize, Serialize};
 use std::array;
 
 /// A closed box on the axes `x`, `y` and `z`. A side may be at infinity.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Region {
     pub min: [f32; 3],
     pub max: [f32; 3],
@@ -59,6 +60,21 @@ impl Region {
     pub fn grown(&self, distance: f32) -> Self {
         let by = padded(distance);
         Self { min: self.min.map(|low| low - by), max: self.max.map(|high| high + by) }
+    }
+
+    /// Whether it holds a point that is on none of its upper sides.
+    #[inline(always)]
+    pub fn holds_below_max(&self, point: Point) -> bool {
+        let holds = |axis: usize, at| (self.min[axis] <= at) & (at < self.max[axis]);
+        holds(0, point.at.x) & holds(1, point.at.y) & holds(2, point.z)
+    }
+
+    /// The nearest point that [`Self::holds_below_max`] accepts.
+    pub fn nearest_to(&self, point: Point) -> Point {
+        let [x, y, z] = array::from_fn(|axis| {
+            point.axes()[axis].clamp(self.min[axis], self.max[axis].next_down())
+        });
+        Point { at: Position::new(x, y), z }
     }
 
     /// Whether the two are at most `pad` apart on every axis.

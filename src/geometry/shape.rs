@@ -50,6 +50,19 @@ impl Shape {
         }
     }
 
+    /// Whether it is sure to hold no entity of at most a size whose centre is in a region. That is worth
+    /// asking only of the shapes that leave much of their own region empty.
+    #[inline]
+    pub fn misses(&self, Region { min, max }: &Region, size: f32) -> bool {
+        if matches!(self, Self::Circle { .. } | Self::Rect { .. }) {
+            return false;
+        }
+        let at = Position::new(min[0].midpoint(max[0]), min[1].midpoint(max[1]));
+        let rounding = (at.x.abs() + at.y.abs()) * f32::EPSILON;
+        let reach = 0.501 * (max[0] - min[0]).hypot(max[1] - min[1]) + 1.001 * size + rounding;
+        !self.holds(Point { at, z: 0.0 }, reach, Distance::Flat)
+    }
+
     /// Whether it holds an entity at `point` whose radius is `size`. A rectangle goes by the centre.
     #[inline(always)]
     pub fn holds(&self, point: Point, size: f32, distance: Distance) -> bool {

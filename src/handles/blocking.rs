@@ -24,7 +24,8 @@ use std::io::Write;
 /// A handle to a running engine, for a game loop that has no async runtime. It has every method of
 /// [`Engine`], with the same guarantees. Cheap to clone, and usable from many threads at once.
 ///
-/// Inside a runtime it neither panics nor deadlocks, but it does block the calling thread.
+/// Inside a runtime it neither panics nor deadlocks, but it does block the calling thread. In a world
+/// whose ticks are too small to share, that thread does the work itself, which spares it waking others.
 ///
 /// ```
 /// use ninegrid::{Batch, BlockingEngine, Config, Grid};
@@ -40,14 +41,17 @@ use std::io::Write;
 /// # Ok::<(), ninegrid::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct BlockingEngine(Engine);
+pub struct BlockingEngine {
+    engine: Engine,
+    as_async: Engine,
+}
 
 /// Declares the blocking twin of each async method.
 macro_rules! blocking {
     ($(fn $name:ident($($argument:ident: $type:ty),*) -> $answer:ty;)*) => {$(
         #[doc = concat!("[`Engine::", stringify!($name), "`], blocking.")]
         pub fn $name(&self, $($argument: $type),*) -> Result<$answer, Error> {
-            wait(self.0.$name($($argument),*))
+            wait(self.engine.$name($($argument),*))
         }
     )*};
 }
@@ -55,27 +59,27 @@ macro_rules! blocking {
 impl BlockingEngine {
     /// [`Engine::start`], blocking.
     pub fn start(config: Config) -> Result<Self, Error> {
-        wait(Engine::start(config)).map(Self)
+        wait(Engine::start(config)).map(Self::from)
     }
 
     /// [`Engine::restore`], blocking.
     pub fn restore(config: Config, snapshot: Snapshot) -> Result<Self, Error> {
-        wait(Engine::restore(config, snapshot)).map(Self)
+        wait(Engine::restore(config, snapshot)).map(Self::from)
     }
 
     /// An async handle to the same engine.
     pub fn as_async(&self) -> &Engine {
-        &self.0
+        &self.as_async
     }
 
     /// The world's geometry.
     pub fn grid(&self) -> &Grid {
-        self.0.grid()
+        self.engine.grid()
     }
 
     /// [`Engine::try_submit`], which never blocks.
     pub fn try_submit(&self, batch: &mut Batch) -> Result<(), Error> {
-        self.0.try_submit(batch)
+        self.engine.try_submit(batch)
     }
 
     blocking! {
@@ -130,7 +134,9 @@ impl Engine {
 }
 
 impl From<Engine> for BlockingEngine {
-    fn from(engine: Engine) -> Self {
-        Self(engine)
+    fn from(as_async: Engine) -> Self {
+        let mut engine = as_async.clone();
+        engine.blocks = true;
+        Self { engine, as_async }
     }
 }

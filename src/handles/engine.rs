@@ -51,13 +51,15 @@ use tokio::sync::{broadcast, oneshot};
 #[derive(Clone)]
 pub struct Engine {
     running: Arc<Running>,
+    /// Whether its caller blocks anyway, and so may as well do a small call's work itself.
+    pub(super) blocks: bool,
 }
 
 impl Engine {
     /// Starts an engine with an empty world.
     pub async fn start(config: Config) -> Result<Self, Error> {
         config.validate()?;
-        Ok(Self { running: Running::start(Coordinator::start(config)).await? })
+        Ok(Self { running: Running::start(Coordinator::start(config)).await?, blocks: false })
     }
 
     /// Starts an engine that gives the same events as the one that `snapshot` was taken of would.
@@ -65,7 +67,10 @@ impl Engine {
     /// The config may be any whose world holds the snapshot's entities. If its `[world]` or `[view]`
     /// differs from [`Snapshot::config`]'s, the first tick reports the difference that this makes.
     pub async fn restore(config: Config, snapshot: Snapshot) -> Result<Self, Error> {
-        Ok(Self { running: Running::start(Coordinator::restore(config, snapshot)?).await? })
+        Ok(Self {
+            running: Running::start(Coordinator::restore(config, snapshot)?).await?,
+            blocks: false,
+        })
     }
 
     /// The world's geometry.
@@ -397,7 +402,14 @@ impl Engine {
         call: impl FnOnce(Reply<T>) -> Call,
     ) -> Result<T, Error> {
         let (reply, answer) = oneshot::channel();
-        self.running.gate.send(weight, || call(reply)).await?;
+        let (gate, call) = (&self.running.gate, || call(reply));
+        let untaken = match self.blocks.then(|| self.running.seat.upgrade()).flatten() {
+            Some(seat) => seat.take_here(gate, weight, call),
+            None => Some(call),
+        };
+        if let Some(call) = untaken {
+            gate.send(weight, call).await?;
+        }
         match answer.await {
             Ok(answer) => answer,
             Err(_) => Err(self.running.gate.ending().await),

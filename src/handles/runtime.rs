@@ -1,15 +1,16 @@
 //! The threads of one engine.
 
 use crate::{
-    actors::{self, Gate, Hosts},
+    actors::{self, Gate, Hosts, Seat},
     coordinator::Coordinator,
     geometry::Grid,
     model::{config::Config, error::Error},
     telemetry::Metrics,
+    world::Crew,
 };
 use std::{
     num::NonZero,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, PoisonError, Weak},
     thread::{self, JoinHandle},
 };
 use tokio::sync::oneshot;
@@ -18,6 +19,7 @@ use tokio::sync::oneshot;
 pub(super) struct Running {
     pub grid: Grid,
     pub gate: Arc<Gate>,
+    pub seat: Weak<Seat>,
     /// Owns the engine's tokio runtime, which is its own so that a long tick stalls none of the
     /// game's tasks.
     thread: Mutex<Option<JoinHandle<()>>>,
@@ -34,9 +36,10 @@ impl Drop for EndOnDrop {
 }
 
 impl Running {
-    pub async fn start(coordinator: Coordinator) -> Result<Arc<Self>, Error> {
+    pub async fn start(mut coordinator: Coordinator) -> Result<Arc<Self>, Error> {
         let config = coordinator.config().clone();
         let bands = config.bands();
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
         let (settings, grid) = (&config.engine, config.grid().clone());
         let gate = Gate::new(
             settings.queue_capacity,
@@ -44,14 +47,25 @@ impl Running {
         );
         let (started, has_started) = oneshot::channel();
         let ending = EndOnDrop(gate.clone());
+        let actors_seat = Arc::<Seat>::default();
+        let seat = Arc::downgrade(&actors_seat);
         let run = move || {
             let gate = &ending.0;
             // If the caller has dropped its future, there will be no handle to close the gate.
             let on_start = || started.send(()).unwrap_or_else(|()| gate.close());
-            match runtime(bands) {
+            match runtime(cores.min(bands + 1)) {
                 Ok(runtime) => runtime.block_on(async {
+                    let workers = tokio::runtime::Handle::current();
+                    // tokio keeps the last task that a worker spawns for that worker, so a crew makes one offer too many.
+                    let spawn = move |offer: Box<dyn FnOnce() + Send>| {
+                        drop(workers.spawn(async { offer() }))
+                    };
+                    coordinator.crew = Crew::of(cores.min(bands), spawn);
                     match find_hosts(&config).await {
-                        Ok(hosts) => actors::run(coordinator, hosts, gate.clone(), on_start).await,
+                        Ok(hosts) => {
+                            actors::run(coordinator, hosts, gate.clone(), actors_seat, on_start)
+                                .await
+                        }
                         Err(error) => _ = gate.fail(error),
                     }
                 }),
@@ -64,7 +78,7 @@ impl Running {
         let thread = thread::Builder::new().name("ninegrid".into()).spawn(run);
         let thread = thread
             .map_err(|error| Error::failed(format_args!("its thread could not start: {error}")))?;
-        let running = Arc::new(Self { grid, gate, thread: Mutex::new(Some(thread)) });
+        let running = Arc::new(Self { grid, gate, seat, thread: Mutex::new(Some(thread)) });
         // Declared after `running`, so dropped before it: see `on_start`.
         let has_started = has_started;
         match has_started.await {
@@ -104,8 +118,7 @@ async fn find_hosts(_config: &Config) -> Result<Option<Box<dyn Hosts>>, Error> {
     Ok(None)
 }
 
-fn runtime(bands: usize) -> std::io::Result<tokio::runtime::Runtime> {
-    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+fn runtime(workers: usize) -> std::io::Result<tokio::runtime::Runtime> {
     let mut builder = tokio::runtime::Builder::new_multi_thread();
-    builder.worker_threads(cores.min(bands + 1)).thread_name("ninegrid-actor").enable_all().build()
+    builder.worker_threads(workers).thread_name("ninegrid-actor").enable_all().build()
 }

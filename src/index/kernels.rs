@@ -1,12 +1,88 @@
 //! The vector code that tests a tile's members. It repeats [`Point::distance_squared`] operation for
 //! operation, with no fused multiply-add, so every instruction set agrees with the scalar rules.
 
-use super::tile_index::{Block, GROUP, LANES, Lanes, TileIndex};
+use super::tile_index::TileIndex;
 use crate::{
-    geometry::{Distance, Point, Region},
-    world::Flags,
+    geometry::{Area, Distance, Point, Region},
+    model::tiers::Rings,
+    world::{Flags, LANES, Lanes},
 };
-use fearless_simd::{Level, dispatch, f32x16, mask32x16, prelude::*, u32x16};
+use fearless_simd::{Level, dispatch, f32x16, mask32x16, prelude::*, u8x64, u32x16};
+use std::ops::{Deref, DerefMut, Range};
+
+/// A vector holds a *block* of this many lanes.
+pub(super) const WIDTH: usize = 16;
+pub(super) const BLOCKS: usize = LANES / WIDTH;
+
+/// A value for each lane of a tile.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub(crate) struct Column<T>([T; LANES]);
+
+impl<T: Copy> Column<T> {
+    #[inline(always)]
+    pub fn of(value: T) -> Self {
+        Self([value; LANES])
+    }
+}
+
+impl<T> Deref for Column<T> {
+    type Target = [T; LANES];
+
+    #[inline(always)]
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for Column<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
+    }
+}
+
+impl Column<f32> {
+    #[inline(always)]
+    pub(super) fn block<S: Simd>(&self, simd: S, block: usize) -> f32x16<S> {
+        f32x16::load_array_ref(simd, &self.as_chunks().0[block])
+    }
+}
+
+impl Column<u32> {
+    #[inline(always)]
+    fn block<S: Simd>(&self, simd: S, block: usize) -> u32x16<S> {
+        u32x16::load_array_ref(simd, &self.as_chunks().0[block])
+    }
+
+    #[inline(always)]
+    fn has_any<S: Simd>(&self, simd: S, block: usize, bits: u32) -> mask32x16<S> {
+        !(self.block(simd, block) & bits).simd_eq(0)
+    }
+}
+
+/// The lanes that pass a test, which is written for one block.
+macro_rules! lanes_where {
+    ($block:ident => $test:expr) => {{
+        let mut lanes: Lanes = 0;
+        for $block in 0..BLOCKS {
+            lanes |= { $test }.to_bitmask() << ($block * WIDTH);
+        }
+        lanes
+    }};
+}
+pub(super) use lanes_where;
+
+#[inline(always)]
+pub(super) fn mask_of<S: Simd>(simd: S, lanes: Lanes, block: usize) -> mask32x16<S> {
+    mask32x16::from_bitmask(simd, lanes >> (block * WIDTH) & 0xFFFF)
+}
+
+/// `margin` in the lanes of a block that are among `saw`, and 0 in the others.
+#[inline(always)]
+pub(super) fn margins<S: Simd>(simd: S, saw: Lanes, block: usize, margin: f32) -> f32x16<S> {
+    mask_of(simd, saw, block).select(f32x16::splat(simd, margin), f32x16::splat(simd, 0.0))
+}
 
 /// What a scan looks for.
 pub(crate) struct Probe {
@@ -27,119 +103,175 @@ impl Probe {
 }
 
 /// A view, in the form that the vector twin of [`Eye::verdict`](crate::sight::Eye::verdict) needs. That
-/// twin gives every target the margins. It knows nothing of hides, audiences or cells.
+/// twin knows nothing of hides, audiences or attachments.
 pub(crate) struct Lens<'a> {
-    pub centre: Point,
-    pub measure: Distance,
     pub sees: u32,
     pub radius: f32,
     pub margin: f32,
-    pub height: f32,
+    pub area: Option<Area>,
+    pub slab: Option<Heights>,
     pub room: u32,
     /// The rooms that are linked to `room`. With `None`, no room is ruled out.
     pub linked_rooms: Option<&'a [u32]>,
-    /// The squared distance at which each ring of the tiers ends. Most worlds have at most two.
-    pub first_ring_ends: [f32; 2],
-    pub later_ring_ends: &'a [f32],
 }
 
-/// What a lens makes of one tile.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Judgement {
-    /// The members that it lets through.
-    pub passed: Lanes,
-    /// Those of them that are ordinary.
-    pub held: Lanes,
-    /// The members whose moves are due at their distance.
-    pub due: Lanes,
-    /// The squared distance of the farthest that is held, and of the nearest stranger that has passed.
-    pub farthest: f32,
-    pub nearest_stranger: f32,
+/// How far up and down a view reaches.
+#[derive(Clone, Copy)]
+pub(crate) struct Heights {
+    pub z: f32,
+    pub height: f32,
+    pub margin: f32,
 }
 
-#[inline(always)]
-fn distances<S: Simd>(simd: S, block: &Block, centre: Point, measure: Distance) -> f32x16<S> {
-    let axis = |axis: usize| f32x16::load_array_ref(simd, &block.axes[axis]);
-    let (dx, dy) = (axis(0) - centre.at.x, axis(1) - centre.at.y);
-    match measure {
-        Distance::Flat => dx * dx + dy * dy,
-        Distance::Solid => {
-            let dz = axis(2) - centre.z;
-            dx * dx + dy * dy + dz * dz
-        }
-    }
-}
-
-#[inline(always)]
-fn has_any<S: Simd>(simd: S, column: &[u32; LANES], bits: u32) -> mask32x16<S> {
-    !(u32x16::load_array_ref(simd, column) & bits).simd_eq(0)
-}
-
-/// Hands `test` each block with its first lane, and gathers the `N` masks that it gives. Blocks come
-/// in groups of four, so that the loop has no end to guess.
-#[inline(always)]
-fn gather<S: Simd, const N: usize>(
-    blocks: &[Block],
-    mut test: impl FnMut(&Block, usize) -> [mask32x16<S>; N],
-) -> [Lanes; N] {
-    let mut lanes = [0; N];
-    for (first, group) in [0, 64].into_iter().zip(blocks.as_chunks::<GROUP>().0) {
-        let mut words = [0; N];
-        for (place, block) in group.iter().enumerate() {
-            for (word, mask) in words.iter_mut().zip(test(block, first + place * LANES)) {
-                *word |= mask.to_bitmask() << (place * LANES);
-            }
-        }
-        for (lanes, word) in lanes.iter_mut().zip(words) {
-            *lanes |= Lanes::from(word) << first;
-        }
-    }
-    lanes
-}
-
-#[inline(always)]
-fn mask_of<S: Simd>(simd: S, lanes: Lanes, first: usize) -> mask32x16<S> {
-    let word = if first < 64 { lanes as u64 } else { (lanes >> 64) as u64 };
-    mask32x16::from_bitmask(simd, word >> (first % 64) & 0xFFFF)
-}
+/// The squared distances of a tile's members from one point.
+pub(crate) struct Distances<S: Simd>(pub(super) [f32x16<S>; BLOCKS]);
 
 impl TileIndex {
-    /// The region that the members are in, and for each set of flags the members that have any.
-    pub(super) fn survey<const N: usize>(
-        &self,
-        level: Level,
-        flags: [Flags; N],
-    ) -> (Region, [Lanes; N]) {
-        dispatch!(level, simd => self.survey_with(simd, flags))
+    #[inline(always)]
+    pub fn distances<S: Simd>(&self, simd: S, from: Point, measure: Distance) -> Distances<S> {
+        let mut sums = [f32x16::splat(simd, 0.0); BLOCKS];
+        for (block, sum) in sums.iter_mut().enumerate() {
+            let dx = self.axes[0].block(simd, block) - from.at.x;
+            let dy = self.axes[1].block(simd, block) - from.at.y;
+            *sum = dx * dx + dy * dy;
+        }
+        if measure == Distance::Solid {
+            for (block, sum) in sums.iter_mut().enumerate() {
+                let dz = self.axes[2].block(simd, block) - from.z;
+                *sum += dz * dz;
+            }
+        }
+        Distances(sums)
+    }
+
+    /// The members that are within a view's radius and on its layers, if those in `saw` have the margin.
+    #[inline(always)]
+    pub fn in_radius<S: Simd>(&self, simd: S, lens: &Lens, at: &Distances<S>, saw: Lanes) -> Lanes {
+        let reach = lens.radius + lens.margin;
+        let (inner, outer) =
+            (f32x16::splat(simd, lens.radius * lens.radius), f32x16::splat(simd, reach * reach));
+        lanes_where!(block => {
+            at.0[block].simd_le(mask_of(simd, saw, block).select(outer, inner)) & self.layers.has_any(simd, block, lens.sees)
+        })
+    }
+
+    /// The members that a view holds, if those in `saw` have the margins.
+    #[inline(always)]
+    pub fn in_view<S: Simd>(&self, simd: S, lens: &Lens, at: &Distances<S>, saw: Lanes) -> Lanes {
+        let mut held = match self.traits.as_ref().filter(|_| self.kinds.bounded != 0) {
+            None => self.in_radius(simd, lens, at, saw),
+            Some(traits) => lanes_where!(block => {
+                let reach = (traits.sizes.block(simd, block) + lens.radius)
+                    .min(traits.ranges.block(simd, block))
+                    + margins(simd, saw, block, lens.margin);
+                at.0[block].simd_le(reach * reach) & self.layers.has_any(simd, block, lens.sees)
+            }),
+        };
+        if let Some(area) = &lens.area {
+            held &= self.in_area(simd, area);
+        }
+        if let Some(Heights { z, height, margin }) = lens.slab {
+            held &= lanes_where!(block => {
+                let rise = self.axes[2].block(simd, block) - z;
+                rise.abs().simd_le(margins(simd, saw, block, margin) + height)
+            });
+        }
+        if let Some(linked) =
+            lens.linked_rooms.filter(|_| lens.room != 0 || self.kinds.in_rooms != 0)
+        {
+            held &= self.in_rooms(simd, lens.room, linked);
+        }
+        held
     }
 
     #[inline(always)]
-    fn survey_with<S: Simd, const N: usize>(
-        &self,
-        simd: S,
-        flags: [Flags; N],
-    ) -> (Region, [Lanes; N]) {
-        let (mut extent, mut lanes) = (Region::EMPTY, [0; N]);
-        for axis in 0..3 {
+    fn in_area<S: Simd>(&self, simd: S, Area { rows, columns }: &Area) -> Lanes {
+        let cells = self.cells.as_ref().expect("a view of cells has asked for them");
+        let width = |run: &Range<u32>| run.end - run.start;
+        lanes_where!(block => {
+            (cells.rows.block(simd, block) - rows.start).simd_lt(width(rows))
+                & (cells.columns.block(simd, block) - columns.start).simd_lt(width(columns))
+        })
+    }
+
+    #[inline(always)]
+    fn in_rooms<S: Simd>(&self, simd: S, own: u32, linked: &[u32]) -> Lanes {
+        static OUTDOORS: Column<u32> = Column([0; LANES]);
+        let rooms = self.traits.as_ref().map_or(&OUTDOORS, |traits| &traits.rooms);
+        let mut found = [mask32x16::splat(simd, false); BLOCKS];
+        for &room in linked {
+            for (block, found) in found.iter_mut().enumerate() {
+                *found |= rooms.block(simd, block).simd_eq(room);
+            }
+        }
+        lanes_where!(block => found[block] | rooms.block(simd, block).simd_eq(own))
+    }
+
+    #[inline(always)]
+    pub fn on_layers<S: Simd>(&self, simd: S, layers: u32) -> Lanes {
+        lanes_where!(block => self.layers.has_any(simd, block, layers))
+    }
+
+    /// The members whose beacons reach a watcher, audiences aside, if those in `saw` have the margin.
+    #[inline(always)]
+    pub fn shining<S: Simd>(&self, simd: S, lens: &Lens, at: &Distances<S>, saw: Lanes) -> Lanes {
+        let Some(traits) = &self.traits else { return 0 };
+        lanes_where!(block => {
+            let reach = traits.beacons.block(simd, block) + margins(simd, saw, block, lens.margin);
+            at.0[block].simd_le(reach * reach) & self.layers.has_any(simd, block, lens.sees)
+        })
+    }
+
+    /// The members whose moves are due at their distances.
+    #[inline(always)]
+    pub fn due<S: Simd>(&self, simd: S, rings: &Rings, at: &Distances<S>) -> Lanes {
+        let mut own_rings = [u32x16::splat(simd, 1); BLOCKS];
+        for &end in rings.ends() {
+            for (ring, distances) in own_rings.iter_mut().zip(at.0) {
+                *ring = distances.simd_gt(end).select(*ring + *ring, *ring);
+            }
+        }
+        lanes_where!(block => !(self.flags.block(simd, block) & own_rings[block]).simd_eq(0))
+    }
+
+    #[inline(always)]
+    pub fn with_priority_from<S: Simd>(&self, simd: S, least: u8) -> Lanes {
+        match &self.traits {
+            Some(traits) => {
+                u8x64::load_array_ref(simd, &traits.priorities).simd_ge(least).to_bitmask()
+            }
+            None if least == 0 => Lanes::MAX,
+            None => 0,
+        }
+    }
+
+    /// The members that have any of `flags`.
+    #[inline(always)]
+    pub(super) fn having<S: Simd>(&self, simd: S, flags: Flags) -> Lanes {
+        lanes_where!(block => self.flags.has_any(simd, block, flags.bits()))
+    }
+
+    #[inline(always)]
+    pub(super) fn clear_flags<S: Simd>(&mut self, simd: S, flags: Flags) {
+        for block in self.flags.as_chunks_mut().0 {
+            (u32x16::load_array_ref(simd, block) & !flags.bits()).store_array(block);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn measure_extent<S: Simd>(&self, simd: S) -> Region {
+        let mut extent = Region::EMPTY;
+        for (axis, column) in self.axes.iter().enumerate() {
             let mut min = f32x16::splat(simd, f32::INFINITY);
             let mut max = f32x16::splat(simd, f32::NEG_INFINITY);
-            for block in &self.blocks {
-                let values = f32x16::load_array_ref(simd, &block.axes[axis]);
-                (min, max) = (
-                    values.simd_lt(min).select(values, min),
-                    values.simd_gt(max).select(values, max),
-                );
+            for block in 0..BLOCKS {
+                let values = column.block(simd, block);
+                min = values.simd_lt(min).select(values, min);
+                max = values.simd_gt(max).select(values, max);
             }
             (extent.min[axis], extent.max[axis]) = (min.reduce_min(), max.reduce_max());
         }
-        for (lanes, flags) in lanes.iter_mut().zip(flags) {
-            [*lanes] = gather(
-                &self.blocks,
-                #[inline(always)]
-                |block, _| [has_any(simd, &block.flags, flags.bits())],
-            );
-        }
-        (extent, lanes)
+        extent
     }
 
     /// The members that a probe finds.
@@ -150,185 +282,19 @@ impl TileIndex {
 
     #[inline(always)]
     fn scan_with<S: Simd>(&self, simd: S, probe: &Probe) -> Lanes {
-        let [hits] = gather(
-            &self.blocks,
-            #[inline(always)]
-            |block, _| {
-                let mut found = distances(simd, block, probe.centre, probe.measure)
-                    .simd_le(probe.reach_squared);
-                if let Some(layers) = probe.layers {
-                    found &= has_any(simd, &block.layers, layers);
+        let distances = self.distances(simd, probe.centre, probe.measure);
+        lanes_where!(block => {
+            let mut found = distances.0[block].simd_le(probe.reach_squared);
+            if let Some(layers) = probe.layers {
+                found &= self.layers.has_any(simd, block, layers);
+            }
+            if let Some(Region { min, max }) = &probe.region {
+                for (axis, column) in self.axes.iter().enumerate() {
+                    let values = column.block(simd, block);
+                    found &= values.simd_ge(min[axis]) & values.simd_le(max[axis]);
                 }
-                if let Some(Region { min, max }) = &probe.region {
-                    for axis in 0..3 {
-                        let values = f32x16::load_array_ref(simd, &block.axes[axis]);
-                        found &= values.simd_ge(min[axis]) & values.simd_le(max[axis]);
-                    }
-                }
-                [found]
-            },
-        );
-        hits
-    }
-
-    /// Tests every member. The `ordinary` ones are held if they pass, and the `strangers` are those to
-    /// find the nearest of.
-    #[inline(always)]
-    pub fn judge<S: Simd>(
-        &self,
-        simd: S,
-        lens: &Lens,
-        ordinary: Lanes,
-        strangers: Lanes,
-    ) -> Judgement {
-        match self.rules.is_empty() && lens.height == f32::INFINITY && lens.room == 0 {
-            true => self.judge_with::<S, false>(simd, lens, ordinary, strangers & !self.children),
-            false => self.judge_with::<S, true>(simd, lens, ordinary, strangers & !self.children),
-        }
-    }
-
-    #[inline(always)]
-    fn judge_with<S: Simd, const HAS_RULES: bool>(
-        &self,
-        simd: S,
-        lens: &Lens,
-        ordinary: Lanes,
-        strangers: Lanes,
-    ) -> Judgement {
-        let bound = (lens.radius + lens.margin) * (lens.radius + lens.margin);
-        // The bits of a squared distance are in its order.
-        let (mut farthest, mut nearest) =
-            (u32x16::splat(simd, 0), u32x16::splat(simd, f32::INFINITY.to_bits()));
-        let [passed, due] = gather(
-            &self.blocks,
-            #[inline(always)]
-            |block, first| {
-                let distances = distances(simd, block, lens.centre, lens.measure);
-                let is_in_reach = match HAS_RULES {
-                    true => self.obey_rules(simd, first / LANES, lens, distances),
-                    false => distances.simd_le(bound),
-                };
-                let (passed, bits) = (
-                    is_in_reach & has_any(simd, &block.layers, lens.sees),
-                    distances.bitcast::<u32x16<S>>(),
-                );
-                farthest =
-                    (passed & mask_of(simd, ordinary, first)).select(farthest.max(bits), farthest);
-                nearest =
-                    (passed & mask_of(simd, strangers, first)).select(nearest.min(bits), nearest);
-                let mut ring = u32x16::splat(simd, 1);
-                let mut pass = |end: f32| ring = distances.simd_gt(end).select(ring + ring, ring);
-                lens.first_ring_ends.into_iter().for_each(&mut pass);
-                lens.later_ring_ends.iter().copied().for_each(pass);
-                [passed, !(u32x16::load_array_ref(simd, &block.flags) & ring).simd_eq(0)]
-            },
-        );
-        let (farthest, nearest) =
-            (f32::from_bits(farthest.reduce_max()), f32::from_bits(nearest.reduce_min()));
-        Judgement {
-            passed: passed & !self.children,
-            held: passed & ordinary,
-            due,
-            farthest,
-            nearest_stranger: nearest,
-        }
-    }
-
-    /// The members of a block that are within the view's radius and height and their own ranges, and
-    /// in a room that it can see.
-    #[inline(always)]
-    fn obey_rules<S: Simd>(
-        &self,
-        simd: S,
-        block: usize,
-        lens: &Lens,
-        distances: f32x16<S>,
-    ) -> mask32x16<S> {
-        let rise = f32x16::load_array_ref(simd, &self.blocks[block].axes[2]) - lens.centre.z;
-        let (mut reach, mut rooms) = (f32x16::splat(simd, lens.radius), u32x16::splat(simd, 0));
-        if let Some(rules) = self.rules.get(block) {
-            reach = (reach + f32x16::load_array_ref(simd, &rules.sizes))
-                .min(f32x16::load_array_ref(simd, &rules.ranges));
-            rooms = u32x16::load_array_ref(simd, &rules.rooms);
-        }
-        let mut passed = distances.simd_le((reach + lens.margin) * (reach + lens.margin))
-            & rise.abs().simd_le(lens.height);
-        if let Some(linked) = lens.linked_rooms {
-            let mut is_in_room = rooms.simd_eq(lens.room);
-            for &room in linked {
-                is_in_room |= rooms.simd_eq(room);
             }
-            passed &= is_in_room;
-        }
-        passed
-    }
-}
-
-/// Some regions, as columns.
-#[derive(Default)]
-pub(crate) struct Regions {
-    /// For each sixteen, the least and then the greatest of each axis.
-    blocks: Vec<[[[f32; LANES]; 3]; 2]>,
-}
-
-/// A squared distance for each of some regions.
-#[derive(Default)]
-pub(crate) struct Gaps(Vec<[f32; LANES]>);
-
-impl Regions {
-    pub fn fill(&mut self, regions: impl ExactSizeIterator<Item = Region>) {
-        self.blocks.clear();
-        self.blocks.resize(regions.len().div_ceil(LANES), [[[f32::NAN; LANES]; 3]; 2]);
-        for (place, Region { min, max }) in regions.enumerate() {
-            for axis in 0..3 {
-                let [mins, maxes] = &mut self.blocks[place / LANES];
-                (mins[axis][place % LANES], maxes[axis][place % LANES]) = (min[axis], max[axis]);
-            }
-        }
-    }
-
-    /// The vector twin of [`Region::gap_squared`], from a point to each.
-    #[inline(always)]
-    pub fn measure<S: Simd>(&self, simd: S, from: Point, measure: Distance, gaps: &mut Gaps) {
-        gaps.0.resize(self.blocks.len(), [0.0; LANES]);
-        for ([mins, maxes], gaps) in self.blocks.iter().zip(&mut gaps.0) {
-            let mut sum = f32x16::splat(simd, 0.0);
-            for (axis, at) in from
-                .axes()
-                .into_iter()
-                .enumerate()
-                .take(if measure == Distance::Solid { 3 } else { 2 })
-            {
-                let below = f32x16::load_array_ref(simd, &mins[axis]) - at;
-                let above = f32x16::splat(simd, at) - f32x16::load_array_ref(simd, &maxes[axis]);
-                // An unused lane stays NaN, and so is within no reach.
-                let gap = below.simd_gt(above).select(below, above);
-                let gap = gap.simd_lt(0.0).select(f32x16::splat(simd, 0.0), gap);
-                sum += gap * gap;
-            }
-            sum.store_array(gaps);
-        }
-    }
-}
-
-impl Gaps {
-    /// The first place from `start` on whose gap is within a reach.
-    #[inline(always)]
-    pub fn next_within<S: Simd>(&self, simd: S, start: usize, reach_squared: f32) -> Option<usize> {
-        let mut wanted = u64::MAX << (start % LANES);
-        for (block, gaps) in self.0.iter().enumerate().skip(start / LANES) {
-            let found =
-                f32x16::load_array_ref(simd, gaps).simd_le(reach_squared).to_bitmask() & wanted;
-            if found != 0 {
-                return Some(block * LANES + found.trailing_zeros() as usize);
-            }
-            wanted = u64::MAX;
-        }
-        None
-    }
-
-    #[inline(always)]
-    pub fn get(&self, place: usize) -> f32 {
-        self.0[place / LANES][place % LANES]
+            found
+        })
     }
 }

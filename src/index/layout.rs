@@ -1,24 +1,31 @@
 //! Which band owns which cells.
 
 use crate::{
-    geometry::{Gid, Grid, Rows},
-    world::{Body, Flags},
+    geometry::{Area, Bounds, Cell, Gid, Grid, Position, Region, Rows},
+    model::rules::Rules,
+    world::{Flags, Slot, Tile, World},
 };
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
 /// A band keeps its cells in strips of this many along a row, and a strip has one owner.
-pub(super) const STRIP_WIDTH: u32 = 16;
+pub(crate) const STRIP_WIDTH: u32 = 16;
 
-/// A cell's place in the order that bands are runs of: by space, and then by gid.
+/// A place in the order that bands are runs of: by space, then by gid, and then within the cell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct Key(u64);
+pub(crate) struct Key {
+    cell: u64,
+    /// A cell is 256 rows of 256 parts, so that several bands can share a crowd in one.
+    part: u16,
+}
 
 impl Key {
-    pub const END: Self = Self(u64::MAX);
+    pub const END: Self = Self { cell: u64::MAX, part: u16::MAX };
 
+    /// Where a cell begins.
     #[inline(always)]
     pub fn new(space: u32, gid: Gid) -> Self {
-        Self(u64::from(space) << 32 | u64::from(gid.0))
+        Self { cell: u64::from(space) << 32 | u64::from(gid.0), part: 0 }
     }
 }
 
@@ -59,12 +66,43 @@ impl Layout {
         self.key(space, Gid(gid.0 - grid.cell_of(gid).column % STRIP_WIDTH))
     }
 
-    /// The key that says which band works out what an entity sees.
-    #[inline(always)]
-    pub fn key_of(&self, body: &Body, grid: &Grid) -> Key {
-        match body.has(Flags::READS_CELLS) {
+    /// The key of a point in a tile. Instances have the same tiles, so the point's row goes by the space,
+    /// which spreads them over the bands even if those don't heed spaces.
+    pub fn tile_key(
+        &self,
+        &Tile { region: Region { min, max }, space, .. }: &Tile,
+        grid: &Grid,
+    ) -> Key {
+        let share = (space.wrapping_mul(0x9E37_79B9) ^ 1 << 31) as f32 / 2_f32.powi(32);
+        let at = Position::new(min[0].midpoint(max[0]), min[1] + share * (max[1] - min[1]));
+        let cell = grid.cell_at(at);
+        let Bounds { x, y } = grid.bounds_of(cell);
+        let part =
+            |at: f32, side: Range<f32>| (256.0 * (at - side.start) / (side.end - side.start)) as u8;
+        Key {
+            part: u16::from_be_bytes([part(at.y, y), part(at.x, x)]),
+            ..self.key(space, grid.gid(cell))
+        }
+    }
+
+    /// The keys from which to which those of the tiles and strips in a region of a space can be.
+    #[inline]
+    pub fn span(&self, space: u32, region: &Region, rules: &Rules) -> [Key; 2] {
+        let (grid, Area { rows, columns }) =
+            (&rules.grid, rules.grid.covering(region, rules.view.cell_margin));
+        let first = grid.gid(Cell { row: rows.start, column: columns.start });
+        let last = grid.gid(Cell { row: rows.end - 1, column: columns.end - 1 });
+        [self.strip_key(space, first, grid), Key { part: u16::MAX, ..self.key(space, last) }]
+    }
+
+    /// The key that says which band works out what an entity sees: that of its strip if it reads the
+    /// cells, and otherwise that of its tile.
+    #[inline]
+    pub fn key_of(&self, world: &World, slot: Slot) -> Key {
+        let (grid, body) = (&world.rules().grid, world.latest_body(slot));
+        match body.has(Flags::READS_CELLS) || !world.now.body(slot).is_present() {
             true => self.strip_key(body.space, body.gid, grid),
-            false => self.key(body.space, body.gid),
+            false => self.tile_key(&world.tiles[body.address.tile()], grid),
         }
     }
 
@@ -73,15 +111,19 @@ impl Layout {
         self.borders.partition_point(|&border| border <= key)
     }
 
-    pub fn keys(&self, band: usize) -> std::ops::Range<Key> {
+    pub fn keys(&self, band: usize) -> Range<Key> {
         let start = band.checked_sub(1).map_or(Key::default(), |before| self.borders[before]);
         start..self.borders.get(band).copied().unwrap_or(Key::END)
     }
 
     /// The rows of space 0 that begin in a band.
     pub fn rows(&self, band: usize, grid: &Grid) -> Rows {
-        let first_row =
-            |key: Key| key.0.div_ceil(grid.cells_x().into()).min(grid.cells_y().into()) as u32;
+        let first_row = |key: Key| {
+            key.cell
+                .saturating_add(u64::from(key.part > 0))
+                .div_ceil(grid.cells_x().into())
+                .min(grid.cells_y().into()) as u32
+        };
         let keys = self.keys(band);
         first_row(keys.start)..first_row(keys.end)
     }

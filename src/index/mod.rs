@@ -3,9 +3,15 @@
 mod cells;
 mod kernels;
 mod layout;
+mod regions;
+mod standings;
 mod tile_index;
 
-pub(crate) use cells::{CellChanges, CellMap, Cells, Crossing, Filing, Member, Strip, StripKey};
-pub(crate) use kernels::{Gaps, Judgement, Lens, Probe, Regions};
-pub(crate) use layout::{Key, Layout};
-pub(crate) use tile_index::{Lanes, TileIndex, TileIndexes, for_each_lane};
+pub(crate) use cells::{
+    CellChanges, CellMap, Cells, Crossing, Filing, Members, Passers, Stayers, Strip, StripKey,
+};
+pub(crate) use kernels::{Distances, Heights, Lens, Probe};
+pub(crate) use layout::{Key, Layout, STRIP_WIDTH};
+pub(crate) use regions::{Gaps, Regions};
+pub(crate) use standings::{Cut, Standings};
+pub(crate) use tile_index::{TileIndex, TileIndexes};

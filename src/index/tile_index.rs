@@ -1,183 +1,385 @@
 //! A band's own copy of a tile's members, as columns that are tested sixteen at a time.
 
+use super::kernels::Column;
 use crate::{
-    collections::ones,
-    geometry::Region,
-    world::{Flags, Slot, TILE_CAPACITY, TileId, Traits, World},
+    collections::{ones, prefetch},
+    geometry::{Area, Distance, Point, Position, Region},
+    model::{
+        EntityId,
+        properties::{Properties, View},
+        rules::Rules,
+    },
+    world::{Flags, LANES, Lanes, Patch, Slot, Tile, TileId, Traits, World},
 };
+use fearless_simd::{Level, Simd, dispatch};
+use smallvec::SmallVec;
+use std::sync::Arc;
 
-pub(super) const LANES: usize = 16;
-/// A tile has a whole number of groups of this many blocks.
-pub(super) const GROUP: usize = 4;
 /// A copy that no tick or query has used for this many ticks is dropped.
 const IDLE_TICKS: u64 = 64;
 
-/// Some members of a tile. Each has the bit of its place in the tile.
-pub(crate) type Lanes = u128;
-const _: () = assert!(TILE_CAPACITY == Lanes::BITS as usize);
-
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-pub(super) struct Block {
-    /// An unused lane is nowhere, so it fails every test.
-    pub axes: [[f32; LANES]; 3],
-    pub layers: [u32; LANES],
-    pub flags: [u32; LANES],
+/// The columns that only a tile with a member that has [`Traits`] has.
+pub(super) struct TraitColumns {
+    pub ranges: Column<f32>,
+    pub sizes: Column<f32>,
+    pub beacons: Column<f32>,
+    pub rooms: Column<u32>,
+    pub priorities: Column<u8>,
 }
 
-/// The columns that only a tile with a range, a size or a room has.
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-pub(super) struct RuleBlock {
-    pub ranges: [f32; LANES],
-    pub sizes: [f32; LANES],
-    pub rooms: [u32; LANES],
+/// The columns that only a tile that a view of cells has looked at has.
+pub(super) struct CellColumns {
+    pub rows: Column<u32>,
+    pub columns: Column<u32>,
 }
 
+/// The members that have something in common.
+pub(crate) struct Kinds {
+    pub children: Lanes,
+    pub parents: Lanes,
+    /// The parents whose children are all in the tile too, and have no audience or children of their own.
+    pub with_broods: Lanes,
+    pub specials: Lanes,
+    /// Those that have a range or a size.
+    pub(super) bounded: Lanes,
+    pub(super) in_rooms: Lanes,
+    pub sized: Lanes,
+    pub with_audience: Lanes,
+    pub lingering: Lanes,
+    /// Those whose beacons have a distance, and those with the flag `MEASURED`.
+    pub beacons: Lanes,
+    pub measured: Lanes,
+    with_traits: Lanes,
+    related: Lanes,
+}
+
+impl Kinds {
+    pub const NONE: Self = Self {
+        children: 0,
+        parents: 0,
+        with_broods: 0,
+        specials: 0,
+        bounded: 0,
+        in_rooms: 0,
+        sized: 0,
+        with_audience: 0,
+        lingering: 0,
+        beacons: 0,
+        measured: 0,
+        with_traits: 0,
+        related: 0,
+    };
+}
+
+/// The members that have flags for this tick.
 #[derive(Default)]
+pub(crate) struct Events {
+    pub any: Lanes,
+    pub changed: Lanes,
+    pub touched: Lanes,
+    /// Those that have jumped or signalled.
+    pub notable: Lanes,
+}
+
+#[repr(C)]
 pub(crate) struct TileIndex {
-    version: u64,
+    /// The [clock](crate::world::Tiles::clock) at which it was last renewed.
+    clock: u64,
     last_used: u64,
-    /// Whether any member had news, which holds for one tick only.
-    has_news: bool,
-    pub(super) blocks: Vec<Block>,
-    pub(super) rules: Vec<RuleBlock>,
-    pub slots: Vec<Slot>,
+    /// Whether no member has anything that a view must heed beside its point and layers, or has jumped or signalled.
+    pub is_usual: bool,
+    pub(super) traits: Option<Box<TraitColumns>>,
+    pub(super) cells: Option<Box<CellColumns>>,
+    /// In step with the lanes of `kinds.related`, the targets that each follows.
+    follows: Vec<SmallVec<[Slot; 4]>>,
+    /// For each parent among `kinds.with_broods`, its children.
+    broods: Option<Box<[Lanes; LANES]>>,
+    /// The fields of the members that were touched.
+    fields: Option<Box<Column<u32>>>,
+    pub events: Events,
+    pub kinds: Kinds,
     /// The smallest region that holds the members.
     pub extent: Region,
-    /// No member's id is lower, and no member's size or priority higher.
-    pub lowest_id: u64,
+    /// No member's size, beacon's distance or priority is higher.
     pub size: f32,
+    pub beacon: f32,
     pub priority: u8,
-    pub prioritised: Lanes,
-    pub specials: Lanes,
-    pub watchers: Lanes,
-    pub(super) children: Lanes,
-    /// Those that are seen in a group or are beacons.
-    pub shareable: Lanes,
-    /// Those that have a family or an audience, or have jumped or signalled.
-    pub doubtful: Lanes,
-    pub touched: Lanes,
-    /// The members whose beacons have a distance.
-    pub beacons: Vec<Slot>,
+    /// The widest radius with its margin, and the widest view of cells, that any member has.
+    widest_radius: Option<f32>,
+    pub widest_cell_view: Option<u32>,
+    /// A vacant lane is nowhere, so it fails every test.
+    pub(super) axes: [Column<f32>; 3],
+    pub(super) layers: Column<u32>,
+    pub(super) flags: Column<u32>,
+    pub ids: [EntityId; LANES],
+    /// Only the watchers'.
+    properties: [Option<Arc<Properties>>; LANES],
 }
 
 impl TileIndex {
-    fn fill(&mut self, world: &World, tile: TileId, level: fearless_simd::Level) {
-        const UNUSED: Block =
-            Block { axes: [[f32::NAN; LANES]; 3], layers: [0; LANES], flags: [0; LANES] };
-        let (tile, bodies) = (&world.tiles[tile], &world.now.bodies[..]);
-        (self.version, self.lowest_id) = (tile.version, tile.ids[0]);
-        (self.size, self.priority, self.prioritised) = (0.0, 0, 0);
-        self.slots.clone_from(&tile.members);
-        self.beacons.clear();
-        self.rules.clear();
-        let blocks = self.slots.len().div_ceil(LANES).next_multiple_of(GROUP);
-        self.blocks.truncate(self.slots.len() / LANES);
-        self.blocks.reserve_exact(blocks - self.blocks.len());
-        self.blocks.resize(blocks, UNUSED);
-        for (members, block) in self.slots.chunks(LANES).zip(&mut self.blocks) {
-            for (lane, &slot) in (0..LANES).zip(members) {
-                let body = &bodies[slot as usize];
-                [block.axes[0][lane], block.axes[1][lane], block.axes[2][lane]] = body.point.axes();
-                (block.layers[lane], block.flags[lane]) = (body.layers, body.flags.bits());
+    fn empty() -> Box<Self> {
+        Box::new(Self {
+            clock: 0,
+            last_used: 0,
+            is_usual: true,
+            traits: None,
+            cells: None,
+            fields: None,
+            broods: None,
+            follows: Vec::new(),
+            events: Events::default(),
+            kinds: Kinds::NONE,
+            extent: Region::EMPTY,
+            size: 0.0,
+            beacon: 0.0,
+            priority: 0,
+            widest_radius: None,
+            widest_cell_view: None,
+            axes: [Column::of(f32::NAN); 3],
+            layers: Column::of(0),
+            flags: Column::of(0),
+            ids: [0; LANES],
+            properties: [const { None }; LANES],
+        })
+    }
+
+    #[inline(always)]
+    pub fn position(&self, lane: usize) -> Position {
+        Position::new(self.axes[0][lane], self.axes[1][lane])
+    }
+
+    #[inline(always)]
+    pub fn point(&self, lane: usize) -> Point {
+        Point { at: self.position(lane), z: self.axes[2][lane] }
+    }
+
+    #[inline(always)]
+    pub fn flags(&self, lane: usize) -> Flags {
+        Flags::from_bits_retain(self.flags[lane])
+    }
+
+    /// The children of some of the parents that have broods.
+    #[inline(always)]
+    pub fn broods(&self, parents: Lanes) -> Lanes {
+        self.broods
+            .as_ref()
+            .map_or(0, |broods| ones(parents).fold(0, |all, lane| all | broods[lane]))
+    }
+
+    /// Only for a member that was touched.
+    #[inline(always)]
+    pub fn fields(&self, lane: usize) -> u32 {
+        self.fields.as_ref().map_or(0, |fields| fields[lane])
+    }
+
+    /// The properties of a member, if it is a watcher.
+    #[inline(always)]
+    pub fn watcher(&self, lane: usize) -> Option<&Properties> {
+        self.properties[lane].as_deref()
+    }
+
+    /// What a member follows, if it is [related](World::is_related).
+    #[inline(always)]
+    pub fn follows(&self, lane: usize) -> Option<&[Slot]> {
+        (self.kinds.related >> lane & 1 != 0).then(|| &self.follows[self.related_before(lane)][..])
+    }
+
+    #[inline(always)]
+    fn related_before(&self, lane: usize) -> usize {
+        (self.kinds.related & ((1 << lane) - 1)).count_ones() as usize
+    }
+
+    /// Holds the [view region](crate::sight::Eye::view_region) of each member.
+    pub fn view_region(&self, rules: &Rules) -> Region {
+        let (grid, margin) = (&rules.grid, rules.view.cell_margin);
+        let mut region = self.widest_radius.map_or(Region::EMPTY, |it| self.extent.grown(it));
+        if let Some(cells) = self.widest_cell_view {
+            let area: Area = grid.widened(&grid.covering(&self.extent, margin), cells);
+            region = region.including(&grid.region_of(&area, margin));
+        }
+        if rules.view.distance == Distance::Flat { region.at_every_height() } else { region }
+    }
+
+    /// Brings it up to date, at the cost of the lanes in which something has happened.
+    #[inline(always)]
+    fn refresh<S: Simd>(&mut self, simd: S, world: &World, id: TileId) {
+        let (tiles, tile) = (&world.tiles, &world.tiles[id]);
+        let missed = if self.clock < tile.settled { Lanes::MAX } else { 0 };
+        let stirred = missed | tiles.stirred.of(id);
+        if self.events.any != 0 {
+            self.clear_flags(simd, Flags::EVENTFUL);
+            self.events = Events::default();
+        }
+        if stirred == 0 {
+            return;
+        }
+        let (seats, bodies) = (&world.now.seats[id as usize], &world.now.bodies[..]);
+        for lane in ones(stirred & tile.occupied) {
+            let body = &bodies[seats[lane] as usize];
+            [self.axes[0][lane], self.axes[1][lane], self.axes[2][lane]] = body.point.axes();
+            self.flags[lane] = body.flags.bits();
+        }
+        self.copy_cells(world, id, stirred);
+        let having = |flags| self.having(simd, flags) & tile.occupied;
+        self.events = Events {
+            any: having(Flags::EVENTFUL),
+            changed: having(Flags::CHANGED),
+            touched: having(Flags::TOUCHED),
+            notable: having(Flags::JUMPED | Flags::SIGNALLED),
+        };
+        for lane in ones(self.events.touched) {
+            self.fields.get_or_insert_with(|| Box::new(Column::of(0)))[lane] =
+                world.news.fields(seats[lane]);
+        }
+        let redefined = missed | tiles.reassigned.of(id) | self.events.changed;
+        if redefined != 0 {
+            self.redefine_all(world, id, redefined);
+        }
+        self.extent = self.measure_extent(simd);
+    }
+
+    #[inline(always)]
+    fn copy_cells(&mut self, world: &World, tile: TileId, lanes: Lanes) {
+        let Some(cells) = &mut self.cells else { return };
+        for lane in ones(lanes & world.tiles[tile].occupied) {
+            let body = world.now.body(world.now.seats[tile as usize][lane]);
+            let cell = world.rules().grid.cell_of(body.gid);
+            (cells.rows[lane], cells.columns[lane]) = (cell.row, cell.column);
+        }
+    }
+
+    /// Copies what only a command other than a move can change.
+    fn redefine_all(&mut self, world: &World, tile: TileId, lanes: Lanes) {
+        let (Tile { listers, readers, occupied, .. }, now) = (world.tiles[tile], &world.now);
+        let had_watchers = ones(lanes).any(|lane| self.properties[lane].is_some());
+        for slot in now.members(Patch { tile, lanes: lanes & occupied }).map(|slot| slot as usize) {
+            prefetch(&now.ids[slot]);
+            prefetch(&now.properties[slot]);
+            world.traits.get(slot).inspect(|&traits| prefetch(traits));
+        }
+        let watchers = now.members(Patch { tile, lanes: lanes & (listers | readers) });
+        watchers.for_each(|slot| prefetch(now.properties(slot)));
+        ones(lanes).for_each(|lane| self.redefine(world, tile, lane));
+        self.survey_traits();
+        self.survey_families(world, tile);
+        if had_watchers || lanes & (listers | readers) != 0 {
+            self.survey_views(world);
+        }
+    }
+
+    fn redefine(&mut self, world: &World, tile: TileId, lane: usize) {
+        let slot = world.now.seats[tile as usize][lane] as usize;
+        if self.follows(lane).is_some() {
+            self.follows.remove(self.related_before(lane));
+            self.kinds.related ^= 1 << lane;
+        }
+        if world.is_related(slot as Slot) {
+            let targets = world.now.links.follows.forward.of(slot as Slot).collect();
+            self.follows.insert(self.related_before(lane), targets);
+            self.kinds.related ^= 1 << lane;
+        }
+        let Some(body) = world.now.bodies.get(slot) else {
+            self.axes.iter_mut().for_each(|axis| axis[lane] = f32::NAN);
+            (self.layers[lane], self.flags[lane], self.properties[lane]) = (0, 0, None);
+            return self.classify(lane, Flags::empty(), None);
+        };
+        (self.ids[lane], self.layers[lane]) = (world.now.ids[slot], body.layers);
+        self.properties[lane] =
+            body.has(Flags::WATCHES).then(|| world.now.properties[slot].clone());
+        self.classify(lane, body.flags, body.has(Flags::TRAITS).then(|| world.traits[slot]));
+    }
+
+    fn classify(&mut self, lane: usize, flags: Flags, traits: Option<Traits>) {
+        let Traits { range, size, room, has_audience, lingers, beacon, priority } =
+            traits.unwrap_or(Traits::USUAL);
+        let kinds = &mut self.kinds;
+        for (lanes, has) in [
+            (&mut kinds.children, flags.intersects(Flags::CHILD)),
+            (&mut kinds.parents, flags.intersects(Flags::PARENT)),
+            (&mut kinds.specials, flags.intersects(Flags::SPECIAL)),
+            (&mut kinds.measured, flags.intersects(Flags::MEASURED)),
+            (&mut kinds.bounded, range < f32::INFINITY || size > 0.0),
+            (&mut kinds.in_rooms, room != 0),
+            (&mut kinds.sized, size > 0.0),
+            (&mut kinds.lingering, lingers),
+            (&mut kinds.with_audience, has_audience),
+            (&mut kinds.beacons, !beacon.is_nan()),
+            (&mut kinds.with_traits, traits.is_some()),
+        ] {
+            *lanes = *lanes & !(1 << lane) | Lanes::from(has) << lane;
+        }
+        if kinds.with_traits == 0 {
+            self.traits = None;
+            return;
+        }
+        let columns = self.traits.get_or_insert_with(|| {
+            let Traits { range, size, room, beacon, priority, .. } = Traits::USUAL;
+            let [ranges, sizes, beacons] = [range, size, beacon].map(Column::of);
+            let (rooms, priorities) = (Column::of(room), Column::of(priority));
+            Box::new(TraitColumns { ranges, sizes, beacons, rooms, priorities })
+        });
+        (columns.ranges[lane], columns.sizes[lane], columns.beacons[lane]) = (range, size, beacon);
+        (columns.rooms[lane], columns.priorities[lane]) = (room, priority);
+    }
+
+    fn survey_traits(&mut self) {
+        let highest =
+            |column: &Column<f32>, lanes| ones(lanes).map(|lane| column[lane]).fold(0.0, f32::max);
+        (self.size, self.beacon, self.priority) =
+            self.traits.as_ref().map_or((0.0, 0.0, 0), |it| {
+                let priority = it.priorities.iter().copied().fold(0, u8::max);
+                (
+                    highest(&it.sizes, self.kinds.sized),
+                    highest(&it.beacons, self.kinds.beacons),
+                    priority,
+                )
+            });
+    }
+
+    fn survey_families(&mut self, world: &World, tile: TileId) {
+        let simple_children =
+            self.kinds.children & !(self.kinds.parents | self.kinds.with_audience);
+        self.kinds.with_broods = 0;
+        for parent in (Patch { tile, lanes: self.kinds.parents }).addresses() {
+            let brood = world.now.children(world.now.member(parent)).try_fold(0, |brood, child| {
+                let address = world.now.body(child).address;
+                (address.tile() == tile && simple_children & address.bit() != 0)
+                    .then_some(brood | address.bit())
+            });
+            if let Some(brood) = brood {
+                self.broods.get_or_insert_with(|| Box::new([0; LANES]))[parent.lane()] = brood;
+                self.kinds.with_broods |= parent.bit();
             }
         }
-        let unusual = Flags::RULED | Flags::WEIGHTED | Flags::BEACON;
-        let eventful = Flags::PARENT | Flags::JUMPED | Flags::SIGNALLED;
-        let wanted = [
-            Flags::WATCHES,
-            Flags::SPECIAL,
-            Flags::CHILD,
-            Flags::GROUPED | Flags::BEACON,
-            eventful,
-            unusual,
-            Flags::NEWS,
-            Flags::TOUCHED,
-        ];
-        let (unusual, news);
-        (
-            self.extent,
-            [
-                self.watchers,
-                self.specials,
-                self.children,
-                self.shareable,
-                self.doubtful,
-                unusual,
-                news,
-                self.touched,
-            ],
-        ) = self.survey(level, wanted);
-        self.doubtful |= self.children;
-        self.has_news = news != 0;
-        for_each_lane(unusual, |place| self.note_unusual(world, place));
     }
 
-    fn note_unusual(&mut self, world: &World, place: usize) {
-        const USUAL: RuleBlock =
-            RuleBlock { ranges: [f32::INFINITY; LANES], sizes: [0.0; LANES], rooms: [0; LANES] };
-        let (slot, block, lane) = (self.slots[place], place / LANES, place % LANES);
-        let Traits { range, size, room, has_audience, has_near_beacon, priority } =
-            world.traits[slot as usize];
-        self.doubtful |= Lanes::from(has_audience) << place;
-        self.size = self.size.max(size);
-        self.priority = self.priority.max(priority);
-        self.prioritised |= Lanes::from(priority > 0) << place;
-        if has_near_beacon {
-            self.beacons.push(slot);
-        }
-        if range < f32::INFINITY || size > 0.0 || room != 0 {
-            if self.rules.is_empty() {
-                self.rules.resize(self.blocks.len(), USUAL);
+    fn survey_views(&mut self, world: &World) {
+        let (mut radius, mut cells) = (-1.0, None);
+        for own in self.properties.iter().flatten() {
+            match own.view {
+                View::Radius(own_radius) => {
+                    let reach = own_radius + own.margin.unwrap_or(world.rules().view.radius_margin);
+                    radius = if reach > radius { reach } else { radius };
+                }
+                View::Cells(own_cells) => cells = cells.max(Some(own_cells)),
+                View::None => {}
             }
-            let rules = &mut self.rules[block];
-            (rules.ranges[lane], rules.sizes[lane], rules.rooms[lane]) = (range, size, room);
         }
-    }
-
-    /// Appends some members to a list.
-    #[inline(always)]
-    pub fn append(&self, lanes: Lanes, list: &mut Vec<Slot>) {
-        for (first, mut bits) in [(0, lanes as u64), (64, (lanes >> 64) as u64)] {
-            // With the count known, the list makes room once.
-            list.extend((0..bits.count_ones()).map(|_| {
-                let place = first + bits.trailing_zeros() as usize;
-                bits &= bits - 1;
-                self.slots[place]
-            }));
-        }
-    }
-
-    /// Hands some members to `take`.
-    #[inline(always)]
-    pub fn for_each(&self, lanes: Lanes, mut take: impl FnMut(Slot)) {
-        for_each_lane(
-            lanes,
-            #[inline(always)]
-            |place| take(self.slots[place]),
-        );
-    }
-}
-
-#[inline(always)]
-pub(crate) fn for_each_lane(lanes: Lanes, mut take: impl FnMut(usize)) {
-    for (first, bits) in [(0, lanes as u64), (64, (lanes >> 64) as u64)] {
-        for place in ones(bits) {
-            take(first + place);
-        }
+        (self.widest_radius, self.widest_cell_view) = ((radius >= 0.0).then_some(radius), cells);
     }
 }
 
 /// The copies that one band has. It makes or renews each only when a watcher or a query looks there.
 pub(crate) struct TileIndexes {
     copies: Vec<Option<Box<TileIndex>>>,
-    level: fearless_simd::Level,
+    level: Level,
+    stirred: Vec<TileId>,
+    fetched: crate::collections::Bits,
 }
 
 impl TileIndexes {
-    pub fn new(level: fearless_simd::Level) -> Self {
-        Self { copies: Vec::new(), level }
+    pub fn new(level: Level) -> Self {
+        Self { copies: Vec::new(), level, stirred: Vec::new(), fetched: Default::default() }
     }
 
     #[inline]
@@ -185,14 +387,97 @@ impl TileIndexes {
         if self.copies.len() <= tile as usize {
             self.copies.resize_with(world.tiles.bound() as usize, || None);
         }
-        let is_new = self.copies[tile as usize].is_none();
-        let index = self.copies[tile as usize].get_or_insert_default();
-        let has_old_news = index.has_news && index.last_used != world.past.tick;
-        if is_new || has_old_news || index.version != world.tiles[tile].version {
-            index.fill(world, tile, self.level);
+        let index = self.copies[tile as usize].get_or_insert_with(TileIndex::empty);
+        if index.clock != world.tiles.clock {
+            dispatch!(self.level, simd => index.refresh(simd, world, tile));
+            let Kinds { children, bounded, in_rooms, with_audience, .. } = index.kinds;
+            index.is_usual =
+                children | bounded | in_rooms | with_audience | index.events.notable == 0;
+            (index.clock, index.last_used) = (world.tiles.clock, world.past.tick);
         }
-        index.last_used = world.past.tick;
         index
+    }
+
+    /// Renews many copies, and asks for the memory of each while it works on those before it.
+    pub fn renew_all(&mut self, world: &World, tiles: impl Iterator<Item = TileId>) {
+        let mut stirred = std::mem::take(&mut self.stirred);
+        stirred.clear();
+        self.fetched.clear();
+        stirred.extend(tiles.filter(|&tile| world.tiles.stirred.of(tile) != 0));
+        for (place, &tile) in stirred.iter().enumerate() {
+            if let Some(&later) = stirred.get(place + 6) {
+                prefetch(&world.now.seats[later as usize]);
+                self.copy(later).inspect(|index| {
+                    prefetch(&index.clock);
+                    prefetch(&index.events);
+                    prefetch(&index.kinds);
+                    prefetch(&index.extent);
+                    prefetch(&index.axes);
+                    prefetch(&index.flags);
+                });
+            }
+            if let Some(&tile) = stirred.get(place + 3) {
+                let lanes = world.tiles.stirred.of(tile) & world.tiles[tile].occupied;
+                world
+                    .now
+                    .members(Patch { tile, lanes })
+                    .for_each(|slot| prefetch(world.now.body(slot)));
+            }
+            self.renew(world, tile);
+        }
+        self.stirred = stirred;
+    }
+
+    #[inline(always)]
+    fn copy(&self, tile: TileId) -> Option<&TileIndex> {
+        self.copies.get(tile as usize)?.as_deref()
+    }
+
+    /// Asks for all that visits read of a tile.
+    #[inline]
+    pub fn prefetch(&self, world: &World, tile: TileId) {
+        prefetch(&world.now.seats[tile as usize]);
+        self.copy(tile).inspect(|&index| prefetch(index));
+    }
+
+    /// Likewise, unless it has done so in this tick.
+    #[inline]
+    pub fn prefetch_once(&mut self, world: &World, tile: TileId) {
+        if !self.fetched.contains(tile) {
+            self.fetched.insert(tile);
+            self.prefetch(world, tile);
+        }
+    }
+
+    /// Asks for the properties of some watchers, and the targets that those of their tile follow.
+    #[inline]
+    pub fn prefetch_watchers(&self, world: &World, watchers: Patch) {
+        let Some(index) = self.copy(watchers.tile) else { return };
+        ones(watchers.lanes).filter_map(|lane| index.watcher(lane)).for_each(prefetch);
+        for slot in
+            world.now.members(Patch { lanes: watchers.lanes & index.events.changed, ..watchers })
+        {
+            prefetch(world.last().properties(slot));
+        }
+        for &target in index.follows.iter().flat_map(|targets| targets.iter().take(8)) {
+            prefetch(world.now.body(target));
+            prefetch(&world.now.ids[target as usize]);
+        }
+    }
+
+    /// Gives a renewed copy the columns that a view of cells needs.
+    pub fn add_cells(&mut self, world: &World, tile: TileId) {
+        if let Some(index) = self.copies[tile as usize].as_mut().filter(|it| it.cells.is_none()) {
+            index.cells =
+                Some(Box::new(CellColumns { rows: Column::of(0), columns: Column::of(0) }));
+            index.copy_cells(world, tile, Lanes::MAX);
+        }
+    }
+
+    /// The copy of a tile, if it has been renewed since the world last changed.
+    #[inline(always)]
+    pub fn renewed(&self, world: &World, tile: TileId) -> Option<&TileIndex> {
+        self.copy(tile).filter(|index| index.clock == world.tiles.clock)
     }
 
     /// The copy of a tile that has been renewed since the world last changed.

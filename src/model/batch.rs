@@ -23,22 +23,22 @@ use crate::geometry::{Gid, Place, Position};
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Batch {
-    /// Commands that only give a place are nearly all of the traffic, so they are packed apart.
+    /// Commands that only give a place or touch are nearly all of the traffic, so they are packed apart.
     moves: Vec<Move>,
     others: Vec<Other>,
     label: u64,
 }
 
-/// A [`Command::Move`], or a [`Command::Set`] that gives a place and no property.
+/// A [`Command::Move`], a [`Command::Set`] that gives a place and no property, or a [`Command::Touch`].
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Move {
     pub id: EntityId,
-    /// The bits of `x` and `y`, or a gid.
+    /// The bits of `x` and `y`, or a gid, or the fields of a touch.
     to: [u32; 2],
     z: f32,
     is_by_gid: bool,
     has_z: bool,
-    is_set: bool,
+    kind: CommandKind,
     pub jumps: bool,
 }
 
@@ -58,7 +58,7 @@ impl Move {
             z: z.unwrap_or(0.0),
             is_by_gid,
             has_z: z.is_some(),
-            is_set: false,
+            kind: CommandKind::Move,
             jumps: false,
         }
     }
@@ -80,18 +80,24 @@ impl Move {
     /// Where it goes, if it is a [`Command::Move`] to a position with no height.
     #[inline]
     pub fn flat_position(&self) -> Option<Position> {
-        (!(self.is_by_gid || self.has_z || self.is_set)).then(|| self.to.map(f32::from_bits).into())
+        (!(self.is_by_gid || self.has_z) && self.kind == CommandKind::Move)
+            .then(|| self.to.map(f32::from_bits).into())
     }
 
     /// The command as it was given.
     pub fn command(&self) -> Command {
         let (id, place) = (self.id, self.z().map_or(self.place(), |z| self.place().with_z(z)));
-        match self.is_set {
-            true => {
-                Command::Set { id, update: Update::new().with_place(place).with_jump(self.jumps) }
-            }
-            false => Command::Move { id, place },
+        match self.kind {
+            CommandKind::Move => Command::Move { id, place },
+            CommandKind::Touch => Command::Touch { id, fields: self.to[0] },
+            _ => Command::Set { id, update: Update::new().with_place(place).with_jump(self.jumps) },
         }
+    }
+
+    /// Its fields, if it is a touch.
+    #[inline(always)]
+    pub fn fields(&self) -> Option<u32> {
+        (self.kind == CommandKind::Touch).then_some(self.to[0])
     }
 }
 
@@ -103,7 +109,6 @@ struct Other {
 
 /// Some moves, and the other command that follows them, if one does.
 pub(crate) struct Run<'a> {
-    pub first_index: usize,
     pub moves: &'a [Move],
     pub then: Option<&'a Command>,
 }
@@ -148,8 +153,15 @@ impl Batch {
                 if !update.has_properties() =>
             {
                 let place = z.map_or(place, |z| place.with_z(z));
-                self.moves.push(Move { is_set: true, jumps: jump, ..Move::new(id, place) });
+                self.moves.push(Move {
+                    kind: CommandKind::Set,
+                    jumps: jump,
+                    ..Move::new(id, place)
+                });
             }
+            Command::Touch { id, fields } => self
+                .moves
+                .push(Move { kind: CommandKind::Touch, ..Move::new(id, Place::Cell(Gid(fields))) }),
             _ => self.others.push(Other { moves_before: self.moves.len(), command }),
         }
         self
@@ -291,14 +303,38 @@ impl Batch {
         self.label
     }
 
+    pub(crate) fn moves(&self) -> &[Move] {
+        &self.moves
+    }
+
+    /// The ids for which it matters whether a move comes before or after one of the other commands.
+    pub(crate) fn placed_ids(&self) -> impl Iterator<Item = EntityId> {
+        let placed = |other: &Other| match other.command {
+            Command::Set { id, update } if update.place.is_some() || update.z.is_some() => {
+                [Some(id), None]
+            }
+            Command::Remove { id, .. } | Command::Signal { id, .. } => [Some(id), None],
+            Command::Attach { id, parent } | Command::AttachCarried { id, parent } => {
+                [Some(id), Some(parent)]
+            }
+            _ => [None; 2],
+        };
+        self.others.iter().flat_map(placed).flatten()
+    }
+
+    /// The ids of the commands that aren't packed, from the one at a place among those on.
+    pub(crate) fn other_ids(&self, first: usize) -> impl Iterator<Item = EntityId> {
+        self.others[first..].iter().map(|other| other.command.id())
+    }
+
     pub(crate) fn runs(&self) -> impl Iterator<Item = Run<'_>> {
         let mut start = 0;
         (0..=self.others.len()).map(move |others| {
             let other = self.others.get(others);
             let end = other.map_or(self.moves.len(), |other| other.moves_before);
-            let (first_index, moves) = (start + others, &self.moves[start..end]);
+            let moves = &self.moves[start..end];
             start = end;
-            Run { first_index, moves, then: other.map(|other| &other.command) }
+            Run { moves, then: other.map(|other| &other.command) }
         })
     }
 
@@ -309,9 +345,11 @@ impl Batch {
     /// How many commands of each kind it has.
     pub(crate) fn counts(&self) -> [u64; CommandKind::NAMES.len()] {
         let mut counts = [0; CommandKind::NAMES.len()];
-        let sets = self.moves.iter().filter(|command| command.is_set).count();
-        counts[CommandKind::Set as usize] = sets as u64;
-        counts[CommandKind::Move as usize] = (self.moves.len() - sets) as u64;
+        counts[CommandKind::Move as usize] = self.moves.len() as u64;
+        for command in self.moves.iter().filter(|command| command.kind != CommandKind::Move) {
+            counts[CommandKind::Move as usize] -= 1;
+            counts[command.kind as usize] += 1;
+        }
         self.others.iter().for_each(|other| counts[other.command.kind() as usize] += 1);
         counts
     }

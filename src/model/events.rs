@@ -52,6 +52,13 @@ impl Span {
         Self { start, end: column.len() as u32 }
     }
 
+    #[inline(always)]
+    pub fn copy<T: Copy>(column: &mut Vec<T>, items: &[T]) -> Self {
+        let start = column.len() as u32;
+        column.extend_from_slice(items);
+        Self { start, end: column.len() as u32 }
+    }
+
     #[inline]
     pub fn len(self) -> u32 {
         self.end - self.start
@@ -99,15 +106,15 @@ pub(crate) struct Elsewhere {
     pub space: u32,
 }
 
-/// One watcher's change before it is written. Its targets are named by their keys.
+/// One watcher's change before it is written. A [`Directory`] knows its targets by their `Name`s.
 #[derive(Debug, Default)]
-pub(crate) struct Draft {
+pub(crate) struct Draft<Name = u32> {
     pub reset: bool,
     pub left: Vec<EntityId>,
-    pub entered: Vec<u32>,
-    pub moved: Vec<u32>,
-    pub jumped: Vec<u32>,
-    pub touched: Vec<u32>,
+    pub entered: Vec<Name>,
+    pub moved: Vec<Name>,
+    pub jumped: Vec<Name>,
+    pub touched: Vec<Name>,
     /// In step with `touched`.
     pub fields: Vec<u32>,
     pub signals: Vec<u64>,
@@ -115,7 +122,7 @@ pub(crate) struct Draft {
     pub cells_entered: Vec<Gid>,
 }
 
-impl Draft {
+impl<Name> Draft<Name> {
     #[inline]
     fn has_extras(&self) -> bool {
         self.jumped.len()
@@ -146,31 +153,53 @@ impl Draft {
     }
 }
 
-/// Where a page finds the targets that it is given by their keys.
-pub(crate) trait Directory {
-    fn id(&self, key: u32) -> EntityId;
-    fn point(&self, key: u32) -> Point;
-    fn space(&self, key: u32) -> u32;
+/// The lists that most changes have.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum List {
+    Left,
+    Entered,
+    Moved,
+}
+
+/// Where a page finds the targets that it is given by some name.
+pub(crate) trait Directory<Name = u32> {
+    fn describe(&self, target: Name) -> Described;
+}
+
+pub(crate) struct Described {
+    pub id: EntityId,
+    pub key: u32,
+    pub point: Point,
+    pub space: u32,
 }
 
 impl Page {
     /// Writes the change of one watcher, whose targets are mostly in `space`, and adds it to `counts`.
+    /// `begin` may append targets to each list before those of the draft.
     #[inline(always)]
-    pub fn write(
+    pub fn write_with<Name: Copy>(
         &mut self,
-        watcher: EntityId,
-        space: u32,
-        draft: &Draft,
-        targets: &impl Directory,
+        (watcher, space): (EntityId, u32),
+        draft: &Draft<Name>,
+        targets: &impl Directory<Name>,
         counts: &mut EventCounts,
+        mut begin: impl FnMut(List, &mut Self),
     ) {
-        let first = self.watchers.len() as u32;
+        let [first, left, entered] =
+            [self.watchers.len(), self.left.len(), self.ids.len()].map(|it| it as u32);
         self.watchers.push(watcher);
+        begin(List::Left, self);
+        if !draft.left.is_empty() {
+            self.left.extend_from_slice(&draft.left);
+        }
+        begin(List::Entered, self);
+        let moved = self.append(&draft.entered, space, targets).end;
+        begin(List::Moved, self);
         let mut entry = Entry {
             watchers: Span { start: first, end: first + 1 },
-            left: Span::append(&mut self.left, draft.left.iter().copied()),
-            entered: self.append(&draft.entered, space, targets),
-            moved: self.append(&draft.moved, space, targets),
+            left: Span { start: left, end: self.left.len() as u32 },
+            entered: Span { start: entered, end: moved },
+            moved: Span { start: moved, ..self.append(&draft.moved, space, targets) },
             space,
             reset: draft.reset,
             ..Entry::default()
@@ -199,37 +228,73 @@ impl Page {
 
     /// Appends targets to `ids` and to the columns that are in step with it.
     #[inline(always)]
-    pub fn append(&mut self, keys: &[u32], space: u32, targets: &impl Directory) -> Span {
+    pub fn append<Name: Copy>(
+        &mut self,
+        names: &[Name],
+        space: u32,
+        targets: &impl Directory<Name>,
+    ) -> Span {
         let start = self.ids.len() as u32;
-        if !keys.is_empty() {
-            self.ids.extend(keys.iter().map(|&key| targets.id(key)));
-            self.describe(keys, space, targets);
+        if !names.is_empty() {
+            self.append_some(names, space, targets);
         }
-        Span { start, end: start + keys.len() as u32 }
+        Span { start, end: start + names.len() as u32 }
     }
 
-    /// Brings the other columns in step with `ids`, whose last targets have these keys.
-    #[inline]
-    pub fn describe(&mut self, keys: &[u32], space: u32, targets: &impl Directory) {
-        let first = self.keys.len() as u32;
+    fn append_some<Name: Copy>(
+        &mut self,
+        names: &[Name],
+        own_space: u32,
+        targets: &impl Directory<Name>,
+    ) {
+        let (Columns { positions, heights, spaces }, first) = (self.columns, self.ids.len() as u32);
+        for (place, &name) in (first..).zip(names) {
+            let Described { id, key, point, space } = targets.describe(name);
+            self.ids.push(id);
+            self.keys.push(key);
+            if positions {
+                self.positions.push(point.at);
+                self.heights.extend(heights.then_some(point.z));
+                if spaces && space != own_space {
+                    self.elsewhere.push(Elsewhere { place, space });
+                }
+            }
+        }
+    }
+
+    /// Likewise, for targets that are in the entry's space, and whose ids and keys are at hand.
+    #[inline(always)]
+    pub fn append_known(
+        &mut self,
+        ids: &[EntityId],
+        keys: &[u32],
+        targets: &impl Directory,
+    ) -> Span {
         self.keys.extend_from_slice(keys);
-        if !self.columns.positions {
-            return;
+        if self.columns.positions {
+            self.positions.extend(keys.iter().map(|&key| targets.describe(key).point.at));
+            if self.columns.heights {
+                self.heights.extend(keys.iter().map(|&key| targets.describe(key).point.z));
+            }
         }
-        let mut other_spaces = 0;
-        self.positions.extend(keys.iter().map(|&key| {
-            other_spaces |= targets.space(key) ^ space;
-            targets.point(key).at
-        }));
-        if self.columns.heights {
-            self.heights.extend(keys.iter().map(|&key| targets.point(key).z));
+        Span::copy(&mut self.ids, ids)
+    }
+
+    /// Adds blank targets, and gives their ids, keys and any positions to fill in. Heights are left out.
+    #[inline(always)]
+    pub fn make_room(&mut self, count: usize) -> (&mut [EntityId], &mut [u32], &mut [Position]) {
+        #[inline(always)]
+        fn grow<T: Clone + Default>(column: &mut Vec<T>, count: usize) -> &mut [T] {
+            let start = column.len();
+            column.resize(start + count, T::default());
+            &mut column[start..][..count]
         }
-        if other_spaces != 0 && self.columns.spaces {
-            let all = (first..)
-                .zip(keys)
-                .map(|(place, &key)| Elsewhere { place, space: targets.space(key) });
-            self.elsewhere.extend(all.filter(|target| target.space != space));
-        }
+        let positions = if self.columns.positions { count } else { 0 };
+        (
+            grow(&mut self.ids, count),
+            grow(&mut self.keys, count),
+            grow(&mut self.positions, positions),
+        )
     }
 
     #[inline]

@@ -113,6 +113,12 @@ pub(crate) struct Rules {
 }
 
 impl Rules {
+    /// Whether all that a watcher sees must be counted anew, as it has begun or ceased to keep it awake.
+    #[inline]
+    pub(crate) fn heeds_change_of_wakes(&self, woke: bool, wakes: bool) -> bool {
+        self.view.report_watched && woke != wakes
+    }
+
     pub fn validate(&self) -> Result<(), ConfigError> {
         let ViewRules { cell_margin, radius_margin, height_margin, ref tiers, .. } = self.view;
         let side = self.grid.shorter_side();

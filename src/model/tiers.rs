@@ -40,6 +40,8 @@ pub(crate) type Period = u8;
 pub(crate) struct Rings {
     /// The squared distance at which each ring but the last ends, rising.
     ends: Vec<f32>,
+    /// The first two again, which are all that most worlds have, so that they need no loop.
+    first_ends: [f32; 2],
     periods: Vec<Period>,
     pub longest: Period,
     /// For each period up to one past the longest: a bit for each ring whose period is shorter.
@@ -50,21 +52,20 @@ impl Rings {
     pub fn new(tiers: &[Tier]) -> Self {
         let mut tiers = tiers.to_vec();
         tiers.sort_by(|a, b| a.beyond.total_cmp(&b.beyond));
-        let ends = tiers.iter().map(|tier| tier.beyond * tier.beyond).collect();
+        let ends: Vec<_> = tiers.iter().map(|tier| tier.beyond * tier.beyond).collect();
         let mut periods = vec![0];
         periods.extend(tiers.iter().map(|tier| tier.every.trailing_zeros() as Period));
         let longest = periods.iter().copied().max().unwrap_or(0);
         let shorter_than =
             |period| periods.iter().rfold(0, |rings, &own| rings << 1 | u32::from(own < period));
         let shorter = (0..=longest + 1).map(shorter_than).collect();
-        Self { ends, periods, longest, shorter }
+        let first_ends = [0, 1].map(|ring| ends.get(ring).copied().unwrap_or(f32::INFINITY));
+        Self { ends, first_ends, periods, longest, shorter }
     }
 
-    /// Where the first two rings end, which is nowhere for the last, and where any others do.
-    #[inline]
-    pub fn ends(&self) -> ([f32; 2], &[f32]) {
-        let end = |ring| self.ends.get(ring).copied().unwrap_or(f32::INFINITY);
-        ([end(0), end(1)], self.ends.get(2..).unwrap_or_default())
+    #[inline(always)]
+    pub fn ends(&self) -> &[f32] {
+        &self.ends
     }
 
     /// Whether some distance thins out what is told.
@@ -74,14 +75,13 @@ impl Rings {
 
     #[inline(always)]
     pub fn ring_at(&self, distance_squared: f32) -> usize {
-        let mut ring = 0;
-        for &end in &self.ends {
-            ring = std::hint::select_unpredictable(distance_squared > end, ring + 1, ring);
-        }
-        ring
+        let beyond = |ends: &[f32]| {
+            ends.iter().map(|&end| usize::from(distance_squared > end)).sum::<usize>()
+        };
+        beyond(&self.first_ends) + self.ends.get(self.first_ends.len()..).map_or(0, beyond)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn period_at(&self, distance_squared: f32) -> Period {
         self.periods[self.ring_at(distance_squared)]
     }
@@ -97,8 +97,8 @@ impl Rings {
     /// yet to be told of it. On the longest period's turn, it is due everywhere.
     #[inline]
     pub fn due(&self, unsent: Period, turn: Period) -> u32 {
-        let is_told_to_all = turn == self.longest && unsent <= turn;
-        let told = if is_told_to_all { 0 } else { unsent.min(self.longest + 1) };
+        let is_told_to_all = (turn == self.longest) & (unsent <= turn);
+        let told = std::hint::select_unpredictable(is_told_to_all, 0, unsent.min(self.longest + 1));
         self.shorter[usize::from(turn) + 1] & !self.shorter[usize::from(told)]
     }
 }

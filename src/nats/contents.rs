@@ -6,7 +6,7 @@ use crate::{
     band::protocol::{Bounds, Summary},
     index::Layout,
     model::config::Config,
-    world::{Edits, Loans, Slot, image::Image},
+    world::{Edits, Loans, replication::WholeWorld},
 };
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -20,8 +20,8 @@ pub(super) struct Opening {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Step<'a> {
-    /// Replaces the replica's world.
-    Load(Box<WholeWorld>),
+    /// Replaces the replica's world, and begins a tick.
+    Load(Box<WholeWorld>, Layout),
     /// A batch, as a recording holds it.
     Apply(&'a [u8]),
     /// Begins a tick.
@@ -36,20 +36,13 @@ pub(super) enum Step<'a> {
     Abandon,
 }
 
-/// An image doesn't say which watchers need attention. A band reports only the changes in that, so
-/// every replica must start from the coordinator's own lists.
-#[derive(Serialize, Deserialize)]
-pub(super) struct WholeWorld {
-    pub image: Image,
-    pub far: Vec<Slot>,
-    pub restless: Vec<Slot>,
-}
-
 #[derive(Serialize, Deserialize)]
 pub(super) struct Response {
     pub findings: Findings,
     /// Only the band's own share of the work, as moving a border changes nothing of the rest.
     pub took_ns: u64,
+    /// The [history](crate::world::Tiles::history) of the replica's tiles.
+    pub history: u64,
 }
 
 #[derive(Serialize, Deserialize)]

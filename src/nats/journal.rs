@@ -1,14 +1,11 @@
 //! What the coordinator has done to its world since the bands last ticked, for their replicas to do too.
 
-use super::{
-    contents::{Step, WholeWorld},
-    wire,
-};
+use super::{contents::Step, wire};
 use crate::{
     band::protocol::Request,
     model::batch::Batch,
     recording::format::put_batch,
-    world::{Edits, World, image::Image},
+    world::{Edits, World, replication::WholeWorld},
 };
 use bytes::Bytes;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -69,12 +66,12 @@ impl Journal {
         if before == Some(attempt) {
             return None;
         }
-        let close = |steps| wire::append(&Step::Prepare((*request.layout).clone()), steps).into();
+        let layout = || (*request.layout).clone();
         if let Some(steps) = steps.take() {
-            *for_followers = Some(close(steps));
+            *for_followers = Some(wire::append(&Step::Prepare(layout()), steps).into());
         }
         let follows = before.is_some_and(|it| Attempt { number: it.number + 1, ..it } == attempt);
-        let load = || close(wire::append(&Step::Load(unprepared(&request.world)), Vec::new()));
+        let load = || wire::pack(&Step::Load(Box::new(WholeWorld::of(&request.world)), layout()));
         let followed = for_followers.clone().filter(|_| follows);
         Some(followed.unwrap_or_else(|| for_newcomers.get_or_insert_with(load).clone()))
     }
@@ -92,15 +89,4 @@ impl Chapter {
         let steps = self.steps.take().map(|steps| wire::append(step, steps));
         self.steps = steps.filter(|steps| steps.len() <= most);
     }
-}
-
-/// A world as it was before the tick in hand was prepared.
-fn unprepared(world: &World) -> Box<WholeWorld> {
-    let mut world = world.clone();
-    world.abandon();
-    Box::new(WholeWorld {
-        image: Image::of(&world),
-        far: world.far.iter().collect(),
-        restless: world.restless.iter().collect(),
-    })
 }

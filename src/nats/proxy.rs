@@ -83,8 +83,10 @@ impl Proxy {
             state.connection.sender.send(steps);
         }
         state.connection.sender.send(wire::pack(&question));
-        let Response { findings, took_ns } = wire::unpack(&state.connection.receive().await?)?;
-        let answer = open(findings, request).ok_or(Ending::Nonsense)?;
+        let Response { findings, took_ns, history } =
+            wire::unpack(&state.connection.receive().await?)?;
+        let is_replica = history == request.world.tiles.history;
+        let answer = open(findings, request).filter(|_| is_replica).ok_or(Ending::Nonsense)?;
         Ok(BandReply { outcome: Outcome(answer), took: Duration::from_nanos(took_ns) })
     }
 }
@@ -119,10 +121,10 @@ mod tests {
         coordinator::Coordinator,
         model::events::Span,
         nats::{contents::Opening, replica::Replica},
-        world::Slot,
+        world::{Address, PendingEdit},
     };
 
-    /// Whether the first band's report of a first tick is taken, after some damage.
+    /// Whether a band's report of a first tick is taken, after some damage.
     fn is_taken(damage: fn(&mut PackedReport)) -> bool {
         let config = Config::new(Grid::new(0.0..20.0, 2, 0.0..20.0, 2).unwrap()).with_bands(2);
         let (mut batch, watcher) = (Batch::new(), Properties::new().with_view(View::Radius(9.0)));
@@ -130,7 +132,8 @@ mod tests {
         let mut coordinator = Coordinator::start(config.clone());
         coordinator.apply(&batch);
         coordinator.begin_tick();
-        let (number, request) = coordinator.next_request().unwrap();
+        // The second band has the tile.
+        let (number, request) = std::iter::from_fn(|| coordinator.next_request()).last().unwrap();
         let Task::Tick { bounds, .. } = request.task else { panic!("there is nothing to file") };
 
         let mut replica = Replica::new(Opening { number, config });
@@ -152,14 +155,17 @@ mod tests {
             |it| it.pages[0].keys.clear(),
             |it| it.pages[0].entries[0].watchers = 0,
             |it| it.pages[0].entries[0].moving_watchers = 1,
-            |it| it.edits.numbers[0] = 2,
-            |it| it.edits.sights[0].added.end = 9,
-            |it| it.edits.sights[0].dropped = Span { start: 0, end: 1 },
-            |it| it.edits.sights[0].watcher = Slot::MAX,
-            // This watcher is the other band's.
-            |it| it.edits.sights[0].watcher = 1,
+            |it| it.edits.patches[0].added = 4,
+            |it| it.edits.patches[0].dropped = 1,
+            |it| it.edits.patches[0].tile = 9,
+            |it| it.edits.sights[0].patches = Span { start: 0, end: 9 },
+            |it| it.edits.sights[0].watcher = Address::new(0, 2),
             |it| it.edits.sights.push(it.edits.sights[0]),
-            |it| it.edits.pending.push((2, None)),
+            |it| {
+                it.edits
+                    .pending
+                    .push(PendingEdit { watcher: Address::new(9, 0), ..Default::default() })
+            },
             |it| it.summary.wakers.push((2, 1)),
             |it| it.summary.counts.enters = u64::MAX,
         ];

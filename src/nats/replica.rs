@@ -1,10 +1,10 @@
 //! A host's copy of a world, and the band that reads it.
 //!
-//! It does to its world what the coordinator did to its own. The same commands give the same slots,
-//! and the same edits the same lists, so what its band reports holds for the coordinator's world too.
+//! It does to its world what the coordinator did to its own. The same commands give the same slots
+//! and addresses, and the same edits the same sights, so what its band reports holds for the coordinator's world too.
 
 use super::{
-    contents::{Findings, Opening, PackedReport, Response, Step, WholeWorld},
+    contents::{Findings, Opening, PackedReport, Response, Step},
     ending::Ending,
     packing::PackedPage,
     soundness,
@@ -18,7 +18,7 @@ use crate::{
     index::Layout,
     recording::format::{self, take_batch},
     snapshot::soundness::check_image,
-    world::World,
+    world::{Crew, World, replication::WholeWorld},
 };
 use fearless_simd::Level;
 use std::{mem, sync::Arc, time::Instant};
@@ -53,18 +53,19 @@ impl Replica {
 
     /// Carries out a step, and gives the response if it asks for one.
     pub fn obey(&mut self, step: Step) -> Result<Option<Response>, Ending> {
-        let world = Arc::make_mut(&mut self.world);
+        let (world, crew) = (Arc::make_mut(&mut self.world), &mut Crew::default());
         match step {
-            Step::Load(whole) => self.load(*whole)?,
+            Step::Load(whole, layout) => {
+                self.load(*whole)?;
+                self.file(layout)?;
+            }
             Step::Apply(commands) => {
                 let batch = take_batch(commands, format::VERSION);
-                world.apply(&batch.map_err(|_| Ending::Undecodable)?);
+                world.apply(&batch.map_err(|_| Ending::Undecodable)?, crew);
             }
             Step::Prepare(layout) => {
-                require(layout.bands() == self.layout.bands())?;
-                require(self.opening.number < layout.bands())?;
-                world.prepare();
-                self.file(layout);
+                world.prepare(crew);
+                self.file(layout)?;
             }
             Step::Scout => return Ok(Some(self.respond(Task::Scout))),
             Step::Tick(bounds, loans) => {
@@ -75,7 +76,7 @@ impl Replica {
             }
             Step::Commit(all) => {
                 require(all.iter().all(|edits| soundness::are_possible_edits(edits, world)))?;
-                world.commit(all.into_owned());
+                world.commit(all.into_owned(), crew);
             }
             Step::Abandon => {
                 world.abandon();
@@ -85,23 +86,19 @@ impl Replica {
         Ok(None)
     }
 
-    fn load(&mut self, WholeWorld { image, far, restless }: WholeWorld) -> Result<(), Ending> {
+    fn load(&mut self, whole: WholeWorld) -> Result<(), Ending> {
         let config = &self.opening.config;
-        require(check_image(&config.rules, &image).is_ok())?;
-        require(far.iter().chain(&restless).all(|&slot| (slot as usize) < image.entities.len()))?;
-        let mut world = World::from_image(config.rules.clone(), config.engine.max_entities, image);
-        for (set, slots) in [(&mut world.far, far), (&mut world.restless, restless)] {
-            set.clear();
-            slots.into_iter().for_each(|slot| set.insert(slot));
-        }
-        self.world = Arc::new(world);
+        require(check_image(&config.rules, &whole.image).is_ok())?;
+        let world = whole.into_world(config.rules.clone(), config.engine.max_entities);
+        self.world = Arc::new(world.ok_or(Ending::Nonsense)?);
         self.band = Band::new(Level::new());
         self.files.discard();
         Ok(())
     }
 
     /// Brings the cells up to the tick in hand.
-    fn file(&mut self, layout: Layout) {
+    fn file(&mut self, layout: Layout) -> Result<(), Ending> {
+        require(layout.bands() == self.layout.bands() && self.opening.number < layout.bands())?;
         if layout != *self.layout {
             self.files.share_out(&layout, self.opening.config.grid());
             self.layout = Arc::new(layout);
@@ -112,6 +109,7 @@ impl Replica {
                 self.files.put(band, cells);
             }
         }
+        Ok(())
     }
 
     fn respond(&mut self, task: Task) -> Response {
@@ -126,7 +124,11 @@ impl Replica {
             }
             _ => unreachable!("a host is asked only to scout and to tick"),
         };
-        Response { findings, took_ns: started.elapsed().as_nanos() as u64 }
+        Response {
+            findings,
+            took_ns: started.elapsed().as_nanos() as u64,
+            history: self.world.tiles.history,
+        }
     }
 
     fn ask(&mut self, band: usize, task: Task) -> Answer {

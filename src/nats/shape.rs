@@ -10,7 +10,7 @@ use crate::{
     Beacon, Distance, Linger, OutOfBounds, View,
     model::properties::Property,
     recording::format::{Command, Place, Update},
-    world::{Attention, Link, Role, SignalSource},
+    world::{Attention, Content, Link, Role, SignalSource},
 };
 use serde_reflection::{
     ContainerFormat, Error, Format, Named, Registry, Tracer, TracerConfig, VariantFormat,
@@ -30,7 +30,7 @@ fn trace_messages() -> Result<Registry, Error> {
         Attention,
         Beacon, Distance, Ending, Linger, OutOfBounds, Place, Role, SignalSource, View
     );
-    trace!(Link, Property, Findings, Command<Update>, Envelope, Body, Step, Response);
+    trace!(Content, Link, Property, Findings, Command<Update>, Envelope, Body, Step, Response);
     // A config of zeros is refused, but only once all of it has been read.
     let opening = tracer.trace_simple_type::<Opening>();
     assert!(matches!(opening, Err(Error::Custom(_))), "{:?}", opening.err());

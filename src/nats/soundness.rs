@@ -3,11 +3,11 @@
 
 use crate::{
     band::protocol::Summary,
-    collections::Bits,
+    collections::{Set, ones},
     index::Layout,
     model::events::{EventCounts, Span},
     snapshot::soundness::is_sound_terrain,
-    world::{Edits, Loans, Pending, SightEdit, Slot, World},
+    world::{Address, Edits, Loans, Patch, PatchEdit, PendingEdit, SightEdit, Slot, World},
 };
 
 /// No sum over all bands of counts below this overflows.
@@ -33,46 +33,54 @@ pub(super) fn is_possible_summary(summary: &Summary, world: &World) -> bool {
         && summary.wakers.iter().all(|&(slot, _)| exists(slot, world))
 }
 
+/// Whether some lanes of a tile hold entities that are there now.
+fn are_present(Patch { tile, lanes }: Patch, world: &World) -> bool {
+    let seats = world.now.seats.get(tile as usize);
+    seats.is_some_and(|seats| ones(lanes).all(|lane| is_present(seats[lane], world)))
+}
+
+fn is_occupied(address: Address, world: &World) -> bool {
+    are_present(Patch { tile: address.tile(), lanes: address.bit() }, world)
+}
+
 /// Whether the tick in hand can be committed with one band's edits.
 pub(super) fn are_possible_edits(edits: &Edits, world: &World) -> bool {
-    let mut edited = Bits::default();
-    let is_possible_edit = |edit: &SightEdit| {
-        let numbers = |span: Span| edits.numbers.get(span.start as usize..span.end as usize);
-        let [Some(dropped), Some(added), Some(flipped)] =
-            [edit.dropped, edit.added, edit.flipped].map(numbers)
-        else {
-            return false;
-        };
-        if !exists(edit.watcher, world) || edited.contains(edit.watcher) {
+    let (mut edited, mut tiles) = (Set::default(), Set::default());
+    let is_within = |span: Span, len| span.start <= span.end && span.end as usize <= len;
+    let is_possible_edit = |&SightEdit { watcher, patches, flipped }: &SightEdit| {
+        let fits =
+            is_within(patches, edits.patches.len()) && is_within(flipped, edits.flipped.len());
+        if !(fits && is_occupied(watcher, world) && edited.insert(watcher)) {
             return false;
         }
-        edited.insert(edit.watcher);
-        let stored = world.past.sight(edit.watcher).stored.len();
-        dropped.is_sorted_by(|a, b| a < b)
-            && dropped.last().is_none_or(|&place| (place as usize) < stored)
-            && added.iter().all(|&target| is_present(target, world))
-            && flipped.iter().all(|&target| exists(target, world))
+        let stored = &world.past.sight(world.now.member(watcher)).stored;
+        tiles.clear();
+        patches.of(&edits.patches).iter().all(|&PatchEdit { tile, dropped, added }| {
+            let place = stored.binary_search_by_key(&tile, |patch| patch.tile);
+            dropped & !place.map_or(0, |place| stored[place].lanes) == 0
+                && dropped | added != 0
+                && are_present(Patch { tile, lanes: added }, world)
+                && tiles.insert(tile)
+        })
     };
-    let is_possible_pending = |pending: &Pending| {
-        pending.deferred.iter().all(|deferred| is_present(deferred.target, world))
-            && pending.terrain.iter().all(|terrain| is_sound_terrain(world.rules(), terrain))
+    let is_possible_pending = |edit: &PendingEdit| {
+        is_occupied(edit.watcher, world)
+            && is_within(edit.deferred, edits.deferred.len())
+            && edit.terrain.iter().all(|terrain| is_sound_terrain(world.rules(), terrain))
     };
     edits.sights.iter().all(is_possible_edit)
         && edits.growth.unsigned_abs() < MAX_COUNT
-        && edits.pending.iter().all(|(watcher, pending)| {
-            exists(*watcher, world) && pending.as_deref().is_none_or(is_possible_pending)
-        })
+        && edits.flipped.iter().all(|&target| exists(target, world))
+        && edits.attentions.iter().all(|&(watcher, _)| is_occupied(watcher, world))
+        && edits.pending.iter().all(is_possible_pending)
+        && edits.deferred.iter().all(|deferred| is_occupied(deferred.target, world))
         && edits.lingering.iter().all(|it| exists(it.watcher, world) && exists(it.target, world))
 }
 
-/// Whether possible edits change only the stored lists of a band's own watchers, so that they can't
-/// clash with another band's.
+/// Whether possible edits change only the sights of a band's own watchers, so that they can't clash with
+/// another band's.
 pub(super) fn are_own_edits(edits: &Edits, world: &World, layout: &Layout, band: usize) -> bool {
-    edits.sights.iter().all(|&SightEdit { watcher, .. }| {
-        // A watcher that has left its id to another is dealt with by that one's band.
-        let is_succeeded = !is_present(watcher, world) && world.has_successor(watcher);
-        let successor = is_succeeded.then(|| world.find(world.now.id(watcher)).ok()).flatten();
-        let body = world.latest_body(successor.unwrap_or(watcher));
-        layout.owner(layout.key_of(body, &world.rules().grid)) == band
-    })
+    let owner =
+        |edit: &SightEdit| layout.owner(layout.key_of(world, world.now.member(edit.watcher)));
+    edits.sights.iter().all(|edit| owner(edit) == band)
 }

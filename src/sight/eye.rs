@@ -2,7 +2,7 @@
 
 use crate::{
     collections::Values,
-    geometry::{Area, Distance, Point},
+    geometry::{Area, Distance, Point, Region},
     model::{
         GroupId,
         properties::{Beacon, Properties, View},
@@ -30,15 +30,37 @@ pub(crate) struct Eye<'a> {
 impl<'a> Eye<'a> {
     #[inline]
     pub fn new(state: &'a State, rules: &'a Rules, slot: Slot) -> Self {
-        let (body, properties, grid) = (state.body(slot), state.properties(slot), &rules.grid);
+        Self::at(state, rules, slot, state.body(slot).point, state.properties(slot))
+    }
+
+    /// For a caller that has the watcher's point and properties at hand.
+    #[inline(always)]
+    pub fn at(
+        state: &'a State,
+        rules: &'a Rules,
+        slot: Slot,
+        point: Point,
+        properties: &'a Properties,
+    ) -> Self {
+        let around = |cells| rules.grid.around(rules.grid.cell_of(state.body(slot).gid), cells);
         let (radius, area) = match properties.view {
             View::Radius(radius) => (radius, None),
-            View::Cells(cells) => (f32::INFINITY, Some(grid.around(grid.cell_of(body.gid), cells))),
+            View::Cells(cells) => (f32::INFINITY, Some(around(cells))),
             View::None => (0.0, Some(Area::EMPTY)),
         };
         let margin = properties.margin.unwrap_or(rules.view.radius_margin);
         let hides = state.links.hides.forward.get(slot);
-        Self { state, rules, slot, properties, point: body.point, margin, radius, area, hides }
+        Self { state, rules, slot, properties, point, margin, radius, area, hides }
+    }
+
+    /// Holds the centre of every target of size 0 that the view can hold.
+    #[inline(always)]
+    pub fn view_region(&self) -> Region {
+        match &self.area {
+            Some(area) if area.is_empty() => Region::point(self.point),
+            Some(area) => self.rules.grid.region_of(area, self.rules.view.cell_margin),
+            None => Region::around(self.point, self.radius + self.margin, self.measure()),
+        }
     }
 
     #[inline(always)]

@@ -8,7 +8,13 @@ pub(crate) struct Rank(u64);
 impl Rank {
     #[inline(always)]
     pub fn new(priority: u8, distance_squared: f32, margin: f32) -> Self {
-        let bits = (distance_squared.sqrt() - margin).to_bits();
+        Self::at(priority, distance_squared.sqrt() - margin)
+    }
+
+    /// The margin has been taken off `distance`.
+    #[inline(always)]
+    pub fn at(priority: u8, distance: f32) -> Self {
+        let bits = distance.to_bits();
         // This flips the bits so that their order is that of the numbers.
         let ordered = bits ^ ((bits as i32 >> 31) as u32 | 1 << 31);
         Self(u64::from(u8::MAX - priority) << 32 | u64::from(ordered))

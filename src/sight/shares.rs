@@ -6,7 +6,11 @@
 use crate::{
     collections::Values,
     geometry::{Area, Cell},
-    model::{GroupId, properties::View, rules::Rules},
+    model::{
+        GroupId,
+        properties::{Properties, View},
+        rules::Rules,
+    },
     world::{Flags, Role, Slot, State, World},
 };
 use smallvec::SmallVec;
@@ -141,6 +145,19 @@ impl<'a> Shares<'a> {
         shares
     }
 
+    /// Makes it that of a watcher with no sources, which reads the cells of `area` if it has one.
+    #[inline]
+    pub fn become_view(
+        &mut self,
+        watcher: Slot,
+        &Properties { space, sees, .. }: &Properties,
+        area: Option<&Area>,
+    ) {
+        (self.watcher, self.sees, self.view) =
+            (watcher, sees, area.map(|area| CellView { space, area: area.clone(), sees }));
+        self.sources.clear();
+    }
+
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.view.is_none() && self.sources.is_empty()
@@ -174,12 +191,6 @@ impl<'a> Shares<'a> {
         target != self.watcher
             && (self.view.as_ref().is_some_and(is_in_view) || is_in_a_source())
             && !is_hidden(target)
-    }
-
-    /// Whether a source has a target by its own role or beacon, so that a limit doesn't rank it.
-    pub fn exempts(&self, target: Slot) -> bool {
-        let mut members = self.sources.iter().filter_map(|source| source.own_members(self.state));
-        members.any(|members| members.contains(target))
     }
 
     /// Every target that it holds through a source is among these, perhaps more than once.

@@ -44,13 +44,12 @@ pub(crate) fn explain(past: &Past, watcher: Slot, target: Slot) -> Why {
 
 impl<'a> Witness<'a> {
     fn new(past: &'a Past, watcher: Slot) -> Self {
-        let flips = past.flips().filter(|&(slot, _)| slot == watcher);
         Self {
             past,
             eye: Eye::new(&past.state, &past.rules, watcher),
             shares: Shares::new(&past.state, &past.rules, watcher),
-            stored: past.sight(watcher).stored.iter().copied().collect(),
-            flipped: flips.flat_map(|(_, targets)| targets).copied().collect(),
+            stored: past.stored(past.sight(watcher)).collect(),
+            flipped: past.flips_of(watcher).iter().copied().collect(),
         }
     }
 
@@ -71,7 +70,11 @@ impl<'a> Witness<'a> {
             Because::NoView
         } else if properties.silent {
             Because::Silent
-        } else if past.sight(watcher).waiting_enters().any(|waiting| waiting.target == target) {
+        } else if past
+            .sight(watcher)
+            .waiting_enters()
+            .any(|waiting| Some(waiting) == past.address(target))
+        {
             Because::Budget
         } else if self.has_in_sight(target) {
             let admission = self.before_families(target).or_else(|| self.through_family(target));
@@ -82,7 +85,7 @@ impl<'a> Witness<'a> {
         } else {
             match self.view_verdict(target) {
                 Because::View if properties.limit.is_some() => {
-                    return Verdict::Limit(self.kept().pop());
+                    return Verdict::Limit(self.kept(None).pop());
                 }
                 Because::View => Because::Distance,
                 obstacle => obstacle,
@@ -106,7 +109,8 @@ impl<'a> Witness<'a> {
         {
             return None;
         }
-        let is_kept = || self.eye.properties.limit.is_none() || self.kept().contains(&target);
+        let is_kept =
+            || self.eye.properties.limit.is_none() || self.kept(Some(target)).contains(&target);
         let by_view =
             || (self.view_verdict(target) == Because::View && is_kept()).then_some(Because::View);
         self.beyond_the_limit(target).or_else(|| by_view().map(Verdict::Plain))
@@ -123,13 +127,15 @@ impl<'a> Witness<'a> {
         group.map(Verdict::Group).or_else(|| is_lit().then_some(Verdict::Plain(Because::Beacon)))
     }
 
-    /// Those that made the limit, best first. They are all stored, so nobody else needs ranking.
-    fn kept(&self) -> Vec<Slot> {
+    /// Those that made the limit, best first. If it was full they are all stored, so only a
+    /// `rival` that may be shared needs ranking too.
+    fn kept(&self, rival: Option<Slot>) -> Vec<Slot> {
         let (eye, state) = (&self.eye, self.eye.state);
         let is_ranked = |&target: &Slot| {
             self.view_verdict(target) == Because::View && self.beyond_the_limit(target).is_none()
         };
-        let mut kept: Vec<_> = self.stored.iter().copied().filter(is_ranked).collect();
+        let rival = rival.filter(|rival| !self.stored.contains(rival));
+        let mut kept: Vec<_> = self.stored.iter().copied().chain(rival).filter(is_ranked).collect();
         kept.sort_by_cached_key(|&target| {
             let margin = eye.margin_for(self.saw(target));
             (

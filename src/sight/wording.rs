@@ -175,9 +175,9 @@ impl Pair<'_> {
 
     fn budget(&self) -> String {
         let (Witness { past, eye, .. }, [w, t]) = (self.witness, self.ids);
-        let waiting = || past.sight(eye.slot).waiting_enters();
+        let waiting = || past.sight(eye.slot).deferred().iter().filter(|deferred| deferred.enters);
         let since = waiting()
-            .find(|waiting| waiting.target == self.target)
+            .find(|waiting| Some(waiting.target) == past.address(self.target))
             .map_or(0, |waiting| waiting.since);
         let since = past.tick.saturating_sub((past.tick as u32).wrapping_sub(since).into());
         let budgets = [

@@ -19,8 +19,8 @@ use crate::{
         tiers::Rings,
     },
     world::{
-        ALL_SENT, Deferred, Link, Role, Sight, Slot,
-        image::{self, EntityImage, Image, Placed},
+        ALL_SENT, Deferred, Link, Role, Slot,
+        image::{self, EntityImage, Image, Placed, SightImage},
     },
 };
 use serde::Deserialize;
@@ -261,8 +261,12 @@ impl World {
     }
 
     /// `image` is sound, and has all but the sights.
-    fn sights(&self, rules: &rules::Rules, image: &Image) -> Result<Vec<(Slot, Sight)>, String> {
-        let mut sights = BTreeMap::<Slot, Sight>::new();
+    fn sights(
+        &self,
+        rules: &rules::Rules,
+        image: &Image,
+    ) -> Result<Vec<(Slot, SightImage)>, String> {
+        let mut sights = BTreeMap::<Slot, SightImage>::new();
         if self.leaves_out_evident_pairs {
             sights.extend(evident_sights(rules, image));
         }
@@ -329,7 +333,7 @@ fn links([follows, hides, _, roles @ ..]: &[Vec<Pair<u64>>; 6]) -> Set<Link> {
 
 /// What watchers would store after a tick in the image's last state, if nobody had seen anything yet
 /// and no limit let anyone in.
-fn evident_sights(rules: &rules::Rules, image: &Image) -> Vec<(Slot, Sight)> {
+fn evident_sights(rules: &rules::Rules, image: &Image) -> Vec<(Slot, SightImage)> {
     let unlimited = |profile: &image::Profile| {
         let Properties { limit, .. } = *profile.0;
         let properties = Properties {

@@ -10,7 +10,7 @@ use crate::{
         EntityId,
         change::Sighting,
         error::{Reason, Rejected, Rejection},
-        events::{Columns, Delays, Directory, Draft, Page},
+        events::{Columns, Delays, Described, Directory, Draft, Page},
         rules::{OutOfBounds, Rules, ViewRules},
         tick::{Tick, TickData},
     },
@@ -216,7 +216,7 @@ impl StoredTick {
                 cells_left,
                 cells_entered,
             };
-            page.write(change.watcher, 0, &draft, &targets, &mut data.counts);
+            page.write_with((change.watcher, 0), &draft, &targets, &mut data.counts, |_, _| {});
         }
         TickData { pages: vec![page], key_count: targets.all.len(), ..data }.into()
     }
@@ -239,15 +239,8 @@ impl Targets {
 }
 
 impl Directory for Targets {
-    fn id(&self, key: u32) -> EntityId {
-        self.all[key as usize].id
-    }
-
-    fn point(&self, key: u32) -> Point {
-        self.all[key as usize].point
-    }
-
-    fn space(&self, key: u32) -> u32 {
-        self.all[key as usize].space
+    fn describe(&self, key: u32) -> Described {
+        let target = &self.all[key as usize];
+        Described { id: target.id, key, point: target.point, space: target.space }
     }
 }

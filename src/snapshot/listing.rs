@@ -7,7 +7,7 @@ use crate::{
         EntityId, GroupId,
         properties::{Entity, Roles},
     },
-    world::{Link, Slot},
+    world::{Deferred, Link, Pending, Slot},
 };
 use std::collections::BTreeMap;
 
@@ -98,26 +98,36 @@ impl Snapshot {
     /// As of the last tick: each watcher, with a target in its sight that its `enter_budget` or
     /// `bandwidth` held back.
     pub fn waiting_enters(&self) -> impl Iterator<Item = (EntityId, EntityId)> {
-        self.image.sights.iter().flat_map(|(watcher, sight)| {
-            sight.waiting_enters().map(|enter| (self.id(*watcher), self.id(enter.target)))
-        })
+        self.deferred(|deferred| deferred.enters)
     }
 
     /// As of the last tick: each watcher, with a target whose move or touch its `move_budget` or
     /// `bandwidth` held back.
     pub fn waiting_updates(&self) -> impl Iterator<Item = (EntityId, EntityId)> {
-        self.image.sights.iter().flat_map(|(watcher, sight)| {
-            let owed = sight.deferred().iter().filter(|deferred| deferred.is_owed());
-            owed.map(|update| (self.id(*watcher), self.id(update.target)))
-        })
+        self.deferred(Deferred::is_owed)
     }
 
     /// As of the last tick: each watcher, with a cell of its terrain that its `bandwidth` held back.
     pub fn waiting_cells(&self) -> impl Iterator<Item = (EntityId, Gid)> {
-        self.image.sights.iter().flat_map(|(watcher, sight)| {
-            let cells = sight.terrain().into_iter().flat_map(|terrain| &terrain.waiting);
-            cells.map(|cell| (self.id(*watcher), cell.gid))
+        self.pending().flat_map(|(watcher, pending)| {
+            let cells = pending.terrain.iter().flat_map(|terrain| &terrain.waiting);
+            cells.map(move |cell| (watcher, cell.gid))
         })
+    }
+
+    fn deferred(
+        &self,
+        is_wanted: fn(&Deferred<Slot>) -> bool,
+    ) -> impl Iterator<Item = (EntityId, EntityId)> {
+        self.pending().flat_map(move |(watcher, pending)| {
+            let wanted = pending.deferred.iter().filter(move |deferred| is_wanted(deferred));
+            wanted.map(move |deferred| (watcher, self.id(deferred.target)))
+        })
+    }
+
+    fn pending(&self) -> impl Iterator<Item = (EntityId, &Pending<Slot>)> {
+        let sights = self.image.sights.iter();
+        sights.filter_map(|(watcher, sight)| Some((self.id(*watcher), sight.pending.as_deref()?)))
     }
 
     fn id(&self, slot: Slot) -> EntityId {

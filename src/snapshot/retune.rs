@@ -10,8 +10,8 @@ use crate::{
         rules::{Rules, ViewRules},
     },
     world::{
-        ALL_SENT, Deferred, Sight, World,
-        image::{EntityImage, Image},
+        ALL_SENT, Deferred, World,
+        image::{EntityImage, Image, SightImage},
     },
 };
 use std::sync::Arc;
@@ -53,10 +53,7 @@ fn spell_out_sights(image: &mut Image, from: &Rules) {
     let past = World::from_image(from.clone(), usize::MAX, image.clone()).past;
     image.sights.clear();
     LastTick::sights(&past, |watcher, sight| {
-        image.sights.push((
-            watcher,
-            Sight { stored: sight.to_vec(), pending: past.sight(watcher).pending.clone() },
-        ));
+        image.sights.push((watcher, SightImage::of(&past, past.sight(watcher), sight.to_vec())));
     });
     image.lists_all = true;
 }
@@ -75,7 +72,7 @@ pub(super) fn recount_wakers(image: &mut Image) {
 /// still reported, it is owed to all who were told of its target. If not, no move is owed.
 fn settle_moves(image: &mut Image, reports_moves: bool) {
     let Image { tick, sights, entities, profiles, .. } = image;
-    for (watcher, Sight { stored, pending }) in sights {
+    for (watcher, SightImage { stored, pending }) in sights {
         let properties =
             entities[*watcher as usize].last.map(|last| &profiles[last.profile as usize].0);
         let hears = reports_moves && properties.is_some_and(|it| it.is_told() && it.moves);

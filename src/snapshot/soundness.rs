@@ -14,7 +14,7 @@ use crate::{
         rules::Rules,
     },
     world::{
-        Link, Orders, SignalSource, Slot, Terrain,
+        Link, Orders, Pending, SignalSource, Slot, Terrain,
         image::{EntityImage, Image, Placed},
     },
 };
@@ -138,11 +138,15 @@ fn check_sights(rules: &Rules, image: &Image) -> Result<(), String> {
                 .all(|&target| target != watcher && existed(target) && seen.insert(target))
         };
         require(are_targets(&sight.stored), "a pair of entities is impossible")?;
-        let is_sound = are_targets(
-            &sight.deferred().iter().map(|deferred| deferred.target).collect::<Vec<_>>(),
-        ) && sight.terrain().is_none_or(|terrain| is_sound_terrain(rules, terrain));
+        let is_sound = |pending: &Pending<Slot>| {
+            are_targets(&pending.deferred.iter().map(|it| it.target).collect::<Vec<_>>())
+                && pending.terrain.iter().all(|terrain| is_sound_terrain(rules, terrain))
+        };
         require(
-            sight.pending.is_none() || is_sound && was(watcher, Properties::is_told),
+            sight
+                .pending
+                .as_deref()
+                .is_none_or(|it| is_sound(it) && was(watcher, Properties::is_told)),
             "an event that waits is impossible",
         )?;
     }

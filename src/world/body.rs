@@ -1,5 +1,6 @@
 //! The part of an entity that every test of it reads.
 
+use super::address::Address;
 use crate::{
     geometry::{Gid, Point},
     model::properties::{Linger, Properties, View},
@@ -17,7 +18,7 @@ pub(crate) struct Body {
     pub layers: u32,
     pub space: u32,
     pub gid: Gid,
-    pub tile: u32,
+    pub address: Address,
 }
 
 bitflags::bitflags! {
@@ -52,6 +53,8 @@ bitflags::bitflags! {
         const READS_CELLS = 1 << 31;
 
         const FAMILY = Self::CHILD.bits() | Self::PARENT.bits();
+        /// It has [`Traits`] of its own.
+        const TRAITS = Self::RULED.bits() | Self::WEIGHTED.bits() | Self::BEACON.bits();
         const WATCHES = Self::LISTS_VIEW.bits() | Self::READS_CELLS.bits();
         /// A target with none of these is *plain*: its cell and layers say which views of cells hold it.
         const SPECIAL = Self::FAMILY.bits() | Self::RULED.bits() | Self::BEACON.bits();
@@ -91,12 +94,21 @@ impl Body {
         layers: 0,
         space: 0,
         gid: Gid(0),
-        tile: 0,
+        address: Address::FIRST,
     };
 
     #[inline(always)]
     pub fn is_present(&self) -> bool {
         !self.point.at.x.is_nan()
+    }
+
+    /// Gives whether this is the first time since the last tick that it leaves a cell.
+    #[inline]
+    pub(super) fn enter_cell(&mut self, gid: Gid) -> bool {
+        let is_first = self.gid != gid && !self.has(Flags::CHANGED_CELL);
+        self.flags.set(Flags::CHANGED_CELL, is_first || self.has(Flags::CHANGED_CELL));
+        self.gid = gid;
+        is_first
     }
 
     /// Whether it has any of `flags`.
@@ -106,29 +118,41 @@ impl Body {
     }
 }
 
-/// What a tile's copy needs of an entity with the flag `RULED`, `WEIGHTED` or `BEACON`. It is kept apart
-/// from the properties, which are large and lie all over memory.
-#[derive(Clone, Copy, Default)]
+/// What a tile's copy needs of an entity with any of the flags `TRAITS`. It is kept apart from the
+/// properties, which are large and lie all over memory.
+#[derive(Clone, Copy)]
 pub(crate) struct Traits {
     /// It is infinite if there is none.
     pub range: f32,
     pub size: f32,
     pub room: u32,
     pub has_audience: bool,
-    /// Whether it is a beacon with a distance.
-    pub has_near_beacon: bool,
+    pub lingers: bool,
+    /// Its beacon's distance. It is NaN if there is none, or one for the whole world.
+    pub beacon: f32,
     /// Its family's.
     pub priority: u8,
 }
 
 impl Traits {
+    pub const USUAL: Self = Self {
+        range: f32::INFINITY,
+        size: 0.0,
+        room: 0,
+        has_audience: false,
+        lingers: false,
+        beacon: f32::NAN,
+        priority: 0,
+    };
+
     pub fn of(properties: &Properties, priority: u8) -> Self {
         Self {
             range: properties.range.unwrap_or(f32::INFINITY),
             size: properties.size,
             room: properties.room,
             has_audience: properties.audience.is_some(),
-            has_near_beacon: properties.beacon_distance().is_some(),
+            lingers: properties.linger != Linger::Ticks(0),
+            beacon: properties.beacon_distance().unwrap_or(f32::NAN),
             priority,
         }
     }

@@ -3,15 +3,16 @@
 use super::{
     World,
     body::{Flags, Slot},
+    crew::Crew,
     links::{Link, Role, RoomLink},
     news::{Carry, Signal, SignalSource},
 };
 use crate::{
-    collections::{buffers::lengthen, ones},
+    collections::{buffers::lengthen, prefetch},
     geometry::{Place, Point},
     model::{
         EntityId, GroupId,
-        batch::{Batch, Move, Run},
+        batch::{Batch, Run},
         command::Command,
         error::{Reason, Rejected, Rejection},
         limits::*,
@@ -19,11 +20,10 @@ use crate::{
         rules::{check_distance, check_finite, check_number},
     },
 };
+use smallvec::SmallVec;
 use std::{fmt::Display, sync::Arc};
 
-/// The ids of this many moves are looked up before any is applied, so that the waits for memory overlap.
-const MOVES_AT_ONCE: usize = 64;
-const UNKNOWN: Slot = Slot::MAX;
+const COMMANDS_AT_ONCE: usize = 32;
 
 fn require(holds: bool, otherwise: impl Display) -> Result<(), Rejection> {
     if holds { Ok(()) } else { Err(Rejection::new(Reason::InvalidValue, otherwise)) }
@@ -31,91 +31,54 @@ fn require(holds: bool, otherwise: impl Display) -> Result<(), Rejection> {
 
 impl World {
     /// Applies a batch in order, and gives the commands of it that were rejected.
-    pub fn apply(&mut self, batch: &Batch) -> Vec<Rejected> {
+    pub fn apply(&mut self, batch: &Batch, crew: &mut Crew) -> Vec<Rejected> {
+        self.tiles.clock += 1;
         let mut rejected = Vec::new();
         let mut reject = |index, id, rejection| {
             rejected.push(Rejected { batch: batch.given_label(), index, id, rejection });
         };
-        for Run { first_index, moves, then } in batch.runs() {
-            for (first, moves) in
-                (first_index..).step_by(MOVES_AT_ONCE).zip(moves.chunks(MOVES_AT_ONCE))
-            {
-                let slots = self.look_up(moves);
-                for place in ones(self.move_within_cells(moves, &slots)) {
-                    let command = &moves[place];
-                    let slot = if slots[place] == UNKNOWN {
-                        self.find(command.id)
-                    } else {
-                        Ok(slots[place])
-                    };
-                    if let Err(rejection) = slot.and_then(|slot| {
-                        self.move_to(slot, Some(command.place()), command.z(), command.jumps)
-                    }) {
-                        reject(first + place, command.id, rejection);
-                    }
+        let left = self.apply_simple_moves(batch, crew);
+        let mut left = left.iter().map(|&place| place as usize).peekable();
+        let mut moves_so_far = 0;
+        for (others_so_far, Run { moves, then }) in batch.runs().enumerate() {
+            if others_so_far.is_multiple_of(COMMANDS_AT_ONCE) {
+                self.prefetch_entities(batch.other_ids(others_so_far).take(COMMANDS_AT_ONCE));
+            }
+            moves_so_far += moves.len();
+            while let Some(place) = left.next_if(|&place| place < moves_so_far) {
+                let command = &batch.moves()[place];
+                if let Err(rejection) =
+                    self.find_mover(place, command.id).and_then(|slot| match command.fields() {
+                        Some(fields) => {
+                            self.touch(slot, fields);
+                            Ok(())
+                        }
+                        None => {
+                            self.move_to(slot, Some(command.place()), command.z(), command.jumps)
+                        }
+                    })
+                {
+                    reject(others_so_far + place, command.id, rejection);
                 }
             }
             if let Some(command) = then
                 && let Err(rejection) = self.obey(command)
             {
-                reject(first_index + moves.len(), command.id(), rejection);
+                reject(others_so_far + moves_so_far, command.id(), rejection);
             }
         }
         rejected
     }
 
-    #[inline]
-    fn look_up(&self, moves: &[Move]) -> [Slot; MOVES_AT_ONCE] {
-        let (mut slots, mut next) = ([UNKNOWN; MOVES_AT_ONCE], self.find_first(moves));
-        // Many games move their entities in the order in which they added them.
-        let is_in_order = |slot: Slot, id| {
-            self.now.ids.get(slot as usize) == Some(&id) && self.now.body(slot).is_present()
-        };
-        let mut guessed = 0;
-        while guessed < moves.len() && is_in_order(next, moves[guessed].id) {
-            slots[guessed] = next;
-            (guessed, next) = (guessed + 1, next + 1);
+    /// Looks some ids up ahead of their commands, so that the waits for their memory overlap.
+    fn prefetch_entities(&self, ids: impl Iterator<Item = EntityId>) {
+        let slots: SmallVec<[_; COMMANDS_AT_ONCE]> =
+            ids.filter_map(|id| self.slots.get(&id).copied()).collect();
+        for &slot in &slots {
+            prefetch(self.now.body(slot));
+            prefetch(&self.now.kin[slot as usize]);
+            prefetch(self.now.properties(slot));
         }
-        for (slot, command) in slots.iter_mut().zip(moves).skip(guessed) {
-            *slot = self.slots.get(&command.id).copied().unwrap_or(UNKNOWN);
-        }
-        slots
-    }
-
-    #[inline]
-    fn find_first(&self, moves: &[Move]) -> Slot {
-        moves.first().and_then(|first| self.slots.get(&first.id).copied()).unwrap_or(UNKNOWN)
-    }
-
-    /// Applies the moves that are to a position in the entity's own cell and tile, which nearly all are.
-    /// Such a position is sure to be valid. Gives a bit for each move that is left to apply, in order.
-    #[inline]
-    fn move_within_cells(&mut self, moves: &[Move], slots: &[Slot]) -> u64 {
-        let (bodies, tiles, active) =
-            (&mut self.now.bodies[..], &mut self.tiles, &mut self.news.active);
-        let (grid, margins) = (&self.past.rules.grid, &self.margins);
-        let (mut left, mut has_heights) = (0, false);
-        // A bit for each slot that a move is left for, by its low bits. Its later moves must wait too.
-        let mut waiting = 0_u128;
-        for (place, (command, &slot)) in moves.iter().zip(slots).enumerate() {
-            if let (Some(body), Place::Position(at)) =
-                (bodies.get_mut(slot as usize), command.place())
-                && let point = (Point { at, z: command.z().unwrap_or(body.point.z) })
-                && !(command.jumps || body.has(Flags::CARRIED) || waiting >> (slot % 128) & 1 != 0)
-                && margins.keeps(grid.cell_of(body.gid), at)
-                && point.z.is_finite()
-                && tiles.keeps(body.tile, point)
-            {
-                body.point = point;
-                has_heights |= point.z != 0.0;
-                active.insert(slot);
-            } else {
-                left |= 1 << place;
-                waiting |= 1 << (slot % 128);
-            }
-        }
-        self.has_heights |= has_heights;
-        left
     }
 
     fn obey(&mut self, command: &Command) -> Result<(), Rejection> {

@@ -2,15 +2,14 @@
 
 use super::{
     World,
+    address::Patch,
     body::{Flags, Slot},
-    past::{Attention, Edits, Sight},
+    crew::Crew,
+    edits::{Edits, PatchEdit},
     state::ALL_SENT,
 };
 use crate::{
-    collections::{
-        Multimap,
-        buffers::{lengthen, reserve_gently},
-    },
+    collections::{Bits, Multimap, buffers::lengthen, prefetch},
     model::{properties::Beacon, tick::TickData},
 };
 use std::{cmp::Reverse, mem, sync::Arc};
@@ -23,10 +22,10 @@ impl World {
         for &(slot, change) in changes {
             past.wakers[slot as usize] = past.wakers[slot as usize].wrapping_add_signed(change);
         }
+        for &slot in self.news.changed.iter().filter(|&&slot| !self.now.body(slot).is_present()) {
+            past.wakers[slot as usize] = 0;
+        }
         for slot in changes.iter().map(|&(slot, _)| slot).chain(self.news.changed.iter().copied()) {
-            if !self.now.body(slot).is_present() {
-                past.wakers[slot as usize] = 0;
-            }
             let is_watched = past.wakers[slot as usize] > 0;
             if is_watched != past.watched.contains(slot) {
                 past.watched.set(slot, is_watched);
@@ -37,60 +36,97 @@ impl World {
     }
 
     /// Gives the edits of the tick before, for their memory.
-    pub fn commit(&mut self, mut edits: Vec<Edits>) -> Vec<Edits> {
+    pub fn commit(&mut self, mut edits: Vec<Edits>, crew: &mut Crew) -> Vec<Edits> {
         self.past.tick += 1;
-        edits.iter_mut().for_each(|edits| self.edit_sights(edits));
-        self.copy_to_past();
+        self.past.flips_by_watcher.take();
+        self.readdress_sights();
+        self.past.sights.edit(&edits, crew);
+        for edits in &mut edits {
+            self.pairs = self.pairs.saturating_add_signed(edits.growth);
+            edits.lingering.drain(..).for_each(|edit| self.past.lingering.edit(edit));
+            self.edit_storers(edits);
+        }
+        self.copy_to_past(crew);
         mem::replace(&mut self.past.edits, edits)
     }
 
-    fn edit_sights(&mut self, edits: &mut Edits) {
-        let past = &mut self.past;
-        self.pairs = self.pairs.saturating_add_signed(edits.growth);
+    /// Takes each sight to its watcher's new address, or drops it if the watcher is gone.
+    fn readdress_sights(&mut self) {
+        let (past, mut moving) = (&mut self.past, Vec::new());
+        past.sights.lengthen(self.tiles.bound());
+        for Patch { tile, lanes } in self.tiles.reassigned.patches() {
+            for address in (Patch { tile, lanes: lanes & past.sights.lanes(tile) }).addresses() {
+                moving.push((past.state.member(address), past.sights.take(address)));
+            }
+        }
+        for (watcher, (sight, attention)) in moving {
+            let body = self.now.body(watcher);
+            if body.is_present() {
+                past.sights.change(body.address, |empty| *empty = sight);
+                past.sights.attend(body.address, attention);
+            } else if let Some(storers) = &mut self.storers {
+                past.stored(&sight).for_each(|target| _ = storers.set(target, watcher, false));
+            }
+        }
+    }
+
+    fn edit_storers(&mut self, edits: &Edits) {
+        let Some(storers) = &mut self.storers else { return };
         for edit in &edits.sights {
-            let (watcher, added) = (edit.watcher, edit.added.of(&edits.numbers));
-            lengthen(&mut past.sights, watcher as usize + 1, Sight::default);
-            let stored = &mut past.sights[watcher as usize].stored;
-            for &place in edit.dropped.of(&edits.numbers).iter().rev() {
-                let target = stored.swap_remove(place as usize);
-                if let Some(storers) = &mut self.storers {
-                    storers.set(target, watcher, false);
+            let watcher = self.now.member(edit.watcher);
+            for (state, is_stored) in [(&self.past.state, false), (&self.now, true)] {
+                let patch = |&PatchEdit { tile, dropped, added }| Patch {
+                    tile,
+                    lanes: if is_stored { added } else { dropped },
+                };
+                for address in
+                    edit.patches.of(&edits.patches).iter().map(patch).flat_map(Patch::addresses)
+                {
+                    storers.set(state.member(address), watcher, is_stored);
                 }
             }
-            reserve_gently(stored, added.len());
-            stored.extend_from_slice(added);
-            if stored.is_empty() || stored.capacity() > 2 * stored.len() + 16 {
-                stored.shrink_to(stored.len() + stored.len() / 4);
-            }
-            if let Some(storers) = &mut self.storers {
-                added.iter().for_each(|&target| _ = storers.set(target, watcher, true));
-            }
-            self.far.set(watcher, edit.attention != Attention::None);
-            self.restless.set(watcher, edit.attention == Attention::Restless);
         }
-        for (watcher, pending) in edits.pending.drain(..) {
-            lengthen(&mut past.sights, watcher as usize + 1, Sight::default);
-            past.sights[watcher as usize].pending = pending;
-        }
-        edits.lingering.drain(..).for_each(|edit| past.lingering.edit(edit));
+    }
+
+    fn copy_the_active(&mut self, crew: &mut Crew) {
+        let (now, last) = (&mut self.now, &mut self.past.state);
+        let (all, count) = (now.bodies.len(), crew.parts(self.news.active.len()));
+        let len = Bits::part_len(all, count);
+        self.recent_movers.clear();
+        let bodies = now.bodies.chunks_mut(len).zip(last.bodies.chunks_mut(len));
+        let unsent = now.unsent.chunks(len).zip(last.unsent.chunks_mut(len));
+        let sets = self.news.active.parts(all, len).zip(self.recent_movers.parts(all, len));
+        crew.share(count, (0..).step_by(len).zip(bodies).zip(unsent).zip(sets), |part| {
+            let (((first, mut bodies), (unsent, last_unsent)), (active, mut recent_movers)) = part;
+            let place = |slot: Slot| slot as usize - first;
+            active.for_each(
+                &mut bodies,
+                |(now, last), slot| {
+                    [&now[place(slot)], &last[place(slot)]].into_iter().for_each(prefetch)
+                },
+                |(now, last), slot| {
+                    let (place, flags) = (place(slot), now[place(slot)].flags - Flags::EVENTFUL);
+                    last[place] = now[place];
+                    (now[place].flags, last[place].flags, last_unsent[place]) =
+                        (flags, flags, unsent[place]);
+                    recent_movers
+                        .insert_if(slot, (unsent[place] != ALL_SENT) & now[place].is_present());
+                },
+            );
+        });
     }
 
     /// Brings the last tick's state up to date, at the cost of what has changed.
-    pub(super) fn copy_to_past(&mut self) {
+    pub(super) fn copy_to_past(&mut self, crew: &mut Crew) {
         self.past.widest_cell_view = self.widest_cell_view();
+        self.copy_the_active(crew);
         let (now, last) = (&mut self.now, &mut self.past.state);
-        self.recent_movers.clear();
-        for slot in self.news.active.iter() {
-            let body = &mut now.bodies[slot as usize];
-            body.flags -= Flags::EVENTFUL;
-            last.bodies[slot as usize] = *body;
-            let unsent = now.unsent[slot as usize];
-            last.unsent[slot as usize] = unsent;
-            if unsent != ALL_SENT && body.is_present() {
-                self.recent_movers.insert(slot);
+        for (place, &slot) in self.news.changed.iter().enumerate() {
+            if let Some(&later) = self.news.changed.get(place + 8) {
+                prefetch(last.properties(later));
+                prefetch(&last.kin[later as usize]);
+                prefetch(&last.ids[later as usize]);
             }
-        }
-        for &slot in &self.news.changed {
             let (old, new) = (&mut last.properties[slot as usize], &now.properties[slot as usize]);
             if !Arc::ptr_eq(old, new) {
                 for (properties, is_member) in [(&**old, false), (&**new, true)] {
@@ -108,16 +144,17 @@ impl World {
         self.free_slots.extend(self.news.removed.values().map(|&slot| Reverse(slot)));
         self.news.clear();
         self.agenda.settling.clear();
-        self.agenda.quiet_version = self.tiles.clock;
-        self.tiles.clock += 1;
+        self.tiles.commit(now, last);
     }
 
     /// Starts to keep track of who stores whom, unless it does already.
     pub fn index_storers(&mut self) {
         self.storers.get_or_insert_with(|| {
             let mut storers = Multimap::default();
-            for (watcher, sight) in (0..).zip(&self.past.sights) {
-                sight.stored.iter().for_each(|&target| _ = storers.set(target, watcher, true));
+            for watcher in self.past.state.slots() {
+                for target in self.past.stored(self.past.sight(watcher)) {
+                    storers.set(target, watcher, true);
+                }
             }
             storers
         });

@@ -32,6 +32,7 @@ impl World {
         self.now.lengthen(slot as usize + 1);
         self.past.state.lengthen(slot as usize + 1);
         self.slots.insert(id, slot);
+        self.present.insert(slot);
         self.has_heights |= point.z != 0.0;
         self.now.ids[slot as usize] = id;
         self.now.unsent[slot as usize] = ALL_SENT;
@@ -62,6 +63,9 @@ impl World {
     pub(super) fn delete(&mut self, slot: Slot) {
         for link in self.now.links.of(slot) {
             self.toggle(link, false);
+            if let Link::Follow { watcher, .. } = link {
+                self.mark_changed(watcher);
+            }
         }
         if self.now.body(slot).has(Flags::FAMILY) {
             for member in self.now.children(slot).chain([slot]).collect::<Vec<_>>() {
@@ -76,13 +80,14 @@ impl World {
         body.flags &= Flags::CHANGED | Flags::CHANGED_CELL | Flags::SIGNALLED | Flags::TOUCHED;
         self.now.properties[slot as usize] = vacant();
         self.now.kin[slot as usize].priority = 0;
-        for set in [&mut self.related, &mut self.personal, &mut self.carriers] {
+        for set in [&mut self.present, &mut self.related, &mut self.personal, &mut self.carriers] {
             set.set(slot, false);
         }
         let id = self.now.id(slot);
         self.slots.remove(&id);
         if self.last().body(slot).is_present() {
             self.news.removed.insert(id, slot);
+            self.tiles.keep_removed(slot, &mut self.now);
         } else {
             self.free_slots.push(Reverse(slot));
         }
@@ -106,29 +111,20 @@ impl World {
         self.has_heights |= point.z != 0.0;
         let body = self.now.body_mut(slot);
         body.point = point;
-        if body.gid != gid {
-            body.gid = gid;
-            if !body.has(Flags::CHANGED_CELL) {
-                body.flags |= Flags::CHANGED_CELL;
-                self.news.changed_cell.push(slot);
-            }
+        if body.enter_cell(gid) {
+            self.news.changed_cell.push(slot);
         }
-        if !self.tiles.keeps(body.tile, point) {
-            self.change_tile(slot);
+        self.tiles.stirred.insert(body.address);
+        if !self.tiles[body.address.tile()].region.holds_below_max(point) {
+            self.tiles.relocate(slot, &mut self.now, &self.past.rules);
         }
-    }
-
-    #[inline(never)]
-    fn change_tile(&mut self, slot: Slot) {
-        self.tiles.remove(slot, &mut self.now, &self.past.rules);
-        self.tiles.insert(slot, &mut self.now, &self.past.rules);
     }
 
     pub(super) fn set_properties(&mut self, slot: Slot, properties: Arc<Properties>) {
         let has_changed_space = properties.space != self.now.body(slot).space;
         self.redefine(slot, |world| world.now.properties[slot as usize] = properties);
         if has_changed_space {
-            self.change_tile(slot);
+            self.tiles.relocate(slot, &mut self.now, &self.past.rules);
         }
     }
 
@@ -169,12 +165,12 @@ impl World {
 
     /// Makes a change from which an entity's flags may follow.
     pub(super) fn redefine(&mut self, slot: Slot, change: impl FnOnce(&mut Self)) {
-        self.tiles.count(slot, &self.now, &self.past.rules, -1);
+        self.tiles.count(slot, &self.now, &self.past.rules, false);
         self.register(slot, false);
         change(self);
         self.derive_flags(slot);
         self.register(slot, true);
-        self.tiles.count(slot, &self.now, &self.past.rules, 1);
+        self.tiles.count(slot, &self.now, &self.past.rules, true);
         self.mark_changed(slot);
     }
 
@@ -188,8 +184,8 @@ impl World {
         body.flags &= Flags::EVENTFUL | Flags::CARRIED | Flags::GROUPED;
         body.flags |= Flags::of(properties, now.lists_all) | kin.flags();
         (body.layers, body.space) = (properties.layers, properties.space);
-        if body.has(Flags::RULED | Flags::WEIGHTED | Flags::BEACON) {
-            lengthen(&mut self.traits, slot as usize + 1, Traits::default);
+        if body.has(Flags::TRAITS) {
+            lengthen(&mut self.traits, slot as usize + 1, || Traits::USUAL);
             self.traits[slot as usize] = Traits::of(properties, kin.priority);
         }
         self.classify(slot);
@@ -237,7 +233,7 @@ impl World {
         let body = self.now.body_mut(slot);
         body.flags |= flags;
         if body.is_present() {
-            self.tiles.touch(body.tile);
+            self.tiles.stirred.insert(body.address);
         }
         self.news.active.insert(slot);
     }

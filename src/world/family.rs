@@ -2,11 +2,9 @@
 
 use super::{
     body::{Flags, Slot},
-    state::State,
+    state::{NOBODY, State},
 };
 use std::iter::successors;
-
-const NOBODY: Slot = Slot::MAX;
 
 /// An entity's place in its family. A parent's children are a doubly linked list, so that attaching
 /// and detaching cost the same in a family of any size.
@@ -29,6 +27,11 @@ impl Kin {
         priority: 0,
     };
 
+    #[inline]
+    pub fn parent(&self) -> Option<Slot> {
+        somebody(self.parent)
+    }
+
     /// The flags that follow from it.
     pub fn flags(&self) -> Flags {
         let mut flags = Flags::empty();
@@ -47,7 +50,7 @@ fn somebody(slot: Slot) -> Option<Slot> {
 impl State {
     #[inline]
     pub fn parent(&self, slot: Slot) -> Option<Slot> {
-        somebody(self.kin[slot as usize].parent)
+        self.kin[slot as usize].parent()
     }
 
     /// Its parent, that one's parent, and so on.

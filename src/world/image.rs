@@ -6,10 +6,14 @@
 use super::{
     World,
     body::{Flags, Slot},
+    crew::Crew,
+    edits::{Edits, PatchEdit, SightEdit},
     lingering::LingerEdit,
     links::Link,
     news::Orders,
-    past::{Edits, Sight, SightEdit},
+    past::Past,
+    pending::Pending,
+    sights::{Attention, Sight},
     state::{ALL_SENT, Loans, State},
 };
 use crate::{
@@ -40,13 +44,28 @@ pub(crate) struct Image {
     pub ended_links: Vec<Link>,
     pub new_links: Vec<Link>,
     pub loans: Loans,
-    pub sights: Vec<(Slot, Sight)>,
+    pub sights: Vec<(Slot, SightImage)>,
     pub lingering: Vec<LingerEdit>,
     /// Each watcher with a margin, and the targets that came into its sight or went out at the last tick.
     pub flips: Vec<(Slot, Vec<Slot>)>,
     pub orders: Orders,
     /// Each entity that was touched, with the fields.
     pub touched: Vec<(Slot, u32)>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct SightImage {
+    pub stored: Vec<Slot>,
+    pub pending: Option<Box<Pending<Slot>>>,
+}
+
+impl SightImage {
+    pub fn of(past: &Past, sight: &Sight, stored: Vec<Slot>) -> Self {
+        Self {
+            stored,
+            pending: sight.pending.as_ref().map(|it| it.renamed(|at| past.state.member(at))),
+        }
+    }
 }
 
 /// Properties that any number of entities have.
@@ -118,9 +137,11 @@ impl Image {
         let entities = entities.collect();
         let (ended_links, new_links) =
             world.news.toggled.iter().partition(|&&link| last.links.holds(link));
-        let sights = (0..)
-            .zip(&past.sights)
-            .filter(|(_, sight)| !sight.stored.is_empty() || sight.pending.is_some());
+        let sights = last.slots().filter_map(|watcher| {
+            let sight = Some(past.sight(watcher)).filter(|sight| !sight.is_empty())?;
+            Some((watcher, SightImage::of(past, sight, past.stored(sight).collect())))
+        });
+        let flips = past.flips().map(|(watcher, targets)| (last.member(watcher), targets.to_vec()));
         Self {
             tick: past.tick,
             lists_all: last.lists_all,
@@ -130,9 +151,9 @@ impl Image {
             ended_links,
             new_links,
             loans: last.loans.clone(),
-            sights: sights.map(|(watcher, sight)| (watcher, sight.clone())).collect(),
+            sights: sights.collect(),
             lingering: past.lingering.all().collect(),
-            flips: past.flips().map(|(watcher, targets)| (watcher, targets.to_vec())).collect(),
+            flips: flips.collect(),
             orders: world.news.orders.clone(),
             touched: world
                 .news
@@ -175,7 +196,7 @@ impl Image {
                 .filter_map(|(slot, loan)| Some((slots[slot as usize]?, loan)))
                 .collect();
         }
-        for (watcher, Sight { stored, pending }) in &mut self.sights {
+        for (watcher, SightImage { stored, pending }) in &mut self.sights {
             let deferred = pending.iter_mut().flat_map(|pending| &mut pending.deferred);
             stored
                 .iter_mut()
@@ -199,14 +220,30 @@ impl Image {
 impl World {
     /// Builds a world from a sound image of its rules: first the last tick, then what came after it.
     pub fn from_image(rules: Rules, max_entities: usize, mut image: Image) -> Self {
+        let mut world = Self::without_sights(rules, max_entities, &mut image);
+        world.restore_sights(image);
+        // An image doesn't say who needs attention, so the next tick finds that out anew.
+        let past = &mut world.past;
+        for (slot, body) in (0..).zip(&past.state.bodies) {
+            let is = past.state.properties(slot);
+            let has_own_state = body.is_present() && !past.sights.at(Some(body.address)).is_empty()
+                || past.lingering.of(slot).is_some()
+                || world.related.contains(slot);
+            if body.has(Flags::LISTS_VIEW) || is.watches() && (is.silent || has_own_state) {
+                past.sights.attend(body.address, Attention::Restless);
+            }
+        }
+        world
+    }
+
+    pub(super) fn without_sights(rules: Rules, max_entities: usize, image: &mut Image) -> Self {
         let mut world = Self::new(rules, max_entities);
         world.now.lengthen(image.entities.len());
         world.past.state.lengthen(image.entities.len());
-        world.restore_last_state(&mut image);
-        world.restore_sights(&mut image);
-        world.restore_present(&image);
+        world.restore_last_state(image);
+        world.restore_present(image);
         image.touched.iter().for_each(|&(slot, fields)| world.touch(slot, fields));
-        world.restore_orders(image.orders);
+        world.restore_orders(std::mem::take(&mut image.orders));
         world
     }
 
@@ -231,40 +268,38 @@ impl World {
             self.past.wakers = image.entities.iter().map(|entity| entity.wakers).collect();
         }
         self.now.loans = std::mem::take(&mut image.loans);
-        self.copy_to_past();
+        self.copy_to_past(&mut Crew::default());
         self.now.lists_all = false;
     }
 
-    fn restore_sights(&mut self, image: &mut Image) {
+    pub(super) fn restore_sights(&mut self, image: Image) {
         let past = &mut self.past;
-        for (watcher, sight) in image.sights.drain(..) {
-            let deferred = sight.pending.as_ref().map_or(0, |pending| pending.len());
-            self.pairs += sight.stored.len() as u64 + deferred as u64 * DEFERRED_PAIR_WEIGHT;
-            crate::collections::buffers::lengthen(
-                &mut past.sights,
-                watcher as usize + 1,
-                Sight::default,
-            );
-            past.sights[watcher as usize] = sight;
-            self.restless.insert(watcher);
+        past.sights.lengthen(self.tiles.bound());
+        for (watcher, SightImage { stored, pending }) in image.sights {
+            let deferred = pending.as_ref().map_or(0, |pending| pending.len());
+            self.pairs += stored.len() as u64 + deferred as u64 * DEFERRED_PAIR_WEIGHT;
+            let mut addresses: Vec<_> =
+                stored.iter().map(|&it| past.state.body(it).address).collect();
+            addresses.sort_unstable();
+            let patches = addresses.chunk_by(|a, b| a.tile() == b.tile()).map(|all| {
+                let added = all.iter().fold(0, |lanes, address| lanes | address.bit());
+                PatchEdit { tile: all[0].tile(), dropped: 0, added }
+            });
+            past.sights.change(past.state.body(watcher).address, |sight| {
+                sight.edit(&patches.collect::<Vec<_>>());
+                sight.pending = pending.map(|it| it.renamed(|slot| past.state.body(slot).address));
+            });
         }
-        for edit in image.lingering.drain(..) {
+        for edit in image.lingering {
             self.pairs += DEFERRED_PAIR_WEIGHT;
             past.lingering.edit(edit);
-            self.restless.insert(edit.watcher);
         }
-        // An image doesn't say who needs attention, so the next tick finds that out anew.
-        for slot in self.now.slots() {
-            let (body, is) = (self.now.body(slot), self.now.properties(slot));
-            if body.has(Flags::LISTS_VIEW) || is.watches() && is.silent {
-                self.restless.insert(slot);
-            }
-        }
-        self.far.clone_from(&self.restless);
         let mut edits = Edits::default();
-        for (watcher, targets) in image.flips.drain(..) {
-            let flipped = Span::append(&mut edits.numbers, targets);
-            edits.sights.push(SightEdit { watcher, flipped, ..SightEdit::default() });
+        for (watcher, targets) in image.flips {
+            if let Some(watcher) = past.address(watcher) {
+                let flipped = Span::append(&mut edits.flipped, targets);
+                edits.sights.push(SightEdit { watcher, flipped, ..SightEdit::default() });
+            }
         }
         past.edits = vec![edits];
     }

@@ -4,30 +4,42 @@
 //! tick is [prepared](World::prepare), bands read the table, and the tick is
 //! [committed](World::commit) or [abandoned](World::abandon).
 
+mod address;
 mod body;
 mod commands;
 mod commit;
+mod crew;
+mod due;
 mod edit;
+mod edits;
 mod family;
 pub(crate) mod image;
 mod lingering;
 mod links;
+mod moves;
 mod news;
 mod past;
+mod pending;
 mod prepare;
+#[cfg(feature = "nats")]
+pub(crate) mod replication;
 mod settle;
+mod sights;
 mod state;
 mod tiles;
 
+pub(crate) use address::{Address, LANES, Lanes, Patch, TileId};
 pub(crate) use body::{Body, Flags, Slot, Traits};
+pub use crew::{Crew, Rehearsal};
+pub(crate) use edits::{Edits, PatchEdit, PendingEdit, SightEdit};
 pub(crate) use lingering::{LingerEdit, Lingerer};
 pub(crate) use links::{Link, Role};
 pub(crate) use news::{Orders, SignalSource};
-pub(crate) use past::{
-    Attention, Deferred, Edits, Past, Pending, Sight, SightEdit, Terrain, WaitingCell,
-};
+pub(crate) use past::Past;
+pub(crate) use pending::{Deferred, Pending, Terrain, WaitingCell};
+pub(crate) use sights::{Attention, Sight};
 pub(crate) use state::{ALL_SENT, Loan, Loans, State};
-pub(crate) use tiles::{TILE_CAPACITY, Tile, TileId, Tiles};
+pub(crate) use tiles::{Content, Node, NodeId, Tile, Tiles};
 
 use crate::{
     collections::{Bits, Map, Multimap},
@@ -58,10 +70,7 @@ pub(crate) struct World {
     /// What the tick in hand has to attend to.
     pub agenda: prepare::Agenda,
     pub tiles: Tiles,
-    /// The watchers with the [`Attention`] of these names. The second are among the first.
-    pub far: Bits,
-    pub restless: Bits,
-    /// The watchers that can't share a change with others, for their budgets, hides or silence.
+    /// The watchers that may be unable to share a change with others, for their budgets, hides or silence.
     pub personal: Bits,
     /// From each target to the watchers that store it. It is kept only while `watchers_of` is in use.
     pub storers: Option<Multimap<Slot, Slot>>,
@@ -78,10 +87,13 @@ pub(crate) struct World {
     /// How many list their views instead.
     listers: u32,
     slots: Map<EntityId, Slot>,
+    /// The values of `slots`.
+    present: Bits,
     /// The lowest is used first, so the same commands give the same slots in any copy of the world.
     free_slots: BinaryHeap<Reverse<Slot>>,
     /// The last few sets of properties that entities were added with, for more to share.
     recent_properties: VecDeque<Arc<Properties>>,
+    moves: moves::Workspace,
     margins: CellMargins,
     max_entities: usize,
     has_heights: bool,
@@ -97,19 +109,18 @@ impl World {
                 rules,
                 state: State::default(),
                 widest_cell_view: None,
-                sights: Vec::new(),
+                sights: Default::default(),
                 lingering: Default::default(),
                 wakers: Vec::new(),
                 watched: Bits::default(),
                 edits: Vec::new(),
+                flips_by_watcher: Default::default(),
             },
             now: State::default(),
             traits: Vec::new(),
             news: Default::default(),
             agenda: Default::default(),
             tiles: Default::default(),
-            far: Bits::default(),
-            restless: Bits::default(),
             personal: Bits::default(),
             storers: None,
             pairs: 0,
@@ -119,8 +130,10 @@ impl World {
             cell_readers: [0; _],
             listers: 0,
             slots: Map::default(),
+            present: Bits::default(),
             free_slots: BinaryHeap::new(),
             recent_properties: VecDeque::new(),
+            moves: Default::default(),
             max_entities,
             has_heights: false,
         }
@@ -171,15 +184,6 @@ impl World {
         Some(self.now.body(slot))
             .filter(|body| body.is_present())
             .unwrap_or_else(|| self.last().body(slot))
-    }
-
-    #[inline]
-    pub fn attention(&self, watcher: Slot) -> Attention {
-        match (self.far.contains(watcher), self.restless.contains(watcher)) {
-            (_, true) => Attention::Restless,
-            (true, false) => Attention::Far,
-            (false, false) => Attention::None,
-        }
     }
 
     /// Each entity whose cell, space or properties may differ from the last tick's, once.

@@ -1,6 +1,7 @@
 //! What has happened since the last tick, beyond what the two states show.
 
 use super::{
+    World,
     body::{Body, Slot},
     links::Link,
 };
@@ -10,7 +11,7 @@ use crate::{
         buffers::{recycle, recycle_map},
     },
     geometry::Point,
-    model::{EntityId, rules::Rules},
+    model::EntityId,
 };
 use serde::{Deserialize, Serialize};
 
@@ -59,13 +60,14 @@ pub(crate) struct Signal {
     pub radius: Option<f32>,
 }
 
-impl Signal {
-    /// Whether a watcher is within its radius, if it has one.
+impl World {
+    /// Whether a watcher is within the radius of the signal at a place among the orders, if it has one.
     #[inline]
-    pub fn reaches(&self, watcher: &Body, rules: &Rules) -> bool {
-        self.radius.is_none_or(|radius| {
-            watcher.space == self.space
-                && self.point.distance_squared(watcher.point, rules.view.distance)
+    pub fn is_in_earshot(&self, place: u32, watcher: &Body) -> bool {
+        let Signal { space, point, radius, .. } = self.news.orders.signals[place as usize];
+        radius.is_none_or(|radius| {
+            watcher.space == space
+                && point.distance_squared(watcher.point, self.rules().view.distance)
                     <= radius * radius
         })
     }

@@ -39,6 +39,8 @@ impl World {
         let carriers = self.carriers.shared_with(&self.news.active);
         for root in self.roots_of(self.news.changed.iter().copied().chain(carriers)).iter() {
             members.extend(self.now.subtree(root).skip(1));
+            // Moves give out addresses, and the order of siblings may differ between copies of a world.
+            members.sort_unstable_by_key(|&child| (self.now.ancestors(child).count(), child));
             members.drain(..).for_each(|child| self.settle(child));
         }
         self.share_priorities();

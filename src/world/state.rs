@@ -1,16 +1,17 @@
 //! Every entity, and all that links them, at one moment.
 
 use super::{
+    address::{Address, LANES, Patch},
     body::{Body, Flags, Slot},
     family::Kin,
     links::Links,
 };
 use crate::{
     collections::{Map, buffers::lengthen},
-    geometry::{Distance, Point, Region, padded},
+    geometry::padded,
     model::{
         EntityId, GroupId,
-        events::Directory,
+        events::{Described, Directory},
         properties::{Entity, Properties, View},
         rules::Rules,
         tiers::Period,
@@ -30,12 +31,15 @@ pub(crate) struct State {
     pub kin: Vec<Kin>,
     /// The shortest period whose turn has yet to come since the entity moved, or [`ALL_SENT`].
     pub unsent: Vec<Period>,
+    /// Unlike the rest, this is by tile and lane: the entity that is there, or [`NOBODY`].
+    pub seats: Vec<[Slot; LANES]>,
     pub links: Links,
     pub loans: Loans,
     /// Whether watchers store their whole sights, as they do after a tick under other rules.
     pub lists_all: bool,
 }
 
+pub(super) const NOBODY: Slot = Slot::MAX;
 pub(crate) const ALL_SENT: Period = Period::MAX;
 
 /// For each group with scouts, what they know of the entities around them.
@@ -89,6 +93,18 @@ impl State {
         &self.properties[slot as usize]
     }
 
+    #[inline(always)]
+    pub fn member(&self, address: Address) -> Slot {
+        self.seats[address.tile() as usize][address.lane()]
+    }
+
+    /// The entities in some occupied lanes.
+    #[inline(always)]
+    pub fn members(&self, patch: Patch) -> impl Iterator<Item = Slot> + use<'_> {
+        let seats = &self.seats[patch.tile as usize];
+        crate::collections::ones(patch.lanes).map(|lane| seats[lane])
+    }
+
     #[inline]
     pub fn size(&self, slot: Slot) -> f32 {
         if self.body(slot).has(Flags::WEIGHTED) { self.properties(slot).size } else { 0.0 }
@@ -105,22 +121,6 @@ impl State {
         let beacon =
             properties.beacon_distance().map(|distance| distance + rules.grid.shorter_side());
         padded(beacon.unwrap_or(0.0).max(properties.size))
-    }
-
-    /// Holds the centre of every target of size 0 that a watcher's view can hold.
-    #[inline]
-    pub fn view_region(&self, slot: Slot, rules: &Rules) -> Region {
-        let (body, properties, grid) = (self.body(slot), self.properties(slot), &rules.grid);
-        match properties.view {
-            View::None => Region::around(body.point, 0.0, Distance::Flat),
-            View::Cells(cells) => {
-                grid.region_of(&grid.around(grid.cell_of(body.gid), cells), rules.view.cell_margin)
-            }
-            View::Radius(radius) => {
-                let margin = properties.margin.unwrap_or(rules.view.radius_margin);
-                Region::around(body.point, radius + margin, rules.view.distance)
-            }
-        }
     }
 
     pub fn entity(&self, slot: Slot) -> Entity {
@@ -146,17 +146,8 @@ impl State {
 /// A target's key in a tick is its slot.
 impl Directory for State {
     #[inline(always)]
-    fn id(&self, slot: Slot) -> EntityId {
-        self.id(slot)
-    }
-
-    #[inline(always)]
-    fn point(&self, slot: Slot) -> Point {
-        self.body(slot).point
-    }
-
-    #[inline(always)]
-    fn space(&self, slot: Slot) -> u32 {
-        self.body(slot).space
+    fn describe(&self, slot: Slot) -> Described {
+        let Body { point, space, .. } = *self.body(slot);
+        Described { id: self.id(slot), key: slot, point, space }
     }
 }

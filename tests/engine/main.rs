@@ -26,4 +26,5 @@ mod snapshots;
 mod subscriptions;
 mod supervision;
 mod support;
+mod threading;
 mod why;

@@ -1,49 +1,59 @@
-//! The steps of a sight other than the view: follows, groups, beacons, what scouts lend, and families.
+//! The steps of a sight that go target by target: follows, groups, the world's beacons, what scouts lend,
+//! and families.
 
-use super::{Visit, marks::Mark, view::Judged};
+use super::{Visit, marks::Single};
 use crate::{
     sight::Source,
     world::{Flags, Role, Slot},
 };
+use fearless_simd::Simd;
 
 impl Visit<'_> {
     /// Puts a target in sight, unless it is there already or is hidden.
     #[inline(always)]
     fn admit(&mut self, target: Slot) {
-        if !self.marks.has(target, Mark::TAKEN) && self.eye.hidden(target).is_none() {
-            self.taken_stored +=
-                usize::from(self.marks.add(target, Mark::TAKEN).contains(Mark::STORED));
-            self.push(self.seen(target));
-            self.sees_far = true;
-        }
-    }
-
-    fn take_sighted(&mut self) {
-        for seen in &self.work.sighted {
-            self.marks.add(seen.target, Mark::TAKEN);
-        }
-    }
-
-    /// Marks all that is in sight so far as taken, the held targets too.
-    pub(super) fn take_all(&mut self) {
-        self.take_sighted();
-        self.are_held_marked = true;
-        for &Judged { tile, judgement, .. } in &self.work.judged {
-            self.marks.set_lanes(tile, judgement.held, Mark::ORDINARY | Mark::TAKEN);
-        }
-    }
-
-    #[inline]
-    pub(super) fn admit_follows_and_groups(&mut self) {
-        let (now, watcher) = (&self.world.now, self.eye.slot);
-        if !self.world.is_related(watcher) {
+        if target == self.eye.slot || self.eye.has_hides() && self.eye.hidden(target).is_some() {
             return;
         }
-        if let Some(followed) = now.links.follows.forward.get(watcher) {
-            followed.iter().for_each(
-                #[inline(always)]
-                |target| self.admit(target),
-            );
+        let body = self.world.now.body(target);
+        let marked = self.work.marks.place(body.address.tile());
+        let marks = &mut self.work.marks[marked];
+        if marks.open() & body.address.bit() != 0 {
+            marks.seen |= body.address.bit();
+            self.work.singles.push(Single { target, marked: marked as u32 });
+            self.sees_far = true;
+            if body.has(Flags::FAMILY) {
+                self.work.relatives.push(target);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn admit_from_afar(&mut self) {
+        match self.copy.map(|index| index.follows(self.address.lane())) {
+            Some(Some(followed)) => self.admit_follows_and_groups(followed.iter().copied()),
+            None if self.world.is_related(self.eye.slot) => {
+                self.admit_follows_and_groups(
+                    self.world.now.links.follows.forward.of(self.eye.slot),
+                );
+            }
+            _ => {}
+        }
+        if self.has_shares
+            && let Some(Source::Beacons(_)) = self.shares.sources.first()
+            && !self.rosters[0].closed.is_empty()
+        {
+            self.admit_world_beacons();
+        }
+    }
+
+    #[inline(never)]
+    fn admit_follows_and_groups(&mut self, followed: impl Iterator<Item = Slot>) {
+        let (now, watcher) = (&self.world.now, self.eye.slot);
+        // Whatever it is linked to may have news, wherever that is.
+        self.sees_far = true;
+        for target in followed {
+            self.admit(target);
         }
         if now.links.groups(Role::Sees).is_empty() {
             return;
@@ -53,42 +63,33 @@ impl Visit<'_> {
                 now.links.members(Role::Seen).of(group).for_each(|member| self.admit(member));
             }
         }
-        for (source, roster) in self.shares.sources.clone().into_iter().zip(self.rosters.clone()) {
-            if let Source::Group(_) = source {
+        for roster in self.rosters.clone() {
+            if let Source::Group(_) = roster.source {
                 roster.closed.iter().for_each(|&member| self.admit(member));
             }
         }
     }
 
-    #[inline]
-    pub(super) fn admit_beacons(&mut self) {
-        if !self.eye.properties.beacons {
-            return;
-        }
-        for beacon in &self.near.beacons {
-            let widest = beacon.reach + self.eye.margin;
-            if self.eye.point.distance_squared(beacon.point, self.eye.measure()) <= widest * widest
-                && self.eye.sees_beacon(beacon.slot, self.saw(beacon.slot))
-            {
-                self.admit(beacon.slot);
-            }
-        }
-        if let Some(Source::Beacons(_)) = self.shares.sources.first() {
-            for &beacon in &self.rosters[0].clone().closed {
-                if self.eye.sees_beacon(beacon, false) {
-                    self.admit(beacon);
-                }
+    /// Admits those that the watcher doesn't share.
+    #[inline(never)]
+    fn admit_world_beacons(&mut self) {
+        for &beacon in &self.rosters[0].clone().closed {
+            if self.eye.sees_beacon(beacon, false) {
+                self.admit(beacon);
             }
         }
     }
 
     /// Admits what scouts lend and the watcher doesn't share.
-    #[inline]
+    #[inline(always)]
     pub(super) fn admit_loans(&mut self) {
-        if self.rosters.iter().all(|roster| roster.closed_loans.is_empty()) {
-            return;
+        if self.has_shares && self.rosters.iter().any(|roster| !roster.closed_loans.is_empty()) {
+            self.admit_closed_loans();
         }
-        self.take_all();
+    }
+
+    #[inline(never)]
+    fn admit_closed_loans(&mut self) {
         for roster in self.rosters.clone() {
             for &target in &roster.closed_loans {
                 if self.eye.is_in_audience(target) {
@@ -98,33 +99,33 @@ impl Visit<'_> {
         }
     }
 
-    #[inline]
-    pub(super) fn admit_families(&mut self) {
-        let (now, watcher) = (&self.world.now, self.eye.slot);
-        if !(self.any_flags | now.body(watcher).flags).intersects(Flags::FAMILY) {
-            return;
+    #[inline(always)]
+    pub(super) fn admit_families<S: Simd>(&mut self, simd: S) {
+        if self.near.has_specials {
+            self.admit_broods(simd);
         }
-        // No member of a family is held.
-        self.take_sighted();
-        if self.any_flags.intersects(Flags::CHILD) {
+        if !self.work.relatives.is_empty() || self.flags.intersects(Flags::FAMILY) {
+            self.admit_relatives();
+        }
+    }
+
+    #[inline(never)]
+    fn admit_relatives(&mut self) {
+        let (now, watcher) = (&self.world.now, self.eye.slot);
+        if self.work.relatives.iter().any(|&target| now.body(target).has(Flags::CHILD)) {
             self.drop_telltales();
-            for place in 0..self.work.sighted.len() {
-                now.ancestors(self.work.sighted[place].target)
-                    .for_each(|ancestor| self.admit(ancestor));
+            for place in 0..self.work.relatives.len() {
+                now.ancestors(self.work.relatives[place]).for_each(|ancestor| self.admit(ancestor));
             }
         }
         now.ancestors(watcher).for_each(|ancestor| self.admit(ancestor));
         self.admit_children(watcher);
-        let mut place = 0;
-        while let Some(&seen) = self.work.sighted.get(place) {
-            if seen.flags.intersects(Flags::PARENT) {
-                self.admit_children(seen.target);
-            }
-            place += 1;
+        while let Some(relative) = self.work.relatives.pop() {
+            self.admit_children(relative);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn admit_children(&mut self, parent: Slot) {
         for child in self.world.now.children(parent) {
             if self.eye.allows(child) {
@@ -135,17 +136,13 @@ impl Visit<'_> {
 
     /// Leaves out again each child that would give an ancestor away.
     fn drop_telltales(&mut self) {
-        let (work, marks) = (&mut *self.work, &mut self.marks);
-        let first = work.also_marked.len();
-        for place in (0..work.sighted.len()).rev() {
-            let target = work.sighted[place].target;
-            if self.eye.gives_away(target, |ancestor| marks.has(ancestor, Mark::TAKEN)) {
-                work.sighted.swap_remove(place);
-                work.also_marked.push(target);
-            }
-        }
-        for &target in &work.also_marked[first..] {
-            marks.set(target, marks.get(target) - Mark::TAKEN);
+        let (now, marks) = (&self.world.now, &self.work.marks);
+        let is_telltale = |target: &mut Slot| {
+            self.eye.gives_away(*target, |ancestor| marks.is_seen(now.body(ancestor).address))
+        };
+        for target in self.work.relatives.extract_if(.., is_telltale).collect::<Vec<_>>() {
+            let address = now.body(target).address;
+            self.work.marks.around(address).seen &= !address.bit();
         }
     }
 }

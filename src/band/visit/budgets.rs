@@ -1,38 +1,22 @@
 //! Tells what is due, as far as the watcher's budgets and bandwidth allow, and defers the rest.
 
-use super::Visit;
+use super::{
+    Visit, Workspace,
+    urgency::{Claim, Item, Kind, keep_most_urgent, sort_most_urgent},
+};
 use crate::{
     band::output::Output,
+    collections::buffers::push_if,
     geometry::Gid,
-    model::events::Delays,
-    world::{Deferred, Flags, Pending, Slot, Terrain},
+    model::events::{Delays, Span},
+    world::{Address, Deferred, Flags, PendingEdit, Slot, Terrain},
 };
-use std::{cmp::Reverse, collections::BinaryHeap, mem};
-
-/// Something that can wait. The lesser of two is told first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Item {
-    urgency: Reverse<u64>,
-    /// The bits of its squared distance, which are in its order.
-    distance: u32,
-    kind: Kind,
-    /// Its gid, or the id of its target or root.
-    id: u64,
-    /// Its place among the waiting cells or the updates, or that of its root among the enters.
-    place: u32,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
-    Cell,
-    Family,
-    Update,
-}
+use std::mem;
 
 /// The memory in which items are ranked.
 #[derive(Default)]
 pub(super) struct Queue {
-    items: Vec<Reverse<Item>>,
+    items: Vec<Item>,
     /// In step with the waiting cells.
     is_cell_told: Vec<bool>,
 }
@@ -44,45 +28,47 @@ struct Link<'a> {
     delays: &'a mut Delays,
 }
 
+impl Link<'_> {
+    #[inline(always)]
+    fn charge(&mut self, cost: i64) {
+        self.credit = self.credit.saturating_sub(cost);
+    }
+}
+
 impl Visit<'_> {
-    /// Completes the draft, and gives what the watcher is left with.
+    /// Completes the draft, and gives what the watcher is left with. Its records are the last in `out`.
     #[inline]
     pub(super) fn tell_within_budgets(
         &mut self,
         terrain: Option<Terrain>,
         out: &mut Output,
-    ) -> Pending {
-        let (is, work) = (self.eye.properties, &mut *self.work);
-        let has_only_enters = work.updates.len() + work.deferred.len() + work.signals.len() == 0
-            && terrain.is_none()
-            && !self.any_flags.intersects(Flags::CHILD | Flags::SIGNALLED);
-        if has_only_enters && !is.has_budget() && self.old.pending.is_none() {
-            work.draft.entered.extend(work.enters.iter().map(|enter| enter.target));
-            return Pending::default();
-        }
-        work.queue.is_cell_told.clear();
-        work.queue
-            .is_cell_told
-            .resize(terrain.as_ref().map_or(0, |terrain| terrain.waiting.len()), false);
+    ) -> PendingEdit {
+        let is_cell_told = &mut self.work.queue.is_cell_told;
+        is_cell_told.clear();
+        is_cell_told.resize(terrain.as_ref().map_or(0, |terrain| terrain.waiting.len()), false);
         let mut link = Link { credit: self.credit(), terrain, delays: &mut out.summary.delays };
         self.group_families();
-        if self.all_fits(&link) {
+        if !self.has_budget || self.all_fits(&link) {
             self.tell_all(&mut link);
         } else {
             self.tell_by_urgency(&mut link);
         }
         self.tell_signals(&mut link);
-        self.defer_the_rest(link)
+        self.defer_the_rest(link, &mut out.edits.deferred)
     }
 
     /// What the watcher may be told, after what can't wait among that which is drafted.
     fn credit(&self) -> i64 {
-        let (is, draft, costs) =
-            (self.eye.properties, &self.work.draft, &self.eye.rules.view.costs);
+        let (is, Workspace { draft, plain, .. }) = (self.eye.properties, &*self.work);
         let Some(bandwidth) = is.bandwidth.filter(|_| is.is_told()) else { return i64::MAX };
         let overdraft =
-            self.old.pending.as_ref().filter(|_| self.goes_on()).map_or(0, |old| old.overdraft);
-        let leaves = if draft.reset { 0 } else { draft.left.len() + draft.cells_left.len() };
+            self.old.pending.as_ref().filter(|_| self.goes_on).map_or(0, |old| old.overdraft);
+        let leaves = if draft.reset {
+            0
+        } else {
+            plain.left.count + draft.left.len() + draft.cells_left.len()
+        };
+        let costs = &self.eye.rules.view.costs;
         let spent = leaves as i64 * i64::from(costs.leave)
             + draft.jumped.len() as i64 * i64::from(costs.jump);
         i64::from(bandwidth).saturating_sub_unsigned(overdraft).saturating_sub(spent)
@@ -91,26 +77,29 @@ impl Visit<'_> {
     /// Puts the enters of each family together, with each parent before its children.
     fn group_families(&mut self) {
         let now = &self.world.now;
-        if self.any_flags.intersects(Flags::CHILD) {
+        if self.eventful_flags.intersects(Flags::CHILD) {
             self.work.enters.sort_unstable_by_key(|enter| {
-                (now.root(enter.target), now.ancestors(enter.target).count())
+                let target = now.member(enter.target);
+                (now.root(target), now.ancestors(target).count())
             });
         }
     }
 
-    fn enter_cost(&self, target: Slot) -> i64 {
-        self.world
-            .now
-            .properties(target)
-            .enter_cost
-            .unwrap_or(self.eye.rules.view.costs.enter)
-            .into()
+    fn enter_cost(&self, target: Address) -> i64 {
+        let own = self.world.now.properties(self.world.now.member(target)).enter_cost;
+        own.unwrap_or(self.eye.rules.view.costs.enter).into()
     }
 
+    #[inline(always)]
     fn update_cost(&self, update: &Deferred) -> i64 {
         let costs = &self.eye.rules.view.costs;
         i64::from(update.moves) * i64::from(costs.r#move)
             + i64::from(update.owed_fields != 0) * i64::from(costs.touch)
+    }
+
+    /// How many moves are due and aren't in the ledger.
+    fn plain_moves(&self) -> usize {
+        self.work.plain.moved.count + self.work.draft.moved.len()
     }
 
     /// Whether nothing would have to wait, so that nothing needs ranking.
@@ -119,132 +108,136 @@ impl Visit<'_> {
         let fits = |count: usize, budget: Option<u32>| {
             budget.is_none_or(|budget| count <= budget as usize)
         };
-        let cost = || {
-            work.enters.iter().map(|enter| self.enter_cost(enter.target)).sum::<i64>()
-                + work.updates.iter().map(|update| self.update_cost(update)).sum::<i64>()
-                + work.draft.moved.len() as i64 * i64::from(costs.r#move)
-                + work.queue.is_cell_told.len() as i64 * i64::from(costs.cell)
-        };
+        let (mut updates, mut cost) =
+            (self.plain_moves(), self.plain_moves() as i64 * i64::from(costs.r#move));
+        for record in &work.ledger.records {
+            (updates, cost) =
+                (updates + usize::from(record.is_owed()), cost + self.update_cost(record));
+        }
+        cost += work.queue.is_cell_told.len() as i64 * i64::from(costs.cell);
+        let enters = work.enters.iter().map(|enter| self.enter_cost(enter.target));
         fits(work.enters.len(), is.enter_budget)
-            && fits(work.updates.len() + work.draft.moved.len(), is.move_budget)
-            && (is.bandwidth.is_none() || cost() < link.credit)
+            && fits(updates, is.move_budget)
+            && (is.bandwidth.is_none()
+                || cost < link.credit && cost + enters.sum::<i64>() < link.credit)
     }
 
     fn tell_all(&mut self, link: &mut Link) {
-        link.charge(
-            self.work.draft.moved.len() as i64 * i64::from(self.eye.rules.view.costs.r#move),
-        );
+        link.charge(self.plain_moves() as i64 * i64::from(self.eye.rules.view.costs.r#move));
         (0..self.work.queue.is_cell_told.len()).for_each(|place| self.tell_cell(place, link));
         (0..self.work.enters.len()).for_each(|place| self.tell_enter(place, link));
-        (0..self.work.updates.len()).for_each(|place| self.tell_update(place, link));
+        (0..self.work.ledger.records.len()).for_each(|place| self.tell_update(place, link));
     }
 
     fn tell_by_urgency(&mut self, link: &mut Link) {
-        let (is, now) = (self.eye.properties, &self.world.now);
         let mut items = mem::take(&mut self.work.queue.items);
         items.clear();
-        let (own_root, mut place) = (now.root(self.eye.slot), 0);
-        while let Some(&Deferred { target, since, .. }) = self.work.enters.get(place) {
-            let (root, first) = (now.root(target), place);
-            place = self.family_end(first);
-            if root != target || root == own_root || self.work.told_roots.contains(&root) {
-                self.tell_family(first, link);
-            } else {
-                items.push(self.item(Kind::Family, target, since, first));
-            }
-        }
-        keep_most_urgent(&mut items, 0, is.enter_budget);
-
-        let families = items.len();
-        self.merge_moves_into_updates();
-        let updates = self.work.updates.iter().enumerate();
-        items
-            .extend(updates.map(|(place, update)| {
-                self.item(Kind::Update, update.target, update.since, place)
-            }));
-        keep_most_urgent(&mut items, families, is.move_budget);
-
+        self.list_families(&mut items, link);
+        self.list_updates(&mut items);
         for (place, cell) in
             link.terrain.iter().flat_map(|terrain| terrain.waiting.iter().enumerate())
         {
-            let distance = self.cell_distance_squared(cell.gid);
-            let (urgency, id) = (self.urgency(cell.since, 0, distance), cell.gid.0.into());
-            items.push(Reverse(Item {
-                urgency,
-                distance: distance.to_bits(),
-                kind: Kind::Cell,
-                id,
-                place: place as u32,
-            }));
+            let (waited, distance_squared) =
+                (self.waited(cell.since), self.cell_distance_squared(cell.gid));
+            let claim = Claim { waited, priority: 0, distance_squared, id: cell.gid.0.into() };
+            items.push(Item::new(Kind::Cell, place, claim, &self.world.past.rings));
         }
 
-        let mut queue = BinaryHeap::from(items);
-        // Without a bandwidth all of them are told, so their order doesn't matter.
-        if is.bandwidth.is_none() {
-            queue.drain().for_each(|Reverse(item)| self.tell_item(item, link));
+        let (mut told, mut sorted) = (0, 0);
+        while told < items.len() && link.credit > 0 {
+            // Without a bandwidth all of them are told, so their order doesn't matter.
+            if told == sorted && self.eye.properties.bandwidth.is_some() {
+                let costs = &self.eye.rules.view.costs;
+                let likely = (link.credit as u64 / u64::from(costs.r#move.max(1))) as usize + 1;
+                sorted += likely.max(sorted).min(items.len() - told);
+                sort_most_urgent(&mut items[told..], sorted - told);
+            }
+            match items[told] {
+                Item { kind: Kind::Cell, place, .. } => self.tell_cell(place as usize, link),
+                Item { kind: Kind::Family, place, .. } => self.tell_family(place as usize, link),
+                Item { kind: Kind::Update, place, .. } => self.tell_update(place as usize, link),
+            }
+            told += 1;
         }
-        while let Some(Reverse(item)) = (link.credit > 0).then(|| queue.pop()).flatten() {
-            self.tell_item(item, link);
-        }
-        let is_untold = |Reverse(item): &Reverse<Item>| {
+        let is_untold = |item: &Item| {
             item.kind != Kind::Cell || !self.work.queue.is_cell_told[item.place as usize]
         };
-        link.delays.full_links += u64::from(queue.iter().any(is_untold));
-        self.work.queue.items = queue.into_vec();
+        link.delays.full_links += u64::from(items[told..].iter().any(is_untold));
+        self.work.queue.items = items;
     }
 
-    #[inline]
-    fn item(&self, kind: Kind, target: Slot, since: u32, place: usize) -> Reverse<Item> {
-        let now = &self.world.now;
-        let distance =
-            now.nearest_eye(&self.shares.sources, target, self.eye.distance_squared(target));
-        let urgency = self.urgency(since, now.priority(target), distance);
-        Reverse(Item {
-            urgency,
-            distance: distance.to_bits(),
+    /// Tells the families that enter at once, and lists those of the others that the enter budget picks.
+    fn list_families(&mut self, items: &mut Vec<Item>, link: &mut Link) {
+        let mut place = 0;
+        while let Some(&enter) = self.work.enters.get(place) {
+            let (root, first) = (self.root_of_enter(place), place);
+            place = self.family_end(first);
+            let is_own =
+                self.flags.intersects(Flags::FAMILY) && root == self.world.now.root(self.eye.slot);
+            if root != self.world.now.member(enter.target)
+                || is_own
+                || self.work.told_roots.contains(&root)
+            {
+                self.tell_family(first, link);
+            } else {
+                items.push(self.item(Kind::Family, first, &enter));
+            }
+        }
+        keep_most_urgent(items, 0, self.eye.properties.enter_budget);
+    }
+
+    /// Lists the updates that the move budget picks.
+    fn list_updates(&mut self, items: &mut Vec<Item>) {
+        self.owe_plain_moves();
+        let first = items.len();
+        for (place, record) in
+            self.work.ledger.records.iter().enumerate().filter(|(_, it)| it.is_owed())
+        {
+            items.push(self.item(Kind::Update, place, record));
+        }
+        keep_most_urgent(items, first, self.eye.properties.move_budget);
+    }
+
+    #[inline(always)]
+    fn item(&self, kind: Kind, place: usize, record: &Deferred) -> Item {
+        let (look, waited) = (self.looks().at(record.target), self.waited(record.since));
+        let (priority, distance_squared) = (self.looks().priority(&look), self.nearest_eye(&look));
+        Item::new(
             kind,
-            id: now.id(target),
-            place: place as u32,
-        })
+            place,
+            Claim { waited, priority, distance_squared, id: look.id },
+            &self.world.past.rings,
+        )
     }
 
-    #[inline]
-    fn urgency(&self, since: u32, priority: u8, distance_squared: f32) -> Reverse<u64> {
-        let rings = &self.world.past.rings;
-        let weight =
-            (u64::from(priority) + 1) << (rings.longest - rings.period_at(distance_squared));
-        Reverse((u64::from(self.waited(since)) + 1).saturating_mul(weight))
-    }
-
-    #[inline]
+    #[inline(always)]
     fn waited(&self, since: u32) -> u32 {
         (self.world.tick() as u32).wrapping_sub(since)
     }
 
     #[inline]
-    fn tell_item(&mut self, item: Item, link: &mut Link) {
-        match item.kind {
-            Kind::Cell => self.tell_cell(item.place as usize, link),
-            Kind::Family => self.tell_family(item.place as usize, link),
-            Kind::Update => self.tell_update(item.place as usize, link),
-        }
+    fn root_of_enter(&self, place: usize) -> Slot {
+        self.looks().root(&self.looks().at(self.work.enters[place].target))
     }
 
     /// The place after the last enter of the family whose first is at `first`.
     fn family_end(&self, first: usize) -> usize {
-        let (now, enters) = (&self.world.now, &self.work.enters);
-        let root = now.root(enters[first].target);
-        first + enters[first..].iter().take_while(|enter| now.root(enter.target) == root).count()
+        let (root, mut later) = (self.root_of_enter(first), first + 1..self.work.enters.len());
+        later.find(|&place| self.root_of_enter(place) != root).unwrap_or(self.work.enters.len())
     }
 
     /// Tells a family's enters. If its root is among them, the root's cell comes with it.
     fn tell_family(&mut self, first: usize, link: &mut Link) {
-        let body = self.world.now.body(self.work.enters[first].target);
-        let terrain = link
-            .terrain
-            .as_ref()
-            .filter(|terrain| terrain.space == body.space && !body.has(Flags::CHILD));
-        if let Some(place) = terrain.and_then(|terrain| terrain.waiting_place(body.gid)) {
+        let (now, target) = (&self.world.now, self.work.enters[first].target);
+        let cell = link.terrain.as_ref().filter(|terrain| !terrain.waiting.is_empty()).and_then(
+            |terrain| {
+                let body = now.body(now.member(target));
+                terrain
+                    .waiting_place(body.gid)
+                    .filter(|_| terrain.space == body.space && !body.has(Flags::CHILD))
+            },
+        );
+        if let Some(place) = cell {
             self.tell_cell(place, link);
         }
         (first..self.family_end(first)).for_each(|place| self.tell_enter(place, link));
@@ -259,22 +252,23 @@ impl Visit<'_> {
         if self.eye.properties.bandwidth.is_some() {
             link.charge(self.enter_cost(target));
         }
-        self.hear_signals_of(target);
+        if self.eventful_flags.intersects(Flags::SIGNALLED) {
+            self.hear_signals_of(self.world.now.member(target));
+        }
     }
 
-    #[inline]
+    /// It does nothing with a record that owes nothing. No processor could guess which do, so there is no
+    /// branch on that.
+    #[inline(always)]
     fn tell_update(&mut self, place: usize, link: &mut Link) {
-        let update = self.work.updates[place];
-        self.work.updates[place] =
+        let Workspace { ledger, draft, .. } = self.work;
+        let update = ledger.records[place];
+        ledger.records[place] =
             Deferred { piled_fields: update.piled_fields, ..Deferred::of(update.target) };
-        if update.moves {
-            self.work.draft.moved.push(update.target);
-        }
-        if update.owed_fields != 0 {
-            self.work.draft.touched.push(update.target);
-            self.work.draft.fields.push(update.owed_fields);
-        }
-        link.delays.updates.note_told(self.waited(update.since));
+        push_if(&mut draft.moved, update.moves, update.target);
+        push_if(&mut draft.touched, update.owed_fields != 0, update.target);
+        push_if(&mut draft.fields, update.owed_fields != 0, update.owed_fields);
+        link.delays.updates.note_told(self.waited(update.since) * u32::from(update.is_owed()));
         link.charge(self.update_cost(&update));
     }
 
@@ -291,47 +285,44 @@ impl Visit<'_> {
 
     fn tell_signals(&mut self, link: &mut Link) {
         let (work, orders) = (&mut *self.work, &self.world.news.orders);
+        link.charge(work.signals.len() as i64 * i64::from(self.eye.rules.view.costs.signal));
         work.signals.sort_unstable();
         work.draft
             .signals
-            .extend(work.signals.iter().map(|&place| orders.signals[place as usize].tag));
-        link.charge(work.signals.len() as i64 * i64::from(self.eye.rules.view.costs.signal));
+            .extend(work.signals.drain(..).map(|place| orders.signals[place as usize].tag));
     }
 
-    fn defer_the_rest(&mut self, Link { credit, mut terrain, delays }: Link) -> Pending {
-        let mut cells = mem::take(&mut self.work.draft.cells_entered);
-        cells.sort_unstable_by_key(|&gid: &Gid| (self.cell_distance_squared(gid).to_bits(), gid));
-        let work = &mut *self.work;
-        work.draft.cells_entered = cells;
-        if let Some(Terrain { waiting, .. }) = &mut terrain {
-            let mut are_told = work.queue.is_cell_told.iter();
+    fn defer_the_rest(&mut self, link: Link, deferred: &mut Vec<Deferred>) -> PendingEdit {
+        let Link { credit, mut terrain, delays } = link;
+        if let Some(Terrain { waiting, .. }) = terrain.as_mut().filter(|it| !it.waiting.is_empty())
+        {
+            let mut cells = mem::take(&mut self.work.draft.cells_entered);
+            cells.sort_unstable_by_key(|&gid: &Gid| {
+                (self.cell_distance_squared(gid).to_bits(), gid)
+            });
+            self.work.draft.cells_entered = cells;
+            let mut are_told = self.work.queue.is_cell_told.iter();
             waiting.retain(|_| are_told.next() == Some(&false));
-            waiting.shrink_to_fit();
             delays.cells.waiting += waiting.len() as u64;
         }
-        work.enters.retain(|enter| enter.enters);
-        work.updates.retain(|update| update.is_owed() || update.piled_fields != 0);
-        delays.enters.waiting += work.enters.len() as u64;
-        delays.updates.waiting +=
-            work.updates.iter().filter(|update| update.is_owed()).count() as u64;
-        let deferred = [&work.enters[..], &work.updates, &work.deferred].concat();
-        Pending { deferred, terrain, overdraft: credit.min(0).unsigned_abs() }
-    }
-}
-
-impl Link<'_> {
-    #[inline]
-    fn charge(&mut self, cost: i64) {
-        self.credit = self.credit.saturating_sub(cost);
-    }
-}
-
-/// Of the items from `first` on, keeps as many as a budget allows.
-fn keep_most_urgent(items: &mut Vec<Reverse<Item>>, first: usize, budget: Option<u32>) {
-    if let Some(budget) =
-        budget.map(|budget| budget as usize).filter(|&budget| budget < items.len() - first)
-    {
-        items[first..].select_nth_unstable_by_key(budget, |item| item.0);
-        items.truncate(first + budget);
+        let start = deferred.len() as u32;
+        deferred.extend(self.work.enters.drain(..).filter(|enter| enter.enters));
+        delays.enters.waiting += deferred.len() as u64 - u64::from(start);
+        for &record in &self.work.ledger.records {
+            let since = record.since * u32::from(record.is_owed());
+            delays.updates.waiting += u64::from(record.is_owed());
+            push_if(
+                deferred,
+                record.is_owed() | (record.piled_fields != 0),
+                Deferred { since, ..record },
+            );
+        }
+        let deferred = Span { start, end: deferred.len() as u32 };
+        PendingEdit {
+            watcher: self.address,
+            deferred,
+            terrain,
+            overdraft: credit.min(0).unsigned_abs(),
+        }
     }
 }

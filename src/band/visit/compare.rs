@@ -1,166 +1,237 @@
 //! Compares the new sight with the old, and writes the edits to what the watcher stores.
+//!
+//! Most events need no more thought, and stay as lanes until they are written. The targets that a rule or
+//! a budget may concern are listed for the steps that follow.
 
-use super::{Lists, Seen, Visit, marks::Mark, view::Judged};
+use super::{
+    Visit, Workspace,
+    looks::Look,
+    marks::{Single, TileMarks, all_if, lanes_that},
+};
 use crate::{
     band::output::Output,
+    collections::buffers::push_if,
+    index::TileIndex,
     model::{events::Span, limits::DEFERRED_PAIR_WEIGHT},
-    world::{Attention, Flags, Pending, SightEdit, Slot},
+    world::{
+        Address, Attention, Flags, Lanes, Patch, PatchEdit, Pending, PendingEdit, SightEdit, Slot,
+        TileId,
+    },
 };
 
 /// A target in sight that needs a closer look.
 #[derive(Clone, Copy)]
 pub(super) struct Eventful {
-    pub target: Slot,
+    pub target: Address,
+    pub slot: Slot,
+    /// It has any of `DUE` only if its move is due for this watcher.
     pub flags: Flags,
-    pub mark: Mark,
+    pub saw: bool,
 }
 
 impl Visit<'_> {
-    /// Finds what was gained and lost, clears the marks, and drafts the moves that need no closer look.
-    #[inline]
-    pub(super) fn compare(&mut self, out: &mut Output) -> SightEdit {
-        let mut stayers = self.sift();
-        let Self { work, marks, old, old_shares, shares, .. } = self;
-        let Lists { eventful, gained, lost, also_marked, newly_unshared, .. } = &mut **work;
-        let numbers = &mut out.edits.numbers;
-        gained.clear();
-        lost.clear();
-        if !newly_unshared.is_empty() {
-            lost.append(newly_unshared);
-        }
-
-        let start = numbers.len() as u32;
-        for Eventful { target, mark, .. } in eventful.iter_mut() {
-            if mark.contains(Mark::SHARED | Mark::STORED) {
-                marks.set(*target, *mark);
-            } else if mark.contains(Mark::STORED) {
-                stayers += 1;
-            } else if !mark.contains(Mark::SHARED) {
-                numbers.push(*target);
-                mark.set(Mark::SAW, old_shares.holds(*target));
-            }
-            if !mark.contains(Mark::SAW) {
-                gained.push(*target);
-            }
-        }
-        let added = Span { start, end: numbers.len() as u32 };
-
-        // The stored targets that still have a mark are those to store no more.
-        for (place, &target) in (0..).zip(&old.stored) {
-            if stayers == old.stored.len() {
-                break;
-            }
-            if !marks.get(target).is_empty() {
-                stayers += 1;
-                numbers.push(place);
-                if !marks.take(target).contains(Mark::SHARED) && !shares.holds(target) {
-                    lost.push(target);
-                }
-            }
-        }
-        let dropped = Span { start: added.end, end: numbers.len() as u32 };
-        also_marked.iter().for_each(|&slot| _ = marks.take(slot));
-
-        let mut flipped = Span::default();
-        if self.eye.margin > 0.0 || self.world.rules().view.height_margin > 0.0 {
-            flipped =
-                Span::append(numbers, self.work.gained.iter().chain(&self.work.lost).copied());
-        }
-        self.count_wakers(out);
-        SightEdit { watcher: self.eye.slot, dropped, added, flipped, attention: Attention::None }
-    }
-
-    /// Goes through the sight once. Most targets stay and have at most a move, which is drafted here.
-    /// The others are listed as eventful. Gives how many of the former are stored.
     #[inline(always)]
-    fn sift(&mut self) -> usize {
-        let (due, mut notable) =
-            if self.hears() { (Flags::DUE, Flags::NEWS - Flags::DUE) } else { Default::default() };
-        notable.set(Flags::CHANGED, self.eye.properties.has_budget());
-        let (is_steady, mut stored) = (self.is_steady(), self.held);
-        let Lists { sighted, judged, eventful, draft, .. } = self.work;
-        eventful.clear();
-        for &Judged { tile, judgement, .. } in &*judged {
-            if self.are_held_marked {
-                self.marks.set_lanes(tile, judgement.held, Mark::empty());
-            }
-            if !due.is_empty() {
-                self.indexes.get(tile).append(judgement.held & judgement.due, &mut draft.moved);
+    pub(super) fn compare(&mut self, out: &mut Output) {
+        let (patches, flipped) = (out.edits.patches.len() as u32, out.edits.flipped.len() as u32);
+        if !self.is_steady || self.has_shares {
+            self.doubt_measures();
+        }
+        self.measure_singles();
+        for place in 0..self.work.marks.len() {
+            let marks = &self.work.marks[place];
+            let TileMarks { recalled, saw, seen, shared, eventful, .. } = *marks;
+            let strays =
+                if self.has_strays { self.world.tiles.reassigned.of(marks.tile) } else { 0 };
+            let moved = seen & saw & !eventful & marks.due & all_if(marks.is_measured);
+            self.work.plain.moved.push(marks.patch(moved));
+            if (recalled ^ seen) | (saw ^ seen) | seen & (eventful | shared | strays) != 0 {
+                self.note_differences(place, out);
             }
         }
-        for &Seen { target, distance_squared, mut flags } in sighted.iter() {
-            let (mark, ring) =
-                (self.marks.take(target), self.world.past.rings.ring_at(distance_squared));
-            flags -= Flags::DUE - Flags::from_bits_retain(1 << ring);
-            if !is_steady
-                || mark & (Mark::SAW | Mark::EVENTFUL) != Mark::SAW
-                || flags.intersects(notable)
-            {
-                eventful.push(Eventful { target, flags, mark });
-                continue;
-            }
-            // No processor could guess which moves are due, so there is no branch on that.
-            draft.moved.push(target);
-            draft.moved.truncate(draft.moved.len() - usize::from(!flags.intersects(due)));
-            stored += usize::from(mark.contains(Mark::STORED));
+        if self.hears && !self.world.news.touched.is_empty() {
+            self.list_touched();
         }
-        stored
-    }
-
-    #[inline]
-    fn count_wakers(&self, out: &mut Output) {
-        let (woke, wakes) = (i32::from(self.was.wakes), i32::from(self.eye.properties.wakes));
-        if !self.world.rules().view.report_watched || woke + wakes == 0 {
-            return;
-        }
-        out.count_wakers(self.work.lost.iter().copied(), -woke);
-        out.count_wakers(self.work.gained.iter().copied(), wakes);
-        if woke != wakes {
-            let stayers = self.work.eventful.iter().filter(|entry| entry.mark.contains(Mark::SAW));
-            out.count_wakers(stayers.map(|entry| entry.target), wakes - woke);
+        let patches = Span { start: patches, end: out.edits.patches.len() as u32 };
+        let flipped = Span { start: flipped, end: out.edits.flipped.len() as u32 };
+        if patches.len() + flipped.len() > 0 && self.is_present() {
+            out.edits.sights.push(SightEdit { watcher: self.address, patches, flipped });
         }
     }
 
-    /// Hands over the edits, if there are any.
-    #[inline]
-    pub(super) fn store(&mut self, mut edit: SightEdit, pending: Pending, out: &mut Output) {
-        let (world, watcher, is) = (self.world, self.eye.slot, self.eye.properties);
-        let has_pending =
-            pending.terrain.is_some() || pending.overdraft > 0 || !pending.deferred.is_empty();
-        let keeps_lingerers = world.past.lingering.of(watcher).is_some()
-            || out.edits.lingering.last().is_some_and(|edit| edit.watcher == watcher);
-        // What came into sight by another rule has the margin from now on, which may change its rank.
-        let may_rank_anew = is.limit.is_some()
-            && !self.work.gained.is_empty()
-            && (self.sees_far
-                || !self.shares.is_empty()
-                || self.any_flags.intersects(Flags::BEACON));
-        edit.attention = if !is.watches() {
-            Attention::None
-        } else if pending.len() > 0 || pending.overdraft > 0 || may_rank_anew {
-            Attention::Restless
-        } else if self.sees_far || has_pending || keeps_lingerers || is.silent {
-            Attention::Far
-        } else {
-            Attention::None
-        };
-        if edit.added.len() + edit.dropped.len() + edit.flipped.len() > 0
-            || edit.attention != world.attention(watcher)
+    /// Takes back what the vector code has found, as far as it doesn't hold for this watcher.
+    #[inline(never)]
+    fn doubt_measures(&mut self) {
+        let Workspace { marks, singles, .. } = self.work;
+        if !self.is_steady {
+            marks.iter_mut().for_each(|marks| marks.eventful = Lanes::MAX);
+        }
+        // A scout may be nearer to a target than the watcher is.
+        if !(self.shares.sources.is_empty() || self.world.now.loans.is_empty())
+            && self.world.past.rings.thin_out()
         {
-            out.edits.sights.push(edit);
+            for (marked, marks) in
+                (0..).zip(marks.iter_mut()).filter(|(_, marks)| marks.is_measured)
+            {
+                (marks.is_measured, marks.due) = (false, 0);
+                let stirred = marks.patch(marks.seen & self.world.tiles.stirred.of(marks.tile));
+                singles.extend(
+                    self.world.now.members(stirred).map(|target| Single { target, marked }),
+                );
+            }
         }
+    }
 
-        let old = self.old.pending.as_deref();
-        let deferred_growth = pending.len() as i64 - old.map_or(0, Pending::len) as i64;
-        let growth = i64::from(edit.added.len()) - i64::from(edit.dropped.len())
-            + deferred_growth * DEFERRED_PAIR_WEIGHT as i64;
-        out.edits.growth += growth;
-        // A silent watcher's shared pairs are neither stored nor told, but they take time to count.
-        let untold = if is.silent { self.work.gained.len() as i64 } else { 0 };
-        out.summary.gained_pairs += growth.max(untold) as u64;
-        if old.map_or(has_pending, |old| *old != pending) {
-            out.edits.deferred += pending.len();
-            out.edits.pending.push((watcher, has_pending.then(|| Box::new(pending))));
+    #[inline(never)]
+    fn list_touched(&mut self) {
+        for marks in self.work.marks.iter().filter(|marks| marks.is_measured) {
+            let touched = self.indexes.get(marks.tile).events.touched;
+            let stayers = marks.seen & marks.saw & !marks.eventful;
+            push_if(&mut self.work.touched, stayers & touched != 0, marks.patch(stayers & touched));
         }
+    }
+
+    /// Does what the vector code would have for the targets in the tiles that it hasn't measured, and drafts
+    /// their plain moves.
+    #[inline(always)]
+    fn measure_singles(&mut self) {
+        let (now, rings) = (&self.world.now, &self.world.past.rings);
+        let Workspace { marks, singles, draft, .. } = self.work;
+        let (due, mut notable) =
+            if self.hears { (Flags::DUE, Flags::NEWS - Flags::DUE) } else { Default::default() };
+        notable.set(Flags::CHANGED, self.has_budget);
+        for &Single { target, marked } in &*singles {
+            let (body, marks) = (now.body(target), &mut marks[marked as usize]);
+            let mut distance = self.eye.point.distance_squared(body.point, self.eye.measure());
+            if self.has_shares {
+                distance = now.nearest_eye(&self.shares.sources, target, distance);
+            }
+            let bit = body.address.bit() & marks.seen & !marks.due & all_if(!marks.is_measured);
+            let due = bit & all_if((body.flags & due).bits() >> rings.ring_at(distance) & 1 != 0);
+            marks.due |= due;
+            marks.eventful |= bit & all_if(body.has(notable));
+            push_if(&mut draft.moved, due & marks.saw & !marks.eventful != 0, body.address);
+        }
+    }
+
+    #[inline(always)]
+    fn note_differences(&mut self, place: usize, out: &mut Output) {
+        let marks = &self.work.marks[place];
+        let TileMarks { tile, is_measured, recalled, saw, seen, shared, eventful, .. } = *marks;
+        let (stored, patch) = (seen & !shared, |lanes| Patch { tile, lanes });
+        let unmoved = recalled & !self.world.tiles.reassigned.of(tile);
+        let (dropped, added) = (recalled & !(unmoved & stored), stored & !unmoved);
+        if dropped | added != 0 {
+            out.edits.patches.push(PatchEdit { tile, dropped, added });
+            self.growth += i64::from(added.count_ones()) - i64::from(dropped.count_ones());
+        }
+        let [mut gained, mut lost, mut listed] = [seen & !saw, saw & !seen, seen & eventful];
+        if self.has_shares {
+            let were_shared;
+            [were_shared, lost] = self.allow_for_shares(place, stored & !saw, lost);
+            (gained, listed) = (gained & !were_shared, listed | were_shared);
+        }
+        self.gained += gained.count_ones() as usize;
+        self.note_flips(tile, [gained, lost, seen & !gained], out);
+        if self.tells_at_once && is_measured {
+            let TileIndex { kinds, events, .. } = self.indexes.get(tile);
+            let entered = gained & !(eventful | kinds.children | all_if(self.has_budget));
+            let left = lost & !(events.changed | kinds.children | kinds.parents | kinds.lingering);
+            self.work.plain.entered.push(patch(entered));
+            self.work.plain.left.push(patch(left));
+            (gained, lost) = (gained ^ entered, lost ^ left);
+        }
+        if listed | gained | lost != 0 {
+            self.list(place, listed | gained, lost);
+        }
+    }
+
+    /// Gives those of some `strangers` that were shared, and those of the `missing` that aren't now.
+    #[inline(never)]
+    fn allow_for_shares(&mut self, place: usize, strangers: Lanes, missing: Lanes) -> [Lanes; 2] {
+        let marks = &mut self.work.marks[place];
+        let seats = &self.world.now.seats[marks.tile as usize];
+        let were_shared = lanes_that(strangers, |lane| self.old_shares.holds(seats[lane]));
+        marks.saw |= were_shared;
+        marks.eventful |= were_shared;
+        [were_shared, lanes_that(missing, |lane| !self.shares.holds(seats[lane]))]
+    }
+
+    /// Notes the targets that have come and gone for `why`, and for those that they keep awake.
+    #[inline(always)]
+    fn note_flips(&self, tile: TileId, [gained, lost, kept]: [Lanes; 3], out: &mut Output) {
+        let (rules, members) =
+            (self.eye.rules, |lanes| self.world.now.members(Patch { tile, lanes }));
+        if self.eye.margin > 0.0 || rules.view.height_margin > 0.0 {
+            out.edits.flipped.extend(members(gained | lost));
+        }
+        let (woke, wakes) = (i32::from(self.was.wakes), i32::from(self.eye.properties.wakes));
+        if rules.view.report_watched && woke + wakes > 0 {
+            out.count_wakers(members(lost), -woke);
+            out.count_wakers(members(gained), wakes);
+            if woke != wakes {
+                out.count_wakers(members(kept), wakes - woke);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn list(&mut self, place: usize, eventful: Lanes, lost: Lanes) {
+        let (looks, marks) = (self.looks(), &self.work.marks[place]);
+        self.work.lost.extend(marks.patch(lost).addresses());
+        for target in marks.patch(eventful).addresses() {
+            let Look { slot, mut flags, .. } = looks.at(target);
+            flags.set(Flags::DUE, marks.due & target.bit() != 0);
+            self.eventful_flags |= flags;
+            self.work.eventful.push(Eventful {
+                target,
+                slot,
+                flags,
+                saw: marks.saw & target.bit() != 0,
+            });
+        }
+    }
+
+    /// Hands over what the watcher is left with, if that has changed.
+    pub(super) fn store_pending(&mut self, new: PendingEdit, out: &mut Output) {
+        let (watcher, old, edits) = (self.eye.slot, self.old.pending.as_deref(), &mut out.edits);
+        self.sees_far |= !new.is_empty()
+            || self.eye.properties.silent
+            || self.world.past.lingering.of(watcher).is_some()
+            || edits.lingering.last().is_some_and(|edit| edit.watcher == watcher);
+        self.is_restless |= new.waiting() > 0 || new.overdraft > 0;
+        self.growth += (new.waiting() as i64 - old.map_or(0, Pending::len) as i64)
+            * DEFERRED_PAIR_WEIGHT as i64;
+        let is_same = |old: &Pending| {
+            (old.overdraft, &old.terrain) == (new.overdraft, &new.terrain)
+                && old.deferred == new.deferred.of(&edits.deferred)
+        };
+        if old.map_or(new.is_empty(), is_same) || !self.is_present() {
+            edits.deferred.truncate(new.deferred.start as usize);
+        } else {
+            edits.pending.push(new);
+        }
+    }
+
+    /// Hands over how many pairs the watcher has gained, and the attention that it needs.
+    #[inline(always)]
+    pub(super) fn store(&mut self, out: &mut Output) {
+        let is = self.eye.properties;
+        // What came into sight by another rule has the margin from now on, which may change its rank.
+        let may_rank_anew = self.viewed + self.gained > self.limit()
+            && self.gained > 0
+            && (self.sees_far || !self.shares.is_empty() || self.near.has_beacons);
+        let attention = match () {
+            () if !is.watches() => Attention::None,
+            () if self.is_restless || may_rank_anew => Attention::Restless,
+            () if self.sees_far => Attention::Far,
+            () => Attention::None,
+        };
+        if attention != self.world.past.sights.attention(self.last_address) && self.is_present() {
+            out.edits.attentions.push((self.address, attention));
+        }
+        out.edits.growth += self.growth;
+        // A silent watcher's shared pairs are neither stored nor told, but they take time to count.
+        let untold = if is.silent { self.gained as i64 } else { 0 };
+        out.summary.gained_pairs += self.growth.max(untold) as u64;
     }
 }

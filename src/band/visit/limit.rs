@@ -1,165 +1,252 @@
 //! The limit: of all that the view admits, it keeps the best.
+//!
+//! Once a limit is full, its worst target is the *cutoff*, and the search reaches only as far as one
+//! could still beat that. So a watcher that keeps 100 does about the same work in any crowd.
 
-use super::{Seen, Visit, marks::Mark, view::Judged};
-use crate::{index::Probe, model::EntityId, sight::Rank};
+use super::{Visit, view::Optics};
+use crate::{
+    collections::ones,
+    geometry::padded,
+    index::{Cut, Standings},
+    model::EntityId,
+    sight::Rank,
+    world::{LANES, Lanes, TileId},
+};
+use fearless_simd::{f32x16, prelude::*};
 
-/// With more than this many over a limit, one selection costs less than finding the worst each time.
-const FEW_TOO_MANY: usize = 8;
-
-/// The lesser of two is the better.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Contestant {
-    pub rank: Rank,
-    pub id: EntityId,
+/// The members of one tile that the view admits.
+#[derive(Clone, Copy)]
+pub(super) struct Viewed {
+    pub tile: TileId,
+    /// The place of the tile's marks.
+    pub marked: u32,
+    pub lanes: Lanes,
+    /// While the limit is being enforced, those of them that are about to be dropped.
+    pub beyond: Lanes,
 }
 
-/// The view's targets that aren't held. They are the last of those that are sighted.
+/// A target that is as near as the cutoff. The lesser of two is the better.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Tie {
+    id: EntityId,
+    /// The place of its tile among those that are viewed.
+    place: usize,
+    lane: usize,
+}
+
 #[derive(Default)]
 pub(super) struct Ranking {
-    /// Where they begin.
-    first: usize,
-    /// In step with them, for a watcher with a limit.
-    contestants: Vec<Contestant>,
-    /// How many of them weren't stored, and the best rank among those, since any were last dropped.
-    newcomers: usize,
-    best_newcomer: Option<Rank>,
-    selection: Vec<Contestant>,
-}
-
-impl Ranking {
-    #[inline]
-    pub fn begin(&mut self, first: usize) {
-        (self.first, self.newcomers, self.best_newcomer) = (first, 0, None);
-        self.contestants.clear();
-    }
-
-    #[inline]
-    pub fn note_newcomer(&mut self, rank: Rank) {
-        self.newcomers += 1;
-        self.best_newcomer = Some(self.best_newcomer.map_or(rank, |best| best.min(rank)));
-    }
+    /// In step with the tiles that are viewed.
+    standings: Standings,
+    ties: Vec<Tie>,
 }
 
 impl Visit<'_> {
-    /// How many targets the view has admitted so far.
     #[inline(always)]
-    pub(super) fn ranked(&self) -> usize {
-        self.held + self.work.sighted.len() - self.work.ranking.first
-    }
-
-    #[inline(always)]
-    fn limit(&self) -> usize {
+    pub(super) fn limit(&self) -> usize {
         self.eye.properties.limit.map_or(usize::MAX, |limit| limit as usize)
     }
 
+    /// Whether the tiles within a reach hold far more than the limit keeps.
     #[inline(always)]
-    pub(super) fn rank(&self, seen: &Seen, saw: bool) -> Rank {
-        Rank::new(
-            self.world.now.priority(seen.target),
-            seen.distance_squared,
-            self.eye.margin_for(saw),
-        )
+    pub(super) fn is_in_a_crowd<S: Simd>(&self, simd: S, reach: f32) -> bool {
+        let Some(limit) = self.eye.properties.limit else { return false };
+        let mut tiles = 0;
+        for run in self.work.gaps.runs() {
+            tiles += self.work.gaps.within(simd, run, reach).count_ones() as usize;
+        }
+        tiles * LANES / 2 > limit as usize + 2 * LANES
     }
 
+    /// Judges the tiles in which the watcher had targets, and then the nearest of the others for as long
+    /// as one of those could beat the cutoff.
     #[inline(always)]
-    pub(super) fn push_ranked(&mut self, seen: Seen, rank: Rank) {
-        self.push(seen);
-        if self.eye.properties.limit.is_some() {
-            self.work
-                .ranking
-                .contestants
-                .push(Contestant { rank, id: self.world.now.id(seen.target) });
+    pub(super) fn search_crowd<S: Simd>(&mut self, simd: S, optics: &Optics, widest: f32) {
+        let (mut recalled, mut reach, mut enough) = (self.old.stored.iter(), widest, self.limit());
+        loop {
+            let place = match recalled.next() {
+                Some(patch) => match self.near.place_of(patch.tile) {
+                    Some(place) if self.work.gaps.get(place) <= reach => place,
+                    _ => continue,
+                },
+                None => {
+                    if self.viewed >= enough
+                        && let Some(cutoff) = self.enforce_limit(simd)
+                    {
+                        let Some(rest) = self.rule_out_the_beaten(simd, cutoff, widest) else {
+                            return;
+                        };
+                        reach = rest;
+                        enough = self.limit() + self.limit().max(LANES);
+                    }
+                    let Some(place) = self.work.gaps.nearest(simd, reach) else { return };
+                    place
+                }
+            };
+            self.work.gaps.rule_out(place);
+            self.judge(simd, optics, self.near.tiles[place].tile);
         }
     }
 
-    /// If the limit is full, a contestant that no target worse than it can beat. `known` is one already.
+    /// Rules out the tiles in which no target could beat a cutoff, and gives how far the rest can be, if
+    /// there are any.
     #[inline(always)]
-    pub(super) fn cutoff(&mut self, known: Option<Contestant>) -> Option<Contestant> {
-        let excess = self.ranked().checked_sub(self.limit())?;
-        if excess > FEW_TOO_MANY {
-            self.drop_excess();
-        } else if known.is_some() {
-            return known;
+    fn rule_out_the_beaten<S: Simd>(&mut self, simd: S, cutoff: Rank, widest: f32) -> Option<f32> {
+        // A target that has the margin may have come to any tile.
+        let margin = match self.has_strays || !self.old_shares.is_empty() {
+            true => self.eye.margin,
+            false => 0.0,
+        };
+        let reach = match cutoff.distance() + padded(margin) {
+            _ if self.near.priority > cutoff.priority() => widest,
+            ..0.0 => return None,
+            distance => padded(distance).powi(2).min(widest),
+        };
+        let (mut highest_id, mut has_any) = (None, false);
+        for run in self.work.gaps.runs() {
+            for place in ones(self.work.gaps.within(simd, run, reach)).map(|place| run + place) {
+                let neighbour = self.near.tiles[place];
+                let priority = self.indexes.get(neighbour.tile).priority;
+                let best = Rank::new(priority, self.work.gaps.get(place), margin);
+                if best == cutoff && highest_id.is_none() {
+                    self.list_ties(simd, cutoff.distance());
+                    highest_id = self.work.ranking.ties.iter().map(|tie| tie.id).max();
+                }
+                if best > cutoff || best == cutoff && Some(neighbour.lowest_id) > highest_id {
+                    self.work.gaps.rule_out(place);
+                } else {
+                    has_any = true;
+                }
+            }
         }
-        let farthest =
-            self.work.judged.iter().fold(0.0, |farthest, it| it.judgement.farthest.max(farthest));
-        let worst_held = (self.held > 0).then(|| Contestant {
-            rank: Rank::new(0, farthest, self.eye.margin),
-            id: EntityId::MAX,
-        });
-        self.work.ranking.contestants.iter().copied().max().max(worst_held)
+        has_any.then_some(reach)
+    }
+
+    /// Drops what the view has admitted beyond the limit. If the limit is full, it gives the cutoff.
+    #[inline(never)]
+    pub(super) fn enforce_limit<S: Simd>(&mut self, simd: S) -> Option<Rank> {
+        if !self.rosters.is_empty() {
+            self.drop_the_exempt();
+        }
+        (self.viewed >= self.limit()).then(|| {
+            simd.vectorize(
+                #[inline(always)]
+                || self.keep_the_best(simd),
+            )
+        })
+    }
+
+    /// What a shared group or the world's beacons show anyway doesn't count towards the limit.
+    fn drop_the_exempt(&mut self) {
+        for place in 0..self.work.viewed.len() {
+            let tile = self.work.viewed[place].tile;
+            let exempt = self.rosters.iter().map(|roster| roster.own_lanes(self.world, tile));
+            self.drop(place, exempt.fold(0, |all, lanes| all | lanes));
+        }
     }
 
     #[inline(always)]
-    pub(super) fn enforce_limit(&mut self) {
-        if self.ranked() > self.limit() {
-            self.drop_excess();
+    fn keep_the_best<S: Simd>(&mut self, simd: S) -> Rank {
+        let (priority, room) = self.contested_priority(simd);
+        let mut farthest = f32x16::splat(simd, f32::NEG_INFINITY);
+        self.work.ranking.standings.clear();
+        for place in 0..self.work.viewed.len() {
+            let Viewed { tile, marked, lanes: mut entrants, .. } = self.work.viewed[place];
+            let index = self.indexes.get(tile);
+            if self.near.priority > 0 {
+                let worthy = index.with_priority_from(simd, priority);
+                self.drop(place, !worthy);
+                entrants &= worthy;
+                if let Some(higher) = priority.checked_add(1) {
+                    entrants &= !index.with_priority_from(simd, higher);
+                }
+            }
+            let distances = index.distances(simd, self.eye.point, self.eye.measure());
+            let lanes = [entrants, self.work.marks[marked as usize].saw];
+            farthest = self.work.ranking.standings.push(
+                simd,
+                &distances,
+                lanes,
+                self.eye.margin,
+                farthest,
+            );
+        }
+        // Mostly those that it saw stay, and no other is as near as the farthest of them.
+        let (guess, mut beyond) = (farthest.reduce_max(), 0);
+        for (place, viewed) in self.work.viewed.iter_mut().enumerate() {
+            viewed.beyond = self.work.ranking.standings.beyond(simd, place, guess);
+            beyond += viewed.beyond.count_ones() as usize;
+        }
+        let (excess_before, mut cut) =
+            (self.viewed - self.limit(), Cut { distance: guess, excess: 0 });
+        if beyond != excess_before {
+            let standings = &self.work.ranking.standings;
+            let guess = if beyond < excess_before { guess.next_down() } else { guess };
+            cut = standings.cut(simd, [room, room + excess_before], -self.eye.margin, guess);
+            for (place, viewed) in self.work.viewed.iter_mut().enumerate() {
+                viewed.beyond = standings.beyond(simd, place, cut.distance);
+            }
+        }
+        for &mut Viewed { marked, ref mut lanes, beyond, .. } in &mut self.work.viewed {
+            *lanes ^= beyond;
+            self.work.marks[marked as usize].seen ^= beyond;
+        }
+        let Cut { distance, excess } = cut;
+        self.viewed = self.limit() + excess;
+        if excess > 0 {
+            self.list_ties(simd, distance);
+            self.drop_highest_ids(excess);
+        }
+        Rank::at(priority, distance)
+    }
+
+    /// The lowest priority of which any target is kept, and how many of it are.
+    #[inline(always)]
+    fn contested_priority<S: Simd>(&self, simd: S) -> (u8, usize) {
+        // At least as many as the limit have `low` or more, and `above` have more than `high`.
+        let (mut low, mut high, mut above) = (0, self.near.priority, 0);
+        while low < high {
+            let (middle, mut count) = (if low == 0 { 1 } else { high - (high - low) / 2 }, 0);
+            for &Viewed { tile, lanes, .. } in &self.work.viewed {
+                count +=
+                    (lanes & self.indexes.get(tile).with_priority_from(simd, middle)).count_ones();
+            }
+            match count as usize {
+                count if count < self.limit() => (high, above) = (middle - 1, count),
+                _ => low = middle,
+            }
+        }
+        (low, self.limit() - above)
+    }
+
+    /// Lists the targets that are still admitted and whose standing is just this distance.
+    #[inline(always)]
+    fn list_ties<S: Simd>(&mut self, simd: S, distance: f32) {
+        let Ranking { standings, ties } = &mut self.work.ranking;
+        ties.clear();
+        for (place, &Viewed { tile, lanes, .. }) in self.work.viewed.iter().enumerate() {
+            let (ids, tied) = (&self.indexes.get(tile).ids, standings.at(simd, place, distance));
+            ties.extend(ones(lanes & tied).map(|lane| Tie { id: ids[lane], place, lane }));
         }
     }
 
     #[inline(never)]
-    fn drop_excess(&mut self) {
-        // A held target that is better than every newcomer stays, if the newcomers alone are the excess.
-        let is_over_without_them = self.ranked() - self.work.ranking.newcomers > self.limit();
-        let best = self
-            .work
-            .ranking
-            .best_newcomer
-            .filter(|best| best.priority() == 0 && !is_over_without_them);
-        let safe_distance = best.map(|best| (best.distance() + self.eye.margin) * 0.9999);
-        self.release(
-            safe_distance
-                .filter(|&distance| distance > 1e-15)
-                .map_or(-1.0, |distance| distance * distance),
-        );
-
-        (self.work.ranking.newcomers, self.work.ranking.best_newcomer) = (0, None);
-        let kept = self.limit() - self.held;
-        let (ranking, sighted) = (&mut self.work.ranking, &mut self.work.sighted);
-        let mut drop = |contestants: &mut Vec<Contestant>, place: usize| {
-            contestants.swap_remove(place);
-            sighted.swap_remove(ranking.first + place);
-        };
-        if ranking.contestants.len() > kept + FEW_TOO_MANY {
-            ranking.selection.clone_from(&ranking.contestants);
-            let best_dropped = *ranking.selection.select_nth_unstable(kept).1;
-            for place in (0..ranking.contestants.len()).rev() {
-                if ranking.contestants[place] >= best_dropped {
-                    drop(&mut ranking.contestants, place);
-                }
-            }
-        }
-        while ranking.contestants.len() > kept {
-            let worst =
-                (0..ranking.contestants.len()).max_by_key(|&place| ranking.contestants[place]);
-            drop(&mut ranking.contestants, worst.unwrap_or(0));
+    fn drop_highest_ids(&mut self, count: usize) {
+        let kept = self.work.ranking.ties.len() - count;
+        self.work.ranking.ties.select_nth_unstable(kept);
+        for tie in kept..kept + count {
+            let Tie { place, lane, .. } = self.work.ranking.ties[tie];
+            self.drop(place, 1 << lane);
         }
     }
 
-    /// Makes contestants of the held targets that are beyond a squared distance.
-    fn release(&mut self, reach_squared: f32) {
-        let probe = Probe {
-            centre: self.eye.point,
-            measure: self.eye.measure(),
-            reach_squared,
-            layers: None,
-            region: None,
-        };
-        let mut judged = std::mem::take(&mut self.work.judged);
-        for &mut Judged { tile, ref mut judgement, .. } in
-            judged.iter_mut().filter(|it| it.judgement.farthest > reach_squared)
-        {
-            let index = self.indexes.get(tile);
-            let released = judgement.held & !index.scan(self.scene.level, &probe);
-            (judgement.held, judgement.farthest) =
-                (judgement.held & !released, reach_squared.max(0.0));
-            self.held -= released.count_ones() as usize;
-            self.marks.set_lanes(tile, released, Mark::ORDINARY);
-            index.for_each(released, |target| {
-                let seen = self.seen(target);
-                self.push_ranked(seen, self.rank(&seen, true));
-            });
-        }
-        self.work.judged = judged;
+    /// Takes some lanes of the viewed tile at `place` out of the view.
+    #[inline(always)]
+    fn drop(&mut self, place: usize, lanes: Lanes) {
+        let viewed = &mut self.work.viewed[place];
+        let dropped = viewed.lanes & lanes;
+        viewed.lanes ^= dropped;
+        self.work.marks[viewed.marked as usize].seen ^= dropped;
+        self.viewed -= dropped.count_ones() as usize;
     }
 }

@@ -1,11 +1,11 @@
 //! What becomes of the targets that a watcher was told and that are out of its sight.
 
-use super::{Visit, marks::Mark};
+use super::Visit;
 use crate::{
     band::output::Output,
     collections::{Map, Set},
     model::{limits::DEFERRED_PAIR_WEIGHT, properties::Linger},
-    world::{Flags, LingerEdit, Lingerer, Slot},
+    world::{Address, Flags, LingerEdit, Lingerer, Slot},
 };
 use std::{cmp::Reverse, mem};
 
@@ -13,20 +13,21 @@ impl Visit<'_> {
     #[inline]
     pub(super) fn leave_or_linger(&mut self, out: &mut Output) {
         let kept = self.world.past.lingering.of(self.eye.slot);
-        if !self.was.is_told() || self.goes_on() && self.work.lost.is_empty() && kept.is_none() {
+        if !self.was.is_told() || self.goes_on && self.work.lost.is_empty() && kept.is_none() {
             return;
         }
         let mut leaving = mem::take(&mut self.work.leaving);
         leaving.clear();
         leaving.extend(&self.work.lost);
-        if !self.goes_on() {
-            let stayers = self.work.eventful.iter().filter(|entry| entry.mark.contains(Mark::SAW));
+        if !self.goes_on {
+            let stayers = self.work.eventful.iter().filter(|entry| entry.saw);
             leaving.extend(stayers.map(|entry| entry.target));
         }
-        leaving.retain(|&target| self.work.records.get(target).is_none_or(|record| !record.enters));
-        let may_linger =
-            |&target: &Slot| self.world.now.body(target).has(Flags::RULED | Flags::FAMILY);
-        if kept.is_some() || self.goes_on() && leaving.iter().any(may_linger) {
+        leaving.retain(|&target| self.work.ledger.get(target).is_none_or(|record| !record.enters));
+        let may_linger = |&target: &Address| {
+            self.looks().at(target).flags.intersects(Flags::RULED | Flags::FAMILY)
+        };
+        if kept.is_some() || self.goes_on && leaving.iter().any(may_linger) {
             self.sort_out_lingerers(&mut leaving, kept, out);
         }
         self.draft_leaves(&mut leaving);
@@ -36,14 +37,14 @@ impl Visit<'_> {
     /// Takes those that begin to linger out of `leaving`, and puts those that cease to in.
     fn sort_out_lingerers(
         &mut self,
-        leaving: &mut Vec<Slot>,
+        leaving: &mut Vec<Address>,
         kept: Option<&Map<Slot, Lingerer>>,
         out: &mut Output,
     ) {
         let (world, watcher) = (self.world, self.eye.slot);
         let lost: Set<_> = leaving
             .iter()
-            .copied()
+            .map(|&target| world.now.member(target))
             .filter(|&target| world.now.body(target).has(Flags::PARENT))
             .collect();
         let mut edit = |target, old: Option<&Lingerer>, lingerer: Option<Lingerer>| {
@@ -51,19 +52,21 @@ impl Visit<'_> {
                 let growth = (i64::from(lingerer.is_some()) - i64::from(old.is_some()))
                     * DEFERRED_PAIR_WEIGHT as i64;
                 out.edits.lingering.push(LingerEdit { watcher, target, lingerer });
-                out.edits.deferred += 1;
                 out.edits.growth += growth;
             }
             lingerer.is_some()
         };
-        leaving.retain(|&target| !edit(target, None, self.lingerer(target, None, kept, &lost)));
+        leaving.retain(|&address| {
+            let target = world.now.member(address);
+            !edit(target, None, self.lingerer(target, None, kept, &lost))
+        });
         let Some(all) = kept else { return };
         for target in self.lingerers_to_check(all) {
             let Some(old) = all.get(&target) else { continue };
             if self.work.returned.contains(&target) {
                 edit(target, Some(old), None);
             } else if !edit(target, Some(old), self.lingerer(target, Some(old), kept, &lost)) {
-                leaving.push(target);
+                leaving.push(world.now.body(target).address);
             }
         }
     }
@@ -72,7 +75,7 @@ impl Visit<'_> {
     fn lingerers_to_check(&self, kept: &Map<Slot, Lingerer>) -> Vec<Slot> {
         let (agenda, watcher, was, is) =
             (&self.world.agenda, self.eye.slot, self.was, self.eye.properties);
-        if !self.goes_on()
+        if !self.goes_on
             || (was.space, was.sees, was.moves) != (is.space, is.sees, is.moves)
             || agenda.relinked.contains(&watcher)
         {
@@ -104,7 +107,7 @@ impl Visit<'_> {
         lost: &Set<Slot>,
     ) -> Option<Lingerer> {
         let (world, now, tick) = (self.world, &self.world.now, self.world.tick());
-        let may_stay = self.goes_on()
+        let may_stay = self.goes_on
             && self.was.space == self.eye.properties.space
             && world.last().body(target).space == now.body(target).space
             && self.eye.allows(target)
@@ -130,28 +133,33 @@ impl Visit<'_> {
         let untold_fields = old.map_or(0, |old| old.untold_fields)
             | self
                 .work
-                .records
-                .get(target)
+                .ledger
+                .get(now.body(target).address)
                 .map_or(0, |record| record.owed_fields | record.piled_fields)
             | self.resent(target).unwrap_or(0)
             | world.news.fields(target);
         Some(Lingerer {
             since,
             deadline,
-            untold_fields: if self.hears() { untold_fields } else { 0 },
+            untold_fields: if self.hears { untold_fields } else { 0 },
         })
     }
 
-    fn draft_leaves(&mut self, leaving: &mut [Slot]) {
-        let (world, last) = (self.world, self.world.last());
+    fn draft_leaves(&mut self, leaving: &mut [Address]) {
+        let (world, looks) = (self.world, self.looks());
         // A target that is in no family now, and unchanged, was in none at the last tick.
-        if leaving.iter().any(|&target| world.now.body(target).has(Flags::CHILD | Flags::CHANGED)) {
-            leaving.sort_unstable_by_key(|&target| Reverse(last.ancestors(target).count()));
+        if leaving
+            .iter()
+            .any(|&target| looks.at(target).flags.intersects(Flags::CHILD | Flags::CHANGED))
+        {
+            leaving.sort_unstable_by_key(|&it| {
+                Reverse(world.last().ancestors(world.now.member(it)).count())
+            });
         }
-        self.work.draft.left.extend(leaving.iter().map(|&target| world.now.id(target)));
+        self.work.draft.left.extend(leaving.iter().map(|&target| looks.at(target).id));
         let removed_sources = &world.news.orders.hidden_when_removed;
-        if !removed_sources.is_empty() && self.goes_on() {
-            for &target in &*leaving {
+        if !removed_sources.is_empty() && self.goes_on {
+            for target in leaving.iter().map(|&address| world.now.member(address)) {
                 if removed_sources
                     .get(&target)
                     .is_some_and(|hiders| !hiders.contains(&self.eye.slot))

@@ -1,125 +1,145 @@
-//! What the visit in hand knows of each entity.
+//! What the visit in hand knows of each entity: a few bits, which lie by tile and lane.
 
 use crate::{
-    collections::buffers::lengthen,
-    index::{Lanes, for_each_lane},
-    world::{Slot, TILE_CAPACITY, TileId, World},
+    collections::{buffers::lengthen, ones},
+    world::{Address, Lanes, Patch, Slot, TileId},
 };
-use fearless_simd::{mask8x64, prelude::*, u8x64};
+use std::{
+    hint::select_unpredictable,
+    ops::{Deref, DerefMut},
+};
 
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Default, PartialEq, Eq)]
-    pub(super) struct Mark: u8 {
-        /// The watcher stored it at the last tick.
-        const STORED = 1;
-        /// It was in sight at the last tick. A shared target may lack this mark.
-        const SAW = 2;
-        /// It has been dealt with. What the view admits gets this mark only if a later step needs it.
-        const TAKEN = 4;
-        /// It is in sight only because it is shared, and so isn't to be stored.
-        const SHARED = 8;
-        /// It needs a closer look than a target that merely stays in sight.
-        const EVENTFUL = 16;
-
-        /// It was stored, and nothing more is known of it.
-        const ORDINARY = Self::STORED.bits() | Self::SAW.bits();
-    }
-}
-
-/// A mark for each entity, at the entity's [address](crate::world::Tiles::addresses). So the marks of
-/// a tile's members lie together, in the order of its lanes. Each visit leaves them all clear.
-pub(super) struct Marks<'a> {
-    marks: &'a mut [u8],
-    addresses: &'a [u32],
-}
-
-/// The members of one tile, by their marks.
+/// The marks of one tile's members.
+#[derive(Clone, Copy, Default)]
 pub(super) struct TileMarks {
-    pub ordinary: Lanes,
-    /// Those that are stored and not taken, the ordinary ones among them.
-    pub stored: Lanes,
-    /// Those that are neither.
-    pub strangers: Lanes,
+    pub tile: TileId,
+    /// Whether the vector code has measured the tile, and set `due`.
+    pub is_measured: bool,
+    /// The lanes that the watcher stored. Their targets may have other addresses by now.
+    pub recalled: Lanes,
+    /// In sight at the last tick. A shared target may lack this mark.
+    pub saw: Lanes,
+    /// In sight now, but for the shared targets that nothing has happened to.
+    pub seen: Lanes,
+    /// Those of them that are in sight only because they are shared, and so aren't to be stored.
+    pub shared: Lanes,
+    /// These are hidden from the watcher.
+    pub barred: Lanes,
+    /// These need a closer look than a target that merely stays in sight.
+    pub eventful: Lanes,
+    /// Their moves are due at their distances.
+    pub due: Lanes,
 }
 
-impl<'a> Marks<'a> {
+impl TileMarks {
+    #[inline(always)]
+    pub fn patch(&self, lanes: Lanes) -> Patch {
+        Patch { tile: self.tile, lanes }
+    }
+
+    /// The members that no step has admitted or barred.
+    #[inline(always)]
+    pub fn open(&self) -> Lanes {
+        !(self.seen | self.barred)
+    }
+}
+
+/// A target that was put in sight by itself, and not with its tile. It may be listed twice.
+#[derive(Clone, Copy)]
+pub(super) struct Single {
+    pub target: Slot,
+    /// The place of its tile's marks.
+    pub marked: u32,
+}
+
+/// It derefs to the marks of each tile that has any.
+#[derive(Default)]
+pub(super) struct Marks {
+    /// Those from `len` on mean nothing.
+    tiles: Vec<TileMarks>,
+    len: usize,
+    /// By tile, a place in `tiles`. It counts only if the marks there are of that tile, so nothing has
+    /// to be cleared.
+    places: Vec<u32>,
+}
+
+impl Deref for Marks {
+    type Target = [TileMarks];
+
+    #[inline(always)]
+    fn deref(&self) -> &[TileMarks] {
+        &self.tiles[..self.len]
+    }
+}
+
+impl DerefMut for Marks {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [TileMarks] {
+        &mut self.tiles[..self.len]
+    }
+}
+
+impl Marks {
+    /// Makes room for the tiles below `bound`.
+    pub fn lengthen(&mut self, bound: TileId) {
+        lengthen(&mut self.places, bound as usize, || 0);
+    }
+
+    /// Starts anew with what a watcher stored. Gives whether any of that has been `reassigned`.
+    #[inline(always)]
+    pub fn recall(&mut self, stored: &[Patch], reassigned: impl Fn(TileId) -> Lanes) -> bool {
+        lengthen(&mut self.tiles, stored.len() + 1, TileMarks::default);
+        let (places, mut strays) = (&mut self.places[..], 0);
+        for ((place, &Patch { tile, lanes }), marks) in (0..).zip(stored).zip(&mut self.tiles) {
+            let saw = lanes & !reassigned(tile);
+            *marks = TileMarks { tile, recalled: lanes, saw, ..TileMarks::default() };
+            places[tile as usize] = place;
+            strays |= lanes ^ saw;
+        }
+        self.len = stored.len();
+        strays != 0
+    }
+
+    #[inline(always)]
+    fn find(&self, tile: TileId) -> Option<usize> {
+        let place = self.places[tile as usize] as usize;
+        self.get(place).is_some_and(|marks| marks.tile == tile).then_some(place)
+    }
+
+    /// The place of a tile's marks, which are added if it has none. No processor could guess whether it
+    /// has, so there is no branch on that.
+    #[inline(always)]
+    pub fn place(&mut self, tile: TileId) -> usize {
+        lengthen(&mut self.tiles, self.len + 1, TileMarks::default);
+        let (tiles, noted) = (&mut self.tiles[..=self.len], &mut self.places[tile as usize]);
+        tiles[self.len] = TileMarks { tile, ..TileMarks::default() };
+        let guess = (*noted as usize).min(self.len);
+        let place = select_unpredictable(tiles[guess].tile == tile, guess, self.len);
+        *noted = place as u32;
+        self.len += usize::from(place == self.len);
+        place
+    }
+
+    /// The marks of the tile of an address.
+    #[inline(always)]
+    pub fn around(&mut self, address: Address) -> &mut TileMarks {
+        let place = self.place(address.tile());
+        &mut self.tiles[place]
+    }
+
     #[inline]
-    pub fn new(memory: &'a mut Vec<u8>, world: &'a World) -> Self {
-        lengthen(memory, world.tiles.address_bound, || 0);
-        Self { marks: memory, addresses: &world.tiles.addresses }
+    pub fn is_seen(&self, address: Address) -> bool {
+        self.find(address.tile()).is_some_and(|place| self[place].seen & address.bit() != 0)
     }
+}
 
-    #[inline(always)]
-    pub fn get(&self, slot: Slot) -> Mark {
-        Mark::from_bits_retain(self.marks[self.addresses[slot as usize] as usize])
-    }
+/// Those of some lanes that pass a test.
+#[inline(always)]
+pub(super) fn lanes_that(lanes: Lanes, mut passes: impl FnMut(usize) -> bool) -> Lanes {
+    ones(lanes).fold(0, |passed, lane| passed | Lanes::from(passes(lane)) << lane)
+}
 
-    #[inline(always)]
-    pub fn has(&self, slot: Slot, mark: Mark) -> bool {
-        self.get(slot).intersects(mark)
-    }
-
-    #[inline(always)]
-    pub fn set(&mut self, slot: Slot, mark: Mark) {
-        self.marks[self.addresses[slot as usize] as usize] = mark.bits();
-    }
-
-    #[inline(always)]
-    pub fn set_all(&mut self, slots: &[Slot], mark: Mark) {
-        let (marks, addresses) = (&mut *self.marks, self.addresses);
-        let (fours, rest) = slots.as_chunks::<4>();
-        let mut set = |slot: Slot| marks[addresses[slot as usize] as usize] = mark.bits();
-        fours.iter().for_each(|four| four.iter().copied().for_each(&mut set));
-        rest.iter().copied().for_each(set);
-    }
-
-    /// Gives the mark as it was.
-    #[inline(always)]
-    pub fn add(&mut self, slot: Slot, mark: Mark) -> Mark {
-        let old = self.get(slot);
-        self.set(slot, old | mark);
-        old
-    }
-
-    #[inline(always)]
-    pub fn take(&mut self, slot: Slot) -> Mark {
-        Mark::from_bits_retain(std::mem::take(
-            &mut self.marks[self.addresses[slot as usize] as usize],
-        ))
-    }
-
-    #[inline(always)]
-    fn halves(&mut self, tile: TileId) -> &mut [[u8; 64]] {
-        self.marks[tile as usize * TILE_CAPACITY..][..TILE_CAPACITY].as_chunks_mut().0
-    }
-
-    pub fn set_lanes(&mut self, tile: TileId, lanes: Lanes, mark: Mark) {
-        let marks = self.halves(tile).as_flattened_mut();
-        for_each_lane(lanes, |place| marks[place] = mark.bits());
-    }
-
-    #[inline(always)]
-    pub fn of_tile<S: Simd>(&mut self, simd: S, tile: TileId) -> TileMarks {
-        let mut found = TileMarks { ordinary: 0, stored: 0, strangers: 0 };
-        for (first, half) in [0, 64].into_iter().zip(self.halves(tile)) {
-            let marks = u8x64::load_array_ref(simd, half);
-            let standing = marks & (Mark::STORED | Mark::TAKEN).bits();
-            found.ordinary |=
-                Lanes::from(marks.simd_eq(Mark::ORDINARY.bits()).to_bitmask()) << first;
-            found.stored |=
-                Lanes::from(standing.simd_eq(Mark::STORED.bits()).to_bitmask()) << first;
-            found.strangers |= Lanes::from(standing.simd_eq(0).to_bitmask()) << first;
-        }
-        found
-    }
-
-    #[inline(always)]
-    pub fn clear_lanes<S: Simd>(&mut self, simd: S, tile: TileId, lanes: Lanes) {
-        for (first, half) in [0, 64].into_iter().zip(self.halves(tile)) {
-            let is_cleared = mask8x64::from_bitmask(simd, (lanes >> first) as u64);
-            is_cleared
-                .select(u8x64::splat(simd, 0), u8x64::load_array_ref(simd, half))
-                .store_array(half);
-        }
-    }
+#[inline(always)]
+pub(super) fn all_if(holds: bool) -> Lanes {
+    Lanes::from(holds).wrapping_neg()
 }

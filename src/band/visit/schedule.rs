@@ -1,88 +1,87 @@
-//! What is due of each target in sight beyond a plain move: its enter, fields, jump and signals.
+//! What is due of each target in sight beyond its plain events: its enter, fields, jump and signals.
 
-use super::{Visit, compare::Eventful, marks::Mark, view::Judged};
+use super::{Visit, Workspace, compare::Eventful, looks::Look};
 use crate::world::{Deferred, Flags, Slot};
 
 impl Visit<'_> {
-    /// Brings the records up to date with the targets that something has happened to.
+    /// Brings the ledger up to date with the targets that something has happened to.
     #[inline]
     pub(super) fn schedule(&mut self) {
         let work = &mut *self.work;
-        work.enters.clear();
-        work.signals.clear();
         for set in [&mut work.told_roots, &mut work.returned] {
             if !set.is_empty() {
                 *set = Default::default();
             }
         }
-        self.work.draft.reset |= self.is_reset();
+        // The client that was told the last tick's sight is gone.
+        self.work.draft.reset |= self.was.is_told() && (self.is_refreshed || !self.is_present());
         if self.eye.properties.is_told() {
             for place in 0..self.work.eventful.len() {
                 self.schedule_target(self.work.eventful[place]);
             }
         }
-        if self.hears() {
-            let (news, body) = (&self.world.news, self.world.now.body(self.eye.slot));
-            let reaches =
-                |&&place: &&u32| news.orders.signals[place as usize].reaches(body, self.eye.rules);
-            self.work.signals.extend(self.near.signals.iter().filter(reaches));
-            for &Judged { tile, judgement, .. } in
-                self.work.judged.iter().filter(|_| !news.touched.is_empty())
-            {
-                let index = self.indexes.get(tile);
-                index.for_each(judgement.held & index.touched, |target| {
-                    self.work.records.entry(target).piled_fields |= news.fields(target);
-                });
-            }
+        if self.hears {
+            self.hear(&self.near.signals);
+            self.pile_touches();
         }
     }
 
     #[inline]
-    fn schedule_target(&mut self, Eventful { target, flags, mark }: Eventful) {
+    fn schedule_target(&mut self, Eventful { target, slot, flags, saw }: Eventful) {
         let (world, tick, reports_moves) =
             (self.world, self.world.tick(), self.eye.rules.view.report_moves);
-        let (goes_on, saw) = (self.goes_on(), mark.contains(Mark::SAW));
-        let lingerer = (goes_on && !saw)
-            .then(|| world.past.lingering.of(self.eye.slot)?.get(&target))
+        let lingerer = (self.goes_on && !saw)
+            .then(|| world.past.lingering.of(self.eye.slot)?.get(&slot))
             .flatten();
         if lingerer.is_some() {
-            self.work.returned.insert(target);
-        } else if !(goes_on && saw) {
+            self.work.returned.insert(slot);
+        } else if !(self.goes_on && saw) {
             // Only a forged snapshot has a record of a target that was out of sight.
             if !saw {
-                self.work.records.cancel(target);
+                self.work.ledger.cancel(target);
             }
             return self.work.enters.push(Deferred {
                 since: tick as u32,
                 enters: true,
                 ..Deferred::of(target)
             });
-        } else if self.work.records.get(target).is_some_and(|record| record.enters) {
+        } else if self.work.ledger.get(target).is_some_and(|record| record.enters) {
             return;
         }
-        if flags.intersects(Flags::CHILD) && self.eye.properties.has_budget() {
-            self.work.told_roots.insert(world.now.root(target));
+        if flags.intersects(Flags::CHILD) && self.has_budget {
+            self.work.told_roots.insert(world.now.root(slot));
         }
-        if !self.hears() {
+        if !self.hears {
             return;
         }
-        let (resent, fields) = (self.resent(target), world.news.fields(target));
+        let (resent, is_due) = (self.resent(slot), flags.intersects(Flags::DUE));
+        let fields = if flags.intersects(Flags::TOUCHED) { world.news.fields(slot) } else { 0 };
         if let Some(lingerer) = lingerer {
             let untold = lingerer.untold_fields | fields | resent.unwrap_or(0);
-            self.work.records.entry(target).owe(tick, reports_moves, untold);
-        } else if fields != 0 || resent.is_some() || flags.intersects(Flags::DUE) {
-            let record = self.work.records.entry(target);
+            self.work.ledger.entry(target).owe(tick, reports_moves, untold);
+        } else if fields != 0 || resent.is_some() {
+            let record = self.work.ledger.entry(target);
             record.piled_fields |= fields;
-            record.owe(
-                tick,
-                flags.intersects(Flags::DUE) || resent.is_some() && reports_moves,
-                resent.unwrap_or(0),
-            );
+            record.owe(tick, is_due || resent.is_some() && reports_moves, resent.unwrap_or(0));
+        } else if is_due {
+            self.work.draft.moved.push(target);
         }
         if flags.intersects(Flags::JUMPED) {
             self.work.draft.jumped.push(target);
         }
-        self.hear_signals_of(target);
+        if flags.intersects(Flags::SIGNALLED) {
+            self.hear_signals_of(slot);
+        }
+    }
+
+    /// Piles up the fields of the targets that have been touched, and that need no closer look.
+    fn pile_touches(&mut self) {
+        for &patch in &self.work.touched {
+            let index = self.indexes.get(patch.tile);
+            for target in patch.addresses() {
+                self.work.ledger.entry(target).piled_fields |= index.fields(target.lane());
+            }
+        }
     }
 
     /// The fields of a resend of a target, if there is one.
@@ -91,71 +90,74 @@ impl Visit<'_> {
         self.resends?.get(&target).copied()
     }
 
-    /// Owes the piled fields whose turn has come, and sorts the records into the enters and updates
-    /// that are owed and the fields that go on piling up.
+    /// Leaves only updates and piled fields in the ledger, and owes those fields whose turn has come.
     #[inline]
     pub(super) fn gather_what_is_owed(&mut self) {
-        let (world, goes_on, hears) = (self.world, self.goes_on(), self.hears());
-        self.work.updates.clear();
-        self.work.deferred.clear();
-        if self.work.records.all().is_empty() || !goes_on {
+        if !self.goes_on {
+            self.work.ledger.records.clear();
+        }
+        if self.work.ledger.records.is_empty() {
             return;
         }
-        let super::Lists { records, lost, draft, enters, updates, deferred, .. } = self.work;
-        lost.iter().for_each(|&target| records.cancel(target));
-        // A move that is due again is one with the move that is owed already.
-        if records.all().iter().any(|record| record.moves) {
-            draft.moved.retain(|&target| records.get(target).is_none_or(|record| !record.moves));
-        }
-        for mut record in records.all().iter().copied().filter(|record| record.enters || hears) {
+        self.work
+            .lost
+            .iter()
+            .chain(&self.work.gone)
+            .for_each(|&target| self.work.ledger.cancel(target));
+        let (mut records, mut owes_moves) = (std::mem::take(&mut self.work.ledger.records), false);
+        for record in &mut records {
+            if record.enters {
+                self.work.enters.push(*record);
+            }
+            if record.enters || !self.hears {
+                *record = Deferred::of(record.target);
+            }
             if record.piled_fields != 0 {
-                let own = self.eye.distance_squared(record.target);
-                let distance = world.now.nearest_eye(&self.shares.sources, record.target, own);
-                if world.past.rings.period_at(distance) <= world.turn(record.target) {
-                    let fields = std::mem::take(&mut record.piled_fields);
-                    record.owe(world.tick(), false, fields);
-                }
+                let look = self.looks().at(record.target);
+                let is_ripe = self.world.past.rings.period_at(self.nearest_eye(&look))
+                    <= self.looks().turn(&look);
+                let ripe = record.piled_fields & u32::from(is_ripe).wrapping_neg();
+                record.piled_fields ^= ripe;
+                record.owe(self.world.tick(), false, ripe);
             }
-            match record {
-                // Only a forged snapshot has a record of a target that isn't there.
-                _ if !world.now.body(record.target).is_present() => {}
-                Deferred { enters: true, .. } => enters.push(record),
-                _ if record.is_owed() => updates.push(record),
-                Deferred { piled_fields: 1.., .. } => {
-                    deferred.push(Deferred { since: 0, ..record })
-                }
-                _ => {}
-            }
+            owes_moves |= record.moves;
+        }
+        self.work.ledger.records = records;
+        // A move that is due again is one with the move that is owed already.
+        if owes_moves {
+            self.owe_plain_moves();
         }
     }
 
-    /// Makes one update of each plain move and whatever else is owed or piled of its target.
-    pub(super) fn merge_moves_into_updates(&mut self) {
-        let (tick, work) = (self.world.tick(), &mut *self.work);
-        work.records.clear();
-        for &record in work.updates.iter().chain(&work.deferred) {
-            *work.records.entry(record.target) = record;
-        }
-        for target in work.draft.moved.drain(..) {
-            work.records.entry(target).owe(tick, true, 0);
-        }
-        work.updates.clear();
-        work.deferred.clear();
-        for &record in work.records.all() {
-            if record.is_owed() { &mut work.updates } else { &mut work.deferred }.push(record);
+    /// Makes one update of each plain move and whatever else is owed of its target.
+    pub(super) fn owe_plain_moves(&mut self) {
+        let (tick, Workspace { plain, draft, ledger, .. }) = (self.world.tick(), &mut *self.work);
+        plain.moved.drain(|target| ledger.entry(target).owe(tick, true, 0));
+        draft.moved.drain(..).for_each(|target| ledger.entry(target).owe(tick, true, 0));
+    }
+
+    /// A target's squared distance for tiers and budgets.
+    #[inline(always)]
+    pub(super) fn nearest_eye(&self, target: &Look) -> f32 {
+        let own = self.eye.point.distance_squared(target.point, self.eye.measure());
+        if self.has_shares {
+            self.world.now.nearest_eye(&self.shares.sources, target.slot, own)
+        } else {
+            own
         }
     }
 
     /// Notes the signals at a target that the watcher is told.
-    #[inline]
     pub(super) fn hear_signals_of(&mut self, target: Slot) {
-        let (news, body) = (&self.world.news, self.world.now.body(self.eye.slot));
-        if self.world.now.body(target).has(Flags::SIGNALLED) && self.hears() {
-            let reaches =
-                |&&place: &&u32| news.orders.signals[place as usize].reaches(body, self.eye.rules);
-            self.work
-                .signals
-                .extend(news.signals_of.get(&target).into_iter().flatten().filter(reaches));
+        if self.hears {
+            self.hear(self.world.news.signals_of.get(&target).map_or(&[], |places| places));
         }
+    }
+
+    /// Notes those among some signals, by their places in the orders, that reach the watcher.
+    fn hear(&mut self, signals: &[u32]) {
+        let reaches =
+            |&&place: &&u32| self.world.is_in_earshot(place, self.world.now.body(self.eye.slot));
+        self.work.signals.extend(signals.iter().filter(reaches));
     }
 }

@@ -17,8 +17,8 @@ impl Visit<'_> {
         }
         let area = reach
             .map(|cells| grid.around(grid.cell_of(self.world.now.body(self.eye.slot).gid), cells));
-        let kept = old
-            .filter(|old| self.goes_on() && old.space == is.space && old.former_columns.is_none());
+        let kept =
+            old.filter(|old| self.goes_on && old.space == is.space && old.former_columns.is_none());
         if let Some(kept) = kept.filter(|kept| Some(&kept.area) == area.as_ref()) {
             return Some(kept.clone());
         }

@@ -1,274 +1,280 @@
-//! The view: it tests again what the watcher stores, and then looks for newcomers.
-//!
-//! Most stored targets pass the vector test and need nothing more. They are *held*: they stay as bits in
-//! their tile's [`Judgement`], lose their marks, and never enter the list of what is sighted.
-//!
-//! Once a limit is full, its worst target is the *cutoff*, and the search reaches only as far as one
-//! could still beat that. So a watcher that keeps 100 does about the same work in any crowd.
+//! Beacons and the view, which the vector code tests a tile at a time. It leaves the few members that it
+//! can't judge to the [`Eye`](crate::sight::Eye).
 
-use super::{Seen, Visit, limit::Contestant, marks::Mark};
-use crate::{
-    geometry::{Region, padded},
-    index::{Judgement, Lanes, Lens, Probe, TileIndex},
-    model::why::Because,
-    sight::{Eye, Rank},
-    world::{Flags, Slot, TileId},
+use super::{
+    Visit,
+    limit::Viewed,
+    marks::{all_if, lanes_that},
 };
-use fearless_simd::{Simd, dispatch};
+use crate::{
+    collections::ones,
+    geometry::padded,
+    index::{Distances, Heights, Lens, TileIndex},
+    model::why::Because,
+    world::{Flags, Lanes, Patch, TileId},
+};
+use fearless_simd::Simd;
 
 /// With more hides or linked rooms than this, a watcher judges each target by itself.
 const FEW: usize = 32;
 
-/// A tile of the neighbourhood in which the watcher had stored targets.
-pub(super) struct Judged {
-    place: usize,
-    pub tile: TileId,
-    pub judgement: Judgement,
+/// What the vector code needs to know of one watcher.
+pub(super) struct Optics<'a> {
+    pub lens: Lens<'a>,
+    /// All lanes if it can't be the last word on any, and otherwise none.
+    doubts_all: Lanes,
+    /// Likewise, if any target may have been shared, and so may have the margins though it isn't stored.
+    suspects_all: Lanes,
+    /// Whether it reads the cells, and so stores only special targets.
+    is_reader: bool,
+    /// Whether a radius and layers are all that it has to heed.
+    is_usual: bool,
 }
 
 impl<'a> Visit<'a> {
-    #[inline]
-    pub(super) fn admit_view(&mut self) {
-        if self.eye.properties.limit != Some(0) {
-            self.work.ranking.begin(self.work.sighted.len());
-            dispatch!(self.scene.level, simd => self.admit_view_with(simd));
-            self.enforce_limit();
-            let stores_specials = self.shares.view.is_some() && self.ranked() > 0;
-            // A large body may have been far away, in a tile that has since forgotten its size.
-            self.sees_far |= stores_specials || self.near.size > 0.0;
-        }
-    }
-
+    /// Also measures how far the watcher is from each tile around it.
     #[inline(always)]
-    fn admit_view_with<S: Simd>(&mut self, simd: S) {
-        let (lens, may_hold) = self.lens();
-        let mut gaps = std::mem::take(&mut self.work.gaps);
-        self.near.extents.measure(simd, lens.centre, lens.measure, &mut gaps);
-        let widest = self.reach_squared(self.near.size, u8::MAX, None, self.eye.margin);
-        let (mut unfound, mut next) = (self.old.stored.len() - self.taken_stored, 0);
-        while let Some(place) = gaps.next_within(simd, next, widest).filter(|_| unfound > 0) {
-            next = place + 1;
-            unfound -= self.test_stored(simd, place, &lens, may_hold);
-        }
-
-        // A target that was shared is not stored, and yet has the margin.
-        let margin = if self.old_shares.is_empty() { 0.0 } else { self.eye.margin };
-        let mut cutoff = self.cutoff(None);
-        let mut reach = self.reach_squared(self.near.size, self.near.priority, cutoff, margin);
-        let Eye { state, rules, slot, .. } = self.eye;
-        let region = self.eye.area.as_ref().map(|_| state.view_region(slot, rules));
-        let (mut judged, mut next) = (0, 0);
-        while let Some(place) = gaps.next_within(simd, next, reach) {
-            next = place + 1;
-            let (tile, index) =
-                (self.near.tiles[place].tile, self.indexes.get(self.near.tiles[place].tile));
-            let candidates = region.map_or(Lanes::MAX, |it| self.strangers_in(simd, tile, it));
-            if candidates == 0 {
-                continue;
-            }
-            while self.work.judged.get(judged).is_some_and(|it| it.place < place) {
-                judged += 1;
-            }
-            let judgement = match self.work.judged.get(judged).filter(|it| it.place == place) {
-                Some(it) => it.judgement,
-                None if self.loses_every_tie(index, gaps.get(place), cutoff) => continue,
-                None => index.judge(simd, &lens, 0, self.marks.of_tile(simd, tile).strangers),
-            };
-            if judgement.nearest_stranger <= reach {
-                let passed = candidates & judgement.passed & !judgement.held;
-                self.admit_newcomers(index, passed, cutoff, margin);
-                cutoff = self.cutoff(cutoff);
-                reach = self.reach_squared(self.near.size, self.near.priority, cutoff, margin);
-            }
-        }
-        self.work.gaps = gaps;
-    }
-
-    /// The members of a tile that a view of cells doesn't store and might have to. The vector test
-    /// knows no cells, and would pass the whole tile.
-    #[inline(always)]
-    fn strangers_in<S: Simd>(&mut self, simd: S, tile: TileId, region: Region) -> Lanes {
-        let index = self.indexes.get(tile);
-        let storable = if self.shares.view.is_some() { index.specials } else { Lanes::MAX };
-        if storable == 0 || !index.extent.is_near(&region, 0.0) {
-            return 0;
-        }
-        let inside = index.scan(self.scene.level, &Probe::of_region(region, None));
-        inside & storable & self.marks.of_tile(simd, tile).strangers
-    }
-
-    /// Keeps the stored targets of one tile that the view still holds. Gives how many it had.
-    #[inline(always)]
-    fn test_stored<S: Simd>(
-        &mut self,
-        simd: S,
-        place: usize,
-        lens: &Lens,
-        may_hold: Lanes,
-    ) -> usize {
-        let tile = self.near.tiles[place].tile;
-        let (index, marks) = (self.indexes.get(tile), self.marks.of_tile(simd, tile));
-        if marks.stored == 0 {
-            return 0;
-        }
-        let mut doubtful = index.doubtful;
-        doubtful |= if self.eye.properties.limit.is_some() { index.prioritised } else { 0 };
-        doubtful |= if self.shares.sources.is_empty() { 0 } else { index.shareable };
-        let judgement =
-            index.judge(simd, lens, marks.ordinary & may_hold & !doubtful, marks.strangers);
-        self.marks.clear_lanes(simd, tile, judgement.held);
-        self.held += judgement.held.count_ones() as usize;
-        self.work.judged.push(Judged { place, tile, judgement });
-        let undecided = judgement.passed & marks.stored & !judgement.held;
-        if undecided != 0 {
-            self.judge_stored(index, undecided);
-        }
-        marks.stored.count_ones() as usize
-    }
-
-    /// The view for the vector test, and the lanes in which that test may be the last word.
-    #[inline(always)]
-    fn lens(&mut self) -> (Lens<'a>, Lanes) {
-        let (world, eye, is) = (self.world, &self.eye, self.eye.properties);
-        let doors = world.now.links.doors.get([is.space, is.room]);
+    pub(super) fn focus<S: Simd>(&mut self, simd: S) -> Optics<'a> {
+        let (eye, is) = (&self.eye, self.eye.properties);
+        self.near.extents.measure(simd, eye.point, eye.measure(), &mut self.work.gaps);
+        let doors = self.world.now.links.doors.get([is.space, is.room]);
         let linked_rooms = doors
             .map_or(Some(&[][..]), |doors| doors.as_slice().filter(|rooms| rooms.len() <= FEW));
-        let (first_ring_ends, later_ring_ends) = world.past.rings.ends();
-        let is_measured_by_scouts = !self.shares.sources.is_empty() && !world.now.loans.is_empty();
-        let mut may_hold = eye.area.is_none()
-            && linked_rooms.is_some()
-            && self.is_steady()
-            && !is_measured_by_scouts;
-        if let Some(hides) = eye.hides {
-            may_hold &= hides.len() <= FEW;
-            for hidden in hides.iter().take(FEW) {
-                self.marks.add(hidden, Mark::EVENTFUL);
-                self.work.also_marked.push(hidden);
-            }
-        }
+        let margin = eye.rules.view.height_margin;
         let lens = Lens {
-            centre: eye.point,
-            measure: eye.measure(),
             sees: is.sees,
             radius: eye.radius,
             margin: eye.margin,
-            height: eye.height(true),
+            area: eye.area.clone(),
+            slab: is.height.map(|height| Heights { z: eye.point.z, height, margin }),
             room: is.room,
             linked_rooms,
-            first_ring_ends,
-            later_ring_ends,
         };
-        (lens, if may_hold { Lanes::MAX } else { 0 })
+        let doubts_all =
+            all_if(linked_rooms.is_none() | (eye.has_hides() && !self.bar_the_hidden()));
+        let suspects_all = all_if(self.has_shares && self.may_have_shared_any());
+        let is_usual = lens.area.is_none()
+            & lens.slab.is_none()
+            & (lens.room == 0)
+            & (doubts_all == 0)
+            & !self.has_shares
+            & !self.has_budget;
+        Optics {
+            lens,
+            doubts_all,
+            suspects_all,
+            is_reader: self.flags.intersects(Flags::READS_CELLS),
+            is_usual,
+        }
     }
 
-    /// Whether the view is to store a target.
-    #[inline(always)]
-    fn holds(&self, target: Slot, distance_squared: f32, saw: bool) -> bool {
-        let body = self.world.now.body(target);
-        (self.shares.view.is_none() || body.has(Flags::SPECIAL))
-            && self.eye.verdict(target, distance_squared, saw) == Because::View
-            && !(body.has(Flags::GROUPED | Flags::BEACON) && self.shares.exempts(target))
-    }
-
+    /// Gives whether they are few enough for that.
     #[inline(never)]
-    fn judge_stored(&mut self, index: &TileIndex, lanes: Lanes) {
-        index.for_each(
-            lanes,
-            #[inline(always)]
-            |target| {
-                let seen = self.seen(target);
-                if self.holds(target, seen.distance_squared, true) {
-                    self.push_ranked(seen, self.rank(&seen, true));
-                }
-            },
-        );
+    fn bar_the_hidden(&mut self) -> bool {
+        let Some(hides) = self.eye.hides.filter(|hides| hides.len() <= FEW) else { return false };
+        for address in hides.iter().map(|hidden| self.world.now.body(hidden).address) {
+            self.work.marks.around(address).barred |= address.bit();
+        }
+        true
     }
 
-    /// How far away a target of at most this size, priority and margin can be and still get in,
-    /// squared. It is negative if none can.
+    /// If not, a target that was shared still is by its own right, unless it is a parent or has changed.
+    #[inline(never)]
+    fn may_have_shared_any(&self) -> bool {
+        let (old, new) = (&self.old_shares, &self.shares);
+        old.view.is_some() && new.view.is_none()
+            || !old.sources.is_empty()
+                && (old.sources != new.sources || !old.state.loans.is_empty())
+    }
+
     #[inline(always)]
-    fn reach_squared(
-        &self,
-        size: f32,
-        priority: u8,
-        cutoff: Option<Contestant>,
-        margin: f32,
-    ) -> f32 {
-        let reach = match cutoff {
-            Some(Contestant { rank, .. }) if priority < rank.priority() => return -1.0,
-            Some(Contestant { rank, .. }) if priority == rank.priority() => {
-                rank.distance().min(self.eye.radius + size)
+    pub(super) fn admit_near_beacons<S: Simd>(&mut self, simd: S, optics: &Optics) {
+        if !(self.near.has_beacons && self.eye.properties.beacons) {
+            return;
+        }
+        let reach = |beacon: f32, margin| padded(beacon + margin).powi(2);
+        for (run, with_beacons) in self.work.gaps.runs().zip(&self.near.beacons) {
+            let near = self.work.gaps.within(simd, run, reach(self.near.beacon, self.eye.margin));
+            for place in ones(near & with_beacons).map(|place| run + place) {
+                let tile = self.near.tiles[place].tile;
+                if self.work.gaps.get(place)
+                    <= reach(self.indexes.get(tile).beacon, self.eye.margin)
+                {
+                    self.admit_beacons_of(simd, optics, tile);
+                }
             }
-            _ => self.eye.radius + size,
-        };
-        let reach = reach + padded(margin);
-        if reach < 0.0 { -1.0 } else { padded(reach).powi(2) }
+        }
     }
 
-    /// Whether a tile of a crowd on one spot has only ids that are too high to get in.
     #[inline(always)]
-    fn loses_every_tie(
-        &self,
-        index: &TileIndex,
-        gap_squared: f32,
-        cutoff: Option<Contestant>,
-    ) -> bool {
-        cutoff.is_some_and(|Contestant { rank, id }| {
-            index.lowest_id > id
-                && self.old_shares.is_empty()
-                && Rank::new(index.priority, gap_squared, 0.0) >= rank
-        })
+    fn admit_beacons_of<S: Simd>(&mut self, simd: S, optics: &Optics, tile: TileId) {
+        let index = self.indexes.get(tile);
+        let (marked, distances) = self.measure(simd, tile, index);
+        self.mark_eventful(marked, index);
+        let marks = &self.work.marks[marked];
+        let suspects = self.suspects(index, optics) & !marks.saw;
+        let mut lit = index.shining(simd, &optics.lens, &distances, marks.saw | suspects)
+            & marks.open()
+            & self.others(tile);
+        let doubtful = lit & (index.kinds.with_audience | suspects | all_if(self.eye.has_hides()));
+        if doubtful != 0 {
+            lit &= !self.turn_away(marked, doubtful, Because::Beacon);
+        }
+        self.work.marks[marked].seen |= lit;
+        self.sees_far |= lit != 0;
+        self.note_relatives(Patch {
+            tile,
+            lanes: lit & (index.kinds.parents | index.kinds.children),
+        });
     }
 
-    /// Admits those among `passed` that weren't stored, that the view holds, and that beat the cutoff.
-    #[inline(never)]
-    fn admit_newcomers(
+    #[inline(always)]
+    pub(super) fn admit_view<S: Simd>(&mut self, simd: S, optics: &Optics) {
+        let limit = self.limit();
+        if limit == 0 || self.near.tiles.is_empty() {
+            return;
+        }
+        if self.eye.area.is_some() {
+            self.near.extents.rule_out_beyond(simd, &self.eye.view_region(), &mut self.work.gaps);
+        }
+        let reach = padded(self.eye.radius + self.near.size + self.eye.margin).powi(2);
+        if self.is_in_a_crowd(simd, reach) {
+            self.search_crowd(simd, optics, reach);
+        } else {
+            for run in self.work.gaps.runs() {
+                for place in ones(self.work.gaps.within(simd, run, reach)) {
+                    self.judge(simd, optics, self.near.tiles[run + place].tile);
+                }
+            }
+        }
+        if self.viewed > limit {
+            self.enforce_limit(simd);
+        }
+        if self.near.has_specials || self.near.size > 0.0 {
+            self.note_the_elusive();
+        }
+    }
+
+    /// Admits all of a tile that the view holds, the limit aside.
+    #[inline(always)]
+    pub(super) fn judge<S: Simd>(&mut self, simd: S, optics: &Optics, tile: TileId) {
+        let (index, is_reader) = (self.indexes.get(tile), optics.is_reader);
+        if is_reader && index.kinds.specials == 0 {
+            return;
+        }
+        let (marked, distances) = self.measure(simd, tile, index);
+        let marks = &self.work.marks[marked];
+        let mut lanes = marks.open() & self.others(tile);
+        if optics.is_usual & index.is_usual {
+            lanes &= index.in_radius(simd, &optics.lens, &distances, marks.saw);
+        } else {
+            let (kinds, suspects) = (&index.kinds, self.suspects(index, optics) & !marks.saw);
+            lanes &= (kinds.specials | all_if(!is_reader)) & !kinds.children;
+            lanes &= index.in_view(simd, &optics.lens, &distances, marks.saw | suspects);
+            let doubtful = lanes & (kinds.with_audience | suspects | optics.doubts_all);
+            if doubtful != 0 {
+                lanes &= !self.turn_away(marked, doubtful, Because::View);
+            }
+            self.mark_eventful(marked, index);
+        }
+        self.work.marks[marked].seen |= lanes;
+        self.viewed += lanes.count_ones() as usize;
+        self.work.viewed.push(Viewed { tile, marked: marked as u32, lanes, beyond: 0 });
+    }
+
+    /// Marks the members of a tile that are due. Gives the place of its marks, and its distances.
+    #[inline(always)]
+    fn measure<S: Simd>(
         &mut self,
+        simd: S,
+        tile: TileId,
         index: &TileIndex,
-        mut passed: Lanes,
-        cutoff: Option<Contestant>,
-        margin: f32,
-    ) {
-        let eye = &self.eye;
-        let within = |priority| {
-            let reach_squared = self.reach_squared(index.size, priority, cutoff, margin);
-            index.scan(
-                self.scene.level,
-                &Probe {
-                    centre: eye.point,
-                    measure: eye.measure(),
-                    reach_squared,
-                    layers: None,
-                    region: None,
-                },
-            )
-        };
-        passed &= within(0)
-            | if index.priority > 0 { within(index.priority) & index.prioritised } else { 0 };
-        index.for_each(
-            passed,
-            #[inline(always)]
-            |target| {
-                if self.marks.has(target, Mark::STORED | Mark::TAKEN) {
-                    return;
-                }
-                let (seen, saw) = (self.seen(target), self.old_shares.holds(target));
-                let rank = self.rank(&seen, saw);
-                let beats = |cutoff| Contestant { rank, id: self.world.now.id(target) } <= cutoff;
-                if self.holds(target, seen.distance_squared, saw) && cutoff.is_none_or(beats) {
-                    self.work.ranking.note_newcomer(rank);
-                    self.push_ranked(seen, rank);
-                }
-            },
-        );
+    ) -> (usize, Distances<S>) {
+        let distances = index.distances(simd, self.eye.point, self.eye.measure());
+        let marked = self.work.marks.place(tile);
+        let marks = &mut self.work.marks[marked];
+        marks.is_measured = true;
+        if self.hears_moves {
+            marks.due = index.due(simd, &self.world.past.rings, &distances);
+        }
+        (marked, distances)
     }
 
     #[inline(always)]
-    pub(super) fn seen(&self, target: Slot) -> Seen {
-        Seen {
-            target,
-            distance_squared: self.eye.distance_squared(target),
-            flags: self.world.now.body(target).flags,
+    fn mark_eventful(&mut self, marked: usize, index: &TileIndex) {
+        self.work.marks[marked].eventful |= index.events.notable & all_if(self.hears)
+            | index.events.changed & all_if(self.has_budget);
+    }
+
+    /// All lanes of a tile but the watcher's own.
+    #[inline(always)]
+    fn others(&self, tile: TileId) -> Lanes {
+        !(Lanes::from(tile == self.address.tile()) << self.address.lane())
+    }
+
+    /// The members that may have been shared at the last tick, and may depend on the view now.
+    #[inline(always)]
+    fn suspects(&self, index: &TileIndex, optics: &Optics) -> Lanes {
+        match self.has_shares {
+            false => 0,
+            true => optics.suspects_all | index.events.changed | index.kinds.parents,
+        }
+    }
+
+    /// Judges some members one by one, and gives those that aren't admitted for `reason`.
+    #[inline(never)]
+    fn turn_away(&mut self, marked: usize, doubtful: Lanes, reason: Because) -> Lanes {
+        let (eye, marks) = (&self.eye, &mut self.work.marks[marked]);
+        let seats = &self.world.now.seats[marks.tile as usize];
+        if !self.old_shares.is_empty() {
+            marks.saw |=
+                lanes_that(doubtful & !marks.saw, |lane| self.old_shares.holds(seats[lane]));
+        }
+        let outsiders = match self.world.is_related(eye.slot) {
+            true => 0,
+            false => doubtful & self.indexes.get(marks.tile).kinds.with_audience,
+        };
+        outsiders
+            | lanes_that(doubtful & !outsiders, |lane| {
+                let (target, saw) = (seats[lane], marks.saw >> lane & 1 != 0);
+                match reason {
+                    Because::Beacon => {
+                        !eye.sees_beacon(target, saw) || eye.hidden(target).is_some()
+                    }
+                    _ => eye.verdict(target, eye.distance_squared(target), saw) != reason,
+                }
+            })
+    }
+
+    /// Notes whether the view stores a target that may next be anywhere.
+    #[inline(always)]
+    fn note_the_elusive(&mut self) {
+        for &Viewed { tile, lanes, .. } in &self.work.viewed {
+            let kinds = &self.indexes.get(tile).kinds;
+            // The tile that a large body or a special target leaves is found only from nearby, if at all.
+            self.sees_far |= lanes & (kinds.sized | all_if(self.shares.view.is_some())) != 0;
+        }
+    }
+
+    /// Admits the broods of the parents in the view, and notes the other parents.
+    #[inline(always)]
+    pub(super) fn admit_broods<S: Simd>(&mut self, simd: S) {
+        for place in 0..self.work.viewed.len() {
+            let Viewed { tile, marked, lanes, .. } = self.work.viewed[place];
+            let index = self.indexes.get(tile);
+            let with_broods = lanes & index.kinds.with_broods & all_if(!self.eye.has_hides());
+            if with_broods != 0 {
+                let allowed = index.on_layers(simd, self.eye.properties.sees) & self.others(tile);
+                self.work.marks[marked as usize].seen |= index.broods(with_broods) & allowed;
+            }
+            self.note_relatives(Patch { tile, lanes: lanes & index.kinds.parents & !with_broods });
+        }
+    }
+
+    #[inline(always)]
+    fn note_relatives(&mut self, relatives: Patch) {
+        if relatives.lanes != 0 {
+            self.work.relatives.extend(self.world.now.members(relatives));
         }
     }
 }

@@ -1,6 +1,10 @@
 //! Reads all bands' cells as one map: what a view of cells holds, and what it has gained and lost.
 
-use super::{Cells, Crossing, Filing, Member, Reader, Strip, StripKey, Traffic};
+use super::{
+    Cells,
+    filing::{Crossing, Filing, Member, Reader, StripKey},
+    strip::{Crossings, Members, Stayers, Strip, Traffic},
+};
 use crate::{
     geometry::{Area, Cell, Grid},
     index::layout::{Layout, STRIP_WIDTH},
@@ -12,8 +16,10 @@ use std::{ops::Range, sync::Arc};
 /// What a view of cells has lost and gained, and which of those that stay have news.
 #[derive(Default)]
 pub(crate) struct CellChanges {
-    pub left: Vec<Member>,
-    pub entered: Vec<Member>,
+    pub left: Members,
+    pub entered: Members,
+    /// Whether any that has left is special now.
+    pub has_lost_specials: bool,
     pub news: Vec<Slot>,
 }
 
@@ -49,17 +55,12 @@ impl<'a> CellMap<'a> {
         }
     }
 
-    #[inline(always)]
-    fn for_stayers(&self, space: u32, area: &Area, mut take: impl FnMut(&'a [Member])) {
-        self.for_strips(space, area, |strip, columns| {
-            strip.stayers_within(&columns).iter().for_each(|members| take(members));
-        });
-    }
-
     /// Hands `take` each member of an area, as of the latest tick that the cells have been taken to.
     pub fn for_members(&self, space: u32, area: &Area, mut take: impl FnMut(Member)) {
         self.for_strips(space, area, |strip, columns| {
-            strip.stayers_within(&columns).iter().flatten().copied().for_each(&mut take);
+            for Stayers { kind, members, .. } in strip.stayers_within(&columns) {
+                members.slots.iter().for_each(|&slot| take(Member { slot, kind: *kind }));
+            }
             if let Some(traffic) = &strip.traffic {
                 traffic.arrivals.within(&columns).iter().map(Crossing::member).for_each(&mut take);
             }
@@ -74,143 +75,139 @@ impl<'a> CellMap<'a> {
         widest: u32,
         mut take: impl FnMut(Slot, Reader),
     ) {
-        let mut offer = |from: Cell, member: Member| {
-            if let Some(reader) =
-                member.reader.filter(|reader| from.cells_to(cell) <= reader.cells.into())
-            {
-                take(member.slot, reader);
-            }
+        let reader_from = |from: Cell, reader: Option<Reader>| {
+            reader.filter(|it| from.cells_to(cell) <= it.cells.into())
         };
         let area = self.grid.around(cell, widest);
         for row in area.rows {
             for first_column in (area.columns.start / STRIP_WIDTH * STRIP_WIDTH..area.columns.end)
                 .step_by(STRIP_WIDTH as usize)
             {
-                let Some(strip) = self.strip(StripKey { space, row, first_column }) else {
-                    continue;
-                };
-                let Some(reach) = strip
-                    .widest_view
-                    .map(u32::from)
-                    .filter(|&reach| row.abs_diff(cell.row) <= reach)
+                let strip = self.strip(StripKey { space, row, first_column });
+                let Some(strip) = strip.filter(|strip| strip.views >> row.abs_diff(cell.row) != 0)
                 else {
                     continue;
                 };
-                for (column, members) in strip.cells() {
-                    let from = Cell { row, column: first_column + column };
-                    if from.cells_to(cell) <= reach {
-                        members.iter().for_each(|&member| offer(from, member));
+                for Stayers { column, kind, members } in &strip.stayers {
+                    if let Some(reader) =
+                        reader_from(Cell { row, column: first_column + column }, kind.reader)
+                    {
+                        members.slots.iter().for_each(|&slot| take(slot, reader));
                     }
                 }
-                strip
-                    .arrivals()
-                    .iter()
-                    .for_each(|arrival| offer(arrival.after.cell, arrival.member()));
+                for Crossing { slot, after, .. } in strip.arrivals() {
+                    reader_from(after.cell, after.kind.reader)
+                        .inspect(|&reader| take(*slot, reader));
+                }
             }
         }
     }
 
-    /// Whether anyone has come to an area or gone from it, or to or from a strip that it touches.
-    pub fn has_traffic(&self, space: u32, area: &Area) -> bool {
-        let mut has_traffic = false;
-        self.for_strips(space, area, |strip, _| has_traffic |= strip.traffic.is_some());
-        has_traffic
-    }
-
-    /// Lists what a view lost and gained between the last tick and the one in hand. Either end may
-    /// be missing. `news` is left empty.
+    /// Lists what the view of `watcher` lost and gained between the last tick and the one in hand. Either
+    /// end may be missing. `news` is left empty.
     pub fn compare(
         &self,
         old: Option<&CellView>,
         new: Option<&CellView>,
+        watcher: Slot,
         changes: &mut CellChanges,
     ) {
-        let CellChanges { left, entered, news } = changes;
-        left.clear();
-        entered.clear();
+        let CellChanges { left, entered, has_lost_specials, news } = changes;
         news.clear();
-        let is_in =
-            |filing: &Filing, view: Option<&CellView>| view.is_some_and(|view| filing.is_in(view));
-        let mut depart = |traffic: &Traffic, columns: &Range<u32>| {
-            let departures = traffic.departures.within(columns).iter();
-            left.extend(
-                departures
-                    .filter(|it| is_in(&it.before, old) & !is_in(&it.after, new))
-                    .map(Crossing::member),
-            );
-        };
-        let mut arrive = |traffic: &Traffic, columns: &Range<u32>| {
-            let arrivals = traffic.arrivals.within(columns).iter();
-            entered.extend(
-                arrivals
-                    .filter(|it| is_in(&it.after, new) & !is_in(&it.before, old))
-                    .map(Crossing::member),
-            );
-        };
-        if let Some(view) = old.filter(|_| old == new) {
-            return self.for_traffic(view, |traffic, columns| {
-                depart(traffic, columns);
-                arrive(traffic, columns);
+        *has_lost_specials = self.only_in(
+            old,
+            new,
+            watcher,
+            left,
+            |traffic| &traffic.departures,
+            |it| [&it.before, &it.after],
+        );
+        self.only_in(
+            new,
+            old,
+            watcher,
+            entered,
+            |traffic| &traffic.arrivals,
+            |it| [&it.after, &it.before],
+        );
+    }
+
+    /// Lists what `view` holds at one end of the tick, and `other` doesn't at the other. Gives whether any
+    /// of that is special now.
+    #[inline(always)]
+    fn only_in(
+        &self,
+        view: Option<&CellView>,
+        other: Option<&CellView>,
+        watcher: Slot,
+        found: &mut Members,
+        crossings: impl Fn(&Traffic) -> &Crossings,
+        ends: impl Fn(&Crossing) -> [&Filing; 2],
+    ) -> bool {
+        found.clear();
+        let (Some(view), mut has_specials) = (view, false) else { return false };
+        self.for_traffic(view.space, &view.area, |traffic, columns| {
+            for crossing in crossings(traffic).within(columns) {
+                let [here, there] = ends(crossing);
+                let is_found = (here.kind.layers & view.sees != 0)
+                    & !other.is_some_and(|other| there.is_in(other))
+                    & (crossing.slot != watcher);
+                found.push_if(is_found, crossing.id, crossing.slot);
+                has_specials |= is_found & crossing.is_special;
+            }
+        });
+        let mut add_stayers = |area: &Area, unless_on: u32| {
+            self.for_strips(view.space, area, |strip, columns| {
+                for Stayers { kind, members, .. } in strip.stayers_within(&columns) {
+                    if kind.layers & view.sees != 0 && kind.layers & unless_on == 0 {
+                        found.extend(members);
+                    }
+                }
             });
+        };
+        match other.filter(|other| other.space == view.space) {
+            None => add_stayers(&view.area, 0),
+            Some(other) if other == view => {}
+            Some(other) => {
+                view.area.beyond(&other.area).for_each(|area| add_stayers(&area, 0));
+                if other.sees != view.sees {
+                    add_stayers(&view.area.within(&other.area), other.sees);
+                }
+            }
         }
-        if let Some(old) = old {
-            self.for_traffic(old, depart);
-            self.stayers_only_in(old, new, left);
-        }
-        if let Some(new) = new {
-            self.for_traffic(new, arrive);
-            self.stayers_only_in(new, old, entered);
-        }
+        has_specials
     }
 
     #[inline(always)]
-    fn for_traffic(&self, view: &CellView, mut take: impl FnMut(&Traffic, &Range<u32>)) {
-        self.for_strips(view.space, &view.area, |strip, columns| {
+    pub(super) fn for_traffic(
+        &self,
+        space: u32,
+        area: &Area,
+        mut take: impl FnMut(&'a Traffic, &Range<u32>),
+    ) {
+        self.for_strips(space, area, |strip, columns| {
             if let Some(traffic) = &strip.traffic {
                 take(traffic, &columns);
             }
         });
     }
 
-    fn stayers_only_in(&self, view: &CellView, other: Option<&CellView>, found: &mut Vec<Member>) {
-        let mut add = |area: &Area, unless_on: u32| {
-            self.for_stayers(view.space, area, |members| {
-                let is_found = |member: &&Member| {
-                    (member.layers & view.sees != 0) & (member.layers & unless_on == 0)
-                };
-                match members.iter().all(|member| is_found(&member)) {
-                    true => found.extend_from_slice(members),
-                    false => found.extend(members.iter().filter(is_found)),
-                }
-            });
-        };
-        let Some(other) = other.filter(|other| other.space == view.space) else {
-            return add(&view.area, 0);
-        };
-        view.area.beyond(&other.area).for_each(|area| add(&area, 0));
-        if other.sees != view.sees {
-            add(&view.area.within(&other.area), other.sees);
-        }
-    }
-
     /// Lists the targets with news that a view held at the last tick and still holds.
     pub fn find_news(&self, world: &World, old: &CellView, new: &CellView, news: &mut Vec<Slot>) {
-        let has_news = |slot| world.agenda.newsworthy.contains(slot);
+        let has_news = |&slot: &Slot| world.agenda.newsworthy.contains(slot);
         if old.space == new.space {
-            self.for_stayers(new.space, &new.area.within(&old.area), |members| {
-                let held = members
-                    .iter()
-                    .filter(|it| it.layers & old.sees != 0 && it.layers & new.sees != 0);
-                news.extend(held.map(|member| member.slot).filter(|&slot| has_news(slot)));
+            self.for_strips(new.space, &new.area.within(&old.area), |strip, columns| {
+                for Stayers { kind, members, .. } in strip.stayers_within(&columns) {
+                    if kind.layers & old.sees != 0 && kind.layers & new.sees != 0 {
+                        news.extend(members.slots.iter().copied().filter(has_news));
+                    }
+                }
             });
         }
-        self.for_traffic(new, |traffic, columns| {
-            let held = traffic
-                .arrivals
-                .within(columns)
-                .iter()
-                .filter(|it| it.after.is_in(new) && it.before.is_in(old));
-            news.extend(held.map(|crossing| crossing.slot).filter(|&slot| has_news(slot)));
+        self.for_traffic(new.space, &new.area, |traffic, columns| {
+            let arrivals = traffic.arrivals.within(columns).iter();
+            let held = arrivals.filter(|it| it.after.is_in(new) && it.before.is_in(old));
+            news.extend(held.map(|crossing| crossing.slot).filter(has_news));
         });
     }
 }

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use fearless_simd::Level;
 use ninegrid::{
     Answers, Config, Error, Gid, Query, Snapshot, Tick,
-    internals::{Band, Coordinator, Outcome, Request},
+    internals::{Band, Coordinator, Crew, Outcome, Request},
 };
 use std::time::Duration;
 
@@ -99,8 +99,10 @@ impl Network {
         Ok(Self::around(Coordinator::restore(config.clone(), snapshot)?, config, luck))
     }
 
-    fn around(coordinator: Coordinator, config: Config, luck: u64) -> Self {
+    fn around(mut coordinator: Coordinator, config: Config, luck: u64) -> Self {
         let mut wires = Wires { config, rng: Rng::with_seed(luck), links: Vec::new() };
+        coordinator.crew = Crew::rehearsing(wires.rng.usize(1..5), Some(1));
+        coordinator.limit_tiles(wires.rng.choice([2, 3, 4, 8, 16, 64, 64]).unwrap());
         wires.links = (0..wires.config.bands()).map(|_| wires.link()).collect();
         Self { coordinator, wires }
     }

@@ -1,0 +1,227 @@
+//! Which watchers need a visit: those that are *disturbed* by something nearby, and those that are
+//! *concerned* by a command, a far target or something that waits.
+
+use super::{neighbourhood::FEW_STIRS, round::Round};
+use crate::{
+    collections::ones,
+    index::Regions,
+    model::properties::View,
+    sight::{Eye, Source},
+    world::{Address, Attention, Flags, Lanes, Patch, Role, Slot, State, World},
+};
+use fearless_simd::{Simd, dispatch};
+
+/// The regions of a neighbourhood from which something could be seen. Each list is made when it is first needed.
+#[derive(Default)]
+pub(super) struct Reaches {
+    /// Of the entities that anything has happened to.
+    stirred: Regions,
+    has_stirred: bool,
+    /// Of the special targets whose news matters to views of cells, for which a move within a cell is
+    /// mostly nothing. And of those that such views must measure.
+    eventful: Regions,
+    measured: Regions,
+    has_specials: bool,
+}
+
+impl Reaches {
+    pub fn forget(&mut self) {
+        (self.has_stirred, self.has_specials) = (false, false);
+    }
+}
+
+impl Round<'_> {
+    /// Those among some watchers that are disturbed. Their tile has been renewed, and their neighbourhood found.
+    pub fn disturbed(&mut self, watchers: Patch, has_beacon_news: bool) -> Lanes {
+        let (world, Patch { tile, lanes }) = (self.world, watchers);
+        let (listers, readers) =
+            (lanes & world.tiles[tile].listers, lanes & world.tiles[tile].readers);
+        let stirred = world.tiles.stirred.of(tile);
+        let mut disturbed = if has_beacon_news || stirred.count_ones() > FEW_STIRS {
+            listers
+        } else {
+            listers & stirred
+        };
+        if listers != disturbed && self.work.near.is_stirred {
+            disturbed |= self.disturbed_listers(Patch { tile, lanes: listers ^ disturbed });
+        }
+        if readers != 0 && self.work.near.has_specials {
+            disturbed |= self.disturbed_readers(Patch { tile, lanes: readers });
+        }
+        let (near, rooms) = (&self.work.near, &world.agenda.relinked_rooms);
+        if rooms.is_empty() && near.signals.is_empty() {
+            return disturbed;
+        }
+        for address in (Patch { tile, lanes: (listers | readers) & !disturbed }).addresses() {
+            let slot = world.now.member(address);
+            let body = world.now.body(slot);
+            let has_new_links = (near.has_specials || body.has(Flags::LISTS_VIEW))
+                && rooms.contains(&[body.space, world.now.properties(slot).room]);
+            if has_new_links || near.signals.iter().any(|&place| world.is_in_earshot(place, body)) {
+                disturbed |= address.bit();
+            }
+        }
+        disturbed
+    }
+
+    /// Those in whose views something may have come, gone or happened. They aren't stirred themselves.
+    fn disturbed_listers(&mut self, listers: Patch) -> Lanes {
+        let (world, work) = (self.world, &mut *self.work);
+        if !std::mem::replace(&mut work.reaches.has_stirred, true) {
+            work.near.list_reaches(
+                world,
+                self.indexes,
+                true,
+                |_| Lanes::MAX,
+                &mut work.reaches.stirred,
+            );
+        }
+        let mut disturbed = self.within_reach(listers, &self.work.reaches.stirred);
+        for address in (Patch { lanes: listers.lanes ^ disturbed, ..listers }).addresses() {
+            let stored = &world.past.sights.at(Some(address)).stored;
+            if stored.iter().any(|patch| patch.lanes & world.tiles.stirred.of(patch.tile) != 0) {
+                disturbed |= address.bit();
+            }
+        }
+        disturbed
+    }
+
+    /// Those into whose views a special target may have come, or in whose views it has news.
+    fn disturbed_readers(&mut self, Patch { tile, lanes }: Patch) -> Lanes {
+        let (world, work) = (self.world, &mut *self.work);
+        let Reaches { eventful, measured, has_specials, .. } = &mut work.reaches;
+        if !std::mem::replace(has_specials, true) {
+            let near = &work.near;
+            near.list_reaches(
+                world,
+                self.indexes,
+                true,
+                |it| it.kinds.specials & it.events.any | it.kinds.measured,
+                eventful,
+            );
+            near.list_reaches(world, self.indexes, false, |it| it.kinds.measured, measured);
+        }
+        let (index, stirred) = (self.indexes.get(tile), lanes & world.tiles.stirred.of(tile));
+        let is_refiled =
+            |&lane: &usize| index.flags(lane).intersects(Flags::CHANGED | Flags::CHANGED_CELL);
+        let mut disturbed =
+            ones(lanes & index.events.any).filter(is_refiled).fold(0, |all, it| all | 1 << it);
+        let Reaches { eventful, measured, .. } = &self.work.reaches;
+        disturbed |= self.within_reach(Patch { tile, lanes: lanes & !disturbed }, eventful);
+        disturbed | self.within_reach(Patch { tile, lanes: stirred & !disturbed }, measured)
+    }
+
+    /// Those among some watchers whose views touch any of some regions.
+    fn within_reach(&self, watchers: Patch, reaches: &Regions) -> Lanes {
+        if reaches.is_empty() || watchers.lanes == 0 {
+            return 0;
+        }
+        dispatch!(self.scene.level, simd => self.within_reach_with(simd, watchers, reaches))
+    }
+
+    #[inline(always)]
+    fn within_reach_with<S: Simd>(&self, simd: S, watchers: Patch, reaches: &Regions) -> Lanes {
+        let (world, index, mut found) = (self.world, self.indexes.get(watchers.tile), 0);
+        if !reaches.any_touches(simd, &index.view_region(world.rules())) {
+            return 0;
+        }
+        for lane in ones(watchers.lanes) {
+            let Some(properties) = index.watcher(lane) else { continue };
+            let slot = world.now.member(Address::new(watchers.tile, lane));
+            let eye = Eye::at(&world.now, world.rules(), slot, index.point(lane), properties);
+            found |= Lanes::from(reaches.any_touches(simd, &eye.view_region())) << lane;
+        }
+        found
+    }
+
+    /// Whether anything has happened to the beacons for the whole world in a space.
+    pub fn has_beacon_news(&mut self, space: u32) -> bool {
+        let world = self.world;
+        [&world.now, world.last()]
+            .iter()
+            .any(|state| state.links.world_beacons.get(space).is_some())
+            && self.work.visit.rosters.get(world, Source::Beacons(space), u32::MAX).is_eventful
+    }
+
+    /// Only for an entity that is gone, or that the agenda says to check.
+    pub fn is_concerned(&mut self, slot: Slot) -> bool {
+        let (world, now, body) = (self.world, &self.world.now, self.world.now.body(slot));
+        if body.has(Flags::CHANGED) {
+            let is_left_to_successor = !body.is_present() && world.has_successor(slot);
+            return !is_left_to_successor && !self.is_left_to_the_cells(slot);
+        }
+        if world.past.attention(slot) == Attention::Restless || world.is_named(slot) {
+            return true;
+        }
+        if !body.has(Flags::WATCHES) || body.has(Flags::CHANGED_CELL) {
+            return body.has(Flags::WATCHES);
+        }
+        let has_news = |&Patch { tile, lanes }: &Patch| {
+            let stirred = Patch { tile, lanes: lanes & world.tiles.stirred.of(tile) };
+            let concerns_readers = |target| {
+                let own = now.body(target);
+                own.has(Flags::NEWS | Flags::CHANGED | Flags::MEASURED)
+                    || own.has(Flags::CHANGED_CELL)
+                        && (own.has(Flags::SPECIAL) || crosses_view(world, slot, target))
+            };
+            stirred.lanes != 0
+                && (body.has(Flags::LISTS_VIEW)
+                    || lanes & world.tiles.reassigned.of(tile) != 0
+                    || now.members(stirred).any(concerns_readers))
+        };
+        world.past.sight(slot).stored.iter().any(has_news)
+            || world.is_related(slot) && self.has_news_from_links(slot)
+    }
+
+    fn has_news_from_links(&mut self, watcher: Slot) -> bool {
+        let (world, now) = (self.world, &self.world.now);
+        let is_eventful = |target| {
+            world.news.active.contains(target)
+                && (now.body(target).has(Flags::NEWS | Flags::CHANGED)
+                    || crosses_view(world, watcher, target))
+        };
+        now.links.follows.forward.of(watcher).any(is_eventful)
+            || now.links.groups(Role::Sees).of(watcher).any(|group| {
+                match [now, world.last()].map(|state| Source::of_group(state, group)) {
+                    [None, None] => now.links.members(Role::Seen).of(group).any(is_eventful),
+                    [Some(source), Some(_)] => {
+                        let sees = now.properties(watcher).sees;
+                        let roster = self.work.visit.rosters.get(world, source, sees);
+                        roster.is_eventful
+                            || roster.crossers.iter().any(|&it| crosses_view(world, watcher, it))
+                    }
+                    _ => true,
+                }
+            })
+    }
+
+    /// Whether all that follows from a command about an entity is for the cells to tell, if anything does.
+    fn is_left_to_the_cells(&self, slot: Slot) -> bool {
+        let (world, ends) = (self.world, [self.world.last().body(slot), self.world.now.body(slot)]);
+        if !ends[0].is_present() && ends[1].is_present() && world.predecessor(slot).is_some() {
+            return false;
+        }
+        if !ends.iter().any(|body| body.has(Flags::WATCHES)) {
+            return true;
+        }
+        ends.iter().all(|body| body.has(Flags::READS_CELLS) || !body.is_present())
+            && world.past.attention(slot) == Attention::None
+            && !(world.personal.contains(slot) || world.is_related(slot) || world.is_named(slot))
+            && !(world.agenda.relinked.contains(&slot)
+                || world.news.orders.refreshed.contains(&slot))
+    }
+}
+
+/// Whether a target has crossed the edge of the cells that a watcher reads, which is in the same cell as
+/// before. If the watcher sees it anyway, its cohort's change would be wrong for it.
+fn crosses_view(world: &World, watcher: Slot, target: Slot) -> bool {
+    let (grid, own) = (&world.rules().grid, world.now.body(watcher));
+    if !(own.has(Flags::READS_CELLS) && world.now.body(target).has(Flags::CHANGED_CELL)) {
+        return false;
+    }
+    let View::Cells(cells) = world.now.properties(watcher).view else { return false };
+    let is_near = |state: &State| {
+        grid.cell_of(state.body(target).gid).cells_to(grid.cell_of(own.gid)) <= cells
+    };
+    is_near(world.last()) != is_near(&world.now)
+}
