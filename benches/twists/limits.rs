@@ -7,7 +7,9 @@ use crate::{
     plan::Base,
     world::{Ticks, World, events},
 };
-use ninegrid::{Batch, BlockingEngine, Config, Error, Grid, Properties, Query, Roles, View};
+use ninegrid::{
+    Batch, Beacon, BlockingEngine, Config, Error, Grid, Properties, Query, Roles, View,
+};
 use std::time::Instant;
 
 /// Makes a call that gives a count, and describes it in three cells. A refusal is no failure.
@@ -70,6 +72,25 @@ fn crowd(count: usize, properties: Properties, bands: usize) -> Result<String, E
     there_and_back(empty_engine(bands)?, [come, go])
 }
 
+/// Each watcher keeps the nearest 100 of a crowd in a square. Then one that all keep goes, and then another.
+fn limited_crowd(count: usize, side: f32, sees: u32, has_beacon: bool) -> Result<String, Error> {
+    let grid = Grid::new(0.0..8_000.0, 80, 0.0..8_000.0, 80)?;
+    let engine = BlockingEngine::start(Config::new(grid).with_radius_margin(5.0))?;
+    let player = Properties::new().with_view(View::Radius(100.0)).with_limit(100);
+    let [mut come, mut first, mut second] = [(); 3].map(|()| Batch::new());
+    for id in 0..count as u64 {
+        let at = spot(id).map(|along| 4_001.0 + (along - 4_001.0) * side / 97.0);
+        come.add_with(id, at, player.with_layers(1).with_sees(sees));
+    }
+    if has_beacon {
+        come.add_with(count as u64, [0.0, 0.0], Properties::new().with_beacon(Beacon::World));
+    }
+    engine.tick(&mut come)?;
+    first.remove(0);
+    second.remove(1);
+    there_and_back(engine, [first, second])
+}
+
 /// The parent is the only watcher.
 fn children(count: usize, attach: fn(&mut Batch, u64, u64) -> &mut Batch) -> Result<String, Error> {
     let (engine, [mut add, mut on, mut off]) = (empty_engine(2)?, [(); 3].map(|()| Batch::new()));
@@ -119,6 +140,15 @@ pub fn run(options: &Options) {
             let name = format!("a crowd of {count} in a cell: {kind}, {view_name}, {bands} bands");
             options.print(&name, || crowd(count, properties, bands));
         }
+    }
+    for (name, side, sees, has_beacon) in [
+        ("on one spot", 0.0, 1, false),
+        ("on one spot, with a world beacon", 0.0, 1, true),
+        ("on one spot, who see nobody", 0.0, 2, false),
+        ("in a square of 4", 4.0, 1, false),
+    ] {
+        let name = format!("one leaves {crowded} with limits and a margin, {name}");
+        options.print(&name, || limited_crowd(crowded, side, sees, has_beacon));
     }
     options.print(&format!("{many} children of one parent"), || children(many, Batch::attach));
     options.print(&format!("{many} carried children"), || children(many, Batch::attach_carried));

@@ -41,6 +41,8 @@ pub(super) struct Driver {
     unclaimed: Returns<Tick>,
     /// The time spent handling calls, waits for bands included.
     occupied: Duration,
+    /// Whether it has begun a call and not finished it well. Between calls, that means a panic or the engine's end.
+    pub is_unfinished: bool,
 }
 
 /// Passes on any error that isn't the engine's end. A caller that has gone needs no answer.
@@ -56,13 +58,25 @@ impl Driver {
     pub fn new(coordinator: Coordinator, links: Links, gate: Arc<Gate>) -> Self {
         gate.metrics.record_sizes(&coordinator);
         let (subscribers, taps, unheard, unclaimed, occupied) = Default::default();
-        Self { coordinator, links, gate, subscribers, taps, unheard, unclaimed, occupied }
+        Self {
+            coordinator,
+            links,
+            gate,
+            subscribers,
+            taps,
+            unheard,
+            unclaimed,
+            occupied,
+            is_unfinished: false,
+        }
     }
 
     /// An error is the end of the engine.
     pub async fn take(&mut self, Envelope { call, sent, ticket }: Envelope) -> Result<(), Error> {
         let started = Instant::now();
+        self.is_unfinished = true;
         let handled = self.handle(call, sent).await;
+        self.is_unfinished = handled.is_err();
         drop(ticket);
         self.taps.release();
         self.occupied += started.elapsed();

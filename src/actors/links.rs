@@ -138,6 +138,7 @@ impl Links {
         if self.stays_here {
             return self.answer_here(coordinator);
         }
+        self.band_here.take_if(|_| !coordinator.is_small());
         self.send(coordinator);
         while let Some(band) = coordinator.awaited() {
             if !self.receive(band, coordinator).await {

@@ -19,7 +19,7 @@ use tokio::sync::Mutex;
 /// A heavier call is worth the time that it takes to wake the engine's threads.
 const MOST_WEIGHT_HERE: usize = 1 << 14;
 
-/// It is empty until the engine has started, and once it has stopped or failed.
+/// It is empty until the engine has started, and once it has stopped.
 #[derive(Default)]
 pub(crate) struct Seat(pub(super) Mutex<Option<Driver>>);
 
@@ -33,8 +33,9 @@ impl Seat {
         call: F,
     ) -> Option<F> {
         let Ok(mut seat) = self.0.try_lock() else { return Some(call) };
-        let driver =
-            seat.as_mut().filter(|it| weight <= MOST_WEIGHT_HERE && it.coordinator.is_small());
+        let driver = seat.as_mut().filter(|it| {
+            weight <= MOST_WEIGHT_HERE && !it.is_unfinished && it.coordinator.is_small()
+        });
         let Some((driver, ticket)) = driver.and_then(|it| Some((it, gate.admit_alone(weight)?)))
         else {
             return Some(call);

@@ -21,6 +21,9 @@ use std::mem;
 /// If more beacons than this change at once, each watcher gets a visit.
 const FEW_BEACONS: usize = 64;
 
+/// What the balancer is told that a cohort costs, besides its watchers and events.
+const WORK_OF_A_COHORT: usize = 32;
+
 #[derive(Default)]
 pub(super) struct Workspace {
     passers: Passers,
@@ -34,7 +37,7 @@ pub(super) struct Workspace {
     exceptions: Vec<Slot>,
     /// The places among the orders of the signals at its targets.
     signals: Vec<u32>,
-    keys: Vec<Slot>,
+    moved_slots: Vec<Slot>,
     moved: Bits,
 }
 
@@ -218,7 +221,7 @@ impl Round<'_> {
     /// The sharers that have moved come first among the watchers, and among the moves too.
     fn write_with_moves(&mut self, cohort: Cohort, out: &mut Output) {
         let (now, mut sharers) = (&self.world.now, mem::take(&mut self.work.cohort.sharers));
-        let Workspace { changes, unsorted, keys, moved, .. } = &mut self.work.cohort;
+        let Workspace { changes, unsorted, moved_slots, moved, .. } = &mut self.work.cohort;
         changes.news.iter().for_each(|&slot| moved.insert(slot));
         sharers.clear();
         let mut add = |have_moved: bool| {
@@ -229,18 +232,20 @@ impl Round<'_> {
         };
         let movers = add(true);
         add(false);
-        keys.clear();
-        keys.extend(&sharers.slots[..movers]);
-        keys.iter().for_each(|&slot| moved.set(slot, false));
-        keys.extend(changes.news.iter().filter(|&&slot| moved.contains(slot)));
-        keys.iter().for_each(|&slot| moved.set(slot, false));
+        moved_slots.clear();
+        moved_slots.extend(&sharers.slots[..movers]);
+        moved_slots.iter().for_each(|&slot| moved.set(slot, false));
+        moved_slots.extend(changes.news.iter().filter(|&&slot| moved.contains(slot)));
+        moved_slots.iter().for_each(|&slot| moved.set(slot, false));
 
         // A watcher whose own move is all that there is to tell has no change.
-        let is_alone = movers == 1 && keys.len() + changes.left.len() + changes.entered.len() == 1;
+        let is_alone =
+            movers == 1 && moved_slots.len() + changes.left.len() + changes.entered.len() == 1;
         let (skipped, movers) = if is_alone { (1, 0) } else { (0, movers) };
         if sharers.len() > skipped {
-            let moved = out.page.append(keys, cohort.after.space, now);
-            out.page.append(&keys[..movers], cohort.after.space, now);
+            let moved = out.page.append(moved_slots, cohort.after.space, now);
+            // With the movers repeated after the list, each finds all the others in one run that begins after itself.
+            out.page.append(&moved_slots[..movers], cohort.after.space, now);
             let (ids, slots) = (&sharers.ids[skipped..], &sharers.slots[skipped..]);
             self.write(Cohort { ids, slots, ..cohort }, moved, movers as u32, out);
         }
@@ -271,7 +276,8 @@ impl Round<'_> {
             out.count_wakers(entered.slots.iter().copied(), ids.len() as i32);
         }
         let (grid, layout) = (self.scene.cells.grid, self.scene.cells.layout);
-        let work = 32 + (ids.len() + left.len() + entered.len()) / 2 + moved.len() as usize;
+        let work =
+            WORK_OF_A_COHORT + (ids.len() + left.len() + entered.len()) / 2 + moved.len() as usize;
         out.end_change(|| layout.strip_key(latest.space, grid.gid(latest.cell), grid), work);
     }
 }
@@ -286,14 +292,15 @@ fn add_beacons(
     changes: &mut CellChanges,
 ) -> bool {
     let ends = [(cohort.before, world.last()), (cohort.after, &world.now)];
-    let wanted =
+    // The space and layers of the beacons that it saw, and of those that it sees.
+    let [wanted_before, wanted] =
         ends.map(|(end, _)| end.kind.reader.filter(|it| it.beacons).map(|it| (end.space, it.sees)));
     let has_any =
         |(end, state): &(&Filing, &State)| state.links.world_beacons.get(end.space).is_some();
     let Some((space, sees)) =
-        wanted[1].filter(|_| wanted[0] == wanted[1] && ends.iter().any(has_any))
+        wanted.filter(|_| wanted_before == wanted && ends.iter().any(has_any))
     else {
-        return wanted == [None; 2] || !ends.iter().any(has_any);
+        return wanted_before.or(wanted).is_none() || !ends.iter().any(has_any);
     };
     let (roster, hears) = (
         rosters.get(world, Source::Beacons(space), sees),
@@ -307,17 +314,18 @@ fn add_beacons(
     }
     changes.news.extend(roster.news.iter().filter(|_| hears));
     for &target in &roster.changed {
-        let [saw, sees] = ends.map(|(end, state)| {
+        let [was_in_sight, is_in_sight] = ends.map(|(end, state)| {
             let body = state.body(target);
             let is_in =
                 |view: CellView| view.holds(body.space, map.grid.cell_of(body.gid), body.layers);
             state.links.world_beacons.contains(space, target) && body.layers & sees != 0
                 || !body.has(Flags::SPECIAL) && end.view(map.grid).is_some_and(is_in)
         });
-        changes.left.set(world.now.id(target), target, saw && !sees);
-        changes.entered.set(world.now.id(target), target, sees && !saw);
+        changes.left.set(world.now.id(target), target, was_in_sight && !is_in_sight);
+        changes.entered.set(world.now.id(target), target, is_in_sight && !was_in_sight);
         changes.news.extend(
-            (saw && sees && hears && world.agenda.newsworthy.contains(target)).then_some(target),
+            (was_in_sight && is_in_sight && hears && world.agenda.newsworthy.contains(target))
+                .then_some(target),
         );
     }
     true

@@ -143,7 +143,8 @@ impl Round<'_> {
             && self.work.visit.rosters.get(world, Source::Beacons(space), u32::MAX).is_eventful
     }
 
-    /// Only for an entity that is gone, or that the agenda says to check.
+    /// Whether a command, a far target or something that waits calls for a visit. Ask only of an entity that
+    /// is gone, or that the agenda says to check.
     pub fn is_concerned(&mut self, slot: Slot) -> bool {
         let (world, now, body) = (self.world, &self.world.now, self.world.now.body(slot));
         if body.has(Flags::CHANGED) {

@@ -9,6 +9,7 @@ mod output;
 pub(crate) mod protocol;
 mod rosters;
 mod round;
+mod scene;
 mod scouting;
 mod search;
 pub(crate) mod told;
@@ -49,7 +50,7 @@ impl Band {
         }
         let grid = &world.rules().grid;
         let cells = crate::index::CellMap { parts: &cells, layout: &layout, grid };
-        let scene = round::Scene { world: &world, cells, level: self.level, band };
+        let scene = scene::Scene { world: &world, cells, level: self.level, band };
         Outcome(match task {
             Task::File { own, slots } => {
                 let mut own =

@@ -36,12 +36,8 @@ impl<'a> Offer<'a> {
     fn fits_budgets(&self, watcher: Slot) -> bool {
         let (is, CellChanges { entered, news, .. }) =
             (self.world.now.properties(watcher), self.changes);
-        let fits = |count: usize, budget: Option<u32>| {
-            budget.is_none_or(|budget| count <= budget as usize)
-        };
         !is.silent
-            && fits(entered.len(), is.enter_budget)
-            && fits(news.len(), is.move_budget)
+            && is.has_budgets_for(entered.len(), news.len())
             && is
                 .bandwidth
                 .is_none_or(|bandwidth| *self.cost.get_or_init(|| self.add_up()) < bandwidth.into())

@@ -11,6 +11,7 @@ use std::mem;
 
 /// A page is closed once it holds this many items, so that none has to grow by doubling a large block.
 const PAGE_ITEMS: usize = 1 << 16;
+/// Up to this many changes in who keeps whom awake are listed one by one. More are added up by target.
 const FEW_WAKERS: usize = 1 << 18;
 /// The bounds are looked at after about this much work.
 const WORK_PER_CHECK: usize = 2048;

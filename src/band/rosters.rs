@@ -46,30 +46,20 @@ impl Rosters {
 
 impl Roster {
     fn new(world: &World, source: Source, sees: u32) -> Self {
-        let (
-            own_lanes,
-            changed,
-            news,
-            crossers,
-            closed,
-            closed_loans,
-            has_ruled_changes,
-            is_eventful,
-        ) = Default::default();
         let mut roster = Self {
             source,
-            own_lanes,
-            changed,
-            news,
-            crossers,
-            closed,
-            closed_loans,
-            has_ruled_changes,
-            is_eventful,
+            own_lanes: OnceLock::new(),
+            changed: Vec::new(),
+            news: Vec::new(),
+            crossers: Vec::new(),
+            closed: Vec::new(),
+            closed_loans: Vec::new(),
+            has_ruled_changes: false,
+            is_eventful: false,
         };
         let (now, last) = (&world.now, world.last());
         let is_changed = |slot| now.body(slot).has(Flags::CHANGED);
-        for member in source.own_members(now).into_iter().flat_map(|members| members.iter()) {
+        for member in source.own_members(now) {
             if !roster.note(world, member, sees, is_changed(member)) {
                 roster.closed.push(member);
             }
@@ -84,7 +74,7 @@ impl Roster {
             }
             roster.is_eventful |= now.body(member).has(Flags::CHANGED_CELL);
         }
-        let former = source.own_members(last).into_iter().flat_map(|members| members.iter());
+        let former = source.own_members(last);
         let former_loans =
             source.lent(last).filter(|&member| is_changed(member) || !source.lends(now, member));
         for member in former.filter(|&member| is_changed(member)).chain(former_loans) {
@@ -105,7 +95,7 @@ impl Roster {
     pub fn own_lanes(&self, world: &World, tile: TileId) -> Lanes {
         let by_tile = self.own_lanes.get_or_init(|| {
             let mut by_tile = Map::default();
-            for member in self.source.own_members(&world.now).into_iter().flat_map(|it| it.iter()) {
+            for member in self.source.own_members(&world.now) {
                 let address = world.now.body(member).address;
                 *by_tile.entry(address.tile()).or_default() |= address.bit();
             }

@@ -6,37 +6,21 @@ use super::{
     neighbourhood::{Neighbourhood, Outlook},
     output::Output,
     protocol::{Bounds, Report, Spares},
+    scene::Scene,
     visit::{self, Viewer, Visit},
 };
 use crate::{
     collections::{Bits, prefetch},
     geometry::Region,
-    index::{CellMap, Key, TileIndexes},
+    index::{Key, TileIndexes},
     sight::Eye,
     world::{Content, Flags, Lanes, Node, NodeId, Patch, Slot, TileId, World},
 };
-use fearless_simd::Level;
 use smallvec::SmallVec;
 use std::{mem, ops::Range};
 
 /// The watchers in at most this many tiles share a neighbourhood.
-const TILES_IN_A_GROUP: usize = 8;
-
-/// All that a band reads.
-#[derive(Clone, Copy)]
-pub(super) struct Scene<'a> {
-    pub world: &'a World,
-    pub cells: CellMap<'a>,
-    pub level: Level,
-    pub band: usize,
-}
-
-impl Scene<'_> {
-    #[inline]
-    pub fn key_of(&self, slot: Slot) -> Key {
-        self.cells.layout.key_of(self.world, slot)
-    }
-}
+const TILES_IN_A_CLUSTER: usize = 8;
 
 /// The memory that a band keeps from tick to tick.
 #[derive(Default)]
@@ -45,11 +29,11 @@ pub(super) struct Workspace {
     pub cohort: super::cohorts::Workspace,
     pub near: Neighbourhood,
     pub reaches: Reaches,
-    /// The band's own watchers that may need a visit, in the order of their groups.
+    /// The band's own watchers that may need a visit, in the order of their clusters.
     candidates: Vec<Patch>,
-    groups: Vec<Group>,
-    /// Those whose group has yet to be closed.
-    ungrouped: Vec<Patch>,
+    clusters: Vec<Cluster>,
+    /// Those whose cluster has yet to be closed.
+    unclustered: Vec<Patch>,
     viewers: Vec<Viewer>,
     /// The watchers that a cohort might count on, and that have had their visit in this tick.
     pub visited: Bits,
@@ -65,7 +49,7 @@ pub(super) struct Round<'a> {
 
 /// The candidates in some neighbouring tiles.
 #[derive(Clone)]
-struct Group {
+struct Cluster {
     space: u32,
     candidates: Range<usize>,
     has_listers: bool,
@@ -99,39 +83,39 @@ impl<'a> Round<'a> {
     }
 
     fn visit_tiles(&mut self, out: &mut Output) {
-        self.list_groups();
-        let (candidates, groups) =
-            (mem::take(&mut self.work.candidates), mem::take(&mut self.work.groups));
-        let with_listers = groups.iter().filter(|group| group.has_listers);
-        let tiles = with_listers.flat_map(|group| &candidates[group.candidates.clone()]);
+        self.list_clusters();
+        let (candidates, clusters) =
+            (mem::take(&mut self.work.candidates), mem::take(&mut self.work.clusters));
+        let with_listers = clusters.iter().filter(|cluster| cluster.has_listers);
+        let tiles = with_listers.flat_map(|cluster| &candidates[cluster.candidates.clone()]);
         self.indexes.renew_all(self.world, tiles.map(|patch| patch.tile));
         let mut fetched = Fetched::default();
-        for group in &groups {
+        for cluster in &clusters {
             if out.is_hopeless() {
                 break;
             }
             fetched.advance(
-                group.candidates.end,
-                group.has_listers,
+                cluster.candidates.end,
+                cluster.has_listers,
                 &candidates,
                 self.world,
                 self.indexes,
             );
-            let watchers = &candidates[group.candidates.clone()];
-            if group.has_listers
-                || group.may_disturb_readers && self.has_specials_near(group.space, watchers)
+            let watchers = &candidates[cluster.candidates.clone()];
+            if cluster.has_listers
+                || cluster.may_disturb_readers && self.has_specials_near(cluster.space, watchers)
             {
-                self.visit_together(group.space, watchers, group.has_listers, out);
+                self.visit_together(cluster.space, watchers, cluster.has_listers, out);
             } else {
                 self.visit_concerned(watchers, out);
             }
         }
-        (self.work.candidates, self.work.groups) = (candidates, groups);
+        (self.work.candidates, self.work.clusters) = (candidates, clusters);
     }
 
-    fn list_groups(&mut self) {
+    fn list_clusters(&mut self) {
         self.work.candidates.clear();
-        self.work.groups.clear();
+        self.work.clusters.clear();
         let (world, agenda) = (self.world, &self.world.agenda);
         let is_quiet = world.tiles.stirred.is_empty()
             && agenda.signals.is_empty()
@@ -147,20 +131,20 @@ impl<'a> Round<'a> {
             };
             if walk.may_disturb_listers || walk.may_disturb_readers || has_any_to_check {
                 self.descend(&walk, root, self.scene.cells.layout.bands() == 1);
-                self.close_group(&walk, 0);
+                self.close_cluster(&walk, 0);
             }
         }
     }
 
-    /// Lists the candidates under a node, and groups those that are near each other. Gives how many
-    /// tiles the node has. `is_own` says that the band is known to own all of it.
+    /// Lists the candidates under a node, and clusters those that are near each other. Gives how many
+    /// tiles the node has, counting another band's node as a whole cluster. `is_own` says that the band is known to own all of it.
     fn descend(&mut self, walk: &Walk, node: NodeId, mut is_own: bool) -> usize {
         let Node { region, content, .. } = &self.world.tiles.tree[node];
         if !is_own {
             let [first, last] =
                 self.scene.cells.layout.span(walk.space, region, self.world.rules());
             if last < self.own_keys.start || self.own_keys.end <= first {
-                return TILES_IN_A_GROUP;
+                return TILES_IN_A_CLUSTER;
             }
             is_own = self.own_keys.start <= first && last < self.own_keys.end;
         }
@@ -170,13 +154,13 @@ impl<'a> Round<'a> {
                 1
             }
             Content::Halves([lower, upper]) => {
-                let first = self.work.ungrouped.len();
+                let first = self.work.unclustered.len();
                 let in_lower = self.descend(walk, lower, is_own);
-                let middle = self.work.ungrouped.len();
+                let middle = self.work.unclustered.len();
                 let tiles = in_lower + self.descend(walk, upper, is_own);
-                if tiles > TILES_IN_A_GROUP {
-                    self.close_group(walk, middle);
-                    self.close_group(walk, first);
+                if tiles > TILES_IN_A_CLUSTER {
+                    self.close_cluster(walk, middle);
+                    self.close_cluster(walk, first);
                 }
                 tiles
             }
@@ -197,19 +181,19 @@ impl<'a> Round<'a> {
             }
         }
         if lanes != 0 {
-            self.work.ungrouped.push(Patch { tile: id, lanes });
+            self.work.unclustered.push(Patch { tile: id, lanes });
         }
     }
 
-    /// Makes a group of the ungrouped candidates from `first` on, if there are any.
-    fn close_group(&mut self, &Walk { space, may_disturb_readers, .. }: &Walk, first: usize) {
-        let Workspace { candidates, groups, ungrouped, .. } = self.work;
-        if first < ungrouped.len() {
+    /// Makes a cluster of the unclustered candidates from `first` on, if there are any.
+    fn close_cluster(&mut self, &Walk { space, may_disturb_readers, .. }: &Walk, first: usize) {
+        let Workspace { candidates, clusters, unclustered, .. } = self.work;
+        if first < unclustered.len() {
             let (start, tiles) = (candidates.len(), &self.world.tiles);
             let has_listers =
-                ungrouped[first..].iter().any(|it| it.lanes & tiles[it.tile].listers != 0);
-            candidates.extend(ungrouped.drain(first..));
-            groups.push(Group {
+                unclustered[first..].iter().any(|it| it.lanes & tiles[it.tile].listers != 0);
+            candidates.extend(unclustered.drain(first..));
+            clusters.push(Cluster {
                 space,
                 candidates: start..candidates.len(),
                 has_listers,
@@ -219,9 +203,9 @@ impl<'a> Round<'a> {
     }
 
     /// Whether any view of cells could reach a special target or a signal from some tiles.
-    fn has_specials_near(&mut self, space: u32, group: &[Patch]) -> bool {
+    fn has_specials_near(&mut self, space: u32, cluster: &[Patch]) -> bool {
         let (world, grid) = (self.world, self.scene.cells.grid);
-        let regions = group.iter().map(|patch| &world.tiles[patch.tile].region);
+        let regions = cluster.iter().map(|patch| &world.tiles[patch.tile].region);
         let whole = regions.fold(Region::EMPTY, |all, region| all.including(region));
         let margin = world.rules().view.cell_margin;
         let area =
@@ -233,11 +217,17 @@ impl<'a> Round<'a> {
         self.work.near.has_specials || !self.work.near.signals.is_empty()
     }
 
-    fn visit_together(&mut self, space: u32, group: &[Patch], has_listers: bool, out: &mut Output) {
+    fn visit_together(
+        &mut self,
+        space: u32,
+        cluster: &[Patch],
+        has_listers: bool,
+        out: &mut Output,
+    ) {
         let world = self.world;
         let mut outlook =
             Outlook { space, region: Region::EMPTY, has_listers, has_cell_views: false };
-        for patch in group {
+        for patch in cluster {
             let index = self.indexes.renew(world, patch.tile);
             outlook.region = outlook.region.including(&index.view_region(world.rules()));
             outlook.has_cell_views |= index.widest_cell_view.is_some();
@@ -247,7 +237,7 @@ impl<'a> Round<'a> {
 
         let (has_beacon_news, mut viewers) =
             (self.has_beacon_news(space), mem::take(&mut self.work.viewers));
-        for &Patch { tile, lanes } in group {
+        for &Patch { tile, lanes } in cluster {
             let disturbed = self.disturbed(Patch { tile, lanes }, has_beacon_news);
             let lanes = disturbed | self.concerned(Patch { tile, lanes: lanes & !disturbed });
             let viewer =
@@ -257,7 +247,7 @@ impl<'a> Round<'a> {
             world.now.members(others).for_each(|slot| self.work.visited.insert(slot));
         }
         if !viewers.is_empty() {
-            group.iter().for_each(|patch| world.past.sights.prefetch_deferred(patch.tile));
+            cluster.iter().for_each(|patch| world.past.sights.prefetch_deferred(patch.tile));
             self.work.near.open(world, self.indexes);
             self.visit().tell_each(&viewers, out);
             viewers.clear();
@@ -273,8 +263,8 @@ impl<'a> Round<'a> {
         concerned.fold(0, |lanes, address| lanes | address.bit())
     }
 
-    fn visit_concerned(&mut self, group: &[Patch], out: &mut Output) {
-        for &patch in group {
+    fn visit_concerned(&mut self, cluster: &[Patch], out: &mut Output) {
+        for &patch in cluster {
             let concerned = Patch { lanes: self.concerned(patch), ..patch };
             self.visit_alone(
                 &self.world.now.members(concerned).collect::<SmallVec<[_; 32]>>(),

@@ -75,7 +75,7 @@ fn lend_source(
     if let Some(members) = unsettled.get(&(group, source)) {
         return members.iter().copied().for_each(offer);
     }
-    let members = || source.own_members(state).into_iter().flat_map(|members| members.iter());
+    let members = || source.own_members(state);
     members().for_each(&mut offer);
     if is_group && !eye.has_hides() {
         let is_settled = |member| {

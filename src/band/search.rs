@@ -2,7 +2,7 @@
 
 use super::{
     protocol::{Bounds, Found, Search, Sought},
-    round::Scene,
+    scene::Scene,
     told,
 };
 use crate::{
@@ -172,8 +172,8 @@ impl<'a> Searcher<'a> {
         now
     }
 
-    /// Finds what `holds` accepts. All that is in `region`, or reaches into it if
-    /// there is a shape that allows for sizes.
+    /// Finds the entities that `holds` accepts. Each lies in `region`, or reaches into it by its size if
+    /// `sized` is given.
     fn within(
         &mut self,
         mut region: Region,

@@ -73,6 +73,7 @@ impl Layout {
         &Tile { region: Region { min, max }, space, .. }: &Tile,
         grid: &Grid,
     ) -> Key {
+        // A hash of the space, from 0 to 1. It is one half for space 0.
         let share = (space.wrapping_mul(0x9E37_79B9) ^ 1 << 31) as f32 / 2_f32.powi(32);
         let at = Position::new(min[0].midpoint(max[0]), min[1] + share * (max[1] - min[1]));
         let cell = grid.cell_at(at);

@@ -1,6 +1,6 @@
 //! Many regions as columns, which are measured sixteen at a time.
 
-use super::kernels::WIDTH;
+use super::kernels::{BLOCKS, WIDTH};
 use crate::geometry::{Distance, Point, Region};
 use fearless_simd::{f32x16, mask32x16, prelude::*};
 
@@ -114,14 +114,14 @@ impl Gaps {
     /// The first place of each run of 64.
     #[inline(always)]
     pub fn runs(&self) -> impl Iterator<Item = usize> + use<> {
-        (0..self.0.len().div_ceil(4)).map(|run| run * 4 * WIDTH)
+        (0..self.0.len().div_ceil(BLOCKS)).map(|run| run * BLOCKS * WIDTH)
     }
 
     /// A bit for each place of a run whose gap is within a reach.
     #[inline(always)]
     pub fn within<S: Simd>(&self, simd: S, run: usize, reach_squared: f32) -> u64 {
         let mut found = 0;
-        for (block, gaps) in self.0[run / WIDTH..].iter().take(4).enumerate() {
+        for (block, gaps) in self.0[run / WIDTH..].iter().take(BLOCKS).enumerate() {
             found |= gaps.load(simd).simd_le(reach_squared).to_bitmask() << (block * WIDTH);
         }
         found

@@ -98,8 +98,9 @@ impl Standings {
     /// Where the nearest `kept` of `all` entrants end. `kept` is from 1 to `all`, and none is nearer than
     /// `least`. With a good `guess`, this takes one or two passes.
     #[inline(always)]
-    pub fn cut<S: Simd>(&self, simd: S, [kept, all]: [usize; 2], least: f32, guess: f32) -> Cut {
+    pub fn cut<S: Simd>(&self, simd: S, kept: usize, all: usize, least: f32, guess: f32) -> Cut {
         // The cut is from `low` to `high`. `nearer` are below the first, and `within` at most the second.
+        // Until a probe has had enough, `within` is the greatest number.
         let (mut low, mut nearer, mut high, mut within) = (least, 0, f32::INFINITY, usize::MAX);
         let mut probe = guess;
         loop {
@@ -113,12 +114,13 @@ impl Standings {
             if within == kept || low >= high && within != usize::MAX {
                 return Cut { distance: high, excess: within - kept };
             }
+            // Each probe rules out at least one distance. Close to the cut it steps, and farther off it interpolates.
             probe = if within - kept <= 2 {
                 high.next_down()
             } else if kept - nearer <= 2 || low == f32::INFINITY {
                 low
             } else if within == usize::MAX {
-                // A crowd that is spread evenly grows with the square of the distance.
+                // A crowd that is spread evenly grows with the square of the distance. This aims a little beyond.
                 low + (low - least) * ((kept as f32 / nearer.max(1) as f32).sqrt() - 0.98)
             } else {
                 let share = ((kept - nearer) as f32 / (within - nearer) as f32).clamp(0.05, 0.95);

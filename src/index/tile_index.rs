@@ -15,9 +15,6 @@ use fearless_simd::{Level, Simd, dispatch};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
-/// A copy that no tick or query has used for this many ticks is dropped.
-const IDLE_TICKS: u64 = 64;
-
 /// The columns that only a tile with a member that has [`Traits`] has.
 pub(super) struct TraitColumns {
     pub ranges: Column<f32>,
@@ -34,6 +31,7 @@ pub(super) struct CellColumns {
 }
 
 /// The members that have something in common.
+#[derive(Default)]
 pub(crate) struct Kinds {
     pub children: Lanes,
     pub parents: Lanes,
@@ -53,24 +51,6 @@ pub(crate) struct Kinds {
     related: Lanes,
 }
 
-impl Kinds {
-    pub const NONE: Self = Self {
-        children: 0,
-        parents: 0,
-        with_broods: 0,
-        specials: 0,
-        bounded: 0,
-        in_rooms: 0,
-        sized: 0,
-        with_audience: 0,
-        lingering: 0,
-        beacons: 0,
-        measured: 0,
-        with_traits: 0,
-        related: 0,
-    };
-}
-
 /// The members that have flags for this tick.
 #[derive(Default)]
 pub(crate) struct Events {
@@ -84,8 +64,8 @@ pub(crate) struct Events {
 #[repr(C)]
 pub(crate) struct TileIndex {
     /// The [clock](crate::world::Tiles::clock) at which it was last renewed.
-    clock: u64,
-    last_used: u64,
+    pub(super) clock: u64,
+    pub(super) last_used: u64,
     /// Whether no member has anything that a view must heed beside its point and layers, or has jumped or signalled.
     pub is_usual: bool,
     pub(super) traits: Option<Box<TraitColumns>>,
@@ -117,7 +97,7 @@ pub(crate) struct TileIndex {
 }
 
 impl TileIndex {
-    fn empty() -> Box<Self> {
+    pub(super) fn empty() -> Box<Self> {
         Box::new(Self {
             clock: 0,
             last_used: 0,
@@ -128,7 +108,7 @@ impl TileIndex {
             broods: None,
             follows: Vec::new(),
             events: Events::default(),
-            kinds: Kinds::NONE,
+            kinds: Kinds::default(),
             extent: Region::EMPTY,
             size: 0.0,
             beacon: 0.0,
@@ -204,7 +184,7 @@ impl TileIndex {
     #[inline(always)]
     fn refresh<S: Simd>(&mut self, simd: S, world: &World, id: TileId) {
         let (tiles, tile) = (&world.tiles, &world.tiles[id]);
-        let missed = if self.clock < tile.settled { Lanes::MAX } else { 0 };
+        let missed = if self.clock < tile.last_stirred { Lanes::MAX } else { 0 };
         let stirred = missed | tiles.stirred.of(id);
         if self.events.any != 0 {
             self.clear_flags(simd, Flags::EVENTFUL);
@@ -367,130 +347,46 @@ impl TileIndex {
         }
         (self.widest_radius, self.widest_cell_view) = ((radius >= 0.0).then_some(radius), cells);
     }
-}
 
-/// The copies that one band has. It makes or renews each only when a watcher or a query looks there.
-pub(crate) struct TileIndexes {
-    copies: Vec<Option<Box<TileIndex>>>,
-    level: Level,
-    stirred: Vec<TileId>,
-    fetched: crate::collections::Bits,
-}
-
-impl TileIndexes {
-    pub fn new(level: Level) -> Self {
-        Self { copies: Vec::new(), level, stirred: Vec::new(), fetched: Default::default() }
+    /// Brings it up to the world's clock.
+    #[inline]
+    pub(super) fn renew(&mut self, level: Level, world: &World, tile: TileId) {
+        dispatch!(level, simd => self.refresh(simd, world, tile));
+        let Kinds { children, bounded, in_rooms, with_audience, .. } = self.kinds;
+        self.is_usual = children | bounded | in_rooms | with_audience | self.events.notable == 0;
+        (self.clock, self.last_used) = (world.tiles.clock, world.past.tick);
     }
 
     #[inline]
-    pub fn renew(&mut self, world: &World, tile: TileId) -> &TileIndex {
-        if self.copies.len() <= tile as usize {
-            self.copies.resize_with(world.tiles.bound() as usize, || None);
+    pub(super) fn add_cells(&mut self, world: &World, tile: TileId) {
+        if self.cells.is_none() {
+            self.cells =
+                Some(Box::new(CellColumns { rows: Column::of(0), columns: Column::of(0) }));
+            self.copy_cells(world, tile, Lanes::MAX);
         }
-        let index = self.copies[tile as usize].get_or_insert_with(TileIndex::empty);
-        if index.clock != world.tiles.clock {
-            dispatch!(self.level, simd => index.refresh(simd, world, tile));
-            let Kinds { children, bounded, in_rooms, with_audience, .. } = index.kinds;
-            index.is_usual =
-                children | bounded | in_rooms | with_audience | index.events.notable == 0;
-            (index.clock, index.last_used) = (world.tiles.clock, world.past.tick);
-        }
-        index
     }
 
-    /// Renews many copies, and asks for the memory of each while it works on those before it.
-    pub fn renew_all(&mut self, world: &World, tiles: impl Iterator<Item = TileId>) {
-        let mut stirred = std::mem::take(&mut self.stirred);
-        stirred.clear();
-        self.fetched.clear();
-        stirred.extend(tiles.filter(|&tile| world.tiles.stirred.of(tile) != 0));
-        for (place, &tile) in stirred.iter().enumerate() {
-            if let Some(&later) = stirred.get(place + 6) {
-                prefetch(&world.now.seats[later as usize]);
-                self.copy(later).inspect(|index| {
-                    prefetch(&index.clock);
-                    prefetch(&index.events);
-                    prefetch(&index.kinds);
-                    prefetch(&index.extent);
-                    prefetch(&index.axes);
-                    prefetch(&index.flags);
-                });
-            }
-            if let Some(&tile) = stirred.get(place + 3) {
-                let lanes = world.tiles.stirred.of(tile) & world.tiles[tile].occupied;
-                world
-                    .now
-                    .members(Patch { tile, lanes })
-                    .for_each(|slot| prefetch(world.now.body(slot)));
-            }
-            self.renew(world, tile);
-        }
-        self.stirred = stirred;
-    }
-
-    #[inline(always)]
-    fn copy(&self, tile: TileId) -> Option<&TileIndex> {
-        self.copies.get(tile as usize)?.as_deref()
-    }
-
-    /// Asks for all that visits read of a tile.
     #[inline]
-    pub fn prefetch(&self, world: &World, tile: TileId) {
-        prefetch(&world.now.seats[tile as usize]);
-        self.copy(tile).inspect(|&index| prefetch(index));
+    pub(super) fn prefetch_for_renewal(&self) {
+        prefetch(&self.clock);
+        prefetch(&self.events);
+        prefetch(&self.kinds);
+        prefetch(&self.extent);
+        prefetch(&self.axes);
+        prefetch(&self.flags);
     }
 
-    /// Likewise, unless it has done so in this tick.
     #[inline]
-    pub fn prefetch_once(&mut self, world: &World, tile: TileId) {
-        if !self.fetched.contains(tile) {
-            self.fetched.insert(tile);
-            self.prefetch(world, tile);
-        }
-    }
-
-    /// Asks for the properties of some watchers, and the targets that those of their tile follow.
-    #[inline]
-    pub fn prefetch_watchers(&self, world: &World, watchers: Patch) {
-        let Some(index) = self.copy(watchers.tile) else { return };
-        ones(watchers.lanes).filter_map(|lane| index.watcher(lane)).for_each(prefetch);
+    pub(super) fn prefetch_watchers(&self, world: &World, watchers: Patch) {
+        ones(watchers.lanes).filter_map(|lane| self.watcher(lane)).for_each(prefetch);
         for slot in
-            world.now.members(Patch { lanes: watchers.lanes & index.events.changed, ..watchers })
+            world.now.members(Patch { lanes: watchers.lanes & self.events.changed, ..watchers })
         {
             prefetch(world.last().properties(slot));
         }
-        for &target in index.follows.iter().flat_map(|targets| targets.iter().take(8)) {
+        for &target in self.follows.iter().flat_map(|targets| targets.iter().take(8)) {
             prefetch(world.now.body(target));
             prefetch(&world.now.ids[target as usize]);
-        }
-    }
-
-    /// Gives a renewed copy the columns that a view of cells needs.
-    pub fn add_cells(&mut self, world: &World, tile: TileId) {
-        if let Some(index) = self.copies[tile as usize].as_mut().filter(|it| it.cells.is_none()) {
-            index.cells =
-                Some(Box::new(CellColumns { rows: Column::of(0), columns: Column::of(0) }));
-            index.copy_cells(world, tile, Lanes::MAX);
-        }
-    }
-
-    /// The copy of a tile, if it has been renewed since the world last changed.
-    #[inline(always)]
-    pub fn renewed(&self, world: &World, tile: TileId) -> Option<&TileIndex> {
-        self.copy(tile).filter(|index| index.clock == world.tiles.clock)
-    }
-
-    /// The copy of a tile that has been renewed since the world last changed.
-    #[inline(always)]
-    pub fn get(&self, tile: TileId) -> &TileIndex {
-        self.copies[tile as usize].as_ref().expect("it has been renewed")
-    }
-
-    pub fn drop_idle(&mut self, tick: u64) {
-        if tick.is_multiple_of(IDLE_TICKS) {
-            for index in &mut self.copies {
-                index.take_if(|index| index.last_used + IDLE_TICKS < tick);
-            }
         }
     }
 }

@@ -241,6 +241,13 @@ impl Properties {
         self.watches() && !self.silent
     }
 
+    /// Whether so many enters and updates are within its `enter_budget` and `move_budget`.
+    #[inline]
+    pub(crate) fn has_budgets_for(&self, enters: usize, updates: usize) -> bool {
+        self.enter_budget.is_none_or(|budget| enters <= budget as usize)
+            && self.move_budget.is_none_or(|budget| updates <= budget as usize)
+    }
+
     /// Whether anything can hold back what it is told.
     #[inline]
     pub(crate) fn has_budget(&self) -> bool {

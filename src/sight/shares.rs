@@ -36,7 +36,11 @@ impl Source {
     }
 
     /// The members that are there by their own role or beacon, and not on loan.
-    pub fn own_members(self, state: &State) -> Option<&Values<Slot>> {
+    pub fn own_members(self, state: &State) -> impl Iterator<Item = Slot> {
+        self.own_set(state).into_iter().flat_map(Values::iter)
+    }
+
+    fn own_set(self, state: &State) -> Option<&Values<Slot>> {
         match self {
             Self::Group(group) => state.links.members(Role::Seen).get(group),
             Self::Beacons(space) => state.links.world_beacons.get(space),
@@ -54,12 +58,11 @@ impl Source {
     }
 
     pub fn members(self, state: &State) -> impl Iterator<Item = Slot> {
-        self.own_members(state).into_iter().flat_map(Values::iter).chain(self.lent(state))
+        self.own_members(state).chain(self.lent(state))
     }
 
     fn has(self, state: &State, slot: Slot) -> bool {
-        self.own_members(state).is_some_and(|members| members.contains(slot))
-            || self.lends(state, slot)
+        self.own_set(state).is_some_and(|members| members.contains(slot)) || self.lends(state, slot)
     }
 }
 

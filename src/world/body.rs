@@ -3,7 +3,10 @@
 use super::address::Address;
 use crate::{
     geometry::{Gid, Point},
-    model::properties::{Linger, Properties, View},
+    model::{
+        limits::MAX_TIERS,
+        properties::{Linger, Properties, View},
+    },
 };
 
 /// An entity's place in the world's columns. It is free for another once a tick has seen it go.
@@ -30,7 +33,7 @@ bitflags::bitflags! {
         const JUMPED = 1 << 17;
         const TOUCHED = 1 << 18;
         const SIGNALLED = 1 << 19;
-        /// Since the last tick it was added or removed, or its properties, links or family changed.
+        /// Since the last tick it was added, removed or refreshed, or its properties, links or family changed.
         const CHANGED = 1 << 20;
         /// It has left its cell since the last tick, though it may be back.
         const CHANGED_CELL = 1 << 21;
@@ -64,6 +67,8 @@ bitflags::bitflags! {
         const EVENTFUL = Self::NEWS.bits() | Self::CHANGED.bits() | Self::CHANGED_CELL.bits();
     }
 }
+
+const _: () = assert!(Flags::DUE.bits().count_ones() as usize == MAX_TIERS + 1);
 
 impl Flags {
     /// The flags that follow from properties alone. With `lists_all`, no view reads the cells.

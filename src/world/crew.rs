@@ -12,7 +12,7 @@ use std::{
 const LEAST_ITEMS: usize = 4096;
 
 /// An offer of work, for some other thread to take up soon.
-type Offer = Box<dyn FnOnce() + Send>;
+type HelpJob = Box<dyn FnOnce() + Send>;
 
 /// The default is the calling thread alone.
 #[derive(Default)]
@@ -22,7 +22,7 @@ pub struct Crew {
 }
 
 enum Help {
-    Threads(Box<dyn Fn(Offer) + Send + Sync>),
+    Threads(Box<dyn Fn(HelpJob) + Send + Sync>),
     Rehearsal(Rehearsal),
 }
 
@@ -38,7 +38,7 @@ pub struct Rehearsal {
 
 impl Crew {
     /// So many threads, the calling one among them. The others are those to which `spawn` hands an offer.
-    pub(crate) fn of(size: usize, spawn: impl Fn(Offer) + Send + Sync + 'static) -> Self {
+    pub(crate) fn of(size: usize, spawn: impl Fn(HelpJob) + Send + Sync + 'static) -> Self {
         Self { others: size - 1, help: Some(Help::Threads(Box::new(spawn))) }
     }
 
@@ -86,10 +86,10 @@ impl Crew {
 
 /// Runs `work` here, and on each thread that takes up one of the offers meanwhile. Unlike a scope of
 /// rayon's or the standard library's, it doesn't wait for a thread that is slow to wake.
-fn run_with_help(work: &(dyn Fn() + Sync), offers: usize, spawn: &dyn Fn(Offer)) {
-    struct Loan(Arc<RwLock<Option<&'static (dyn Fn() + Sync)>>>);
+fn run_with_help(work: &(dyn Fn() + Sync), offers: usize, spawn: &dyn Fn(HelpJob)) {
+    struct LentWork(Arc<RwLock<Option<&'static (dyn Fn() + Sync)>>>);
 
-    impl Drop for Loan {
+    impl Drop for LentWork {
         fn drop(&mut self) {
             *self.0.write().unwrap_or_else(PoisonError::into_inner) = None;
         }
@@ -100,7 +100,7 @@ fn run_with_help(work: &(dyn Fn() + Sync), offers: usize, spawn: &dyn Fn(Offer))
     // returns or unwinds, dropping the loan waits for the write lock and takes the reference back.
     let lent =
         unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(work) };
-    let (loan, failure) = (Loan(Arc::new(RwLock::new(Some(lent)))), Arc::new(Mutex::new(None)));
+    let (loan, failure) = (LentWork(Arc::new(RwLock::new(Some(lent)))), Arc::new(Mutex::new(None)));
     for _ in 0..offers {
         let (lent, failure) = (loan.0.clone(), failure.clone());
         spawn(Box::new(move || {

@@ -74,9 +74,9 @@ pub(crate) struct World {
     pub personal: Bits,
     /// From each target to the watchers that store it. It is kept only while `watchers_of` is in use.
     pub storers: Option<Multimap<Slot, Slot>>,
-    /// How many stored pairs count towards `max_pairs`.
+    /// The count that `max_pairs` limits: the stored pairs, and the deferred and lingering ones by their weight.
     pub pairs: u64,
-    /// The watchers that have follows, groups or terrain.
+    /// The watchers that follow a target, see in a group or have terrain.
     related: Bits,
     /// The entities that have had a carried child.
     carriers: Bits,

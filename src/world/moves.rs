@@ -27,6 +27,7 @@ use std::mem;
 /// Moves are taken this many at a time, so that the waits for their memory overlap.
 const MOVES_AT_ONCE: usize = 128;
 
+/// With no more tiles than this, their regions stay in the caches and need no prefetch.
 const TILES_IN_CACHE: u32 = 4096;
 
 /// The memory that one batch leaves to the next.

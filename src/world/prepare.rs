@@ -1,4 +1,4 @@
-//! Works out, once for each target, what a tick has to say of it, and which watchers need a look.
+//! Prepares a tick: draws up its agenda, which says what has news and which watchers need a look.
 
 use super::{
     World,
@@ -20,7 +20,8 @@ pub(crate) struct Agenda {
     /// The entities with any of the flags `NEWS`, and whether there are any.
     pub newsworthy: Bits,
     pub has_news: bool,
-    /// The watchers that may be concerned although nothing has happened near them.
+    /// The entities that may be concerned although nothing has happened near them: the changed, the named,
+    /// and the watchers that need attention.
     pub to_check: Addresses,
     /// The watchers whose hides, or whose groups to see in, have changed.
     pub relinked: Set<Slot>,
@@ -124,7 +125,7 @@ impl World {
         self.news.orders.resends.contains_key(&slot) || self.agenda.lingerers.contains_key(&slot)
     }
 
-    /// Whether a watcher has follows, groups or terrain.
+    /// Whether a watcher follows a target, sees in a group or has terrain.
     #[inline]
     pub fn is_related(&self, slot: Slot) -> bool {
         self.related.contains(slot)

@@ -5,6 +5,7 @@ mod balancing;
 mod budgets;
 mod cancellation;
 mod clients;
+mod crowds;
 mod fan_out;
 mod faults;
 mod generator;

@@ -2,7 +2,7 @@
 
 use super::{
     Visit, Workspace,
-    urgency::{Claim, Item, Kind, keep_most_urgent, sort_most_urgent},
+    urgency::{Claim, Item, ItemKind, keep_most_urgent, sort_most_urgent},
 };
 use crate::{
     band::output::Output,
@@ -21,14 +21,14 @@ pub(super) struct Queue {
     is_cell_told: Vec<bool>,
 }
 
-/// One watcher's link during one tick.
-struct Link<'a> {
+/// What one watcher's link can still take in this tick.
+struct Allowance<'a> {
     credit: i64,
     terrain: Option<Terrain>,
     delays: &'a mut Delays,
 }
 
-impl Link<'_> {
+impl Allowance<'_> {
     #[inline(always)]
     fn charge(&mut self, cost: i64) {
         self.credit = self.credit.saturating_sub(cost);
@@ -46,15 +46,16 @@ impl Visit<'_> {
         let is_cell_told = &mut self.work.queue.is_cell_told;
         is_cell_told.clear();
         is_cell_told.resize(terrain.as_ref().map_or(0, |terrain| terrain.waiting.len()), false);
-        let mut link = Link { credit: self.credit(), terrain, delays: &mut out.summary.delays };
+        let mut allowance =
+            Allowance { credit: self.credit(), terrain, delays: &mut out.summary.delays };
         self.group_families();
-        if !self.has_budget || self.all_fits(&link) {
-            self.tell_all(&mut link);
+        if !self.has_budget || self.all_fits(&allowance) {
+            self.tell_all(&mut allowance);
         } else {
-            self.tell_by_urgency(&mut link);
+            self.tell_by_urgency(&mut allowance);
         }
-        self.tell_signals(&mut link);
-        self.defer_the_rest(link, &mut out.edits.deferred)
+        self.tell_signals(&mut allowance);
+        self.defer_the_rest(allowance, &mut out.edits.deferred)
     }
 
     /// What the watcher may be told, after what can't wait among that which is drafted.
@@ -103,11 +104,8 @@ impl Visit<'_> {
     }
 
     /// Whether nothing would have to wait, so that nothing needs ranking.
-    fn all_fits(&self, link: &Link) -> bool {
+    fn all_fits(&self, allowance: &Allowance) -> bool {
         let (is, work, costs) = (self.eye.properties, &*self.work, &self.eye.rules.view.costs);
-        let fits = |count: usize, budget: Option<u32>| {
-            budget.is_none_or(|budget| count <= budget as usize)
-        };
         let (mut updates, mut cost) =
             (self.plain_moves(), self.plain_moves() as i64 * i64::from(costs.r#move));
         for record in &work.ledger.records {
@@ -116,58 +114,64 @@ impl Visit<'_> {
         }
         cost += work.queue.is_cell_told.len() as i64 * i64::from(costs.cell);
         let enters = work.enters.iter().map(|enter| self.enter_cost(enter.target));
-        fits(work.enters.len(), is.enter_budget)
-            && fits(updates, is.move_budget)
+        is.has_budgets_for(work.enters.len(), updates)
             && (is.bandwidth.is_none()
-                || cost < link.credit && cost + enters.sum::<i64>() < link.credit)
+                || cost < allowance.credit && cost + enters.sum::<i64>() < allowance.credit)
     }
 
-    fn tell_all(&mut self, link: &mut Link) {
-        link.charge(self.plain_moves() as i64 * i64::from(self.eye.rules.view.costs.r#move));
-        (0..self.work.queue.is_cell_told.len()).for_each(|place| self.tell_cell(place, link));
-        (0..self.work.enters.len()).for_each(|place| self.tell_enter(place, link));
-        (0..self.work.ledger.records.len()).for_each(|place| self.tell_update(place, link));
+    fn tell_all(&mut self, allowance: &mut Allowance) {
+        allowance.charge(self.plain_moves() as i64 * i64::from(self.eye.rules.view.costs.r#move));
+        (0..self.work.queue.is_cell_told.len()).for_each(|place| self.tell_cell(place, allowance));
+        (0..self.work.enters.len()).for_each(|place| self.tell_enter(place, allowance));
+        (0..self.work.ledger.records.len()).for_each(|place| self.tell_update(place, allowance));
     }
 
-    fn tell_by_urgency(&mut self, link: &mut Link) {
+    fn tell_by_urgency(&mut self, allowance: &mut Allowance) {
         let mut items = mem::take(&mut self.work.queue.items);
         items.clear();
-        self.list_families(&mut items, link);
+        self.list_families(&mut items, allowance);
         self.list_updates(&mut items);
         for (place, cell) in
-            link.terrain.iter().flat_map(|terrain| terrain.waiting.iter().enumerate())
+            allowance.terrain.iter().flat_map(|terrain| terrain.waiting.iter().enumerate())
         {
             let (waited, distance_squared) =
                 (self.waited(cell.since), self.cell_distance_squared(cell.gid));
             let claim = Claim { waited, priority: 0, distance_squared, id: cell.gid.0.into() };
-            items.push(Item::new(Kind::Cell, place, claim, &self.world.past.rings));
+            items.push(Item::new(ItemKind::Cell, place, claim, &self.world.past.rings));
         }
 
         let (mut told, mut sorted) = (0, 0);
-        while told < items.len() && link.credit > 0 {
+        while told < items.len() && allowance.credit > 0 {
             // Without a bandwidth all of them are told, so their order doesn't matter.
             if told == sorted && self.eye.properties.bandwidth.is_some() {
                 let costs = &self.eye.rules.view.costs;
-                let likely = (link.credit as u64 / u64::from(costs.r#move.max(1))) as usize + 1;
+                let likely =
+                    (allowance.credit as u64 / u64::from(costs.r#move.max(1))) as usize + 1;
                 sorted += likely.max(sorted).min(items.len() - told);
                 sort_most_urgent(&mut items[told..], sorted - told);
             }
             match items[told] {
-                Item { kind: Kind::Cell, place, .. } => self.tell_cell(place as usize, link),
-                Item { kind: Kind::Family, place, .. } => self.tell_family(place as usize, link),
-                Item { kind: Kind::Update, place, .. } => self.tell_update(place as usize, link),
+                Item { kind: ItemKind::Cell, place, .. } => {
+                    self.tell_cell(place as usize, allowance)
+                }
+                Item { kind: ItemKind::Family, place, .. } => {
+                    self.tell_family(place as usize, allowance)
+                }
+                Item { kind: ItemKind::Update, place, .. } => {
+                    self.tell_update(place as usize, allowance)
+                }
             }
             told += 1;
         }
         let is_untold = |item: &Item| {
-            item.kind != Kind::Cell || !self.work.queue.is_cell_told[item.place as usize]
+            item.kind != ItemKind::Cell || !self.work.queue.is_cell_told[item.place as usize]
         };
-        link.delays.full_links += u64::from(items[told..].iter().any(is_untold));
+        allowance.delays.full_links += u64::from(items[told..].iter().any(is_untold));
         self.work.queue.items = items;
     }
 
     /// Tells the families that enter at once, and lists those of the others that the enter budget picks.
-    fn list_families(&mut self, items: &mut Vec<Item>, link: &mut Link) {
+    fn list_families(&mut self, items: &mut Vec<Item>, allowance: &mut Allowance) {
         let mut place = 0;
         while let Some(&enter) = self.work.enters.get(place) {
             let (root, first) = (self.root_of_enter(place), place);
@@ -178,9 +182,9 @@ impl Visit<'_> {
                 || is_own
                 || self.work.told_roots.contains(&root)
             {
-                self.tell_family(first, link);
+                self.tell_family(first, allowance);
             } else {
-                items.push(self.item(Kind::Family, first, &enter));
+                items.push(self.item(ItemKind::Family, first, &enter));
             }
         }
         keep_most_urgent(items, 0, self.eye.properties.enter_budget);
@@ -193,13 +197,13 @@ impl Visit<'_> {
         for (place, record) in
             self.work.ledger.records.iter().enumerate().filter(|(_, it)| it.is_owed())
         {
-            items.push(self.item(Kind::Update, place, record));
+            items.push(self.item(ItemKind::Update, place, record));
         }
         keep_most_urgent(items, first, self.eye.properties.move_budget);
     }
 
     #[inline(always)]
-    fn item(&self, kind: Kind, place: usize, record: &Deferred) -> Item {
+    fn item(&self, kind: ItemKind, place: usize, record: &Deferred) -> Item {
         let (look, waited) = (self.looks().at(record.target), self.waited(record.since));
         let (priority, distance_squared) = (self.looks().priority(&look), self.nearest_eye(&look));
         Item::new(
@@ -227,30 +231,31 @@ impl Visit<'_> {
     }
 
     /// Tells a family's enters. If its root is among them, the root's cell comes with it.
-    fn tell_family(&mut self, first: usize, link: &mut Link) {
+    fn tell_family(&mut self, first: usize, allowance: &mut Allowance) {
         let (now, target) = (&self.world.now, self.work.enters[first].target);
-        let cell = link.terrain.as_ref().filter(|terrain| !terrain.waiting.is_empty()).and_then(
-            |terrain| {
-                let body = now.body(now.member(target));
-                terrain
-                    .waiting_place(body.gid)
-                    .filter(|_| terrain.space == body.space && !body.has(Flags::CHILD))
-            },
-        );
+        let cell =
+            allowance.terrain.as_ref().filter(|terrain| !terrain.waiting.is_empty()).and_then(
+                |terrain| {
+                    let body = now.body(now.member(target));
+                    terrain
+                        .waiting_place(body.gid)
+                        .filter(|_| terrain.space == body.space && !body.has(Flags::CHILD))
+                },
+            );
         if let Some(place) = cell {
-            self.tell_cell(place, link);
+            self.tell_cell(place, allowance);
         }
-        (first..self.family_end(first)).for_each(|place| self.tell_enter(place, link));
+        (first..self.family_end(first)).for_each(|place| self.tell_enter(place, allowance));
     }
 
     #[inline]
-    fn tell_enter(&mut self, place: usize, link: &mut Link) {
+    fn tell_enter(&mut self, place: usize, allowance: &mut Allowance) {
         let Deferred { target, since, .. } = self.work.enters[place];
         self.work.enters[place].enters = false;
         self.work.draft.entered.push(target);
-        link.delays.enters.note_told(self.waited(since));
+        allowance.delays.enters.note_told(self.waited(since));
         if self.eye.properties.bandwidth.is_some() {
-            link.charge(self.enter_cost(target));
+            allowance.charge(self.enter_cost(target));
         }
         if self.eventful_flags.intersects(Flags::SIGNALLED) {
             self.hear_signals_of(self.world.now.member(target));
@@ -260,7 +265,7 @@ impl Visit<'_> {
     /// It does nothing with a record that owes nothing. No processor could guess which do, so there is no
     /// branch on that.
     #[inline(always)]
-    fn tell_update(&mut self, place: usize, link: &mut Link) {
+    fn tell_update(&mut self, place: usize, allowance: &mut Allowance) {
         let Workspace { ledger, draft, .. } = self.work;
         let update = ledger.records[place];
         ledger.records[place] =
@@ -268,32 +273,36 @@ impl Visit<'_> {
         push_if(&mut draft.moved, update.moves, update.target);
         push_if(&mut draft.touched, update.owed_fields != 0, update.target);
         push_if(&mut draft.fields, update.owed_fields != 0, update.owed_fields);
-        link.delays.updates.note_told(self.waited(update.since) * u32::from(update.is_owed()));
-        link.charge(self.update_cost(&update));
+        allowance.delays.updates.note_told(self.waited(update.since) * u32::from(update.is_owed()));
+        allowance.charge(self.update_cost(&update));
     }
 
-    fn tell_cell(&mut self, place: usize, link: &mut Link) {
-        if let Some(terrain) = &link.terrain
+    fn tell_cell(&mut self, place: usize, allowance: &mut Allowance) {
+        if let Some(terrain) = &allowance.terrain
             && !mem::replace(&mut self.work.queue.is_cell_told[place], true)
         {
             let cell = terrain.waiting[place];
             self.work.draft.cells_entered.push(cell.gid);
-            link.delays.cells.note_told(self.waited(cell.since));
-            link.charge(self.eye.rules.view.costs.cell.into());
+            allowance.delays.cells.note_told(self.waited(cell.since));
+            allowance.charge(self.eye.rules.view.costs.cell.into());
         }
     }
 
-    fn tell_signals(&mut self, link: &mut Link) {
+    fn tell_signals(&mut self, allowance: &mut Allowance) {
         let (work, orders) = (&mut *self.work, &self.world.news.orders);
-        link.charge(work.signals.len() as i64 * i64::from(self.eye.rules.view.costs.signal));
+        allowance.charge(work.signals.len() as i64 * i64::from(self.eye.rules.view.costs.signal));
         work.signals.sort_unstable();
         work.draft
             .signals
             .extend(work.signals.drain(..).map(|place| orders.signals[place as usize].tag));
     }
 
-    fn defer_the_rest(&mut self, link: Link, deferred: &mut Vec<Deferred>) -> PendingEdit {
-        let Link { credit, mut terrain, delays } = link;
+    fn defer_the_rest(
+        &mut self,
+        allowance: Allowance,
+        deferred: &mut Vec<Deferred>,
+    ) -> PendingEdit {
+        let Allowance { credit, mut terrain, delays } = allowance;
         if let Some(Terrain { waiting, .. }) = terrain.as_mut().filter(|it| !it.waiting.is_empty())
         {
             let mut cells = mem::take(&mut self.work.draft.cells_entered);

@@ -34,7 +34,7 @@ impl Ledger {
         }
     }
 
-    /// Its target has none yet.
+    /// Adds the record of a target that has none yet, and gives its place.
     #[inline(always)]
     pub fn push(&mut self, record: Deferred) -> usize {
         lengthen(&mut self.places, record.target.index() + 1, || 0);

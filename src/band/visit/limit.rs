@@ -1,7 +1,8 @@
 //! The limit: of all that the view admits, it keeps the best.
 //!
 //! Once a limit is full, its worst target is the *cutoff*, and the search reaches only as far as one
-//! could still beat that. So a watcher that keeps 100 does about the same work in any crowd.
+//! could still beat that. So in any crowd, a watcher that keeps 100 judges only a few tiles. Each of the
+//! others costs it one look at how far that tile is.
 
 use super::{Visit, view::Optics};
 use crate::{
@@ -13,6 +14,10 @@ use crate::{
     world::{LANES, Lanes, TileId},
 };
 use fearless_simd::{f32x16, prelude::*};
+
+/// To pick the nearest tile takes a look at them all. After this many picks, it is quicker to judge the rest
+/// in any order.
+const MOST_PICKS: usize = 64;
 
 /// The members of one tile that the view admits.
 #[derive(Clone, Copy)]
@@ -47,7 +52,8 @@ impl Visit<'_> {
         self.eye.properties.limit.map_or(usize::MAX, |limit| limit as usize)
     }
 
-    /// Whether the tiles within a reach hold far more than the limit keeps.
+    /// Whether the tiles within a reach hold far more than the limit keeps. A tile is taken to be half full,
+    /// and a search pays only with two full tiles to spare.
     #[inline(always)]
     pub(super) fn is_in_a_crowd<S: Simd>(&self, simd: S, reach: f32) -> bool {
         let Some(limit) = self.eye.properties.limit else { return false };
@@ -58,29 +64,34 @@ impl Visit<'_> {
         tiles * LANES / 2 > limit as usize + 2 * LANES
     }
 
-    /// Judges the tiles in which the watcher had targets, and then the nearest of the others for as long
-    /// as one of those could beat the cutoff.
+    /// Judges the tiles with targets that the watcher saw, and then the nearest of the others for as long as
+    /// one of those could beat the cutoff. If it gives up, it gives the reach of the tiles that are left.
     #[inline(always)]
-    pub(super) fn search_crowd<S: Simd>(&mut self, simd: S, optics: &Optics, widest: f32) {
-        let (mut recalled, mut reach, mut enough) = (self.old.stored.iter(), widest, self.limit());
+    pub(super) fn search_crowd<S: Simd>(
+        &mut self,
+        simd: S,
+        optics: &Optics,
+        widest: f32,
+    ) -> Option<f32> {
+        let (mut marked, mut picks) = (0..self.work.marks.len(), 0..MOST_PICKS);
+        let (mut reach, mut enough) = (widest, self.limit());
         loop {
-            let place = match recalled.next() {
-                Some(patch) => match self.near.place_of(patch.tile) {
-                    Some(place) if self.work.gaps.get(place) <= reach => place,
+            let place = match marked.next().map(|marked| &self.work.marks[marked]) {
+                Some(marks) => match self.near.place_of(marks.tile) {
+                    Some(place) if marks.saw != 0 && self.work.gaps.get(place) <= reach => place,
                     _ => continue,
                 },
                 None => {
                     if self.viewed >= enough
                         && let Some(cutoff) = self.enforce_limit(simd)
                     {
-                        let Some(rest) = self.rule_out_the_beaten(simd, cutoff, widest) else {
-                            return;
-                        };
-                        reach = rest;
+                        reach = self.rule_out_the_beaten(simd, optics, cutoff, widest)?;
                         enough = self.limit() + self.limit().max(LANES);
                     }
-                    let Some(place) = self.work.gaps.nearest(simd, reach) else { return };
-                    place
+                    if picks.next().is_none() {
+                        return Some(reach);
+                    }
+                    self.work.gaps.nearest(simd, reach)?
                 }
             };
             self.work.gaps.rule_out(place);
@@ -91,12 +102,15 @@ impl Visit<'_> {
     /// Rules out the tiles in which no target could beat a cutoff, and gives how far the rest can be, if
     /// there are any.
     #[inline(always)]
-    fn rule_out_the_beaten<S: Simd>(&mut self, simd: S, cutoff: Rank, widest: f32) -> Option<f32> {
-        // A target that has the margin may have come to any tile.
-        let margin = match self.has_strays || !self.old_shares.is_empty() {
-            true => self.eye.margin,
-            false => 0.0,
-        };
+    fn rule_out_the_beaten<S: Simd>(
+        &mut self,
+        simd: S,
+        optics: &Optics,
+        cutoff: Rank,
+        widest: f32,
+    ) -> Option<f32> {
+        // Of the targets that are left, only one that was shared can have the margin.
+        let margin = if self.old_shares.is_empty() { 0.0 } else { self.eye.margin };
         let reach = match cutoff.distance() + padded(margin) {
             _ if self.near.priority > cutoff.priority() => widest,
             ..0.0 => return None,
@@ -106,8 +120,9 @@ impl Visit<'_> {
         for run in self.work.gaps.runs() {
             for place in ones(self.work.gaps.within(simd, run, reach)).map(|place| run + place) {
                 let neighbour = self.near.tiles[place];
-                let priority = self.indexes.get(neighbour.tile).priority;
-                let best = Rank::new(priority, self.work.gaps.get(place), margin);
+                let index = self.indexes.get(neighbour.tile);
+                let margin = if self.maybe_shared(index, optics) != 0 { margin } else { 0.0 };
+                let best = Rank::new(index.priority, self.work.gaps.get(place), margin);
                 if best == cutoff && highest_id.is_none() {
                     self.list_ties(simd, cutoff.distance());
                     highest_id = self.work.ranking.ties.iter().map(|tie| tie.id).max();
@@ -147,7 +162,7 @@ impl Visit<'_> {
 
     #[inline(always)]
     fn keep_the_best<S: Simd>(&mut self, simd: S) -> Rank {
-        let (priority, room) = self.contested_priority(simd);
+        let (priority, places_left) = self.contested_priority(simd);
         let mut farthest = f32x16::splat(simd, f32::NEG_INFINITY);
         self.work.ranking.standings.clear();
         for place in 0..self.work.viewed.len() {
@@ -182,7 +197,13 @@ impl Visit<'_> {
         if beyond != excess_before {
             let standings = &self.work.ranking.standings;
             let guess = if beyond < excess_before { guess.next_down() } else { guess };
-            cut = standings.cut(simd, [room, room + excess_before], -self.eye.margin, guess);
+            cut = standings.cut(
+                simd,
+                places_left,
+                places_left + excess_before,
+                -self.eye.margin,
+                guess,
+            );
             for (place, viewed) in self.work.viewed.iter_mut().enumerate() {
                 viewed.beyond = standings.beyond(simd, place, cut.distance);
             }

@@ -12,6 +12,7 @@ mod plain;
 mod recall;
 mod schedule;
 mod shared;
+mod store;
 mod terrain;
 mod urgency;
 mod view;
@@ -20,7 +21,7 @@ use super::{
     neighbourhood::Neighbourhood,
     output::Output,
     rosters::{Roster, Rosters},
-    round::Scene,
+    scene::Scene,
 };
 use crate::{
     collections::{Map, Set},
@@ -84,7 +85,8 @@ pub(super) struct Viewer {
     pub is_copied: bool,
 }
 
-/// It visits the watchers of one neighbourhood in turn. [`Self::begin`] sets all fields from `eye` on.
+/// It visits the watchers of one neighbourhood in turn. [`Self::begin`] sets the fields from `eye` on, but
+/// leaves the shares and rosters alone if they are empty and would stay so.
 pub(super) struct Visit<'a> {
     scene: Scene<'a>,
     world: &'a World,

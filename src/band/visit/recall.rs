@@ -2,7 +2,7 @@
 
 use super::{Viewer, Visit, Workspace};
 use crate::{
-    band::{neighbourhood::Neighbourhood, round::Scene},
+    band::{neighbourhood::Neighbourhood, scene::Scene},
     index::TileIndexes,
     sight::{Eye, Shares},
     world::{Address, Flags, Patch, Slot, World},
@@ -15,7 +15,7 @@ impl Viewer {
 }
 
 impl<'a> Visit<'a> {
-    /// It is of nobody, until it begins.
+    /// Makes a visit with no watcher yet. Call [`Self::begin`] before any step.
     pub fn new(
         scene: Scene<'a>,
         near: &'a Neighbourhood,

@@ -4,7 +4,7 @@ use crate::model::{EntityId, tiers::Rings};
 use std::cmp::Ordering;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum ItemKind {
     Cell,
     Family,
     Update,
@@ -16,7 +16,7 @@ pub(super) struct Item {
     order: u128,
     /// Its gid, or the id of its target or root.
     id: EntityId,
-    pub kind: Kind,
+    pub kind: ItemKind,
     /// Its place among the waiting cells or in the ledger, or that of its root among the enters.
     pub place: u32,
 }
@@ -31,7 +31,7 @@ pub(super) struct Claim {
 
 impl Item {
     #[inline(always)]
-    pub fn new(kind: Kind, place: usize, claim: Claim, rings: &Rings) -> Self {
+    pub fn new(kind: ItemKind, place: usize, claim: Claim, rings: &Rings) -> Self {
         let Claim { waited, priority, distance_squared, id } = claim;
         let weight =
             (u64::from(priority) + 1) << (rings.longest - rings.period_at(distance_squared));

@@ -22,9 +22,9 @@ const FEW: usize = 32;
 pub(super) struct Optics<'a> {
     pub lens: Lens<'a>,
     /// All lanes if it can't be the last word on any, and otherwise none.
-    doubts_all: Lanes,
+    all_doubtful: Lanes,
     /// Likewise, if any target may have been shared, and so may have the margins though it isn't stored.
-    suspects_all: Lanes,
+    all_maybe_shared: Lanes,
     /// Whether it reads the cells, and so stores only special targets.
     is_reader: bool,
     /// Whether a radius and layers are all that it has to heed.
@@ -50,25 +50,25 @@ impl<'a> Visit<'a> {
             room: is.room,
             linked_rooms,
         };
-        let doubts_all =
+        let all_doubtful =
             all_if(linked_rooms.is_none() | (eye.has_hides() && !self.bar_the_hidden()));
-        let suspects_all = all_if(self.has_shares && self.may_have_shared_any());
+        let all_maybe_shared = all_if(self.has_shares && self.may_have_shared_any());
         let is_usual = lens.area.is_none()
             & lens.slab.is_none()
             & (lens.room == 0)
-            & (doubts_all == 0)
+            & (all_doubtful == 0)
             & !self.has_shares
             & !self.has_budget;
         Optics {
             lens,
-            doubts_all,
-            suspects_all,
+            all_doubtful,
+            all_maybe_shared,
             is_reader: self.flags.intersects(Flags::READS_CELLS),
             is_usual,
         }
     }
 
-    /// Gives whether they are few enough for that.
+    /// Bars the watcher's hidden targets. Gives false, and bars none, if there are more than [`FEW`].
     #[inline(never)]
     fn bar_the_hidden(&mut self) -> bool {
         let Some(hides) = self.eye.hides.filter(|hides| hides.len() <= FEW) else { return false };
@@ -78,7 +78,7 @@ impl<'a> Visit<'a> {
         true
     }
 
-    /// If not, a target that was shared still is by its own right, unless it is a parent or has changed.
+    /// Whether any target at all may have ceased to be shared. If not, only a parent or one that has changed can have.
     #[inline(never)]
     fn may_have_shared_any(&self) -> bool {
         let (old, new) = (&self.old_shares, &self.shares);
@@ -112,13 +112,14 @@ impl<'a> Visit<'a> {
         let (marked, distances) = self.measure(simd, tile, index);
         self.mark_eventful(marked, index);
         let marks = &self.work.marks[marked];
-        let suspects = self.suspects(index, optics) & !marks.saw;
-        let mut lit = index.shining(simd, &optics.lens, &distances, marks.saw | suspects)
+        let maybe_shared = self.maybe_shared(index, optics) & !marks.saw;
+        let mut lit = index.shining(simd, &optics.lens, &distances, marks.saw | maybe_shared)
             & marks.open()
             & self.others(tile);
-        let doubtful = lit & (index.kinds.with_audience | suspects | all_if(self.eye.has_hides()));
+        let doubtful =
+            lit & (index.kinds.with_audience | maybe_shared | all_if(self.eye.has_hides()));
         if doubtful != 0 {
-            lit &= !self.turn_away(marked, doubtful, Because::Beacon);
+            lit &= !self.rejected_by_eye(marked, doubtful, Because::Beacon);
         }
         self.work.marks[marked].seen |= lit;
         self.sees_far |= lit != 0;
@@ -138,9 +139,11 @@ impl<'a> Visit<'a> {
             self.near.extents.rule_out_beyond(simd, &self.eye.view_region(), &mut self.work.gaps);
         }
         let reach = padded(self.eye.radius + self.near.size + self.eye.margin).powi(2);
-        if self.is_in_a_crowd(simd, reach) {
-            self.search_crowd(simd, optics, reach);
-        } else {
+        let rest = match self.is_in_a_crowd(simd, reach) {
+            true => self.search_crowd(simd, optics, reach),
+            false => Some(reach),
+        };
+        if let Some(reach) = rest {
             for run in self.work.gaps.runs() {
                 for place in ones(self.work.gaps.within(simd, run, reach)) {
                     self.judge(simd, optics, self.near.tiles[run + place].tile);
@@ -151,7 +154,7 @@ impl<'a> Visit<'a> {
             self.enforce_limit(simd);
         }
         if self.near.has_specials || self.near.size > 0.0 {
-            self.note_the_elusive();
+            self.note_far_targets();
         }
     }
 
@@ -168,12 +171,13 @@ impl<'a> Visit<'a> {
         if optics.is_usual & index.is_usual {
             lanes &= index.in_radius(simd, &optics.lens, &distances, marks.saw);
         } else {
-            let (kinds, suspects) = (&index.kinds, self.suspects(index, optics) & !marks.saw);
+            let (kinds, maybe_shared) =
+                (&index.kinds, self.maybe_shared(index, optics) & !marks.saw);
             lanes &= (kinds.specials | all_if(!is_reader)) & !kinds.children;
-            lanes &= index.in_view(simd, &optics.lens, &distances, marks.saw | suspects);
-            let doubtful = lanes & (kinds.with_audience | suspects | optics.doubts_all);
+            lanes &= index.in_view(simd, &optics.lens, &distances, marks.saw | maybe_shared);
+            let doubtful = lanes & (kinds.with_audience | maybe_shared | optics.all_doubtful);
             if doubtful != 0 {
-                lanes &= !self.turn_away(marked, doubtful, Because::View);
+                lanes &= !self.rejected_by_eye(marked, doubtful, Because::View);
             }
             self.mark_eventful(marked, index);
         }
@@ -214,16 +218,16 @@ impl<'a> Visit<'a> {
 
     /// The members that may have been shared at the last tick, and may depend on the view now.
     #[inline(always)]
-    fn suspects(&self, index: &TileIndex, optics: &Optics) -> Lanes {
+    pub(super) fn maybe_shared(&self, index: &TileIndex, optics: &Optics) -> Lanes {
         match self.has_shares {
             false => 0,
-            true => optics.suspects_all | index.events.changed | index.kinds.parents,
+            true => optics.all_maybe_shared | index.events.changed | index.kinds.parents,
         }
     }
 
     /// Judges some members one by one, and gives those that aren't admitted for `reason`.
     #[inline(never)]
-    fn turn_away(&mut self, marked: usize, doubtful: Lanes, reason: Because) -> Lanes {
+    fn rejected_by_eye(&mut self, marked: usize, doubtful: Lanes, reason: Because) -> Lanes {
         let (eye, marks) = (&self.eye, &mut self.work.marks[marked]);
         let seats = &self.world.now.seats[marks.tile as usize];
         if !self.old_shares.is_empty() {
@@ -248,7 +252,7 @@ impl<'a> Visit<'a> {
 
     /// Notes whether the view stores a target that may next be anywhere.
     #[inline(always)]
-    fn note_the_elusive(&mut self) {
+    fn note_far_targets(&mut self) {
         for &Viewed { tile, lanes, .. } in &self.work.viewed {
             let kinds = &self.indexes.get(tile).kinds;
             // The tile that a large body or a special target leaves is found only from nearby, if at all.

@@ -31,7 +31,7 @@ pub(crate) struct Tile {
     pub listers: Lanes,
     pub readers: Lanes,
     /// The [clock](Tiles::clock) of the last committed tick in which it was stirred.
-    pub settled: u64,
+    pub last_stirred: u64,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -202,7 +202,7 @@ impl Tiles {
             }
         }
         for patch in self.stirred.patches() {
-            self.tiles[patch.tile].settled = self.clock;
+            self.tiles[patch.tile].last_stirred = self.clock;
         }
         self.stirred.clear();
         self.reassigned.clear();
@@ -246,7 +246,8 @@ impl Tiles {
             || Patch { tile, lanes: occupied }.addresses().map(|it| (it, state.member(it)));
         let points = members().map(|(_, slot)| Region::point(state.body(slot).point));
         let crowd = points.fold(Region::EMPTY, |all, point| all.including(&point));
-        let (mut halves, mut lanes) = (self.tree[node].halved(&crowd, rules), [0; 2]);
+        let highest_id = members().fold(0, |highest, (_, slot)| state.id(slot).max(highest));
+        let (mut halves, mut lanes) = (self.tree[node].halved(&crowd, highest_id, rules), [0; 2]);
         for (address, slot) in members() {
             let body = state.body(slot);
             let side = usize::from(halves[1].begins_before(body.point, state.id(slot)));
@@ -304,7 +305,8 @@ impl Tiles {
     }
 
     fn allocate(&mut self, space: u32, state: &mut State) -> TileId {
-        let tile = self.tiles.insert(Tile { space, settled: self.clock, ..Tile::default() });
+        let tile = self.tiles.insert(Tile { space, last_stirred: self.clock, ..Tile::default() });
+        assert!(tile < u32::MAX / LANES as u32, "the world has more tiles than addresses can name");
         lengthen(&mut state.seats, self.bound() as usize, || [NOBODY; LANES]);
         self.stirred.lengthen(self.bound());
         self.reassigned.lengthen(self.bound());

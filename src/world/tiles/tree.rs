@@ -1,6 +1,6 @@
-//! Each space's tree: the space, halved again and again. A cut is always in the middle, so the tree never
-//! needs balancing. A crowd on one spot is cut by id, which lets a limit take the lowest ids without
-//! looking at the rest.
+//! Each space's tree: the space, halved again and again. A cut is in the middle, so the tree never needs
+//! balancing. A crowd on one spot is fenced in and then cut by id, which lets a limit take the lowest ids
+//! without judging the rest.
 
 use crate::{
     collections::{Map, Slab},
@@ -13,6 +13,10 @@ use smallvec::{SmallVec, smallvec};
 use std::mem;
 
 pub(crate) type NodeId = u32;
+
+/// Once a node's side is less than this share of the world's, a crowd on one spot is cut off just at each
+/// side of the spot. Halving down to it would leave dozens of empty tiles.
+const FENCED_SIDE: f32 = 1.0 / 256.0;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Node {
@@ -42,11 +46,17 @@ impl Node {
     }
 
     /// Its two halves, with its own content: across its longest side, or by id if `crowd` is one spot.
-    pub(super) fn halved(&self, crowd: &Region, rules: &Rules) -> [Self; 2] {
+    pub(super) fn halved(&self, crowd: &Region, highest_id: EntityId, rules: &Rules) -> [Self; 2] {
         let Region { min, max } = self.region;
         let world_side =
             rules.grid.shorter_side() * rules.grid.cells_x().max(rules.grid.cells_y()) as f32;
+        let is_fenced = |axis: usize| {
+            crowd.min[..2] == crowd.max[..2]
+                && axis < 2
+                && max[axis] - min[axis] < world_side * FENCED_SIDE
+        };
         let middle = |axis: usize| match (min[axis].is_finite(), max[axis].is_finite()) {
+            _ if is_fenced(axis) => crowd.min[axis].max(min[axis].next_up()),
             (true, true) => min[axis].midpoint(max[axis]),
             (true, false) => (2.0 * min[axis] + world_side).min(f32::MAX),
             (false, true) => (2.0 * max[axis] - world_side).max(f32::MIN),
@@ -68,7 +78,8 @@ impl Node {
                 (lower.region.max[axis], upper.region.min[axis]) = (middle(axis), middle(axis));
             }
             _ => {
-                let middle = self.ids[0].midpoint(self.ids[1]);
+                // Most games use only low ids.
+                let middle = self.ids[0].midpoint(self.ids[1]).min(highest_id.saturating_mul(2));
                 (lower.ids[1], upper.ids[0]) = (middle, middle + 1);
             }
         }
