@@ -53,6 +53,7 @@ fn rows(options: &Options) -> Vec<Row> {
     let asked = &game.always(First(1_000), Ask(|it| Query::watchers_of(it.id)));
     let circles = &game.always(First(1_000), Ask(|it| Query::circle(it.at, 100.0).on_layers(PLAYERS)));
     let guilds = &game.moving(First(100)).once(Players, Do(|batch, it| batch.join(it.id, it.among(5_000), Roles::new())));
+    let budgets = |plan: &Plan| plan.always(Players, Set(|it| Update::new().with_move_budget(it.either(20, 21))));
     let swords = &game.once(Players, Do(|batch, it| batch.add_with(sword(it), it.at, unseeing())));
     let moved_swords = &swords.once(Players, Do(|batch, it| batch.attach(sword(it), it.id))).always(Players, Do(|batch, it| batch.move_to(sword(it), it.at)));
     let touch = Do(|batch, it| batch.touch(it.id, 1));
@@ -70,10 +71,12 @@ fn rows(options: &Options) -> Vec<Row> {
         row("nine-grid: one entity is in a group", 2.0, nine, nine.once(One, Do(|batch, it| batch.join(it.id, 1, Roles::new())))),
         row("game: aggro views of 1, against 30", 2.0, aggro, game.once(Monsters, Set(|_| radius(1.0)))),
         row("game: monsters have a range", 2.0, game, game.once(Monsters, Set(|_| Update::new().with_range(60.0)))),
-        row("game: move_budget is set in every tick", 2.0, game, game.always(Players, Set(|it| Update::new().with_move_budget(it.either(20, 21))))),
+        row("game: move_budget is set in every tick", 2.0, game, budgets(game)),
         row("game, 1,000 watchers_of: one view of 1,000", 2.0, asked, asked.once(One, Set(|_| radius(1_000.0)))),
         row("game, 1,000 watchers_of: one view of 1,000 in another space", 2.0, asked, asked.once(One, Set(|_| radius(1_000.0).with_space(1)))),
         row("game, guilds of 500, 100 move: all members mounted", 3.0, guilds, guilds.once(Players, Do(|batch, it| batch.attach(it.id, it.next())))),
+        row("game, guilds of 500, 100 move: move_budget is set in every tick, against no guilds", 3.0, &budgets(&game.moving(First(100))), budgets(guilds)),
+        row("nine-grid: none moves, and one is touched", 0.15, nine, nine.moving(First(0)).always(One, touch)),
         row("game: only 100 move", 0.15, game, game.moving(First(100))),
         row("game: carried children, against those that the host moves", 1.0, moved_swords, swords.once(Players, Do(|batch, it| batch.attach_carried(sword(it), it.id)))),
         row("game: a told touch when none move, against a told move", 2.0, game, game.moving(First(0)).always(All, touch)).by(for_each_event),

@@ -53,17 +53,22 @@ struct Cohort<'a> {
 impl Round<'_> {
     pub fn tell_cohorts(&mut self, out: &mut Output) {
         let Some(own) = self.scene.cells.parts.get(self.scene.band) else { return };
-        let has_traffic = self.scene.cells.parts.iter().any(|part| part.has_traffic());
-        if !has_traffic && !self.world.agenda.has_news && self.world.news.changed.is_empty() {
-            return;
-        }
+        let (world, map) = (self.world, self.scene.cells);
+        let mut spaces =
+            [&world.now, world.last()].into_iter().flat_map(|it| it.links.world_beacons.keys());
+        let is_quiet = !world.agenda.has_news && world.news.changed.is_empty();
+        let stirred = match !is_quiet && spaces.any(|space| self.has_beacon_news(space)) {
+            true => None,
+            false => map.stirred_strips(world, self.scene.band),
+        };
         self.work.cohort.has_exceptions =
             !(self.work.visited.is_empty() && self.world.personal.is_empty());
-        let mut strips: Vec<_> = own.strips().collect();
+        let mut strips = stirred.unwrap_or_else(|| own.strips().collect());
         // Neighbouring strips read the same cells, which are then still in the caches.
         strips.sort_unstable_by_key(|&(key, _)| {
             (u64::from(key.space) << 32 | u64::from(key.row), key.first_column)
         });
+        strips.dedup_by_key(|&mut (key, _)| key);
         for (&key, strip) in strips {
             ones(strip.views).for_each(|cells| self.tell_stayers(key, strip, cells as u8, out));
             self.tell_crossers(strip, out);

@@ -4,6 +4,7 @@
 use super::{neighbourhood::FEW_STIRS, round::Round};
 use crate::{
     collections::ones,
+    geometry::Region,
     index::Regions,
     model::properties::View,
     sight::{Eye, Source},
@@ -30,7 +31,37 @@ impl Reaches {
     }
 }
 
+/// With more stirred tiles than this, to test them all costs as much as to find a neighbourhood.
+const FEW_STIRRED_TILES: u32 = 512;
+
+/// In a tick in which little has happened, the regions from which any of it could be seen, in any space.
+#[derive(Default)]
+pub(super) struct Stirs {
+    regions: Regions,
+    are_everywhere: bool,
+}
+
+impl Stirs {
+    pub fn survey(&mut self, world: &World, are_everywhere: bool) {
+        let (tiles, most) = (&world.tiles, FEW_STIRRED_TILES.min(world.tiles.bound() / 4));
+        self.are_everywhere =
+            are_everywhere || tiles.stirred.patches().nth(most as usize).is_some();
+        self.regions.clear();
+        for Patch { tile, lanes } in tiles.stirred.patches().take_while(|_| !self.are_everywhere) {
+            let members = world.now.members(Patch { tile, lanes: lanes & tiles[tile].occupied });
+            let pad = members.map(|slot| world.now.pad(slot, world.rules())).fold(0.0, f32::max);
+            self.regions.push(tiles[tile].region.grown(pad));
+        }
+    }
+}
+
 impl Round<'_> {
+    /// False only if nothing has happened that a view within a region could notice.
+    pub fn may_be_stirred(&self, region: &Region) -> bool {
+        let Stirs { regions, are_everywhere } = &self.work.stirs;
+        *are_everywhere || dispatch!(self.scene.level, simd => regions.any_touches(simd, region))
+    }
+
     /// Those among some watchers that are disturbed. Their tile has been renewed, and their neighbourhood found.
     pub fn disturbed(&mut self, watchers: Patch, has_beacon_news: bool) -> Lanes {
         let (world, Patch { tile, lanes }) = (self.world, watchers);

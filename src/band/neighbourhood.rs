@@ -125,10 +125,15 @@ impl Neighbourhood {
                 continue;
             }
             let index = indexes.renew(world, tile);
-            match stirred & world.tiles[tile].occupied & choose(index) {
-                lanes if lanes.count_ones() > FEW_STIRS => reaches.push(index.extent.grown(pad)),
-                lanes => ones(lanes)
-                    .for_each(|it| reaches.push(Region::point(index.point(it)).grown(pad))),
+            let chosen = stirred & world.tiles[tile].occupied & choose(index);
+            let far_seen = index.kinds.beacons | index.kinds.sized;
+            for (lanes, pad) in [(chosen & far_seen, pad), (chosen & !far_seen, 0.0)] {
+                if lanes.count_ones() > FEW_STIRS {
+                    reaches.push(index.extent.grown(pad));
+                } else {
+                    ones(lanes)
+                        .for_each(|it| reaches.push(Region::point(index.point(it)).grown(pad)));
+                }
             }
         }
     }

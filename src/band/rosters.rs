@@ -58,7 +58,7 @@ impl Roster {
             is_eventful: false,
         };
         let (now, last) = (&world.now, world.last());
-        let is_changed = |slot| now.body(slot).has(Flags::CHANGED);
+        let is_changed = |slot| source.may_show_differently(world, slot);
         for member in source.own_members(now) {
             if !roster.note(world, member, sees, is_changed(member)) {
                 roster.closed.push(member);

@@ -2,7 +2,7 @@
 //! that may have a change.
 
 use super::{
-    concern::Reaches,
+    concern::{Reaches, Stirs},
     neighbourhood::{Neighbourhood, Outlook},
     output::Output,
     protocol::{Bounds, Report, Spares},
@@ -29,6 +29,7 @@ pub(super) struct Workspace {
     pub cohort: super::cohorts::Workspace,
     pub near: Neighbourhood,
     pub reaches: Reaches,
+    pub stirs: Stirs,
     /// The band's own watchers that may need a visit, in the order of their clusters.
     candidates: Vec<Patch>,
     clusters: Vec<Cluster>,
@@ -117,13 +118,14 @@ impl<'a> Round<'a> {
         self.work.candidates.clear();
         self.work.clusters.clear();
         let (world, agenda) = (self.world, &self.world.agenda);
-        let is_quiet = world.tiles.stirred.is_empty()
-            && agenda.signals.is_empty()
-            && agenda.relinked_rooms.is_empty();
+        let are_all_stirred = !(agenda.signals.is_empty() && agenda.relinked_rooms.is_empty());
+        let stirred_spaces = world.tiles.stirred_spaces();
+        self.work.stirs.survey(world, are_all_stirred);
         let has_readers = world.widest_cell_view().is_some();
         let has_any_to_check = !agenda.to_check.is_empty();
         for (space, root) in world.tiles.tree.roots() {
             let Node { specials, pad, .. } = world.tiles.tree[root];
+            let is_quiet = !(are_all_stirred || stirred_spaces.contains(&space));
             let walk = Walk {
                 space,
                 may_disturb_listers: !is_quiet && world.has_listers(),
@@ -232,11 +234,16 @@ impl<'a> Round<'a> {
             outlook.region = outlook.region.including(&index.view_region(world.rules()));
             outlook.has_cell_views |= index.widest_cell_view.is_some();
         }
+        let has_beacon_news = self.has_beacon_news(space);
+        let has_any_to_check =
+            cluster.iter().any(|patch| world.agenda.to_check.of(patch.tile) != 0);
+        if !(has_beacon_news || has_any_to_check || self.may_be_stirred(&outlook.region)) {
+            return;
+        }
         self.work.near.find(world, &outlook);
         self.work.reaches.forget();
 
-        let (has_beacon_news, mut viewers) =
-            (self.has_beacon_news(space), mem::take(&mut self.work.viewers));
+        let mut viewers = mem::take(&mut self.work.viewers);
         for &Patch { tile, lanes } in cluster {
             let disturbed = self.disturbed(Patch { tile, lanes }, has_beacon_news);
             let lanes = disturbed | self.concerned(Patch { tile, lanes: lanes & !disturbed });

@@ -53,8 +53,8 @@ fn lend(eye: &Eye, target: Slot, is_lent: bool, loans: &mut Map<Slot, Loan>) {
 }
 
 /// Lends the members of a source that a scout shares. In a team whose members all scout, each is
-/// at no distance from a scout, so once one scout has lent them the others can pass them over.
-/// `unsettled` has those that they can't.
+/// at no distance from a scout, and so is all that it carries. Once one scout has lent them, the others
+/// can pass them over. `unsettled` has those that they can't.
 fn lend_source(
     eye: &Eye,
     group: GroupId,
@@ -82,7 +82,7 @@ fn lend_source(
             let body = state.body(member);
             member != eye.slot
                 && body.has(Flags::WATCHES)
-                && !body.has(Flags::FAMILY)
+                && state.family(member).all(|relative| state.body(relative).point == body.point)
                 && state.links.members(Role::Scouts).contains(group, member)
         };
         unsettled

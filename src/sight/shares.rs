@@ -61,8 +61,33 @@ impl Source {
         self.own_members(state).chain(self.lent(state))
     }
 
+    fn owns(self, state: &State, slot: Slot) -> bool {
+        self.own_set(state).is_some_and(|members| members.contains(slot))
+    }
+
     fn has(self, state: &State, slot: Slot) -> bool {
-        self.own_set(state).is_some_and(|members| members.contains(slot)) || self.lends(state, slot)
+        self.owns(state, slot) || self.lends(state, slot)
+    }
+
+    /// Whether a command since the last tick may have changed who is shown a member, loans aside. Most
+    /// commands, such as one that sets a budget, don't.
+    #[inline]
+    pub fn may_show_differently(self, world: &World, member: Slot) -> bool {
+        let (now, last) = (&world.now, world.last());
+        let looks = |state: &State, slot| {
+            let body = state.body(slot);
+            let flags = body.flags - Flags::EVENTFUL - Flags::WATCHES;
+            (body.is_present(), flags, body.layers, body.space, state.properties(slot).audience)
+        };
+        let is_alike = |(place, slot)| {
+            place < MOST_IN_OPEN_FAMILY
+                && looks(now, slot) == looks(last, slot)
+                && now.ancestors(slot).eq(last.ancestors(slot))
+        };
+        now.body(member).has(Flags::CHANGED)
+            && !(self.owns(now, member) == self.owns(last, member)
+                && now.family(member).enumerate().all(is_alike)
+                && now.family(member).eq(last.family(member)))
     }
 }
 

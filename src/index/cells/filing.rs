@@ -143,6 +143,18 @@ impl Hash for StripKey {
 }
 
 impl StripKey {
+    /// Those of the strips that an area touches.
+    pub fn of_area(space: u32, area: &Area) -> impl Iterator<Item = Self> + use<> {
+        let columns = area.columns.start / STRIP_WIDTH * STRIP_WIDTH..area.columns.end;
+        area.rows.clone().flat_map(move |row| {
+            columns.clone().step_by(STRIP_WIDTH as usize).map(move |first_column| Self {
+                space,
+                row,
+                first_column,
+            })
+        })
+    }
+
     /// The cells that a view of so many cells can hold from anywhere in the strip.
     pub fn surroundings(self, cells: u32, grid: &Grid) -> Area {
         let columns = self.first_column..(self.first_column + STRIP_WIDTH).min(grid.cells_x());

@@ -79,26 +79,21 @@ impl<'a> CellMap<'a> {
             reader.filter(|it| from.cells_to(cell) <= it.cells.into())
         };
         let area = self.grid.around(cell, widest);
-        for row in area.rows {
-            for first_column in (area.columns.start / STRIP_WIDTH * STRIP_WIDTH..area.columns.end)
-                .step_by(STRIP_WIDTH as usize)
-            {
-                let strip = self.strip(StripKey { space, row, first_column });
-                let Some(strip) = strip.filter(|strip| strip.views >> row.abs_diff(cell.row) != 0)
-                else {
-                    continue;
-                };
-                for Stayers { column, kind, members } in &strip.stayers {
-                    if let Some(reader) =
-                        reader_from(Cell { row, column: first_column + column }, kind.reader)
-                    {
-                        members.slots.iter().for_each(|&slot| take(slot, reader));
-                    }
+        for key @ StripKey { row, first_column, .. } in StripKey::of_area(space, &area) {
+            let strip = self.strip(key);
+            let Some(strip) = strip.filter(|strip| strip.views >> row.abs_diff(cell.row) != 0)
+            else {
+                continue;
+            };
+            for Stayers { column, kind, members } in &strip.stayers {
+                if let Some(reader) =
+                    reader_from(Cell { row, column: first_column + column }, kind.reader)
+                {
+                    members.slots.iter().for_each(|&slot| take(slot, reader));
                 }
-                for Crossing { slot, after, .. } in strip.arrivals() {
-                    reader_from(after.cell, after.kind.reader)
-                        .inspect(|&reader| take(*slot, reader));
-                }
+            }
+            for Crossing { slot, after, .. } in strip.arrivals() {
+                reader_from(after.cell, after.kind.reader).inspect(|&reader| take(*slot, reader));
             }
         }
     }
@@ -190,6 +185,33 @@ impl<'a> CellMap<'a> {
                 take(traffic, &columns);
             }
         });
+    }
+
+    /// Those strips of a band from which a view could reach a strip with traffic or a target with news. It
+    /// gives up if to go through all the band's strips would be quicker.
+    pub fn stirred_strips(
+        &self,
+        world: &World,
+        band: usize,
+    ) -> Option<Vec<(&'a StripKey, &'a Strip)>> {
+        let (own, widest) = (&self.parts[band].strips, world.widest_cell_view().unwrap_or(0));
+        let with_news = world
+            .agenda
+            .newsworthy
+            .iter()
+            .map(|slot| Filing::of(&world.now, self.grid, slot).strip());
+        let sources = self.parts.iter().flat_map(|part| part.busy.iter().copied()).chain(with_news);
+        let most = own.len() / (2 * widest as usize + 1).pow(2);
+        let sources: Vec<_> = sources.take(most + 1).collect();
+        if sources.len() > most {
+            return None;
+        }
+        let mut found = Vec::new();
+        for source in sources {
+            let keys = StripKey::of_area(source.space, &source.surroundings(widest, self.grid));
+            found.extend(keys.filter_map(|key| own.get_key_value(&key)));
+        }
+        Some(found)
     }
 
     /// Lists the targets with news that a view held at the last tick and still holds.

@@ -13,7 +13,7 @@ use super::{
     state::{NOBODY, State},
 };
 use crate::{
-    collections::{Bits, Slab, buffers::lengthen},
+    collections::{Bits, Set, Slab, buffers::lengthen},
     geometry::{Point, Region},
     model::rules::Rules,
 };
@@ -311,6 +311,14 @@ impl Tiles {
         self.stirred.lengthen(self.bound());
         self.reassigned.lengthen(self.bound());
         tile
+    }
+
+    /// The spaces in which anything has happened since the last tick.
+    pub fn stirred_spaces(&self) -> Set<u32> {
+        let mut spaces: Vec<_> =
+            self.stirred.patches().map(|patch| self[patch.tile].space).collect();
+        spaces.dedup();
+        spaces.into_iter().collect()
     }
 
     fn release(&mut self, tile: TileId) {
