@@ -21,8 +21,8 @@ memcheck=(valgrind --quiet --error-exitcode=1 --leak-check=full --show-leak-kind
   --errors-for-leak-kinds=all "--suppressions=$tests/process-wide.supp")
 cd "$scratch"
 
-# The order of a tick's changes is unspecified.
-check_events() { "$@" >events && diff -u <(sort "$tests/skirmish.expected") <(sort events); }
+# The order of a tick's changes is unspecified, and so is that within most lists.
+check_events() { "${@:2}" >events && diff -u <(sort "$tests/$1.expected") <(sort events); }
 compile() { cc -std=c99 "${flags[@]}" "$@" "${shared[@]}" -o program; }
 
 mkdir other
@@ -33,7 +33,7 @@ compile "${header[@]}" -DUNCHECKED "$tests/other_header.c"
 ./program
 
 compile "${header[@]}" "$root/examples/c/skirmish.c"
-check_events "${memcheck[@]}" ./program
+check_events skirmish "${memcheck[@]}" ./program
 for test in calls changes errors rules inspection; do
   compile "${header[@]}" "-DVERSION=\"$(pkg-config --modversion ninegrid)\"" "$tests/$test.c"
   "${memcheck[@]}" ./program
@@ -56,4 +56,4 @@ mv "$prefix" moved
 unset LD_LIBRARY_PATH
 cmake -S "$root/examples/cpp" -B party "-DCMAKE_PREFIX_PATH=$scratch/moved" "-DCMAKE_CXX_FLAGS=${flags[*]}" >/dev/null
 cmake --build party >/dev/null
-for program in party party_static; do "party/$program" | diff -u "$tests/party.expected" -; done
+for program in party party_static; do check_events party "party/$program"; done

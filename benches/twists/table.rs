@@ -59,7 +59,8 @@ fn rows(options: &Options) -> Vec<Row> {
     let touch = Do(|batch, it| batch.touch(it.id, 1));
     let town = game.once(One, Do(build_town)).always(One, Do(move_doors)).always(All, Do(change_rooms));
     let village = Base::Game.with_entities(options.scaled(10_000));
-    let scenery = &village.always(One, Do(|batch, it| show_scenery(batch, it, Linger::Ticks(0))));
+    let fleeting = village.once(One, Do(|batch, it| add_scenery(batch, it, Linger::Ticks(0)))).always(One, Do(show_scenery));
+    let lasting = village.once(One, Do(|batch, it| add_scenery(batch, it, Linger::Forever)));
     vec![
         row("game: every move has a z", 1.3, game, game.always(All, HILLS)),
         row("nine-grid: every move has a z", 1.5, nine, nine.always(All, HILLS)),
@@ -86,7 +87,9 @@ fn rows(options: &Options) -> Vec<Row> {
         row("game: a town of rooms", 1.5, game, town),
         // It should slow only those near it, which is lost in the noise of a tenth.
         row("game: one body of size 500", 1.1, game, game.once(One, Set(|_| Update::new().with_size(500.0)))),
-        row("game of a tenth the size: 10,000 linger for good for each player", 1.1, scenery, village.always(One, Do(|batch, it| show_scenery(batch, it, Linger::Forever)))),
+        row("game of a tenth the size: 10,000 linger for good for each player", 1.1, &fleeting, lasting.always(One, Do(show_scenery))),
+        // In both of these worlds pairs begin to linger as the players walk, so it is the cost of keeping them.
+        row("game of a tenth the size: 10,000 linger for good, against only those that it has passed", 1.1, &lasting, lasting.always(One, Do(show_scenery))),
     ]
 }
 
@@ -146,16 +149,19 @@ fn change_rooms<'a>(batch: &'a mut Batch, it: &Turn) -> &'a mut Batch {
     }
 }
 
-/// Adds still targets all over the map, which every player sees for one tick.
-fn show_scenery<'a>(batch: &'a mut Batch, it: &Turn, linger: Linger) -> &'a mut Batch {
-    let shown = unseeing().with_beacon(Beacon::World).with_linger(linger);
+/// Adds still targets all over the map.
+fn add_scenery<'a>(batch: &'a mut Batch, it: &Turn, linger: Linger) -> &'a mut Batch {
     for id in 0..SCENERY {
         let at = [id % 100, id / 100].map(|along| along as f32 * it.side() / 100.0);
-        match it.age {
-            0 => batch.add_with(id, at, shown),
-            1 => batch.set(id, Update::new().with_beacon(None)),
-            _ => break,
-        };
+        batch.add_with(id, at, unseeing().with_linger(linger));
+    }
+    batch
+}
+
+/// Every player sees all the scenery for one tick.
+fn show_scenery<'a>(batch: &'a mut Batch, it: &Turn) -> &'a mut Batch {
+    for id in (0..SCENERY).take_while(|_| it.age < 2) {
+        batch.set(id, Update::new().with_beacon((it.age == 0).then_some(Beacon::World)));
     }
     batch
 }
