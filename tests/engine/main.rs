@@ -13,6 +13,7 @@ mod geometry;
 mod limits;
 mod oracle;
 mod oracle_cases;
+mod quiet_worlds;
 mod random_worlds;
 mod rare_events;
 mod recording_faults;
