@@ -56,4 +56,8 @@ mv "$prefix" moved
 unset LD_LIBRARY_PATH
 cmake -S "$root/examples/cpp" -B party "-DCMAKE_PREFIX_PATH=$scratch/moved" "-DCMAKE_CXX_FLAGS=${flags[*]}" >/dev/null
 cmake --build party >/dev/null
-for program in party party_static; do check_events party "party/$program"; done
+for program in party party_static; do
+  check_events party "party/$program"
+  # Parents enter first and leave last, so only the jumps may come in any order.
+  diff -u <(grep -v finds "$tests/party.expected") <(grep -v finds events)
+done
