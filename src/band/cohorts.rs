@@ -169,9 +169,9 @@ impl Round<'_> {
             return false;
         }
         let hears = world.agenda.has_news && is.is_some_and(|reader| reader.moves);
-        let has_beacons = !(world.now.links.world_beacons.is_empty()
-            && world.last().links.world_beacons.is_empty());
-        if has_beacons && !add_beacons(map, world, &mut self.work.visit.rosters, cohort, changes) {
+        if world.has_world_beacons()
+            && !add_beacons(map, world, &mut self.work.visit.rosters, cohort, changes)
+        {
             return false;
         }
         if !hears {

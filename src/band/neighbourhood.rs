@@ -126,6 +126,7 @@ impl Neighbourhood {
             }
             let index = indexes.renew(world, tile);
             let chosen = stirred & world.tiles[tile].occupied & choose(index);
+            // Only these are seen from beyond a view.
             let far_seen = index.kinds.beacons | index.kinds.sized;
             for (lanes, pad) in [(chosen & far_seen, pad), (chosen & !far_seen, 0.0)] {
                 if lanes.count_ones() > FEW_STIRS {

@@ -209,10 +209,8 @@ impl<'a> Round<'a> {
         let (world, grid) = (self.world, self.scene.cells.grid);
         let regions = cluster.iter().map(|patch| &world.tiles[patch.tile].region);
         let whole = regions.fold(Region::EMPTY, |all, region| all.including(region));
-        let margin = world.rules().view.cell_margin;
-        let area =
-            grid.widened(&grid.covering(&whole, margin), world.widest_cell_view().unwrap_or(0));
-        let region = grid.region_of(&area, margin);
+        let widest = world.widest_cell_view().unwrap_or(0);
+        let region = grid.region_in_view(&whole, widest, world.rules().view.cell_margin);
         self.work
             .near
             .find(world, &Outlook { space, region, has_listers: false, has_cell_views: true });

@@ -7,21 +7,25 @@ use crate::{
     world::{Attention, Flags, Past, Role, Slot, World},
 };
 
+/// Appends the plain targets that a watcher reads from the cells, which are of the same state as `shares`.
+pub(super) fn list_cell_view(shares: &Shares, cells: CellMap, watcher: Slot, held: &mut Vec<Slot>) {
+    let Some(view) = &shares.view else { return };
+    let has_hides = shares.state.links.hides.forward.count(watcher) > 0;
+    cells.for_members(view.space, &view.area, |member| {
+        if member.kind.layers & view.sees != 0
+            && member.slot != watcher
+            && (!has_hides || shares.holds(member.slot))
+        {
+            held.push(member.slot);
+        }
+    });
+}
+
 /// Lists a watcher's sight. `cells` are those of the last tick.
 pub(crate) fn sight_of(past: &Past, cells: CellMap, watcher: Slot, sight: &mut Vec<Slot>) {
     let (shares, own) = (Shares::new(&past.state, &past.rules, watcher), past.sight(watcher));
     sight.clear();
-    if let Some(view) = &shares.view {
-        let has_hides = past.state.links.hides.forward.count(watcher) > 0;
-        cells.for_members(view.space, &view.area, |member| {
-            if member.kind.layers & view.sees != 0
-                && member.slot != watcher
-                && (!has_hides || shares.holds(member.slot))
-            {
-                sight.push(member.slot);
-            }
-        });
-    }
+    list_cell_view(&shares, cells, watcher, sight);
     for &source in &shares.sources {
         sight.extend(shares.candidates(source).filter(|&target| shares.holds(target)));
     }

@@ -179,6 +179,13 @@ impl Grid {
         }
     }
 
+    /// Holds all that views of `reach` cells can hold from within `region`, if members may stray `margin`
+    /// from their cell.
+    #[inline]
+    pub(crate) fn region_in_view(&self, region: &Region, reach: u32, margin: f32) -> Region {
+        self.region_of(&self.widened(&self.covering(region, margin), reach), margin)
+    }
+
     /// The cells that can have a member in `region`, if members may stray `margin` from their cell.
     #[inline]
     pub(crate) fn covering(&self, region: &Region, margin: f32) -> Area {

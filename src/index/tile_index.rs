@@ -3,7 +3,7 @@
 use super::kernels::Column;
 use crate::{
     collections::{ones, prefetch},
-    geometry::{Area, Distance, Point, Position, Region},
+    geometry::{Distance, Point, Position, Region},
     model::{
         EntityId,
         properties::{Properties, View},
@@ -174,8 +174,7 @@ impl TileIndex {
         let (grid, margin) = (&rules.grid, rules.view.cell_margin);
         let mut region = self.widest_radius.map_or(Region::EMPTY, |it| self.extent.grown(it));
         if let Some(cells) = self.widest_cell_view {
-            let area: Area = grid.widened(&grid.covering(&self.extent, margin), cells);
-            region = region.including(&grid.region_of(&area, margin));
+            region = region.including(&grid.region_in_view(&self.extent, cells, margin));
         }
         if rules.view.distance == Distance::Flat { region.at_every_height() } else { region }
     }

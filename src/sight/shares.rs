@@ -146,7 +146,7 @@ impl<'a> Shares<'a> {
     #[inline(always)]
     pub fn may_have_sources(world: &World, watcher: Slot) -> bool {
         let (now, last) = (&world.now.links, &world.last().links);
-        !(now.world_beacons.is_empty() && last.world_beacons.is_empty())
+        world.has_world_beacons()
             || now.shared_groups + last.shared_groups > 0 && world.is_related(watcher)
     }
 

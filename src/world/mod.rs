@@ -202,6 +202,12 @@ impl World {
         self.cell_readers.iter().rposition(|&count| count > 0).map(|cells| cells as u32)
     }
 
+    /// Whether any space has a beacon for the whole world, now or at the last tick.
+    #[inline(always)]
+    pub fn has_world_beacons(&self) -> bool {
+        !(self.now.links.world_beacons.is_empty() && self.last().links.world_beacons.is_empty())
+    }
+
     /// What events say of their targets.
     pub fn columns(&self) -> Columns {
         let rules = self.rules();

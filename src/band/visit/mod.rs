@@ -22,6 +22,7 @@ use super::{
     output::Output,
     rosters::{Roster, Rosters},
     scene::Scene,
+    told::list_cell_view,
 };
 use crate::{
     collections::{Map, Set},
@@ -258,16 +259,7 @@ impl<'a> Visit<'a> {
         for marks in self.work.marks.iter() {
             own.extend(self.world.now.members(marks.patch(marks.seen)));
         }
-        if let Some(view) = &self.shares.view {
-            self.scene.cells.for_members(view.space, &view.area, |member| {
-                if member.kind.layers & view.sees != 0
-                    && member.slot != self.eye.slot
-                    && self.eye.hidden(member.slot).is_none()
-                {
-                    own.push(member.slot);
-                }
-            });
-        }
+        list_cell_view(&self.shares, self.scene.cells, scout, own);
         self.work.relatives.clear();
         self.forget_the_settled();
         self.shares.sources.clone()

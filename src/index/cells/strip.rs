@@ -182,7 +182,7 @@ impl Strip {
 
     /// Asks for the memory that its traffic will change.
     #[inline]
-    pub(super) fn prefetch(&self, level: Depth) {
+    pub(super) fn prefetch(&self, depth: Depth) {
         let ends = self
             .arrivals()
             .iter()
@@ -190,7 +190,7 @@ impl Strip {
             .chain(self.departures().iter().map(|it| &it.before));
         for column in ends.map(|end| end.cell.column % STRIP_WIDTH) {
             for stayers in self.stayers_within(&(column..column + 1)).iter().take(2) {
-                match level {
+                match depth {
                     Depth::Lists => prefetch(stayers),
                     Depth::Members => {
                         prefetch(&stayers.members.ids[..stayers.members.len().min(32)]);
@@ -232,6 +232,7 @@ impl Strip {
     }
 }
 
+/// How far a prefetch follows the pointers of a strip.
 #[derive(Clone, Copy)]
 pub(super) enum Depth {
     Lists,

@@ -315,10 +315,7 @@ impl Tiles {
 
     /// The spaces in which anything has happened since the last tick.
     pub fn stirred_spaces(&self) -> Set<u32> {
-        let mut spaces: Vec<_> =
-            self.stirred.patches().map(|patch| self[patch.tile].space).collect();
-        spaces.dedup();
-        spaces.into_iter().collect()
+        self.stirred.patches().map(|patch| self[patch.tile].space).collect()
     }
 
     fn release(&mut self, tile: TileId) {
