@@ -5,29 +5,27 @@ use super::{neighbourhood::FEW_STIRS, round::Round};
 use crate::{
     collections::ones,
     geometry::Region,
-    index::Regions,
+    index::{Regions, Trails, Zone},
     model::properties::View,
-    sight::{Eye, Source},
+    sight::{Appearance, Eye, Source},
     world::{Address, Attention, Flags, Lanes, Patch, Role, Slot, State, World},
 };
 use fearless_simd::{Simd, dispatch};
 
-/// The regions of a neighbourhood from which something could be seen. Each list is made when it is first needed.
+/// From where in a neighbourhood something could be seen. Each list is made when it is first needed.
 #[derive(Default)]
 pub(super) struct Reaches {
-    /// Of the entities that anything has happened to.
+    /// Those of the entities that anything has happened to.
     stirred: Regions,
     has_stirred: bool,
-    /// Of the special targets whose news matters to views of cells, for which a move within a cell is
-    /// mostly nothing. And of those that such views must measure.
-    eventful: Regions,
-    measured: Regions,
-    has_specials: bool,
+    /// Those of the special targets.
+    zones: Vec<Zone>,
+    has_zones: bool,
 }
 
 impl Reaches {
     pub fn forget(&mut self) {
-        (self.has_stirred, self.has_specials) = (false, false);
+        (self.has_stirred, self.has_zones) = (false, false);
     }
 }
 
@@ -76,7 +74,10 @@ impl Round<'_> {
         if listers != disturbed && self.work.near.is_stirred {
             disturbed |= self.disturbed_listers(Patch { tile, lanes: listers ^ disturbed });
         }
-        if readers != 0 && self.work.near.has_specials {
+        if readers != 0
+            && self.work.near.has_specials
+            && (self.work.near.is_stirred || readers & stirred != 0)
+        {
             disturbed |= self.disturbed_readers(Patch { tile, lanes: readers });
         }
         let (near, rooms) = (&self.work.near, &world.agenda.relinked_rooms);
@@ -99,13 +100,7 @@ impl Round<'_> {
     fn disturbed_listers(&mut self, listers: Patch) -> Lanes {
         let (world, work) = (self.world, &mut *self.work);
         if !std::mem::replace(&mut work.reaches.has_stirred, true) {
-            work.near.list_reaches(
-                world,
-                self.indexes,
-                true,
-                |_| Lanes::MAX,
-                &mut work.reaches.stirred,
-            );
+            work.near.list_reaches(world, self.indexes, &mut work.reaches.stirred);
         }
         let mut disturbed = self.within_reach(listers, &self.work.reaches.stirred);
         for address in (Patch { lanes: listers.lanes ^ disturbed, ..listers }).addresses() {
@@ -117,29 +112,31 @@ impl Round<'_> {
         disturbed
     }
 
-    /// Those into whose views a special target may have come, or in whose views it has news.
-    fn disturbed_readers(&mut self, Patch { tile, lanes }: Patch) -> Lanes {
+    /// Those that a special target may have come into sight of, or gone out of sight of.
+    fn disturbed_readers(&mut self, readers: Patch) -> Lanes {
         let (world, work) = (self.world, &mut *self.work);
-        let Reaches { eventful, measured, has_specials, .. } = &mut work.reaches;
-        if !std::mem::replace(has_specials, true) {
-            let near = &work.near;
-            near.list_reaches(
-                world,
-                self.indexes,
-                true,
-                |it| it.kinds.specials & it.events.any | it.kinds.measured,
-                eventful,
-            );
-            near.list_reaches(world, self.indexes, false, |it| it.kinds.measured, measured);
+        if !std::mem::replace(&mut work.reaches.has_zones, true) {
+            work.near.list_zones(world, self.indexes, &mut work.reaches.zones);
         }
-        let (index, stirred) = (self.indexes.get(tile), lanes & world.tiles.stirred.of(tile));
-        let is_refiled =
-            |&lane: &usize| index.flags(lane).intersects(Flags::CHANGED | Flags::CHANGED_CELL);
-        let mut disturbed =
-            ones(lanes & index.events.any).filter(is_refiled).fold(0, |all, it| all | 1 << it);
-        let Reaches { eventful, measured, .. } = &self.work.reaches;
-        disturbed |= self.within_reach(Patch { tile, lanes: lanes & !disturbed }, eventful);
-        disturbed | self.within_reach(Patch { tile, lanes: stirred & !disturbed }, measured)
+        dispatch!(self.scene.level, simd => self.disturbed_readers_with(simd, readers))
+    }
+
+    #[inline(always)]
+    fn disturbed_readers_with<S: Simd>(&self, simd: S, readers: Patch) -> Lanes {
+        let (world, index) = (self.world, self.indexes.get(readers.tile));
+        let (mut disturbed, mut trails) = (0, None);
+        for zone in &self.work.reaches.zones {
+            let lanes = readers.lanes
+                & !disturbed
+                & if zone.has_audience { index.kinds.related } else { Lanes::MAX };
+            if lanes != 0 {
+                let trails = trails.get_or_insert_with(|| Trails::of(world, index, readers));
+                disturbed |= lanes
+                    & (index.events.changed
+                        | trails.crossing(simd, zone, world.rules().view.distance));
+            }
+        }
+        disturbed
     }
 
     /// Those among some watchers whose views touch any of some regions.
@@ -174,57 +171,54 @@ impl Round<'_> {
             && self.work.visit.rosters.get(world, Source::Beacons(space), u32::MAX).is_eventful
     }
 
-    /// Whether a command, a far target or something that waits calls for a visit. Ask only of an entity that
-    /// is gone, or that the agenda says to check.
-    pub fn is_concerned(&mut self, slot: Slot) -> bool {
-        let (world, now, body) = (self.world, &self.world.now, self.world.now.body(slot));
-        if body.has(Flags::CHANGED) {
-            let is_left_to_successor = !body.is_present() && world.has_successor(slot);
-            return !is_left_to_successor && !self.is_left_to_the_cells(slot);
-        }
-        if world.past.attention(slot) == Attention::Restless || world.is_named(slot) {
-            return true;
-        }
-        if !body.has(Flags::WATCHES) || body.has(Flags::CHANGED_CELL) {
-            return body.has(Flags::WATCHES);
-        }
-        let has_news = |&Patch { tile, lanes }: &Patch| {
-            let stirred = Patch { tile, lanes: lanes & world.tiles.stirred.of(tile) };
-            let concerns_readers = |target| {
-                let own = now.body(target);
-                own.has(Flags::NEWS | Flags::CHANGED | Flags::MEASURED)
-                    || own.has(Flags::CHANGED_CELL)
-                        && (own.has(Flags::SPECIAL) || crosses_view(world, slot, target))
+    /// Those among some entities for which a command, a far target or something that waits calls for a visit.
+    pub fn concerned(&mut self, Patch { tile, lanes }: Patch) -> Lanes {
+        let (world, agenda) = (self.world, &self.world.agenda);
+        let mut concerned = lanes & agenda.called.of(tile);
+        for address in
+            (Patch { tile, lanes: lanes & agenda.to_check.of(tile) & !concerned }).addresses()
+        {
+            let (slot, mut last_address) = (world.now.member(address), Some(address));
+            if agenda.refiled.contains(address) {
+                let body = world.now.body(slot);
+                if body.has(Flags::CHANGED | Flags::CHANGED_CELL) {
+                    let needs_a_visit =
+                        !(body.has(Flags::CHANGED) && self.is_left_to_the_cells(slot));
+                    concerned |= Lanes::from(needs_a_visit) << address.lane();
+                    continue;
+                }
+                last_address = world.past.address(slot);
+            }
+            let is_lister = world.tiles[tile].listers & address.bit() != 0;
+            let has_news = match world.past.sights.attention(last_address) {
+                Attention::Restless => true,
+                Attention::Sharing if self.has_news_from_groups(slot) => true,
+                _ => world
+                    .past
+                    .sights
+                    .at(last_address)
+                    .stored
+                    .iter()
+                    .any(|&patch| has_news(world, slot, is_lister, patch)),
             };
-            stirred.lanes != 0
-                && (body.has(Flags::LISTS_VIEW)
-                    || lanes & world.tiles.reassigned.of(tile) != 0
-                    || now.members(stirred).any(concerns_readers))
-        };
-        world.past.sight(slot).stored.iter().any(has_news)
-            || world.is_related(slot) && self.has_news_from_links(slot)
+            concerned |= Lanes::from(has_news) << address.lane();
+        }
+        concerned
     }
 
-    fn has_news_from_links(&mut self, watcher: Slot) -> bool {
+    /// Whether an entity that is gone needs a visit.
+    pub fn needs_seeing_off(&self, slot: Slot) -> bool {
+        !(self.world.has_successor(slot) || self.is_left_to_the_cells(slot))
+    }
+
+    fn has_news_from_groups(&mut self, watcher: Slot) -> bool {
         let (world, now) = (self.world, &self.world.now);
-        let is_eventful = |target| {
-            world.news.active.contains(target)
-                && (now.body(target).has(Flags::NEWS | Flags::CHANGED)
-                    || crosses_view(world, watcher, target))
-        };
-        now.links.follows.forward.of(watcher).any(is_eventful)
-            || now.links.groups(Role::Sees).of(watcher).any(|group| {
-                match [now, world.last()].map(|state| Source::of_group(state, group)) {
-                    [None, None] => now.links.members(Role::Seen).of(group).any(is_eventful),
-                    [Some(source), Some(_)] => {
-                        let sees = now.properties(watcher).sees;
-                        let roster = self.work.visit.rosters.get(world, source, sees);
-                        roster.is_eventful
-                            || roster.crossers.iter().any(|&it| crosses_view(world, watcher, it))
-                    }
-                    _ => true,
-                }
-            })
+        let mut sources =
+            now.links.groups(Role::Sees).of(watcher).filter_map(|it| Source::of_group(now, it));
+        sources.any(|source| {
+            let roster = self.roster(source, now.properties(watcher).sees);
+            roster.is_eventful || roster.crossers.iter().any(|&it| crosses_view(world, watcher, it))
+        })
     }
 
     /// Whether all that follows from a command about an entity is for the cells to tell, if anything does.
@@ -237,11 +231,28 @@ impl Round<'_> {
             return true;
         }
         ends.iter().all(|body| body.has(Flags::READS_CELLS) || !body.is_present())
+            && !ends.iter().any(|body| body.has(Flags::FAMILY))
             && world.past.attention(slot) == Attention::None
-            && !(world.personal.contains(slot) || world.is_related(slot) || world.is_named(slot))
+            && !(world.personal.contains(slot) || world.is_related(slot))
             && !(world.agenda.relinked.contains(&slot)
                 || world.news.orders.refreshed.contains(&slot))
     }
+}
+
+/// Whether anything that matters to a watcher has happened to some targets that it stores.
+#[inline(always)]
+fn has_news(world: &World, watcher: Slot, is_lister: bool, Patch { tile, lanes }: Patch) -> bool {
+    let stirred = Patch { tile, lanes: lanes & world.tiles.stirred.of(tile) };
+    if stirred.lanes == 0 || is_lister || lanes & world.tiles.reassigned.of(tile) != 0 {
+        return stirred.lanes != 0;
+    }
+    // To a view of cells, a move that isn't told matters only if it crosses the view's edge.
+    let refiled = Patch { tile, lanes: lanes & world.agenda.refiled.of(tile) };
+    let matters =
+        |target| world.now.body(target).has(Flags::CHANGED) || crosses_view(world, watcher, target);
+    world.agenda.has_news
+        && world.now.members(stirred).any(|it| world.agenda.newsworthy.contains(it))
+        || refiled.lanes != 0 && world.now.members(refiled).any(matters)
 }
 
 /// Whether a target has crossed the edge of the cells that a watcher reads, which is in the same cell as
@@ -253,7 +264,7 @@ fn crosses_view(world: &World, watcher: Slot, target: Slot) -> bool {
     }
     let View::Cells(cells) = world.now.properties(watcher).view else { return false };
     let is_near = |state: &State| {
-        grid.cell_of(state.body(target).gid).cells_to(grid.cell_of(own.gid)) <= cells
+        grid.cell_of(Appearance::gid(state, target)).cells_to(grid.cell_of(own.gid)) <= cells
     };
     is_near(world.last()) != is_near(&world.now)
 }

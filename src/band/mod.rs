@@ -4,7 +4,6 @@
 mod cohorts;
 mod concern;
 mod neighbourhood;
-mod offer;
 mod output;
 pub(crate) mod protocol;
 mod rosters;
@@ -17,6 +16,7 @@ mod visit;
 
 use crate::index::{Cells, TileIndexes};
 use fearless_simd::Level;
+use output::Output;
 use protocol::{Answer, Outcome, Request, Task};
 use round::Round;
 use std::sync::Arc;
@@ -27,6 +27,7 @@ pub struct Band {
     level: Level,
     indexes: TileIndexes,
     workspace: round::Workspace,
+    cohorts: cohorts::Workspace,
     /// The [generation](Request::generation) of the world that its copies are of.
     generation: u64,
 }
@@ -38,6 +39,7 @@ impl Band {
             level,
             indexes: TileIndexes::new(level),
             workspace: Default::default(),
+            cohorts: Default::default(),
             generation: 0,
         }
     }
@@ -63,8 +65,11 @@ impl Band {
             }
             Task::Tick { bounds, spares } => {
                 self.indexes.drop_idle(world.past.tick);
-                let round = Round::new(scene, &mut self.indexes, &mut self.workspace);
-                Answer::Ticked(Box::new(round.tick(bounds, spares)))
+                let mut out = Output::new(world.columns(), bounds, spares);
+                let mut round = Round::new(scene, &mut self.indexes, &mut self.workspace);
+                round.visit_all(&mut out);
+                cohorts::tell_all(&mut round, &mut self.cohorts, &mut out);
+                Answer::Ticked(Box::new(out.finish()))
             }
             Task::Search { searches, bounds } => {
                 Answer::Found(search::run(scene, &mut self.indexes, &searches, bounds))

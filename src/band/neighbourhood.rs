@@ -3,9 +3,9 @@
 use crate::{
     collections::{buffers::lengthen, ones},
     geometry::Region,
-    index::{Regions, TileIndex, TileIndexes},
+    index::{Regions, TileIndexes, Zone},
     model::EntityId,
-    world::{Lanes, Node, TileId, World},
+    world::{Node, TileId, World},
 };
 
 /// With more stirred members than this, all of a tile counts as stirred.
@@ -47,6 +47,7 @@ pub(super) struct Neighbourhood {
     /// For each run of 64 tiles, a bit for each that has beacons with a distance.
     pub beacons: Vec<u64>,
     pub has_beacons: bool,
+    pub has_parents: bool,
     /// The highest beacon's distance, size and priority in the tiles.
     pub beacon: f32,
     pub size: f32,
@@ -80,6 +81,7 @@ impl Neighbourhood {
             return;
         }
         (self.has_beacons, self.beacon, self.size, self.priority) = (false, 0.0, 0.0, 0);
+        self.has_parents = false;
         self.beacons.clear();
         self.beacons.resize(self.tiles.len().div_ceil(64), 0);
         self.extents.clear();
@@ -89,6 +91,7 @@ impl Neighbourhood {
             let index = indexes.renew(world, tile);
             self.places[tile as usize] = place as u32;
             self.extents.push(index.extent);
+            self.has_parents |= index.kinds.parents != 0;
             (self.size, self.priority) =
                 (self.size.max(index.size), self.priority.max(index.priority));
             if index.kinds.beacons != 0 {
@@ -108,24 +111,23 @@ impl Neighbourhood {
         self.tiles.get(place).is_some_and(|neighbour| neighbour.tile == tile).then_some(place)
     }
 
-    /// Lists the regions from which some members of the tiles could be seen. `choose` picks them, among
-    /// the stirred ones if `are_stirred`.
-    pub fn list_reaches(
-        &self,
-        world: &World,
-        indexes: &mut TileIndexes,
-        are_stirred: bool,
-        choose: impl Fn(&TileIndex) -> Lanes,
-        reaches: &mut Regions,
-    ) {
+    /// Lists the zones of the special targets in the tiles.
+    pub fn list_zones(&self, world: &World, indexes: &mut TileIndexes, zones: &mut Vec<Zone>) {
+        zones.clear();
+        for &Neighbour { tile, .. } in &self.tiles {
+            Zone::list(world, indexes.renew(world, tile), tile, zones);
+        }
+    }
+
+    /// Lists the regions from which the stirred members of the tiles could be seen.
+    pub fn list_reaches(&self, world: &World, indexes: &mut TileIndexes, reaches: &mut Regions) {
         reaches.clear();
         for &Neighbour { tile, pad, .. } in &self.tiles {
-            let stirred = if are_stirred { world.tiles.stirred.of(tile) } else { Lanes::MAX };
-            if stirred == 0 {
+            let chosen = world.tiles.stirred.of(tile) & world.tiles[tile].occupied;
+            if chosen == 0 {
                 continue;
             }
             let index = indexes.renew(world, tile);
-            let chosen = stirred & world.tiles[tile].occupied & choose(index);
             // Only these are seen from beyond a view.
             let far_seen = index.kinds.beacons | index.kinds.sized;
             for (lanes, pad) in [(chosen & far_seen, pad), (chosen & !far_seen, 0.0)] {

@@ -5,7 +5,7 @@ use super::{
     concern::{Reaches, Stirs},
     neighbourhood::{Neighbourhood, Outlook},
     output::Output,
-    protocol::{Bounds, Report, Spares},
+    rosters::Roster,
     scene::Scene,
     visit::{self, Viewer, Visit},
 };
@@ -13,8 +13,8 @@ use crate::{
     collections::{Bits, prefetch},
     geometry::Region,
     index::{Key, TileIndexes},
-    sight::Eye,
-    world::{Content, Flags, Lanes, Node, NodeId, Patch, Slot, TileId, World},
+    sight::{Eye, Source},
+    world::{Content, Flags, Node, NodeId, Patch, Slot, TileId, World},
 };
 use smallvec::SmallVec;
 use std::{mem, ops::Range};
@@ -26,7 +26,6 @@ const TILES_IN_A_CLUSTER: usize = 8;
 #[derive(Default)]
 pub(super) struct Workspace {
     pub visit: visit::Workspace,
-    pub cohort: super::cohorts::Workspace,
     pub near: Neighbourhood,
     pub reaches: Reaches,
     pub stirs: Stirs,
@@ -36,8 +35,7 @@ pub(super) struct Workspace {
     /// Those whose cluster has yet to be closed.
     unclustered: Vec<Patch>,
     viewers: Vec<Viewer>,
-    /// The watchers that a cohort might count on, and that have had their visit in this tick.
-    pub visited: Bits,
+    visited: Bits,
 }
 
 pub(super) struct Round<'a> {
@@ -73,14 +71,21 @@ impl<'a> Round<'a> {
         Self { scene, world: scene.world, indexes, work, own_keys }
     }
 
-    pub fn tick(mut self, bounds: Bounds, spares: Spares) -> Report {
-        let mut out = Output::new(self.world.columns(), bounds, spares);
+    pub fn visit_all(&mut self, out: &mut Output) {
         if !self.own_keys.is_empty() {
-            self.visit_tiles(&mut out);
-            self.visit_the_removed(&mut out);
-            self.tell_cohorts(&mut out);
+            self.visit_tiles(out);
+            self.visit_the_removed(out);
         }
-        out.finish()
+    }
+
+    /// The watchers that a cohort might count on, and that have had their visit in this tick.
+    #[inline(always)]
+    pub fn visited(&self) -> &Bits {
+        &self.work.visited
+    }
+
+    pub fn roster(&mut self, source: Source, sees: u32) -> &Roster {
+        self.work.visit.rosters.get(self.world, source, sees)
     }
 
     fn visit_tiles(&mut self, out: &mut Output) {
@@ -260,14 +265,6 @@ impl<'a> Round<'a> {
         self.work.viewers = viewers;
     }
 
-    /// Those among some entities that are concerned.
-    fn concerned(&mut self, Patch { tile, lanes }: Patch) -> Lanes {
-        let (now, lanes) = (&self.world.now, lanes & self.world.agenda.to_check.of(tile));
-        let concerned =
-            Patch { tile, lanes }.addresses().filter(|&it| self.is_concerned(now.member(it)));
-        concerned.fold(0, |lanes, address| lanes | address.bit())
-    }
-
     fn visit_concerned(&mut self, cluster: &[Patch], out: &mut Output) {
         for &patch in cluster {
             let concerned = Patch { lanes: self.concerned(patch), ..patch };
@@ -280,7 +277,7 @@ impl<'a> Round<'a> {
 
     fn visit_the_removed(&mut self, out: &mut Output) {
         for &slot in self.world.news.removed.values() {
-            if self.owns(slot) && self.is_concerned(slot) {
+            if self.owns(slot) && self.needs_seeing_off(slot) {
                 self.visit_alone(&[slot], out);
             }
         }

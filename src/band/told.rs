@@ -3,7 +3,7 @@
 use crate::{
     collections::Set,
     index::CellMap,
-    sight::{Shares, Source},
+    sight::{Appearance, Shares, Source},
     world::{Attention, Flags, Past, Role, Slot, World},
 };
 
@@ -11,12 +11,9 @@ use crate::{
 pub(super) fn list_cell_view(shares: &Shares, cells: CellMap, watcher: Slot, held: &mut Vec<Slot>) {
     let Some(view) = &shares.view else { return };
     let has_hides = shares.state.links.hides.forward.count(watcher) > 0;
-    cells.for_members(view.space, &view.area, |member| {
-        if member.kind.layers & view.sees != 0
-            && member.slot != watcher
-            && (!has_hides || shares.holds(member.slot))
-        {
-            held.push(member.slot);
+    cells.for_targets(view, |target| {
+        if target != watcher && (!has_hides || shares.holds(target)) {
+            held.push(target);
         }
     });
 }
@@ -60,7 +57,7 @@ pub(super) fn watchers_of(world: &World, cells: CellMap, target: Slot, watchers:
     watchers.extend(world.storers.iter().flat_map(|storers| storers.of(target)));
     if sharers > 0
         && (sharers < watchers.len()
-            || past.state.body(target).has(Flags::SPECIAL | Flags::GROUPED)
+            || past.state.body(target).has(Flags::SPECIAL | Flags::FAMILY | Flags::GROUPED)
             || !past.state.loans.is_empty())
     {
         watchers.sort_unstable();
@@ -80,10 +77,11 @@ fn add_sharers(world: &World, cells: CellMap, target: Slot, watchers: &mut Vec<S
     let (state, rules, body) = (world.last(), world.rules(), world.last().body(target));
     let shares = |&watcher: &Slot| Shares::new(state, rules, watcher).holds(target);
     if let Some(widest) = world.past.widest_cell_view.filter(|_| !body.has(Flags::SPECIAL)) {
-        let cell = cells.grid.cell_of(body.gid);
+        let cell = cells.grid.cell_of(Appearance::gid(state, target));
+        let appearance = Appearance::of(state, target);
         cells.for_readers(body.space, cell, widest, |watcher, reader| {
             let has_hides = state.links.hides.forward.count(watcher) > 0;
-            if reader.sees & body.layers != 0
+            if appearance.shows_to(reader.sees)
                 && watcher != target
                 && (!has_hides || shares(&watcher))
             {
@@ -91,7 +89,7 @@ fn add_sharers(world: &World, cells: CellMap, target: Slot, watchers: &mut Vec<S
             }
         });
     }
-    if !body.has(Flags::SPECIAL | Flags::GROUPED) && state.loans.is_empty()
+    if !body.has(Flags::SPECIAL | Flags::FAMILY | Flags::GROUPED) && state.loans.is_empty()
         || !state.is_open(target, u32::MAX)
     {
         return;

@@ -1,6 +1,7 @@
 //! Sets of small numbers.
 
 use fixedbitset::FixedBitSet;
+use std::ops::Range;
 
 /// A set of small numbers, which grows as it needs to.
 #[derive(Clone, Debug, Default)]
@@ -94,9 +95,22 @@ pub(crate) struct BitsPart<'a> {
 }
 
 impl BitsPart<'_> {
+    /// The same run, as a value that a loop can keep in registers.
     #[inline(always)]
-    pub fn contains(&self, number: u32) -> bool {
-        self.blocks[number as usize / BLOCK - self.first] >> (number as usize % BLOCK) & 1 != 0
+    pub fn reborrow(&mut self) -> BitsPart<'_> {
+        BitsPart { first: self.first, blocks: self.blocks }
+    }
+
+    /// Takes out the members of each block of numbers that it has many of, and hands `take` that block,
+    /// counted from the start of the run.
+    #[inline(always)]
+    pub fn drain_dense(&mut self, mut take: impl FnMut(Range<usize>)) {
+        for (place, block) in self.blocks.iter_mut().enumerate() {
+            if *block != 0 && block.count_ones() > usize::BITS / 2 {
+                *block = 0;
+                take(place * BLOCK..(place + 1) * BLOCK);
+            }
+        }
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! How buffers grow and shrink, so that steady ticks allocate little and memory follows the load.
 
 use super::Map;
-use std::hash::Hash;
+use std::{hash::Hash, ops::Range};
 
 /// Empties a buffer for reuse. It keeps its memory unless a burst left it far more than it just used.
 pub(crate) fn recycle<T>(buffer: &mut Vec<T>) {
@@ -49,5 +49,39 @@ pub(crate) fn lengthen<T: Clone>(table: &mut Vec<T>, len: usize, vacant: impl Fn
 pub(crate) fn push_if<T: Copy>(list: &mut Vec<T>, is_wanted: bool, item: T) {
     let len = list.len() + usize::from(is_wanted);
     list.push(item);
+    list.truncate(len);
+}
+
+/// Appends a stretch of `from`. No processor could guess how long a short one is, so of those it copies
+/// `FEW` items, and takes the surplus back.
+#[inline(always)]
+pub(crate) fn append_short<const FEW: usize, T: Copy>(
+    list: &mut Vec<T>,
+    from: &[T],
+    places: Range<usize>,
+) {
+    let len = list.len() + places.len();
+    match from[places.start..].first_chunk::<FEW>().filter(|_| places.len() <= FEW) {
+        // The compiler would make a call of one long copy.
+        Some(few) => few.chunks(8).for_each(|piece| list.extend_from_slice(piece)),
+        None => list.extend_from_slice(&from[places]),
+    }
+    list.truncate(len);
+}
+
+/// Appends the items that are wanted, with no branch on which are.
+#[inline(always)]
+pub(crate) fn append_those<T: Copy>(
+    list: &mut Vec<T>,
+    items: &[T],
+    is_wanted: impl Fn(&T) -> bool,
+) {
+    let mut len = list.len();
+    list.extend_from_slice(items);
+    let places = &mut list[..];
+    for item in items {
+        places[len] = *item;
+        len += usize::from(is_wanted(item));
+    }
     list.truncate(len);
 }

@@ -4,7 +4,7 @@ use super::{Coordinator, exchange::Job};
 use crate::{
     band::protocol::Answer,
     geometry::Grid,
-    index::{Cells, Layout},
+    index::{Cells, Layout, Part},
     world::{Slot, World},
 };
 use std::sync::Arc;
@@ -56,14 +56,16 @@ impl Files {
         }
         let mut routed = vec![Vec::new(); layout.bands()];
         for slot in world.refiled() {
-            let ends = [world.last().body(slot), world.now.body(slot)];
-            let [from, to] = ends.map(|body| {
-                body.is_present().then(|| {
-                    layout.owner(layout.strip_key(body.space, body.gid, &world.rules().grid))
-                })
-            });
-            for band in from.filter(|_| from != to).into_iter().chain(to) {
-                routed[band].push(slot);
+            for state in [world.last(), &world.now] {
+                let body = state.body(slot);
+                for part in Part::all_of(world, slot).iter().filter(|_| body.is_present()) {
+                    let key =
+                        layout.strip_key(body.space, part.gid(state, slot), &world.rules().grid);
+                    let slots: &mut Vec<_> = &mut routed[layout.owner(key)];
+                    if slots.last() != Some(&slot) {
+                        slots.push(slot);
+                    }
+                }
             }
         }
         self.parts.resize(layout.bands(), None);

@@ -55,19 +55,6 @@ impl Area {
         Self { rows: cut(&self.rows, &other.rows), columns: cut(&self.columns, &other.columns) }
     }
 
-    /// The cells that `other` lacks, as up to four areas.
-    #[inline(always)]
-    pub fn beyond(&self, other: &Self) -> impl Iterator<Item = Self> + use<> {
-        let (Self { rows, columns }, shared) = (self.clone(), self.within(other));
-        let parts = [
-            Self { rows: rows.start..shared.rows.start, columns: columns.clone() },
-            Self { rows: shared.rows.end..rows.end, columns: columns.clone() },
-            Self { rows: shared.rows.clone(), columns: columns.start..shared.columns.start },
-            Self { rows: shared.rows, columns: shared.columns.end..columns.end },
-        ];
-        parts.into_iter().filter(|part| !part.is_empty())
-    }
-
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty() || self.columns.is_empty()

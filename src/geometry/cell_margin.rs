@@ -1,6 +1,12 @@
 //! How far the members of a cell can go and remain its members.
 
-use super::{area::Cell, axis::Axis, grid::Grid, position::Position};
+use super::{
+    area::Cell,
+    axis::Axis,
+    grid::Grid,
+    position::{Point, Position},
+    region::Region,
+};
 
 /// Each column's and each row's bounds, widened by the cell margin and cut off at the world's edge.
 #[derive(Clone)]
@@ -26,8 +32,14 @@ impl CellMargins {
     /// Whether a member of `cell` that moves to `at` stays one. If so, `at` is in the world.
     #[inline(always)]
     pub fn keeps(&self, cell: Cell, at: Position) -> bool {
+        self.region(cell).holds_below_max(Point { at, z: 0.0 })
+    }
+
+    /// The points that it [keeps](Self::keeps) in a cell, at any finite height.
+    #[inline(always)]
+    pub fn region(&self, cell: Cell) -> Region {
         let ([left, right], [top, bottom]) =
             (self.columns[cell.column as usize], self.rows[cell.row as usize]);
-        left <= at.x && at.x < right && top <= at.y && at.y < bottom
+        Region { min: [left, top, f32::MIN], max: [right, bottom, f32::INFINITY] }
     }
 }

@@ -36,6 +36,18 @@ impl Region {
         self
     }
 
+    /// The points that `other` holds too.
+    #[inline(always)]
+    pub fn overlap(&self, other: &Self) -> Self {
+        let swapped = |it: &Self| Self { min: it.max, max: it.min };
+        swapped(&swapped(self).including(&swapped(other)))
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.min[0] > self.max[0]
+    }
+
     /// Holds every point that is within `radius` of `centre`.
     #[inline]
     pub fn around(centre: Point, radius: f32, distance: Distance) -> Self {

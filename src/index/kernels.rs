@@ -126,22 +126,32 @@ pub(crate) struct Heights {
 /// The squared distances of a tile's members from one point.
 pub(crate) struct Distances<S: Simd>(pub(super) [f32x16<S>; BLOCKS]);
 
+#[inline(always)]
+pub(super) fn distances<S: Simd>(
+    simd: S,
+    axes: &[Column<f32>; 3],
+    from: Point,
+    measure: Distance,
+) -> Distances<S> {
+    let mut sums = [f32x16::splat(simd, 0.0); BLOCKS];
+    for (block, sum) in sums.iter_mut().enumerate() {
+        let dx = axes[0].block(simd, block) - from.at.x;
+        let dy = axes[1].block(simd, block) - from.at.y;
+        *sum = dx * dx + dy * dy;
+    }
+    if measure == Distance::Solid {
+        for (block, sum) in sums.iter_mut().enumerate() {
+            let dz = axes[2].block(simd, block) - from.z;
+            *sum += dz * dz;
+        }
+    }
+    Distances(sums)
+}
+
 impl TileIndex {
     #[inline(always)]
     pub fn distances<S: Simd>(&self, simd: S, from: Point, measure: Distance) -> Distances<S> {
-        let mut sums = [f32x16::splat(simd, 0.0); BLOCKS];
-        for (block, sum) in sums.iter_mut().enumerate() {
-            let dx = self.axes[0].block(simd, block) - from.at.x;
-            let dy = self.axes[1].block(simd, block) - from.at.y;
-            *sum = dx * dx + dy * dy;
-        }
-        if measure == Distance::Solid {
-            for (block, sum) in sums.iter_mut().enumerate() {
-                let dz = self.axes[2].block(simd, block) - from.z;
-                *sum += dz * dz;
-            }
-        }
-        Distances(sums)
+        distances(simd, &self.axes, from, measure)
     }
 
     /// The members that are within a view's radius and on its layers, if those in `saw` have the margin.

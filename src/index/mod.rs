@@ -7,13 +7,16 @@ mod regions;
 mod standings;
 mod tile_index;
 mod tile_indexes;
+mod trails;
 
 pub(crate) use cells::{
-    CellChanges, CellMap, Cells, Crossing, Filing, Members, Passers, Stayers, Strip, StripKey,
+    CellMap, Cells, Comparison, Crossing, Filing, Group, Members, Part, Passers, Run, Strip,
+    StripKey, Turnover,
 };
 pub(crate) use kernels::{Distances, Heights, Lens, Probe};
-pub(crate) use layout::{Key, Layout, STRIP_WIDTH};
+pub(crate) use layout::{Key, Layout};
 pub(crate) use regions::{Gaps, Regions};
 pub(crate) use standings::{Cut, Standings};
 pub(crate) use tile_index::TileIndex;
 pub(crate) use tile_indexes::TileIndexes;
+pub(crate) use trails::{Trails, Zone};

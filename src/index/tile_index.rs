@@ -44,11 +44,10 @@ pub(crate) struct Kinds {
     pub sized: Lanes,
     pub with_audience: Lanes,
     pub lingering: Lanes,
-    /// Those whose beacons have a distance, and those with the flag `MEASURED`.
+    /// Those whose beacons have a distance.
     pub beacons: Lanes,
-    pub measured: Lanes,
     with_traits: Lanes,
-    related: Lanes,
+    pub related: Lanes,
 }
 
 /// The members that have flags for this tick.
@@ -276,7 +275,6 @@ impl TileIndex {
             (&mut kinds.children, flags.intersects(Flags::CHILD)),
             (&mut kinds.parents, flags.intersects(Flags::PARENT)),
             (&mut kinds.specials, flags.intersects(Flags::SPECIAL)),
-            (&mut kinds.measured, flags.intersects(Flags::MEASURED)),
             (&mut kinds.bounded, range < f32::INFINITY || size > 0.0),
             (&mut kinds.in_rooms, room != 0),
             (&mut kinds.sized, size > 0.0),

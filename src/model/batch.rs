@@ -84,6 +84,13 @@ impl Move {
             .then(|| self.to.map(f32::from_bits).into())
     }
 
+    /// Where it goes, unless it is a touch, a jump or by gid.
+    #[inline(always)]
+    pub fn usual_position(&self) -> Option<Position> {
+        let is_usual = !(self.is_by_gid | self.jumps) & (self.kind != CommandKind::Touch);
+        is_usual.then(|| self.to.map(f32::from_bits).into())
+    }
+
     /// The command as it was given.
     pub fn command(&self) -> Command {
         let (id, place) = (self.id, self.z().map_or(self.place(), |z| self.place().with_z(z)));

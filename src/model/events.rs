@@ -52,11 +52,10 @@ impl Span {
         Self { start, end: column.len() as u32 }
     }
 
+    /// The stretch that the next `count` items of a column will have.
     #[inline(always)]
-    pub fn copy<T: Copy>(column: &mut Vec<T>, items: &[T]) -> Self {
-        let start = column.len() as u32;
-        column.extend_from_slice(items);
-        Self { start, end: column.len() as u32 }
+    pub fn of_next<T>(count: usize, column: &[T]) -> Self {
+        Self { start: column.len() as u32, end: (column.len() + count) as u32 }
     }
 
     #[inline]
@@ -195,28 +194,40 @@ impl Page {
         begin(List::Entered, self);
         let moved = self.append(&draft.entered, space, targets).end;
         begin(List::Moved, self);
-        let mut entry = Entry {
+        let entry = Entry {
             watchers: Span { start: first, end: first + 1 },
             left: Span { start: left, end: self.left.len() as u32 },
             entered: Span { start: entered, end: moved },
             moved: Span { start: moved, ..self.append(&draft.moved, space, targets) },
+            moving_watchers: 0,
+            extras: self.append_extras(draft, space, targets),
             space,
             reset: draft.reset,
-            ..Entry::default()
         };
-        if draft.has_extras() {
-            let extras = Extras {
-                jumped: self.append(&draft.jumped, space, targets),
-                touched: self.append(&draft.touched, space, targets),
-                fields: Span::append(&mut self.fields, draft.fields.iter().copied()),
-                signals: Span::append(&mut self.signals, draft.signals.iter().copied()),
-                cells_left: Span::append(&mut self.cells, draft.cells_left.iter().copied()),
-                cells_entered: Span::append(&mut self.cells, draft.cells_entered.iter().copied()),
-            };
-            self.extras.push(extras);
-            entry.extras = self.extras.len() as u32;
-        }
         self.close(entry, counts);
+    }
+
+    /// Appends the lists of a draft that most changes lack, and gives what its entry has as `extras`.
+    #[inline(always)]
+    pub fn append_extras<Name: Copy>(
+        &mut self,
+        draft: &Draft<Name>,
+        space: u32,
+        targets: &impl Directory<Name>,
+    ) -> u32 {
+        if !draft.has_extras() {
+            return 0;
+        }
+        let extras = Extras {
+            jumped: self.append(&draft.jumped, space, targets),
+            touched: self.append(&draft.touched, space, targets),
+            fields: Span::append(&mut self.fields, draft.fields.iter().copied()),
+            signals: Span::append(&mut self.signals, draft.signals.iter().copied()),
+            cells_left: Span::append(&mut self.cells, draft.cells_left.iter().copied()),
+            cells_entered: Span::append(&mut self.cells, draft.cells_entered.iter().copied()),
+        };
+        self.extras.push(extras);
+        self.extras.len() as u32
     }
 
     /// Adds an entry whose lists are written, and its events over all its watchers to `counts`.
@@ -262,22 +273,16 @@ impl Page {
         }
     }
 
-    /// Likewise, for targets that are in the entry's space, and whose ids and keys are at hand.
+    /// Brings the other columns into step with `ids` and `keys`, whose last targets are in their entry's space.
     #[inline(always)]
-    pub fn append_known(
-        &mut self,
-        ids: &[EntityId],
-        keys: &[u32],
-        targets: &impl Directory,
-    ) -> Span {
-        self.keys.extend_from_slice(keys);
+    pub fn locate_the_rest(&mut self, targets: &impl Directory) {
         if self.columns.positions {
+            let keys = &self.keys[self.positions.len()..];
             self.positions.extend(keys.iter().map(|&key| targets.describe(key).point.at));
             if self.columns.heights {
                 self.heights.extend(keys.iter().map(|&key| targets.describe(key).point.z));
             }
         }
-        Span::copy(&mut self.ids, ids)
     }
 
     /// Adds blank targets, and gives their ids, keys and any positions to fill in. Heights are left out.

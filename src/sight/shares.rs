@@ -3,9 +3,10 @@
 //!
 //! Snapshots leave these pairs out too, so a change to which they are needs a new snapshot format.
 
+use super::appearance::CellView;
 use crate::{
     collections::Values,
-    geometry::{Area, Cell},
+    geometry::Area,
     model::{
         GroupId,
         properties::{Properties, View},
@@ -31,8 +32,7 @@ impl Source {
     /// The source of a group, if it is shared.
     #[inline]
     pub fn of_group(state: &State, group: GroupId) -> Option<Self> {
-        (state.links.shared_groups > 0 && state.links.is_shared(group))
-            .then_some(Self::Group(group))
+        state.links.shared_groups.contains(&group).then_some(Self::Group(group))
     }
 
     /// The members that are there by their own role or beacon, and not on loan.
@@ -110,22 +110,6 @@ impl State {
     }
 }
 
-/// What a view that reads the cells holds.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct CellView {
-    pub space: u32,
-    pub area: Area,
-    pub sees: u32,
-}
-
-impl CellView {
-    /// Whether it holds a plain target.
-    #[inline(always)]
-    pub fn holds(&self, space: u32, cell: Cell, layers: u32) -> bool {
-        (space == self.space) & self.area.contains(cell) & (layers & self.sees != 0)
-    }
-}
-
 /// What one watcher shares in one state.
 pub(crate) struct Shares<'a> {
     pub state: &'a State,
@@ -147,7 +131,7 @@ impl<'a> Shares<'a> {
     pub fn may_have_sources(world: &World, watcher: Slot) -> bool {
         let (now, last) = (&world.now.links, &world.last().links);
         world.has_world_beacons()
-            || now.shared_groups + last.shared_groups > 0 && world.is_related(watcher)
+            || now.shared_groups.len() + last.shared_groups.len() > 0 && world.is_related(watcher)
     }
 
     #[inline]
@@ -191,23 +175,25 @@ impl<'a> Shares<'a> {
         self.view.is_none() && self.sources.is_empty()
     }
 
+    #[inline(always)]
+    pub fn has_groups(&self) -> bool {
+        matches!(self.sources.last(), Some(Source::Group(_)))
+    }
+
     #[inline]
     pub fn holds(&self, target: Slot) -> bool {
         !self.is_empty() && self.holds_some(target)
     }
 
     fn holds_some(&self, target: Slot) -> bool {
-        let (state, body) = (self.state, self.state.body(target));
+        let state = self.state;
         let is_hidden = |slot| {
             let hides = state.links.hides.forward.get(self.watcher);
             hides.is_some_and(|hides| {
                 state.ancestors(slot).chain([slot]).any(|slot| hides.contains(slot))
             })
         };
-        let is_in_view = |view: &CellView| {
-            !body.has(Flags::SPECIAL)
-                && view.holds(body.space, self.rules.grid.cell_of(body.gid), body.layers)
-        };
+        let is_in_view = |view: &CellView| view.holds_entity(state, &self.rules.grid, target);
         let is_shown = |member| {
             self.sources.iter().any(|source| source.has(state, member)) && !is_hidden(member)
         };

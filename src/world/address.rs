@@ -93,6 +93,12 @@ impl Addresses {
         *lanes = *lanes & !address.bit() | Lanes::from(is_member) << address.lane();
     }
 
+    /// Its lanes in each tile.
+    #[inline(always)]
+    pub fn lanes_mut(&mut self) -> &mut [Lanes] {
+        &mut self.0
+    }
+
     pub fn insert_tile(&mut self, tile: TileId) {
         self.0[tile as usize] = Lanes::MAX;
     }

@@ -35,7 +35,7 @@ bitflags::bitflags! {
         const SIGNALLED = 1 << 19;
         /// Since the last tick it was added, removed or refreshed, or its properties, links or family changed.
         const CHANGED = 1 << 20;
-        /// It has left its cell since the last tick, though it may be back.
+        /// It or its family's root has left its cell since the last tick, though it may be back.
         const CHANGED_CELL = 1 << 21;
 
         const CHILD = 1 << 22;
@@ -43,11 +43,11 @@ bitflags::bitflags! {
         const CARRIED = 1 << 24;
         /// It has a range, an audience, a room or a linger.
         const RULED = 1 << 25;
-        /// It has a size, or its family has a priority.
+        /// It has a size or a beacon, or its family has a priority.
         const WEIGHTED = 1 << 26;
-        const BEACON = 1 << 27;
-        /// It has a range or a beacon's distance, so even views of cells must measure it.
-        const MEASURED = 1 << 28;
+        /// It, or one of its family, has a rule that cells and layers can't settle, so views of cells must
+        /// judge and store it. Any other target is *plain*.
+        const SPECIAL = 1 << 27;
         /// It is seen in some group.
         const GROUPED = 1 << 29;
         /// It is a watcher that stores all that its view holds.
@@ -57,10 +57,8 @@ bitflags::bitflags! {
 
         const FAMILY = Self::CHILD.bits() | Self::PARENT.bits();
         /// It has [`Traits`] of its own.
-        const TRAITS = Self::RULED.bits() | Self::WEIGHTED.bits() | Self::BEACON.bits();
+        const TRAITS = Self::RULED.bits() | Self::WEIGHTED.bits();
         const WATCHES = Self::LISTS_VIEW.bits() | Self::READS_CELLS.bits();
-        /// A target with none of these is *plain*: its cell and layers say which views of cells hold it.
-        const SPECIAL = Self::FAMILY.bits() | Self::RULED.bits() | Self::BEACON.bits();
         /// There is something to tell those who see it.
         const NEWS = Self::DUE.bits() | Self::JUMPED.bits() | Self::TOUCHED.bits() | Self::SIGNALLED.bits();
         /// All that holds for one tick only.
@@ -73,7 +71,8 @@ const _: () = assert!(Flags::DUE.bits().count_ones() as usize == MAX_TIERS + 1);
 impl Flags {
     /// The flags that follow from properties alone. With `lists_all`, no view reads the cells.
     pub fn of(properties: &Properties, lists_all: bool) -> Self {
-        let Properties { view, limit, height, room, range, audience, linger, .. } = *properties;
+        let Properties { view, limit, height, room, range, audience, linger, size, beacon, .. } =
+            *properties;
         let mut flags = match view {
             View::None => Self::empty(),
             View::Cells(_) if limit.is_none() && height.is_none() && room == 0 && !lists_all => {
@@ -81,12 +80,15 @@ impl Flags {
             }
             _ => Self::LISTS_VIEW,
         };
-        let is_ruled =
-            range.is_some() || audience.is_some() || room != 0 || linger != Linger::Ticks(0);
-        flags.set(Self::RULED, is_ruled);
-        flags.set(Self::WEIGHTED, properties.size > 0.0);
-        flags.set(Self::BEACON, properties.beacon.is_some());
-        flags.set(Self::MEASURED, range.is_some() || properties.beacon_distance().is_some());
+        flags.set(
+            Self::RULED,
+            range.is_some() || audience.is_some() || room != 0 || linger != Linger::Ticks(0),
+        );
+        flags.set(Self::WEIGHTED, size > 0.0 || beacon.is_some());
+        flags.set(
+            Self::SPECIAL,
+            range.is_some() || audience.is_some() || room != 0 || beacon.is_some(),
+        );
         flags
     }
 }

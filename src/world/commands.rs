@@ -21,7 +21,7 @@ use crate::{
     },
 };
 use smallvec::SmallVec;
-use std::{fmt::Display, sync::Arc};
+use std::fmt::Display;
 
 const COMMANDS_AT_ONCE: usize = 32;
 
@@ -38,14 +38,24 @@ impl World {
             rejected.push(Rejected { batch: batch.given_label(), index, id, rejection });
         };
         let left = self.apply_simple_moves(batch, crew);
-        let mut left = left.iter().map(|&place| place as usize).peekable();
+        self.tiles.tree.prefetch_for(left.len());
+        let mut applied = 0;
         let mut moves_so_far = 0;
         for (others_so_far, Run { moves, then }) in batch.runs().enumerate() {
             if others_so_far.is_multiple_of(COMMANDS_AT_ONCE) {
                 self.prefetch_entities(batch.other_ids(others_so_far).take(COMMANDS_AT_ONCE));
             }
             moves_so_far += moves.len();
-            while let Some(place) = left.next_if(|&place| place < moves_so_far) {
+            while let Some(place) =
+                left.get(applied).map(|&it| it as usize).filter(|&it| it < moves_so_far)
+            {
+                if applied.is_multiple_of(COMMANDS_AT_ONCE) {
+                    self.prefetch_movers(
+                        batch,
+                        &left[applied..left.len().min(applied + COMMANDS_AT_ONCE)],
+                    );
+                }
+                applied += 1;
                 let command = &batch.moves()[place];
                 if let Err(rejection) =
                     self.find_mover(place, command.id).and_then(|slot| match command.fields() {
@@ -67,6 +77,7 @@ impl World {
                 reject(others_so_far + moves_so_far, command.id(), rejection);
             }
         }
+        self.release_the_held();
         rejected
     }
 
@@ -205,7 +216,8 @@ impl World {
         self.rules().check(&properties)?;
         self.move_to(slot, update.place, update.z, update.jump)?;
         if properties != *self.now.properties(slot) {
-            self.set_properties(slot, Arc::new(properties));
+            let properties = self.share(&properties);
+            self.set_properties(slot, properties);
         }
         Ok(())
     }

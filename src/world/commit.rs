@@ -3,7 +3,7 @@
 use super::{
     World,
     address::Patch,
-    body::{Flags, Slot},
+    body::{Body, Flags, Slot},
     crew::Crew,
     edits::{Edits, PatchEdit},
     state::ALL_SENT,
@@ -91,26 +91,39 @@ impl World {
     fn copy_the_active(&mut self, crew: &mut Crew) {
         let (now, last) = (&mut self.now, &mut self.past.state);
         let (all, count) = (now.bodies.len(), crew.parts(self.news.active.len()));
-        let len = Bits::part_len(all, count);
+        let (len, has_tiers) = (Bits::part_len(all, count), self.past.rings.thin_out());
         self.recent_movers.clear();
         let bodies = now.bodies.chunks_mut(len).zip(last.bodies.chunks_mut(len));
         let unsent = now.unsent.chunks(len).zip(last.unsent.chunks_mut(len));
         let sets = self.news.active.parts(all, len).zip(self.recent_movers.parts(all, len));
         crew.share(count, (0..).step_by(len).zip(bodies).zip(unsent).zip(sets), |part| {
-            let (((first, mut bodies), (unsent, last_unsent)), (active, mut recent_movers)) = part;
+            let (((first, mut bodies), (unsent, last_unsent)), (mut active, mut recent_movers)) =
+                part;
             let place = |slot: Slot| slot as usize - first;
+            let mut note_unsent = |slot: Slot, body: &Body| {
+                last_unsent[place(slot)] = unsent[place(slot)];
+                recent_movers
+                    .insert_if(slot, (unsent[place(slot)] != ALL_SENT) & body.is_present());
+            };
+            active.drain_dense(|places| {
+                let places = places.start..places.end.min(bodies.0.len());
+                for (now, last) in
+                    bodies.0[places.clone()].iter_mut().zip(&mut bodies.1[places.clone()])
+                {
+                    copy_body(now, last);
+                }
+                if has_tiers {
+                    places.for_each(|place| note_unsent((first + place) as Slot, &bodies.0[place]));
+                }
+            });
             active.for_each(
                 &mut bodies,
                 |(now, last), slot| {
                     [&now[place(slot)], &last[place(slot)]].into_iter().for_each(prefetch)
                 },
                 |(now, last), slot| {
-                    let (place, flags) = (place(slot), now[place(slot)].flags - Flags::EVENTFUL);
-                    last[place] = now[place];
-                    (now[place].flags, last[place].flags, last_unsent[place]) =
-                        (flags, flags, unsent[place]);
-                    recent_movers
-                        .insert_if(slot, (unsent[place] != ALL_SENT) & now[place].is_present());
+                    copy_body(&mut now[place(slot)], &mut last[place(slot)]);
+                    note_unsent(slot, &now[place(slot)]);
                 },
             );
         });
@@ -159,4 +172,12 @@ impl World {
             storers
         });
     }
+}
+
+/// Neither keeps the flags that held for one tick.
+#[inline(always)]
+fn copy_body(now: &mut Body, last: &mut Body) {
+    let flags = now.flags - Flags::EVENTFUL;
+    *last = *now;
+    (now.flags, last.flags) = (flags, flags);
 }

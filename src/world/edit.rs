@@ -3,6 +3,7 @@
 use super::{
     World,
     body::{Body, Flags, Slot, Traits},
+    family::Heritage,
     links::{Link, Role},
     state::{ALL_SENT, vacant},
 };
@@ -16,7 +17,7 @@ use crate::{
 };
 use std::{cmp::Reverse, sync::Arc};
 
-/// How many different sets of properties can be added in turn and still be shared.
+/// How many different sets of properties can be given in turn and still be shared.
 const RECENT_PROPERTIES: usize = 8;
 
 impl World {
@@ -42,6 +43,7 @@ impl World {
         self.derive_flags(slot);
         self.register(slot, true);
         self.tiles.insert(slot, &mut self.now, &self.past.rules);
+        self.fence(slot);
         self.mark_changed(slot);
     }
 
@@ -79,7 +81,7 @@ impl World {
         (body.point, body.layers) = (Point::NOWHERE, 0);
         body.flags &= Flags::CHANGED | Flags::CHANGED_CELL | Flags::SIGNALLED | Flags::TOUCHED;
         self.now.properties[slot as usize] = vacant();
-        self.now.kin[slot as usize].priority = 0;
+        self.now.kin[slot as usize].heritage = Heritage::NONE;
         for set in [&mut self.present, &mut self.related, &mut self.personal, &mut self.carriers] {
             set.set(slot, false);
         }
@@ -118,6 +120,7 @@ impl World {
         if !self.tiles[body.address.tile()].region.holds_below_max(point) {
             self.tiles.relocate(slot, &mut self.now, &self.past.rules);
         }
+        self.fence(slot);
     }
 
     pub(super) fn set_properties(&mut self, slot: Slot, properties: Arc<Properties>) {
@@ -125,6 +128,7 @@ impl World {
         self.redefine(slot, |world| world.now.properties[slot as usize] = properties);
         if has_changed_space {
             self.tiles.relocate(slot, &mut self.now, &self.past.rules);
+            self.fence(slot);
         }
     }
 
@@ -133,6 +137,7 @@ impl World {
             self.redefine(relative, |_| {});
         }
         self.now.body_mut(child).flags.set(Flags::CARRIED, is_carried);
+        self.fence(child);
         if let Some(parent) = parent.filter(|_| is_carried) {
             self.carriers.insert(parent);
         }
@@ -178,7 +183,7 @@ impl World {
         let now = &mut self.now;
         let (properties, kin) = (&now.properties[slot as usize], &mut now.kin[slot as usize]);
         if !kin.flags().intersects(Flags::FAMILY) {
-            kin.priority = properties.priority;
+            kin.heritage = Heritage { priority: properties.priority, ..Heritage::NONE };
         }
         let body = &mut now.bodies[slot as usize];
         body.flags &= Flags::EVENTFUL | Flags::CARRIED | Flags::GROUPED;
@@ -186,7 +191,7 @@ impl World {
         (body.layers, body.space) = (properties.layers, properties.space);
         if body.has(Flags::TRAITS) {
             lengthen(&mut self.traits, slot as usize + 1, || Traits::USUAL);
-            self.traits[slot as usize] = Traits::of(properties, kin.priority);
+            self.traits[slot as usize] = Traits::of(properties, kin.heritage.priority);
         }
         self.classify(slot);
     }

@@ -14,8 +14,19 @@ pub(crate) struct Kin {
     first_child: Slot,
     next_sibling: Slot,
     previous_sibling: Slot,
-    /// The highest priority in the family, as of the last time that it was settled.
+    pub heritage: Heritage,
+}
+
+/// What all members of a family have in common, as of the last time that it was settled.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Heritage {
+    /// The highest that any of them has.
     pub priority: u8,
+    pub is_special: bool,
+}
+
+impl Heritage {
+    pub const NONE: Self = Self { priority: 0, is_special: false };
 }
 
 impl Kin {
@@ -24,7 +35,7 @@ impl Kin {
         first_child: NOBODY,
         next_sibling: NOBODY,
         previous_sibling: NOBODY,
-        priority: 0,
+        heritage: Heritage::NONE,
     };
 
     #[inline]
@@ -37,7 +48,8 @@ impl Kin {
         let mut flags = Flags::empty();
         flags.set(Flags::CHILD, self.parent != NOBODY);
         flags.set(Flags::PARENT, self.first_child != NOBODY);
-        flags.set(Flags::WEIGHTED, self.priority > 0);
+        flags.set(Flags::WEIGHTED, self.heritage.priority > 0);
+        flags.set(Flags::SPECIAL, self.heritage.is_special);
         flags
     }
 }
@@ -94,7 +106,11 @@ impl State {
     /// The priority of an entity's family.
     #[inline]
     pub fn priority(&self, slot: Slot) -> u8 {
-        if self.body(slot).has(Flags::WEIGHTED) { self.kin[slot as usize].priority } else { 0 }
+        if self.body(slot).has(Flags::WEIGHTED) {
+            self.kin[slot as usize].heritage.priority
+        } else {
+            0
+        }
     }
 
     /// Takes a child from its parent and gives it to another, or to none. Gives the other entities

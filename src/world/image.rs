@@ -263,7 +263,7 @@ impl World {
             self.set_parent(slot, last.parent, last.is_carried);
         }
         image.links.iter().for_each(|&link| self.set_link(link, true));
-        self.share_priorities();
+        self.share_heritages();
         if self.rules().view.report_watched {
             self.past.wakers = image.entities.iter().map(|entity| entity.wakers).collect();
         }

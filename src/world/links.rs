@@ -2,7 +2,7 @@
 
 use super::body::Slot;
 use crate::{
-    collections::{Multimap, Relation},
+    collections::{Multimap, Relation, Set},
     model::GroupId,
 };
 use serde::{Deserialize, Serialize};
@@ -62,8 +62,9 @@ pub(crate) struct Links {
     pub hides: Relation<Slot, Slot>,
     /// For each role, from members to groups.
     roles: [Relation<Slot, GroupId>; 3],
-    /// How many groups are [shared](Self::is_shared).
-    pub shared_groups: usize,
+    /// The groups whose members are shared by those who see in them, and aren't stored by each. Those are
+    /// the large ones, and those with scouts.
+    pub shared_groups: Set<GroupId>,
     /// From each space and room to the rooms that are linked to it, and how many links that makes.
     pub doors: Multimap<[u32; 2], u32>,
     pub room_links: usize,
@@ -78,9 +79,10 @@ impl Links {
             Link::Follow { watcher, target } => self.follows.set(watcher, target, holds),
             Link::Hide { watcher, target } => self.hides.set(watcher, target, holds),
             Link::Member { member, group, role } => {
-                self.shared_groups -= usize::from(self.is_shared(group));
                 let has_changed = self.roles[role as usize].set(member, group, holds);
-                self.shared_groups += usize::from(self.is_shared(group));
+                if has_changed && role != Role::Sees {
+                    self.survey_group(group);
+                }
                 has_changed
             }
             Link::Rooms(RoomLink { space, rooms: [a, b] }) => {
@@ -122,13 +124,15 @@ impl Links {
         &self.roles[role as usize].backward
     }
 
-    /// Whether those who see in a group share its members, and don't each store them. They do if it
-    /// is large or has scouts.
-    #[inline]
-    pub fn is_shared(&self, group: GroupId) -> bool {
+    fn survey_group(&mut self, group: GroupId) {
         const LARGE: usize = 32;
-        self.members(Role::Seen).count(group) >= LARGE
+        if self.members(Role::Seen).count(group) >= LARGE
             || self.members(Role::Scouts).count(group) > 0
+        {
+            self.shared_groups.insert(group);
+        } else {
+            self.shared_groups.remove(&group);
+        }
     }
 
     /// Whether what is in one room of a space can be seen from another.

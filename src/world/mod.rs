@@ -43,7 +43,7 @@ pub(crate) use tiles::{Content, Node, NodeId, Tile, Tiles};
 
 use crate::{
     collections::{Bits, Map, Multimap},
-    geometry::CellMargins,
+    geometry::{CellMargins, Region},
     model::{
         EntityId,
         error::{Reason, Rejection},
@@ -91,9 +91,11 @@ pub(crate) struct World {
     present: Bits,
     /// The lowest is used first, so the same commands give the same slots in any copy of the world.
     free_slots: BinaryHeap<Reverse<Slot>>,
-    /// The last few sets of properties that entities were added with, for more to share.
+    /// The last few sets of properties that entities were given, for more to share.
     recent_properties: VecDeque<Arc<Properties>>,
     moves: moves::Workspace,
+    /// By slot, where an entity can move and concern nobody else. See [`moves`].
+    fences: Vec<Region>,
     margins: CellMargins,
     max_entities: usize,
     has_heights: bool,
@@ -134,6 +136,7 @@ impl World {
             free_slots: BinaryHeap::new(),
             recent_properties: VecDeque::new(),
             moves: Default::default(),
+            fences: Vec::new(),
             max_entities,
             has_heights: false,
         }
@@ -184,6 +187,15 @@ impl World {
         Some(self.now.body(slot))
             .filter(|body| body.is_present())
             .unwrap_or_else(|| self.last().body(slot))
+    }
+
+    #[inline]
+    pub fn traits_of(&self, slot: Slot) -> Traits {
+        if self.now.body(slot).has(Flags::TRAITS) {
+            self.traits[slot as usize]
+        } else {
+            Traits::USUAL
+        }
     }
 
     /// Each entity whose cell, space or properties may differ from the last tick's, once.

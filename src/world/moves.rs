@@ -1,20 +1,24 @@
 //! Applies the moves of a batch that concern only the mover, which nearly all do, before its other commands.
 //!
-//! A move is *simple* if it stays in the entity's tile, and nothing else in the batch depends on where
-//! the entity is. Those of different entities can be applied in any order, so the crew shares them out by
-//! slot. The rest are left for their turn. Touches travel with the moves, and are nearly all simple too.
+//! A move is *simple* if it stays within the entity's *fence*, which is where its tile and its cell overlap,
+//! and nothing else in the batch depends on where the entity is. Those of different entities can be applied
+//! in any order, so the crew shares them out by slot. The rest are left for their turn. Touches travel with
+//! the moves, and are nearly all simple too.
 
 use super::{
     World,
-    address::Addresses,
+    address::{Addresses, Patch},
     body::{Body, Flags, Slot},
     crew::Crew,
     state::NOBODY,
-    tiles::Tiles,
 };
 use crate::{
-    collections::{Bits, BitsPart, buffers::recycle, prefetch},
-    geometry::{CellMargins, Place, Point},
+    collections::{
+        Bits, BitsPart,
+        buffers::{lengthen, recycle},
+        prefetch,
+    },
+    geometry::{Point, Position, Region},
     model::{
         EntityId,
         batch::{Batch, Move},
@@ -27,16 +31,13 @@ use std::mem;
 /// Moves are taken this many at a time, so that the waits for their memory overlap.
 const MOVES_AT_ONCE: usize = 128;
 
-/// With no more tiles than this, their regions stay in the caches and need no prefetch.
-const TILES_IN_CACHE: u32 = 4096;
-
 /// The memory that one batch leaves to the next.
 #[derive(Clone, Default)]
 pub(super) struct Workspace {
     /// In step with the moves.
     slots: Vec<Slot>,
-    /// The entities whose moves must wait for their turn from now on. It is empty between batches.
-    held: Bits,
+    /// The entities that a command of the batch needs in their turn. Their fences are empty meanwhile.
+    held: Vec<Slot>,
     notes: Vec<Notes>,
 }
 
@@ -44,10 +45,14 @@ pub(super) struct Workspace {
 #[derive(Clone, Default)]
 struct Notes {
     stirred: Addresses,
-    changed_cell: Vec<Slot>,
+    has_heights: bool,
+    rare: Rarities,
+}
+
+#[derive(Clone, Default)]
+struct Rarities {
     jumped: Vec<Slot>,
     touched: Vec<(Slot, u32)>,
-    has_heights: bool,
     /// The places of the moves that aren't simple.
     left: Vec<u32>,
 }
@@ -56,17 +61,10 @@ struct Notes {
 struct Part<'a> {
     first: Slot,
     bodies: &'a mut [Body],
+    fences: &'a mut [Region],
     active: BitsPart<'a>,
-    held: BitsPart<'a>,
     notes: &'a mut Notes,
-}
-
-/// What all parts read.
-#[derive(Clone, Copy)]
-struct Terms<'a> {
     rules: &'a Rules,
-    margins: &'a CellMargins,
-    tiles: &'a Tiles,
 }
 
 impl World {
@@ -82,31 +80,82 @@ impl World {
         let chunks = moves.chunks(len).zip(work.slots.chunks_mut(len));
         crew.share(parts, chunks, |(moves, slots)| self.look_up(moves, slots));
 
-        let named: Vec<_> =
-            batch.placed_ids().filter_map(|id| self.slots.get(&id).copied()).collect();
-        named.iter().for_each(|&slot| work.held.insert(slot));
+        self.fence_recut_tiles();
+        work.held.extend(batch.placed_ids().filter_map(|id| self.slots.get(&id)));
+        work.held.iter().for_each(|&slot| self.fences[slot as usize] = Region::EMPTY);
         self.move_in_parts(moves, &mut work, parts, crew);
 
         let mut left = Vec::new();
-        for notes in &mut work.notes[..parts] {
-            self.has_heights |= mem::take(&mut notes.has_heights);
-            self.news.changed_cell.append(&mut notes.changed_cell);
+        for Notes { has_heights, rare: notes, .. } in &mut work.notes[..parts] {
+            self.has_heights |= mem::take(has_heights);
             self.news.orders.jumped.extend(notes.jumped.drain(..));
             for (place, &(slot, fields)) in notes.touched.iter().enumerate() {
-                notes.touched.get(place + 16).inspect(|later| prefetch(self.now.body(later.0)));
+                if let Some(&(later, _)) = notes.touched.get(place + 16) {
+                    prefetch(self.now.body(later));
+                }
                 self.touch(slot, fields);
             }
             recycle(&mut notes.touched);
             left.append(&mut notes.left);
         }
         left.sort_unstable();
-        let held = left.iter().map(|&place| work.slots[place as usize]).chain(named);
-        held.for_each(|slot| work.held.set(slot, false));
+        work.held.extend(left.iter().map(|&place| work.slots[place as usize]));
         if work.slots.capacity() > 4 * moves.len().max(self.entities()) {
             recycle(&mut work.slots);
         }
         self.moves = work;
         left
+    }
+
+    /// Ends a batch. Which moves are simple decides the lanes that entities get, so between batches each
+    /// fence must follow from the world alone, and be the same in any copy of it.
+    pub(super) fn release_the_held(&mut self) {
+        let mut held = mem::take(&mut self.moves.held);
+        for &slot in &held {
+            if self.present.contains(slot) && self.fences[slot as usize].is_empty() {
+                self.fence(slot);
+            }
+        }
+        recycle(&mut held);
+        self.moves.held = held;
+    }
+
+    #[inline]
+    pub(super) fn fence(&mut self, slot: Slot) {
+        let body = self.now.body(slot);
+        let cell = self.margins.region(self.rules().grid.cell_of(body.gid));
+        let fence = match body.has(Flags::CARRIED) {
+            true => Region::EMPTY,
+            false => cell.overlap(&self.tiles[body.address.tile()].region),
+        };
+        lengthen(&mut self.fences, self.now.bodies.len(), || Region::EMPTY);
+        self.fences[slot as usize] = fence;
+    }
+
+    fn fence_recut_tiles(&mut self) {
+        lengthen(&mut self.fences, self.now.bodies.len(), || Region::EMPTY);
+        for tile in mem::take(&mut self.tiles.recut) {
+            for address in (Patch { tile, lanes: self.tiles[tile].occupied }).addresses() {
+                self.fence(self.now.member(address));
+            }
+        }
+    }
+
+    /// Asks for what some of the moves that are left will read, so that the waits for it overlap.
+    pub(super) fn prefetch_movers(&self, batch: &Batch, places: &[u32]) {
+        let slots = places.iter().filter_map(|&place| self.moves.slots.get(place as usize));
+        let movers =
+            || slots.clone().filter_map(|&slot| Some((slot, self.now.bodies.get(slot as usize)?)));
+        places.iter().for_each(|&place| prefetch(&batch.moves()[place as usize]));
+        for (slot, body) in movers() {
+            prefetch(body);
+            prefetch(&self.now.ids[slot as usize]);
+            self.fences.get(slot as usize).into_iter().for_each(prefetch);
+        }
+        for (_, body) in movers() {
+            prefetch(&self.tiles[body.address.tile()]);
+            prefetch(&self.now.seats[body.address.tile() as usize][body.address.lane()]);
+        }
     }
 
     /// The entity that the move at a place among the batch's is for, after the commands so far.
@@ -143,24 +192,24 @@ impl World {
         count: usize,
         crew: &mut Crew,
     ) {
-        let Workspace { slots, held, notes } = work;
+        let Workspace { slots, notes, .. } = work;
         notes.resize_with(notes.len().max(count), Notes::default);
         mem::swap(&mut notes[0].stirred, &mut self.tiles.stirred);
         notes[1..count].iter_mut().for_each(|notes| notes.stirred.lengthen(self.tiles.bound()));
 
         let (all, len) = (self.now.bodies.len(), Bits::part_len(self.now.bodies.len(), count));
-        let terms = Terms { rules: &self.past.rules, margins: &self.margins, tiles: &self.tiles };
-        let sets = self.news.active.parts(all, len).zip(held.parts(all, len));
-        let parts =
-            (0..).step_by(len).zip(self.now.bodies.chunks_mut(len)).zip(sets).zip(&mut notes[..]);
-        let parts = parts.map(|(((first, bodies), (active, held)), notes)| Part {
+        let (rules, active) = (&self.past.rules, self.news.active.parts(all, len));
+        let columns = self.now.bodies.chunks_mut(len).zip(self.fences.chunks_mut(len));
+        let parts = (0..).step_by(len).zip(columns).zip(active).zip(&mut notes[..]);
+        let parts = parts.map(|(((first, (bodies, fences)), active), notes)| Part {
             first,
             bodies,
+            fences,
             active,
-            held,
             notes,
+            rules,
         });
-        crew.share(count, parts, |mut part| part.apply(terms, moves, slots));
+        crew.share(count, parts, |mut part| part.apply(moves, slots));
 
         mem::swap(&mut notes[0].stirred, &mut self.tiles.stirred);
         for notes in &mut notes[1..count] {
@@ -172,84 +221,113 @@ impl World {
 
 impl Part<'_> {
     /// Goes through all moves, and applies its own. Those of unknown ids are the first part's.
-    fn apply(&mut self, terms: Terms, moves: &[Move], slots: &[Slot]) {
+    fn apply(&mut self, moves: &[Move], slots: &[Slot]) {
         let (mut own, mut count) = ([0; 2 * MOVES_AT_ONCE], 0);
         let (first, len, takes_unknown) = (self.first, self.bodies.len() as Slot, self.first == 0);
         let is_own =
             |slot: Slot| (slot.wrapping_sub(first) < len) | (takes_unknown & (slot == NOBODY));
-        let mut runs = (0..).step_by(MOVES_AT_ONCE).zip(slots.chunks(MOVES_AT_ONCE)).peekable();
-        while let Some((start, run)) = runs.next() {
-            // Moves that come in the order of their slots make runs that are all of one part.
+        for (start, run) in (0..).step_by(MOVES_AT_ONCE).zip(slots.chunks(MOVES_AT_ONCE)) {
             let owned = run.iter().map(|&slot| u32::from(is_own(slot))).sum::<u32>() as usize;
-            if owned == run.len() {
-                own[count..][..owned].iter_mut().zip(start..).for_each(|(own, place)| *own = place);
-                count += owned;
+            // Moves that come in the order of their slots need no sorting out and no prefetch.
+            if owned == run.len() && run[owned - 1].wrapping_sub(run[0]) as usize <= 2 * owned {
+                self.apply_scattered(moves, slots, &own[..mem::take(&mut count)]);
+                self.apply_each(moves[start as usize..].iter().zip(run).zip(start..));
             } else if owned > 0 {
                 for (place, &slot) in (start..).zip(run) {
                     own[count % own.len()] = place;
                     count += usize::from(is_own(slot));
                 }
             }
-            if count >= MOVES_AT_ONCE || runs.peek().is_none() {
-                self.apply_some(terms, moves, slots, &own[..mem::take(&mut count)]);
+            if count >= MOVES_AT_ONCE {
+                self.apply_scattered(moves, slots, &own[..mem::take(&mut count)]);
             }
         }
+        self.apply_scattered(moves, slots, &own[..count]);
     }
 
-    #[inline(always)]
-    fn apply_some(&mut self, terms: Terms, moves: &[Move], slots: &[Slot], places: &[u32]) {
-        for &place in places {
-            self.bodies
-                .get((slots[place as usize] - self.first) as usize)
-                .inspect(|&it| prefetch(it));
-        }
-        if terms.tiles.bound() > TILES_IN_CACHE {
-            for &place in places {
-                let body = self.bodies.get((slots[place as usize] - self.first) as usize);
-                body.inspect(|body| prefetch(&terms.tiles[body.address.tile()]));
+    fn apply_scattered(&mut self, moves: &[Move], slots: &[Slot], places: &[u32]) {
+        for own in places.iter().map(|&place| (slots[place as usize] - self.first) as usize) {
+            if let (Some(body), Some(fence)) = (self.bodies.get(own), self.fences.get(own)) {
+                prefetch(body);
+                prefetch(fence);
             }
         }
-        for &place in places {
-            let slot = slots[place as usize];
-            if self.apply_if_simple(terms, &moves[place as usize], slot).is_none() {
-                self.notes.left.push(place);
-                if slot != NOBODY {
-                    self.held.insert(slot);
-                }
-            }
-        }
+        self.apply_each(places.iter().map(|&it| ((&moves[it as usize], &slots[it as usize]), it)));
     }
 
-    #[inline(always)]
-    fn apply_if_simple(&mut self, terms: Terms, command: &Move, slot: Slot) -> Option<()> {
-        let (body, grid) = (self.bodies.get_mut((slot - self.first) as usize)?, &terms.rules.grid);
-        if let Some(fields) = command.fields() {
-            return (!self.held.contains(slot)).then(|| self.notes.touched.push((slot, fields)));
+    /// Each move comes with its slot, and its place in the batch.
+    #[inline(never)]
+    fn apply_each<'a>(&mut self, moves: impl Iterator<Item = ((&'a Move, &'a Slot), u32)>) {
+        let Self { first, rules, .. } = *self;
+        let (bodies, mut active) = (&mut *self.bodies, self.active.reborrow());
+        let (fences, Notes { stirred, rare, .. }) =
+            (&mut self.fences[..bodies.len()], &mut *self.notes);
+        let (stirred, mut heights) = (stirred.lanes_mut(), 0);
+        for ((command, &slot), place) in moves {
+            let own = (slot - first) as usize;
+            if own >= bodies.len() {
+                rare.leave(place);
+                continue;
+            }
+            let (body, fence) = (&mut bodies[own], &mut fences[own]);
+            let z = command.z().unwrap_or(body.point.z);
+            let Some(at) = command
+                .usual_position()
+                .or_else(|| rare.take_in(command, slot, place, z, fence, rules))
+            else {
+                continue;
+            };
+            // A point within a fence is in the world, and so is valid.
+            if fence.holds_below_max(Point { at, z }) {
+                body.point = Point { at, z };
+                heights |= z.to_bits();
+                active.insert(slot);
+                stirred[body.address.tile() as usize] |= body.address.bit();
+            } else {
+                rare.leave(place);
+                *fence = Region::EMPTY;
+            }
         }
-        let at = match command.place() {
-            Place::Position(at) => at,
-            place => terms.rules.locate(place).ok()?,
+        self.notes.has_heights |= f32::from_bits(heights) != 0.0;
+    }
+}
+
+impl Rarities {
+    #[cold]
+    #[inline(never)]
+    fn leave(&mut self, place: u32) {
+        self.left.push(place);
+    }
+
+    /// Takes in a touch, a jump or a move by gid, and gives where the entity goes, if anywhere.
+    #[inline(never)]
+    fn take_in(
+        &mut self,
+        command: &Move,
+        slot: Slot,
+        place: u32,
+        z: f32,
+        fence: &mut Region,
+        rules: &Rules,
+    ) -> Option<Position> {
+        let at = match command.fields() {
+            Some(fields) if !fence.is_empty() => {
+                self.touched.push((slot, fields));
+                return None;
+            }
+            Some(_) => None,
+            None => rules
+                .locate(command.place())
+                .ok()
+                .filter(|&at| fence.holds_below_max(Point { at, z })),
         };
-        let point = Point { at, z: command.z().unwrap_or(body.point.z) };
-        // A point in a tile is in the world, and so is valid.
-        let is_simple = terms.tiles[body.address.tile()].region.holds_below_max(point)
-            & (point.z > f32::NEG_INFINITY)
-            & !body.has(Flags::CARRIED)
-            & !self.held.contains(slot);
-        is_simple.then_some(())?;
-
-        body.point = point;
-        self.active.insert(slot);
-        self.notes.stirred.insert(body.address);
-        self.notes.has_heights |= point.z != 0.0;
-        if command.jumps {
-            self.notes.jumped.push(slot);
+        match at {
+            Some(_) => self.jumped.extend(command.jumps.then_some(slot)),
+            None => {
+                self.leave(place);
+                *fence = Region::EMPTY;
+            }
         }
-        if !terms.margins.keeps(grid.cell_of(body.gid), at)
-            && body.enter_cell(grid.gid(grid.cell_at(at)))
-        {
-            self.notes.changed_cell.push(slot);
-        }
-        Some(())
+        at
     }
 }

@@ -3,15 +3,16 @@
 use super::{
     World,
     address::{Addresses, Patch, TileId},
-    body::Slot,
+    body::{Flags, Slot},
     crew::Crew,
-    links::Link,
+    links::{Link, Role},
     news::SignalSource,
     settle::Settling,
 };
 use crate::{
     collections::{Bits, Map, Set},
     geometry::padded,
+    model::GroupId,
 };
 
 /// Each tick fills this anew.
@@ -20,10 +21,14 @@ pub(crate) struct Agenda {
     /// The entities with any of the flags `NEWS`, and whether there are any.
     pub newsworthy: Bits,
     pub has_news: bool,
-    /// The entities that may be concerned although nothing has happened near them: the changed, the named,
+    /// Those that are [refiled](World::refiled), and those that have come to a lane or gone from it.
+    pub refiled: Addresses,
+    /// The watchers that need a visit for a resend, a link or a lingering target.
+    pub called: Addresses,
+    /// The entities that may be concerned although nothing has happened near them: the changed, the called,
     /// and the watchers that need attention.
     pub to_check: Addresses,
-    /// The watchers whose hides, or whose groups to see in, have changed.
+    /// The watchers whose hides, or whose groups to see in, have changed, or a family that they hide.
     pub relinked: Set<Slot>,
     /// Each space and room that has gained or lost a link.
     pub relinked_rooms: Set<[u32; 2]>,
@@ -53,6 +58,7 @@ impl World {
         self.find_news(crew);
         self.note_links();
         self.note_lingerers();
+        self.call_watchers();
         self.choose_watchers_to_check();
     }
 
@@ -74,11 +80,17 @@ impl World {
         for link in &self.news.toggled {
             match *link {
                 Link::Hide { watcher, .. } => _ = relinked.insert(watcher),
-                Link::Member { member, role: super::Role::Sees, .. } => _ = relinked.insert(member),
+                Link::Member { member, role: Role::Sees, .. } => _ = relinked.insert(member),
                 Link::Rooms(link) => {
                     relinked_rooms.extend(link.rooms.map(|room| [link.space, room]))
                 }
                 Link::Follow { .. } | Link::Member { .. } => {}
+            }
+        }
+        let (now, last) = (&self.now, &self.past.state);
+        for &slot in self.news.changed.iter().take_while(|_| !now.links.hides.backward.is_empty()) {
+            if now.body(slot).has(Flags::FAMILY) || last.body(slot).has(Flags::FAMILY) {
+                relinked.extend(now.links.hides.backward.of(slot));
             }
         }
     }
@@ -99,30 +111,59 @@ impl World {
         }
     }
 
+    fn call_watchers(&mut self) {
+        let Agenda { called, lingerers, relinked, .. } = &mut self.agenda;
+        let (now, links, last_links) = (&self.now, &self.now.links, &self.past.state.links);
+        // A watcher may not store a target that it is linked to, and yet see it once that has changed.
+        let changed = || self.news.changed.iter().copied();
+        let followers = changed().flat_map(|target| links.follows.backward.of(target));
+        let of_changed = changed().flat_map(|member| links.groups(Role::Seen).of(member));
+        let toggled = self.news.toggled.iter().filter_map(|link| match *link {
+            Link::Member { group, role: Role::Seen | Role::Scouts, .. } => Some(group),
+            _ => None,
+        });
+        // Those that share a group keep track of it by themselves.
+        let stays_shared = |group: &GroupId| {
+            links.shared_groups.contains(group) && last_links.shared_groups.contains(group)
+        };
+        let groups: Set<_> =
+            of_changed.chain(toggled).filter(|group| !stays_shared(group)).collect();
+        let in_groups = groups.into_iter().flat_map(|group| links.members(Role::Sees).of(group));
+        let named = relinked.iter().chain(lingerers.keys()).chain(self.news.orders.resends.keys());
+        called.clear();
+        called.lengthen(self.tiles.bound());
+        for body in named.copied().chain(followers).chain(in_groups).map(|slot| now.body(slot)) {
+            if body.is_present() {
+                called.insert(body.address);
+            }
+        }
+    }
+
     fn choose_watchers_to_check(&mut self) {
-        let Agenda { to_check, lingerers, .. } = &mut self.agenda;
+        let Agenda { to_check, called, refiled, .. } = &mut self.agenda;
         let (far, reassigned) = (&self.past.sights.far, &self.tiles.reassigned);
+        refiled.clone_from(reassigned);
+        for body in
+            self.news.changed.iter().chain(&self.news.changed_cell).map(|&it| self.now.body(it))
+        {
+            refiled.insert(body.address);
+        }
         to_check.clone_from(far);
         to_check.lengthen(self.tiles.bound());
         to_check.remove_all(reassigned);
+        to_check.insert_all(called);
         let moved_away = reassigned
             .patches()
             .map(|Patch { tile, lanes }| Patch { tile, lanes: lanes & far.of(tile) })
             .filter(|patch| patch.lanes != 0)
             .flat_map(|patch| self.past.state.members(patch));
-        let named =
-            self.news.changed.iter().chain(lingerers.keys()).chain(self.news.orders.resends.keys());
-        for body in moved_away.chain(named.copied()).map(|slot| self.now.body(slot)) {
+        for body in
+            moved_away.chain(self.news.changed.iter().copied()).map(|slot| self.now.body(slot))
+        {
             if body.is_present() {
                 to_check.insert(body.address);
             }
         }
-    }
-
-    /// Whether a watcher has a resend, or a lingering target that needs another look.
-    #[inline]
-    pub fn is_named(&self, slot: Slot) -> bool {
-        self.news.orders.resends.contains_key(&slot) || self.agenda.lingerers.contains_key(&slot)
     }
 
     /// Whether a watcher follows a target, sees in a group or has terrain.

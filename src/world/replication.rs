@@ -48,6 +48,7 @@ impl WholeWorld {
         is_a_forest(&self.tiles).then_some(())?;
         world.tiles = self.tiles;
         world.tiles.doubt_all_pads();
+        world.tiles.recut = (0..world.tiles.bound()).collect();
         let [last, now] = self.addresses;
         seat(&mut world.past.state, &world.tiles, last)?;
         seat(&mut world.now, &world.tiles, now)?;

@@ -3,12 +3,14 @@
 use super::{
     World,
     body::{Flags, Slot},
+    family::Heritage,
 };
 use crate::{
     collections::Bits,
     geometry::{Gid, Point, Position},
     model::properties::Properties,
 };
+use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// What settling has done, so that a refused tick can take it back.
@@ -43,26 +45,47 @@ impl World {
             members.sort_unstable_by_key(|&child| (self.now.ancestors(child).count(), child));
             members.drain(..).for_each(|child| self.settle(child));
         }
-        self.share_priorities();
+        self.share_heritages();
+        self.refile_children();
     }
 
-    /// Gives each member of a changed family the highest priority in it. A change to one member may
+    /// Gives each member of a changed family what they have in common. A change to one member may
     /// change who sees any other, so all of them count as changed.
-    pub(super) fn share_priorities(&mut self) {
+    pub(super) fn share_heritages(&mut self) {
         let mut members = Vec::new();
         for root in self.roots_of(self.news.changed.iter().copied()).iter() {
             members.extend(self.now.subtree(root));
-            let priority = members
-                .iter()
-                .map(|&member| self.now.properties(member).priority)
-                .max()
-                .unwrap_or(0);
+            let (mut heritage, root_layers) = (Heritage::NONE, self.now.body(root).layers);
+            for &member in &members {
+                let (own, body) = (self.now.properties(member), self.now.body(member));
+                // The cells know the layers of a target and its root, and of no ancestor between them.
+                let may_hide_children = body.has(Flags::PARENT) && root_layers & !body.layers != 0;
+                heritage.priority = heritage.priority.max(own.priority);
+                heritage.is_special |=
+                    may_hide_children || Flags::of(own, false).contains(Flags::SPECIAL);
+            }
             for member in members.drain(..) {
-                match self.now.kin[member as usize].priority == priority {
+                match self.now.kin[member as usize].heritage == heritage {
                     true => self.mark_changed(member),
                     false => self.redefine(member, |world| {
-                        world.now.kin[member as usize].priority = priority
+                        world.now.kin[member as usize].heritage = heritage
                     }),
+                }
+            }
+        }
+    }
+
+    /// The cells show a family where its root is, so all its members change cells with that one.
+    fn refile_children(&mut self) {
+        for place in 0..self.news.changed_cell.len() {
+            let root = self.news.changed_cell[place];
+            if self.now.body(root).flags & Flags::FAMILY != Flags::PARENT {
+                continue;
+            }
+            for member in self.now.subtree(root).collect::<SmallVec<[_; 8]>>() {
+                if !self.now.body(member).has(Flags::CHANGED_CELL) {
+                    self.mark(member, Flags::CHANGED_CELL);
+                    self.news.changed_cell.push(member);
                 }
             }
         }

@@ -101,8 +101,10 @@ impl Sight {
 pub(crate) enum Attention {
     #[default]
     None,
-    /// Something has happened to a target that it stores or is linked to, which may be anywhere.
+    /// Something has happened to a target that it stores, which may be anywhere.
     Far,
+    /// Or to a member of a group that it shares.
+    Sharing,
     /// The passing of a tick is enough.
     Restless,
 }
@@ -177,8 +179,9 @@ fn edit_part<Edit>(
 #[derive(Clone, Default)]
 pub(crate) struct Sights {
     by_tile: Vec<TileSights>,
-    /// The watchers with the [`Attention`] of these names. The second are among the first.
+    /// The watchers with the [`Attention`] of these names. All are among the first.
     pub far: Addresses,
+    sharing: Addresses,
     restless: Addresses,
 }
 
@@ -186,6 +189,7 @@ impl Sights {
     pub(super) fn lengthen(&mut self, bound: TileId) {
         lengthen(&mut self.by_tile, bound as usize, TileSights::default);
         self.far.lengthen(bound);
+        self.sharing.lengthen(bound);
         self.restless.lengthen(bound);
     }
 
@@ -201,6 +205,7 @@ impl Sights {
     pub fn attention(&self, address: Option<Address>) -> Attention {
         match address.filter(|&address| self.far.contains(address)) {
             Some(address) if self.restless.contains(address) => Attention::Restless,
+            Some(address) if self.sharing.contains(address) => Attention::Sharing,
             Some(_) => Attention::Far,
             None => Attention::None,
         }
@@ -241,6 +246,7 @@ impl Sights {
     #[inline]
     pub(super) fn attend(&mut self, address: Address, attention: Attention) {
         self.far.set(address, attention != Attention::None);
+        self.sharing.set(address, attention == Attention::Sharing);
         self.restless.set(address, attention == Attention::Restless);
     }
 

@@ -113,7 +113,7 @@ impl State {
     /// How far beyond a watcher's view the entity can be and still be seen, for its size or beacon.
     #[inline]
     pub fn pad(&self, slot: Slot, rules: &Rules) -> f32 {
-        if !self.body(slot).has(Flags::WEIGHTED | Flags::BEACON) {
+        if !self.body(slot).has(Flags::WEIGHTED) {
             return 0.0;
         }
         let properties = self.properties(slot);

@@ -101,7 +101,7 @@ impl Visit<'_> {
 
     #[inline(always)]
     pub(super) fn admit_families<S: Simd>(&mut self, simd: S) {
-        if self.near.has_specials {
+        if self.near.has_parents {
             self.admit_broods(simd);
         }
         if !self.work.relatives.is_empty() || self.flags.intersects(Flags::FAMILY) {

@@ -26,7 +26,7 @@ use super::{
 };
 use crate::{
     collections::{Map, Set},
-    index::{CellChanges, Gaps, TileIndex, TileIndexes},
+    index::{Gaps, TileIndex, TileIndexes},
     model::{events::Draft, properties::Properties},
     sight::{Eye, Shares, Source},
     world::{Address, Deferred, Flags, Patch, Sight, Slot, World},
@@ -54,7 +54,7 @@ pub(super) struct Workspace {
     ranking: limit::Ranking,
     /// The targets in sight that have a family, which has yet to be admitted.
     relatives: Vec<Slot>,
-    cell_changes: CellChanges,
+    cells: shared::Workspace,
     plain: plain::PlainEvents,
     /// The targets that need a closer look: in sight, staying there with a touch, and gone out of it.
     eventful: Vec<compare::Eventful>,
@@ -259,7 +259,11 @@ impl<'a> Visit<'a> {
         for marks in self.work.marks.iter() {
             own.extend(self.world.now.members(marks.patch(marks.seen)));
         }
+        let first = own.len();
         list_cell_view(&self.shares, self.scene.cells, scout, own);
+        // A view holds no child by itself, so a scout lends none.
+        own.extract_if(first.., |target| self.world.now.body(*target).has(Flags::CHILD))
+            .for_each(drop);
         self.work.relatives.clear();
         self.forget_the_settled();
         self.shares.sources.clone()

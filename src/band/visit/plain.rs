@@ -2,7 +2,7 @@
 
 use crate::{
     collections::{buffers::push_if, ones},
-    index::TileIndexes,
+    index::{Members, TileIndexes},
     model::events::{List, Page},
     world::{Address, Patch, State},
 };
@@ -41,17 +41,33 @@ pub(super) struct PlainEvents {
     pub left: Patches,
     pub entered: Patches,
     pub moved: Patches,
+    /// Those of the cells that a watcher reads.
+    pub left_cells: Members,
+    pub entered_cells: Members,
 }
 
 impl PlainEvents {
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
-        self.left.count + self.entered.count + self.moved.count == 0
+        self.left.count
+            + self.entered.count
+            + self.moved.count
+            + self.left_cells.len()
+            + self.entered_cells.len()
+            == 0
     }
 
     /// Takes the targets of one list out, and appends them to a page.
     #[inline(always)]
     pub fn write(&mut self, list: List, indexes: &TileIndexes, state: &State, page: &mut Page) {
+        if list == List::Left && self.left_cells.len() > 0 {
+            page.left.extend(&self.left_cells.ids);
+            self.left_cells.clear();
+        } else if list == List::Entered && self.entered_cells.len() > 0 {
+            page.ids.append(&mut self.entered_cells.ids);
+            page.keys.append(&mut self.entered_cells.slots);
+            page.locate_the_rest(state);
+        }
         let targets = match list {
             List::Left => &mut self.left,
             List::Entered => &mut self.entered,

@@ -2,8 +2,20 @@
 //! shares is the same as at the last tick, and needs no look.
 
 use super::{Visit, marks::Single};
-use crate::world::Slot;
+use crate::{
+    collections::{Bits, prefetch},
+    index::{Comparison, Members, Run, Turnover},
+    world::{Deferred, Flags, Slot},
+};
 use std::mem;
+
+#[derive(Default)]
+pub(super) struct Workspace {
+    comparison: Comparison,
+    news: Vec<Slot>,
+    /// The targets that the visit has marks of. It is empty between visits.
+    marked: Bits,
+}
 
 impl Visit<'_> {
     #[inline(always)]
@@ -37,22 +49,74 @@ impl Visit<'_> {
     fn add_cells(&mut self, needs_all: bool) {
         let (cells, old, new) =
             (self.scene.cells, self.old_shares.view.clone(), self.shares.view.clone());
-        let mut changes = mem::take(&mut self.work.cell_changes);
-        cells.compare(old.as_ref(), new.as_ref(), self.eye.slot, &mut changes);
-        for &target in changes.left.slots.iter().chain(&changes.entered.slots) {
-            self.examine(target);
+        let mut work = mem::take(&mut self.work.cells);
+        work.comparison.make(cells, old.as_ref(), new.as_ref(), self.eye.slot);
+        if !needs_all && work.comparison.turnover().len() > 0 {
+            self.tell_plain_turnover(&mut work);
+        }
+        let Turnover { left, entered, .. } = work.comparison.turnover();
+        for &target in left.slots().iter().chain(entered.slots()).take(256) {
+            prefetch(self.world.now.body(target));
+            prefetch(self.world.last().body(target));
+        }
+        left.slots().iter().for_each(|&target| self.examine(target));
+        entered.slots().iter().for_each(|&target| self.examine_entrant(target));
+        for place in 0..self.work.ledger.records.len() {
+            if let Deferred { target, enters: true, .. } = self.work.ledger.records[place]
+                && let slot = self.world.now.member(target)
+                && self.world.now.body(slot).has(Flags::FAMILY)
+            {
+                self.examine_entrant(slot);
+            }
         }
         match (&old, &new) {
             (Some(_), Some(new)) if needs_all => {
-                cells.for_members(new.space, &new.area, |member| self.examine(member.slot))
+                cells.for_targets(new, |target| self.examine(target))
             }
             (Some(old), Some(new)) if self.world.agenda.has_news && self.hears => {
-                cells.find_news(self.world, old, new, &mut changes.news);
-                changes.news.iter().for_each(|&target| self.add_stayer(target));
+                cells.find_news(self.world, old, new, &mut work.news);
+                work.news.drain(..).for_each(|target| self.add_stayer(target));
             }
             _ => {}
         }
-        self.work.cell_changes = changes;
+        self.work.cells = work;
+    }
+
+    /// Takes the targets that nothing but the cells has a say in out of the turnover, as plain events.
+    fn tell_plain_turnover(&mut self, Workspace { comparison, marked, .. }: &mut Workspace) {
+        let (world, turnover) = (self.world, comparison.turnover());
+        let has_signals =
+            |run: &Run| run.slots().iter().any(|it| world.news.signals_of.contains_key(it));
+        if !self.tells_at_once
+            || self.has_budget
+            || turnover.may_linger
+            || self.eye.has_hides()
+            || self.resends.is_some()
+            || self.shares.view.is_none()
+            || self.shares.sources.len() + self.old_shares.sources.len() > 0
+            || has_signals(&turnover.left)
+            || has_signals(&turnover.entered)
+        {
+            return;
+        }
+        let known = || {
+            let patches = self.work.marks.iter().map(|marks| marks.patch(marks.saw | marks.seen));
+            patches.flat_map(|patch| world.now.members(patch)).chain([self.eye.slot])
+        };
+        known().for_each(|target| marked.insert(target));
+        let plain = &mut self.work.plain;
+        let lists: [(&mut Members, _); 2] = [
+            (&mut comparison.left.targets, &mut plain.left_cells),
+            (&mut comparison.entered.targets, &mut plain.entered_cells),
+        ];
+        for (targets, plain) in lists {
+            targets
+                .all()
+                .iter()
+                .for_each(|(id, slot)| plain.push_if(!marked.contains(slot), id, slot));
+            targets.retain(|slot| marked.contains(slot));
+        }
+        known().for_each(|target| marked.set(target, false));
     }
 
     fn add_sources(&mut self, needs_all: bool) {
@@ -92,6 +156,17 @@ impl Visit<'_> {
             marks.seen |= bit;
             marks.shared |= bit;
             self.work.singles.push(Single { target, marked: marked as u32 });
+        }
+    }
+
+    /// No budget holds a parent back whose child the watcher has been told, so new children need a look too.
+    #[inline]
+    fn examine_entrant(&mut self, target: Slot) {
+        self.examine(target);
+        if self.has_budget
+            && self.world.now.body(target).flags.contains(Flags::PARENT | Flags::CHANGED)
+        {
+            self.world.now.subtree(target).for_each(|member| self.examine(member));
         }
     }
 

@@ -40,11 +40,16 @@ impl Visit<'_> {
         let attention = match () {
             () if !is.watches() => Attention::None,
             () if self.is_restless || may_rank_anew => Attention::Restless,
+            () if self.sees_far && self.shares.has_groups() => Attention::Sharing,
             () if self.sees_far => Attention::Far,
             () => Attention::None,
         };
         if attention != self.world.past.sights.attention(self.last_address) && self.is_present() {
             out.edits.attentions.push((self.address, attention));
+        }
+        if self.has_shares && is.wakes && self.eye.rules.view.report_watched {
+            out.count_wakers(self.work.plain.left_cells.slots.iter().copied(), -1);
+            out.count_wakers(self.work.plain.entered_cells.slots.iter().copied(), 1);
         }
         out.edits.growth += self.growth;
         // A silent watcher's shared pairs are neither stored nor told, but they take time to count.

@@ -1,13 +1,19 @@
 //! How an entity is filed in the cells.
 
 use crate::{
-    geometry::{Area, Cell, Grid},
+    geometry::{Area, Cell, Gid, Grid},
     index::layout::{Layout, STRIP_WIDTH},
-    model::{EntityId, properties::View},
-    sight::CellView,
+    model::{
+        EntityId,
+        properties::{Properties, View},
+    },
+    sight::{Appearance, CellView},
     world::{Flags, Slot, State, World},
 };
-use std::hash::{Hash, Hasher};
+use std::{
+    hash::{Hash, Hasher},
+    ops::Range,
+};
 
 /// All that matters of a watcher that reads the cells. Those in one cell that are alike in this
 /// are told the same.
@@ -24,25 +30,18 @@ pub(crate) struct Reader {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Kind {
     pub reader: Option<Reader>,
-    /// These are 0 unless it is a plain target.
-    pub layers: u32,
+    pub target: Appearance,
 }
 
 impl Kind {
     /// The bit for the width of its view, if it reads the cells.
     #[inline]
-    pub(super) fn view_bit(self) -> u64 {
+    pub fn view_bit(self) -> u64 {
         self.reader.map_or(0, |reader| 1 << reader.cells)
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Member {
-    pub slot: Slot,
-    pub kind: Kind,
-}
-
-/// How an entity is filed in one state.
+/// How an entity is filed in one state. It is the default if the cells have no use for it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Filing {
     pub space: u32,
@@ -50,25 +49,42 @@ pub(crate) struct Filing {
     pub kind: Kind,
 }
 
-impl Filing {
-    /// It is the default for an entity that the cells have no use for.
+/// A child shows in the cell of its family's root, and watches from its own. So it has a filing for each.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Part {
+    Main,
+    WatchingChild,
+}
+
+impl Part {
+    /// Those that an entity has now, or had at the last tick.
     #[inline]
-    pub(super) fn of(state: &State, grid: &Grid, slot: Slot) -> Self {
-        let body = state.body(slot);
-        let layers = if body.has(Flags::SPECIAL) { 0 } else { body.layers };
-        let reader = body.has(Flags::READS_CELLS).then(|| {
-            let own = state.properties(slot);
-            let cells = if let View::Cells(cells) = own.view { cells as u8 } else { 0 };
-            Reader {
-                sees: own.sees,
-                cells,
-                moves: own.moves,
-                wakes: own.wakes,
-                beacons: own.beacons,
-            }
-        });
-        let filing =
-            Self { space: body.space, cell: grid.cell_of(body.gid), kind: Kind { reader, layers } };
+    pub fn all_of(world: &World, slot: Slot) -> &'static [Self] {
+        match world.now.body(slot).has(Flags::CHILD) || world.last().body(slot).has(Flags::CHILD) {
+            true => &[Self::Main, Self::WatchingChild],
+            false => &[Self::Main],
+        }
+    }
+
+    #[inline]
+    pub fn gid(self, state: &State, slot: Slot) -> Gid {
+        if self == Self::Main { Appearance::gid(state, slot) } else { state.body(slot).gid }
+    }
+}
+
+impl Filing {
+    #[inline]
+    pub(super) fn of(state: &State, grid: &Grid, slot: Slot, part: Part) -> Self {
+        let (body, mut kind) = (state.body(slot), Kind::default());
+        if part == Part::Main {
+            kind.target = Appearance::of(state, slot);
+        }
+        if body.has(Flags::READS_CELLS) && body.has(Flags::CHILD) == (part == Part::WatchingChild) {
+            let Properties { view, sees, moves, wakes, beacons, .. } = *state.properties(slot);
+            let cells = if let View::Cells(cells) = view { cells as u8 } else { 0 };
+            kind.reader = Some(Reader { sees, cells, moves, wakes, beacons });
+        }
+        let filing = Self { space: body.space, cell: grid.cell_of(part.gid(state, slot)), kind };
         if filing.is_filed() { filing } else { Self::default() }
     }
 
@@ -85,7 +101,7 @@ impl Filing {
 
     #[inline(always)]
     pub(super) fn is_in(&self, view: &CellView) -> bool {
-        view.holds(self.space, self.cell, self.kind.layers)
+        view.holds(self.space, self.cell, self.kind.target)
     }
 
     #[inline]
@@ -100,30 +116,68 @@ impl Filing {
 }
 
 /// An entity that is filed otherwise than at the last tick.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Crossing {
     pub id: EntityId,
     pub slot: Slot,
     pub before: Filing,
     pub after: Filing,
-    pub is_special: bool,
+    pub changes_appearance: bool,
+    /// Whether a view that loses it may keep it all the same: it lingers, or is special now.
+    pub may_linger: bool,
+}
+
+/// One end of a crossing's way.
+#[derive(Clone, Copy)]
+pub(crate) enum End {
+    Before,
+    After,
 }
 
 impl Crossing {
     #[inline]
-    pub(super) fn of(world: &World, slot: Slot) -> Self {
+    pub(super) fn of(world: &World, slot: Slot, part: Part) -> Self {
         let (grid, body) = (&world.rules().grid, world.now.body(slot));
-        let after = Filing::of(&world.now, grid, slot);
+        let after = Filing::of(&world.now, grid, slot, part);
         let before = match after.is_filed() && !body.has(Flags::CHANGED) {
-            true => Filing { cell: grid.cell_of(world.last().body(slot).gid), ..after },
-            false => Filing::of(world.last(), grid, slot),
+            true => Filing { cell: grid.cell_of(part.gid(world.last(), slot)), ..after },
+            false => Filing::of(world.last(), grid, slot, part),
         };
-        Self { id: world.now.id(slot), slot, before, after, is_special: body.has(Flags::SPECIAL) }
+        Self {
+            id: world.now.id(slot),
+            slot,
+            before,
+            after,
+            changes_appearance: before.kind.target != after.kind.target,
+            may_linger: after.kind.target.lingers || body.has(Flags::SPECIAL),
+        }
     }
 
+    /// Whether two watchers differ from the last tick only in their views, and in the same way, so that
+    /// they lose and gain the same targets, and not each other.
     #[inline]
-    pub(super) fn member(&self) -> Member {
-        Member { slot: self.slot, kind: self.after.kind }
+    pub fn has_the_same_turnover(&self, other: &Self) -> bool {
+        let Self { before, after, .. } = self;
+        let sees_its_kind =
+            |end: &Filing| end.kind.reader.map(|it| end.kind.target.shows_to(it.sees));
+        (before, after) == (&other.before, &other.after)
+            && (before.space, before.cell) == (after.space, after.cell)
+            && !self.changes_appearance
+            && sees_its_kind(before) == sees_its_kind(after)
+    }
+
+    /// One end, and then the other.
+    #[inline(always)]
+    pub(super) fn ends(&self, first: End) -> [&Filing; 2] {
+        match first {
+            End::Before => [&self.before, &self.after],
+            End::After => [&self.after, &self.before],
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn at(&self, end: End) -> &Filing {
+        self.ends(end)[0]
     }
 }
 
@@ -143,29 +197,30 @@ impl Hash for StripKey {
 }
 
 impl StripKey {
-    /// Those of the strips that an area touches.
-    pub fn of_area(space: u32, area: &Area) -> impl Iterator<Item = Self> + use<> {
-        let columns = area.columns.start / STRIP_WIDTH * STRIP_WIDTH..area.columns.end;
-        area.rows.clone().flat_map(move |row| {
-            columns.clone().step_by(STRIP_WIDTH as usize).map(move |first_column| Self {
-                space,
-                row,
-                first_column,
-            })
-        })
+    /// The cell at a column that counts from its first.
+    #[inline(always)]
+    pub fn cell(self, column: u32) -> Cell {
+        Cell { row: self.row, column: self.first_column + column }
     }
 
-    /// The cells that a view of so many cells can hold from anywhere in the strip.
-    pub fn surroundings(self, cells: u32, grid: &Grid) -> Area {
-        let columns = self.first_column..(self.first_column + STRIP_WIDTH).min(grid.cells_x());
+    /// Those of some of the grid's columns that it has, counted from its first.
+    #[inline(always)]
+    pub(super) fn columns_of(self, columns: &Range<u32>) -> Range<u32> {
+        let own = |column: u32| column.saturating_sub(self.first_column).min(STRIP_WIDTH);
+        own(columns.start)..own(columns.end)
+    }
+
+    /// The cells that a view of so many cells can hold from some of its columns.
+    #[inline]
+    pub(super) fn surroundings(self, columns: Range<u32>, cells: u32, grid: &Grid) -> Area {
+        let columns = self.first_column + columns.start
+            ..(self.first_column + columns.end).min(grid.cells_x());
         grid.widened(&Area { rows: self.row..self.row + 1, columns }, cells)
     }
 
     #[inline(always)]
     pub(super) fn owner(self, layout: &Layout, grid: &Grid) -> usize {
-        layout.owner(
-            layout.key(self.space, grid.gid(Cell { row: self.row, column: self.first_column })),
-        )
+        layout.owner(layout.key(self.space, grid.gid(self.cell(0))))
     }
 
     /// A bit for each of its columns from which a view of so many cells holds an entity's cell.

@@ -3,13 +3,17 @@
 
 mod filing;
 mod map;
+mod members;
 mod passers;
 mod strip;
+mod turnover;
 
-pub(crate) use filing::{Crossing, Filing, StripKey};
-pub(crate) use map::{CellChanges, CellMap};
+pub(crate) use filing::{Crossing, Filing, Part, StripKey};
+pub(crate) use map::CellMap;
+pub(crate) use members::{Members, Run};
 pub(crate) use passers::Passers;
-pub(crate) use strip::{Members, Stayers, Strip};
+pub(crate) use strip::{Group, Strip};
+pub(crate) use turnover::{Comparison, Turnover};
 
 use super::layout::Layout;
 use crate::{
@@ -17,7 +21,9 @@ use crate::{
     geometry::Grid,
     world::{Slot, State, World},
 };
-use strip::{Depth, Traffic};
+use filing::End;
+use smallvec::SmallVec;
+use strip::Traffic;
 
 /// The cells of one band. Only that band changes them, and the others read them during a tick.
 #[derive(Clone, Default)]
@@ -33,18 +39,23 @@ impl Cells {
     /// A band's cells as they are in `state`.
     pub fn of(state: &State, grid: &Grid, layout: &Layout, band: usize) -> Self {
         let (mut cells, own) = (Self::default(), layout.keys(band));
-        for (slot, body) in (0..).zip(&state.bodies) {
-            if body.is_present() && own.contains(&layout.strip_key(body.space, body.gid, grid)) {
-                let filing = Filing::of(state, grid, slot);
-                if filing.is_filed() {
-                    cells.strips.entry(filing.strip()).or_default().add(
-                        &filing,
-                        state.id(slot),
-                        slot,
-                    );
+        for (slot, body) in (0..).zip(&state.bodies).filter(|(_, body)| body.is_present()) {
+            for part in [Part::Main, Part::WatchingChild] {
+                if own.contains(&layout.strip_key(body.space, part.gid(state, slot), grid))
+                    && let after = Filing::of(state, grid, slot, part)
+                    && after.is_filed()
+                {
+                    let arrival =
+                        Crossing { id: state.id(slot), slot, after, ..Default::default() };
+                    cells.traffic(after.strip()).arrivals.all.push(arrival);
                 }
             }
         }
+        cells.for_busy(End::After, |strip| {
+            strip.settle_traffic();
+            strip.forget_traffic();
+        });
+        cells.busy.clear();
         cells
     }
 
@@ -54,7 +65,7 @@ impl Cells {
         let grid = &world.rules().grid;
         self.spare_traffic.clear();
         let mut spares = std::mem::take(&mut self.spare_traffic);
-        self.for_busy(|strip| spares.extend(strip.forget_traffic()));
+        self.for_busy(End::After, |strip| spares.extend(strip.forget_traffic()));
         self.spare_traffic = spares;
         self.busy.clear();
         for (place, &slot) in slots.iter().enumerate() {
@@ -63,32 +74,33 @@ impl Cells {
                 prefetch(&world.now.ids[later as usize]);
                 prefetch(&world.now.properties[later as usize]);
             }
-            let crossing @ Crossing { before, after, .. } = Crossing::of(world, slot);
-            let is_own = |end: Filing| {
-                before != after && end.is_filed() && end.strip().owner(layout, grid) == band
-            };
-            if is_own(before) {
-                self.traffic(before.strip()).departures.all.push(crossing);
-            }
-            if is_own(after) {
-                self.traffic(after.strip()).arrivals.all.push(crossing);
+            for &part in Part::all_of(world, slot) {
+                let crossing @ Crossing { before, after, .. } = Crossing::of(world, slot, part);
+                let is_own = |end: Filing| {
+                    before != after && end.is_filed() && end.strip().owner(layout, grid) == band
+                };
+                if is_own(before) {
+                    self.traffic(before.strip()).departures.all.push(crossing);
+                }
+                if is_own(after) {
+                    self.traffic(after.strip()).arrivals.all.push(crossing);
+                }
             }
         }
-        self.for_busy(Strip::settle_traffic);
+        self.for_busy(End::Before, Strip::settle_traffic);
     }
 
-    /// Changes each strip that has traffic, and drops those that are left with nothing.
-    fn for_busy(&mut self, mut change: impl FnMut(&mut Strip)) {
+    /// Changes each strip that has traffic for the crossings with one end in it, and drops those that are left with nothing.
+    fn for_busy(&mut self, end: End, mut change: impl FnMut(&mut Strip)) {
         for keys in self.busy.chunks(16) {
-            for depth in [Depth::Lists, Depth::Members] {
-                keys.iter()
-                    .filter_map(|key| self.strips.get(key))
-                    .for_each(|strip| strip.prefetch(depth));
-            }
+            let strips: SmallVec<[_; 16]> =
+                keys.iter().filter_map(|key| self.strips.get(key)).collect();
+            strips.iter().for_each(|strip| strip.prefetch(end, false));
+            strips.into_iter().for_each(|strip| strip.prefetch(end, true));
             for key in keys {
                 let Some(strip) = self.strips.get_mut(key) else { continue };
                 change(strip);
-                if strip.traffic.is_none() && strip.stayers.is_empty() {
+                if strip.traffic.is_none() && strip.groups.is_empty() {
                     self.strips.remove(key);
                 }
             }
@@ -106,8 +118,8 @@ impl Cells {
         !self.busy.is_empty()
     }
 
-    pub fn strips(&self) -> impl Iterator<Item = (&StripKey, &Strip)> {
-        self.strips.iter()
+    pub fn strips(&self) -> impl Iterator<Item = (StripKey, &Strip)> {
+        self.strips.iter().map(|(&key, strip)| (key, strip))
     }
 
     /// Hands each strip to the band that owns it under `layout`.

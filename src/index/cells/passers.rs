@@ -1,81 +1,116 @@
 //! Who comes into the views from one strip and who goes out of them, found once for all its columns.
 
 use super::{
-    CellChanges, CellMap,
-    filing::{Crossing, Filing, StripKey},
-    strip::Members,
+    filing::{Crossing, End, StripKey},
+    map::CellMap,
+    members::{Members, Run},
+    strip::Starts,
+    turnover::Turnover,
 };
-use crate::{model::EntityId, world::Slot};
+use crate::collections::{buffers::push_if, ones};
+use std::cmp::Reverse;
 
-/// An entity that is at one end of its way in the views from some columns, and isn't at the other.
-struct Passer {
-    id: EntityId,
-    slot: Slot,
-    columns: u32,
-    /// That holds for a view that sees any of the first layers, and none of the second.
-    layers: [u32; 2],
-    is_special: bool,
+/// An entity that is at one end of its way in the views from some columns, and may not be at the other.
+#[derive(Clone, Copy)]
+struct Passer<'a> {
+    crossing: &'a Crossing,
+    /// A bit for each column from which a view reaches its cell at this end, and at the other.
+    from_here: u32,
+    from_there: u32,
+}
+
+/// Those that leave, or those that enter.
+#[derive(Default)]
+struct Side<'a> {
+    passers: Vec<Passer<'a>>,
+    /// Each column whose views one of them passes through.
+    passages: Vec<(u32, &'a Crossing)>,
+    /// Those of each column in turn.
+    sorted: Members,
+    starts: Starts,
+    /// A bit for each column with one that may linger.
+    lingering: u32,
+}
+
+impl<'a> Side<'a> {
+    #[inline(always)]
+    fn add(&mut self, crossings: &'a [Crossing], key: StripKey, cells: u32, end: End) {
+        for crossing in crossings {
+            let [from_here, from_there] = crossing.ends(end).map(|it| key.columns_near(it, cells));
+            let may_pass = (from_here & !from_there != 0) | crossing.changes_appearance;
+            push_if(&mut self.passers, may_pass, Passer { crossing, from_here, from_there });
+        }
+    }
+
+    #[inline(always)]
+    fn sort(&mut self, sees: u32, wanted: u32, end: End) {
+        self.passages.clear();
+        self.lingering = 0;
+        for &Passer { crossing, from_here, from_there } in &self.passers {
+            let [shows_here, shows_there] =
+                crossing.ends(end).map(|it| u32::from(it.kind.target.shows_to(sees)));
+            let columns = wanted & (from_here * shows_here) & !(from_there * shows_there);
+            self.lingering |= columns * u32::from(crossing.may_linger);
+            ones(columns.into()).for_each(|column| self.passages.push((column as u32, crossing)));
+        }
+        self.starts = Starts::of(self.passages.iter().map(|&(column, _)| column));
+        // The spare places at the end let the last columns be copied as quickly as the others.
+        self.sorted.resize(self.passages.len() + Turnover::FEW);
+        let mut next = self.starts.clone();
+        for &(column, crossing) in &self.passages {
+            self.sorted.put(next.0[column as usize] as usize, crossing.id, crossing.slot);
+            next.0[column as usize] += 1;
+        }
+    }
+
+    #[inline(always)]
+    fn of(&self, column: u32) -> Run<'_> {
+        Run { list: &self.sorted, places: self.starts.places(&(column..column + 1)) }
+    }
 }
 
 #[derive(Default)]
-pub(crate) struct Passers {
-    leaving: Vec<Passer>,
-    entering: Vec<Passer>,
-    /// A bit for each column that has any.
-    pub columns: u32,
+pub(crate) struct Passers<'a> {
+    leaving: Side<'a>,
+    entering: Side<'a>,
 }
 
-impl Passers {
-    /// For the views that reach so many cells from a strip.
-    pub fn find(&mut self, map: CellMap, key: StripKey, cells: u32) {
-        let (Self { leaving, entering, .. }, mut all_columns) = (&mut *self, 0);
-        leaving.clear();
-        entering.clear();
-        let mut add = |list: &mut Vec<_>, crossing: &Crossing, here: &Filing, there: &Filing| {
-            let (&Crossing { id, slot, is_special, .. }, layers) = (crossing, here.kind.layers);
-            let [from_here, from_there] = [here, there].map(|end| key.columns_near(end, cells));
-            let mut push = |columns: u32, unless: u32| {
-                if columns != 0 && layers & !unless != 0 {
-                    all_columns |= columns;
-                    list.push(Passer { id, slot, columns, layers: [layers, unless], is_special });
-                }
-            };
-            push(from_here & !from_there, 0);
-            if layers != there.kind.layers {
-                push(from_here & from_there, there.kind.layers);
+impl<'a> Passers<'a> {
+    /// For the views that reach so many cells from some columns of a strip. Gives those that may have any.
+    pub fn find(&mut self, map: CellMap<'a>, key: StripKey, columns: u32, cells: u32) -> u32 {
+        let Self { leaving, entering } = self;
+        leaving.passers.clear();
+        entering.passers.clear();
+        let span = columns.trailing_zeros()..u32::BITS - columns.leading_zeros();
+        map.for_strips(key.space, &key.surroundings(span, cells, map.grid), |_, strip, columns| {
+            if let Some(traffic) = &strip.traffic {
+                leaving.add(traffic.departures.within(&columns), key, cells, End::Before);
+                entering.add(traffic.arrivals.within(&columns), key, cells, End::After);
             }
-        };
-        map.for_traffic(key.space, &key.surroundings(cells, map.grid), |traffic, columns| {
-            traffic
-                .departures
-                .within(columns)
-                .iter()
-                .for_each(|it| add(leaving, it, &it.before, &it.after));
-            traffic
-                .arrivals
-                .within(columns)
-                .iter()
-                .for_each(|it| add(entering, it, &it.after, &it.before));
         });
-        self.columns = all_columns;
+        leaving.passers.sort_unstable_by_key(|it| Reverse(it.crossing.before.kind.target.depth));
+        entering.passers.sort_unstable_by_key(|it| it.crossing.after.kind.target.depth);
+        let passed = |it: &Passer| {
+            it.from_here & if it.crossing.changes_appearance { u32::MAX } else { !it.from_there }
+        };
+        columns
+            & leaving.passers.iter().chain(&entering.passers).fold(0, |all, it| all | passed(it))
     }
 
-    /// Lists what a view from one column lost and gained, as [`CellMap::compare`] would.
-    #[inline]
-    pub fn pick(&self, column: u32, sees: u32, changes: &mut CellChanges) {
-        let pick = |passers: &[Passer], picked: &mut Members| {
-            let mut has_specials = false;
-            picked.clear();
-            for &Passer { id, slot, columns, layers: [wanted, unless], is_special } in passers {
-                let passes =
-                    (columns >> column & 1 != 0) & (wanted & sees != 0) & (unless & sees == 0);
-                picked.push_if(passes, id, slot);
-                has_specials |= passes & is_special;
-            }
-            has_specials
-        };
-        changes.has_lost_specials = pick(&self.leaving, &mut changes.left);
-        pick(&self.entering, &mut changes.entered);
-        changes.news.clear();
+    /// Readies the turnovers of the views from some columns that see these layers.
+    pub fn sort(&mut self, sees: u32, columns: u32) {
+        self.leaving.sort(sees, columns, End::Before);
+        self.entering.sort(sees, columns, End::After);
+    }
+
+    /// What a view from one column lost and gained, as [`Comparison`](super::Comparison) would find it.
+    #[inline(always)]
+    pub fn turnover(&self, column: u32) -> Turnover<'_> {
+        Turnover {
+            left: self.leaving.of(column),
+            entered: self.entering.of(column),
+            may_linger: self.leaving.lingering >> column & 1 != 0,
+            may_have_lingered: self.entering.lingering >> column & 1 != 0,
+        }
     }
 }

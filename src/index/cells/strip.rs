@@ -1,99 +1,50 @@
 //! Some neighbouring cells of one row: who stays in them, and who comes and goes in the tick in hand.
 
-use super::filing::{Crossing, Filing, Kind};
+use super::{
+    filing::{Crossing, End, Filing, Kind},
+    members::{Members, Run},
+};
 use crate::{
     collections::{
-        buffers::{push_if, recycle, reserve_gently},
+        buffers::{recycle, reserve_gently},
         prefetch,
     },
     index::layout::STRIP_WIDTH,
-    model::EntityId,
-    world::Slot,
 };
 use std::ops::Range;
 
-/// Some entities, as two columns that are in step.
-#[derive(Clone, Default)]
-pub(crate) struct Members {
-    pub ids: Vec<EntityId>,
-    pub slots: Vec<Slot>,
-}
-
-impl Members {
-    #[inline(always)]
-    pub fn len(&self) -> usize {
-        self.slots.len()
-    }
-
-    #[inline(always)]
-    pub fn clear(&mut self) {
-        self.ids.clear();
-        self.slots.clear();
-    }
-
-    #[inline(always)]
-    pub fn push(&mut self, id: EntityId, slot: Slot) {
-        self.ids.push(id);
-        self.slots.push(slot);
-    }
-
-    #[inline(always)]
-    pub fn push_if(&mut self, is_wanted: bool, id: EntityId, slot: Slot) {
-        push_if(&mut self.ids, is_wanted, id);
-        push_if(&mut self.slots, is_wanted, slot);
-    }
-
-    #[inline(always)]
-    pub fn extend(&mut self, other: &Self) {
-        self.ids.extend_from_slice(&other.ids);
-        self.slots.extend_from_slice(&other.slots);
-    }
-
-    pub fn set(&mut self, id: EntityId, slot: Slot, is_member: bool) {
-        if let Some(place) = self.slots.iter().position(|&own| own == slot) {
-            self.ids.swap_remove(place);
-            self.slots.swap_remove(place);
-        }
-        self.push_if(is_member, id, slot);
-    }
-
-    /// Takes out those that `gone` names, by rising slot.
-    fn remove(&mut self, gone: &[Crossing]) {
-        let mut end = self.len();
-        for _ in gone {
-            let place = match gone {
-                [one] => self.slots[..end].iter().rposition(|&slot| slot == one.slot),
-                _ => self.slots[..end]
-                    .iter()
-                    .rposition(|slot| gone.binary_search_by_key(slot, |it| it.slot).is_ok()),
-            };
-            end = place.expect("whoever departs is filed there");
-            self.ids.swap_remove(end);
-            self.slots.swap_remove(end);
-        }
-        if self.slots.capacity() > 4 * self.len() + 16 {
-            self.ids.shrink_to(2 * self.len());
-            self.slots.shrink_to(2 * self.len());
-        }
-    }
-}
-
 /// The members of one cell that are of one kind, and are filed as they were at the last tick.
 #[derive(Clone)]
-pub(crate) struct Stayers {
+pub(crate) struct Group {
     /// It counts from the strip's first.
     pub column: u32,
     pub kind: Kind,
-    pub members: Members,
+    /// Where they are among the strip's stayers, and how many there is room for.
+    start: u32,
+    len: u32,
+    room: u32,
+}
+
+impl Group {
+    #[inline(always)]
+    fn places(&self) -> Range<usize> {
+        self.start as usize..(self.start + self.len) as usize
+    }
+
+    /// Gives it room at the end of `to` for so many members, and a few more. That room has yet to be filled.
+    fn resettle(&mut self, members: u32, to: &mut Members) {
+        (self.start, self.room) = (to.len() as u32, members + members / 4 + 1);
+        to.lengthen_gently(self.room as usize);
+    }
 }
 
 /// For each column of a strip and one more, where its items begin in a list that is in their order.
 #[derive(Clone, Default)]
-struct Starts([u32; STRIP_WIDTH as usize + 1]);
+pub(super) struct Starts(pub [u32; STRIP_WIDTH as usize + 1]);
 
 impl Starts {
     #[inline]
-    fn of(columns: impl Iterator<Item = u32>) -> Self {
+    pub fn of(columns: impl Iterator<Item = u32>) -> Self {
         let mut starts = [0; _];
         columns.for_each(|column| starts[(column % STRIP_WIDTH) as usize + 1] += 1);
         (1..starts.len()).for_each(|column| starts[column] += starts[column - 1]);
@@ -101,12 +52,12 @@ impl Starts {
     }
 
     #[inline(always)]
-    fn places(&self, columns: &Range<u32>) -> Range<usize> {
+    pub fn places(&self, columns: &Range<u32>) -> Range<usize> {
         self.0[columns.start as usize] as usize..self.0[columns.end as usize] as usize
     }
 }
 
-/// The crossings at one end of their way, in the order of their columns there.
+/// The crossings at one end of their way, in the order of their columns and kinds there.
 #[derive(Clone, Default)]
 pub(crate) struct Crossings {
     pub all: Vec<Crossing>,
@@ -114,9 +65,10 @@ pub(crate) struct Crossings {
 }
 
 impl Crossings {
-    fn sort(&mut self, end: impl Fn(&Crossing) -> &Filing) {
-        self.all.sort_unstable_by_key(|it| (end(it).cell.column, end(it).kind, it.slot));
-        self.starts = Starts::of(self.all.iter().map(|crossing| end(crossing).cell.column));
+    #[inline(always)]
+    fn sort(&mut self, end: End) {
+        self.all.sort_unstable_by_key(|it| (it.at(end).cell.column, it.at(end).kind, it.slot));
+        self.starts = Starts::of(self.all.iter().map(|crossing| crossing.at(end).cell.column));
     }
 
     #[inline(always)]
@@ -131,20 +83,40 @@ pub(crate) struct Traffic {
     pub departures: Crossings,
 }
 
+impl Traffic {
+    #[inline(always)]
+    pub fn at(&self, end: End) -> &Crossings {
+        match end {
+            End::Before => &self.departures,
+            End::After => &self.arrivals,
+        }
+    }
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Strip {
+    /// The members of all groups, with room to spare between them, and how many they are.
+    stayers: Members,
+    population: usize,
     /// By column and kind. None is empty.
-    pub stayers: Vec<Stayers>,
+    pub groups: Vec<Group>,
     starts: Starts,
     pub(super) traffic: Option<Box<Traffic>>,
     /// A bit for each width of view that a stayer or an arrival has.
     pub views: u64,
+    /// A bit for each column in which a stayer has a view.
+    pub watched_from: u32,
 }
 
 impl Strip {
     #[inline(always)]
-    pub fn stayers_within(&self, columns: &Range<u32>) -> &[Stayers] {
-        &self.stayers[self.starts.places(columns)]
+    pub fn groups_within(&self, columns: &Range<u32>) -> &[Group] {
+        &self.groups[self.starts.places(columns)]
+    }
+
+    #[inline(always)]
+    pub fn members_of(&self, group: &Group) -> Run<'_> {
+        Run { list: &self.stayers, places: group.places() }
     }
 
     pub fn arrivals(&self) -> &[Crossing] {
@@ -155,86 +127,136 @@ impl Strip {
         self.traffic.as_ref().map_or(&[], |traffic| &traffic.departures.all)
     }
 
-    /// Where the stayers that are filed so are, or would be.
+    /// Asks for the groups that its traffic will change, or for their members.
     #[inline]
-    fn place(&self, filing: &Filing) -> Result<usize, usize> {
-        let column = filing.cell.column % STRIP_WIDTH;
-        let places = self.starts.places(&(column..column + 1));
-        let found = self.stayers[places.clone()].binary_search_by_key(&filing.kind, |it| it.kind);
-        found.map(|place| places.start + place).map_err(|place| places.start + place)
-    }
-
-    #[inline]
-    pub(super) fn add(&mut self, filing: &Filing, id: EntityId, slot: Slot) {
-        let place = self.place(filing).unwrap_or_else(|place| {
-            let (column, kind) = (filing.cell.column % STRIP_WIDTH, filing.kind);
-            reserve_gently(&mut self.stayers, 1);
-            self.stayers.insert(place, Stayers { column, kind, members: Members::default() });
-            self.starts.0[column as usize + 1..].iter_mut().for_each(|start| *start += 1);
-            self.views |= kind.view_bit();
-            place
-        });
-        let members = &mut self.stayers[place].members;
-        reserve_gently(&mut members.ids, 1);
-        reserve_gently(&mut members.slots, 1);
-        members.push(id, slot);
-    }
-
-    /// Asks for the memory that its traffic will change.
-    #[inline]
-    pub(super) fn prefetch(&self, depth: Depth) {
-        let ends = self
-            .arrivals()
-            .iter()
-            .map(|it| &it.after)
-            .chain(self.departures().iter().map(|it| &it.before));
-        for column in ends.map(|end| end.cell.column % STRIP_WIDTH) {
-            for stayers in self.stayers_within(&(column..column + 1)).iter().take(2) {
-                match depth {
-                    Depth::Lists => prefetch(stayers),
-                    Depth::Members => {
-                        prefetch(&stayers.members.ids[..stayers.members.len().min(32)]);
-                        prefetch(&stayers.members.slots[..stayers.members.len().min(32)]);
-                    }
+    pub(super) fn prefetch(&self, end: End, wants_members: bool) {
+        for crossing in self.traffic.iter().flat_map(|traffic| &traffic.at(end).all) {
+            let column = crossing.at(end).cell.column % STRIP_WIDTH;
+            for group in self.groups_within(&(column..column + 1)).iter().take(2) {
+                prefetch(group);
+                if wants_members {
+                    let places = group.places();
+                    prefetch(&self.stayers.slots[places.start..places.end.min(places.start + 32)]);
+                    prefetch(&self.stayers.ids[places.start..places.end.min(places.start + 32)]);
                 }
             }
         }
     }
 
+    /// The place of the group that is filed so.
+    #[inline]
+    fn place(&self, filing: &Filing) -> Option<usize> {
+        let column = filing.cell.column % STRIP_WIDTH;
+        let places = self.starts.places(&(column..column + 1));
+        let found = self.groups[places.clone()].binary_search_by_key(&filing.kind, |it| it.kind);
+        found.ok().map(|place| places.start + place)
+    }
+
     /// Makes stayers of the last tick's arrivals, and gives the memory of its traffic.
     pub(super) fn forget_traffic(&mut self) -> Option<Box<Traffic>> {
         let mut traffic = self.traffic.take()?;
-        traffic.arrivals.all.iter().for_each(|it| self.add(&it.after, it.id, it.slot));
+        if !traffic.arrivals.all.is_empty() {
+            self.admit(&traffic.arrivals.all);
+        }
         recycle(&mut traffic.arrivals.all);
         recycle(&mut traffic.departures.all);
         Some(traffic)
     }
 
-    /// Takes the tick's departures out of their cells.
+    /// Puts the tick's traffic in order, and takes its departures out of their cells.
     pub(super) fn settle_traffic(&mut self) {
         let Some(mut traffic) = self.traffic.take() else { return };
-        traffic.arrivals.sort(|crossing| &crossing.after);
-        traffic.departures.sort(|crossing| &crossing.before);
-        let mut has_emptied = false;
-        for gone in traffic.departures.all.chunk_by(|a, b| a.before == b.before) {
-            let place = self.place(&gone[0].before).expect("whoever departs is filed there");
-            self.stayers[place].members.remove(gone);
-            has_emptied |= self.stayers[place].members.len() == 0;
+        traffic.arrivals.sort(End::After);
+        traffic.departures.sort(End::Before);
+        if !traffic.departures.all.is_empty() {
+            self.dismiss(&traffic.departures.all);
         }
-        if has_emptied {
-            self.stayers.retain(|stayers| stayers.members.len() > 0);
-            self.starts = Starts::of(self.stayers.iter().map(|stayers| stayers.column));
-            self.views = self.stayers.iter().fold(0, |views, it| views | it.kind.view_bit());
+        for arrival in &traffic.arrivals.all {
+            self.views |= arrival.after.kind.view_bit();
         }
-        self.views |=
-            traffic.arrivals.all.iter().fold(0, |views, it| views | it.after.kind.view_bit());
         self.traffic = Some(traffic);
     }
-}
 
-/// How far a prefetch follows the pointers of a strip.
-#[derive(Clone, Copy)]
-pub(super) enum Depth {
-    Lists,
-    Members,
+    fn admit(&mut self, arrivals: &[Crossing]) {
+        let known_groups = self.groups.len();
+        for alike in arrivals.chunk_by(|a, b| a.after == b.after) {
+            let Filing { cell, kind, .. } = alike[0].after;
+            let place = self.place(&alike[0].after).unwrap_or_else(|| {
+                let column = cell.column % STRIP_WIDTH;
+                reserve_gently(&mut self.groups, 1);
+                self.groups.push(Group { column, kind, start: 0, len: 0, room: 0 });
+                self.groups.len() - 1
+            });
+            let (group, stayers) = (&mut self.groups[place], &mut self.stayers);
+            if group.len + alike.len() as u32 > group.room {
+                let former = group.places();
+                group.resettle(group.len + alike.len() as u32, stayers);
+                stayers.copy_within(former, group.start as usize);
+            }
+            for arrival in alike {
+                stayers.put(group.places().end, arrival.id, arrival.slot);
+                group.len += 1;
+            }
+        }
+        self.population += arrivals.len();
+        if self.groups.len() > known_groups {
+            self.groups.sort_unstable_by_key(|group| (group.column, group.kind));
+            self.survey_groups();
+        }
+        self.pack_if_loose();
+    }
+
+    fn dismiss(&mut self, departures: &[Crossing]) {
+        let mut has_emptied = false;
+        for gone in departures.chunk_by(|a, b| a.before == b.before) {
+            let place = self.place(&gone[0].before).expect("whoever departs is filed there");
+            let (group, stayers) = (&mut self.groups[place], &mut self.stayers);
+            let mut unsearched = group.places().end;
+            // The last of the group takes the place of each that is gone.
+            for _ in gone {
+                let slots = &stayers.slots[..unsearched];
+                let found = match gone {
+                    [one] => slots.iter().rposition(|&slot| slot == one.slot),
+                    _ => slots
+                        .iter()
+                        .rposition(|slot| gone.binary_search_by_key(slot, |it| it.slot).is_ok()),
+                };
+                unsearched = found.expect("whoever departs is filed there");
+                group.len -= 1;
+                let last = group.places().end;
+                stayers.put(unsearched, stayers.ids[last], stayers.slots[last]);
+            }
+            has_emptied |= group.len == 0;
+        }
+        self.population -= departures.len();
+        if has_emptied {
+            self.groups.retain(|group| group.len > 0);
+            self.survey_groups();
+        }
+        self.pack_if_loose();
+    }
+
+    fn survey_groups(&mut self) {
+        self.starts = Starts::of(self.groups.iter().map(|group| group.column));
+        (self.views, self.watched_from) = (0, 0);
+        for Group { kind, column, .. } in &self.groups {
+            self.views |= kind.view_bit();
+            self.watched_from |= u32::from(kind.reader.is_some()) << column;
+        }
+    }
+
+    /// Takes back the room that groups have left behind, once that is much.
+    #[inline]
+    fn pack_if_loose(&mut self) {
+        if self.stayers.len() > 2 * (self.population + self.groups.len()) + 16 {
+            let former = std::mem::take(&mut self.stayers);
+            for group in &mut self.groups {
+                let members = Run { list: &former, places: group.places() };
+                group.resettle(group.len, &mut self.stayers);
+                for (place, (id, slot)) in group.places().zip(members.iter()) {
+                    self.stayers.put(place, id, slot);
+                }
+            }
+        }
+    }
 }

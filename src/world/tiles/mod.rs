@@ -47,6 +47,9 @@ pub(crate) struct Tiles {
     /// The tiles whose pads may be wider than their members need.
     #[serde(skip)]
     stale_pads: Bits,
+    /// The tiles whose regions have changed since their members were last fenced.
+    #[serde(skip)]
+    pub(super) recut: Set<TileId>,
     /// It goes up before the world changes, so it tells a band whether its copy of a tile is still good.
     pub clock: u64,
     /// A tile with this many members is split before it takes another.
@@ -66,6 +69,7 @@ impl Default for Tiles {
             reassigned,
             of_the_removed,
             stale_pads,
+            recut: Set::default(),
             clock,
             capacity,
             history,
@@ -302,6 +306,7 @@ impl Tiles {
         self.tree.nodes[node].content = Content::Tile(tile);
         (self.tiles[tile].node, self.tiles[tile].region) = (node, self.tree[node].region);
         self.stirred.insert_tile(tile);
+        self.recut.insert(tile);
     }
 
     fn allocate(&mut self, space: u32, state: &mut State) -> TileId {

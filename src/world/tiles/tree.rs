@@ -3,7 +3,7 @@
 //! without judging the rest.
 
 use crate::{
-    collections::{Map, Slab},
+    collections::{Map, Slab, prefetch},
     geometry::{Distance, Point, Position, Region},
     model::{EntityId, rules::Rules},
     world::TileId,
@@ -145,6 +145,13 @@ impl Tree {
                     stack.push(lower);
                 }
             }
+        }
+    }
+
+    /// Asks for all nodes, if so many searches would wait for most of them one after the other.
+    pub fn prefetch_for(&self, searches: usize) {
+        if 16 * searches > self.bound() as usize {
+            (0..self.bound()).for_each(|node| prefetch(&self[node]));
         }
     }
 

@@ -1,0 +1,166 @@
+//! Finds the watchers that read the cells and that a special target has come into reach of, or gone out of
+//! reach of. It tests one target against all of a tile's watchers at a time, at both ends of the tick.
+
+use super::{
+    kernels::{BLOCKS, Column, WIDTH, distances, lanes_where},
+    tile_index::TileIndex,
+};
+use crate::{
+    collections::{ones, prefetch},
+    geometry::{Cell, Distance, Point, Region, padded},
+    model::properties::View,
+    world::{Flags, Lanes, Patch, Slot, TileId, World},
+};
+use fearless_simd::{f32x16, mask32x16, prelude::*};
+
+/// Where an entity is at one end of the tick.
+#[derive(Clone, Copy)]
+struct Spot {
+    point: Point,
+    cell: Cell,
+}
+
+impl Spot {
+    /// At the last tick and now, for the member in a lane of a tile.
+    #[inline]
+    fn both(world: &World, index: &TileIndex, lane: usize, slot: Slot) -> [Self; 2] {
+        let (grid, last) = (&world.rules().grid, world.last().body(slot));
+        let is_refiled = index.flags(lane).intersects(Flags::CHANGED | Flags::CHANGED_CELL);
+        let gid = if is_refiled { world.now.body(slot).gid } else { last.gid };
+        [
+            Self { point: last.point, cell: grid.cell_of(last.gid) },
+            Self { point: index.point(lane), cell: grid.cell_of(gid) },
+        ]
+    }
+}
+
+/// From where a special target can be seen, by a view or by its beacon.
+pub(crate) struct Zone {
+    ends: [Spot; 2],
+    /// It holds both ends.
+    way: Region,
+    reach: f32,
+    is_beacon: bool,
+    flags: Flags,
+    /// Only a watcher that sees in a group can be in an audience.
+    pub has_audience: bool,
+}
+
+impl Zone {
+    /// Adds those of the special targets of a tile.
+    pub fn list(world: &World, index: &TileIndex, tile: TileId, zones: &mut Vec<Self>) {
+        let specials = Patch { tile, lanes: index.kinds.specials };
+        for (lane, slot) in ones(specials.lanes).zip(world.now.members(specials)) {
+            let (body, traits) = (world.now.body(slot), world.traits_of(slot));
+            let ends = Spot::both(world, index, lane, slot);
+            let way = Region::point(ends[1].point).including(&Region::point(ends[0].point));
+            let (flags, has_audience) = (body.flags, traits.has_audience);
+            let zone = |reach, is_beacon| Self { ends, way, reach, is_beacon, flags, has_audience };
+            // A watcher that reads the cells is in room 0.
+            if !body.has(Flags::CHILD) && world.now.links.joins(body.space, [0, traits.room]) {
+                zones.push(zone(traits.range, false));
+            }
+            if !traits.beacon.is_nan() {
+                zones.push(zone(traits.beacon, true));
+            }
+        }
+    }
+}
+
+/// Where some watchers of a tile are at one end of the tick.
+struct Places {
+    axes: [Column<f32>; 3],
+    rows: Column<f32>,
+    columns: Column<f32>,
+}
+
+/// The ways that some watchers of a tile have taken in the tick in hand.
+pub(crate) struct Trails {
+    ends: [Places; 2],
+    widths: Column<f32>,
+    margins: Column<f32>,
+    /// It holds all their points with their margins.
+    extent: Region,
+    have_changed_cells: bool,
+}
+
+impl Trails {
+    pub fn of(world: &World, index: &TileIndex, readers: Patch) -> Self {
+        world.now.members(readers).for_each(|slot| prefetch(world.last().body(slot)));
+        let blank = Column::of(f32::NAN);
+        let ends = [(); 2].map(|()| Places { axes: [blank; 3], rows: blank, columns: blank });
+        let mut trails = Self {
+            ends,
+            widths: blank,
+            margins: blank,
+            extent: index.extent,
+            have_changed_cells: false,
+        };
+        let mut widest_margin = 0.0_f32;
+        for (lane, slot) in ones(readers.lanes).zip(world.now.members(readers)) {
+            let (Some(own), spots) = (index.watcher(lane), Spot::both(world, index, lane, slot))
+            else {
+                continue;
+            };
+            for (end, Spot { point, cell }) in trails.ends.iter_mut().zip(spots) {
+                [end.axes[0][lane], end.axes[1][lane], end.axes[2][lane]] = point.axes();
+                (end.rows[lane], end.columns[lane]) = (cell.row as f32, cell.column as f32);
+            }
+            trails.widths[lane] =
+                if let View::Cells(cells) = own.view { cells as f32 } else { 0.0 };
+            trails.margins[lane] = own.margin.unwrap_or(world.rules().view.radius_margin);
+            widest_margin = widest_margin.max(trails.margins[lane]);
+            trails.extent = trails.extent.including(&Region::point(spots[0].point));
+            trails.have_changed_cells |= spots[0].cell != spots[1].cell;
+        }
+        trails.extent = trails.extent.grown(widest_margin);
+        if world.rules().view.distance == Distance::Flat {
+            trails.extent = trails.extent.at_every_height();
+        }
+        trails
+    }
+
+    /// The watchers that have come into a zone, or have gone out of it and its margin. If its target has
+    /// changed, all that are in it have come into it.
+    #[inline(always)]
+    pub fn crossing<S: Simd>(&self, simd: S, zone: &Zone, measure: Distance) -> Lanes {
+        let may_differ = match zone.reach < f32::INFINITY {
+            true => self.extent.is_near(&zone.way, padded(zone.reach)),
+            false => {
+                self.have_changed_cells
+                    || zone.flags.intersects(Flags::CHANGED | Flags::CHANGED_CELL)
+            }
+        };
+        if !may_differ {
+            return 0;
+        }
+        let (were_in, were_in_margin) = self.within(simd, 0, zone, measure);
+        let (are_in, are_in_margin) = self.within(simd, 1, zone, measure);
+        let were_in = if zone.flags.intersects(Flags::CHANGED) { 0 } else { were_in };
+        are_in & !were_in | were_in_margin & !are_in_margin
+    }
+
+    /// The watchers that are in a zone at one end of the tick, and those that are in it with their margins.
+    #[inline(always)]
+    fn within<S: Simd>(
+        &self,
+        simd: S,
+        end: usize,
+        zone: &Zone,
+        measure: Distance,
+    ) -> (Lanes, Lanes) {
+        let (Places { axes, rows, columns }, Spot { point, cell }) =
+            (&self.ends[end], zone.ends[end]);
+        let in_view = lanes_where!(block => {
+            let (down, across) = (rows.block(simd, block) - cell.row as f32, columns.block(simd, block) - cell.column as f32);
+            down.abs().max(across.abs()).simd_le(self.widths.block(simd, block)) | mask32x16::splat(simd, zone.is_beacon)
+        });
+        let at = distances(simd, axes, point, measure);
+        let near = lanes_where!(block => at.0[block].simd_le(zone.reach * zone.reach));
+        let near_enough_to_stay = lanes_where!(block => {
+            let reach: f32x16<S> = self.margins.block(simd, block) + zone.reach;
+            at.0[block].simd_le(reach * reach)
+        });
+        (in_view & near, in_view & near_enough_to_stay)
+    }
+}
