@@ -19,16 +19,19 @@ enum Kind {
     Inline(Arc<Mutex<InlineEngine>>),
 }
 
-/// Calls a method that both kinds have.
-macro_rules! call {
-    ($self:ident.$method:ident($($argument:expr),*) $(in $wrap:path)?) => {
-        match &$self.kind {
-            Kind::Actors(engine) => engine.$method($($argument),*),
-            Kind::Inline(engine) => {
-                $($wrap)?(engine.lock().unwrap_or_else(PoisonError::into_inner).$method($($argument),*))
+/// Defines methods that both kinds have. `inline in Ok` marks one that can't fail without actors.
+macro_rules! forward {
+    ($(fn $name:ident($($argument:ident: $type:ty),*) -> $output:ty $(, inline in $ok:path)?;)*) => {$(
+        pub fn $name(&self, $($argument: $type),*) -> Result<$output, Error> {
+            match &self.kind {
+                Kind::Actors(engine) => engine.$name($($argument),*),
+                Kind::Inline(engine) => {
+                    let engine = &mut *engine.lock().unwrap_or_else(PoisonError::into_inner);
+                    $($ok)?(engine.$name($($argument),*))
+                }
             }
         }
-    };
+    )*};
 }
 
 impl Engine {
@@ -54,40 +57,16 @@ impl Engine {
         &self.grid
     }
 
-    pub fn apply(&self, batch: &mut Batch) -> Result<Vec<Rejected>, Error> {
-        call!(self.apply(batch))
-    }
-
-    pub fn tick(&self, batch: &mut Batch) -> Result<Tick, Error> {
-        call!(self.tick(batch))
-    }
-
-    pub fn get(&self, id: EntityId) -> Result<Entity, Error> {
-        call!(self.get(id))
-    }
-
-    pub fn query(&self, query: Query) -> Result<Found, Error> {
-        call!(self.query(query))
-    }
-
-    pub fn query_batch(&self, queries: impl Iterator<Item = Query>) -> Result<Answers, Error> {
-        call!(self.query_batch(queries))
-    }
-
-    pub fn why(&self, watcher: EntityId, target: EntityId) -> Result<Why, Error> {
-        call!(self.why(watcher, target))
-    }
-
-    pub fn snapshot(&self) -> Result<Snapshot, Error> {
-        call!(self.snapshot() in Ok)
-    }
-
-    pub fn stats(&self) -> Result<Stats, Error> {
-        call!(self.stats() in Ok)
-    }
-
-    pub fn dump(&self) -> Result<WorldDump, Error> {
-        call!(self.dump() in Ok)
+    forward! {
+        fn apply(batch: &mut Batch) -> Vec<Rejected>;
+        fn tick(batch: &mut Batch) -> Tick;
+        fn get(id: EntityId) -> Entity;
+        fn query(query: Query) -> Found;
+        fn query_batch(queries: impl Iterator<Item = Query>) -> Answers;
+        fn why(watcher: EntityId, target: EntityId) -> Why;
+        fn snapshot() -> Snapshot, inline in Ok;
+        fn stats() -> Stats, inline in Ok;
+        fn dump() -> WorldDump, inline in Ok;
     }
 
     pub fn shutdown(&self) -> Result<(), Error> {
