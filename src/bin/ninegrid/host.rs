@@ -1,6 +1,6 @@
 //! `ninegrid host`: runs bands for the worlds on a NATS server.
 
-use crate::{address::address, nats_args::NatsArgs, say};
+use crate::{flags::address, nats_args::NatsArgs, say};
 use anyhow::Context;
 use ninegrid::Host;
 use std::{env, fs, io, net::SocketAddr, process::ExitCode};

@@ -1,8 +1,8 @@
 //! The `ninegrid` command. It uses the library as any game would.
 
-mod address;
 mod destination;
 mod engine;
+mod flags;
 #[cfg(feature = "nats")]
 mod host;
 mod load;

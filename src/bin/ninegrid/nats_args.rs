@@ -1,5 +1,6 @@
 //! The flags that name a NATS server, for `ninegrid host` and `ninegrid load`.
 
+use crate::flags::WithGiven;
 use anyhow::{Context, bail};
 use ninegrid::Nats;
 use std::{env, path::PathBuf};
@@ -57,30 +58,19 @@ impl NatsArgs {
                 .context("--nats-user needs --nats-password or NINEGRID_NATS_PASSWORD")?;
             nats = nats.with_user_and_password(user, password);
         }
-        if let Some(token) = secret(&self.nats_token, "NINEGRID_NATS_TOKEN")? {
-            nats = nats.with_token(token);
-        }
-        if let Some(path) = &self.nats_credentials_file {
-            nats = nats.with_credentials_file(path);
-        }
-        if let Some(path) = &self.nats_nkey_file {
-            nats = nats.with_nkey_file(path);
-        }
-        if let Some(path) = &self.nats_tls_ca_file {
-            nats = nats.with_tls_ca_file(path);
-        }
         if let (Some(cert), Some(key)) = (&self.nats_tls_cert_file, &self.nats_tls_key_file) {
             nats = nats.with_tls_cert_and_key_files(cert, key);
-        }
-        if let Some(name) = &self.nats_tls_server_name {
-            nats = nats.with_tls_server_name(name);
         }
         if self.nats_tls_handshake_first {
             nats = nats.with_tls_handshake_first();
         }
-        if let Some(deadline_ms) = self.nats_deadline_ms {
-            nats = nats.with_deadline_ms(deadline_ms);
-        }
+        let nats = nats
+            .with_given(secret(&self.nats_token, "NINEGRID_NATS_TOKEN")?, Nats::with_token)
+            .with_given(self.nats_credentials_file.as_ref(), Nats::with_credentials_file)
+            .with_given(self.nats_nkey_file.as_ref(), Nats::with_nkey_file)
+            .with_given(self.nats_tls_ca_file.as_ref(), Nats::with_tls_ca_file)
+            .with_given(self.nats_tls_server_name.as_ref(), Nats::with_tls_server_name)
+            .with_given(self.nats_deadline_ms, Nats::with_deadline_ms);
         Ok(Some(nats))
     }
 }

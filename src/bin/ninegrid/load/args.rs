@@ -6,11 +6,11 @@ use super::{
     game::{GAMES, Game},
     quantity::{Positive, Rate},
     questions::Question,
-    scenario::{BUILT_IN, Scenario},
+    scenario::BUILT_IN,
     scene::{RADIUS, Scene},
-    workload::{MAX_ENTITIES, Workload},
+    workload::{MAX_ENTITIES, Source, Workload},
 };
-use crate::address::address;
+use crate::flags::{WithGiven, address};
 use anyhow::{Context, ensure};
 use clap::{builder::PossibleValuesParser, value_parser};
 use ninegrid::{Config, Costs, View};
@@ -116,9 +116,8 @@ pub struct Args {
     nats: Option<String>,
 }
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
+#[derive(Clone, Copy, clap::ValueEnum)]
 enum SceneView {
-    #[default]
     Cells,
     Radius,
 }
@@ -137,11 +136,11 @@ impl Args {
 
     pub(super) fn workload(&self) -> anyhow::Result<Workload> {
         let workload = match &self.scenario {
-            Some(path) => Workload::Scenario(Box::new(Scenario::load(path)?)),
+            Some(path) => Workload::load(path)?,
             None => self.scene()?,
         };
         ensure!(
-            self.features.spaces.is_none() || !workload.has_rooms(),
+            self.features.spaces.is_none() || workload.scenario.rooms.is_none(),
             "--spaces cannot be used with [rooms], whose doors are in the scenario's own spaces. \
              Give its populations `spaces` instead"
         );
@@ -153,48 +152,39 @@ impl Args {
 
     fn scene(&self) -> anyhow::Result<Workload> {
         let name = self.scene.as_deref().unwrap_or("open");
-        if let Some(game) = self.game(name)? {
-            ensure!(
-                self.view.is_none(),
-                "--view cannot be used with {name}, a whole game that sets its own views. It is \
-                 for the bare scenes: {}",
-                SCENES.join(", ")
-            );
-            return Ok(game);
+        if let Some(scene) = Scene::named(name, self.seed) {
+            let (view, views) = match self.view {
+                None | Some(SceneView::Cells) => (View::Cells(1), "nine-grid"),
+                Some(SceneView::Radius) => (View::Radius(RADIUS), "radius"),
+            };
+            let title = format!("{name} with {views} views");
+            return Ok(Workload::new(title, Source::Scene(scene, view)));
         }
-        let scene = Scene::named(name, self.seed).context("there is no such scene")?;
-        let (view, views) = match self.view.unwrap_or_default() {
-            SceneView::Cells => (View::Cells(1), "nine-grid"),
-            SceneView::Radius => (View::Radius(RADIUS), "radius"),
-        };
-        Ok(Workload::Scene { title: format!("{name} with {views} views"), scene, view })
-    }
-
-    fn game(&self, name: &str) -> anyhow::Result<Option<Workload>> {
+        ensure!(
+            self.view.is_none(),
+            "--view cannot be used with {name}, a whole game that sets its own views. It is for \
+             the bare scenes: {}",
+            SCENES.join(", ")
+        );
         let title = format!("{name}, a whole game");
-        Ok(match BUILT_IN.into_iter().find(|&(built_in, _)| built_in == name) {
-            Some((_, text)) => Some(Workload::Scenario(Box::new(Scenario::parse(title, text)?))),
-            None => Game::named(name, self.seed).map(|game| Workload::Game { title, game }),
-        })
+        if let Some((_, text)) = BUILT_IN.into_iter().find(|&(built_in, _)| built_in == name) {
+            return Workload::parse(title, text);
+        }
+        let game = Game::named(name, self.seed).context("there is no such scene")?;
+        Ok(Workload::new(title, Source::Game(game)))
     }
 
     /// The workload's config, with what the flags change.
     pub(super) fn config(&self, workload: &Workload) -> anyhow::Result<Config> {
-        let mut config = self.features.configure(workload.config()?);
+        let config = self.features.configure(workload.config()?);
         // Left to itself, an engine gives a light world to its first band, and the rest can't be killed.
-        if let Some(bands) = self.bands.or(self.kill_band_every.map(|_| config.bands())) {
-            config = config.with_bands(bands);
-        }
-        if let Some(costs) = self.event_bytes {
-            config = config.with_costs(costs);
-        }
-        if self.no_balance {
-            config = config.with_balance(false);
-        }
+        let bands = self.bands.or(self.kill_band_every.map(|_| config.bands()));
+        let config = config
+            .with_given(bands, Config::with_bands)
+            .with_given(self.event_bytes, Config::with_costs)
+            .with_given(self.no_balance.then_some(false), Config::with_balance);
         #[cfg(feature = "nats")]
-        if let Some(nats) = self.nats.settings()? {
-            config = config.with_nats(nats);
-        }
+        let config = config.with_given(self.nats.settings()?, Config::with_nats);
         #[cfg(not(feature = "nats"))]
         ensure!(
             self.nats.is_none(),
@@ -211,7 +201,7 @@ impl Args {
                 rate: self.query_rate.unwrap_or_else(Clients::default_rate),
                 query: self.query.unwrap_or_default(),
             }],
-            None => workload.clients().to_vec(),
+            None => workload.scenario.clients.clone(),
         }
     }
 }

@@ -3,8 +3,7 @@
 use super::{
     Args,
     stop::Stop,
-    summary::Summary,
-    trial::{Finished, Trial},
+    trial::{self, Finished},
     workload::{MAX_ENTITIES, Workload},
 };
 use crate::{
@@ -74,21 +73,23 @@ impl Capacity {
 /// Gives the largest trial that fitted, or else the last.
 pub fn search(args: &Args, workload: &Workload, stop: &Stop) -> anyhow::Result<Finished> {
     let most = args.up_to.unwrap_or(MAX_ENTITIES);
-    let mut capacity = Capacity { fixed: workload.fixed_entities(), ..Capacity::default() };
+    let mut capacity =
+        Capacity { fixed: workload.scenario.fixed_entities(), ..Capacity::default() };
     let mut shown = None;
     let mut next = Some(workload.entities().min(most));
     while let Some(entities) = next {
-        match Trial::new(args, &workload.with_entities(entities)?, stop).run() {
+        match trial::run(args, &workload.with_entities(entities)?, stop) {
             Ok(finished) => {
-                let Summary { interrupted, within_budget, ref tick_ms, .. } = finished.summary;
-                let fits = !interrupted && within_budget == Some(true);
-                if !interrupted {
-                    let verdict = match finished.summary.why_clients_fell_behind() {
+                let summary = &finished.summary;
+                let fits = !summary.interrupted && summary.within_budget == Some(true);
+                if !summary.interrupted {
+                    let verdict = match summary.why_clients_fell_behind() {
                         Some(why) => format!("the clients fell behind: {why}"),
-                        None if finished.summary.refused_ticks.any() => "a tick was refused".into(),
+                        None if summary.refused_ticks.any() => "a tick was refused".into(),
                         None => if fits { "fits" } else { "too slow" }.into(),
                     };
-                    capacity.announce(entities, &format!("p99 {:.3} ms, {verdict}", tick_ms.p99));
+                    let p99 = summary.tick_ms.quantile_ms(0.99);
+                    capacity.announce(entities, &format!("p99 {p99:.3} ms, {verdict}"));
                     capacity.record(entities, fits);
                 }
                 if fits || capacity.entities == 0 {

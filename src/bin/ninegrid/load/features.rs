@@ -4,6 +4,7 @@ use super::{
     scene::mix,
     step::{Arrival, Order, Step},
 };
+use crate::flags::WithGiven;
 use anyhow::Context;
 use clap::value_parser;
 use ninegrid::{Beacon, Config, EntityId, Grid, Tier, View, limits::MAX_VIEW_CELLS};
@@ -75,23 +76,15 @@ fn tier(text: &str) -> anyhow::Result<Tier> {
 
 impl Features {
     /// Turns on the features that belong to the whole world.
-    pub fn configure(&self, mut config: Config) -> Config {
-        if let Some(margin) = self.radius_margin {
-            config = config.with_radius_margin(margin);
-        }
-        if let Some(margin) = self.cell_margin {
-            config = config.with_cell_margin(margin);
-        }
-        if self.report_moves {
-            config = config.with_report_moves(true);
-        }
-        if !self.tiers.is_empty() {
-            config = config.with_report_moves(true).with_tiers(self.tiers.iter().copied());
-        }
-        if self.report_watched {
-            config = config.with_report_watched(true);
-        }
+    pub fn configure(&self, config: Config) -> Config {
+        let tiers = (!self.tiers.is_empty()).then(|| self.tiers.clone());
+        let report_moves = self.report_moves || tiers.is_some();
         config
+            .with_given(self.radius_margin, Config::with_radius_margin)
+            .with_given(self.cell_margin, Config::with_cell_margin)
+            .with_given(tiers, Config::with_tiers)
+            .with_given(report_moves.then_some(true), Config::with_report_moves)
+            .with_given(self.report_watched.then_some(true), Config::with_report_watched)
     }
 }
 

@@ -2,13 +2,19 @@
 //!
 //! `docs/load-test.md` describes them. The benchmarks include this file.
 
-use super::scene::{CELL, mix};
+use super::scene::{CELL, bounce, mix};
 use ninegrid::{Beacon, Config, Grid, GridError, Properties, Tier, View};
 
 pub const GAMES: [&str; 5] = ["arena", "continent", "battle", "dungeons", "planet"];
 pub const RADIUS_MARGIN: f32 = 5.0;
 /// `(beyond, every)`.
 pub const TIERS: [(f32, u64); 2] = [(30.0, 2), (60.0, 4)];
+
+/// The map of a scene or a game.
+pub fn square_grid(side: u64) -> Result<Grid, GridError> {
+    let (side, cells) = (side as f32, (side as f32 / CELL) as u32);
+    Grid::new(0.0..side, cells, 0.0..side, cells)
+}
 
 /// An entity's properties, in the form that the benchmarks' baselines keep them.
 #[derive(Clone, Copy, Default)]
@@ -148,8 +154,7 @@ impl Game {
     }
 
     pub fn config(&self) -> Result<Config, GridError> {
-        let (side, cells) = (self.side as f32, (self.side as f32 / CELL) as u32);
-        Grid::new(0.0..side, cells, 0.0..side, cells).map(Self::config_on)
+        square_grid(self.side).map(Self::config_on)
     }
 
     pub fn config_on(grid: Grid) -> Config {
@@ -175,13 +180,9 @@ impl Game {
                 let (id, key) = (hash(n, life(step), 4), mix((first + n) ^ mix(step)));
                 let moves = kind.moves(n);
                 let along = |axis: u64| {
-                    let start = (hash(n, life(step), axis) % (16 * side)) as i64;
-                    let speed =
-                        if moves { (hash(n, life(step), 2 + axis) % 17) as i64 - 8 } else { 0 };
-                    let period = 32 * side as i64;
-                    let phase = (start + speed * step as i64).rem_euclid(period);
-                    let low = 16 * corner[axis as usize] as i64;
-                    (low + phase.min(period - 1 - phase)) as f32 / 16.0
+                    let roll = |field| hash(n, life(step), field);
+                    let speed = if moves { (roll(2 + axis) % 17) as i64 - 8 } else { 0 };
+                    bounce(corner[axis as usize], side, roll(axis), speed * step as i64)
                 };
                 let previous = step.checked_sub(1).map(|before| hash(n, life(before), 4));
                 if previous != Some(id) {

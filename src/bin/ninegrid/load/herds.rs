@@ -6,11 +6,11 @@ use super::{
     dice::Dice,
     population::{Crowd, Heights, Membership, Population},
     quantity::{Height, Positive, Rate},
-    rooms::{Doors, FloorPlan},
+    rooms::{Door, FloorPlan},
     scenario::Scenario,
     step::{Arrival, Order, Step},
 };
-use ninegrid::{Bounds, EntityId, GroupId, Position, Roles, View};
+use ninegrid::{Bounds, EntityId, Grid, GroupId, Position, Roles, View};
 use std::{array, mem, num::NonZero};
 
 /// How long a mover keeps its heading, on average.
@@ -25,11 +25,11 @@ type Point = [f64; 2];
 
 pub struct Herds<'a> {
     herds: Vec<Herd<'a>>,
-    doors: Doors,
+    doors: Vec<Door>,
     dice: Dice,
 }
 
-/// One population's entities. Distances and chances are for one tick.
+/// One population's entities.
 struct Herd<'a> {
     population: &'a Population,
     number: usize,
@@ -37,18 +37,16 @@ struct Herd<'a> {
     leader: Option<usize>,
     ground: Ground,
     floor_plan: Option<FloorPlan>,
+    /// How far a mover goes in one tick.
     stride: f64,
-    turn_chance: f64,
-    teleport_chance: f64,
-    logout_chance: f64,
-    touch_chance: f64,
-    signal_chance: f64,
     walkers: Vec<Walker>,
 }
 
 #[derive(Clone, Copy)]
 struct Walker {
     id: EntityId,
+    /// The group that only it is in, if it owns anything.
+    own_group: GroupId,
     space: u32,
     room: u32,
     at: Point,
@@ -70,12 +68,8 @@ enum Deed {
     Jumped,
 }
 
-/// A walker that another comes and goes with, and the group that only it is in.
-type Leader = (Walker, GroupId);
-
 impl<'a> Herds<'a> {
-    pub fn new(scenario: &'a Scenario, seed: u64, tick_rate: Rate) -> Self {
-        let grid = scenario.config.grid();
+    pub fn new(scenario: &'a Scenario, grid: &Grid, seed: u64, tick_rate: Rate) -> Self {
         let herd = |(number, population): (usize, &'a Population)| Herd {
             population,
             number,
@@ -83,19 +77,14 @@ impl<'a> Herds<'a> {
             ground: Ground::new(grid.bounds(), population.crowd),
             floor_plan: scenario.rooms.map(|rooms| rooms.plan(grid)),
             stride: population.speed.0 / tick_rate.0,
-            turn_chance: tick_rate.chance(Some(TURN_EVERY_S)),
-            teleport_chance: tick_rate.chance(population.teleport_every_s),
-            logout_chance: tick_rate.chance(population.session_s),
-            touch_chance: tick_rate.chance(population.touch_every_s),
-            signal_chance: tick_rate.chance(population.signal_every_s),
             walkers: Vec::new(),
         };
         let herds = scenario.populations.iter().enumerate().map(herd).collect();
-        let doors = scenario.rooms.map(|rooms| rooms.doors(grid, &scenario.spaces(), tick_rate));
-        Self { herds, doors: doors.unwrap_or_default(), dice: Dice::new(seed) }
+        let doors = scenario.rooms.map(|rooms| rooms.doors(grid, &scenario.spaces()));
+        Self { herds, doors: doors.unwrap_or_default(), dice: Dice::new(seed, tick_rate) }
     }
 
-    pub fn step(&mut self) -> Step {
+    pub fn step(&mut self, step_number: u64) -> Step {
         let (mut step, dice) = (Step::default(), &mut self.dice);
         for number in 0..self.herds.len() {
             let (earlier, rest) = self.herds.split_at_mut(number);
@@ -103,14 +92,14 @@ impl<'a> Herds<'a> {
             for index in 0..herd.population.count as usize {
                 let leader = herd.leader.map(|leaders| earlier[leaders].leader_of(index));
                 if index == herd.walkers.len()
-                    || leader.is_some_and(|(leader, _)| leader.did == Deed::LoggedIn)
-                    || dice.chance(herd.logout_chance)
+                    || leader.is_some_and(|leader| leader.did == Deed::LoggedIn)
+                    || dice.once_in(herd.population.session_s)
                 {
                     herd.log_in(index, leader, dice, &mut step);
                     continue;
                 }
                 let travel = match leader.filter(|_| herd.population.attached_to.is_some()) {
-                    Some((parent, _)) => herd.ride(index, parent),
+                    Some(parent) => herd.ride(index, parent),
                     None => herd.wander(index, dice),
                 };
                 if let Some(travel) = travel {
@@ -121,7 +110,7 @@ impl<'a> Herds<'a> {
             }
             herd.hide(&mut step);
         }
-        self.doors.swing(dice, &mut step);
+        self.doors.iter_mut().for_each(|door| door.swing(step_number == 0, dice, &mut step));
         step
     }
 }
@@ -131,12 +120,12 @@ impl Herd<'_> {
         kind | (self.number as u64) << 32 | index as u64
     }
 
-    fn leader_of(&self, follower: usize) -> Leader {
-        let index = follower % self.walkers.len();
-        (self.walkers[index], self.group(OWNERS, index))
+    /// The walker that another herd's `follower` comes and goes with.
+    fn leader_of(&self, follower: usize) -> Walker {
+        self.walkers[follower % self.walkers.len()]
     }
 
-    fn log_in(&mut self, index: usize, leader: Option<Leader>, dice: &mut Dice, step: &mut Step) {
+    fn log_in(&mut self, index: usize, leader: Option<Walker>, dice: &mut Dice, step: &mut Step) {
         let (population, id) = (self.population, dice.roll());
         let mut properties = population.properties;
         properties.space += population.spaces.map_or(0, |spaces| index as u32 % spaces);
@@ -144,18 +133,20 @@ impl Herd<'_> {
             properties.view = View::None;
         }
         let (space, (at, z)) = match leader {
-            Some((leader, _)) => (leader.space, (leader.at, leader.z)),
+            Some(leader) => (leader.space, (leader.at, leader.z)),
             None => (properties.space, self.anywhere(dice)),
         };
         properties.space = space;
         let room = self.floor_plan.map_or(properties.room, |plan| plan.room_at(at));
         properties.room = room;
         let owner = leader.filter(|_| population.owned_by.is_some());
-        properties.audience = owner.map(|(_, group)| group).or(properties.audience);
+        properties.audience = owner.map(|owner| owner.own_group).or(properties.audience);
 
         let walks = dice.chance(population.movers.0);
         let (heading, climb) = if walks { self.course(dice) } else { (None, 0.0) };
-        let walker = Walker { id, space, room, at, z, heading, climb, did: Deed::LoggedIn };
+        let own_group = self.group(OWNERS, index);
+        let walker =
+            Walker { id, own_group, space, room, at, z, heading, climb, did: Deed::LoggedIn };
         let replaces = self.walkers.get(index).map(|leaver| leaver.id);
         match replaces {
             Some(_) => self.walkers[index] = walker,
@@ -163,13 +154,12 @@ impl Herd<'_> {
         }
         let z = (z != 0.0).then_some(z as f32);
         step.arrive(Arrival { id, at: position(at), z, properties, walks, replaces });
-        step.orders.extend(self.memberships(index).map(|(group, roles)| Order::Join {
-            id,
-            group,
-            roles,
-        }));
-        step.orders.extend(leader.map(|(leader, group)| match owner {
-            Some(_) => Order::Join { id: leader.id, group, roles: Roles::new().with_seen(false) },
+        for (group, roles) in self.memberships(index) {
+            step.orders.push(Order::Join { id, group, roles });
+        }
+        let unseen = Roles::new().with_seen(false);
+        step.orders.extend(leader.map(|leader| match owner {
+            Some(_) => Order::Join { id: leader.id, group: leader.own_group, roles: unseen },
             None if population.carried => Order::Carry { id, parent: leader.id },
             None => Order::Attach { id, parent: leader.id },
         }));
@@ -228,7 +218,7 @@ impl Herd<'_> {
 
     fn wander(&mut self, index: usize, dice: &mut Dice) -> Option<Order> {
         let mut walker = Walker { did: Deed::Nothing, ..self.walkers[index] };
-        if dice.chance(self.teleport_chance) {
+        if dice.once_in(self.population.teleport_every_s) {
             ((walker.at, walker.z), walker.did) = (self.anywhere(dice), Deed::Jumped);
         } else if let Some(heading) = walker.heading {
             let ahead = array::from_fn(|axis| walker.at[axis] + heading[axis] * self.stride);
@@ -241,7 +231,7 @@ impl Herd<'_> {
                 (walker.z, walker.did) =
                     ((walker.z + walker.climb).clamp(min.0, max.0), Deed::Flew);
             }
-            if is_blocked || dice.chance(self.turn_chance) {
+            if is_blocked || dice.once_in(Some(TURN_EVERY_S)) {
                 (walker.heading, walker.climb) = self.course(dice);
             }
         }
@@ -265,10 +255,10 @@ impl Herd<'_> {
 
     fn act(&self, index: usize, dice: &mut Dice, step: &mut Step) {
         let id = self.walkers[index].id;
-        if dice.chance(self.touch_chance) {
+        if dice.once_in(self.population.touch_every_s) {
             step.orders.push(Order::Touch { id, fields: 1 << (dice.roll() % FIELDS) });
         }
-        if dice.chance(self.signal_chance) {
+        if dice.once_in(self.population.signal_every_s) {
             step.orders.push(Order::Signal { id, tag: dice.roll() });
         }
     }

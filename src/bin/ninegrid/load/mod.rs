@@ -1,6 +1,7 @@
 //! `ninegrid load`: drives an engine as a game server would, and times it.
 
 mod args;
+mod backlog;
 mod capacity;
 mod clients;
 mod dice;
@@ -18,11 +19,11 @@ mod rooms;
 pub mod sabotage;
 mod scenario;
 mod scene;
+mod server;
 mod step;
 mod stop;
 mod summary;
 mod tally;
-mod traffic;
 mod trial;
 mod workload;
 
@@ -35,7 +36,7 @@ use std::{
 };
 use stop::Stop;
 use summary::Summary;
-use trial::Trial;
+use trial::Finished;
 
 const OVER_BUDGET: u8 = 3;
 
@@ -47,13 +48,16 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     let stop = Stop::on_ctrl_c()?;
 
-    let finished = match args.capacity {
+    let Finished { summary, report } = match args.capacity {
         true => capacity::search(&args, &workload, &stop)?,
-        false => Trial::new(&args, &workload, &stop).run()?,
+        false => trial::run(&args, &workload, &stop)?,
     };
     // A failure of either output must not cost the other.
-    let printed = print(&finished.summary, args.json);
-    let summary = finished.write_report(args.report.as_deref())?;
+    let printed = print(&summary, args.json);
+    if let Some((path, mut report)) = args.report.as_ref().zip(report.transpose()?) {
+        summary.add_to(&mut report);
+        report.save(path)?;
+    }
     printed?;
     if let Some(refusal) = summary.refused_ticks.first.as_ref().filter(|_| !args.capacity) {
         anyhow::bail!("{refusal}");

@@ -55,9 +55,4 @@ impl Rate {
     pub fn period(self) -> Duration {
         Duration::from_secs_f64(self.0.recip())
     }
-
-    /// The chance, in one tick at this rate, of something that happens once in `every_s` seconds.
-    pub fn chance(self, every_s: Option<Positive>) -> f64 {
-        every_s.map_or(0.0, |Positive(every_s)| (every_s * self.0).recip())
-    }
 }

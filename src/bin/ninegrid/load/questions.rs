@@ -8,7 +8,7 @@ use super::{
 };
 use crate::engine::Engine;
 use anyhow::{Context, anyhow, bail};
-use ninegrid::{EntityId, Position, Query};
+use ninegrid::{EntityId, Query};
 use serde::Deserialize;
 use std::{
     collections::HashMap,
@@ -69,7 +69,7 @@ impl FromStr for Question {
 }
 
 impl Question {
-    fn about(self, Subject { id, at, z, space }: Subject, facing: f32) -> Query {
+    fn about(self, &Arrival { id, at, z, properties, .. }: &Arrival, facing: f32) -> Query {
         let around =
             |middle: f32, side: f64| middle - side as f32 / 2.0..middle + side as f32 / 2.0;
         let query = match self {
@@ -88,7 +88,7 @@ impl Question {
             Self::VisibleTo => return Query::visible_to(id),
             Self::WatchersOf => return Query::watchers_of(id),
         };
-        query.in_space(space).at_z(z)
+        query.in_space(properties.space).at_z(z.unwrap_or(0.0))
     }
 }
 
@@ -116,6 +116,9 @@ impl TickQueries {
 
 /// Asks a batch and reads every id and position once. Gives the number of ids.
 pub fn ask(engine: &Engine, queries: &[Query]) -> anyhow::Result<u64> {
+    if queries.is_empty() {
+        return Ok(0);
+    }
     let answers = engine.query_batch(queries.iter().copied()).context("a query failed")?;
     answers.iter().try_fold(0, |found, ids| {
         let ids = ids.map_err(|rejection| anyhow!("the engine rejected a query: {rejection}"))?;
@@ -127,24 +130,9 @@ pub fn ask(engine: &Engine, queries: &[Query]) -> anyhow::Result<u64> {
     })
 }
 
-/// An entity, and where it logged in.
-#[derive(Clone, Copy)]
-struct Subject {
-    id: EntityId,
-    at: Position,
-    z: f32,
-    space: u32,
-}
-
-impl From<&Arrival> for Subject {
-    fn from(&Arrival { id, at, z, properties, .. }: &Arrival) -> Self {
-        Self { id, at, z: z.unwrap_or(0.0), space: properties.space }
-    }
-}
-
 /// The part of the population that queries are about, so that they go where the entities are.
 pub struct Subjects {
-    subjects: Arc<[Mutex<Subject>]>,
+    subjects: Arc<[Mutex<Arrival>]>,
     places: HashMap<EntityId, usize>,
 }
 
@@ -152,7 +140,7 @@ impl Subjects {
     pub fn new(everyone: &[Arrival]) -> Self {
         let chosen = || spread(everyone.iter(), SUBJECTS);
         Self {
-            subjects: chosen().map(|arrival| Mutex::new(arrival.into())).collect(),
+            subjects: chosen().map(|&arrival| Mutex::new(arrival)).collect(),
             places: chosen().map(|arrival| arrival.id).zip(0..).collect(),
         }
     }
@@ -161,8 +149,7 @@ impl Subjects {
     pub fn renew(&mut self, arrivals: &[Arrival]) {
         for arrival in arrivals {
             if let Some(place) = arrival.replaces.and_then(|id| self.places.remove(&id)) {
-                *self.subjects[place].lock().unwrap_or_else(PoisonError::into_inner) =
-                    arrival.into();
+                *self.subjects[place].lock().unwrap_or_else(PoisonError::into_inner) = *arrival;
                 self.places.insert(arrival.id, place);
             }
         }
@@ -175,7 +162,7 @@ impl Subjects {
 
 /// One asker's random picks from the [`Subjects`].
 pub struct Sample {
-    subjects: Arc<[Mutex<Subject>]>,
+    subjects: Arc<[Mutex<Arrival>]>,
     dice: u64,
 }
 
@@ -184,6 +171,6 @@ impl Sample {
         self.dice = mix(self.dice);
         let subject = &self.subjects[self.dice as usize % self.subjects.len()];
         let facing = (self.dice >> 48) as f32 / 65_536.0 * TAU;
-        question.about(*subject.lock().unwrap_or_else(PoisonError::into_inner), facing)
+        question.about(&subject.lock().unwrap_or_else(PoisonError::into_inner), facing)
     }
 }

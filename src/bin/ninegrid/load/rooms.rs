@@ -2,7 +2,7 @@
 
 use super::{
     dice::Dice,
-    quantity::{Positive, Rate},
+    quantity::Positive,
     step::{Order, Step},
 };
 use anyhow::ensure;
@@ -38,11 +38,11 @@ impl Rooms {
         FloorPlan { corner: Position::new(x.start, y.start), side, columns, rows }
     }
 
-    pub fn doors(self, grid: &Grid, spaces: &BTreeSet<u32>, tick_rate: Rate) -> Doors {
-        let doors = spaces.iter().flat_map(|&space| {
-            self.plan(grid).neighbours().map(move |rooms| Door { space, rooms, is_open: None })
-        });
-        Doors { doors: doors.collect(), swing_chance: tick_rate.chance(self.door_every_s) }
+    /// The doors of these spaces, all closed.
+    pub fn doors(self, grid: &Grid, spaces: &BTreeSet<u32>) -> Vec<Door> {
+        let door = |space, rooms| Door { space, rooms, every_s: self.door_every_s, is_open: false };
+        let neighbours = || self.plan(grid).neighbours();
+        spaces.iter().flat_map(|&space| neighbours().map(move |rooms| door(space, rooms))).collect()
     }
 }
 
@@ -72,32 +72,27 @@ impl FloorPlan {
     }
 }
 
-#[derive(Default)]
-pub struct Doors {
-    doors: Vec<Door>,
-    swing_chance: f64,
-}
-
-struct Door {
+pub struct Door {
     space: u32,
     rooms: [u32; 2],
-    /// `None` before step 0.
-    is_open: Option<bool>,
+    every_s: Option<Positive>,
+    is_open: bool,
 }
 
-impl Doors {
+impl Door {
     /// Doors that swing are open half of the time, and the others always.
-    pub fn swing(&mut self, dice: &mut Dice, step: &mut Step) {
-        for &mut Door { space, rooms, ref mut is_open } in &mut self.doors {
-            let opens = match *is_open {
-                None => self.swing_chance == 0.0 || dice.chance(0.5),
-                Some(was_open) => was_open != dice.chance(self.swing_chance),
-            };
-            match (is_open.replace(opens).unwrap_or(false), opens) {
-                (false, true) => step.orders.push(Order::Link { space, rooms }),
-                (true, false) => step.orders.push(Order::Unlink { space, rooms }),
-                _ => {}
-            }
+    pub fn swing(&mut self, is_first_step: bool, dice: &mut Dice, step: &mut Step) {
+        let Self { space, rooms, every_s, is_open } = *self;
+        let swings = match is_first_step {
+            true => every_s.is_none() || dice.chance(0.5),
+            false => dice.once_in(every_s),
+        };
+        if swings {
+            self.is_open = !is_open;
+            step.orders.push(match is_open {
+                true => Order::Unlink { space, rooms },
+                false => Order::Link { space, rooms },
+            });
         }
     }
 }

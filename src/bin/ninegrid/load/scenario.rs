@@ -5,9 +5,9 @@ use super::{
     workload::MAX_ENTITIES,
 };
 use anyhow::{Context, anyhow, ensure};
-use ninegrid::{Config, Costs, internals::read_toml};
+use ninegrid::{Config, Costs, Grid};
 use serde::{Deserialize, de::IgnoredAny};
-use std::{collections::BTreeSet, num::NonZero, path::Path};
+use std::{collections::BTreeSet, num::NonZero};
 use toml::de::{DeTable, Deserializer};
 
 const MAX_TICK_QUERIES: u64 = 1_000_000;
@@ -18,21 +18,10 @@ pub const BUILT_IN: [(&str, &str); 2] = [
     ("zone-bare", include_str!("../../../../config/scenarios/zone-bare.toml")),
 ];
 
-#[derive(Clone)]
-pub struct Scenario {
-    pub title: String,
-    pub config: Config,
-    pub run: Run,
-    pub rooms: Option<Rooms>,
-    pub populations: Vec<Population>,
-    pub queries: Vec<TickQueries>,
-    pub clients: Vec<Clients>,
-}
-
 /// The config's tables are named only so that the error for an unknown table lists them.
-#[derive(Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Tables {
+pub struct Scenario {
     #[serde(rename = "world")]
     _world: IgnoredAny,
     #[serde(rename = "view")]
@@ -40,14 +29,14 @@ struct Tables {
     #[serde(rename = "engine")]
     _engine: Option<IgnoredAny>,
     #[serde(default)]
-    run: Run,
-    rooms: Option<Rooms>,
+    pub run: Run,
+    pub rooms: Option<Rooms>,
+    #[serde(default, rename = "population")]
+    pub populations: Vec<Population>,
     #[serde(default)]
-    population: Vec<Population>,
+    pub queries: Vec<TickQueries>,
     #[serde(default)]
-    queries: Vec<TickQueries>,
-    #[serde(default)]
-    clients: Vec<Clients>,
+    pub clients: Vec<Clients>,
 }
 
 /// The `[run]` table.
@@ -62,33 +51,19 @@ pub struct Run {
 
 impl Default for Run {
     fn default() -> Self {
-        Self {
-            tick_rate: Rate(20.0),
-            ticks: const { NonZero::new(100).unwrap() },
-            event_bytes: None,
-        }
+        let ticks = const { NonZero::new(100).unwrap() };
+        Self { tick_rate: Rate(20.0), ticks, event_bytes: None }
     }
 }
 
 impl Scenario {
-    pub fn load(path: &Path) -> anyhow::Result<Self> {
-        let read = || {
-            let text = read_toml(path)?;
-            Self::parse(path.file_name().unwrap_or_default().display().to_string(), &text)
-        };
-        read().with_context(|| path.display().to_string())
-    }
-
-    pub fn parse(title: String, text: &str) -> anyhow::Result<Self> {
-        let (Tables { run, rooms, population: populations, clients, queries, .. }, config) =
-            read_tables(text).map_err(|error| locate(error, text))?;
+    pub fn parse(text: &str) -> anyhow::Result<(Self, Config)> {
+        let (scenario, config) = read_tables(text).map_err(|error| locate(error, text))?;
         ensure!(
-            run.event_bytes.is_none() || config.costs() == Costs::default(),
+            scenario.run.event_bytes.is_none() || config.costs() == Costs::default(),
             "[run] event_bytes and [view] costs are one setting, so give only one of them"
         );
-        let costs = run.event_bytes.unwrap_or(config.costs());
-        let config = config.with_costs(costs);
-        let scenario = Self { title, config, run, rooms, populations, clients, queries };
+        let costs = scenario.run.event_bytes.unwrap_or(config.costs());
         let entities = scenario.entities();
         ensure!(
             (1..=MAX_ENTITIES).contains(&entities),
@@ -103,20 +78,20 @@ impl Scenario {
         );
         for (index, population) in scenario.populations.iter().enumerate() {
             population
-                .check(scenario.config.grid(), &scenario.populations[..index])
+                .check(config.grid(), &scenario.populations[..index])
                 .with_context(|| format!("[[population]] number {}", index + 1))?;
         }
-        scenario.check_rooms().context("[rooms]")?;
-        Ok(scenario)
+        scenario.check_rooms(config.grid()).context("[rooms]")?;
+        Ok((scenario, config.with_costs(costs)))
     }
 
-    fn check_rooms(&self) -> anyhow::Result<()> {
+    fn check_rooms(&self, grid: &Grid) -> anyhow::Result<()> {
         let Some(rooms) = self.rooms else { return Ok(()) };
         ensure!(
             self.populations.iter().all(|population| population.properties.room == 0),
             "it puts each entity in the room where it stands, so no population can have a room"
         );
-        rooms.check(self.config.grid(), self.spaces().len())
+        rooms.check(grid, self.spaces().len())
     }
 
     pub fn spaces(&self) -> BTreeSet<u32> {
@@ -131,9 +106,9 @@ impl Scenario {
         self.populations.iter().filter(|it| it.fixed).map(|it| u64::from(it.count)).sum()
     }
 
-    /// The same map, with every population that isn't fixed grown or shrunk in proportion.
-    pub fn with_entities(&self, entities: u64) -> anyhow::Result<Self> {
-        let (mut scaled, fixed, mut before) = (self.clone(), self.fixed_entities(), 0);
+    /// Grows or shrinks every population that isn't fixed, in proportion. The map stays the same.
+    pub fn scale(&mut self, entities: u64, grid: &Grid) -> anyhow::Result<()> {
+        let (fixed, mut before) = (self.fixed_entities(), 0);
         let total = self.entities() - fixed;
         ensure!(total > 0, "every population is fixed, so there is nothing to scale");
         ensure!(
@@ -141,25 +116,24 @@ impl Scenario {
             "{entities} entities leave no room beside the {fixed} fixed ones"
         );
         let wanted = entities - fixed;
-        for population in scaled.populations.iter_mut().filter(|it| !it.fixed) {
+        for population in self.populations.iter_mut().filter(|it| !it.fixed) {
             // Rounding the running total keeps the sum exact.
             let after = before + u64::from(population.count);
             population.count = (after * wanted / total - before * wanted / total) as u32;
             before = after;
         }
-        scaled.check_rooms().context("[rooms]")?;
-        Ok(scaled)
+        self.check_rooms(grid).context("[rooms]")
     }
 }
 
 /// `serde(flatten)` would do this in one pass, but lose the line numbers and let unknown keys through.
-fn read_tables(text: &str) -> Result<(Tables, Config), toml::de::Error> {
+fn read_tables(text: &str) -> Result<(Scenario, Config), toml::de::Error> {
     let mut document = DeTable::parse(text)?;
-    let tables = Tables::deserialize(Deserializer::from(document.clone()))?;
+    let scenario = Scenario::deserialize(Deserializer::from(document.clone()))?;
     for table in ["run", "rooms", "population", "queries", "clients"] {
         document.get_mut().remove(table);
     }
-    Ok((tables, Config::deserialize(Deserializer::from(document))?))
+    Ok((scenario, Config::deserialize(Deserializer::from(document))?))
 }
 
 /// Names the line and the key. It doesn't quote the line, in case a server's config with a password

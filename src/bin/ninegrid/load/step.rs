@@ -3,6 +3,7 @@
 use ninegrid::{Batch, EntityId, GroupId, Place, Position, Properties, Query, Roles, Update};
 
 /// An entity that logs in.
+#[derive(Clone, Copy)]
 pub struct Arrival {
     pub id: EntityId,
     pub at: Position,
@@ -12,6 +13,18 @@ pub struct Arrival {
     pub walks: bool,
     /// Who logs out to make room. Every arrival after step 0 replaces someone.
     pub replaces: Option<EntityId>,
+}
+
+impl Arrival {
+    /// One of a scene or a game, which have no heights.
+    pub fn flat(
+        id: EntityId,
+        at: [f32; 2],
+        properties: Properties,
+        replaces: Option<EntityId>,
+    ) -> Self {
+        Self { id, at: at.into(), z: None, properties, walks: true, replaces }
+    }
 }
 
 /// A fraction of the size of a [`ninegrid::Command`], because reading the list is part of a tick's time.
@@ -68,11 +81,8 @@ impl Step {
                     if let Some(id) = replaces {
                         batch.remove(id);
                     }
-                    batch.add_with(
-                        id,
-                        z.map_or(at.into(), |z| Place::from(at).with_z(z)),
-                        properties,
-                    )
+                    let place = Place::from(at);
+                    batch.add_with(id, z.map_or(place, |z| place.with_z(z)), properties)
                 }
             };
         }

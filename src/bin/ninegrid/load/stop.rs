@@ -18,14 +18,12 @@ const LAST_STRETCH: Duration = Duration::from_millis(20);
 pub struct Stop(Receiver<Infallible>);
 
 /// Dropping it gives the signal.
-pub struct Trigger {
-    _sender: Sender<Infallible>,
-}
+pub type Trigger = Sender<Infallible>;
 
 impl Stop {
     pub fn new() -> (Trigger, Self) {
-        let (_sender, receiver) = crossbeam_channel::bounded(0);
-        (Trigger { _sender }, Self(receiver))
+        let (trigger, receiver) = crossbeam_channel::bounded(0);
+        (trigger, Self(receiver))
     }
 
     /// Signalled by the first Ctrl-C. A second one ends the process at once.

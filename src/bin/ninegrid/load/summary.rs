@@ -1,21 +1,21 @@
 //! A trial's result: as JSON, as one screen of text, and as the facts of a report.
 
 use super::{
-    capacity::Capacity, clients::Asked, memory::Memory, refusals::Refusals, tally::Tally,
-    traffic::Traffic,
+    backlog::Backlog, capacity::Capacity, clients::Asked, links::Network, memory::Memory,
+    refusals::Refusals, tally::Tally,
 };
-use crate::report::{Latencies, Report, Tone, Verdict, milliseconds};
+use crate::report::{Latencies, PERCENTILES, Report, Tone, Verdict, milliseconds};
 use indicatif::{HumanBytes, HumanCount};
-use ninegrid::Stats;
+use ninegrid::BandStats;
 use serde::Serialize;
-use std::{fmt, ops::Range, time::Duration};
+use std::{fmt, ops::Range};
 
 const BANDS_ON_SCREEN: usize = 3;
 /// A slip under this share of the run is noise.
 const NOTABLE_SLIP: f64 = 0.01;
 
 /// The field names are the keys of `--json`, which `docs/load-test.md` lists.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Summary {
     #[serde(skip)]
     pub title: String,
@@ -29,12 +29,15 @@ pub struct Summary {
     pub generator_slip_ms: f64,
     #[serde(flatten)]
     pub tally: Tally,
+    pub network: Network,
     #[serde(flatten)]
-    pub traffic: Traffic,
-    pub tick_ms: Percentiles,
-    pub work_ms: Percentiles,
+    pub backlog: Backlog,
+    /// From when each tick was due.
+    pub tick_ms: Latencies,
+    /// From when each tick began.
+    pub work_ms: Latencies,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub queries: Option<Queries>,
+    pub queries: Option<Asked>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tick_queries: Option<Batches>,
     pub bands: Vec<Band>,
@@ -52,56 +55,12 @@ pub struct Summary {
     pub interrupted: bool,
 }
 
-#[derive(Serialize)]
-pub struct Percentiles {
-    p50: f64,
-    p90: f64,
-    pub p99: f64,
-    max: f64,
-}
-
-impl Percentiles {
-    pub fn of(latencies: &Latencies) -> Self {
-        let [p50, p90, p99, max] = [0.5, 0.9, 0.99, 1.0].map(|rank| latencies.quantile_ms(rank));
-        Self { p50, p90, p99, max }
-    }
-}
-
-impl fmt::Display for Percentiles {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        [self.p50, self.p90, self.p99, self.max].iter().try_for_each(|ms| write!(f, " {ms:>10.3}"))
-    }
-}
-
-#[derive(Serialize)]
-pub struct Queries {
-    answered: u64,
-    unsent: u64,
-    found: u64,
-    latency_ms: Percentiles,
-    backlog_ms: f64,
-    allowed_ms: f64,
-    pub kept_up: bool,
-}
-
-impl Queries {
-    /// A client that keeps up may wait out the slowest tick, but has caught up a period later. The
-    /// budget plays no part, so a generous one doesn't excuse a backlog that keeps growing.
-    pub fn of(asked: &Asked, work: &Latencies, tick_period: Duration) -> Self {
-        let Asked { ref latencies, found, unsent, backlog } = *asked;
-        let (latency_ms, backlog_ms) = (Percentiles::of(latencies), milliseconds(backlog));
-        let allowed_ms = work.quantile_ms(1.0) + milliseconds(tick_period);
-        let (answered, kept_up) = (latencies.len(), latency_ms.p99.max(backlog_ms) <= allowed_ms);
-        Self { answered, unsent, found, latency_ms, backlog_ms, allowed_ms, kept_up }
-    }
-}
-
 /// The batches that were asked within the ticks.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Batches {
     pub answered: u64,
     pub found: u64,
-    pub work_ms: Percentiles,
+    pub work_ms: Latencies,
 }
 
 #[derive(Serialize)]
@@ -113,35 +72,33 @@ pub struct Band {
     host: Option<String>,
 }
 
-impl Band {
-    pub fn between(before: &Stats, after: &Stats) -> Vec<Self> {
-        let bands = before.bands.iter().zip(&after.bands).map(|(before, after)| Self {
-            rows: after.rows.clone(),
-            entities: after.entities,
-            busy_ms: milliseconds(after.busy - before.busy),
-            host: after.host.clone(),
-        });
-        bands.collect()
+impl From<BandStats> for Band {
+    fn from(BandStats { rows, entities, busy, host, .. }: BandStats) -> Self {
+        Self { rows, entities, busy_ms: milliseconds(busy), host }
     }
 }
 
 impl Summary {
     pub fn add_to(&self, report: &mut Report) {
         self.verdicts().into_iter().for_each(|verdict| report.add_verdict(verdict));
-        report.set_limits(self.period_ms, self.budget_ms);
+        report.timeline.set_limits(self.period_ms, self.budget_ms);
+        if let Some(asked) = &self.queries {
+            report.queries = asked.latency_ms.clone();
+        }
         report.add_fact("Run", self.pace());
         report.add_fact("A tick", self.typical_tick());
         if self.tick_rate.is_some() {
             report.add_fact("Times", "the charts and headlines count from when a tick was due");
         }
-        if let Some(Batches { work_ms: Percentiles { p50, p99, .. }, .. }) = self.tick_queries {
+        if let Some(batches) = &self.tick_queries {
+            let [p50, p99] = [0.5, 0.99].map(|share| batches.work_ms.quantile_ms(share));
             let times = format!("of queries in each tick: median {p50:.3} ms, p99 {p99:.3} ms");
             report.add_fact("Batch", times);
         }
         for (name, value) in self.facts() {
             report.add_fact(name, value);
         }
-        report.add_fact("Sizes", self.traffic.network.sizes());
+        report.add_fact("Sizes", self.network.sizes());
         let trials = self.capacity.iter().flat_map(|capacity| &capacity.trials);
         for (number, trial) in (1..).zip(trials) {
             report.add_fact(&format!("Trial {number}"), trial);
@@ -149,11 +106,18 @@ impl Summary {
     }
 
     pub fn why_clients_fell_behind(&self) -> Option<String> {
-        let queries = self.queries.as_ref().filter(|queries| !queries.kept_up)?;
-        let Queries { answered, unsent, backlog_ms, allowed_ms, ref latency_ms, .. } = *queries;
-        let (late_ms, due) = (latency_ms.p99.max(backlog_ms), (answered + unsent).max(1));
-        let percent = 100.0 * unsent as f64 / due as f64;
-        Some(format!("{late_ms:.0} ms late, against {allowed_ms:.0} ms; {percent:.0}% never sent"))
+        self.queries.as_ref()?.why_behind()
+    }
+
+    /// How the run missed a limit on its p99 tick, if it did.
+    pub fn miss(&self, limit_ms: f64) -> Option<&'static str> {
+        if self.tick_ms.quantile_ms(0.99) > limit_ms {
+            Some("MISSED")
+        } else if self.refused_ticks.any() {
+            Some("MISSED by refused ticks")
+        } else {
+            self.why_clients_fell_behind().map(|_| "MISSED by the clients")
+        }
     }
 
     fn per_second(&self, count: u64) -> f64 {
@@ -170,7 +134,8 @@ impl Summary {
     fn typical_tick(&self) -> String {
         let [commands, events] = [self.tally.commands, self.tally.events()]
             .map(|count| HumanCount(count / self.ticks.max(1)));
-        format!("{:.3} ms for {commands} commands and {events} events", self.work_ms.p50)
+        let median_ms = self.work_ms.quantile_ms(0.5);
+        format!("{median_ms:.3} ms for {commands} commands and {events} events")
     }
 
     fn facts(&self) -> Vec<(&'static str, String)> {
@@ -197,7 +162,7 @@ impl Summary {
         ];
         let happened = optional.into_iter().filter(|&(_, count)| count > 0);
         facts.extend(happened.map(|(name, count)| (name, rate(count))));
-        facts.extend(self.traffic.facts());
+        facts.extend(self.backlog.facts().chain(self.network.facts()));
         facts.push(("Digest", self.tally.digest.to_string()));
         if let Some(Memory { warm, peak, end }) = self.resident_bytes {
             let [warm, peak, end] = [warm, peak, end].map(HumanBytes);
@@ -228,26 +193,16 @@ impl Summary {
     fn time_verdict(&self) -> Option<Verdict> {
         let (name, limit_ms) =
             self.budget_ms.map_or(("Tick rate", self.period_ms), |budget_ms| ("Budget", budget_ms));
-        let p99 = self.tick_ms.p99;
-        let (outcome, tone) = if p99 > limit_ms {
-            ("MISSED", Tone::Bad)
-        } else if self.refused_ticks.any() {
-            ("MISSED by refused ticks", Tone::Bad)
-        } else if self.why_clients_fell_behind().is_some() {
-            ("MISSED by the clients", Tone::Bad)
-        } else {
-            ("met", Tone::Good)
-        };
+        let p99 = self.tick_ms.quantile_ms(0.99);
+        let (outcome, tone) =
+            self.miss(limit_ms).map_or(("met", Tone::Good), |how| (how, Tone::Bad));
         let text = format!("{outcome}: p99 is {p99:.3} ms, against {limit_ms:.3} ms");
         (self.ticks > 0).then_some(Verdict { name, text, tone })
     }
 
     fn write_times(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(
-            f,
-            "{:<18} {:>10} {:>10} {:>10} {:>10}",
-            "Time in ms", "p50", "p90", "p99", "max"
-        )?;
+        let names = PERCENTILES.map(|(name, _)| format!(" {name:>10}"));
+        writeln!(f, "{:<18}{}", "Time in ms", names.concat())?;
         let rows = [
             ("tick", Some(&self.work_ms)),
             ("  its queries", self.tick_queries.as_ref().map(|batches| &batches.work_ms)),
@@ -256,7 +211,9 @@ impl Summary {
         ];
         for (name, times) in rows {
             if let Some(times) = times {
-                writeln!(f, "  {name:<16}{times}")?;
+                let times =
+                    PERCENTILES.map(|(_, share)| format!(" {:>10.3}", times.quantile_ms(share)));
+                writeln!(f, "  {name:<16}{}", times.concat())?;
             }
         }
         Ok(())
@@ -275,11 +232,8 @@ impl Summary {
         writeln!(f, "  {:<16} {:>10.3}", "coordinator", per_tick(self.coordinator_busy_ms))?;
         for (number, Band { rows, entities, busy_ms, .. }) in bands {
             let (entities, rows) = (HumanCount(*entities as u64).to_string(), format!("{rows:?}"));
-            writeln!(
-                f,
-                "  band {number:<11} {:>10.3} {entities:>10} {rows:>10}",
-                per_tick(*busy_ms)
-            )?;
+            let ms = per_tick(*busy_ms);
+            writeln!(f, "  band {number:<11} {ms:>10.3} {entities:>10} {rows:>10}")?;
         }
         Ok(())
     }

@@ -1,8 +1,7 @@
 //! Tick time over the run.
 
-use super::plot::{self, Plot, Point, Short};
+use super::plot::{self, Plot, short};
 use indicatif::HumanCount;
-use std::fmt::{self, Formatter};
 
 /// Even, so that the spans can be merged in pairs.
 const MAX_SPANS: usize = 600;
@@ -10,11 +9,11 @@ const MAX_SPANS: usize = 600;
 /// A limit more than this many times the slowest tick would flatten the line, so it goes off the scale.
 const MAX_HEADROOM: f64 = 10.0;
 
-/// The times that are drawn across the ticks.
-#[derive(Clone, Copy, Default)]
-pub struct Limits {
-    pub period_ms: Option<f64>,
-    pub budget_ms: Option<f64>,
+/// A time that is drawn across the ticks.
+struct Limit {
+    class: &'static str,
+    name: &'static str,
+    ms: f64,
 }
 
 /// Consecutive ticks that are drawn as one point.
@@ -40,6 +39,7 @@ impl Span {
 pub struct Timeline {
     spans: Vec<Span>,
     doublings: u32,
+    limits: Vec<Limit>,
     /// The number of the tick before the first.
     pub ticks_before: u64,
 }
@@ -58,56 +58,53 @@ impl Timeline {
         self.spans.push(tick);
     }
 
+    /// Draws the tick period across the ticks, and the budget if that is another.
+    pub fn set_limits(&mut self, period_ms: f64, budget_ms: Option<f64>) {
+        self.limits = vec![Limit { class: "period", name: "tick period", ms: period_ms }];
+        if let Some(ms) = budget_ms.filter(|&ms| ms != period_ms) {
+            self.limits.push(Limit { class: "budget", name: "budget", ms });
+        }
+    }
+
     fn span_length(&self) -> u64 {
         1 << self.doublings
     }
 
-    pub fn draw(&self, f: &mut Formatter<'_>, limits: Limits) -> fmt::Result {
-        let Some(slowest_ms) = self.spans.iter().map(|span| span.slowest_ms).reduce(f64::max)
-        else {
-            return plot::no_ticks(f);
-        };
-        let limits =
-            [("period", "tick period", limits.period_ms), ("budget", "budget", limits.budget_ms)];
-        let limits = || limits.into_iter().filter_map(|(class, name, ms)| Some((class, name, ms?)));
-        let near_limits = limits().map(|(.., ms)| ms).filter(|&ms| ms <= MAX_HEADROOM * slowest_ms);
+    pub fn draw(&self) -> String {
+        if self.spans.is_empty() {
+            return plot::NO_TICKS.into();
+        }
+        let slowest_ms = self.spans.iter().map(|span| span.slowest_ms).fold(0.0, f64::max);
+        let limits = self.limits.iter().map(|limit| limit.ms);
+        let near_limits = limits.filter(|&ms| ms <= MAX_HEADROOM * slowest_ms);
         let longest_ms = near_limits.fold(slowest_ms, f64::max);
-        let plot = Plot::begin(f, "Tick time over the run", 1060.0, longest_ms)?;
+        let mut plot = Plot::new("Tick time over the run", 1060.0, longest_ms);
 
         let (ticks, length) = (self.spans.iter().map(|span| span.ticks).sum(), self.span_length());
         let across = |tick: u64| tick as f64 / ticks as f64;
         let step = plot::round_step(ticks as f64, 10.0).max(1.0) as usize;
         let to_round_number = (step as u64 - self.ticks_before % step as u64) % step as u64;
         for tick in (to_round_number..=ticks).step_by(step) {
-            plot.mark(f, across(tick), HumanCount(self.ticks_before + tick))?;
+            plot.mark(across(tick), HumanCount(self.ticks_before + tick));
         }
         let points = |ms: fn(&Span) -> f64| {
             let spans = self.spans.iter().zip(0..);
-            spans.map(move |(span, index)| Point {
-                across: across(index * length + span.ticks),
-                ms: ms(span),
-            })
+            spans.map(move |(span, index)| (across(index * length + span.ticks), ms(span)))
         };
         if length > 1 {
-            plot.line(f, "line slowest", points(|span| span.slowest_ms))?;
-        }
-        plot.line(f, "line ticks", points(|span| span.total_ms / span.ticks as f64))?;
-        for (class, _, ms) in limits() {
-            plot.rule(f, &format!("line {class}"), ms)?;
-        }
-        let top_ms = plot.top_ms();
-        plot.end(f)?;
-
-        if length > 1 {
-            plot::key(f, "ticks", format_args!("mean of every {length} ticks"))?;
-            plot::key(f, "slowest", "slowest of them")?;
+            plot.line("slowest", points(|span| span.slowest_ms));
+            plot.key("ticks", format!("mean of every {length} ticks"));
+            plot.key("slowest", "slowest of them");
         } else {
-            plot::key(f, "ticks", "each tick, by number")?;
+            plot.key("ticks", "each tick, by number");
         }
-        limits().try_for_each(|(class, name, ms)| {
-            let place = if ms > top_ms { ", off the scale" } else { "" };
-            plot::key(f, class, format_args!("{name}, {} ms{place}", Short(ms)))
-        })
+        plot.line("ticks", points(|span| span.total_ms / span.ticks as f64));
+        for &Limit { class, name, ms } in &self.limits {
+            plot.rule(&format!("line {class}"), ms);
+            let place = if ms > plot.top_ms { ", off the scale" } else { "" };
+            plot.key(class, format!("{name}, {} ms{place}", short(ms)));
+        }
+        plot.finish()
     }
 }
 
