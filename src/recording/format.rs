@@ -9,7 +9,7 @@ use crate::{
     geometry::{self, Gid, Position},
     model::{
         batch::{Batch, Run},
-        command,
+        command::Command as Given,
         config::Config,
         limits::MAX_BATCH_LEN,
         properties::{self, Properties, Property, Roles, View},
@@ -106,12 +106,8 @@ pub(crate) struct Update {
 
 impl From<properties::Update> for Update {
     fn from(given: properties::Update) -> Self {
-        Self {
-            place: given.place.map(Place::new),
-            z: given.z,
-            jump: given.jump,
-            properties: given.properties(),
-        }
+        let properties::Update { place, z, jump, .. } = given;
+        Self { place: place.map(Place::new), z, jump, properties: given.properties() }
     }
 }
 
@@ -216,19 +212,16 @@ pub(crate) fn take_batch(mut bytes: &[u8], version: u32) -> Result<Batch, Record
 impl Entry {
     /// The first entry of a recording of an engine with this config.
     pub fn start(config: &Config) -> Self {
-        Self::StartWithMaxPairs(Settings::new(config), config.engine.max_pairs)
+        let settings = Settings {
+            bands: config.bands() as u32,
+            max_entities: config.engine.max_entities as u32,
+            max_events_per_tick: config.engine.max_events_per_tick,
+        };
+        Self::StartWithMaxPairs(settings, config.engine.max_pairs)
     }
 }
 
 impl Settings {
-    fn new(config: &Config) -> Self {
-        Self {
-            bands: config.bands() as u32,
-            max_entities: config.engine.max_entities as u32,
-            max_events_per_tick: config.engine.max_events_per_tick,
-        }
-    }
-
     pub fn apply_to(&self, config: Config) -> Config {
         config
             .with_bands(self.bands as usize)
@@ -238,8 +231,7 @@ impl Settings {
 }
 
 impl Command<Update> {
-    fn new(command: &command::Command) -> Self {
-        use command::Command as Given;
+    fn new(command: &Given) -> Self {
         match *command {
             Given::Add { id, place, properties } => {
                 Self::Add(id, Place::new(place), properties.beyond_defaults().into())
@@ -272,8 +264,7 @@ impl Command<Update> {
 }
 
 impl<U: Into<properties::Update>> Command<U> {
-    fn open(self) -> command::Command {
-        use command::Command as Given;
+    fn open(self) -> Given {
         match self {
             Self::Add(id, place, update) => {
                 let properties = update.into().applied_to(&Properties::new());

@@ -1,6 +1,7 @@
 //! A recording's first bytes, and the header before each of its entries.
 
 use super::error::RecordingError;
+use crate::snapshot::frame::number;
 use std::{io::Read, ops::Range};
 
 const MAGIC: &[u8; 8] = b"NINEGREC";
@@ -8,7 +9,7 @@ const MAGIC: &[u8; 8] = b"NINEGREC";
 const PAYLOAD_LEN: Range<usize> = 0..8;
 const PAYLOAD_CRC: Range<usize> = 8..12;
 const HEADER_CRC: Range<usize> = 12..16;
-pub(super) const HEADER_LEN: usize = HEADER_CRC.end;
+const HEADER_LEN: usize = HEADER_CRC.end;
 
 /// The same in every version, so that any release can tell newer from damaged.
 pub(super) fn preamble(version: u32) -> Vec<u8> {
@@ -88,8 +89,4 @@ fn check(bytes: &[u8], checksum: u64) -> Result<(), RecordingError> {
         true => Ok(()),
         false => Err(RecordingError::damaged("a checksum is wrong")),
     }
-}
-
-fn number(little_endian: &[u8]) -> u64 {
-    little_endian.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
 }

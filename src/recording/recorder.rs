@@ -1,7 +1,11 @@
 //! The game's hold on a recording that is being written.
 
 use super::{error::RecordingError, spool::Spool};
-use std::{fmt, sync::Arc, thread::JoinHandle};
+use std::{
+    fmt,
+    sync::{Arc, atomic::Ordering::Relaxed},
+    thread::JoinHandle,
+};
 
 /// A recording that is being written, from [`Engine::record`](crate::Engine::record). Dropping it
 /// ends the recording without waiting for the disk, and so does the engine's end.
@@ -28,12 +32,12 @@ pub struct Recorder {
 impl Recorder {
     /// How many bytes have been written so far.
     pub fn written_bytes(&self) -> u64 {
-        self.spool.written_bytes()
+        self.spool.written_bytes.load(Relaxed)
     }
 
     /// Why the recording has stopped by itself, if it has. That is also logged, as a warning.
     pub fn error(&self) -> Option<RecordingError> {
-        self.spool.error()
+        self.spool.error.get().cloned()
     }
 
     /// Ends the recording after every call that the engine has answered, and waits until all that

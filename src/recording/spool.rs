@@ -11,10 +11,7 @@ use crate::{
 };
 use std::{
     mem,
-    sync::{
-        Arc, Mutex, MutexGuard, OnceLock, PoisonError,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, atomic::AtomicU64},
     thread::{self, Thread},
     time::{Duration, Instant},
 };
@@ -27,8 +24,8 @@ pub(super) struct Spool {
     /// Never locked during a write, so the engine doesn't wait for the disk.
     queue: Mutex<Queue>,
     writer: OnceLock<Thread>,
-    error: OnceLock<RecordingError>,
-    written_bytes: AtomicU64,
+    pub error: OnceLock<RecordingError>,
+    pub written_bytes: AtomicU64,
 }
 
 #[derive(Default)]
@@ -112,7 +109,9 @@ impl Spool {
     }
 
     fn wake_writer(&self) {
-        self.writer.get().inspect(|writer| writer.unpark());
+        if let Some(writer) = self.writer.get() {
+            writer.unpark();
+        }
     }
 
     /// For the writer: waits until it can trade its `frames` for the next. Gives whether more may come.
@@ -136,17 +135,5 @@ impl Spool {
     /// For the writer, once it has ended: frees what it will never write.
     pub fn discard(&self) {
         *self.queue() = Queue { is_closed: true, ..Queue::default() };
-    }
-
-    pub fn error(&self) -> Option<RecordingError> {
-        self.error.get().cloned()
-    }
-
-    pub fn count_written(&self, bytes: usize) {
-        self.written_bytes.fetch_add(bytes as u64, Relaxed);
-    }
-
-    pub fn written_bytes(&self) -> u64 {
-        self.written_bytes.load(Relaxed)
     }
 }

@@ -10,6 +10,7 @@ use crate::{sigpipe, snapshot::Snapshot};
 use std::{
     io::{self, Write},
     panic::{self, AssertUnwindSafe},
+    sync::atomic::Ordering::Relaxed,
     thread,
     time::Duration,
 };
@@ -24,7 +25,7 @@ pub(crate) struct Destination {
 }
 
 pub(super) fn run(spool: &Spool, destination: Destination, settings: Entry, start: Snapshot) {
-    let write = move || Writer { spool, destination }.write_all(settings, start);
+    let write = move || write_all(spool, destination, settings, start);
     let panicked = |_| Err(io::Error::other("its writer panicked").into());
     if let Err(error) = panic::catch_unwind(AssertUnwindSafe(write)).unwrap_or_else(panicked) {
         spool.fail(error);
@@ -32,46 +33,43 @@ pub(super) fn run(spool: &Spool, destination: Destination, settings: Entry, star
     spool.discard();
 }
 
-struct Writer<'a> {
-    spool: &'a Spool,
-    destination: Destination,
-}
-
-impl Writer<'_> {
-    fn write_all(mut self, settings: Entry, start: Snapshot) -> Result<(), RecordingError> {
-        sigpipe::block_on_this_thread()?;
-        let (max_bytes, preamble) = (self.destination.max_bytes, frame::preamble(format::VERSION));
-        let (mut frames, mut end) = (Vec::new(), Vec::new());
-        frame::append(&mut end, |bytes| format::put(bytes, &Entry::End));
-        frame::append(&mut frames, move |bytes| {
-            format::put(bytes, &settings);
-            bytes.append(&mut start.to_bytes());
-        });
-        if (preamble.len() + frames.len() + end.len()) as u64 > max_bytes {
-            return Err(RecordingError::Limit { max_bytes });
-        }
-        self.write(&preamble)?;
-
-        let mut has_more = true;
-        loop {
-            let (len, taken) = (frames.len(), self.spool.written_bytes() + end.len() as u64);
-            let sealed = frame::seal(&mut frames, max_bytes - taken);
-            self.write(sealed)?;
-            if sealed.len() < len {
-                self.spool.fail(RecordingError::Limit { max_bytes });
-            }
-            if sealed.len() < len || !has_more {
-                return Ok(self.write(frame::seal(&mut end, u64::MAX))?);
-            }
-            thread::sleep(REST);
-            has_more = self.spool.take(&mut frames);
-        }
-    }
-
-    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.destination.to.write_all(bytes)?;
-        self.destination.to.flush()?;
-        self.spool.count_written(bytes.len());
+fn write_all(
+    spool: &Spool,
+    Destination { mut to, max_bytes }: Destination,
+    settings: Entry,
+    start: Snapshot,
+) -> Result<(), RecordingError> {
+    sigpipe::block_on_this_thread()?;
+    let mut write = |bytes: &[u8]| -> Result<(), RecordingError> {
+        to.write_all(bytes)?;
+        to.flush()?;
+        spool.written_bytes.fetch_add(bytes.len() as u64, Relaxed);
         Ok(())
+    };
+    let preamble = frame::preamble(format::VERSION);
+    let (mut frames, mut end) = (Vec::new(), Vec::new());
+    frame::append(&mut end, |bytes| format::put(bytes, &Entry::End));
+    frame::append(&mut frames, move |bytes| {
+        format::put(bytes, &settings);
+        bytes.append(&mut start.to_bytes());
+    });
+    if (preamble.len() + frames.len() + end.len()) as u64 > max_bytes {
+        return Err(RecordingError::Limit { max_bytes });
+    }
+    write(&preamble)?;
+
+    let mut has_more = true;
+    loop {
+        let (len, taken) = (frames.len(), spool.written_bytes.load(Relaxed) + end.len() as u64);
+        let sealed = frame::seal(&mut frames, max_bytes - taken);
+        write(sealed)?;
+        if sealed.len() < len {
+            spool.fail(RecordingError::Limit { max_bytes });
+        }
+        if sealed.len() < len || !has_more {
+            return write(frame::seal(&mut end, u64::MAX));
+        }
+        thread::sleep(REST);
+        has_more = spool.take(&mut frames);
     }
 }

@@ -3,13 +3,12 @@
 use super::{
     Snapshot,
     format_2::{self, Pair},
-    format_3::{self, StoredChange, StoredGrid, StoredRejection, StoredTarget, StoredTick},
+    format_3::{self, Events, StoredChange, StoredGrid, StoredTarget},
 };
 use crate::{
     geometry::{Gid, Point, Position},
     model::{
-        error::Reason,
-        events::Columns,
+        events::{Columns, Delays},
         properties::{Beacon, Properties, View},
         rules::{self, OutOfBounds, ViewRules},
         tiers::Tier,
@@ -72,26 +71,22 @@ pub(super) struct Placed {
     pub profile: u32,
 }
 
-#[derive(Deserialize)]
-pub(super) struct Rejections {
-    listed: Vec<Rejected>,
-    unlisted: u64,
-}
+pub(super) type Rejections = format_3::Rejections<NoLabel>;
 
+/// Batches had no labels yet. This takes no bytes.
 #[derive(Deserialize)]
-struct Rejected {
-    index: u32,
-    id: u64,
-    reason: Reason,
-    message: String,
+pub(super) struct NoLabel;
+
+impl From<NoLabel> for u64 {
+    fn from(_: NoLabel) -> Self {
+        0
+    }
 }
 
 #[derive(Deserialize)]
 struct Tick {
     number: u64,
-    changes: Vec<Change>,
-    unwatched: Vec<u64>,
-    watched: Vec<u64>,
+    events: Events<Change>,
     rejections: Rejections,
 }
 
@@ -110,7 +105,10 @@ impl Payload {
     pub fn open(self) -> Result<Snapshot, String> {
         let rules = self.rules.open()?;
         let columns = Columns { positions: rules.view.report_moves, ..Columns::default() };
-        let unclaimed = self.unclaimed.into_iter().map(|tick| tick.open(columns)).collect();
+        let open = |Tick { number, events, rejections }| {
+            events.open(number, columns, Delays::default(), rejections)
+        };
+        let backlog = self.rejections.open(self.unclaimed.into_iter().map(open).collect());
         let only_follows = |follows| [follows, vec![], vec![], vec![], vec![], vec![]];
         let world = format_2::World {
             tick: self.tick,
@@ -122,7 +120,7 @@ impl Payload {
             seen: self.held,
             ..Default::default()
         };
-        world.open(rules, self.rejections.open().open_with(unclaimed))
+        world.open(rules, backlog)
     }
 }
 
@@ -149,24 +147,8 @@ impl Profile {
     }
 }
 
-impl Rejections {
-    pub fn open(self) -> format_3::Rejections {
-        let open = |Rejected { index, id, reason, message }| StoredRejection {
-            batch: 0,
-            index,
-            id,
-            reason,
-            message,
-        };
-        format_3::Rejections {
-            listed: self.listed.into_iter().map(open).collect(),
-            unlisted: self.unlisted,
-        }
-    }
-}
-
-impl Tick {
-    fn open(self, columns: Columns) -> StoredTick {
+impl From<Change> for StoredChange {
+    fn from(change: Change) -> Self {
         let targets = |ids: Vec<u64>, positions: Vec<Position>| {
             let positions = positions.into_iter().chain(iter::repeat(Position::default()));
             ids.into_iter()
@@ -174,24 +156,13 @@ impl Tick {
                 .map(|(id, at)| StoredTarget { id, point: Point { at, z: 0.0 }, space: 0 })
                 .collect()
         };
-        let changes = self.changes.into_iter().map(|change| StoredChange {
+        Self {
             watcher: change.watcher,
             reset: change.reset,
             left: change.left,
             entered: targets(change.entered, change.entered_positions),
             moved: targets(change.moved, change.moved_positions),
-            ..StoredChange::default()
-        });
-        let Self { number, unwatched, watched, .. } = self;
-        let (changes, rejections) = (changes.collect(), self.rejections.open());
-        StoredTick {
-            number,
-            columns,
-            changes,
-            unwatched,
-            watched,
-            delays: Default::default(),
-            rejections,
+            ..Self::default()
         }
     }
 }

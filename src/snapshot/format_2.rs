@@ -3,7 +3,7 @@
 use super::{
     Snapshot,
     format_1::{self, Rejections},
-    format_3::{StoredChange, StoredTarget, StoredTick},
+    format_3::{Events, StoredChange, StoredTarget},
     soundness::{self, require},
 };
 use crate::{
@@ -121,9 +121,7 @@ struct Tick {
     number: u64,
     has_positions: bool,
     has_spaces: bool,
-    changes: Vec<Change>,
-    unwatched: Vec<u64>,
-    watched: Vec<u64>,
+    events: Events<Change>,
     enter_waits: Waits,
     move_waits: Waits,
     rejections: Rejections,
@@ -146,40 +144,20 @@ impl Payload {
         let report_jumps = Some(self.report_jumps);
         rules.view =
             ViewRules { report_jumps, height_margin: self.height_margin, distance, ..rules.view };
-        let unclaimed = self.unclaimed.into_iter().map(Tick::open).collect();
-        self.world.open(rules, self.rejections.open().open_with(unclaimed))
+        let open = |tick: Tick| {
+            let positions = tick.has_positions;
+            let columns = Columns { positions, heights: positions, spaces: tick.has_spaces };
+            let delays =
+                Delays { enters: tick.enter_waits, updates: tick.move_waits, ..Delays::default() };
+            tick.events.open(tick.number, columns, delays, tick.rejections)
+        };
+        self.world.open(rules, self.rejections.open(self.unclaimed.into_iter().map(open).collect()))
     }
 }
 
-impl Tick {
-    fn open(self) -> StoredTick {
-        let Self { number, has_positions, unwatched, watched, .. } = self;
-        let open = |Change { watcher, reset, left, entered, moved, jumped }| StoredChange {
-            watcher,
-            reset,
-            left,
-            entered,
-            moved,
-            jumped,
-            ..StoredChange::default()
-        };
-        StoredTick {
-            number,
-            unwatched,
-            watched,
-            columns: Columns {
-                positions: has_positions,
-                heights: has_positions,
-                spaces: self.has_spaces,
-            },
-            changes: self.changes.into_iter().map(open).collect(),
-            delays: Delays {
-                enters: self.enter_waits,
-                updates: self.move_waits,
-                ..Delays::default()
-            },
-            rejections: self.rejections.open(),
-        }
+impl From<Change> for StoredChange {
+    fn from(Change { watcher, reset, left, entered, moved, jumped }: Change) -> Self {
+        Self { watcher, reset, left, entered, moved, jumped, ..Self::default() }
     }
 }
 
@@ -187,31 +165,25 @@ impl World {
     pub fn open(self, rules: rules::Rules, backlog: Backlog) -> Result<Snapshot, String> {
         rules.validate().map_err(|why| why.to_string())?;
         let (old_links, links) = (links(&self.old_ties), links(&self.ties));
-        let slots_with = |has: fn(&Entity) -> bool| {
-            (0..).zip(&self.entities).filter(|(_, it)| has(it)).map(|(slot, _)| slot).collect()
-        };
+        let profile = |profile: &Profile| image::Profile(Arc::new(profile.open()));
         let mut image = Image {
             tick: self.tick,
             lists_all: !self.leaves_out_evident_pairs,
-            profiles: self
-                .profiles
-                .iter()
-                .map(|profile| image::Profile(Arc::new(profile.open())))
-                .collect(),
+            profiles: self.profiles.iter().map(profile).collect(),
             entities: self.entities(&rules)?,
             ended_links: old_links.difference(&links).copied().collect(),
             new_links: links.difference(&old_links).copied().collect(),
             links: old_links.into_iter().collect(),
             ..Image::default()
         };
-        image.orders.refreshed =
-            slots_with(|entity| entity.base.is_refreshed && entity.base.new.is_some());
-        image.orders.jumped =
-            slots_with(|entity| entity.was_told_to_jump && entity.base.new.is_some());
-        let Snapshot { rules, mut image, backlog } =
-            soundness::checked(Snapshot { rules, image, backlog })?;
-        image.sights = self.sights(&rules, &image)?;
+        let present = (0..).zip(&self.entities).filter(|(_, entity)| entity.base.new.is_some());
+        for (slot, entity) in present {
+            image.orders.refreshed.extend(entity.base.is_refreshed.then_some(slot));
+            image.orders.jumped.extend(entity.was_told_to_jump.then_some(slot));
+        }
         let mut snapshot = soundness::checked(Snapshot { rules, image, backlog })?;
+        snapshot.image.sights = self.sights(&snapshot.rules, &snapshot.image)?;
+        snapshot = soundness::checked(snapshot)?;
         // This format counted a whole group as one waker.
         if snapshot.image.lists_all && snapshot.rules.view.report_watched {
             super::retune::recount_wakers(&mut snapshot.image);
@@ -222,14 +194,12 @@ impl World {
     fn entities(&self, rules: &rules::Rules) -> Result<Vec<EntityImage>, String> {
         let longest = Rings::new(&rules.view.tiers).longest;
         let open = |Entity { base, heights, .. }: &Entity| {
-            let placed = |placed: Option<format_1::Placed>, z| {
-                placed.map(|it| Placed {
-                    point: Point { at: it.at, z },
-                    gid: it.gid,
-                    profile: it.profile,
-                    parent: None,
-                    is_carried: false,
-                })
+            let placed = |format_1::Placed { at, gid, profile }, z| Placed {
+                point: Point { at, z },
+                gid,
+                profile,
+                parent: None,
+                is_carried: false,
             };
             // This format gave each entity the turns of its own id.
             let last_turn = |period: u8| {
@@ -238,14 +208,13 @@ impl World {
             let unsent = (0..=longest)
                 .find(|&period| base.last_move > last_turn(period) && rules.view.report_moves);
             let [old_z, z] = heights.unwrap_or_default();
-            let (last, now, wakers) = (placed(base.old, old_z), placed(base.new, z), base.wakers);
             EntityImage {
                 id: base.id,
-                last,
-                now,
+                last: base.old.map(|old| placed(old, old_z)),
+                now: base.new.map(|new| placed(new, z)),
                 unsent: unsent.unwrap_or(ALL_SENT),
-                wakers,
-                is_watched: wakers > 0,
+                wakers: base.wakers,
+                is_watched: base.wakers > 0,
             }
         };
         let mut entities: Vec<_> = self.entities.iter().map(open).collect();
@@ -290,23 +259,13 @@ impl World {
             }
         }
         for Debts { watcher, enters, moves } in &self.debts {
-            let enters = enters.iter().map(|&(target, since)| Deferred {
-                since,
-                enters: true,
-                ..Deferred::of(target)
-            });
-            let moves = moves.iter().map(|&(target, since)| Deferred {
-                since,
-                moves: true,
-                ..Deferred::of(target)
-            });
-            sights
-                .entry(*watcher)
-                .or_default()
-                .pending
-                .get_or_insert_default()
-                .deferred
-                .extend(enters.chain(moves));
+            let pending = sights.entry(*watcher).or_default().pending.get_or_insert_default();
+            for &(target, since) in enters {
+                pending.deferred.push(Deferred { since, enters: true, ..Deferred::of(target) });
+            }
+            for &(target, since) in moves {
+                pending.deferred.push(Deferred { since, moves: true, ..Deferred::of(target) });
+            }
         }
         for sight in sights.values_mut() {
             sight.stored.sort_unstable();
@@ -334,32 +293,23 @@ fn links([follows, hides, _, roles @ ..]: &[Vec<Pair<u64>>; 6]) -> Set<Link> {
 /// What watchers would store after a tick in the image's last state, if nobody had seen anything yet
 /// and no limit let anyone in.
 fn evident_sights(rules: &rules::Rules, image: &Image) -> Vec<(Slot, SightImage)> {
-    let unlimited = |profile: &image::Profile| {
-        let Properties { limit, .. } = *profile.0;
-        let properties = Properties {
-            enter_budget: None,
-            move_budget: None,
-            limit: limit.map(|_| 0),
-            ..*profile.0
-        };
-        image::Profile(Arc::new(properties))
-    };
-    let new_world = Image {
-        profiles: image.profiles.iter().map(unlimited).collect(),
-        entities: image
-            .entities
-            .iter()
-            .map(|&it| EntityImage { last: None, now: it.last, wakers: 0, is_watched: false, ..it })
-            .collect(),
-        new_links: image.links.clone(),
-        ..Image::default()
-    };
-    let config = Config::new(rules.grid.clone())
+    let mut new_world = Image { new_links: image.links.clone(), ..Image::default() };
+    for image::Profile(properties) in &image.profiles {
+        let no_budgets = properties.with_enter_budget(None).with_move_budget(None);
+        let properties = no_budgets.with_limit(properties.limit.map(|_| 0));
+        new_world.profiles.push(image::Profile(Arc::new(properties)));
+    }
+    for &entity in &image.entities {
+        let added =
+            EntityImage { last: None, now: entity.last, wakers: 0, is_watched: false, ..entity };
+        new_world.entities.push(added);
+    }
+    let mut config = Config::new(rules.grid.clone())
         .with_bands(1)
         .with_max_events_per_tick(u64::MAX)
         .with_max_pairs(u64::MAX);
     let view = ViewRules { report_moves: false, report_jumps: None, ..rules.view.clone() };
-    let config = Config { rules: rules::Rules { view, ..rules.clone() }, ..config };
+    config.rules = rules::Rules { view, ..rules.clone() };
     let mut coordinator = Coordinator::new(config, new_world, Backlog::default());
     coordinator.begin_tick();
     coordinator.serve(&mut Band::new(fearless_simd::Level::new()));

@@ -44,31 +44,38 @@ struct StoredAxis {
     cells: u32,
 }
 
+/// `Label` is that of each rejected command's batch, which older formats lack.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Rejections {
-    pub listed: Vec<StoredRejection>,
-    pub unlisted: u64,
+pub(super) struct Rejections<Label = u64> {
+    listed: Vec<StoredRejection<Label>>,
+    unlisted: u64,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct StoredRejection {
-    pub batch: u64,
-    pub index: u32,
-    pub id: EntityId,
-    pub reason: Reason,
-    pub message: String,
+struct StoredRejection<Label> {
+    batch: Label,
+    index: u32,
+    id: EntityId,
+    reason: Reason,
+    message: String,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct StoredTick {
-    pub number: u64,
+struct StoredTick {
+    number: u64,
     /// The rules that it was made under decided these, and may not be the payload's.
-    pub columns: Columns,
-    pub changes: Vec<StoredChange>,
-    pub unwatched: Vec<EntityId>,
-    pub watched: Vec<EntityId>,
-    pub delays: Delays,
-    pub rejections: Rejections,
+    columns: Columns,
+    events: Events<StoredChange>,
+    delays: Delays,
+    rejections: Rejections,
+}
+
+/// The events of a tick. Each format has its own `Change`.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Events<Change> {
+    changes: Vec<Change>,
+    unwatched: Vec<EntityId>,
+    watched: Vec<EntityId>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -110,7 +117,10 @@ impl<'a> Payload<'a> {
     pub fn open(self) -> Result<Snapshot, String> {
         let rules =
             Rules { grid: self.grid.open()?, out_of_bounds: self.out_of_bounds, view: self.view };
-        let backlog = self.rejections.open_with(self.unclaimed);
+        let open = |StoredTick { number, columns, events, delays, rejections }| {
+            events.open(number, columns, delays, rejections)
+        };
+        let backlog = self.rejections.open(self.unclaimed.into_iter().map(open).collect());
         soundness::checked(Snapshot { rules, image: self.image.into_owned(), backlog })
     }
 }
@@ -133,20 +143,19 @@ impl Rejections {
         };
         Self { listed: rejected.iter().map(stored).collect(), unlisted }
     }
+}
 
+impl<Label: Into<u64>> Rejections<Label> {
     /// The backlog of these and some ticks.
-    pub fn open_with(self, unclaimed: Vec<StoredTick>) -> Backlog {
+    pub fn open(self, unclaimed: Vec<Tick>) -> Backlog {
         let open = |StoredRejection { batch, index, id, reason, message }| Rejected {
-            batch,
+            batch: Label::into(batch),
             index: index as usize,
             id,
             rejection: Rejection::new(reason, message),
         };
-        Backlog {
-            rejected: self.listed.into_iter().map(open).collect(),
-            unlisted_rejections: self.unlisted,
-            unclaimed: unclaimed.into_iter().map(StoredTick::open).collect(),
-        }
+        let rejected = self.listed.into_iter().map(open).collect();
+        Backlog { rejected, unlisted_rejections: self.unlisted, unclaimed }
     }
 }
 
@@ -174,73 +183,60 @@ impl StoredTick {
             cells_left: change.cells_left().into(),
             cells_entered: change.cells_entered().into(),
         });
+        let (unwatched, watched) = (tick.unwatched().into(), tick.watched().into());
         Self {
             number: tick.number(),
             columns: tick.data.pages.first().map(|page| page.columns).unwrap_or_default(),
-            changes: changes.collect(),
-            unwatched: tick.unwatched().into(),
-            watched: tick.watched().into(),
+            events: Events { changes: changes.collect(), unwatched, watched },
             delays: tick.data.delays,
             rejections: Rejections::new(tick.rejected(), tick.unlisted_rejections()),
         }
     }
+}
 
-    fn open(self) -> Tick {
-        let Self { number, columns, changes, unwatched, watched, delays, rejections } = self;
-        let Backlog { rejected, unlisted_rejections, .. } = rejections.open_with(Vec::new());
-        let mut data = TickData {
-            number,
-            unwatched,
-            watched,
-            delays,
-            rejected,
-            unlisted_rejections,
-            ..TickData::default()
-        };
+impl<Change: Into<StoredChange>> Events<Change> {
+    pub fn open(
+        self,
+        number: u64,
+        columns: Columns,
+        delays: Delays,
+        rejections: Rejections<impl Into<u64>>,
+    ) -> Tick {
+        let Backlog { rejected, unlisted_rejections, .. } = rejections.open(Vec::new());
+        let mut data =
+            TickData { number, delays, rejected, unlisted_rejections, ..TickData::default() };
         let (mut page, mut targets) = (Page { columns, ..Page::default() }, Targets::default());
-        for change in changes {
-            let StoredChange { reset, left, signals, cells_left, cells_entered, .. } = change;
-            let (touched, fields): (Vec<_>, _) = change.touched.into_iter().unzip();
-            let [entered, moved, jumped, touched] =
-                [change.entered, change.moved, change.jumped, touched]
-                    .map(|list| list.into_iter().map(|target| targets.key(target)).collect());
+        for change in self.changes.into_iter().map(Change::into) {
+            let mut add = |target: StoredTarget| {
+                let key = targets.len() as u32;
+                targets.entry(target.id).or_insert((key, target));
+                target.id
+            };
             let draft = Draft {
-                reset,
-                left,
-                entered,
-                moved,
-                jumped,
-                touched,
-                fields,
-                signals,
-                cells_left,
-                cells_entered,
+                reset: change.reset,
+                left: change.left,
+                entered: change.entered.into_iter().map(&mut add).collect(),
+                moved: change.moved.into_iter().map(&mut add).collect(),
+                jumped: change.jumped.into_iter().map(&mut add).collect(),
+                touched: change.touched.iter().map(|&(target, _)| add(target)).collect(),
+                fields: change.touched.iter().map(|&(_, fields)| fields).collect(),
+                signals: change.signals,
+                cells_left: change.cells_left,
+                cells_entered: change.cells_entered,
             };
             page.write_with((change.watcher, 0), &draft, &targets, &mut data.counts, |_, _| {});
         }
-        TickData { pages: vec![page], key_count: targets.all.len(), ..data }.into()
+        let Self { unwatched, watched, .. } = self;
+        TickData { pages: vec![page], key_count: targets.len(), unwatched, watched, ..data }.into()
     }
 }
 
 /// The targets of a stored tick, each with a key.
-#[derive(Default)]
-struct Targets {
-    all: Vec<StoredTarget>,
-    keys: Map<EntityId, u32>,
-}
+type Targets = Map<EntityId, (u32, StoredTarget)>;
 
-impl Targets {
-    fn key(&mut self, target: StoredTarget) -> u32 {
-        *self.keys.entry(target.id).or_insert_with(|| {
-            self.all.push(target);
-            self.all.len() as u32 - 1
-        })
-    }
-}
-
-impl Directory for Targets {
-    fn describe(&self, key: u32) -> Described {
-        let target = &self.all[key as usize];
-        Described { id: target.id, key, point: target.point, space: target.space }
+impl Directory<EntityId> for Targets {
+    fn describe(&self, id: EntityId) -> Described {
+        let (key, StoredTarget { point, space, .. }) = self[&id];
+        Described { id, key, point, space }
     }
 }

@@ -84,7 +84,7 @@ fn check_header(bytes: &[u8]) -> Result<u64, SnapshotError> {
     Ok(number(&bytes[PAYLOAD_LEN]))
 }
 
-fn number(little_endian: &[u8]) -> u64 {
+pub(crate) fn number(little_endian: &[u8]) -> u64 {
     little_endian.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
 }
 

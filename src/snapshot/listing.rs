@@ -7,7 +7,7 @@ use crate::{
         EntityId, GroupId,
         properties::{Entity, Roles},
     },
-    world::{Deferred, Link, Pending, Slot},
+    world::{Deferred, Link, Pending, Slot, image::Placed},
 };
 use std::collections::BTreeMap;
 
@@ -28,16 +28,9 @@ use std::collections::BTreeMap;
 impl Snapshot {
     /// Each entity, as [`Engine::get`](crate::Engine::get) would have given it.
     pub fn entities(&self) -> impl Iterator<Item = Entity> {
-        self.image.entities.iter().filter_map(|entity| {
-            let now = entity.now?;
+        self.present().map(|(id, now)| {
             let properties = **self.image.properties(now);
-            Some(Entity {
-                id: entity.id,
-                position: now.point.at,
-                z: now.point.z,
-                gid: now.gid,
-                properties,
-            })
+            Entity { id, position: now.point.at, z: now.point.z, gid: now.gid, properties }
         })
     }
 
@@ -59,19 +52,12 @@ impl Snapshot {
 
     /// Each entity that is attached, with its parent.
     pub fn parents(&self) -> impl Iterator<Item = (EntityId, EntityId)> {
-        self.image
-            .entities
-            .iter()
-            .filter_map(|entity| Some((entity.id, self.id(entity.now?.parent?))))
+        self.present().filter_map(|(id, now)| Some((id, self.id(now.parent?))))
     }
 
     /// Each entity that its parent carries.
     pub fn carried(&self) -> impl Iterator<Item = EntityId> {
-        self.image
-            .entities
-            .iter()
-            .filter(|entity| entity.now.is_some_and(|now| now.is_carried))
-            .map(|entity| entity.id)
+        self.present().filter_map(|(id, now)| now.is_carried.then_some(id))
     }
 
     /// Each member, with a group in which it has any role.
@@ -113,6 +99,10 @@ impl Snapshot {
             let cells = pending.terrain.iter().flat_map(|terrain| &terrain.waiting);
             cells.map(move |cell| (watcher, cell.gid))
         })
+    }
+
+    fn present(&self) -> impl Iterator<Item = (EntityId, Placed)> {
+        self.image.entities.iter().filter_map(|entity| Some((entity.id, entity.now?)))
     }
 
     fn deferred(

@@ -3,7 +3,7 @@
 mod format_1;
 mod format_2;
 mod format_3;
-mod frame;
+pub(crate) mod frame;
 mod listing;
 mod retune;
 pub(crate) mod soundness;
@@ -12,7 +12,7 @@ use crate::{
     coordinator::{Backlog, Coordinator},
     files::save_file,
     model::{
-        config::{Config, EngineSettings},
+        config::Config,
         error::{Error, SnapshotError},
         rules::Rules,
     },
@@ -106,7 +106,7 @@ impl Coordinator {
     ) -> Result<Self, Error> {
         config.validate()?;
         let entities = image.entities.iter().filter(|entity| entity.now.is_some()).count();
-        let EngineSettings { max_entities, .. } = config.engine;
+        let max_entities = config.engine.max_entities;
         if entities > max_entities {
             let problem = format!("it has {entities} entities, and max_entities is {max_entities}");
             return Err(SnapshotError::Mismatch(problem).into());

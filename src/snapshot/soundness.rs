@@ -14,7 +14,7 @@ use crate::{
         rules::Rules,
     },
     world::{
-        Link, Orders, Pending, SignalSource, Slot, Terrain,
+        Link, Orders, SignalSource, Slot, Terrain,
         image::{EntityImage, Image, Placed},
     },
 };
@@ -24,6 +24,8 @@ use std::{hash::Hash, iter};
 type When = fn(&EntityImage) -> Option<Placed>;
 const LAST: When = |entity| entity.last;
 const NOW: When = |entity| entity.now;
+
+const IMPOSSIBLE_PAIR: &str = "a pair of entities is impossible";
 
 pub(super) fn require(holds: bool, problem: &str) -> Result<(), String> {
     if holds { Ok(()) } else { Err(problem.to_owned()) }
@@ -58,53 +60,50 @@ pub(crate) fn check_image(rules: &Rules, image: &Image) -> Result<(), String> {
     check_links(image, image.links.iter().copied(), LAST)?;
     check_links(image, image.present_links(), NOW)?;
     let links: Set<_> = image.links.iter().collect();
-    require(
-        image.ended_links.iter().all(|link| links.contains(link)),
-        "a link has ended that never held",
-    )?;
+    let have_held = image.ended_links.iter().all(|link| links.contains(link));
+    require(have_held, "a link has ended that never held")?;
     check_sights(rules, image)?;
     check_orders(image)
 }
 
 fn check_entities(rules: &Rules, image: &Image) -> Result<(), String> {
     require(image.entities.len() <= 2 * MAX_ENTITIES, "it has too many entities")?;
-    image
-        .profiles
-        .iter()
-        .try_for_each(|profile| rules.check(&profile.0))
-        .map_err(|why| why.to_string())?;
+    for profile in &image.profiles {
+        rules.check(&profile.0).map_err(|why| why.to_string())?;
+    }
     let margins = CellMargins::new(&rules.grid, rules.view.cell_margin);
     // A last tick under other rules may have had an entity outside today's world.
     for (when, may_be_outside) in [(LAST, image.lists_all), (NOW, false)] {
         let is_possible = |this: Placed| {
-            let ancestors =
-                iter::successors(Some(Some(this)), |it| Some(placed(image, (*it)?.parent?, when)));
+            let keeps = |cell| may_be_outside || margins.keeps(cell, this.point.at);
             (this.profile as usize) < image.profiles.len()
                 && is_finite(this.point)
-                && rules
-                    .grid
-                    .cell(this.gid)
-                    .is_some_and(|cell| may_be_outside || margins.keeps(cell, this.point.at))
-                && ancestors
-                    .enumerate()
-                    .all(|(depth, ancestor)| ancestor.is_some() && depth < MAX_CHAIN_LEN)
+                && rules.grid.cell(this.gid).is_some_and(keeps)
+                && has_root(image, this, when)
                 && (this.parent.is_some() || !this.is_carried)
         };
-        if let Some(entity) =
-            image.entities.iter().find(|entity| !when(entity).is_none_or(is_possible))
-        {
-            return Err(format!("entity {} is impossible", entity.id));
+        let present = image.entities.iter().filter_map(|entity| Some((entity.id, when(entity)?)));
+        if let Some((id, _)) = present.clone().find(|&(_, this)| !is_possible(this)) {
+            return Err(format!("entity {id} is impossible"));
         }
-        let ids =
-            image.entities.iter().filter(|entity| when(entity).is_some()).map(|entity| entity.id);
-        require(are_distinct(ids), "two entities have the same id")?;
+        require(are_distinct(present.map(|(id, _)| id)), "two entities have the same id")?;
     }
     let is_sound =
         |entity: &EntityImage| entity.last.is_some() || entity.wakers == 0 && !entity.is_watched;
     require(image.entities.iter().all(is_sound), "an entity is watched that wasn't there")
 }
 
-fn check_links(image: &Image, links: impl Iterator<Item = Link>, when: When) -> Result<(), String> {
+/// Whether its ancestors are all there, and few enough.
+fn has_root(image: &Image, this: Placed, when: When) -> bool {
+    let chain = iter::successors(Some(this), |child| placed(image, child.parent?, when));
+    chain.take(MAX_CHAIN_LEN).any(|member| member.parent.is_none())
+}
+
+fn check_links(
+    image: &Image,
+    mut links: impl Iterator<Item = Link>,
+    when: When,
+) -> Result<(), String> {
     let (mut seen, is_there) = (Set::default(), |slot| placed(image, slot, when).is_some());
     let is_possible = |link| match link {
         Link::Follow { watcher, target } | Link::Hide { watcher, target } => {
@@ -113,10 +112,7 @@ fn check_links(image: &Image, links: impl Iterator<Item = Link>, when: When) -> 
         Link::Member { member, .. } => is_there(member),
         Link::Rooms(link) => link.rooms[0] < link.rooms[1],
     };
-    require(
-        links.into_iter().all(|link| is_possible(link) && seen.insert(link)),
-        "a pair of entities is impossible",
-    )
+    require(links.all(|link| is_possible(link) && seen.insert(link)), IMPOSSIBLE_PAIR)
 }
 
 fn check_sights(rules: &Rules, image: &Image) -> Result<(), String> {
@@ -124,31 +120,22 @@ fn check_sights(rules: &Rules, image: &Image) -> Result<(), String> {
     let was = |slot, such: fn(&Properties) -> bool| {
         placed(image, slot, LAST).is_some_and(|it| such(image.properties(it)))
     };
-    require(
-        are_distinct(image.sights.iter().map(|(watcher, _)| watcher)),
-        "a watcher has two sights",
-    )?;
+    let watchers = image.sights.iter().map(|(watcher, _)| watcher);
+    require(are_distinct(watchers), "a watcher has two sights")?;
     for &(watcher, ref sight) in &image.sights {
         // No tick would ever let go of such a sight.
         require(was(watcher, Properties::watches), "an entity without a view has seen something")?;
         let are_targets = |targets: &[Slot]| {
-            let mut seen = Set::default();
-            targets
-                .iter()
-                .all(|&target| target != watcher && existed(target) && seen.insert(target))
+            targets.iter().all(|&target| target != watcher && existed(target))
+                && are_distinct(targets)
         };
-        require(are_targets(&sight.stored), "a pair of entities is impossible")?;
-        let is_sound = |pending: &Pending<Slot>| {
-            are_targets(&pending.deferred.iter().map(|it| it.target).collect::<Vec<_>>())
-                && pending.terrain.iter().all(|terrain| is_sound_terrain(rules, terrain))
-        };
-        require(
-            sight
-                .pending
-                .as_deref()
-                .is_none_or(|it| is_sound(it) && was(watcher, Properties::is_told)),
-            "an event that waits is impossible",
-        )?;
+        require(are_targets(&sight.stored), IMPOSSIBLE_PAIR)?;
+        let Some(pending) = &sight.pending else { continue };
+        let deferred: Vec<_> = pending.deferred.iter().map(|deferred| deferred.target).collect();
+        let is_sound = are_targets(&deferred)
+            && pending.terrain.iter().all(|terrain| is_sound_terrain(rules, terrain))
+            && was(watcher, Properties::is_told);
+        require(is_sound, "an event that waits is impossible")?;
     }
     let are_sound = image.lingering.iter().all(|edit| {
         was(edit.watcher, Properties::is_told)
@@ -157,16 +144,11 @@ fn check_sights(rules: &Rules, image: &Image) -> Result<(), String> {
             && edit.lingerer.is_some_and(|lingerer| lingerer.since <= image.tick)
     });
     require(are_sound, "a lingering target is impossible")?;
-    require(
-        image.loans.values().flat_map(|loans| loans.keys()).all(|&slot| existed(slot)),
-        "a group is impossible",
-    )?;
+    let mut lent = image.loans.values().flat_map(|loans| loans.keys());
+    require(lent.all(|&slot| existed(slot)), "a group is impossible")?;
     let mut flipped =
         image.flips.iter().flat_map(|(watcher, targets)| targets.iter().chain([watcher]));
-    require(
-        flipped.all(|&slot| (slot as usize) < image.entities.len()),
-        "a pair of entities is impossible",
-    )
+    require(flipped.all(|&slot| (slot as usize) < image.entities.len()), IMPOSSIBLE_PAIR)
 }
 
 pub(crate) fn is_sound_terrain(
