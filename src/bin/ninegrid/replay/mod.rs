@@ -2,7 +2,6 @@
 
 mod fit;
 mod input;
-mod names;
 mod output;
 mod pair;
 mod player;
@@ -10,22 +9,20 @@ mod viewer;
 
 use crate::{destination, engine::Engine, report::Report, say, world::WorldArgs};
 use anyhow::{Context, Result, ensure};
-use input::{Columns, Lines, Mark, script::Order, trace::Trace};
-use names::Names;
+use input::{Columns, Lines, Mark, Names, script::Order, trace::Trace};
 use ninegrid::{
     Config, Properties, Recording, RecordingError, Snapshot, SnapshotError, View,
     limits::MAX_VIEW_CELLS,
 };
 use output::Output;
 use pair::Pair;
-use player::Player;
+use player::{Player, Waiting};
 use std::{
     fs::File,
     io::{Chain, Cursor, Read},
     mem,
     path::PathBuf,
     process::ExitCode,
-    rc::Rc,
 };
 use viewer::{Span, Viewer};
 
@@ -90,8 +87,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let config = args.world.given_config()?;
     let mut input = args.open().context(name.clone())?;
     let names = match &mut input {
-        Input::Trace(trace) => Rc::new(Names(mem::take(&mut trace.names))),
-        _ => Rc::default(),
+        Input::Trace(trace) => mem::take(&mut trace.names),
+        _ => Names::default(),
     };
     let pairs: Vec<_> =
         args.why.iter().map(|text| Pair::parse(text, &names)).collect::<Result<_>>()?;
@@ -110,28 +107,28 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
 
     let order = if args.unsorted { Order::AsFound } else { Order::ById };
-    let mut output =
-        Output::new(order, names.clone(), args.csv.as_deref(), args.outputs().next().is_some())?;
-    let mut report = Report::new(&format!("Replay of {name}"));
+    let output = Output::new(order, &names, args.csv.as_deref(), args.outputs().next().is_some())?;
+    let report = Report::new(&format!("Replay of {name}"));
     let span = args.report.as_ref().map(|_| args.report_ticks.unwrap_or_default());
-    let asked = pairs.iter().map(Pair::ids).collect();
-    let mut viewer =
-        span.map(|span| Viewer::new(&config, &engine, span, names, asked)).transpose()?;
-    let player = Player::new(&engine, &mut output, &mut report, viewer.as_mut(), pairs);
+    let viewer =
+        span.map(|span| Viewer::new(&config, &engine, span, &names, &pairs)).transpose()?;
+    let waiting = Waiting::default();
+    let mut player = Player { engine: &engine, output, report, viewer, pairs, waiting };
     let played = match input {
         Input::Script(lines) => player.play_script(lines),
         Input::Trace(trace) => player.play_trace(&trace, properties),
         Input::Recording(recording) => player.play_recording(*recording, |note| args.note(note)),
     };
+    let Player { mut output, mut report, viewer, .. } = player;
     played.context(name.clone()).and(output.flush())?;
-    say(format_args!("{name}: {}", output.counts));
+    say(format_args!("{name}: {}", output.summary()));
 
     if let Some((path, viewer)) = args.report.as_ref().zip(viewer) {
         if let Some(gaps) = viewer.finish(&engine, &mut report).context(name)? {
             say(format_args!("{}: {gaps}", path.display()));
         }
         report.add_fact("World", engine.grid());
-        report.add_fact("Result", &output.counts);
+        report.add_fact("Result", output.summary());
         report.write(&engine, path)?;
     }
     engine.shutdown()?;

@@ -1,346 +1,222 @@
 //! What a replay writes: JSON Lines on standard output, and perhaps its events as CSV.
 
-use super::{
-    input::{script::Order, trace::Frame},
-    names::{Label, Names},
-};
+use super::input::{Label, Names, script::Order, trace::Frame};
 use crate::destination::cannot_write;
 use anyhow::{Context, Result};
-use ninegrid::{Change, Entity, EntityId, Gid, Reason, Rejected, Rejection, Tick, Why};
+use ninegrid::{Change, Entity, EntityId, Gid, Reason, Rejection, Tick, Why};
 use serde::Serialize;
 use std::{
-    fmt,
     fs::File,
-    io::{self, BufWriter, StdoutLock, Write},
-    path::{Path, PathBuf},
-    rc::Rc,
+    io::{self, BufWriter, ErrorKind, Write},
+    path::Path,
 };
 
-pub struct Output {
-    json: BufWriter<Stdout>,
-    csv: Option<Csv>,
+type Count = fn(&Tick) -> u64;
+
+/// What the summary adds up. After the first [`ALWAYS_SHOWN`], it leaves out a total of 0.
+const COUNTS: [(&str, Count); 9] = [
+    ("ticks", |_| 1),
+    ("enters", Tick::enters),
+    ("leaves", Tick::leaves),
+    ("moves", Tick::moves),
+    ("jumps", Tick::jumps),
+    ("touches", Tick::touches),
+    ("signals", Tick::signals),
+    ("cells left", Tick::cells_left),
+    ("cells entered", Tick::cells_entered),
+];
+const ALWAYS_SHOWN: usize = 4;
+
+pub struct Output<'a> {
+    stdout: Box<dyn Write>,
+    /// Whether the run goes on after a reader such as `head` has gone away.
+    outlives_reader: bool,
+    csv: Option<(csv::Writer<File>, &'a Path)>,
     /// That of a change's lists.
     order: Order,
-    pub names: Rc<Names>,
-    pub counts: Counts,
+    pub names: &'a Names,
+    totals: [u64; COUNTS.len()],
+    rejected: u64,
 }
 
-#[derive(Default)]
-pub struct Counts {
-    pub ticks: u64,
-    pub enters: u64,
-    pub leaves: u64,
-    pub moves: u64,
-    pub jumps: u64,
-    pub touches: u64,
-    pub signals: u64,
-    pub cells_left: u64,
-    pub cells_entered: u64,
-    pub rejected: u64,
-}
+/// A line of output, but for its closing brace. Its keys stay in the order in which they are added.
+pub struct Json(Vec<u8>);
 
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Answer<'a> {
-    Found {
-        line: u64,
-        found: &'a [EntityId],
-    },
-    Entity {
-        line: u64,
-        x: f32,
-        y: f32,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        z: Option<f32>,
-        gid: Gid,
-    },
-    Why {
-        #[serde(flatten)]
-        about: About<'a>,
-        sees: bool,
-        because: &'static str,
-        message: &'a str,
-    },
-    Rejected {
-        #[serde(flatten)]
-        about: About<'a>,
-        rejected: Reason,
-        message: &'a str,
-    },
-}
+impl Json {
+    /// Starts an answer to a line of the input.
+    pub fn line(line: u64) -> Self {
+        Self(format!(r#"{{"line":{line}"#).into())
+    }
 
-/// What an answer is to, which without a script is no line.
-#[derive(Serialize)]
-#[serde(untagged)]
-pub enum About<'a> {
-    Line { line: u64 },
-    Command { tick: u64, id: EntityId },
-    Pair { tick: u64, id: Label<'a>, target: Label<'a> },
-}
+    pub fn tick(tick: u64) -> Self {
+        Self(format!(r#"{{"tick":{tick}"#).into())
+    }
 
-/// One watcher's change, or with no watcher, who fell asleep and who woke.
-#[derive(Default, Serialize)]
-struct Events<'a> {
-    tick: u64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    watcher: Option<Label<'a>>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    reset: bool,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    leave: Vec<Label<'a>>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    enter: Vec<Label<'a>>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    moved: Vec<Label<'a>>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    jumped: Vec<Label<'a>>,
-    /// Each target with its fields.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    touched: Vec<(Label<'a>, u32)>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    signals: Vec<u64>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    cells_left: Vec<Gid>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    cells_entered: Vec<Gid>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    unwatched: Vec<Label<'a>>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    watched: Vec<Label<'a>>,
-}
+    pub fn with(mut self, key: &str, value: impl Serialize) -> Self {
+        write!(self.0, r#","{key}":"#).expect("a vector takes any text");
+        serde_json::to_writer(&mut self.0, &value).expect("a vector takes any plain data");
+        self
+    }
 
-/// One event, as a row of the CSV file has it.
-struct Event<'a> {
-    list: &'static str,
-    target: Option<Label<'a>>,
-    /// A touch's fields, a signal's tag or a cell's gid.
-    value: Option<u64>,
-}
-
-impl<'a> Events<'a> {
-    fn each(&self) -> impl Iterator<Item = Event<'a>> {
-        fn targets<'a>(
-            list: &'static str,
-            targets: &[Label<'a>],
-        ) -> impl Iterator<Item = Event<'a>> {
-            targets.iter().map(move |&target| Event { list, target: Some(target), value: None })
-        }
-        let number = |list, value| Event { list, target: None, value: Some(value) };
-        let touched = self.touched.iter().map(|&(target, fields)| Event {
-            list: "touched",
-            target: Some(target),
-            value: Some(fields.into()),
-        });
-        targets("leave", &self.leave)
-            .chain(targets("enter", &self.enter))
-            .chain(targets("moved", &self.moved))
-            .chain(targets("jumped", &self.jumped))
-            .chain(touched)
-            .chain(self.signals.iter().map(move |&tag| number("signals", tag)))
-            .chain(self.cells_left.iter().map(move |gid| number("cells_left", gid.0.into())))
-            .chain(self.cells_entered.iter().map(move |gid| number("cells_entered", gid.0.into())))
-            .chain(targets("unwatched", &self.unwatched))
-            .chain(targets("watched", &self.watched))
+    fn with_if(self, is_wanted: bool, key: &str, value: impl Serialize) -> Self {
+        if is_wanted { self.with(key, value) } else { self }
     }
 }
 
-impl Output {
-    /// With `outlives_reader`, a reader such as `head` that goes away doesn't end the run.
+#[derive(Clone, Copy, Serialize)]
+#[serde(untagged)]
+enum Event<'a> {
+    Target(Label<'a>),
+    /// A target with its fields.
+    Touch(Label<'a>, u32),
+    /// A signal's tag or a cell's gid.
+    Number(u64),
+}
+
+impl<'a> Output<'a> {
     pub fn new(
         order: Order,
-        names: Rc<Names>,
-        csv: Option<&Path>,
+        names: &'a Names,
+        csv: Option<&'a Path>,
         outlives_reader: bool,
     ) -> Result<Self> {
-        let stdout = Stdout { stream: io::stdout().lock(), outlives_reader };
-        let csv = csv.map(Csv::create).transpose()?;
-        Ok(Self {
-            json: BufWriter::with_capacity(1 << 16, stdout),
-            csv,
-            order,
-            names,
-            counts: Counts::default(),
-        })
+        let stdout = Box::new(BufWriter::with_capacity(1 << 16, io::stdout().lock()));
+        let csv = csv.map(create_csv).transpose()?.zip(csv);
+        let totals = Default::default();
+        Ok(Self { stdout, outlives_reader, csv, order, names, totals, rejected: 0 })
     }
 
     pub fn tick(&mut self, tick: &Tick, frame: Option<Frame>) -> Result<()> {
-        self.counts.ticks += 1;
-        self.counts.enters += tick.enters();
-        self.counts.leaves += tick.leaves();
-        self.counts.moves += tick.moves();
-        self.counts.jumps += tick.jumps();
-        self.counts.touches += tick.touches();
-        self.counts.signals += tick.signals();
-        self.counts.cells_left += tick.cells_left();
-        self.counts.cells_entered += tick.cells_entered();
+        for (total, (_, count)) in self.totals.iter_mut().zip(COUNTS) {
+            *total += count(tick);
+        }
         let frame = frame.map(|frame| frame.to_string()).unwrap_or_default();
-        let (order, names) = (self.order, self.names.clone());
-        let labels = |order: Order, ids: &[EntityId]| {
-            order.of(ids.to_vec()).into_iter().map(|id| names.label(id)).collect()
+        let Self { order, names, .. } = *self;
+        let targets = |order: Order, ids: &[EntityId]| {
+            order.of(ids.to_vec()).into_iter().map(|id| Event::Target(names.label(id))).collect()
         };
-        let touched = |change: Change| {
-            let fields = change.touched_fields().iter().copied();
-            let touched = order.of(change.touched().iter().copied().zip(fields).collect());
-            touched.into_iter().map(|(id, fields)| (names.label(id), fields)).collect()
+        let cells = |gids: &[Gid]| {
+            order.of(gids.to_vec()).into_iter().map(|gid| Event::Number(gid.0.into())).collect()
         };
+        let touch = |(&id, &fields)| Event::Touch(names.label(id), fields);
         let mut changes: Vec<_> = tick.changes().collect();
         changes.sort_unstable_by_key(|change| change.watcher());
-        let changes = changes.into_iter().map(|change| Events {
-            tick: tick.number(),
-            watcher: Some(names.label(change.watcher())),
-            reset: change.is_reset(),
-            leave: labels(order, change.left()),
-            enter: labels(order, change.entered()),
-            moved: labels(order, change.moved()),
-            jumped: labels(order, change.jumped()),
-            touched: touched(change),
-            signals: change.signals().to_vec(),
-            cells_left: order.of(change.cells_left().to_vec()),
-            cells_entered: order.of(change.cells_entered().to_vec()),
-            ..Events::default()
-        });
-        let waking = Events {
-            tick: tick.number(),
-            unwatched: labels(Order::ById, tick.unwatched()),
-            watched: labels(Order::ById, tick.watched()),
-            ..Events::default()
-        };
-        for events in changes.chain([waking]) {
-            if events.reset || events.each().next().is_some() {
-                self.print(&events)?;
-                self.csv.as_mut().map_or(Ok(()), |csv| csv.write(&events, &frame))?;
+        for change in changes {
+            let touched = order.of(change.touched().iter().zip(change.touched_fields()).collect());
+            let lists = [
+                ("leave", targets(order, change.left())),
+                ("enter", targets(order, change.entered())),
+                ("moved", targets(order, change.moved())),
+                ("jumped", targets(order, change.jumped())),
+                ("touched", touched.into_iter().map(touch).collect()),
+                ("signals", change.signals().iter().copied().map(Event::Number).collect()),
+                ("cells_left", cells(change.cells_left())),
+                ("cells_entered", cells(change.cells_entered())),
+            ];
+            self.events(tick.number(), &frame, Some(change), &lists)?;
+        }
+        let waking = [
+            ("unwatched", targets(Order::ById, tick.unwatched())),
+            ("watched", targets(Order::ById, tick.watched())),
+        ];
+        self.events(tick.number(), &frame, None, &waking)
+    }
+
+    /// Writes the lists of one watcher's change, or with none, of who fell asleep and who woke.
+    fn events(
+        &mut self,
+        tick: u64,
+        frame: &str,
+        change: Option<Change>,
+        lists: &[(&str, Vec<Event>)],
+    ) -> Result<()> {
+        let watcher = change.map(|change| self.names.label(change.watcher()));
+        let reset = change.is_some_and(|change| change.is_reset());
+        if !reset && lists.iter().all(|(_, events)| events.is_empty()) {
+            return Ok(());
+        }
+        let mut json = Json::tick(tick).with_if(watcher.is_some(), "watcher", watcher);
+        json = json.with_if(reset, "reset", true);
+        for (list, events) in lists {
+            json = json.with_if(!events.is_empty(), list, events);
+        }
+        self.print(json)?;
+
+        let Some((csv, path)) = &mut self.csv else { return Ok(()) };
+        let watcher = watcher.map(csv_cell);
+        for (list, events) in lists {
+            for &event in events {
+                let (target, value) = match event {
+                    Event::Target(target) => (Some(target), None),
+                    Event::Touch(target, fields) => (Some(target), Some(fields.into())),
+                    Event::Number(number) => (None, Some(number)),
+                };
+                let row = (tick, frame, list, &watcher, target.map(csv_cell), reset, value);
+                csv.serialize(row).with_context(|| cannot_write(path))?;
             }
         }
         Ok(())
     }
 
-    pub fn found(&mut self, line: u64, found: &[EntityId]) -> Result<()> {
-        self.print(&Answer::Found { line, found })
+    pub fn entity(&mut self, about: Json, Entity { position, gid, z, .. }: Entity) -> Result<()> {
+        let json = about.with("x", position.x).with("y", position.y);
+        self.print(json.with_if(z != 0.0, "z", z).with("gid", gid))
     }
 
-    pub fn entity(&mut self, line: u64, Entity { position, gid, z, .. }: Entity) -> Result<()> {
-        let z = (z != 0.0).then_some(z);
-        self.print(&Answer::Entity { line, x: position.x, y: position.y, z, gid })
+    pub fn rejection(&mut self, about: Json, rejection: &Rejection) -> Result<()> {
+        self.rejected(about, rejection.reason(), &rejection.to_string())
     }
 
-    pub fn rejection(&mut self, line: u64, rejection: &Rejection) -> Result<()> {
-        self.rejected(line, rejection.reason(), &rejection.to_string())
+    pub fn rejected(&mut self, about: Json, reason: Reason, message: &str) -> Result<()> {
+        self.rejected += 1;
+        self.print(about.with("rejected", reason).with("message", self.names.reword(message)))
     }
 
-    pub fn rejected(&mut self, line: u64, reason: Reason, message: &str) -> Result<()> {
-        self.refusal(About::Line { line }, reason, message)
+    pub fn why(&mut self, about: Json, why: &Why) -> Result<()> {
+        let json = about.with("sees", why.sees()).with("because", why.because.as_str());
+        self.print(json.with("message", self.names.reword(&why.to_string())))
     }
 
-    /// Of a recorded command that came before `tick`.
-    pub fn recorded_rejection(&mut self, tick: u64, rejected: &Rejected) -> Result<()> {
-        let Rejected { id, rejection, .. } = rejected;
-        self.refusal(About::Command { tick, id: *id }, rejection.reason(), &rejection.to_string())
-    }
-
-    fn refusal(&mut self, about: About, reason: Reason, message: &str) -> Result<()> {
-        self.counts.rejected += 1;
-        self.print(&Answer::Rejected {
-            about,
-            rejected: reason,
-            message: &self.names.reword(message),
-        })
-    }
-
-    pub fn why(&mut self, about: About, why: &Why) -> Result<()> {
-        let (sees, because) = (why.sees(), why.because.as_str());
-        self.print(&Answer::Why {
-            about,
-            sees,
-            because,
-            message: &self.names.reword(&why.to_string()),
-        })
+    pub fn print(&mut self, Json(mut line): Json) -> Result<()> {
+        line.extend(b"}\n");
+        self.use_stdout(|stdout| stdout.write_all(&line))
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        self.json.flush().context(STDOUT_FAILED)?;
-        let Some(Csv { writer, path }) = &mut self.csv else { return Ok(()) };
-        writer.flush().with_context(|| cannot_write(path))
+        self.use_stdout(|stdout| stdout.flush())?;
+        let Some((csv, path)) = &mut self.csv else { return Ok(()) };
+        csv.flush().with_context(|| cannot_write(path))
     }
 
-    fn print(&mut self, line: &impl Serialize) -> Result<()> {
-        let written = serde_json::to_writer(&mut self.json, line).map_err(io::Error::from);
-        written.and_then(|()| self.json.write_all(b"\n")).context(STDOUT_FAILED)
-    }
-}
-
-const STDOUT_FAILED: &str = "can't write to standard output";
-
-impl fmt::Display for Counts {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { ticks, enters, leaves, moves, rejected, .. } = self;
-        write!(f, "ticks {ticks}, enters {enters}, leaves {leaves}, moves {moves}, ")?;
-        for (name, count) in [
-            ("jumps", self.jumps),
-            ("touches", self.touches),
-            ("signals", self.signals),
-            ("cells left", self.cells_left),
-            ("cells entered", self.cells_entered),
-        ] {
-            if count > 0 {
-                write!(f, "{name} {count}, ")?;
+    pub fn summary(&self) -> String {
+        let mut summary = String::new();
+        for (place, ((name, _), total)) in COUNTS.into_iter().zip(self.totals).enumerate() {
+            if place < ALWAYS_SHOWN || total > 0 {
+                summary += &format!("{name} {total}, ");
             }
         }
-        write!(f, "rejected {rejected}")
+        format!("{summary}rejected {}", self.rejected)
     }
-}
 
-struct Stdout {
-    stream: StdoutLock<'static>,
-    outlives_reader: bool,
-}
-
-impl Stdout {
-    fn forgive<T>(&self, result: io::Result<T>, success: T) -> io::Result<T> {
-        match result {
-            Err(error) if self.outlives_reader && error.kind() == io::ErrorKind::BrokenPipe => {
-                Ok(success)
+    fn use_stdout(&mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        match write(&mut self.stdout) {
+            Err(error) if self.outlives_reader && error.kind() == ErrorKind::BrokenPipe => {
+                self.stdout = Box::new(io::sink());
+                Ok(())
             }
-            result => result,
+            written => written.context("can't write to standard output"),
         }
     }
 }
 
-impl Write for Stdout {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let result = self.stream.write(bytes);
-        self.forgive(result, bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        let result = self.stream.flush();
-        self.forgive(result, ())
-    }
-}
-
-struct Csv {
-    writer: csv::Writer<File>,
-    path: PathBuf,
-}
-
-impl Csv {
-    fn create(path: &Path) -> Result<Self> {
-        let mut writer = csv::Writer::from_path(path).with_context(|| cannot_write(path))?;
-        writer.write_record(["tick", "frame", "event", "watcher", "target", "reset", "value"])?;
-        Ok(Self { writer, path: path.into() })
-    }
-
-    fn write(&mut self, events: &Events, frame: &str) -> Result<()> {
-        let watcher = events.watcher.map(cell);
-        for Event { list, target, value } in events.each() {
-            let row = (events.tick, frame, list, &watcher, target.map(cell), events.reset, value);
-            self.writer.serialize(row).with_context(|| cannot_write(&self.path))?;
-        }
-        Ok(())
-    }
+fn create_csv(path: &Path) -> Result<csv::Writer<File>> {
+    let mut csv = csv::Writer::from_path(path).with_context(|| cannot_write(path))?;
+    csv.write_record(["tick", "frame", "event", "watcher", "target", "reset", "value"])?;
+    Ok(csv)
 }
 
 /// A spreadsheet would run a name that starts as a formula does, unless it has an apostrophe.
-fn cell(label: Label) -> String {
+fn csv_cell(label: Label) -> String {
     let text = label.to_string();
     if text.starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
 }

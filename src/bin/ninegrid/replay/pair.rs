@@ -1,16 +1,17 @@
 //! A watcher and a target that `--why` follows from tick to tick.
 
 use super::{
-    names::Names,
-    output::{About, Output},
+    input::Names,
+    output::{Json, Output},
 };
 use crate::engine::Engine;
 use anyhow::{Context, Result};
 use ninegrid::{Because, EntityId, Error};
 
+#[derive(Clone, Copy)]
 pub struct Pair {
-    id: EntityId,
-    target: EntityId,
+    pub id: EntityId,
+    pub target: EntityId,
     /// At the last tick, if both were there.
     because: Option<Because>,
 }
@@ -31,11 +32,6 @@ impl Pair {
         })
     }
 
-    /// The watcher and the target.
-    pub fn ids(&self) -> (EntityId, EntityId) {
-        (self.id, self.target)
-    }
-
     /// After each tick.
     pub fn follow(&mut self, engine: &Engine, output: &mut Output) -> Result<()> {
         let Self { id, target, because: before } = *self;
@@ -45,8 +41,7 @@ impl Pair {
         };
         self.because = why.as_ref().map(|why| why.because);
         let Some(why) = why.filter(|_| self.because != before) else { return Ok(()) };
-        let names = output.names.clone();
-        let [id, target] = [id, target].map(|id| names.label(id));
-        output.why(About::Pair { tick: why.tick, id, target }, &why)
+        let about = Json::tick(why.tick).with("id", output.names.label(id));
+        output.why(about.with("target", output.names.label(target)), &why)
     }
 }

@@ -2,11 +2,11 @@
 
 use super::{
     input::{
-        Lines,
+        Lines, at,
         script::{self, Order, Step},
         trace::{Frame, Trace},
     },
-    output::{About, Output},
+    output::{Json, Output},
     pair::Pair,
     viewer::Viewer,
 };
@@ -20,14 +20,19 @@ use std::{collections::HashSet, io::Read, mem, time::Instant};
 const MAX_WAITING_COMMANDS: usize = 1 << 14;
 const MAX_WAITING_QUERIES: usize = 1 << 8;
 
+pub struct Player<'a> {
+    pub engine: &'a Engine,
+    pub output: Output<'a>,
+    pub report: Report,
+    pub viewer: Option<Viewer<'a>>,
+    pub pairs: Vec<Pair>,
+    pub waiting: Waiting,
+}
+
 /// Consecutive commands wait to go as one batch, as do consecutive queries. Only one kind waits
 /// at a time.
-pub struct Player<'a> {
-    engine: &'a Engine,
-    output: &'a mut Output,
-    report: &'a mut Report,
-    viewer: Option<&'a mut Viewer>,
-    pairs: Vec<Pair>,
+#[derive(Default)]
+pub struct Waiting {
     commands: Batch,
     command_lines: Vec<u64>,
     queries: Vec<Asked>,
@@ -39,33 +44,23 @@ struct Asked {
     order: Order,
 }
 
-impl<'a> Player<'a> {
-    pub fn new(
-        engine: &'a Engine,
-        output: &'a mut Output,
-        report: &'a mut Report,
-        viewer: Option<&'a mut Viewer>,
-        pairs: Vec<Pair>,
-    ) -> Self {
-        let (commands, command_lines, queries) = Default::default();
-        Self { engine, output, report, viewer, pairs, commands, command_lines, queries }
-    }
-
-    pub fn play_script(mut self, mut lines: Lines) -> Result<()> {
+impl Player<'_> {
+    pub fn play_script(&mut self, mut lines: Lines) -> Result<()> {
         let mut play = || -> Result<()> {
             while let Some(line) = lines.take()? {
-                let step = script::parse(&line).with_context(|| line.at())?;
+                let step = script::parse(&line).with_context(|| at(line.number))?;
                 self.step(line.number, step)?;
             }
             Ok(())
         };
         let played = play();
         // The lines before a malformed one still get their answers.
-        self.catch_up().and(played)
+        self.apply()?;
+        self.ask().and(played)
     }
 
     /// Everyone gets `properties`.
-    pub fn play_trace(mut self, trace: &Trace, properties: Properties) -> Result<()> {
+    pub fn play_trace(&mut self, trace: &Trace, properties: Properties) -> Result<()> {
         let mut present = HashSet::new();
         for rows in trace.rows.chunk_by(|a, b| a.frame == b.frame) {
             let mut rows: Vec<_> = rows.iter().collect();
@@ -97,7 +92,7 @@ impl<'a> Player<'a> {
 
     /// What the recorded engine lived through is only noted.
     pub fn play_recording(
-        mut self,
+        &mut self,
         recording: Recording<impl Read>,
         note: impl Fn(String),
     ) -> Result<()> {
@@ -107,9 +102,10 @@ impl<'a> Player<'a> {
             let (next, after) = (last_tick + 1, move || format!("after tick {last_tick}"));
             match recorded {
                 Ok(Recorded::Batch(mut batch)) => {
-                    self.viewer.iter_mut().for_each(|viewer| viewer.commands());
+                    self.before_commands();
                     for rejected in self.engine.apply(&mut batch).with_context(after)? {
-                        self.output.recorded_rejection(next, &rejected)?;
+                        let about = Json::tick(next).with("id", rejected.id);
+                        self.output.rejection(about, &rejected.rejection)?;
                     }
                 }
                 Ok(Recorded::Tick) => match self.tick(None) {
@@ -130,56 +126,69 @@ impl<'a> Player<'a> {
     }
 
     fn step(&mut self, line: u64, step: Step) -> Result<()> {
-        match step {
-            Step::Command(_) => self.ask()?,
-            Step::Query { .. } => _ = self.apply()?,
-            _ => self.catch_up()?,
+        if !matches!(step, Step::Command(_)) {
+            self.apply()?;
+        }
+        if !matches!(step, Step::Query { .. }) {
+            self.ask()?;
         }
         match step {
             Step::Command(command) => self.command(line, command).map(drop),
             Step::Query { query, order } => {
-                self.queries.push(Asked { line, query, order });
-                if self.queries.len() < MAX_WAITING_QUERIES { Ok(()) } else { self.ask() }
+                self.waiting.queries.push(Asked { line, query, order });
+                if self.waiting.queries.len() < MAX_WAITING_QUERIES { Ok(()) } else { self.ask() }
             }
             Step::Get(id) => match self.engine.get(id) {
-                Err(Error::Rejected(rejection)) => self.output.rejection(line, &rejection),
-                entity => self.output.entity(line, entity.with_context(|| at(line))?),
+                Err(Error::Rejected(rejection)) => {
+                    self.output.rejection(Json::line(line), &rejection)
+                }
+                entity => self.output.entity(Json::line(line), entity.with_context(|| at(line))?),
             },
             Step::Why { watcher, target } => match self.engine.why(watcher, target) {
-                Err(Error::Rejected(rejection)) => self.output.rejection(line, &rejection),
-                why => self.output.why(About::Line { line }, &why.with_context(|| at(line))?),
+                Err(Error::Rejected(rejection)) => {
+                    self.output.rejection(Json::line(line), &rejection)
+                }
+                why => self.output.why(Json::line(line), &why.with_context(|| at(line))?),
             },
             Step::Tick => self.tick(None).with_context(|| at(line)),
-            Step::Rejected { reason, message } => self.output.rejected(line, reason, &message),
+            Step::Rejected { reason, message } => {
+                self.output.rejected(Json::line(line), reason, &message)
+            }
         }
     }
 
     /// Applies the batch if this fills it, and then answers as [`Self::apply`] does.
     fn command(&mut self, line: u64, command: Command) -> Result<Vec<EntityId>> {
-        self.commands.push(command);
-        self.command_lines.push(line);
-        if self.commands.len() < MAX_WAITING_COMMANDS { Ok(Vec::new()) } else { self.apply() }
+        self.waiting.commands.push(command);
+        self.waiting.command_lines.push(line);
+        if self.waiting.commands.len() < MAX_WAITING_COMMANDS {
+            Ok(Vec::new())
+        } else {
+            self.apply()
+        }
     }
 
-    fn catch_up(&mut self) -> Result<()> {
-        self.apply()?;
-        self.ask()
+    fn before_commands(&mut self) {
+        if let Some(viewer) = &mut self.viewer {
+            viewer.commands();
+        }
     }
 
     /// Returns the entities whose commands were rejected.
     fn apply(&mut self) -> Result<Vec<EntityId>> {
-        let lines = mem::take(&mut self.command_lines);
+        let lines = mem::take(&mut self.waiting.command_lines);
         let Some(&first_line) = lines.first() else { return Ok(Vec::new()) };
-        self.viewer.iter_mut().for_each(|viewer| viewer.commands());
-        let rejected = self.engine.apply(&mut self.commands).with_context(|| at(first_line))?;
+        self.before_commands();
+        let rejected =
+            self.engine.apply(&mut self.waiting.commands).with_context(|| at(first_line))?;
         for rejected in &rejected {
-            self.output.rejection(lines[rejected.index], &rejected.rejection)?;
+            self.output.rejection(Json::line(lines[rejected.index]), &rejected.rejection)?;
         }
         Ok(rejected.iter().map(|rejected| rejected.id).collect())
     }
 
     fn ask(&mut self) -> Result<()> {
-        let queries = mem::take(&mut self.queries);
+        let queries = mem::take(&mut self.waiting.queries);
         self.answer(&queries)
     }
 
@@ -194,8 +203,8 @@ impl<'a> Player<'a> {
         };
         for (&Asked { line, order, .. }, answer) in queries.iter().zip(answers.iter()) {
             match answer.map(|ids| ids.to_vec()) {
-                Ok(ids) => self.output.found(line, &order.of(ids))?,
-                Err(rejection) => self.output.rejection(line, rejection)?,
+                Ok(ids) => self.output.print(Json::line(line).with("found", order.of(ids)))?,
+                Err(rejection) => self.output.rejection(Json::line(line), rejection)?,
             }
         }
         Ok(())
@@ -203,14 +212,10 @@ impl<'a> Player<'a> {
 
     fn tick(&mut self, frame: Option<Frame>) -> Result<()> {
         let start = Instant::now();
-        let tick = self.engine.tick(&mut self.commands).context("the tick was refused")?;
+        let tick = self.engine.tick(&mut self.waiting.commands).context("the tick was refused")?;
         self.report.record_tick(start.elapsed());
         self.output.tick(&tick, frame)?;
         self.viewer.iter_mut().try_for_each(|viewer| viewer.tick(self.engine, &tick, frame))?;
-        self.pairs.iter_mut().try_for_each(|pair| pair.follow(self.engine, self.output))
+        self.pairs.iter_mut().try_for_each(|pair| pair.follow(self.engine, &mut self.output))
     }
-}
-
-fn at(line: u64) -> String {
-    format!("line {line}")
 }

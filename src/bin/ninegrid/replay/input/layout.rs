@@ -3,7 +3,7 @@
 use super::{
     columns::{Choice, Column, Columns, HINT},
     fields::{SEPARATORS, Splitter},
-    lines::Line,
+    lines::{Line, at},
     marks::is_number,
     quoted,
 };
@@ -48,11 +48,11 @@ impl Layout {
                 break;
             } else if let Some(row) = cuts(line, text).find_map(|cut| cut.into_row(columns)) {
                 for title in &lines[..index] {
-                    row.check_title(title, columns).with_context(|| title.at())?;
+                    row.check_title(title, columns).with_context(|| at(title.number))?;
                 }
                 // A file may also name each column on a line of its own.
                 let titles: Vec<_> = lines[..index].iter().map(|title| &*title.text).collect();
-                refuse_names(&titles.join(" "), 3, columns).with_context(|| lines[0].at())?;
+                refuse_names(&titles.join(" "), 3, columns).with_context(|| at(lines[0].number))?;
                 return row.checked(columns);
             }
         }
@@ -60,12 +60,12 @@ impl Layout {
             return header.checked(columns);
         }
         for line in lines {
-            refuse_names(&line.text, 2, columns).with_context(|| line.at())?;
+            refuse_names(&line.text, 2, columns).with_context(|| at(line.number))?;
         }
         bail!(
             "{}: {} starts neither a script nor a trace: a script has a JSON object on each line, \
              and a trace has rows of frame, id, x and y; {HINT}",
-            lines[0].at(),
+            at(lines[0].number),
             quoted(&lines[0].text)
         )
     }

@@ -17,10 +17,9 @@ pub struct Line {
     pub text: String,
 }
 
-impl Line {
-    pub fn at(&self) -> String {
-        format!("line {}", self.number)
-    }
+/// Where a message says that a line is.
+pub fn at(line: u64) -> String {
+    format!("line {line}")
 }
 
 /// The lines that aren't blank, of UTF-8 or of UTF-16 with a byte-order mark. A line ends with LF,
@@ -58,7 +57,7 @@ impl<'a> Lines<'a> {
         while self.bytes.peek().is_some() {
             self.lines_read += 1;
             let number = self.lines_read;
-            let text = self.read_to_line_end().with_context(|| format!("line {number}"))?;
+            let text = self.read_to_line_end().with_context(|| at(number))?;
             // Files that were joined keep their marks.
             let text = text.trim_start_matches('\u{feff}');
             if !text.trim().is_empty() {

@@ -6,14 +6,16 @@ mod fields;
 mod layout;
 mod lines;
 mod marks;
+mod names;
 mod number;
 mod object;
 pub mod script;
 pub mod trace;
 
 pub use columns::Columns;
-pub use lines::Lines;
+pub use lines::{Lines, at};
 pub use marks::Mark;
+pub use names::{Label, Names};
 
 /// How many lines a script may begin with that are no JSON, and still be blamed as a script.
 const LINES_TO_TELL_BY: usize = 8;

@@ -85,13 +85,9 @@ impl<'a> Keys<'a> {
             "watchers_of" => Some(Query::watchers_of(self.id("id")?)),
             _ => self.spatial_query(op)?,
         };
-        let Some(mut query) = query else { return Ok(None) };
-        if let Some(layers) = self.take("layers") {
-            query = query.on_layers(self.small(&layers)?);
-        }
-        if let Some(except) = self.take("except") {
-            query = query.except(self.whole(&except, Reason::InvalidValue)?);
-        }
+        let Some(query) = query else { return Ok(None) };
+        let query = self.whole_if_any("layers")?.map_or(query, |layers| query.on_layers(layers));
+        let query = self.whole_if_any("except")?.map_or(query, |id| query.except(id));
         let query = self.real_if_any("min_z")?.map_or(query, |z| query.min_z(z));
         let query = self.real_if_any("max_z")?.map_or(query, |z| query.max_z(z));
         let order = if op == "nearest" { Order::AsFound } else { Order::ById };
@@ -99,7 +95,7 @@ impl<'a> Keys<'a> {
     }
 
     fn spatial_query(&mut self, op: &str) -> Result<Option<Query>> {
-        let mut query = match op {
+        let query = match op {
             "cell" => Query::cell(self.place()?),
             "nine_grid" => Query::nine_grid(self.place()?),
             "circle" => Query::circle(self.position()?, self.real("radius")?)
@@ -122,13 +118,8 @@ impl<'a> Keys<'a> {
             ),
             _ => return Ok(None),
         };
-        if let Some(space) = self.take("space") {
-            query = query.in_space(self.small(&space)?);
-        }
-        if let Some(room) = self.take("room") {
-            query = query.in_room(self.small(&room)?);
-        }
-        Ok(Some(query))
+        let query = self.whole_if_any("space")?.map_or(query, |space| query.in_space(space));
+        Ok(Some(self.whole_if_any("room")?.map_or(query, |room| query.in_room(room))))
     }
 
     fn nearest(&mut self) -> Result<Query> {
@@ -176,15 +167,15 @@ impl<'a> Keys<'a> {
         self.whole(&id, Reason::InvalidValue)
     }
 
-    fn small(&mut self, entry: &Entry) -> Result<u32> {
-        self.whole(entry, Reason::InvalidValue)
+    fn whole_if_any<T: TryFrom<u64> + Default>(&mut self, key: &str) -> Result<Option<T>> {
+        self.take(key).map(|entry| self.whole(&entry, Reason::InvalidValue)).transpose()
     }
 
     /// No world holds `u32::MAX` entities, so any larger count means the same.
     fn count(&mut self, entry: &Entry) -> Result<u32> {
         match entry.whole::<u32>()? {
             Err(NotWhole::TooLarge) => Ok(u32::MAX),
-            _ => self.small(entry),
+            _ => self.whole(entry, Reason::InvalidValue),
         }
     }
 

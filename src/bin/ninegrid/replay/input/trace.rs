@@ -5,8 +5,9 @@ use super::{
     columns::{Column, Columns, HINT},
     fields::{BadQuote, Splitter},
     layout::{Layout, MAX_TITLE_LINES, is_comment},
-    lines::{Line, Lines, MAX_LINE_BYTES},
+    lines::{Line, Lines, MAX_LINE_BYTES, at},
     marks::{self, Mark, Numbers, is_number},
+    names::{FIRST_NAMED, Names},
     number::{self, Decimal, NotWhole},
     quoted,
 };
@@ -20,8 +21,6 @@ const MAX_LINES_PER_ROW: usize = 100;
 const MISREAD: &str = "if the columns are misread,";
 /// What tools write for a missing value. Among numbers, these are not names.
 const MISSING: [&str; 7] = ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "None"];
-/// No distance or count is this large, so a name's number can be told in a sentence too.
-pub const FIRST_NAMED: EntityId = 10_u64.pow(19);
 
 pub struct Row {
     pub frame: Frame,
@@ -35,12 +34,7 @@ pub struct Row {
 pub struct Trace {
     /// By frame, then by id. No two have the same of both.
     pub rows: Vec<Row>,
-    /// The ids that are text, in rising order. In `rows` they count up from [`FIRST_NAMED`].
-    pub names: Vec<String>,
-}
-
-pub fn name_of(id: EntityId, names: &[String]) -> Option<&str> {
-    Some(names.get(usize::try_from(id.checked_sub(FIRST_NAMED)?).ok()?)?)
+    pub names: Names,
 }
 
 impl Trace {
@@ -69,7 +63,7 @@ impl Trace {
         if let Some([first, Row { frame, id, line, .. }]) =
             rows.chunk_by(|a, b| (a.frame, a.id) == (b.frame, b.id)).find_map(<[_]>::first_chunk)
         {
-            let (id, first) = (name_of(*id, &names).map_or(id.to_string(), quoted), first.line);
+            let (id, first) = (names.name_of(*id).map_or(id.to_string(), quoted), first.line);
             bail!(
                 "line {line}: id {id} comes twice in frame {frame}: also on line {first}; \
                  {MISREAD} {HINT}"
@@ -107,7 +101,7 @@ impl RowReader {
         let fields = self.splitter.split(&line.text).unwrap_or_default();
         let texts @ [_, _, x, y, _] = self.layout.values(&fields);
         if x.contains(char::is_alphabetic) && x == y && !texts.into_iter().any(is_number) {
-            note(&format!("{} is skipped as a row of units", line.at()));
+            note(&format!("{} is skipped as a row of units", at(line.number)));
             head.extend(lines.take()?.map(|line| line.text));
         }
         Ok(head)
@@ -132,7 +126,7 @@ impl RowReader {
                 rows.len() < MAX_ROWS,
                 "line {number}: a trace may have at most {MAX_ROWS} rows"
             );
-            let fields = self.split(text, &mut lines).with_context(|| format!("line {number}"))?;
+            let fields = self.split(text, &mut lines).with_context(|| at(number))?;
             rows.push(self.row(&fields, number).map_err(|error| match rows[..] {
                 [] => anyhow!("line {number}: {error}; {MISREAD} {HINT}"),
                 _ => anyhow!("line {number}: {error}"),
@@ -185,7 +179,7 @@ impl RowReader {
     }
 
     /// Gives the rows their ids. If any of those is no number, all are taken as they are spelled.
-    fn settle_ids(&mut self, rows: &mut [Row], note: impl Fn(&str)) -> Result<Vec<String>> {
+    fn settle_ids(&mut self, rows: &mut [Row], note: impl Fn(&str)) -> Result<Names> {
         let name =
             self.ids.iter().find(|(id, _)| !is_number(id) && !MISSING.contains(&id.as_str()));
         if let Some((name, line)) = name {
@@ -202,13 +196,13 @@ impl RowReader {
                 FIRST_NAMED + names.len() as u64 - 1
             } else {
                 let plain = self.numbers.read(Column::Id, text, line);
-                let id = Decimal::parse(&plain.with_context(|| format!("line {line}"))?)
+                let id = Decimal::parse(&plain.with_context(|| at(line))?)
                     .map_or(Err(NotWhole::TooLarge), Decimal::whole);
                 id.map_err(|fault| anyhow!("line {line}: id is {}, which {fault}", quoted(text)))?
             };
             by_first_line.insert(line, id);
         }
         rows.iter_mut().for_each(|row| row.id = by_first_line[&row.id]);
-        Ok(names)
+        Ok(Names(names))
     }
 }

@@ -8,15 +8,18 @@ mod verdicts;
 
 pub use span::Span;
 
-use super::{input::trace::Frame, names::Names};
+use super::{
+    input::{Names, trace::Frame},
+    pair::Pair,
+};
 use crate::{engine::Engine, report::Report};
 use anyhow::{Result, bail};
-use ninegrid::{Config, EntityId, InlineEngine, Stats, Tick, limits};
+use ninegrid::{Config, Stats, Tick};
 use reel::Reel;
 use serde_json::json;
-use std::{ops::RangeInclusive, rc::Rc};
-use still::{Cast, Moment};
-use verdicts::{Interest, Verdicts};
+use std::ops::RangeInclusive;
+use still::Moment;
+use verdicts::Verdicts;
 
 /// What the ticks may take of a page, without their verdicts.
 const MAX_BYTES: usize = 40 << 20;
@@ -45,13 +48,13 @@ impl AsRef<str> for Shown {
     }
 }
 
-pub struct Viewer {
+pub struct Viewer<'a> {
     /// The config's `[world]` and `[view]`, as JSON.
     rules: String,
     span: Span,
-    names: Rc<Names>,
+    names: &'a Names,
     /// The pairs of `--why`.
-    asked: Vec<(EntityId, EntityId)>,
+    asked: Vec<Pair>,
     reel: Reel<Shown>,
     /// The ticks so far, in the span or not.
     played: Option<RangeInclusive<u64>>,
@@ -61,20 +64,20 @@ pub struct Viewer {
     other_work: Stats,
 }
 
-impl Viewer {
+impl<'a> Viewer<'a> {
     pub fn new(
         config: &Config,
         engine: &Engine,
         span: Span,
-        names: Rc<Names>,
-        asked: Vec<(EntityId, EntityId)>,
+        names: &'a Names,
+        asked: &[Pair],
     ) -> Result<Self> {
         let config = serde_json::to_value(config)?;
         Ok(Self {
             rules: json!({ "world": config["world"], "view": config["view"] }).to_string(),
             span,
             names,
-            asked,
+            asked: asked.to_vec(),
             played: None,
             reel: Reel::new(MAX_BYTES, MAX_TICKS),
             passed_over: None,
@@ -132,7 +135,7 @@ impl Viewer {
             None if all == 0 => "There is no tick to show.".into(),
             None => format!("Every tick{} is shown.", self.span),
         };
-        if !self.reel.stills().all(|shown| shown.verdicts.has_every_pair()) {
+        if !self.reel.stills().all(|shown| shown.verdicts.has_every_pair) {
             note += " The reasons of some pairs didn't fit.";
         }
         report.set_viewer(self.section(&note, gaps.is_some()));
@@ -147,26 +150,16 @@ impl Viewer {
         frame: Option<Frame>,
     ) -> Result<Option<Shown>> {
         let stats = &engine.stats()?;
-        let snapshot = &engine.snapshot()?;
+        let snapshot = engine.snapshot()?;
         self.other_work.coordinator_busy +=
             engine.stats()?.coordinator_busy - stats.coordinator_busy;
 
-        // A copy on this thread answers the many questions without a message for each.
-        let config = snapshot
-            .config()
-            .with_bands(1)
-            .with_max_entities(limits::MAX_ENTITIES)
-            .with_max_pairs(limits::MAX_PAIRS)
-            .with_max_events_per_tick(limits::MAX_EVENTS_PER_TICK);
-        let copy = &mut InlineEngine::restore(config, snapshot.clone())?;
-        let cast = &Cast::of(snapshot);
-        let moment = Moment { tick, frame, stats, snapshot, cast };
-        let Some(still) = still::take(copy, moment, &self.names, MAX_BYTES)? else {
+        let mut moment = Moment::new(snapshot, tick, self.names)?;
+        let Some(still) = still::take(&mut moment, frame, stats, MAX_BYTES)? else {
             return Ok(None);
         };
-        let interest = Interest { asked: &self.asked, tick, snapshot };
         let max_bytes = verdict_bytes_each(self.reel.stills().len() + 1);
-        let verdicts = Verdicts::ask(copy, interest, cast, &self.names, max_bytes)?;
+        let verdicts = Verdicts::ask(moment, &self.asked, max_bytes)?;
         Ok(Some(Shown { still, verdicts }))
     }
 
@@ -179,6 +172,7 @@ impl Viewer {
 
     /// The stills and verdicts come escaped, and the rest is numbers and this program's own words.
     fn section(&self, note: &str, is_warning: bool) -> String {
+        let script = |attributes, text: &str| format!("<script {attributes}>{text}</script>\n");
         let class = if is_warning { "warning" } else { "note" };
         let mut html = format!(
             "<style>\n{}</style>\n<section id='viewer'><h2>Who sees whom</h2>\n\
@@ -187,21 +181,12 @@ impl Viewer {
         );
         if self.reel.stills().next().is_some() {
             html += include_str!("page/viewer.html");
-            html.extend([
-                "<script type='application/json' id='rules'>",
-                &self.rules,
-                "</script>\n",
-            ]);
+            html += &script("type='application/json' id='rules'", &self.rules);
             for Shown { still, verdicts } in self.reel.stills() {
-                html.extend([
-                    "<script type='application/json' class='still'>",
-                    still,
-                    "</script>\n<script type='text/plain' class='verdicts'>",
-                    verdicts.lines(),
-                    "</script>\n",
-                ]);
+                html += &script("type='application/json' class='still'", still);
+                html += &script("type='text/plain' class='verdicts'", &verdicts.lines);
             }
-            html += &format!("<script type='module'>\n{}</script>\n", SCRIPTS.join("\n"));
+            html += &script("type='module'", &format!("\n{}", SCRIPTS.join("\n")));
         }
         html + "</section>"
     }

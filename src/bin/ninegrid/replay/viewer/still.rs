@@ -1,11 +1,11 @@
 //! The world at one tick, as the JSON that `page/still.js` reads.
 
 use super::runs::Sets;
-use crate::replay::{input::trace::Frame, names::Names};
+use crate::replay::input::{Names, trace::Frame};
 use anyhow::Result;
 use ninegrid::{
     Change, Entity, EntityId, Gid, InlineEngine, Properties, Query, Roles, Snapshot, Stats, Tick,
-    View,
+    View, limits,
 };
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -55,74 +55,70 @@ struct News {
     cells_entered: Vec<Gid>,
 }
 
-/// A tick's entities, each at its place.
-pub struct Cast {
+/// The world straight after a tick.
+pub struct Moment<'a> {
+    /// A copy on this thread answers the many questions without a message for each.
+    pub engine: InlineEngine,
+    pub tick: &'a Tick,
+    pub snapshot: Snapshot,
+    pub names: &'a Names,
+    /// Each at its place.
     pub entities: Vec<Entity>,
-    places: HashMap<EntityId, u32>,
+    pub places: HashMap<EntityId, u32>,
 }
 
-impl Cast {
-    pub fn of(snapshot: &Snapshot) -> Self {
+impl<'a> Moment<'a> {
+    pub fn new(snapshot: Snapshot, tick: &'a Tick, names: &'a Names) -> Result<Self> {
+        let config = snapshot
+            .config()
+            .with_bands(1)
+            .with_max_entities(limits::MAX_ENTITIES)
+            .with_max_pairs(limits::MAX_PAIRS)
+            .with_max_events_per_tick(limits::MAX_EVENTS_PER_TICK);
+        let engine = InlineEngine::restore(config, snapshot.clone())?;
         let mut entities: Vec<_> = snapshot.entities().collect();
         // Neighbours then have consecutive places, so a sight is a few runs.
         entities.sort_unstable_by_key(|entity| {
             (entity.properties.space, entity.gid, entity.position.x.to_bits(), entity.id)
         });
         let places = entities.iter().map(|entity| entity.id).zip(0..).collect();
-        Self { entities, places }
-    }
-
-    pub fn place(&self, id: EntityId) -> Option<u32> {
-        self.places.get(&id).copied()
-    }
-
-    fn column<T>(&self, value: impl Fn(&Entity) -> T) -> Vec<T> {
-        self.entities.iter().map(value).collect()
+        Ok(Self { engine, tick, snapshot, names, entities, places })
     }
 }
 
-/// All that the engine has to say straight after a tick.
-pub struct Moment<'a> {
-    pub tick: &'a Tick,
-    pub frame: Option<Frame>,
-    pub stats: &'a Stats,
-    pub snapshot: &'a Snapshot,
-    pub cast: &'a Cast,
-}
-
-/// `engine` has the world of `moment`. `None` if it is too large.
+/// `None` if it is too large.
 pub fn take(
-    engine: &mut InlineEngine,
-    moment: Moment,
-    names: &Names,
+    moment: &mut Moment,
+    frame: Option<Frame>,
+    stats: &Stats,
     max_bytes: usize,
 ) -> Result<Option<String>> {
-    let Moment { tick, frame, stats, snapshot, cast } = moment;
+    let Moment { ref mut engine, tick, ref snapshot, names, ref entities, ref places } = *moment;
+    let place = |id| places.get(&id).copied();
     let mut told = Sets::default();
-    for watcher in &cast.entities {
+    for watcher in entities {
         let seen = engine.query(Query::visible_to(watcher.id))?.to_vec();
-        told.push(seen.iter().map(|id| cast.places[id]).collect());
+        told.push(seen.iter().map(|id| places[id]).collect());
         if told.bytes() > max_bytes {
             return Ok(None);
         }
     }
 
     let left = tick.changes().flat_map(|change| change.left()).copied();
-    let gone = Vec::from_iter(BTreeSet::from_iter(left.filter(|&id| cast.place(id).is_none())));
+    let gone = Vec::from_iter(BTreeSet::from_iter(left.filter(|&id| place(id).is_none())));
     let sets_of = |pairs: &mut dyn Iterator<Item = (EntityId, EntityId)>| {
-        let among_gone = |id| Some((cast.entities.len() + gone.binary_search(&id).ok()?) as u32);
+        let among_gone = |id| Some((entities.len() + gone.binary_search(&id).ok()?) as u32);
         let placed = pairs.filter_map(|(entity, member)| {
-            Some((cast.place(entity)?, cast.place(member).or_else(|| among_gone(member))?))
+            Some((place(entity)?, place(member).or_else(|| among_gone(member))?))
         });
-        Sets::of_pairs(cast.entities.len(), placed)
+        Sets::of_pairs(entities.len(), placed)
     };
     let list = |targets: for<'a> fn(&Change<'a>) -> &'a [EntityId]| {
         sets_of(&mut tick.changes().flat_map(|change| {
             targets(&change).iter().map(move |&target| (change.watcher(), target))
         }))
     };
-    let waiting_cells =
-        snapshot.waiting_cells().filter_map(|(id, gid)| Some((cast.place(id)?, gid.0)));
+    let waiting_cells = snapshot.waiting_cells().filter_map(|(id, gid)| Some((place(id)?, gid.0)));
     let sets = BTreeMap::from([
         ("told", told),
         ("left", list(|change| change.left())),
@@ -131,32 +127,32 @@ pub fn take(
         ("jumped", list(|change| change.jumped())),
         ("waiting", sets_of(&mut snapshot.waiting_enters())),
         ("owed", sets_of(&mut snapshot.waiting_updates())),
-        ("cells_waiting", Sets::of_pairs(cast.entities.len(), waiting_cells)),
+        ("cells_waiting", Sets::of_pairs(entities.len(), waiting_cells)),
         ("follows", sets_of(&mut snapshot.follows())),
         ("hides", sets_of(&mut snapshot.hides())),
         ("parents", sets_of(&mut snapshot.parents())),
     ]);
 
-    let (profile, profiles) = profiles(&cast.entities)?;
+    let (profile, profiles) = profiles(entities)?;
     let groups =
-        snapshot.groups().map(|(id, group, roles)| (cast.places[&id], group.to_string(), roles));
+        snapshot.groups().map(|(id, group, roles)| (places[&id], group.to_string(), roles));
     let still = script_json(&Still {
         tick: tick.number().to_string(),
         frame: frame.map(|frame| frame.to_string()),
         bands: stats.bands.iter().map(|band| band.rows.start).collect(),
-        ids: cast.column(|entity| names.label(entity.id).to_string()),
+        ids: entities.iter().map(|entity| names.label(entity.id).to_string()).collect(),
         gone: gone.iter().map(|&id| names.label(id).to_string()).collect(),
-        x: cast.column(|entity| entity.position.x),
-        y: cast.column(|entity| entity.position.y),
-        z: cast.column(|entity| entity.z),
-        gid: cast.column(|entity| entity.gid.0),
-        space: cast.column(|entity| entity.properties.space),
+        x: entities.iter().map(|entity| entity.position.x).collect(),
+        y: entities.iter().map(|entity| entity.position.y).collect(),
+        z: entities.iter().map(|entity| entity.z).collect(),
+        gid: entities.iter().map(|entity| entity.gid.0).collect(),
+        space: entities.iter().map(|entity| entity.properties.space).collect(),
         profile,
         profiles,
         sets,
         groups: groups.collect(),
-        carried: snapshot.carried().map(|id| cast.places[&id]).collect(),
-        news: tick.changes().filter_map(|change| news(change, cast)).collect(),
+        carried: snapshot.carried().map(|id| places[&id]).collect(),
+        news: tick.changes().filter_map(|change| news(change, places)).collect(),
     })?;
     Ok((still.len() <= max_bytes).then_some(still))
 }
@@ -167,9 +163,9 @@ pub fn script_json(value: &impl Serialize) -> Result<String> {
 }
 
 /// The watcher's place and its news, if it is still there and has any.
-fn news(change: Change, cast: &Cast) -> Option<(u32, News)> {
-    let watcher = cast.place(change.watcher())?;
-    let touched = change.touched().iter().map(|id| cast.places[id]);
+fn news(change: Change, places: &HashMap<EntityId, u32>) -> Option<(u32, News)> {
+    let watcher = *places.get(&change.watcher())?;
+    let touched = change.touched().iter().map(|id| places[id]);
     let news = News {
         reset: change.is_reset(),
         touched: touched.zip(change.touched_fields().iter().copied()).collect(),

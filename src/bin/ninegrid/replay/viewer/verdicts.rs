@@ -1,40 +1,60 @@
 //! The engine's answers to `why` at one tick, for as many pairs as fit in a given size.
 
-use super::still::{Cast, script_json};
-use crate::replay::names::Names;
+use super::still::{Moment, script_json};
+use crate::replay::pair::Pair;
 use anyhow::Result;
-use ninegrid::{EntityId, InlineEngine, Query, Snapshot, Tick};
+use ninegrid::{Entity, Query};
 use std::collections::HashSet;
 
-/// One line of JSON for each pair: the two places, `because` and the sentence. The pairs that matter
-/// most come first, so that the end can be cut off when more ticks come to share the page.
-pub struct Verdicts {
-    lines: String,
-    has_every_pair: bool,
-}
+/// No verdict takes fewer bytes than this.
+const LEAST_BYTES: usize = 10;
 
-/// What decides which pairs come first.
-pub struct Interest<'a> {
-    /// The pairs of `--why`.
-    pub asked: &'a [(EntityId, EntityId)],
-    pub tick: &'a Tick,
-    pub snapshot: &'a Snapshot,
+/// The pairs that matter most come first, so that the end can be cut off when more ticks come to
+/// share the page.
+pub struct Verdicts {
+    /// For each pair a line break, and then as JSON the two places, `because` and the sentence.
+    pub lines: String,
+    pub has_every_pair: bool,
 }
 
 impl Verdicts {
-    /// `engine` has the world of `interest`.
-    pub fn ask(
-        engine: &mut InlineEngine,
-        interest: Interest,
-        cast: &Cast,
-        names: &Names,
-        max_bytes: usize,
-    ) -> Result<Self> {
-        let mut clerk =
-            Clerk { engine, cast, names, max_bytes, lines: String::new(), done: HashSet::new() };
-        let has_room = clerk.add(interest.pairs())? && clerk.add_seen()?;
-        let has_every_pair = has_room && clerk.add(neighbours_first(cast))?;
-        Ok(Self { lines: clerk.lines, has_every_pair })
+    /// `asked` are the pairs of `--why`.
+    pub fn ask(moment: Moment, asked: &[Pair], max_bytes: usize) -> Result<Self> {
+        let Moment { mut engine, tick, snapshot, names, entities, places } = moment;
+        let asked = asked.iter().flat_map(|pair| [(pair.id, pair.target), (pair.target, pair.id)]);
+        let changed = tick.changes().flat_map(|change| {
+            let targets = change.left().iter().chain(change.entered());
+            targets.map(move |&target| (change.watcher(), target))
+        });
+        let withheld = snapshot.waiting_enters().chain(snapshot.hides());
+        let mut seen = Vec::new();
+        for &Entity { id, .. } in &entities {
+            if seen.len() * LEAST_BYTES <= max_bytes {
+                seen.extend(
+                    engine.query(Query::visible_to(id))?.iter().map(|&target| (id, target)),
+                );
+            }
+        }
+        // Entities whose places are close are close in the world too.
+        let neighbours_first = (1..entities.len()).chain([0]).flat_map(|apart| {
+            let pairs = entities.iter().zip(&entities[apart..]);
+            pairs.flat_map(|(one, other)| [(one.id, other.id), (other.id, one.id)])
+        });
+
+        let (mut lines, mut done) = (String::new(), HashSet::new());
+        for (id, target) in asked.chain(changed).chain(withheld).chain(seen).chain(neighbours_first)
+        {
+            let pair = places.get(&id).zip(places.get(&target));
+            let Some((first, second)) = pair.filter(|&pair| done.insert(pair)) else { continue };
+            let why = engine.why(id, target)?;
+            let sentence = names.reword(&why.to_string());
+            let line = script_json(&(first, second, why.because.as_str(), sentence))?;
+            if lines.len() + 1 + line.len() > max_bytes {
+                return Ok(Self { lines, has_every_pair: false });
+            }
+            lines.extend(["\n", &line]);
+        }
+        Ok(Self { lines, has_every_pair: true })
     }
 
     pub fn cut_to(&mut self, max_bytes: usize) {
@@ -44,76 +64,5 @@ impl Verdicts {
             self.lines.shrink_to_fit();
             self.has_every_pair = false;
         }
-    }
-
-    /// Each line starts with a line break.
-    pub fn lines(&self) -> &str {
-        &self.lines
-    }
-
-    pub fn has_every_pair(&self) -> bool {
-        self.has_every_pair
-    }
-}
-
-impl Interest<'_> {
-    fn pairs(&self) -> impl Iterator<Item = (EntityId, EntityId)> {
-        let asked =
-            self.asked.iter().flat_map(|&(watcher, target)| [(watcher, target), (target, watcher)]);
-        let changed = self.tick.changes().flat_map(|change| {
-            let targets = change.left().iter().chain(change.entered());
-            targets.map(move |&target| (change.watcher(), target))
-        });
-        asked.chain(changed).chain(self.snapshot.waiting_enters()).chain(self.snapshot.hides())
-    }
-}
-
-/// Every pair. Entities whose places are close are close in the world too.
-fn neighbours_first(cast: &Cast) -> impl Iterator<Item = (EntityId, EntityId)> {
-    let entities = &cast.entities;
-    (1..entities.len()).chain([0]).flat_map(move |apart| {
-        let pairs = entities.iter().zip(&entities[apart..]);
-        pairs.flat_map(|(one, other)| [(one.id, other.id), (other.id, one.id)])
-    })
-}
-
-/// Writes verdicts down. Its methods give false once one doesn't fit.
-struct Clerk<'a> {
-    engine: &'a mut InlineEngine,
-    cast: &'a Cast,
-    names: &'a Names,
-    max_bytes: usize,
-    lines: String,
-    done: HashSet<(u32, u32)>,
-}
-
-impl Clerk<'_> {
-    fn add_seen(&mut self) -> Result<bool> {
-        for watcher in &self.cast.entities {
-            let seen = self.engine.query(Query::visible_to(watcher.id))?.to_vec();
-            if !self.add(seen.into_iter().map(|target| (watcher.id, target)))? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    fn add(&mut self, pairs: impl Iterator<Item = (EntityId, EntityId)>) -> Result<bool> {
-        for (watcher, target) in pairs {
-            let Some(places) = self.cast.place(watcher).zip(self.cast.place(target)) else {
-                continue;
-            };
-            if !self.done.insert(places) {
-                continue;
-            }
-            let why = self.engine.why(watcher, target)?;
-            let sentence = self.names.reword(&why.to_string());
-            let line = script_json(&(places.0, places.1, why.because.as_str(), sentence))?;
-            if self.lines.len() + 1 + line.len() > self.max_bytes {
-                return Ok(false);
-            }
-            self.lines.extend(["\n", &line]);
-        }
-        Ok(true)
     }
 }
