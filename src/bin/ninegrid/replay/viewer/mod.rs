@@ -15,7 +15,7 @@ use super::{
 use crate::{engine::Engine, report::Report};
 use anyhow::{Result, bail};
 use ninegrid::{Config, Stats, Tick};
-use reel::Reel;
+use reel::{Reel, Shown, verdict_bytes_each};
 use serde_json::json;
 use std::ops::RangeInclusive;
 use still::Moment;
@@ -24,9 +24,6 @@ use verdicts::Verdicts;
 /// What the ticks may take of a page, without their verdicts.
 const MAX_BYTES: usize = 40 << 20;
 const MAX_TICKS: usize = 2000;
-/// What the verdicts may take of a page. Its ticks have equal shares.
-const MAX_VERDICT_BYTES: usize = 12 << 20;
-const MAX_VERDICT_BYTES_A_TICK: usize = 2 << 20;
 
 const SCRIPTS: [&str; 5] = [
     include_str!("page/still.js"),
@@ -36,18 +33,6 @@ const SCRIPTS: [&str; 5] = [
     include_str!("page/controls.js"),
 ];
 
-/// One tick of the page.
-struct Shown {
-    still: String,
-    verdicts: Verdicts,
-}
-
-impl AsRef<str> for Shown {
-    fn as_ref(&self) -> &str {
-        &self.still
-    }
-}
-
 pub struct Viewer<'a> {
     /// The config's `[world]` and `[view]`, as JSON.
     rules: String,
@@ -55,7 +40,7 @@ pub struct Viewer<'a> {
     names: &'a Names,
     /// The pairs of `--why`.
     asked: Vec<Pair>,
-    reel: Reel<Shown>,
+    reel: Reel,
     /// The ticks so far, in the span or not.
     played: Option<RangeInclusive<u64>>,
     /// The last tick, if it was passed over and the engine is still as it left it.
@@ -96,7 +81,6 @@ impl<'a> Viewer<'a> {
         if self.reel.wants_next() {
             let still = self.take_still(engine, tick, frame)?;
             self.reel.add(still);
-            self.share_out_verdicts();
         } else {
             self.passed_over = Some((tick.clone(), frame));
         }
@@ -110,7 +94,7 @@ impl<'a> Viewer<'a> {
 
     /// Adds itself to `report`. Gives the page's note on ticks that were left out, if any were.
     pub fn finish(mut self, engine: &Engine, report: &mut Report) -> Result<Option<String>> {
-        if self.reel.ticks() == 0 && self.span != Span::default() {
+        if self.reel.ticks == 0 && self.span != Span::default() {
             let has = self.played.map_or("no ticks".into(), |played| {
                 format!("the ticks {}..{}", played.start(), played.end())
             });
@@ -120,9 +104,8 @@ impl<'a> Viewer<'a> {
             && let Some(last) = self.take_still(engine, &tick, frame)?
         {
             self.reel.end_with(last);
-            self.share_out_verdicts();
         }
-        let (shown, all) = (self.reel.stills().count(), self.reel.ticks());
+        let (shown, all) = (self.reel.shown.len(), self.reel.ticks);
         let gaps = (shown < all).then(|| match shown {
             0 => "No tick is shown: the world is too large for a page.".into(),
             _ => format!(
@@ -135,7 +118,7 @@ impl<'a> Viewer<'a> {
             None if all == 0 => "There is no tick to show.".into(),
             None => format!("Every tick{} is shown.", self.span),
         };
-        if !self.reel.stills().all(|shown| shown.verdicts.has_every_pair) {
+        if !self.reel.shown.values().all(|shown| shown.verdicts.has_every_pair) {
             note += " The reasons of some pairs didn't fit.";
         }
         report.set_viewer(self.section(&note, gaps.is_some()));
@@ -158,16 +141,9 @@ impl<'a> Viewer<'a> {
         let Some(still) = still::take(&mut moment, frame, stats, MAX_BYTES)? else {
             return Ok(None);
         };
-        let max_bytes = verdict_bytes_each(self.reel.stills().len() + 1);
+        let max_bytes = verdict_bytes_each(self.reel.shown.len() + 1);
         let verdicts = Verdicts::ask(moment, &self.asked, max_bytes)?;
         Ok(Some(Shown { still, verdicts }))
-    }
-
-    fn share_out_verdicts(&mut self) {
-        let max_bytes = verdict_bytes_each(self.reel.stills().len());
-        for shown in self.reel.stills_mut() {
-            shown.verdicts.cut_to(max_bytes);
-        }
     }
 
     /// The stills and verdicts come escaped, and the rest is numbers and this program's own words.
@@ -179,10 +155,10 @@ impl<'a> Viewer<'a> {
              <p id='coverage' class='{class}'>{note}</p>\n",
             include_str!("page/viewer.css")
         );
-        if self.reel.stills().next().is_some() {
+        if !self.reel.shown.is_empty() {
             html += include_str!("page/viewer.html");
             html += &script("type='application/json' id='rules'", &self.rules);
-            for Shown { still, verdicts } in self.reel.stills() {
+            for Shown { still, verdicts } in self.reel.shown.values() {
                 html += &script("type='application/json' class='still'", still);
                 html += &script("type='text/plain' class='verdicts'", &verdicts.lines);
             }
@@ -190,8 +166,4 @@ impl<'a> Viewer<'a> {
         }
         html + "</section>"
     }
-}
-
-fn verdict_bytes_each(ticks: usize) -> usize {
-    (MAX_VERDICT_BYTES / ticks.max(1)).min(MAX_VERDICT_BYTES_A_TICK)
 }
