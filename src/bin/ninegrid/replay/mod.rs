@@ -16,7 +16,7 @@ use ninegrid::{
 };
 use output::Output;
 use pair::Pair;
-use player::{Player, Waiting};
+use player::Player;
 use std::{
     fs::File,
     io::{Chain, Cursor, Read},
@@ -112,8 +112,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let span = args.report.as_ref().map(|_| args.report_ticks.unwrap_or_default());
     let viewer =
         span.map(|span| Viewer::new(&config, &engine, span, &names, &pairs)).transpose()?;
-    let waiting = Waiting::default();
-    let mut player = Player { engine: &engine, output, report, viewer, pairs, waiting };
+    let mut player = Player::new(&engine, output, report, viewer, pairs);
     let played = match input {
         Input::Script(lines) => player.play_script(lines),
         Input::Trace(trace) => player.play_trace(&trace, properties),

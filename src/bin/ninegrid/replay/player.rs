@@ -20,19 +20,14 @@ use std::{collections::HashSet, io::Read, mem, time::Instant};
 const MAX_WAITING_COMMANDS: usize = 1 << 14;
 const MAX_WAITING_QUERIES: usize = 1 << 8;
 
+/// Consecutive commands wait to go as one batch, as do consecutive queries. Only one kind waits
+/// at a time.
 pub struct Player<'a> {
-    pub engine: &'a Engine,
+    engine: &'a Engine,
     pub output: Output<'a>,
     pub report: Report,
     pub viewer: Option<Viewer<'a>>,
-    pub pairs: Vec<Pair>,
-    pub waiting: Waiting,
-}
-
-/// Consecutive commands wait to go as one batch, as do consecutive queries. Only one kind waits
-/// at a time.
-#[derive(Default)]
-pub struct Waiting {
+    pairs: Vec<Pair>,
     commands: Batch,
     command_lines: Vec<u64>,
     queries: Vec<Asked>,
@@ -44,7 +39,18 @@ struct Asked {
     order: Order,
 }
 
-impl Player<'_> {
+impl<'a> Player<'a> {
+    pub fn new(
+        engine: &'a Engine,
+        output: Output<'a>,
+        report: Report,
+        viewer: Option<Viewer<'a>>,
+        pairs: Vec<Pair>,
+    ) -> Self {
+        let (commands, command_lines, queries) = Default::default();
+        Self { engine, output, report, viewer, pairs, commands, command_lines, queries }
+    }
+
     pub fn play_script(&mut self, mut lines: Lines) -> Result<()> {
         let mut play = || -> Result<()> {
             while let Some(line) = lines.take()? {
@@ -132,40 +138,31 @@ impl Player<'_> {
         if !matches!(step, Step::Query { .. }) {
             self.ask()?;
         }
+        let about = || Json::line(line);
         match step {
             Step::Command(command) => self.command(line, command).map(drop),
             Step::Query { query, order } => {
-                self.waiting.queries.push(Asked { line, query, order });
-                if self.waiting.queries.len() < MAX_WAITING_QUERIES { Ok(()) } else { self.ask() }
+                self.queries.push(Asked { line, query, order });
+                if self.queries.len() < MAX_WAITING_QUERIES { Ok(()) } else { self.ask() }
             }
             Step::Get(id) => match self.engine.get(id) {
-                Err(Error::Rejected(rejection)) => {
-                    self.output.rejection(Json::line(line), &rejection)
-                }
-                entity => self.output.entity(Json::line(line), entity.with_context(|| at(line))?),
+                Err(Error::Rejected(rejection)) => self.output.rejection(about(), &rejection),
+                entity => self.output.entity(about(), entity.with_context(|| at(line))?),
             },
             Step::Why { watcher, target } => match self.engine.why(watcher, target) {
-                Err(Error::Rejected(rejection)) => {
-                    self.output.rejection(Json::line(line), &rejection)
-                }
-                why => self.output.why(Json::line(line), &why.with_context(|| at(line))?),
+                Err(Error::Rejected(rejection)) => self.output.rejection(about(), &rejection),
+                why => self.output.why(about(), &why.with_context(|| at(line))?),
             },
             Step::Tick => self.tick(None).with_context(|| at(line)),
-            Step::Rejected { reason, message } => {
-                self.output.rejected(Json::line(line), reason, &message)
-            }
+            Step::Rejected { reason, message } => self.output.rejected(about(), reason, &message),
         }
     }
 
     /// Applies the batch if this fills it, and then answers as [`Self::apply`] does.
     fn command(&mut self, line: u64, command: Command) -> Result<Vec<EntityId>> {
-        self.waiting.commands.push(command);
-        self.waiting.command_lines.push(line);
-        if self.waiting.commands.len() < MAX_WAITING_COMMANDS {
-            Ok(Vec::new())
-        } else {
-            self.apply()
-        }
+        self.commands.push(command);
+        self.command_lines.push(line);
+        if self.commands.len() < MAX_WAITING_COMMANDS { Ok(Vec::new()) } else { self.apply() }
     }
 
     fn before_commands(&mut self) {
@@ -176,11 +173,10 @@ impl Player<'_> {
 
     /// Returns the entities whose commands were rejected.
     fn apply(&mut self) -> Result<Vec<EntityId>> {
-        let lines = mem::take(&mut self.waiting.command_lines);
+        let lines = mem::take(&mut self.command_lines);
         let Some(&first_line) = lines.first() else { return Ok(Vec::new()) };
         self.before_commands();
-        let rejected =
-            self.engine.apply(&mut self.waiting.commands).with_context(|| at(first_line))?;
+        let rejected = self.engine.apply(&mut self.commands).with_context(|| at(first_line))?;
         for rejected in &rejected {
             self.output.rejection(Json::line(lines[rejected.index]), &rejected.rejection)?;
         }
@@ -188,7 +184,7 @@ impl Player<'_> {
     }
 
     fn ask(&mut self) -> Result<()> {
-        let queries = mem::take(&mut self.waiting.queries);
+        let queries = mem::take(&mut self.queries);
         self.answer(&queries)
     }
 
@@ -212,7 +208,7 @@ impl Player<'_> {
 
     fn tick(&mut self, frame: Option<Frame>) -> Result<()> {
         let start = Instant::now();
-        let tick = self.engine.tick(&mut self.waiting.commands).context("the tick was refused")?;
+        let tick = self.engine.tick(&mut self.commands).context("the tick was refused")?;
         self.report.record_tick(start.elapsed());
         self.output.tick(&tick, frame)?;
         self.viewer.iter_mut().try_for_each(|viewer| viewer.tick(self.engine, &tick, frame))?;
