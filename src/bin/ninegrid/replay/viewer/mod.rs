@@ -8,22 +8,22 @@ mod verdicts;
 
 pub use span::Span;
 
-use super::{input::trace::Frame, names::Names};
+use super::{
+    input::{Names, trace::Frame},
+    pair::Pair,
+};
 use crate::{engine::Engine, report::Report};
 use anyhow::{Result, bail};
-use ninegrid::{Config, EntityId, InlineEngine, Stats, Tick, limits};
-use reel::Reel;
+use ninegrid::{Config, Stats, Tick};
+use reel::{Reel, Shown, verdict_bytes_each};
 use serde_json::json;
-use std::{ops::RangeInclusive, rc::Rc};
-use still::{Cast, Moment};
-use verdicts::{Interest, Verdicts};
+use std::ops::RangeInclusive;
+use still::Moment;
+use verdicts::Verdicts;
 
 /// What the ticks may take of a page, without their verdicts.
 const MAX_BYTES: usize = 40 << 20;
 const MAX_TICKS: usize = 2000;
-/// What the verdicts may take of a page. Its ticks have equal shares.
-const MAX_VERDICT_BYTES: usize = 12 << 20;
-const MAX_VERDICT_BYTES_A_TICK: usize = 2 << 20;
 
 const SCRIPTS: [&str; 5] = [
     include_str!("page/still.js"),
@@ -33,26 +33,14 @@ const SCRIPTS: [&str; 5] = [
     include_str!("page/controls.js"),
 ];
 
-/// One tick of the page.
-struct Shown {
-    still: String,
-    verdicts: Verdicts,
-}
-
-impl AsRef<str> for Shown {
-    fn as_ref(&self) -> &str {
-        &self.still
-    }
-}
-
-pub struct Viewer {
+pub struct Viewer<'a> {
     /// The config's `[world]` and `[view]`, as JSON.
     rules: String,
     span: Span,
-    names: Rc<Names>,
+    names: &'a Names,
     /// The pairs of `--why`.
-    asked: Vec<(EntityId, EntityId)>,
-    reel: Reel<Shown>,
+    asked: Vec<Pair>,
+    reel: Reel,
     /// The ticks so far, in the span or not.
     played: Option<RangeInclusive<u64>>,
     /// The last tick, if it was passed over and the engine is still as it left it.
@@ -61,20 +49,20 @@ pub struct Viewer {
     other_work: Stats,
 }
 
-impl Viewer {
+impl<'a> Viewer<'a> {
     pub fn new(
         config: &Config,
         engine: &Engine,
         span: Span,
-        names: Rc<Names>,
-        asked: Vec<(EntityId, EntityId)>,
+        names: &'a Names,
+        asked: &[Pair],
     ) -> Result<Self> {
         let config = serde_json::to_value(config)?;
         Ok(Self {
             rules: json!({ "world": config["world"], "view": config["view"] }).to_string(),
             span,
             names,
-            asked,
+            asked: asked.to_vec(),
             played: None,
             reel: Reel::new(MAX_BYTES, MAX_TICKS),
             passed_over: None,
@@ -93,7 +81,6 @@ impl Viewer {
         if self.reel.wants_next() {
             let still = self.take_still(engine, tick, frame)?;
             self.reel.add(still);
-            self.share_out_verdicts();
         } else {
             self.passed_over = Some((tick.clone(), frame));
         }
@@ -107,7 +94,7 @@ impl Viewer {
 
     /// Adds itself to `report`. Gives the page's note on ticks that were left out, if any were.
     pub fn finish(mut self, engine: &Engine, report: &mut Report) -> Result<Option<String>> {
-        if self.reel.ticks() == 0 && self.span != Span::default() {
+        if self.reel.ticks == 0 && self.span != Span::default() {
             let has = self.played.map_or("no ticks".into(), |played| {
                 format!("the ticks {}..{}", played.start(), played.end())
             });
@@ -117,9 +104,8 @@ impl Viewer {
             && let Some(last) = self.take_still(engine, &tick, frame)?
         {
             self.reel.end_with(last);
-            self.share_out_verdicts();
         }
-        let (shown, all) = (self.reel.stills().count(), self.reel.ticks());
+        let (shown, all) = (self.reel.shown.len(), self.reel.ticks);
         let gaps = (shown < all).then(|| match shown {
             0 => "No tick is shown: the world is too large for a page.".into(),
             _ => format!(
@@ -132,7 +118,7 @@ impl Viewer {
             None if all == 0 => "There is no tick to show.".into(),
             None => format!("Every tick{} is shown.", self.span),
         };
-        if !self.reel.stills().all(|shown| shown.verdicts.has_every_pair()) {
+        if !self.reel.shown.values().all(|shown| shown.verdicts.has_every_pair) {
             note += " The reasons of some pairs didn't fit.";
         }
         report.set_viewer(self.section(&note, gaps.is_some()));
@@ -147,66 +133,37 @@ impl Viewer {
         frame: Option<Frame>,
     ) -> Result<Option<Shown>> {
         let stats = &engine.stats()?;
-        let snapshot = &engine.snapshot()?;
+        let snapshot = engine.snapshot()?;
         self.other_work.coordinator_busy +=
             engine.stats()?.coordinator_busy - stats.coordinator_busy;
 
-        // A copy on this thread answers the many questions without a message for each.
-        let config = snapshot
-            .config()
-            .with_bands(1)
-            .with_max_entities(limits::MAX_ENTITIES)
-            .with_max_pairs(limits::MAX_PAIRS)
-            .with_max_events_per_tick(limits::MAX_EVENTS_PER_TICK);
-        let copy = &mut InlineEngine::restore(config, snapshot.clone())?;
-        let cast = &Cast::of(snapshot);
-        let moment = Moment { tick, frame, stats, snapshot, cast };
-        let Some(still) = still::take(copy, moment, &self.names, MAX_BYTES)? else {
+        let mut moment = Moment::new(snapshot, tick, self.names)?;
+        let Some(still) = still::take(&mut moment, frame, stats, MAX_BYTES)? else {
             return Ok(None);
         };
-        let interest = Interest { asked: &self.asked, tick, snapshot };
-        let max_bytes = verdict_bytes_each(self.reel.stills().len() + 1);
-        let verdicts = Verdicts::ask(copy, interest, cast, &self.names, max_bytes)?;
+        let max_bytes = verdict_bytes_each(self.reel.shown.len() + 1);
+        let verdicts = Verdicts::ask(moment, &self.asked, max_bytes)?;
         Ok(Some(Shown { still, verdicts }))
-    }
-
-    fn share_out_verdicts(&mut self) {
-        let max_bytes = verdict_bytes_each(self.reel.stills().len());
-        for shown in self.reel.stills_mut() {
-            shown.verdicts.cut_to(max_bytes);
-        }
     }
 
     /// The stills and verdicts come escaped, and the rest is numbers and this program's own words.
     fn section(&self, note: &str, is_warning: bool) -> String {
+        let script = |attributes, text: &str| format!("<script {attributes}>{text}</script>\n");
         let class = if is_warning { "warning" } else { "note" };
         let mut html = format!(
             "<style>\n{}</style>\n<section id='viewer'><h2>Who sees whom</h2>\n\
              <p id='coverage' class='{class}'>{note}</p>\n",
             include_str!("page/viewer.css")
         );
-        if self.reel.stills().next().is_some() {
+        if !self.reel.shown.is_empty() {
             html += include_str!("page/viewer.html");
-            html.extend([
-                "<script type='application/json' id='rules'>",
-                &self.rules,
-                "</script>\n",
-            ]);
-            for Shown { still, verdicts } in self.reel.stills() {
-                html.extend([
-                    "<script type='application/json' class='still'>",
-                    still,
-                    "</script>\n<script type='text/plain' class='verdicts'>",
-                    verdicts.lines(),
-                    "</script>\n",
-                ]);
+            html += &script("type='application/json' id='rules'", &self.rules);
+            for Shown { still, verdicts } in self.reel.shown.values() {
+                html += &script("type='application/json' class='still'", still);
+                html += &script("type='text/plain' class='verdicts'", &verdicts.lines);
             }
-            html += &format!("<script type='module'>\n{}</script>\n", SCRIPTS.join("\n"));
+            html += &script("type='module'", &format!("\n{}", SCRIPTS.join("\n")));
         }
         html + "</section>"
     }
-}
-
-fn verdict_bytes_each(ticks: usize) -> usize {
-    (MAX_VERDICT_BYTES / ticks.max(1)).min(MAX_VERDICT_BYTES_A_TICK)
 }
