@@ -2,22 +2,8 @@
 
 use super::{engine::Engine, subscription::Subscription, wait::wait};
 use crate::{
-    geometry::{Grid, Place},
-    model::{
-        EntityId, GroupId,
-        answers::{Answers, Found},
-        batch::Batch,
-        config::Config,
-        dump::{CellDump, WorldDump},
-        error::{Error, Rejected, Rejection},
-        properties::{Entity, Properties, Roles, Update},
-        query::Query,
-        stats::Stats,
-        tick::Tick,
-        why::Why,
-    },
-    recording::Recorder,
-    snapshot::Snapshot,
+    Answers, Batch, CellDump, Config, Entity, EntityId, Error, Found, Grid, Place, Query, Recorder,
+    Rejected, Rejection, Snapshot, Stats, Tick, Why, WorldDump,
 };
 use std::io::Write;
 
@@ -83,29 +69,6 @@ impl BlockingEngine {
     }
 
     blocking! {
-        fn add(id: EntityId, place: impl Into<Place>) -> ();
-        fn add_with(id: EntityId, place: impl Into<Place>, properties: Properties) -> ();
-        fn move_to(id: EntityId, place: impl Into<Place>) -> ();
-        fn set(id: EntityId, update: Update) -> ();
-        fn remove(id: EntityId) -> ();
-        fn remove_at(id: EntityId, place: impl Into<Place>) -> ();
-        fn refresh(id: EntityId) -> ();
-        fn follow(id: EntityId, target: EntityId) -> ();
-        fn unfollow(id: EntityId, target: EntityId) -> ();
-        fn jump_to(id: EntityId, place: impl Into<Place>) -> ();
-        fn join(id: EntityId, group: GroupId, roles: Roles) -> ();
-        fn part(id: EntityId, group: GroupId) -> ();
-        fn hide(id: EntityId, target: EntityId) -> ();
-        fn unhide(id: EntityId, target: EntityId) -> ();
-        fn attach(id: EntityId, parent: EntityId) -> ();
-        fn detach(id: EntityId) -> ();
-        fn attach_carried(id: EntityId, parent: EntityId) -> ();
-        fn touch(id: EntityId, fields: u32) -> ();
-        fn resend(id: EntityId, target: EntityId, fields: u32) -> ();
-        fn signal(tag: u64, id: EntityId, radius: impl Into<Option<f32>>) -> ();
-        fn signal_at(tag: u64, space: u32, point: [f32; 3], radius: f32) -> ();
-        fn link_rooms(space: u32, rooms: [u32; 2]) -> ();
-        fn unlink_rooms(space: u32, rooms: [u32; 2]) -> ();
         fn apply(batch: &mut Batch) -> Vec<Rejected>;
         fn submit(batch: &mut Batch) -> ();
         fn tick(batch: &mut Batch) -> Tick;

@@ -2,26 +2,13 @@
 
 use super::{runtime::Running, subscription::Subscription};
 use crate::{
+    Answers, Batch, CellDump, Config, Entity, EntityId, Error, Found, Grid, Place, Query, Recorder,
+    Rejected, Rejection, Snapshot, Stats, Tick, Why, WorldDump,
     actors::{Call, Reply},
     coordinator::Coordinator,
-    geometry::{Grid, Place},
-    model::{
-        EntityId, GroupId,
-        answers::{Answers, Found},
-        batch::{Batch, collect_batch},
-        command::Command,
-        config::Config,
-        dump::{CellDump, WorldDump},
-        error::{Error, Rejected, Rejection},
-        limits::MAX_SUBSCRIPTION_TICKS,
-        properties::{Entity, Properties, Roles, Update},
-        query::Query,
-        stats::Stats,
-        tick::Tick,
-        why::Why,
-    },
-    recording::{Destination, Recorder},
-    snapshot::Snapshot,
+    limits::MAX_SUBSCRIPTION_TICKS,
+    model::batch::collect_batch,
+    recording::Destination,
 };
 use std::{fmt, io::Write, mem, sync::Arc};
 use tokio::sync::{broadcast, oneshot};
@@ -67,153 +54,13 @@ impl Engine {
     /// The config may be any whose world holds the snapshot's entities. If its `[world]` or `[view]`
     /// differs from [`Snapshot::config`]'s, the first tick reports the difference that this makes.
     pub async fn restore(config: Config, snapshot: Snapshot) -> Result<Self, Error> {
-        Ok(Self {
-            running: Running::start(Coordinator::restore(config, snapshot)?).await?,
-            blocks: false,
-        })
+        let coordinator = Coordinator::restore(config, snapshot)?;
+        Ok(Self { running: Running::start(coordinator).await?, blocks: false })
     }
 
     /// The world's geometry.
     pub fn grid(&self) -> &Grid {
         &self.running.grid
-    }
-
-    /// Adds a nine-grid watcher: an entity with the default [`Properties`].
-    pub async fn add(&self, id: EntityId, place: impl Into<Place>) -> Result<(), Error> {
-        self.add_with(id, place, Properties::new()).await
-    }
-
-    /// Adds an entity.
-    pub async fn add_with(
-        &self,
-        id: EntityId,
-        place: impl Into<Place>,
-        properties: Properties,
-    ) -> Result<(), Error> {
-        self.execute(Command::Add { id, place: place.into(), properties }).await
-    }
-
-    /// Moves an entity, by any distance.
-    pub async fn move_to(&self, id: EntityId, place: impl Into<Place>) -> Result<(), Error> {
-        self.execute(Command::Move { id, place: place.into() }).await
-    }
-
-    /// Changes an entity's properties, and perhaps its place.
-    pub async fn set(&self, id: EntityId, update: Update) -> Result<(), Error> {
-        self.execute(Command::Set { id, update }).await
-    }
-
-    /// Removes an entity.
-    pub async fn remove(&self, id: EntityId) -> Result<(), Error> {
-        self.execute(Command::Remove { id, place: None }).await
-    }
-
-    /// Removes an entity only if `place` is where its cell is.
-    pub async fn remove_at(&self, id: EntityId, place: impl Into<Place>) -> Result<(), Error> {
-        self.execute(Command::Remove { id, place: Some(place.into()) }).await
-    }
-
-    /// Makes a watcher's next change leave all it saw and enter all it sees, for a client that has
-    /// reconnected. Nobody else notices.
-    pub async fn refresh(&self, id: EntityId) -> Result<(), Error> {
-        self.execute(Command::Refresh { id }).await
-    }
-
-    /// Makes a watcher see `target` wherever it is, until either is removed. Following oneself
-    /// does nothing.
-    pub async fn follow(&self, id: EntityId, target: EntityId) -> Result<(), Error> {
-        self.execute(Command::Follow { id, target }).await
-    }
-
-    /// Ends a follow, if there is one.
-    pub async fn unfollow(&self, id: EntityId, target: EntityId) -> Result<(), Error> {
-        self.execute(Command::Unfollow { id, target }).await
-    }
-
-    /// Moves an entity as a jump, such as a teleport: see [`Change::jumped`](crate::Change::jumped).
-    pub async fn jump_to(&self, id: EntityId, place: impl Into<Place>) -> Result<(), Error> {
-        self.execute(Command::Set { id, update: Update::new().with_place(place).with_jump(true) })
-            .await
-    }
-
-    /// Makes an entity a member of a group, or changes its roles there.
-    pub async fn join(&self, id: EntityId, group: GroupId, roles: Roles) -> Result<(), Error> {
-        self.execute(Command::Join { id, group, roles }).await
-    }
-
-    /// Takes an entity out of a group, if it is in it.
-    pub async fn part(&self, id: EntityId, group: GroupId) -> Result<(), Error> {
-        self.execute(Command::Part { id, group }).await
-    }
-
-    /// Keeps `target`, and all that is attached under it, from a watcher whatever the other rules say.
-    pub async fn hide(&self, id: EntityId, target: EntityId) -> Result<(), Error> {
-        self.execute(Command::Hide { id, target }).await
-    }
-
-    /// Ends a hide, if there is one.
-    pub async fn unhide(&self, id: EntityId, target: EntityId) -> Result<(), Error> {
-        self.execute(Command::Unhide { id, target }).await
-    }
-
-    /// Makes an entity come and go with `parent`, in place of any that it had. This moves nothing.
-    pub async fn attach(&self, id: EntityId, parent: EntityId) -> Result<(), Error> {
-        self.execute(Command::Attach { id, parent }).await
-    }
-
-    /// Takes an entity from its parent, if it has one.
-    pub async fn detach(&self, id: EntityId) -> Result<(), Error> {
-        self.execute(Command::Detach { id }).await
-    }
-
-    /// As [`attach`](Self::attach), and from now on the child goes where its parent goes.
-    pub async fn attach_carried(&self, id: EntityId, parent: EntityId) -> Result<(), Error> {
-        Error::from_first(self.apply(Batch::new().attach_carried(id, parent)).await?)
-    }
-
-    /// Says that these `fields` of an entity's state have changed.
-    pub async fn touch(&self, id: EntityId, fields: u32) -> Result<(), Error> {
-        Error::from_first(self.apply(Batch::new().touch(id, fields)).await?)
-    }
-
-    /// Owes a watcher the move of `target` and these `fields` again, as after a lost packet.
-    pub async fn resend(&self, id: EntityId, target: EntityId, fields: u32) -> Result<(), Error> {
-        Error::from_first(self.apply(Batch::new().resend(id, target, fields)).await?)
-    }
-
-    /// Sends `tag` to the watchers that are told of an entity: see [`Batch::signal`].
-    pub async fn signal(
-        &self,
-        tag: u64,
-        id: EntityId,
-        radius: impl Into<Option<f32>>,
-    ) -> Result<(), Error> {
-        Error::from_first(self.apply(Batch::new().signal(tag, id, radius)).await?)
-    }
-
-    /// Sends `tag` to every watcher in `space` that is within `radius` of a point.
-    pub async fn signal_at(
-        &self,
-        tag: u64,
-        space: u32,
-        point: [f32; 3],
-        radius: f32,
-    ) -> Result<(), Error> {
-        Error::from_first(self.apply(Batch::new().signal_at(tag, space, point, radius)).await?)
-    }
-
-    /// Lets two rooms of a space see each other.
-    pub async fn link_rooms(&self, space: u32, rooms: [u32; 2]) -> Result<(), Error> {
-        Error::from_first(self.apply(Batch::new().link_rooms(space, rooms)).await?)
-    }
-
-    /// Ends a link between two rooms of a space, if there is one.
-    pub async fn unlink_rooms(&self, space: u32, rooms: [u32; 2]) -> Result<(), Error> {
-        Error::from_first(self.apply(Batch::new().unlink_rooms(space, rooms)).await?)
-    }
-
-    async fn execute(&self, command: Command) -> Result<(), Error> {
-        Error::from_first(self.apply(Batch::new().push(command)).await?)
     }
 
     /// Applies a batch, and returns the commands of it that were rejected.
@@ -229,10 +76,8 @@ impl Engine {
     /// rejections come with the next tick.
     pub async fn submit(&self, batch: &mut Batch) -> Result<(), Error> {
         let weight = batch.checked_len()?;
-        self.running
-            .gate
-            .send(weight, || Call::Apply { batch: mem::take(batch), reply: None })
-            .await
+        let call = || Call::Apply { batch: mem::take(batch), reply: None };
+        self.running.gate.send(weight, call).await
     }
 
     /// Like [`submit`](Self::submit), but never waits: with no room it gives [`Error::Full`].
@@ -309,9 +154,9 @@ impl Engine {
             );
         }
         let capacity = capacity.min(MAX_SUBSCRIPTION_TICKS).next_power_of_two();
-        let (sender, receiver) = broadcast::channel(capacity);
+        let (sender, ticks) = broadcast::channel(capacity);
         self.call(|reply| Call::Subscribe { sender, capacity, reply }).await?;
-        Ok(Subscription::new(receiver, self.running.gate.clone()))
+        Ok(Subscription { ticks, gate: self.running.gate.clone() })
     }
 
     /// Who saw whom at the last tick, as one tick of that number in which everything enters, and
@@ -412,7 +257,7 @@ impl Engine {
         }
         match answer.await {
             Ok(answer) => answer,
-            Err(_) => Err(self.running.gate.ending().await),
+            Err(_) => Err(gate.ending().await),
         }
     }
 }

@@ -1,24 +1,12 @@
 //! The handle that has no threads.
 
 use crate::{
+    Answers, Batch, CellDump, Config, ConfigError, Entity, EntityId, Error, Found, Grid, Place,
+    Query, Rejected, Rejection, Snapshot, Stats, Tick, Why, WorldDump,
     band::Band,
     coordinator::Coordinator,
-    geometry::{Grid, Place},
-    model::{
-        EntityId, GroupId,
-        answers::{Answers, Found},
-        batch::{Batch, collect_batch},
-        config::Config,
-        dump::{CellDump, WorldDump},
-        error::{ConfigError, Error, Rejected, Rejection},
-        properties::{Entity, Properties, Roles, Update},
-        query::Query,
-        stats::Stats,
-        tick::Tick,
-        why::Why,
-    },
+    model::batch::collect_batch,
     recording::{Destination, Recorder, Taps},
-    snapshot::Snapshot,
     telemetry::Metrics,
 };
 use fearless_simd::Level;
@@ -51,16 +39,6 @@ pub struct InlineEngine {
     occupied: Duration,
 }
 
-/// Declares the twin of each of [`Engine`](crate::Engine)'s single commands.
-macro_rules! commands {
-    ($(fn $name:ident($($argument:ident: $type:ty),*);)*) => {$(
-        #[doc = concat!("[`Engine::", stringify!($name), "`](crate::Engine::", stringify!($name), "), inline.")]
-        pub fn $name(&mut self, $($argument: $type),*) -> Result<(), Error> {
-            Error::from_first(self.apply(Batch::new().$name($($argument),*))?)
-        }
-    )*};
-}
-
 impl InlineEngine {
     /// An engine with an empty world. The config can't have `[nats]`.
     pub fn start(config: Config) -> Result<Self, Error> {
@@ -84,32 +62,6 @@ impl InlineEngine {
         self.coordinator.config().grid()
     }
 
-    commands! {
-        fn add(id: EntityId, place: impl Into<Place>);
-        fn add_with(id: EntityId, place: impl Into<Place>, properties: Properties);
-        fn move_to(id: EntityId, place: impl Into<Place>);
-        fn set(id: EntityId, update: Update);
-        fn remove(id: EntityId);
-        fn remove_at(id: EntityId, place: impl Into<Place>);
-        fn refresh(id: EntityId);
-        fn follow(id: EntityId, target: EntityId);
-        fn unfollow(id: EntityId, target: EntityId);
-        fn jump_to(id: EntityId, place: impl Into<Place>);
-        fn join(id: EntityId, group: GroupId, roles: Roles);
-        fn part(id: EntityId, group: GroupId);
-        fn hide(id: EntityId, target: EntityId);
-        fn unhide(id: EntityId, target: EntityId);
-        fn attach(id: EntityId, parent: EntityId);
-        fn detach(id: EntityId);
-        fn attach_carried(id: EntityId, parent: EntityId);
-        fn touch(id: EntityId, fields: u32);
-        fn resend(id: EntityId, target: EntityId, fields: u32);
-        fn signal(tag: u64, id: EntityId, radius: impl Into<Option<f32>>);
-        fn signal_at(tag: u64, space: u32, point: [f32; 3], radius: f32);
-        fn link_rooms(space: u32, rooms: [u32; 2]);
-        fn unlink_rooms(space: u32, rooms: [u32; 2]);
-    }
-
     /// Applies and empties a batch, and returns the commands of it that were rejected.
     pub fn apply(&mut self, batch: &mut Batch) -> Result<Vec<Rejected>, Error> {
         batch.checked_len()?;
@@ -127,7 +79,8 @@ impl InlineEngine {
     /// commands are no error: [`Tick::rejected`] lists them.
     pub fn tick(&mut self, batch: &mut Batch) -> Result<Tick, Error> {
         let (called, rejected) = (Instant::now(), self.apply(batch)?);
-        let (started, Self { coordinator, band, metrics, taps, .. }) = (Instant::now(), &mut *self);
+        let started = Instant::now();
+        let Self { coordinator, band, metrics, taps, .. } = self;
         // Only a snapshot of another kind of engine brings one.
         if let Some(unclaimed) = coordinator.backlog.claim() {
             coordinator.backlog.defer(rejected);
@@ -233,12 +186,11 @@ impl InlineEngine {
 
 fn for_one_band(config: Config) -> Result<Config, ConfigError> {
     config.validate()?;
-    match config.nats {
-        Some(_) => Err(ConfigError(
-            "[nats] puts bands on other machines, but this engine is inline".into(),
-        )),
-        None => Ok(config.with_bands(1)),
+    if config.nats.is_some() {
+        let problem = "[nats] puts bands on other machines, but this engine is inline";
+        return Err(ConfigError(problem.into()));
     }
+    Ok(config.with_bands(1))
 }
 
 impl fmt::Debug for InlineEngine {

@@ -4,6 +4,7 @@ mod blocking;
 mod engine;
 mod inline;
 mod runtime;
+mod single_commands;
 mod subscription;
 mod wait;
 

@@ -1,10 +1,9 @@
 //! The threads of one engine.
 
 use crate::{
+    Config, Error, Grid,
     actors::{self, Gate, Hosts, Seat},
     coordinator::Coordinator,
-    geometry::Grid,
-    model::{config::Config, error::Error},
     telemetry::Metrics,
     world::Crew,
 };
@@ -13,7 +12,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError, Weak},
     thread::{self, JoinHandle},
 };
-use tokio::sync::oneshot;
+use tokio::{runtime::Builder, sync::oneshot};
 
 /// What all the handles of an engine share. Dropping it shuts the engine down.
 pub(super) struct Running {
@@ -36,15 +35,11 @@ impl Drop for EndOnDrop {
 }
 
 impl Running {
-    pub async fn start(mut coordinator: Coordinator) -> Result<Arc<Self>, Error> {
-        let config = coordinator.config().clone();
-        let bands = config.bands();
-        let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let (settings, grid) = (&config.engine, config.grid().clone());
-        let gate = Gate::new(
-            settings.queue_capacity,
-            Arc::new(Metrics::new(&settings.name, bands, settings.queue_capacity)),
-        );
+    pub async fn start(coordinator: Coordinator) -> Result<Arc<Self>, Error> {
+        let config = coordinator.config();
+        let (capacity, grid) = (config.engine.queue_capacity, config.grid().clone());
+        let metrics = Metrics::new(&config.engine.name, config.bands(), capacity);
+        let gate = Gate::new(capacity, Arc::new(metrics));
         let (started, has_started) = oneshot::channel();
         let ending = EndOnDrop(gate.clone());
         let actors_seat = Arc::<Seat>::default();
@@ -53,26 +48,8 @@ impl Running {
             let gate = &ending.0;
             // If the caller has dropped its future, there will be no handle to close the gate.
             let on_start = || started.send(()).unwrap_or_else(|()| gate.close());
-            match runtime(cores.min(bands + 1)) {
-                Ok(runtime) => runtime.block_on(async {
-                    let workers = tokio::runtime::Handle::current();
-                    // tokio keeps the last task that a worker spawns for that worker, so a crew makes one offer too many.
-                    let spawn = move |offer: Box<dyn FnOnce() + Send>| {
-                        drop(workers.spawn(async { offer() }))
-                    };
-                    coordinator.crew = Crew::of(cores.min(bands), spawn);
-                    match find_hosts(&config).await {
-                        Ok(hosts) => {
-                            actors::run(coordinator, hosts, gate.clone(), actors_seat, on_start)
-                                .await
-                        }
-                        Err(error) => _ = gate.fail(error),
-                    }
-                }),
-                Err(error) => {
-                    _ = gate
-                        .fail(Error::failed(format_args!("its runtime could not start: {error}")))
-                }
+            if let Err(error) = run_actors(coordinator, gate, actors_seat, on_start) {
+                gate.fail(error);
             }
         };
         let thread = thread::Builder::new().name("ninegrid".into()).spawn(run);
@@ -81,14 +58,11 @@ impl Running {
         let running = Arc::new(Self { grid, gate, seat, thread: Mutex::new(Some(thread)) });
         // Declared after `running`, so dropped before it: see `on_start`.
         let has_started = has_started;
-        match has_started.await {
-            Ok(()) => Ok(running),
-            Err(_) => Err(running
-                .shutdown()
-                .await
-                .err()
-                .unwrap_or_else(|| Error::failed("its thread panicked"))),
+        if has_started.await.is_err() {
+            running.shutdown().await?;
+            return Err(Error::failed("its thread panicked"));
         }
+        Ok(running)
     }
 
     pub async fn shutdown(&self) -> Result<(), Error> {
@@ -109,6 +83,31 @@ impl Drop for Running {
     }
 }
 
+/// Runs the engine to its end, on a new runtime. Gives an error if it can't start.
+fn run_actors(
+    mut coordinator: Coordinator,
+    gate: &Arc<Gate>,
+    seat: Arc<Seat>,
+    on_start: impl FnOnce(),
+) -> Result<(), Error> {
+    let config = coordinator.config().clone();
+    let bands = config.bands();
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    let mut builder = Builder::new_multi_thread();
+    builder.worker_threads(cores.min(bands + 1)).thread_name("ninegrid-actor");
+    let runtime = (builder.enable_all().build())
+        .map_err(|error| Error::failed(format_args!("its runtime could not start: {error}")))?;
+    let workers = runtime.handle().clone();
+    // tokio keeps the last task that a worker spawns for that worker, so a crew makes one offer too many.
+    let spawn = move |offer: Box<dyn FnOnce() + Send>| drop(workers.spawn(async { offer() }));
+    coordinator.crew = Crew::of(cores.min(bands), spawn);
+    runtime.block_on(async {
+        let hosts = find_hosts(&config).await?;
+        actors::run(coordinator, hosts, gate.clone(), seat, on_start).await;
+        Ok(())
+    })
+}
+
 /// `None` unless the config has `[nats]`, which without that feature is not valid.
 async fn find_hosts(_config: &Config) -> Result<Option<Box<dyn Hosts>>, Error> {
     #[cfg(feature = "nats")]
@@ -116,9 +115,4 @@ async fn find_hosts(_config: &Config) -> Result<Option<Box<dyn Hosts>>, Error> {
         return Ok(Some(Box::new(crate::nats::NatsHosts::find(nats, _config).await?)));
     }
     Ok(None)
-}
-
-fn runtime(workers: usize) -> std::io::Result<tokio::runtime::Runtime> {
-    let mut builder = tokio::runtime::Builder::new_multi_thread();
-    builder.worker_threads(workers).thread_name("ninegrid-actor").enable_all().build()
 }

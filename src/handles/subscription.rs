@@ -1,16 +1,13 @@
 //! Ticks for those who don't run them.
 
 use super::wait::{wait, wait_until};
-use crate::{
-    actors::Gate,
-    model::{error::Error, tick::Tick},
-};
+use crate::{Error, Tick, actors::Gate};
 use std::{
     fmt,
     sync::Arc,
     time::{Duration, Instant},
 };
-use tokio::sync::broadcast;
+use tokio::sync::broadcast::{self, error::RecvError as ChannelError};
 
 /// Every tick since [`Engine::subscribe`](crate::Engine::subscribe), in order, over a bounded
 /// channel. It doesn't keep the engine running.
@@ -25,8 +22,8 @@ use tokio::sync::broadcast;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Subscription {
-    ticks: broadcast::Receiver<Tick>,
-    gate: Arc<Gate>,
+    pub(super) ticks: broadcast::Receiver<Tick>,
+    pub(super) gate: Arc<Gate>,
 }
 
 /// Why a [`Subscription`] gave no tick.
@@ -47,18 +44,12 @@ pub enum RecvError {
 }
 
 impl Subscription {
-    pub(super) fn new(ticks: broadcast::Receiver<Tick>, gate: Arc<Gate>) -> Self {
-        Self { ticks, gate }
-    }
-
     /// Waits for the next tick. Dropping the future loses nothing.
     pub async fn recv(&mut self) -> Result<Tick, RecvError> {
         match self.ticks.recv().await {
             Ok(tick) => Ok(tick),
-            Err(broadcast::error::RecvError::Lagged(missed)) => Err(RecvError::Lagged { missed }),
-            Err(broadcast::error::RecvError::Closed) => {
-                Err(RecvError::Ended(self.gate.ending().await))
-            }
+            Err(ChannelError::Lagged(missed)) => Err(RecvError::Lagged { missed }),
+            Err(ChannelError::Closed) => Err(RecvError::Ended(self.gate.ending().await)),
         }
     }
 
