@@ -1,10 +1,7 @@
 //! Gives each running engine an `engine` label of its own, so that no two add up their gauges.
 
-use std::{
-    collections::BTreeSet,
-    ptr,
-    sync::{Mutex, PoisonError},
-};
+use super::lock;
+use std::{collections::BTreeSet, ptr, sync::Mutex};
 
 static IN_USE: Mutex<BTreeSet<(RecorderId, String)>> = Mutex::new(BTreeSet::new());
 
@@ -31,7 +28,7 @@ pub(super) struct EngineLabel {
 impl EngineLabel {
     /// The first that is free of `name`, `name-2`, `name-3` and so on.
     pub fn claim(recorder: RecorderId, name: &str) -> Self {
-        let mut in_use = IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut in_use = lock(&IN_USE);
         let (mut text, mut number) = (name.to_owned(), 1);
         while !in_use.insert((recorder, text.clone())) {
             number += 1;
@@ -43,7 +40,6 @@ impl EngineLabel {
 
 impl Drop for EngineLabel {
     fn drop(&mut self) {
-        let mut in_use = IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
-        in_use.remove(&(self.recorder, self.text.clone()));
+        lock(&IN_USE).remove(&(self.recorder, self.text.clone()));
     }
 }

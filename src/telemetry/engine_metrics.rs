@@ -2,47 +2,50 @@
 
 use super::{
     engine_label::{EngineLabel, RecorderId},
+    lock,
     series::Series,
 };
-use metrics::Gauge;
+use metrics::{Gauge, NoopRecorder, with_local_recorder};
 use std::{
     ops::Deref,
-    sync::{Mutex, MutexGuard, OnceLock, PoisonError},
+    sync::{
+        Mutex, OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 /// Stands for the engine's [`Series`]. While there is no recorder, each use looks for one.
 pub(crate) struct Metrics {
     name: String,
-    queue_capacity: usize,
     /// These go nowhere, and serve until there is a recorder.
-    unrecorded: Option<Series>,
+    unrecorded: Series,
     recorded: OnceLock<Series>,
     label: Mutex<Option<EngineLabel>>,
+    is_retired: AtomicBool,
     pub queue_depth: QueueDepth,
 }
 
 impl Metrics {
     pub fn new(name: &str, bands: usize, queue_capacity: usize) -> Self {
-        let mut metrics = Self {
+        let metrics = Self {
             name: name.into(),
-            queue_capacity,
-            unrecorded: None,
+            unrecorded: with_local_recorder(&NoopRecorder, || Series::new(name, bands)),
             recorded: OnceLock::new(),
             label: Mutex::new(None),
+            is_retired: AtomicBool::new(false),
             queue_depth: QueueDepth(Mutex::new(Depth { value: 0.0, gauge: Gauge::noop() })),
         };
-        match RecorderId::current() {
-            Some(recorder) => metrics.recorded = metrics.register(recorder, bands).into(),
-            None => metrics.unrecorded = Some(Series::new(name, bands, queue_capacity)),
-        }
+        // As the first use, this also registers the series with any recorder that there is now.
+        metrics.queue_capacity.set(queue_capacity as f64);
         metrics
     }
 
-    fn register(&self, recorder: RecorderId, bands: usize) -> Series {
+    fn register(&self, recorder: RecorderId) -> Series {
         let label = EngineLabel::claim(recorder, &self.name);
-        let series = Series::new(&label.text, bands, self.queue_capacity);
+        let series = Series::new(&label.text, self.unrecorded.bands.len());
         *lock(&self.label) = Some(label);
         self.queue_depth.show_in(series.queue_depth_gauge.clone());
+        series.copy_levels(&self.unrecorded);
         series
     }
 
@@ -53,7 +56,9 @@ impl Metrics {
 
     /// Zeroes the gauges once the engine has ended, since its handles may outlive it by far.
     pub fn retire(&self) {
-        self.zero_levels();
+        let series: &Series = self;
+        self.is_retired.store(true, Relaxed);
+        series.zero_levels();
         self.release_label();
     }
 }
@@ -65,15 +70,10 @@ impl Deref for Metrics {
         if let Some(series) = self.recorded.get() {
             return series;
         }
-        let unrecorded = self.unrecorded.as_ref().expect("`new` makes one of the two");
-        let Some(recorder) = RecorderId::current().filter(|_| !unrecorded.is_retired()) else {
-            return unrecorded;
-        };
-        self.recorded.get_or_init(|| {
-            let series = self.register(recorder, unrecorded.bands.len());
-            series.copy_levels(unrecorded);
-            series
-        })
+        match RecorderId::current().filter(|_| !self.is_retired.load(Relaxed)) {
+            Some(recorder) => self.recorded.get_or_init(|| self.register(recorder)),
+            None => &self.unrecorded,
+        }
     }
 }
 
@@ -101,8 +101,4 @@ impl QueueDepth {
         gauge.increment(depth.value);
         depth.gauge = gauge;
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -16,6 +16,11 @@ pub(crate) use engine_metrics::Metrics;
 pub use histograms::{DURATION_BUCKETS, HISTOGRAMS};
 #[cfg(feature = "exporter")]
 pub use server::serve;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 #[cfg(all(doctest, feature = "exporter"))]
 #[doc = include_str!("../../docs/metrics.md")]

@@ -1,88 +1,126 @@
 //! One engine's metric handles, looked up once and fed once per batch.
 
-use super::histograms::{QUERY_DURATION, TICK_DURATION};
+use super::{
+    histograms::{QUERY_DURATION, TICK_DURATION},
+    lock,
+};
 use crate::{
+    Answers, Batch, Error, Query, Reason, Rejected, Rejection, Tick, Waits,
     coordinator::{Committed, Coordinator},
-    geometry::Rows,
-    model::{
-        answers::Answers,
-        batch::Batch,
-        command::CommandKind,
-        error::{Error, Reason, Rejected, Rejection},
-        events::Waits,
-        query::{Query, Question},
-        tick::Tick,
-    },
+    model::{command::CommandKind, query::Question},
 };
 use metrics::{Counter, Gauge, Histogram, Label, counter, gauge, histogram};
 use std::{
     sync::{
-        Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+        Mutex,
+        atomic::{AtomicU64, Ordering::Relaxed},
     },
     time::Duration,
 };
 
-pub(crate) struct Series {
-    pub commands: [Counter; CommandKind::NAMES.len()],
-    rejections: [Counter; Reason::NAMES.len()],
-    pub queries: [Counter; Question::KINDS.len()],
-    events: [Counter; 10],
-    /// Of enters, of updates, and of cells.
-    waits: [WaitMetrics; 3],
-    full_links: Level,
-    ticks: Counter,
-    /// For their events, and for their pairs.
-    refused_ticks: [Counter; 2],
-    pub handovers: Counter,
-    pub border_moves: Counter,
-    pub queue_full: Counter,
-    pub missed_ticks: Counter,
-    pub entities: Level,
-    pub(super) queue_depth_gauge: Gauge,
-    queue_capacity: Level,
-    tick_duration: Histogram,
-    pub query_duration: Histogram,
-    pub coordinator_busy: BusyTime,
-    pub bands: Vec<BandMetrics>,
-    is_retired: AtomicBool,
+/// Declares a struct of series, and its `register`. A series has its help text as its doc comment,
+/// and is made by the method of [`Scope`] that follows `=`. `register` is given the other fields.
+macro_rules! series {
+    ($name:ident($($other:ident: $other_type:ty),*) {
+        $(#[doc = $help:literal] $field:ident: $type:ty = $make:ident($($argument:expr),*),)*
+    }) => {
+        pub(crate) struct $name {
+            $(pub $other: $other_type,)*
+            $(pub $field: $type,)*
+        }
+
+        impl $name {
+            fn register(scope: &Scope, $($other: $other_type),*) -> Self {
+                Self { $($other,)* $($field: scope.$make($($argument,)* $help.trim_start()),)* }
+            }
+        }
+    };
 }
 
-pub(crate) struct BandMetrics {
-    pub entities: Level,
-    first_row: Level,
-    rows: Level,
-    pub busy: BusyTime,
-    pub restarts: Counter,
-    scope: Scope,
-    placement: Mutex<Option<Placement>>,
-}
+series!(Series(waits: [WaitMetrics; 3], bands: Vec<BandMetrics>) {
+    /// Commands received, rejected ones included.
+    commands: [Counter; CommandKind::NAMES.len()] =
+        counters("ninegrid_commands_total", "kind", CommandKind::NAMES),
+    /// Commands and queries that were rejected.
+    rejections: [Counter; Reason::NAMES.len()] =
+        counters("ninegrid_rejections_total", "reason", Reason::NAMES),
+    /// Queries received.
+    queries: [Counter; Question::KINDS.len()] =
+        counters("ninegrid_queries_total", "kind", Question::KINDS),
+    /// Events that ticks reported.
+    events: [Counter; EVENTS.len()] =
+        counters("ninegrid_events_total", "kind", EVENTS.map(|(kind, _)| kind)),
+    /// Watchers whose bandwidth held something back at the last tick.
+    full_links: Level = level("ninegrid_full_links"),
+    /// Ticks completed.
+    ticks: Counter = counter("ninegrid_ticks_total"),
+    /// Ticks refused for passing a limit.
+    refused_ticks: [Counter; 2] =
+        counters("ninegrid_refused_ticks_total", "limit", ["max_events_per_tick", "max_pairs"]),
+    /// Entities that ended a tick with another band.
+    handovers: Counter = counter("ninegrid_handovers_total"),
+    /// Ticks after which a band border moved.
+    border_moves: Counter = counter("ninegrid_border_moves_total"),
+    /// Calls that found the queue full.
+    queue_full: Counter = counter("ninegrid_queue_full_total"),
+    /// Ticks dropped for subscribers that fell behind.
+    missed_ticks: Counter = counter("ninegrid_missed_ticks_total"),
+    /// Entities in the world.
+    entities: Level = level("ninegrid_entities"),
+    /// Commands and queries in flight. A call counts as at least 64.
+    queue_depth_gauge: Gauge = gauge("ninegrid_queue_depth"),
+    /// The queue depth from which callers wait.
+    queue_capacity: Level = level("ninegrid_queue_capacity"),
+    /// Time from a tick's call until its result is ready, queueing included.
+    tick_duration: Histogram = histogram(TICK_DURATION),
+    /// Time from a query call until its answers are ready, queueing included.
+    query_duration: Histogram = histogram(QUERY_DURATION),
+    /// Time the coordinator has worked.
+    coordinator_busy: BusyTime = busy_time("ninegrid_coordinator_busy_seconds"),
+});
 
-/// What budgets hold back of one kind of event.
-struct WaitMetrics {
-    waiting: Level,
-    late: Counter,
-    late_ticks: Counter,
-    longest_ticks: Level,
-}
+series!(BandMetrics() {
+    /// Entities that the band owned at the last tick.
+    entities: Level = level("ninegrid_band_entities"),
+    /// The lowest row that the band owns.
+    first_row: Level = level("ninegrid_band_first_row"),
+    /// How many rows the band owns.
+    rows: Level = level("ninegrid_band_rows"),
+    /// Time the band has worked.
+    busy: BusyTime = busy_time("ninegrid_band_busy_seconds"),
+    /// Times the band was rebuilt after a fault.
+    restarts: Counter = counter("ninegrid_band_restarts_total"),
+    /// 1 for the host that runs the band now, 0 for those that ran it before.
+    placement: Placement = placement("ninegrid_band_placement"),
+});
+
+series!(WaitMetrics() {
+    /// Events that budgets held back at the last tick.
+    waiting: Level = level("ninegrid_waiting_events"),
+    /// Events reported after a wait.
+    late: Counter = counter("ninegrid_late_events_total"),
+    /// Ticks that the late events had waited.
+    late_ticks: Counter = counter("ninegrid_waited_ticks_total"),
+    /// The longest wait among the last tick's late events.
+    longest_ticks: Level = level("ninegrid_longest_wait_ticks"),
+});
+
+type CountEvents = fn(&Tick) -> u64;
+
+const EVENTS: [(&str, CountEvents); 10] = [
+    ("leave", Tick::leaves),
+    ("enter", Tick::enters),
+    ("moved", Tick::moves),
+    ("jumped", Tick::jumps),
+    ("touched", Tick::touches),
+    ("signal", Tick::signals),
+    ("cell_left", Tick::cells_left),
+    ("cell_entered", Tick::cells_entered),
+    ("unwatched", |tick| tick.unwatched().len() as u64),
+    ("watched", |tick| tick.watched().len() as u64),
+];
 
 impl WaitMetrics {
-    fn new(scope: &Scope) -> Self {
-        Self {
-            waiting: scope.level(
-                "ninegrid_waiting_events",
-                "Events that budgets held back at the last tick.",
-            ),
-            late: scope.counter("ninegrid_late_events_total", "Events reported after a wait."),
-            late_ticks: scope
-                .counter("ninegrid_waited_ticks_total", "Ticks that the late events had waited."),
-            longest_ticks: scope.level(
-                "ninegrid_longest_wait_ticks",
-                "The longest wait among the last tick's late events.",
-            ),
-        }
-    }
-
     fn record(&self, waits: Waits) {
         self.waiting.set(waits.waiting as f64);
         self.late.increment(waits.late);
@@ -113,20 +151,25 @@ impl Drop for Level {
     }
 }
 
-/// Holds a band's series for one host at 1 while it lives.
-struct Placement {
-    host: String,
-    _series: Level,
+/// A band's series for each host. Hosts come and go, so this is the one metric that is looked up
+/// while the engine runs.
+pub(crate) struct Placement {
+    scope: Scope,
+    name: &'static str,
+    help: &'static str,
+    /// The present host, and its series, which is at 1 until it is dropped.
+    now: Mutex<Option<(String, Level)>>,
 }
 
-impl Placement {
-    fn new(band: &Scope, host: &str) -> Self {
-        let series = band.with("host", host).level(
-            "ninegrid_band_placement",
-            "1 for the host that runs the band now, 0 for those that ran it before.",
-        );
-        series.set(1.0);
-        Self { host: host.into(), _series: series }
+impl BandMetrics {
+    pub fn set_host(&self, host: &str) {
+        let Placement { scope, name, help, now } = &self.placement;
+        let mut now = lock(now);
+        if now.as_ref().is_none_or(|(present, _)| present != host) {
+            let series = scope.with("host", host).level(name, help);
+            series.set(1.0);
+            *now = Some((host.into(), series));
+        }
     }
 }
 
@@ -177,6 +220,14 @@ impl Scope {
         Level { series: self.gauge(name, help), part: AtomicU64::new(0.0_f64.to_bits()) }
     }
 
+    fn busy_time(&self, name: &'static str, help: &'static str) -> BusyTime {
+        BusyTime(self.level(name, help))
+    }
+
+    fn placement(&self, name: &'static str, help: &'static str) -> Placement {
+        Placement { scope: self.clone(), name, help, now: Mutex::new(None) }
+    }
+
     fn histogram(&self, name: &'static str, help: &'static str) -> Histogram {
         metrics::describe_histogram!(name, help);
         histogram!(name, self.0.clone())
@@ -184,95 +235,16 @@ impl Scope {
 }
 
 impl Series {
-    pub fn new(engine: &str, bands: usize, queue_capacity: usize) -> Self {
+    pub fn new(engine: &str, bands: usize) -> Self {
         let scope = Scope(Vec::new()).with("engine", engine);
-        let capacity =
-            scope.level("ninegrid_queue_capacity", "The queue depth from which callers wait.");
-        capacity.set(queue_capacity as f64);
-        Self {
-            queue_capacity: capacity,
-            commands: scope.counters(
-                "ninegrid_commands_total",
-                "kind",
-                CommandKind::NAMES,
-                "Commands received, rejected ones included.",
-            ),
-            rejections: scope.counters(
-                "ninegrid_rejections_total",
-                "reason",
-                Reason::NAMES,
-                "Commands and queries that were rejected.",
-            ),
-            queries: scope.counters(
-                "ninegrid_queries_total",
-                "kind",
-                Question::KINDS,
-                "Queries received.",
-            ),
-            events: scope.counters(
-                "ninegrid_events_total",
-                "kind",
-                [
-                    "leave",
-                    "enter",
-                    "moved",
-                    "jumped",
-                    "touched",
-                    "signal",
-                    "cell_left",
-                    "cell_entered",
-                    "unwatched",
-                    "watched",
-                ],
-                "Events that ticks reported.",
-            ),
-            waits: ["enter", "moved", "cell_entered"]
-                .map(|kind| WaitMetrics::new(&scope.with("kind", kind))),
-            full_links: scope.level(
-                "ninegrid_full_links",
-                "Watchers whose bandwidth held something back at the last tick.",
-            ),
-            ticks: scope.counter("ninegrid_ticks_total", "Ticks completed."),
-            refused_ticks: scope.counters(
-                "ninegrid_refused_ticks_total",
-                "limit",
-                ["max_events_per_tick", "max_pairs"],
-                "Ticks refused for passing a limit.",
-            ),
-            handovers: scope.counter(
-                "ninegrid_handovers_total",
-                "Entities that ended a tick with another band.",
-            ),
-            border_moves: scope
-                .counter("ninegrid_border_moves_total", "Ticks after which a band border moved."),
-            queue_full: scope
-                .counter("ninegrid_queue_full_total", "Calls that found the queue full."),
-            missed_ticks: scope.counter(
-                "ninegrid_missed_ticks_total",
-                "Ticks dropped for subscribers that fell behind.",
-            ),
-            entities: scope.level("ninegrid_entities", "Entities in the world."),
-            queue_depth_gauge: scope.gauge(
-                "ninegrid_queue_depth",
-                "Commands and queries in flight. A call counts as at least 64.",
-            ),
-            tick_duration: scope.histogram(
-                TICK_DURATION,
-                "Time from a tick's call until its result is ready, queueing included.",
-            ),
-            query_duration: scope.histogram(
-                QUERY_DURATION,
-                "Time from a query call until its answers are ready, queueing included.",
-            ),
-            coordinator_busy: BusyTime(
-                scope
-                    .level("ninegrid_coordinator_busy_seconds", "Time the coordinator has worked."),
-            ),
-            bands: (0..bands)
-                .map(|band| BandMetrics::new(&scope.with("band", &band.to_string())))
-                .collect(),
-            is_retired: AtomicBool::new(false),
-        }
+        let waits = ["enter", "moved", "cell_entered"]
+            .map(|kind| WaitMetrics::register(&scope.with("kind", kind)));
+        let new_band = |number: usize| {
+            let band = BandMetrics::register(&scope.with("band", &number.to_string()));
+            band.set_host("local");
+            band
+        };
+        Self::register(&scope, waits, (0..bands).map(new_band).collect())
     }
 
     fn levels(&self) -> impl Iterator<Item = &Level> {
@@ -291,20 +263,15 @@ impl Series {
             level.set(f64::from_bits(source.part.load(Relaxed)));
         }
         for (band, source) in self.bands.iter().zip(&from.bands) {
-            if let Some(placement) = &*source.placement() {
-                band.set_host(&placement.host);
+            if let Some((host, _)) = &*lock(&source.placement.now) {
+                band.set_host(host);
             }
         }
     }
 
     pub(super) fn zero_levels(&self) {
-        self.is_retired.store(true, Relaxed);
         self.levels().for_each(|level| level.set(0.0));
-        self.bands.iter().for_each(|band| *band.placement() = None);
-    }
-
-    pub(super) fn is_retired(&self) -> bool {
-        self.is_retired.load(Relaxed)
+        self.bands.iter().for_each(|band| *lock(&band.placement.now) = None);
     }
 
     fn count_rejection(&self, rejection: &Rejection) {
@@ -340,20 +307,7 @@ impl Series {
             Err(Error::TooManyPairs { .. }) => return self.refused_ticks[1].increment(1),
             Err(_) => return self.refused_ticks[0].increment(1),
         };
-        let (unwatched, watched) = (tick.unwatched().len() as u64, tick.watched().len() as u64);
-        let counts = [
-            tick.leaves(),
-            tick.enters(),
-            tick.moves(),
-            tick.jumps(),
-            tick.touches(),
-            tick.signals(),
-            tick.cells_left(),
-            tick.cells_entered(),
-            unwatched,
-            watched,
-        ];
-        add_each(&self.events, counts);
+        add_each(&self.events, EVENTS.map(|(_, count)| count(tick)));
         self.waits[0].record(tick.enter_waits());
         self.waits[1].record(tick.move_waits());
         self.waits[2].record(tick.cell_waits());
@@ -374,47 +328,11 @@ impl Series {
     pub fn record_sizes(&self, coordinator: &Coordinator) {
         self.entities.set(coordinator.entities() as f64);
         for (metrics, band) in self.bands.iter().zip(coordinator.band_stats()) {
-            metrics.set_rows(&band.rows);
+            metrics.first_row.set(band.rows.start.into());
+            metrics.rows.set((band.rows.end - band.rows.start).into());
             metrics.entities.set(band.entities as f64);
             metrics.busy.set(band.busy);
         }
-    }
-}
-
-impl BandMetrics {
-    fn new(scope: &Scope) -> Self {
-        let band = Self {
-            entities: scope
-                .level("ninegrid_band_entities", "Entities that the band owned at the last tick."),
-            first_row: scope.level("ninegrid_band_first_row", "The lowest row that the band owns."),
-            rows: scope.level("ninegrid_band_rows", "How many rows the band owns."),
-            busy: BusyTime(scope.level("ninegrid_band_busy_seconds", "Time the band has worked.")),
-            restarts: scope.counter(
-                "ninegrid_band_restarts_total",
-                "Times the band was rebuilt after a fault.",
-            ),
-            scope: scope.clone(),
-            placement: Mutex::new(None),
-        };
-        band.set_host("local");
-        band
-    }
-
-    /// Hosts come and go, so this is the one metric that is looked up while the engine runs.
-    pub fn set_host(&self, host: &str) {
-        let mut placement = self.placement();
-        if placement.as_ref().is_none_or(|now| now.host != host) {
-            *placement = Some(Placement::new(&self.scope, host));
-        }
-    }
-
-    fn placement(&self) -> MutexGuard<'_, Option<Placement>> {
-        self.placement.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn set_rows(&self, rows: &Rows) {
-        self.first_row.set(rows.start.into());
-        self.rows.set((rows.end - rows.start).into());
     }
 }
 
@@ -433,7 +351,7 @@ mod tests {
     fn only_a_bands_present_host_is_at_one() {
         let recorder = PrometheusBuilder::new().build_recorder();
         let _installed = metrics::set_default_local_recorder(&recorder);
-        let metrics = Series::new("e", 1, 1);
+        let metrics = Series::new("e", 1);
         ["a", "b", "a", "a"].iter().for_each(|host| metrics.bands[0].set_host(host));
 
         let text = recorder.handle().render();
