@@ -1,14 +1,7 @@
 //! Asking queries, and what they find.
 
-use super::{
-    boundary::{Lent, Messages, check_room, convert_each, required, start_of},
-    engine::{NinegridEngine, on_either},
-    place::NinegridPosition,
-    query::NinegridQuery,
-    status::{NINEGRID_OK, NinegridError, NinegridStatus, status_of},
-};
+use super::{place::NinegridPosition, prelude::*, query::NinegridQuery};
 use crate::{Answers, Hit, Ids};
-use std::{ffi::c_char, ptr};
 
 /// An entity that a query with `NINEGRID_FIND_HITS` found.
 #[repr(C)]
@@ -56,33 +49,31 @@ pub struct NinegridAnswers {
 }
 
 impl NinegridAnswers {
-    fn lend(answers: &Answers) -> Lent<Self> {
-        let mut ids = Vec::with_capacity(answers.iter().flatten().map(|found| found.len()).sum());
-        answers.iter().flatten().for_each(|found| ids.extend(found.iter()));
+    fn new(all: &Answers, kept: &mut Kept) -> Self {
+        let mut ids = Vec::with_capacity(all.iter().flatten().map(|found| found.len()).sum());
+        all.iter().flatten().for_each(|found| ids.extend(found.iter()));
 
-        let (mut rest, mut messages) = (ids.as_slice(), Messages::default());
-        let list = answers.iter().map(|answer| {
+        let mut rest = ids.as_slice();
+        let list = all.iter().map(|answer| {
             let (id_count, message, status) = match answer {
                 Ok(found) => (found.len(), ptr::null(), NINEGRID_OK),
-                Err(rejection) => (0, messages.keep(rejection), status_of(rejection.reason())),
+                Err(rejection) => (0, kept.text(rejection), status_of(rejection.reason())),
             };
             let own;
             (own, rest) = rest.split_at(id_count);
             NinegridAnswer { ids: start_of(own), id_count, message, status }
         });
-        let list: Vec<_> = list.collect();
-        let hits: Vec<_> = if answers.iter().flatten().any(|found| found.hits().is_some()) {
-            answers.iter().map(|found| found.ok().and_then(list_hits).unwrap_or_default()).collect()
-        } else {
-            Vec::new()
-        };
-        let starts: Vec<_> = hits.iter().map(|hits| start_of(hits)).collect();
-        Lent::new((list, starts, hits, ids, messages), |(list, starts, ..)| Self {
-            tick: answers.tick(),
-            answers: start_of(list),
-            answer_count: list.len(),
-            hits: start_of(starts),
-        })
+        let list = list.collect();
+        let (answers, answer_count) = kept.array(list);
+        kept.array(ids);
+
+        let mut hits = Vec::new();
+        if all.iter().flatten().any(|found| found.hits().is_some()) {
+            hits.extend(all.iter().map(|found| found.ok().and_then(list_hits).unwrap_or_default()));
+        }
+        let (starts, _) = kept.array(hits.iter().map(|hits| start_of(hits)).collect());
+        kept.array(hits);
+        Self { tick: all.tick(), answers, answer_count, hits: starts }
     }
 }
 
@@ -96,13 +87,12 @@ pub unsafe extern "C" fn ninegrid_query(
     out: *mut *mut NinegridAnswers,
     error: *mut NinegridError,
 ) -> NinegridStatus {
-    let query = || {
+    let query = |kept: &mut Kept| {
         let engine = required(engine, "engine")?;
         check_room(0, count)?;
         let convert = NinegridQuery::to_query;
         let queries = unsafe { convert_each(queries, count, size, "queries", convert) }?;
-        let answers = on_either!(engine, query_batch(queries))?;
-        Ok(NinegridAnswers::lend(&answers))
+        Ok(NinegridAnswers::new(&on_either!(engine, query_batch(queries))?, kept))
     };
     unsafe { Lent::create(out, error, query) }
 }

@@ -1,10 +1,6 @@
 //! Batches of commands.
 
-use super::{
-    boundary::{array, call, check_room, convert_each, create, free, required},
-    command::NinegridCommand,
-    status::{Failure, NinegridError, NinegridStatus},
-};
+use super::{command::NinegridCommand, prelude::*};
 use crate::Batch;
 
 /// A move to a position: the short form of the commonest command.

@@ -1,14 +1,10 @@
 //! What every call does at the boundary: check pointers, hand over ownership and stop panics.
 
-use super::{
-    header_check::require_checked_header,
-    status::{Failure, NINEGRID_OK, NINEGRID_PANICKED, NinegridError, NinegridStatus},
-};
+use super::{header_check::require_checked_header, status::*};
 use crate::{Error, limits::MAX_BATCH_LEN};
 use std::{
     any::Any,
-    ffi::{CStr, CString, c_char},
-    fmt,
+    ffi::{CStr, c_char},
     panic::{AssertUnwindSafe, catch_unwind},
     ptr, slice,
 };
@@ -43,9 +39,7 @@ pub(super) unsafe fn create<T>(
     body: impl FnOnce() -> Result<T, Failure>,
 ) -> NinegridStatus {
     let create = || {
-        if out.is_null() {
-            return Err(Failure::null("out"));
-        }
+        let out = required(ptr::NonNull::new(out), "out")?;
         unsafe { out.write(ptr::null_mut()) };
         require_checked_header()?;
         let created = Box::into_raw(Box::new(body()?));
@@ -60,60 +54,6 @@ pub(super) unsafe fn free<T>(created: *mut T) {
     if !created.is_null() {
         // There is no status to return, and the panic hook has already reported it.
         let _ = catch_unwind(AssertUnwindSafe(|| drop(unsafe { Box::from_raw(created) })));
-    }
-}
-
-/// A result that C reads in place. C is given a pointer to `view`, which is first, so it is also a
-/// pointer to the whole.
-#[repr(C)]
-pub(super) struct Lent<V> {
-    view: V,
-    /// The heap memory that `view` points into.
-    owner: Box<dyn Any>,
-}
-
-impl<V> Lent<V> {
-    pub fn new<O: Any>(owner: O, view: impl FnOnce(&O) -> V) -> Self {
-        let owner = Box::new(owner);
-        Self { view: view(&owner), owner }
-    }
-
-    pub unsafe fn create(
-        out: *mut *mut V,
-        error: *mut NinegridError,
-        body: impl FnOnce() -> Result<Self, Failure>,
-    ) -> NinegridStatus {
-        unsafe { create(out.cast(), error, body) }
-    }
-
-    /// What `view`, which [`Self::create`] gave out, was made from.
-    pub unsafe fn owner<'a, O: Any>(view: *const V) -> Option<&'a O>
-    where
-        V: 'a,
-    {
-        unsafe { view.cast::<Self>().as_ref() }?.owner.downcast_ref()
-    }
-
-    pub unsafe fn free(view: *mut V) {
-        unsafe { free(view.cast::<Self>()) }
-    }
-}
-
-/// Null for an empty slice, whose dangling pointer would upset Go's runtime.
-pub(super) fn start_of<T>(items: &[T]) -> *const T {
-    if items.is_empty() { ptr::null() } else { items.as_ptr() }
-}
-
-/// Keeps the messages that a result points to.
-#[derive(Default)]
-pub(super) struct Messages(Vec<Vec<u8>>);
-
-impl Messages {
-    pub fn keep(&mut self, message: impl fmt::Display) -> *const c_char {
-        let text = CString::new(message.to_string()).unwrap_or_default().into_bytes_with_nul();
-        let start = text.as_ptr().cast();
-        self.0.push(text);
-        start
     }
 }
 
@@ -196,6 +136,19 @@ pub(super) fn check_size<T>(size: usize) -> Result<(), Failure> {
         "`size` is {size}, but must be the size of one struct, which is {} in this release",
         size_of::<T>()
     )))
+}
+
+/// A member that counts only if its bit is set. A value without the bit is refused, as it is a slip
+/// that would otherwise go unnoticed.
+pub(super) fn given<T: Default + PartialEq>(
+    has_bit: bool,
+    value: T,
+    problem: impl FnOnce() -> String,
+) -> Result<Option<T>, Failure> {
+    if !has_bit && value != T::default() {
+        return Err(Failure::invalid(problem()));
+    }
+    Ok(has_bit.then_some(value))
 }
 
 /// Refuses an oversized array before any of it is read.

@@ -1,6 +1,6 @@
 //! One watcher's part of a tick, as arrays that C reads in place.
 
-use super::{boundary::start_of, place::NinegridPosition, spaces::SpaceArrays};
+use super::{lending::start_of, place::NinegridPosition, spaces::SpaceArrays};
 use crate::{Change, Gid};
 use std::ptr;
 

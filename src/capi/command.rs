@@ -1,6 +1,6 @@
 //! One change to the world.
 
-use super::{place::NinegridPlace, properties::NinegridProperties, status::Failure};
+use super::{place::NinegridPlace, prelude::*, properties::NinegridProperties};
 use crate::{Command, Place, Properties, Roles, Update};
 use std::mem::take;
 
@@ -231,15 +231,11 @@ impl NinegridCommand {
     }
 }
 
-/// Refuses a value without its flag, which is a slip that would otherwise go unnoticed.
 fn flagged(member: &str, has_flag: bool, value: f32) -> Result<Option<f32>, Failure> {
-    if has_flag || value == 0.0 {
-        return Ok(has_flag.then_some(value));
-    }
-    Err(Failure::invalid(format_args!(
-        "`{member}` has a value, but `flags` lacks NINEGRID_COMMAND_{}",
-        member.to_uppercase()
-    )))
+    given(has_flag, value, || {
+        let flag = member.to_uppercase();
+        format!("`{member}` has a value, but `flags` lacks NINEGRID_COMMAND_{flag}")
+    })
 }
 
 fn check_zero<T: Default + PartialEq>(member: &str, value: T) -> Result<(), Failure> {

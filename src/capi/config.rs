@@ -1,14 +1,7 @@
 //! Configs, from TOML, and the geometry of their worlds.
 
-use super::{
-    boundary::{create, fill, free, required, text},
-    place::NinegridBounds,
-    status::{
-        Failure, NINEGRID_OUT_OF_BOUNDS, NINEGRID_UNKNOWN_CELL, NinegridError, NinegridStatus,
-    },
-};
+use super::{place::NinegridBounds, prelude::*};
 use crate::{Config, Gid};
-use std::ffi::c_char;
 
 /// A world and how to run it.
 pub struct NinegridConfig(pub(super) Config);

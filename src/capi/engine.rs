@@ -2,80 +2,59 @@
 
 use super::{
     batch::NinegridBatch,
-    boundary::{Lent, call, create, free, required},
     config::NinegridConfig,
-    status::{Failure, NINEGRID_UNSUPPORTED, NinegridError, NinegridStatus},
-    tick::{NinegridRejections, NinegridTick},
+    prelude::*,
+    tick::{LentTick, NinegridRejections, NinegridTick},
 };
 use crate::{BlockingEngine, Config, Error, InlineEngine};
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
 /// A running engine. Any number of threads may use it at once.
-pub struct NinegridEngine {
-    handle: Handle,
+pub enum NinegridEngine {
+    Threaded(BlockingEngine),
+    Inline(SharedInline),
 }
 
-pub(super) enum Handle {
-    Threaded(BlockingEngine),
-    /// Empty once it is shut down.
-    Inline(Mutex<Option<Box<InlineEngine>>>),
-}
+/// Empty once it is shut down.
+type SharedInline = Mutex<Option<Box<InlineEngine>>>;
 
 /// Calls a method that both kinds of engine have. `Ok(method())` is for one that can't fail inline.
 macro_rules! on_either {
-    ($engine:expr, Ok($method:ident())) => {
-        $engine.either((), |it, ()| it.$method(), |it, ()| Ok(it.$method()))
+    ($engine:expr, Ok($($call:tt)*)) => {
+        match $engine {
+            NinegridEngine::Threaded(engine) => engine.$($call)*,
+            NinegridEngine::Inline(engine) => in_turn(engine, |engine| Ok(engine.$($call)*)),
+        }
     };
-    ($engine:expr, $method:ident($($argument:ident),*)) => {
-        $engine.either(
-            ($($argument,)*),
-            |it, ($($argument,)*)| it.$method($($argument),*),
-            |it, ($($argument,)*)| it.$method($($argument),*),
-        )
+    ($engine:expr, $($call:tt)*) => {
+        match $engine {
+            NinegridEngine::Threaded(engine) => engine.$($call)*,
+            NinegridEngine::Inline(engine) => in_turn(engine, |engine| engine.$($call)*),
+        }
     };
 }
 pub(super) use on_either;
 
-impl From<BlockingEngine> for Handle {
-    fn from(engine: BlockingEngine) -> Self {
-        Self::Threaded(engine)
-    }
+pub(super) fn in_turn<T>(
+    engine: &SharedInline,
+    call: impl FnOnce(&mut InlineEngine) -> Result<T, Error>,
+) -> Result<T, Error> {
+    call(lock(engine)?.as_mut().ok_or(Error::Stopped)?)
 }
 
-impl From<InlineEngine> for Handle {
-    fn from(engine: InlineEngine) -> Self {
-        Self::Inline(Mutex::new(Some(Box::new(engine))))
-    }
+fn lock(engine: &SharedInline) -> Result<MutexGuard<'_, Option<Box<InlineEngine>>>, Error> {
+    engine.lock().map_err(|_| Error::failed("an earlier call panicked"))
 }
 
 impl NinegridEngine {
-    pub(super) fn new<E: Into<Handle>>(
-        config: Option<&NinegridConfig>,
-        start: impl FnOnce(Config) -> Result<E, Failure>,
-    ) -> Result<Self, Failure> {
-        let NinegridConfig(config) = required(config, "config")?;
-        Ok(Self { handle: start(config.clone())?.into() })
-    }
-
-    pub(super) fn either<A, T>(
-        &self,
-        arguments: A,
-        threaded: impl FnOnce(&BlockingEngine, A) -> Result<T, Error>,
-        inline: impl FnOnce(&mut InlineEngine, A) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        match &self.handle {
-            Handle::Threaded(engine) => threaded(engine, arguments),
-            Handle::Inline(engine) => {
-                let mut engine = engine.lock().map_err(|_| left_half_done())?;
-                inline(engine.as_mut().ok_or(Error::Stopped)?, arguments)
-            }
-        }
+    pub(super) fn inline(engine: InlineEngine) -> Self {
+        Self::Inline(Mutex::new(Some(Box::new(engine))))
     }
 
     pub(super) fn threaded(&self) -> Result<&BlockingEngine, Failure> {
-        match &self.handle {
-            Handle::Threaded(engine) => Ok(engine),
-            Handle::Inline(_) => Err(Failure::new(
+        match self {
+            Self::Threaded(engine) => Ok(engine),
+            Self::Inline(_) => Err(Failure::new(
                 NINEGRID_UNSUPPORTED,
                 "an inline engine has no queue, so nothing to submit to or subscribe to",
             )),
@@ -83,18 +62,15 @@ impl NinegridEngine {
     }
 
     fn shutdown(&self) -> Result<(), Error> {
-        match &self.handle {
-            Handle::Threaded(engine) => engine.shutdown(),
-            Handle::Inline(engine) => {
-                *engine.lock().map_err(|_| left_half_done())? = None;
-                Ok(())
-            }
+        match self {
+            Self::Threaded(engine) => engine.shutdown(),
+            Self::Inline(engine) => lock(engine).map(|mut engine| *engine = None),
         }
     }
 }
 
-fn left_half_done() -> Error {
-    Error::failed("an earlier call panicked")
+pub(super) fn copy_of(config: Option<&NinegridConfig>) -> Result<Config, Failure> {
+    Ok(required(config, "config")?.0.clone())
 }
 
 impl Drop for NinegridEngine {
@@ -112,8 +88,8 @@ pub unsafe extern "C" fn ninegrid_start(
     out: *mut *mut NinegridEngine,
     error: *mut NinegridError,
 ) -> NinegridStatus {
-    let start = |config| Ok(BlockingEngine::start(config)?);
-    unsafe { create(out, error, || NinegridEngine::new(config, start)) }
+    let start = || Ok(NinegridEngine::Threaded(BlockingEngine::start(copy_of(config)?)?));
+    unsafe { create(out, error, start) }
 }
 
 /// Like `ninegrid_start`, but the engine has no threads: each call does its work on the caller's,
@@ -124,8 +100,8 @@ pub unsafe extern "C" fn ninegrid_start_inline(
     out: *mut *mut NinegridEngine,
     error: *mut NinegridError,
 ) -> NinegridStatus {
-    let start = |config| Ok(InlineEngine::start(config)?);
-    unsafe { create(out, error, || NinegridEngine::new(config, start)) }
+    let start = || Ok(NinegridEngine::inline(InlineEngine::start(copy_of(config)?)?));
+    unsafe { create(out, error, start) }
 }
 
 /// Applies a batch, which may be empty, then reports the net change since the last tick.
@@ -137,11 +113,11 @@ pub unsafe extern "C" fn ninegrid_tick(
     error: *mut NinegridError,
 ) -> NinegridStatus {
     let tick = || {
-        let (engine, NinegridBatch(batch)) =
-            (required(engine, "engine")?, required(batch, "batch")?);
-        Ok(NinegridTick::lend(on_either!(engine, tick(batch))?))
+        let engine = required(engine, "engine")?;
+        let NinegridBatch(batch) = required(batch, "batch")?;
+        Ok(on_either!(engine, tick(batch))?)
     };
-    unsafe { Lent::create(out, error, tick) }
+    unsafe { LentTick::create(out, error, tick) }
 }
 
 /// Applies a batch, and lists the commands of it that were rejected.
@@ -152,10 +128,10 @@ pub unsafe extern "C" fn ninegrid_apply(
     out: *mut *mut NinegridRejections,
     error: *mut NinegridError,
 ) -> NinegridStatus {
-    let apply = || {
-        let (engine, NinegridBatch(batch)) =
-            (required(engine, "engine")?, required(batch, "batch")?);
-        Ok(NinegridRejections::lend(&on_either!(engine, apply(batch))?))
+    let apply = |kept: &mut Kept| {
+        let engine = required(engine, "engine")?;
+        let NinegridBatch(batch) = required(batch, "batch")?;
+        Ok(NinegridRejections::new(&on_either!(engine, apply(batch))?, kept))
     };
     unsafe { Lent::create(out, error, apply) }
 }

@@ -1,12 +1,6 @@
 //! Looking entities up.
 
-use super::{
-    boundary::{array, call, check_array, check_room, check_size, required},
-    engine::{NinegridEngine, on_either},
-    place::NinegridPosition,
-    properties::NinegridProperties,
-    status::{NINEGRID_OK, NinegridError, NinegridStatus, status_of},
-};
+use super::{place::NinegridPosition, prelude::*, properties::NinegridProperties};
 use crate::Entity;
 
 /// An entity as it stands after every command so far.

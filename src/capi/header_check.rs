@@ -5,11 +5,7 @@
 //! checks its fingerprint first. A program whose header has no such wrappers never checks, and so
 //! nothing is created for it.
 
-use super::{
-    boundary::call,
-    fingerprint::FINGERPRINT,
-    status::{Failure, NinegridError, NinegridStatus},
-};
+use super::{fingerprint::FINGERPRINT, prelude::*};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 static IS_CHECKED: AtomicBool = AtomicBool::new(false);

@@ -1,13 +1,10 @@
 //! Looking into an engine: its figures, its cells, and why it decided as it did.
 
 use super::{
-    boundary::{Lent, Messages, required, start_of},
-    engine::{NinegridEngine, on_either},
     place::{NinegridBounds, NinegridPlace},
-    status::{NinegridError, NinegridStatus},
+    prelude::*,
 };
 use crate::CellDump;
-use std::{ffi::c_char, ptr};
 
 /// How one band is doing.
 #[repr(C)]
@@ -47,24 +44,25 @@ pub unsafe extern "C" fn ninegrid_stats(
     out: *mut *mut NinegridStats,
     error: *mut NinegridError,
 ) -> NinegridStatus {
-    let gather = || {
+    let gather = |kept: &mut Kept| {
         let stats = on_either!(required(engine, "engine")?, Ok(stats()))?;
-        let mut hosts = Messages::default();
         let bands = stats.bands.iter().map(|band| NinegridBandStats {
             first_row: band.rows.start,
             end_row: band.rows.end,
             entities: band.entities as u64,
             busy_ns: band.busy.as_nanos() as u64,
-            host: band.host.as_ref().map_or(ptr::null(), |host| hosts.keep(host)),
+            host: band.host.as_ref().map_or(ptr::null(), |host| kept.text(host)),
         });
-        Ok(Lent::new((bands.collect::<Vec<_>>(), hosts), |(bands, _)| NinegridStats {
+        let bands = bands.collect();
+        let (bands, band_count) = kept.array(bands);
+        Ok(NinegridStats {
             tick: stats.tick,
             entities: stats.entities as u64,
             band_restarts: stats.band_restarts,
             coordinator_busy_ns: stats.coordinator_busy.as_nanos() as u64,
-            bands: start_of(bands),
-            band_count: bands.len(),
-        }))
+            bands,
+            band_count,
+        })
     };
     unsafe { Lent::create(out, error, gather) }
 }
@@ -97,21 +95,14 @@ pub struct NinegridDump {
 }
 
 impl NinegridDump {
-    fn lend(text: String, cells: Vec<CellDump>) -> Lent<Self> {
-        let mut messages = Messages::default();
-        let text = messages.keep(text);
-        let list = cells.iter().map(|cell| NinegridCell {
-            gid: cell.gid.0,
-            space: cell.space,
-            bounds: cell.bounds.clone().into(),
-            members: start_of(&cell.members),
-            member_count: cell.members.len(),
-        });
-        Lent::new((list.collect::<Vec<_>>(), cells, messages), |(list, ..)| Self {
-            text,
-            cells: start_of(list),
-            cell_count: list.len(),
-        })
+    fn new(text: String, cells: Vec<CellDump>, kept: &mut Kept) -> Self {
+        let convert = |CellDump { gid, space, bounds, members }| {
+            let (members, member_count) = kept.array(members);
+            NinegridCell { gid: gid.0, space, bounds: bounds.into(), members, member_count }
+        };
+        let cells = cells.into_iter().map(convert).collect();
+        let (cells, cell_count) = kept.array(cells);
+        Self { text: kept.text(text), cells, cell_count }
     }
 }
 
@@ -122,9 +113,9 @@ pub unsafe extern "C" fn ninegrid_dump(
     out: *mut *mut NinegridDump,
     error: *mut NinegridError,
 ) -> NinegridStatus {
-    let dump = || {
+    let dump = |kept: &mut Kept| {
         let world = on_either!(required(engine, "engine")?, Ok(dump()))?;
-        Ok(NinegridDump::lend(world.to_string(), world.cells))
+        Ok(NinegridDump::new(world.to_string(), world.cells, kept))
     };
     unsafe { Lent::create(out, error, dump) }
 }
@@ -138,10 +129,10 @@ pub unsafe extern "C" fn ninegrid_dump_cell(
     out: *mut *mut NinegridDump,
     error: *mut NinegridError,
 ) -> NinegridStatus {
-    let dump = || {
+    let dump = |kept: &mut Kept| {
         let (engine, place) = (required(engine, "engine")?, required(place, "place")?.required()?);
         let cell = on_either!(engine, dump_cell(place, space))?;
-        Ok(NinegridDump::lend(cell.to_string(), vec![cell]))
+        Ok(NinegridDump::new(cell.to_string(), vec![cell], kept))
     };
     unsafe { Lent::create(out, error, dump) }
 }
@@ -181,20 +172,18 @@ pub unsafe extern "C" fn ninegrid_why(
     out: *mut *mut NinegridWhy,
     error: *mut NinegridError,
 ) -> NinegridStatus {
-    let explain = || {
+    let explain = |kept: &mut Kept| {
         let why = on_either!(required(engine, "engine")?, why(watcher, target))?;
-        let mut texts = Messages::default();
-        let (because, message) = (texts.keep(why.because), texts.keep(&why));
-        Ok(Lent::new((why, texts), |(why, _)| NinegridWhy {
+        Ok(NinegridWhy {
             tick: why.tick,
             sees: why.sees().into(),
             distance: why.distance,
-            because,
-            message,
-            bound: start_of(why.bound.as_slice()),
-            entity: start_of(why.entity.as_slice()),
-            group: start_of(why.group.as_slice()),
-        }))
+            because: kept.text(why.because),
+            message: kept.text(&why),
+            bound: kept.optional(why.bound),
+            entity: kept.optional(why.entity),
+            group: kept.optional(why.group),
+        })
     };
     unsafe { Lent::create(out, error, explain) }
 }

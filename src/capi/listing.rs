@@ -1,11 +1,10 @@
 //! What a snapshot holds.
 
 use super::{
-    boundary::{Lent, check_size, required, start_of},
     command::{NINEGRID_ROLE_SCOUTS, NINEGRID_ROLE_SEEN, NINEGRID_ROLE_SEES},
     entity::NinegridEntity,
+    prelude::*,
     snapshot::NinegridSnapshot,
-    status::{NinegridError, NinegridStatus},
 };
 use crate::{EntityId, GroupId, Roles};
 
@@ -54,6 +53,7 @@ impl NinegridRoomLink {
 
 /// What a snapshot holds, after every command that came before it, in no particular order.
 #[repr(C)]
+#[derive(Default)]
 pub struct NinegridListing {
     pub entities: *const NinegridEntity,
     pub entity_count: usize,
@@ -78,18 +78,6 @@ pub struct NinegridListing {
     pub room_link_count: usize,
 }
 
-/// What a [`NinegridListing`] points into.
-struct Lists {
-    entities: Vec<NinegridEntity>,
-    follows: Vec<NinegridPair>,
-    hides: Vec<NinegridPair>,
-    parents: Vec<NinegridPair>,
-    waiting_enters: Vec<NinegridPair>,
-    members: Vec<NinegridMember>,
-    carried: Vec<EntityId>,
-    room_links: Vec<NinegridRoomLink>,
-}
-
 /// Lists a snapshot's entities, follows, groups, families and links of rooms. `size` is `sizeof(NinegridEntity)`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ninegrid_snapshot_list(
@@ -98,37 +86,24 @@ pub unsafe extern "C" fn ninegrid_snapshot_list(
     out: *mut *mut NinegridListing,
     error: *mut NinegridError,
 ) -> NinegridStatus {
-    let list = || {
+    let list = |kept: &mut Kept| {
         let NinegridSnapshot(snapshot) = required(snapshot, "snapshot")?;
         check_size::<NinegridEntity>(size)?;
-        let lists = Lists {
-            entities: snapshot.entities().map(NinegridEntity::from).collect(),
-            follows: list_pairs(snapshot.follows()),
-            hides: list_pairs(snapshot.hides()),
-            parents: list_pairs(snapshot.parents()),
-            waiting_enters: list_pairs(snapshot.waiting_enters()),
-            members: snapshot.groups().map(NinegridMember::new).collect(),
-            carried: snapshot.carried().collect(),
-            room_links: snapshot.room_links().map(NinegridRoomLink::new).collect(),
-        };
-        Ok(Lent::new(lists, |lists| NinegridListing {
-            entities: start_of(&lists.entities),
-            entity_count: lists.entities.len(),
-            follows: start_of(&lists.follows),
-            follow_count: lists.follows.len(),
-            hides: start_of(&lists.hides),
-            hide_count: lists.hides.len(),
-            parents: start_of(&lists.parents),
-            parent_count: lists.parents.len(),
-            waiting_enters: start_of(&lists.waiting_enters),
-            waiting_enter_count: lists.waiting_enters.len(),
-            members: start_of(&lists.members),
-            member_count: lists.members.len(),
-            carried: start_of(&lists.carried),
-            carried_count: lists.carried.len(),
-            room_links: start_of(&lists.room_links),
-            room_link_count: lists.room_links.len(),
-        }))
+        let entities = snapshot.entities().map(NinegridEntity::from);
+        let members = snapshot.groups().map(NinegridMember::new);
+        let room_links = snapshot.room_links().map(NinegridRoomLink::new);
+        let waiting_enters = list_pairs(snapshot.waiting_enters());
+
+        let mut listing = NinegridListing::default();
+        (listing.entities, listing.entity_count) = kept.array(entities.collect());
+        (listing.follows, listing.follow_count) = kept.array(list_pairs(snapshot.follows()));
+        (listing.hides, listing.hide_count) = kept.array(list_pairs(snapshot.hides()));
+        (listing.parents, listing.parent_count) = kept.array(list_pairs(snapshot.parents()));
+        (listing.waiting_enters, listing.waiting_enter_count) = kept.array(waiting_enters);
+        (listing.members, listing.member_count) = kept.array(members.collect());
+        (listing.carried, listing.carried_count) = kept.array(snapshot.carried().collect());
+        (listing.room_links, listing.room_link_count) = kept.array(room_links.collect());
+        Ok(listing)
     };
     unsafe { Lent::create(out, error, list) }
 }

@@ -1,6 +1,6 @@
 //! Positions and places.
 
-use super::{boundary::start_of, status::Failure};
+use super::{lending::start_of, status::Failure};
 use crate::{Bounds, Gid, Place, Position};
 use std::mem::offset_of;
 

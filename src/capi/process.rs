@@ -1,11 +1,8 @@
 //! What belongs to the whole process: the version, the log and the Prometheus endpoint.
 
-use super::{
-    boundary::{call, text},
-    status::{Failure, NINEGRID_METRICS_ERROR, NinegridError, NinegridStatus},
-};
+use super::prelude::*;
 use std::{
-    ffi::{CString, c_char, c_void},
+    ffi::{CString, c_void},
     fmt::{Debug, Write},
     sync::{OnceLock, PoisonError, RwLock},
 };
@@ -61,7 +58,7 @@ unsafe impl Send for Sink {}
 unsafe impl Sync for Sink {}
 
 static SINK: RwLock<Sink> =
-    RwLock::new(Sink { callback: None, context: std::ptr::null_mut(), level: 0 });
+    RwLock::new(Sink { callback: None, context: ptr::null_mut(), level: 0 });
 
 /// Hands every engine's log, up to the `NINEGRID_LOG_` constant `level`, to `callback`, or to nobody
 /// if that is null. `context` is kept and passed along. Once this returns, the callback that it

@@ -1,8 +1,8 @@
 //! The values of properties, and the bits that say which are given.
 
 use super::{
+    prelude::*,
     properties::{ALL, NinegridProperties, OPTIONAL},
-    status::Failure,
 };
 use crate::{Beacon, Linger, View};
 
@@ -75,21 +75,16 @@ impl NinegridProperties {
         Ok(())
     }
 
-    /// Refuses a value without its bit, which is a slip that would otherwise go unnoticed.
     pub(super) fn given<T>(&self, bit: u32, name: &str, value: T) -> Result<Option<T>, Failure>
     where
         T: Default + PartialEq,
     {
-        if self.has & bit != 0 {
-            Ok(Some(value))
-        } else if value == T::default() {
-            Ok(None)
-        } else {
-            Err(Failure::invalid(format_args!(
-                "`properties.{name}` has a value, but `properties.has` lacks NINEGRID_HAS_{}",
-                name.to_uppercase()
-            )))
-        }
+        given(self.has & bit != 0, value, || {
+            let bit = name.to_uppercase();
+            format!(
+                "`properties.{name}` has a value, but `properties.has` lacks NINEGRID_HAS_{bit}"
+            )
+        })
     }
 
     /// Gives `Some(None)` for a property that is cleared.

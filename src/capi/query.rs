@@ -2,8 +2,8 @@
 
 use super::{
     place::{NinegridPlace, NinegridPosition},
+    prelude::*,
     properties::{NINEGRID_HAS_LAYERS, NINEGRID_HAS_SPACE},
-    status::Failure,
 };
 use crate::Query;
 
@@ -127,11 +127,7 @@ impl NinegridQuery {
     where
         T: Default + PartialEq,
     {
-        if self.flags & flag == 0 && value != T::default() {
-            return Err(Failure::invalid(format_args!(
-                "`{name}` has a value, but `flags` lacks its NINEGRID_FIND_ bit"
-            )));
-        }
-        Ok((self.flags & flag != 0).then_some(value))
+        let problem = || format!("`{name}` has a value, but `flags` lacks its NINEGRID_FIND_ bit");
+        given(self.flags & flag != 0, value, problem)
     }
 }

@@ -1,16 +1,8 @@
 //! Writing a recording, and reading it back.
 
-use super::{
-    batch::NinegridBatch,
-    boundary::{call, create, fill, free, required, text},
-    config::NinegridConfig,
-    engine::NinegridEngine,
-    snapshot::NinegridSnapshot,
-    status::{Failure, NINEGRID_OK, NINEGRID_RECORDING_ERROR, NinegridError, NinegridStatus},
-};
+use super::{batch::NinegridBatch, config::NinegridConfig, prelude::*, snapshot::NinegridSnapshot};
 use crate::{Batch, Recorded, Recorder, Recording};
 use std::{
-    ffi::c_char,
     fmt,
     fs::{self, File},
     io::ErrorKind,
@@ -46,11 +38,7 @@ pub unsafe extern "C" fn ninegrid_record(
             }
             _ => in_file(path, cause),
         })?;
-        let recorder = engine.either(
-            file,
-            |engine, file| engine.record(file, max_bytes),
-            |engine, file| Ok(engine.record(file, max_bytes)),
-        );
+        let recorder = on_either!(engine, Ok(record(file, max_bytes)));
         if recorder.is_err() && !is_stream {
             // The empty file would stand in the way of the next try.
             let _ = fs::remove_file(path);

@@ -1,11 +1,10 @@
 //! What lets a game encode once: a tick's distinct targets, and the changes that watchers share.
 
 use super::{
-    boundary::{fill, required, start_of},
     change::{ChangeArray, NinegridChange},
     place::NinegridPosition,
-    status::{NinegridError, NinegridStatus},
-    tick::{NinegridTick, TickOwner},
+    prelude::*,
+    tick::{LentTick, NinegridTick},
 };
 use crate::{Target, Tick};
 
@@ -67,7 +66,7 @@ pub unsafe extern "C" fn ninegrid_tick_targets(
     error: *mut NinegridError,
 ) -> NinegridStatus {
     let list = || {
-        let TickOwner { tick, targets, .. } = required(unsafe { TickOwner::of(tick) }, "tick")?;
+        let LentTick { tick, targets, .. } = required(unsafe { LentTick::of(tick) }, "tick")?;
         let targets = targets.get_or_init(|| tick.targets().iter().map(Into::into).collect());
         Ok(NinegridTargets { targets: start_of(targets), target_count: targets.len() })
     };
@@ -120,7 +119,7 @@ pub unsafe extern "C" fn ninegrid_tick_broadcasts(
     error: *mut NinegridError,
 ) -> NinegridStatus {
     let list = || {
-        let TickOwner { tick, broadcasts, .. } = required(unsafe { TickOwner::of(tick) }, "tick")?;
+        let LentTick { tick, broadcasts, .. } = required(unsafe { LentTick::of(tick) }, "tick")?;
         let all = &broadcasts.get_or_init(|| BroadcastArray::new(tick)).broadcasts;
         Ok(NinegridBroadcasts { broadcasts: start_of(all), broadcast_count: all.len() })
     };

@@ -1,13 +1,7 @@
 //! Snapshots, as files or as bytes.
 
-use super::{
-    boundary::{Lent, array, call, create, fill, free, required, start_of, text},
-    config::NinegridConfig,
-    engine::{NinegridEngine, on_either},
-    status::{NinegridError, NinegridStatus},
-};
+use super::{config::NinegridConfig, engine::copy_of, prelude::*};
 use crate::{BlockingEngine, InlineEngine, Snapshot};
-use std::ffi::c_char;
 
 /// A world at one moment, with the changes that wait for its next tick.
 pub struct NinegridSnapshot(pub(super) Snapshot);
@@ -21,9 +15,11 @@ pub unsafe extern "C" fn ninegrid_restore(
     out: *mut *mut NinegridEngine,
     error: *mut NinegridError,
 ) -> NinegridStatus {
-    let restore =
-        |config| Ok(BlockingEngine::restore(config, required(snapshot, "snapshot")?.0.clone())?);
-    unsafe { create(out, error, || NinegridEngine::new(config, restore)) }
+    let restore = || {
+        let (config, snapshot) = (copy_of(config)?, required(snapshot, "snapshot")?.0.clone());
+        Ok(NinegridEngine::Threaded(BlockingEngine::restore(config, snapshot)?))
+    };
+    unsafe { create(out, error, restore) }
 }
 
 /// Like `ninegrid_restore`, for an engine like that of `ninegrid_start_inline`.
@@ -34,9 +30,11 @@ pub unsafe extern "C" fn ninegrid_restore_inline(
     out: *mut *mut NinegridEngine,
     error: *mut NinegridError,
 ) -> NinegridStatus {
-    let restore =
-        |config| Ok(InlineEngine::restore(config, required(snapshot, "snapshot")?.0.clone())?);
-    unsafe { create(out, error, || NinegridEngine::new(config, restore)) }
+    let restore = || {
+        let (config, snapshot) = (copy_of(config)?, required(snapshot, "snapshot")?.0.clone());
+        Ok(NinegridEngine::inline(InlineEngine::restore(config, snapshot)?))
+    };
+    unsafe { create(out, error, restore) }
 }
 
 /// The bytes of a snapshot's file.
@@ -84,9 +82,9 @@ pub unsafe extern "C" fn ninegrid_snapshot_to_bytes(
     out: *mut *mut NinegridBytes,
     error: *mut NinegridError,
 ) -> NinegridStatus {
-    let encode = || {
-        let bytes = required(snapshot, "snapshot")?.0.to_bytes();
-        Ok(Lent::new(bytes, |all| NinegridBytes { bytes: start_of(all), byte_count: all.len() }))
+    let encode = |kept: &mut Kept| {
+        let (bytes, byte_count) = kept.array(required(snapshot, "snapshot")?.0.to_bytes());
+        Ok(NinegridBytes { bytes, byte_count })
     };
     unsafe { Lent::create(out, error, encode) }
 }

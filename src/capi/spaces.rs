@@ -1,6 +1,6 @@
 //! The spaces of a list's targets, which C reads as an array although the engine keeps none.
 
-use super::boundary::start_of;
+use super::lending::start_of;
 use crate::{collections::Map, model::change::ListColumns};
 use std::ptr;
 

@@ -1,6 +1,6 @@
 //! Status codes, and the message that goes with them.
 
-use crate::{ConfigError, Error, Reason, RecordingError, RecvError, SnapshotError};
+use crate::{Error, Reason, RecordingError, RecvError};
 use std::{ffi::c_char, fmt};
 
 /// `NINEGRID_OK`, or why a call, a command or a query failed.
@@ -118,8 +118,9 @@ impl Failure {
     }
 }
 
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
+impl<E: Into<Error>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        let error = error.into();
         let status = match &error {
             Error::Rejected(rejection) => status_of(rejection.reason()),
             Error::Config(_) => NINEGRID_CONFIG_ERROR,
@@ -148,18 +149,6 @@ impl From<RecvError> for Failure {
 impl From<RecordingError> for Failure {
     fn from(error: RecordingError) -> Self {
         Self::new(NINEGRID_RECORDING_ERROR, error)
-    }
-}
-
-impl From<ConfigError> for Failure {
-    fn from(error: ConfigError) -> Self {
-        Error::from(error).into()
-    }
-}
-
-impl From<SnapshotError> for Failure {
-    fn from(error: SnapshotError) -> Self {
-        Error::from(error).into()
     }
 }
 

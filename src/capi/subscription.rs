@@ -1,10 +1,8 @@
 //! Ticks for those who don't run them.
 
 use super::{
-    boundary::{Lent, create, free, required},
-    engine::{NinegridEngine, on_either},
-    status::{Failure, NINEGRID_TIMED_OUT, NinegridError, NinegridStatus},
-    tick::NinegridTick,
+    prelude::*,
+    tick::{LentTick, NinegridTick},
 };
 use crate::{RecvError, Subscription};
 use std::time::Duration;
@@ -53,9 +51,9 @@ pub unsafe extern "C" fn ninegrid_subscription_next(
             unsafe { missed.write(count) };
         }
         let late = || Failure::new(NINEGRID_TIMED_OUT, format_args!("no tick in {timeout_ms} ms"));
-        received?.map(NinegridTick::lend).ok_or_else(late)
+        received?.ok_or_else(late)
     };
-    unsafe { Lent::create(out, error, next) }
+    unsafe { LentTick::create(out, error, next) }
 }
 
 /// Ends a subscription and frees it.
@@ -73,6 +71,6 @@ pub unsafe extern "C" fn ninegrid_picture(
     out: *mut *mut NinegridTick,
     error: *mut NinegridError,
 ) -> NinegridStatus {
-    let picture = || Ok(NinegridTick::lend(on_either!(required(engine, "engine")?, picture())?));
-    unsafe { Lent::create(out, error, picture) }
+    let picture = || Ok(on_either!(required(engine, "engine")?, picture())?);
+    unsafe { LentTick::create(out, error, picture) }
 }

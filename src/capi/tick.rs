@@ -1,13 +1,12 @@
 //! A tick and its rejections, as arrays that C reads in place.
 
 use super::{
-    boundary::{Lent, Messages, start_of},
     change::{ChangeArray, NinegridChange},
+    prelude::*,
     sharing::{BroadcastArray, NinegridTarget},
-    status::{NinegridStatus, status_of},
 };
 use crate::{EntityId, Rejected, Tick, Waits, collections::Map};
-use std::{ffi::c_char, ptr, sync::OnceLock};
+use std::sync::OnceLock;
 
 /// What budgets did to one kind of event in a tick, over all watchers.
 #[repr(C)]
@@ -40,19 +39,6 @@ pub struct NinegridRejected {
     /// Names the value at fault.
     pub message: *const c_char,
     pub status: NinegridStatus,
-}
-
-fn list_rejected(rejected: &[Rejected]) -> (Vec<NinegridRejected>, Messages) {
-    let mut messages = Messages::default();
-    let list =
-        rejected.iter().map(|&Rejected { batch, index, id, ref rejection }| NinegridRejected {
-            id,
-            label: batch,
-            index,
-            message: messages.keep(rejection),
-            status: status_of(rejection.reason()),
-        });
-    (list.collect(), messages)
 }
 
 /// The net change since the tick before.
@@ -97,34 +83,37 @@ pub struct NinegridTick {
     pub full_links: u64,
 }
 
-/// What a [`NinegridTick`] points into.
-pub(super) struct TickOwner {
+/// A tick with all that it points into. As with a [`Lent`], a pointer to `view` is one to the whole.
+#[repr(C)]
+pub(super) struct LentTick {
+    view: NinegridTick,
     pub tick: Tick,
     array: ChangeArray,
-    rejected: (Vec<NinegridRejected>, Messages),
+    kept: Kept,
     /// Each of these is made by the first call that needs it.
     index_of_watcher: OnceLock<Map<EntityId, usize>>,
     pub targets: OnceLock<Vec<NinegridTarget>>,
     pub broadcasts: OnceLock<BroadcastArray>,
 }
 
-impl TickOwner {
-    pub unsafe fn of<'a>(tick: *const NinegridTick) -> Option<&'a Self> {
-        unsafe { Lent::owner(tick) }
+impl LentTick {
+    pub unsafe fn create(
+        out: *mut *mut NinegridTick,
+        error: *mut NinegridError,
+        body: impl FnOnce() -> Result<Tick, Failure>,
+    ) -> NinegridStatus {
+        unsafe { create(out.cast(), error, || body().map(Self::new)) }
     }
-}
 
-impl NinegridTick {
-    pub(super) fn lend(tick: Tick) -> Lent<Self> {
-        let owner = TickOwner {
-            array: ChangeArray::new(|| tick.changes()),
-            rejected: list_rejected(tick.rejected()),
-            tick,
-            index_of_watcher: OnceLock::new(),
-            targets: OnceLock::new(),
-            broadcasts: OnceLock::new(),
-        };
-        Lent::new(owner, |TickOwner { tick, array, rejected: (rejected, _), .. }| Self {
+    pub unsafe fn of<'a>(view: *const NinegridTick) -> Option<&'a Self> {
+        unsafe { view.cast::<Self>().as_ref() }
+    }
+
+    fn new(tick: Tick) -> Self {
+        let mut kept = Kept::default();
+        let array = ChangeArray::new(|| tick.changes());
+        let rejections = NinegridRejections::new(tick.rejected(), &mut kept);
+        let view = NinegridTick {
             number: tick.number(),
             changes: start_of(&array.changes),
             change_count: array.changes.len(),
@@ -133,8 +122,8 @@ impl NinegridTick {
             unwatched_count: tick.unwatched().len(),
             watched: start_of(tick.watched()),
             watched_count: tick.watched().len(),
-            rejected: start_of(rejected),
-            rejected_count: rejected.len(),
+            rejected: rejections.rejected,
+            rejected_count: rejections.rejected_count,
             earlier_rejected_count: tick.earlier_rejections().len(),
             unlisted_rejections: tick.unlisted_rejections(),
             leaves: tick.leaves(),
@@ -149,7 +138,9 @@ impl NinegridTick {
             move_waits: tick.move_waits().into(),
             cell_waits: tick.cell_waits().into(),
             full_links: tick.full_links(),
-        })
+        };
+        let (index_of_watcher, targets, broadcasts) = Default::default();
+        Self { view, tick, array, kept, index_of_watcher, targets, broadcasts }
     }
 }
 
@@ -161,7 +152,7 @@ pub unsafe extern "C" fn ninegrid_tick_change_for(
     tick: *const NinegridTick,
     watcher: u64,
 ) -> *const NinegridChange {
-    let Some(TickOwner { array, index_of_watcher, .. }) = (unsafe { TickOwner::of(tick) }) else {
+    let Some(LentTick { array, index_of_watcher, .. }) = (unsafe { LentTick::of(tick) }) else {
         return ptr::null();
     };
     let changes = &array.changes;
@@ -173,7 +164,7 @@ pub unsafe extern "C" fn ninegrid_tick_change_for(
 /// Frees a tick and all that it points to.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ninegrid_tick_free(tick: *mut NinegridTick) {
-    unsafe { Lent::free(tick) }
+    unsafe { free(tick.cast::<LentTick>()) }
 }
 
 /// The rejected commands of one batch.
@@ -184,11 +175,17 @@ pub struct NinegridRejections {
 }
 
 impl NinegridRejections {
-    pub(super) fn lend(rejected: &[Rejected]) -> Lent<Self> {
-        Lent::new(list_rejected(rejected), |(rejected, _)| Self {
-            rejected: start_of(rejected),
-            rejected_count: rejected.len(),
-        })
+    pub(super) fn new(rejected: &[Rejected], kept: &mut Kept) -> Self {
+        let convert = |&Rejected { batch, index, id, ref rejection }| NinegridRejected {
+            id,
+            label: batch,
+            index,
+            message: kept.text(rejection),
+            status: status_of(rejection.reason()),
+        };
+        let list = rejected.iter().map(convert).collect();
+        let (rejected, rejected_count) = kept.array(list);
+        Self { rejected, rejected_count }
     }
 }
 
