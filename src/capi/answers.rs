@@ -1,6 +1,6 @@
 //! Asking queries, and what they find.
 
-use super::{place::NinegridPosition, prelude::*, query::NinegridQuery};
+use super::{prelude::*, query::NinegridQuery};
 use crate::{Answers, Hit, Ids};
 
 /// An entity that a query with `NINEGRID_FIND_HITS` found.

@@ -1,6 +1,6 @@
 //! One change to the world.
 
-use super::{place::NinegridPlace, prelude::*, properties::NinegridProperties};
+use super::{prelude::*, properties::NinegridProperties};
 use crate::{Command, Place, Properties, Roles, Update};
 use std::mem::take;
 

@@ -1,10 +1,14 @@
 //! Configs, from TOML, and the geometry of their worlds.
 
-use super::{place::NinegridBounds, prelude::*};
+use super::prelude::*;
 use crate::{Config, Gid};
 
 /// A world and how to run it.
 pub struct NinegridConfig(pub(super) Config);
+
+pub(super) fn copy_of(config: Option<&NinegridConfig>) -> Result<Config, Failure> {
+    Ok(required(config, "config")?.0.clone())
+}
 
 /// Reads a config from TOML text.
 #[unsafe(no_mangle)]

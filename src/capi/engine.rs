@@ -1,12 +1,7 @@
 //! An engine's life, and the calls that hand it commands.
 
-use super::{
-    batch::NinegridBatch,
-    config::NinegridConfig,
-    prelude::*,
-    tick::{LentTick, NinegridRejections, NinegridTick},
-};
-use crate::{BlockingEngine, Config, Error, InlineEngine};
+use super::{config::copy_of, prelude::*, tick::NinegridRejections};
+use crate::{BlockingEngine, Error, InlineEngine};
 use std::sync::{Mutex, MutexGuard};
 
 /// A running engine. Any number of threads may use it at once.
@@ -67,10 +62,6 @@ impl NinegridEngine {
             Self::Inline(engine) => lock(engine).map(|mut engine| *engine = None),
         }
     }
-}
-
-pub(super) fn copy_of(config: Option<&NinegridConfig>) -> Result<Config, Failure> {
-    Ok(required(config, "config")?.0.clone())
 }
 
 impl Drop for NinegridEngine {

@@ -1,6 +1,6 @@
 //! Looking entities up.
 
-use super::{place::NinegridPosition, prelude::*, properties::NinegridProperties};
+use super::{prelude::*, properties::NinegridProperties};
 use crate::Entity;
 
 /// An entity as it stands after every command so far.

@@ -1,9 +1,6 @@
 //! Looking into an engine: its figures, its cells, and why it decided as it did.
 
-use super::{
-    place::{NinegridBounds, NinegridPlace},
-    prelude::*,
-};
+use super::prelude::*;
 use crate::CellDump;
 
 /// How one band is doing.

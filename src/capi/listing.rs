@@ -4,7 +4,6 @@ use super::{
     command::{NINEGRID_ROLE_SCOUTS, NINEGRID_ROLE_SEEN, NINEGRID_ROLE_SEES},
     entity::NinegridEntity,
     prelude::*,
-    snapshot::NinegridSnapshot,
 };
 use crate::{EntityId, GroupId, Roles};
 

@@ -1,7 +1,6 @@
 //! The questions that a game can ask.
 
 use super::{
-    place::{NinegridPlace, NinegridPosition},
     prelude::*,
     properties::{NINEGRID_HAS_LAYERS, NINEGRID_HAS_SPACE},
 };

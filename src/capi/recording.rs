@@ -1,6 +1,6 @@
 //! Writing a recording, and reading it back.
 
-use super::{batch::NinegridBatch, config::NinegridConfig, prelude::*, snapshot::NinegridSnapshot};
+use super::prelude::*;
 use crate::{Batch, Recorded, Recorder, Recording};
 use std::{
     fmt,

@@ -2,9 +2,7 @@
 
 use super::{
     change::{ChangeArray, NinegridChange},
-    place::NinegridPosition,
     prelude::*,
-    tick::{LentTick, NinegridTick},
 };
 use crate::{Target, Tick};
 

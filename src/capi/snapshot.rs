@@ -1,6 +1,6 @@
 //! Snapshots, as files or as bytes.
 
-use super::{config::NinegridConfig, engine::copy_of, prelude::*};
+use super::{config::copy_of, prelude::*};
 use crate::{BlockingEngine, InlineEngine, Snapshot};
 
 /// A world at one moment, with the changes that wait for its next tick.

@@ -1,9 +1,6 @@
 //! Ticks for those who don't run them.
 
-use super::{
-    prelude::*,
-    tick::{LentTick, NinegridTick},
-};
+use super::prelude::*;
 use crate::{RecvError, Subscription};
 use std::time::Duration;
 
