@@ -1,17 +1,14 @@
 //! Configs, from TOML, and the geometry of their worlds.
 
-use super::{
-    boundary::{create, fill, free, required, text},
-    place::NinegridBounds,
-    status::{
-        Failure, NINEGRID_OUT_OF_BOUNDS, NINEGRID_UNKNOWN_CELL, NinegridError, NinegridStatus,
-    },
-};
+use super::prelude::*;
 use crate::{Config, Gid};
-use std::ffi::c_char;
 
 /// A world and how to run it.
 pub struct NinegridConfig(pub(super) Config);
+
+pub(super) fn copy_of(config: Option<&NinegridConfig>) -> Result<Config, Failure> {
+    Ok(required(config, "config")?.0.clone())
+}
 
 /// Reads a config from TOML text.
 #[unsafe(no_mangle)]
