@@ -20,62 +20,46 @@ pub(crate) async fn run(
     seat: Arc<Seat>,
     started: impl FnOnce(),
 ) {
-    let Ok((coordinator, task)) = Actor::spawn(
-        None,
-        CoordinatorActor,
-        (coordinator, hosts, State { seat, gate: gate.clone() }),
-    )
-    .await
-    else {
+    let actor = CoordinatorActor { seat, gate: gate.clone() };
+    let Ok((coordinator, task)) = Actor::spawn(None, actor, (coordinator, hosts)).await else {
         gate.fail(Error::failed(COORDINATOR_DIED));
         return;
     };
     gate.open(coordinator);
     started();
-    if task.await.is_err() || !gate.has_drained() || gate.has_failed() {
+    if task.await.is_err() || !gate.has_stopped_well() {
         let error = gate.fail(Error::failed(COORDINATOR_DIED));
         tracing::error!(%error, "the engine has ended");
     }
 }
 
-struct CoordinatorActor;
-
-struct State {
+struct CoordinatorActor {
     seat: Arc<Seat>,
     gate: Arc<Gate>,
 }
 
 type Myself = ActorRef<Local<Mail>>;
-type Arguments = (Coordinator, Option<Box<dyn Hosts>>, State);
+type Arguments = (Coordinator, Option<Box<dyn Hosts>>);
 
-#[ractor::actor(message = Local<Mail>, state = State, arguments = Arguments)]
+#[ractor::actor(message = Local<Mail>, arguments = Arguments)]
 impl CoordinatorActor {
-    async fn pre_start(
-        &self,
-        myself: Myself,
-        arguments: Arguments,
-    ) -> Result<State, ActorProcessingErr> {
-        let (coordinator, hosts, State { seat, gate }) = arguments;
-        let links = Links::start(
-            coordinator.config().clone(),
-            hosts,
-            gate.metrics.clone(),
-            myself.get_cell(),
-        )
-        .await;
-        let links = links.map_err(|error| gate.fail(error))?;
-        *seat.0.lock().await = Some(Driver::new(coordinator, links, gate.clone()));
-        Ok(State { seat, gate })
+    async fn pre_start(&self, myself: Myself, with: Arguments) -> Result<(), ActorProcessingErr> {
+        let (coordinator, hosts) = with;
+        let metrics = self.gate.metrics.clone();
+        let links = Links::start(coordinator.config(), hosts, metrics, myself.get_cell()).await;
+        let links = links.map_err(|error| self.gate.fail(error))?;
+        *self.seat.0.lock().await = Some(Driver::new(coordinator, links, self.gate.clone()));
+        Ok(())
     }
 
-    async fn handle(
+    #[ractor::message(Local(mail))]
+    async fn take(
         &self,
-        myself: Myself,
-        mail: Local<Mail>,
-        state: &mut State,
+        myself: ActorRef<Local<Mail>>,
+        mail: Mail,
     ) -> Result<(), ActorProcessingErr> {
-        let mut seat = state.seat.0.lock().await;
-        match (mail.0, &mut *seat) {
+        let mut seat = self.seat.0.lock().await;
+        match (mail, &mut *seat) {
             (Mail::Call(envelope), Some(driver)) => driver.take(envelope).await?,
             _ => {
                 *seat = None;
@@ -90,7 +74,7 @@ impl CoordinatorActor {
         &self,
         _: Myself,
         event: SupervisionEvent,
-        _: &mut State,
+        _: &mut (),
     ) -> Result<(), ActorProcessingErr> {
         if let SupervisionEvent::ActorFailed(_, cause) = event {
             tracing::warn!(%cause, "a band stopped");
@@ -99,8 +83,8 @@ impl CoordinatorActor {
     }
 
     /// Not run after a panic or an error.
-    async fn post_stop(&self, _: Myself, state: &mut State) -> Result<(), ActorProcessingErr> {
-        state.gate.note_drained();
+    async fn post_stop(&self, _: Myself, _: &mut ()) -> Result<(), ActorProcessingErr> {
+        self.gate.note_drained();
         Ok(())
     }
 }

@@ -57,16 +57,15 @@ fn answer<T>(reply: Reply<T>, result: Result<T, Error>) -> Result<(), Error> {
 impl Driver {
     pub fn new(coordinator: Coordinator, links: Links, gate: Arc<Gate>) -> Self {
         gate.metrics.record_sizes(&coordinator);
-        let (subscribers, taps, unheard, unclaimed, occupied) = Default::default();
         Self {
             coordinator,
             links,
             gate,
-            subscribers,
-            taps,
-            unheard,
-            unclaimed,
-            occupied,
+            subscribers: Vec::new(),
+            taps: Taps::default(),
+            unheard: Returns::default(),
+            unclaimed: Returns::default(),
+            occupied: Duration::ZERO,
             is_unfinished: false,
         }
     }
@@ -104,12 +103,8 @@ impl Driver {
             Call::Query { queries, reply } => {
                 let span = tracing::debug_span!("query", queries = queries.len());
                 let answers = self.query(&queries).instrument(span).await;
-                self.gate.metrics.record_queries(
-                    &self.coordinator,
-                    &queries,
-                    &answers,
-                    sent.elapsed(),
-                );
+                let took = sent.elapsed();
+                self.gate.metrics.record_queries(&self.coordinator, &queries, &answers, took);
                 answer(reply, answers)
             }
             Call::Get { ids, reply } => answer(reply, Ok(self.coordinator.get_batch(&ids))),
@@ -176,7 +171,10 @@ impl Driver {
         self.links.await_answers(&mut self.coordinator).await?;
         let tick = self.coordinator.finish_tick(rejected);
         self.gate.metrics.record_tick(&tick, sent.elapsed());
-        let has_ticked = tick.as_ref().map(|tick| self.publish(tick)).is_ok();
+        let has_ticked = tick.is_ok();
+        if let Ok(tick) = &tick {
+            self.publish(tick);
+        }
         answer(reply, tick.map(|tick| (self.unclaimed.wrap(tick), batch)))?;
         if let Some(hosts) = &mut self.links.hosts {
             hosts.note_tick(has_ticked.then(|| self.coordinator.edits()), self.coordinator.world());

@@ -64,7 +64,7 @@ impl Gate {
         self.mailbox.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn open(&self, coordinator: ActorRef<Local<Mail>>) {
+    pub(super) fn open(&self, coordinator: ActorRef<Local<Mail>>) {
         *self.mailbox() = Some(coordinator);
     }
 
@@ -117,8 +117,8 @@ impl Gate {
 
     /// Admits a call that bypasses the mailbox, if no other is in flight that it could overtake.
     pub(super) fn admit_alone(self: &Arc<Self>, weight: usize) -> Option<Ticket> {
-        (self.in_flight.load(SeqCst) == 0 && self.check_open().is_ok())
-            .then(|| self.admit(weight))?
+        let is_alone = self.in_flight.load(SeqCst) == 0 && self.check_open().is_ok();
+        if is_alone { self.admit(weight) } else { None }
     }
 
     fn deliver(
@@ -152,17 +152,13 @@ impl Gate {
         self.failure.get_or_init(|| error).clone()
     }
 
-    pub fn has_failed(&self) -> bool {
-        self.failure.get().is_some()
-    }
-
     /// Says that the coordinator has finished every accepted call.
     pub fn note_drained(&self) {
         self.drained.store(true, SeqCst);
     }
 
-    pub fn has_drained(&self) -> bool {
-        self.drained.load(SeqCst)
+    pub fn has_stopped_well(&self) -> bool {
+        self.drained.load(SeqCst) && self.failure.get().is_none()
     }
 
     /// Says that the coordinator and the bands are gone.

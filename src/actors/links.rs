@@ -2,7 +2,7 @@
 //! actors that fail.
 
 use super::{
-    band_actor::{BandActor, BandCall, BandRef, BandReply, serve},
+    band_actor::{BandActor, BandCall, BandRef, BandReply, RemoteBand, State, serve},
     local::Local,
 };
 use crate::{
@@ -13,21 +13,18 @@ use crate::{
     world::{Edits, World},
 };
 use fearless_simd::Level;
-use ractor::{Actor, ActorCell, SpawnErr};
+use ractor::{Actor, ActorCell};
 use std::{
     panic::{self, AssertUnwindSafe},
-    pin::Pin,
     sync::Arc,
     time::{Duration, Instant},
 };
 use tokio::sync::oneshot;
 
-pub(crate) type Starting = Pin<Box<dyn Future<Output = Result<BandRef, SpawnErr>> + Send>>;
-
 /// Other machines that run bands.
 pub(crate) trait Hosts: Send {
     /// Frees a band on its host, and starts an empty band on the best host, if there is one.
-    fn start(&mut self, band: usize, supervisor: ActorCell) -> Option<Starting>;
+    fn start(&mut self, band: usize) -> Option<Box<dyn RemoteBand>>;
 
     fn name(&self, band: usize) -> Option<&str>;
 
@@ -62,7 +59,7 @@ impl Link {
 }
 
 pub(super) struct Links {
-    config: Config,
+    engine: String,
     supervisor: ActorCell,
     links: Vec<Link>,
     pub hosts: Option<Box<dyn Hosts>>,
@@ -76,15 +73,21 @@ pub(super) struct Links {
 
 impl Links {
     pub async fn start(
-        config: Config,
+        config: &Config,
         hosts: Option<Box<dyn Hosts>>,
         metrics: Arc<Metrics>,
         supervisor: ActorCell,
     ) -> Result<Self, Error> {
-        let links = (0..config.bands()).map(|_| Link::default()).collect();
-        let (waited, stays_here, band_here) = Default::default();
-        let mut links =
-            Self { config, supervisor, links, hosts, metrics, waited, stays_here, band_here };
+        let mut links = Self {
+            engine: config.engine.name.clone(),
+            supervisor,
+            links: (0..config.bands()).map(|_| Link::default()).collect(),
+            hosts,
+            metrics,
+            waited: Duration::ZERO,
+            stays_here: false,
+            band_here: None,
+        };
         for band in 0..links.links.len() {
             links.replace(band).await?;
         }
@@ -98,17 +101,12 @@ impl Links {
     /// Starts an empty band in place of the one there was: on a host if there is one, or else here.
     async fn replace(&mut self, band: usize) -> Result<(), Error> {
         self.links[band].give_up();
-        let supervisor = self.supervisor.clone();
-        let started =
-            match self.hosts.as_mut().and_then(|hosts| hosts.start(band, supervisor.clone())) {
-                Some(starting) => starting.await,
-                None => {
-                    let actor = BandActor { config: self.config.clone() };
-                    Actor::spawn_linked(None, actor, (), supervisor).await.map(|(actor, _)| actor)
-                }
-            };
+        let remote = self.hosts.as_mut().and_then(|hosts| hosts.start(band));
+        let actor = BandActor { engine: self.engine.clone() };
+        let state = State { band: Band::new(Level::new()), remote };
+        let started = Actor::spawn_linked(None, actor, state, self.supervisor.clone()).await;
         let cannot = |error| Error::failed(format_args!("band {band} could not start: {error}"));
-        self.links[band].actor = Some(started.map_err(cannot)?);
+        self.links[band].actor = Some(started.map_err(cannot)?.0);
         self.metrics.bands[band].set_host(self.host(band).unwrap_or("local"));
         Ok(())
     }
@@ -120,7 +118,8 @@ impl Links {
     /// sends one request at a time, and no other thread wakes.
     fn send(&mut self, coordinator: &mut Coordinator) {
         while let Some((band, request)) = coordinator.next_request() {
-            let (link, (reply, answer)) = (&mut self.links[band], oneshot::channel());
+            let link = &mut self.links[band];
+            let (reply, answer) = oneshot::channel();
             let call = Local(BandCall { request, reply });
             match link.actor.as_ref().is_some_and(|actor| actor.cast(call).is_ok()) {
                 true => link.unanswered = Some(answer),
@@ -154,11 +153,12 @@ impl Links {
         while let Some((number, request)) = coordinator.next_request() {
             let mut band =
                 self.band_here.take().unwrap_or_else(|| Box::new(Band::new(Level::new())));
-            match panic::catch_unwind(AssertUnwindSafe(|| serve(&mut band, request, &self.config)))
-            {
+            let work = AssertUnwindSafe(|| serve(&mut band, request, &self.engine));
+            match panic::catch_unwind(work) {
                 Ok(BandReply { outcome, took }) => {
                     coordinator.hear(number, outcome, took);
-                    (self.band_here, self.waited) = (Some(band), self.waited + took);
+                    self.band_here = Some(band);
+                    self.waited += took;
                 }
                 Err(_) => self.rebuild(number, coordinator)?,
             }

@@ -1,7 +1,7 @@
 //! Makes any type a ractor message, whichever of ractor's features the host turns on.
 
 /// A message that never leaves the process.
-pub(crate) struct Local<T>(pub T);
+pub(super) struct Local<T>(pub T);
 
 /// Without its `cluster` feature ractor takes any type as a message, and `impl Message` conflicts.
 /// With it, ractor asks for its trait of this name. A crate can't test a dependency's features, so

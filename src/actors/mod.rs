@@ -9,14 +9,10 @@ mod links;
 mod local;
 mod seat;
 
+#[cfg(feature = "nats")]
+pub(crate) use band_actor::{Asking, BandReply, RemoteBand};
 pub(crate) use call::{Call, Reply};
 pub(crate) use coordinator_actor::run;
 pub(crate) use gate::Gate;
 pub(crate) use links::Hosts;
 pub(crate) use seat::Seat;
-#[cfg(feature = "nats")]
-pub(crate) use {
-    band_actor::{BandCall, BandRef, BandReply, announce},
-    links::Starting,
-    local::Local,
-};

@@ -33,13 +33,11 @@ impl Seat {
         call: F,
     ) -> Option<F> {
         let Ok(mut seat) = self.0.try_lock() else { return Some(call) };
-        let driver = seat.as_mut().filter(|it| {
-            weight <= MOST_WEIGHT_HERE && !it.is_unfinished && it.coordinator.is_small()
-        });
-        let Some((driver, ticket)) = driver.and_then(|it| Some((it, gate.admit_alone(weight)?)))
-        else {
+        let Some(driver) = seat.as_mut() else { return Some(call) };
+        if weight > MOST_WEIGHT_HERE || driver.is_unfinished || !driver.coordinator.is_small() {
             return Some(call);
-        };
+        }
+        let Some(ticket) = gate.admit_alone(weight) else { return Some(call) };
         let envelope = Envelope { call: call(), sent: Instant::now(), ticket };
         driver.links.stays_here = true;
         // With no actor to wait for, one poll finishes it.

@@ -1,5 +1,6 @@
 //! The `url` of the `[nats]` table.
 
+use std::{fmt::Display, io};
 use url::Url;
 
 const SCHEMES: [&str; 2] = ["nats://", "tls://"];
@@ -31,6 +32,10 @@ impl Servers {
 
     pub fn insist_on_tls(&self) -> bool {
         self.addresses.iter().any(|address| address.starts_with("tls://"))
+    }
+
+    pub fn error(&self, problem: impl Display) -> io::Error {
+        io::Error::other(format!("NATS server {}: {problem}", self.addresses.join(",")))
     }
 
     fn add(&mut self, url: &str) -> Result<(), &'static str> {

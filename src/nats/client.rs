@@ -5,7 +5,6 @@ use crate::model::{nats::Nats, nats_url::Servers};
 use async_nats::{Client, ConnectError, ConnectErrorKind, Event, ServerError, rustls};
 use std::{
     error::Error,
-    fmt::Display,
     hash::{BuildHasher, RandomState},
     io,
     sync::{Arc, OnceLock},
@@ -58,13 +57,13 @@ pub(super) async fn connect(
             async {}
         });
     let client = options.connect(&servers.addresses).await.map_err(|error| {
-        server_error(&servers, format_args!("can't connect: {error}{}", advice(&error, nats)))
+        servers.error(format_args!("can't connect: {error}{}", advice(&error, nats)))
     })?;
     let max_payload = client.max_payload();
     if max_payload < MIN_PAYLOAD {
         let problem =
             format!("its max_payload is {max_payload}, but must be at least {MIN_PAYLOAD}");
-        return Err(server_error(&servers, problem));
+        return Err(servers.error(problem));
     }
     Ok((client, servers))
 }
@@ -84,10 +83,6 @@ fn advice(error: &ConnectError, nats: &Nats) -> &'static str {
         (_, true) if is_not_tls => "; tls_handshake_first needs a server with `handshake_first`",
         _ => "",
     }
-}
-
-pub(super) fn server_error(servers: &Servers, problem: impl Display) -> io::Error {
-    io::Error::other(format!("NATS server {}: {problem}", servers.addresses.join(",")))
 }
 
 /// Attempts count from 1. Up to half is taken off at random, so that the clients of a server that

@@ -19,23 +19,10 @@ pub(super) enum NodeCommand {
 }
 
 /// A node's mailbox. Each connection has only a few unanswered requests, and that bounds it.
-#[derive(Clone)]
-pub(super) struct NodeHandle(pub mpsc::UnboundedSender<NodeCommand>);
-
-impl NodeHandle {
-    /// Opens a connection to a new band on `host`.
-    pub fn open(&self, host: NodeId, deadline_ms: u32) -> Connection {
-        let id = ConnectionId::random();
-        let (connection, inbox) = Connection::new(id, self.clone());
-        self.command(NodeCommand::Open { id, host, deadline_ms, inbox });
-        connection
-    }
-
-    /// A node that has gone has dropped every inbox, which is how the connections find out.
-    fn command(&self, command: NodeCommand) {
-        let _ = self.0.send(command);
-    }
-}
+///
+/// Sending may fail unheeded: a node that has gone has dropped every inbox, which is how the
+/// connections find out.
+pub(super) type Mailbox = mpsc::UnboundedSender<NodeCommand>;
 
 /// Dropping this ends the connection.
 pub(super) struct Connection {
@@ -44,11 +31,19 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    pub fn new(id: ConnectionId, node: NodeHandle) -> (Self, Inbox) {
+    pub fn new(id: ConnectionId, node: Mailbox) -> (Self, Inbox) {
         let (deliver, messages) = mpsc::channel(MAX_WAITING_MESSAGES);
         let ending = Arc::new(OnceLock::new());
         let sender = ConnectionSender { id, node, ending: ending.clone() };
         (Self { sender, messages }, Inbox { messages: deliver, ending })
+    }
+
+    /// Opens a connection to a new band on `host`.
+    pub fn open(node: &Mailbox, host: NodeId, deadline_ms: u32) -> Self {
+        let id = ConnectionId::random();
+        let (connection, inbox) = Self::new(id, node.clone());
+        let _ = node.send(NodeCommand::Open { id, host, deadline_ms, inbox });
+        connection
     }
 
     pub async fn receive(&mut self) -> Result<Vec<u8>, Ending> {
@@ -69,19 +64,19 @@ impl Drop for Connection {
 #[derive(Clone)]
 pub(super) struct ConnectionSender {
     id: ConnectionId,
-    node: NodeHandle,
+    node: Mailbox,
     ending: Arc<OnceLock<Ending>>,
 }
 
 impl ConnectionSender {
     pub fn send(&self, message: Bytes) {
-        self.node.command(NodeCommand::Send(self.id, message));
+        let _ = self.node.send(NodeCommand::Send(self.id, message));
     }
 
     /// Only a connection's first ending counts.
     pub fn end(&self, ending: Ending) {
         if self.ending.set(ending).is_ok() {
-            self.node.command(NodeCommand::End(self.id, ending));
+            let _ = self.node.send(NodeCommand::End(self.id, ending));
         }
     }
 

@@ -1,55 +1,47 @@
-//! Runs a coordinator's node, and keeps calling the roll of hosts.
+//! Runs a coordinator's node, which begins by waiting for hosts.
 
 use super::{
-    connection::NodeHandle,
-    endpoint::{Endpoint, Role},
+    connection::Mailbox,
     known_hosts::KnownHosts,
     network_thread::Stop,
-    node::{Node, NodeEvent},
+    node::{Node, Role},
     wire::VERSION,
 };
 use crate::model::nats::Nats;
 use std::{io, time::Duration};
 use tokio::sync::{oneshot, watch};
 
-const MAX_ROLL_CALL_INTERVAL: Duration = Duration::from_millis(250);
-
 /// How long a start waits for further hosts after the first has answered.
 const WAIT_FOR_MORE_HOSTS: Duration = Duration::from_millis(200);
 
-/// Sends the node's handle to `found` once there are hosts, and fails if none answers in time.
+/// Sends the node's mailbox to `found` once there are hosts, and fails if none answers in time.
 pub(super) async fn run(
     nats: Nats,
     name: String,
     hosts: watch::Sender<KnownHosts>,
-    found: oneshot::Sender<NodeHandle>,
-    mut stop: Stop,
+    found: oneshot::Sender<Mailbox>,
+    stop: Stop,
 ) -> io::Result<()> {
-    let mut node = Node::new(Endpoint::start(&nats, Role::Coordinator, &name, None).await?);
-    let mut roll_call = RollCall { hosts, deadline: nats.deadline(), next_at: Duration::ZERO };
-    while roll_call.hosts.borrow().is_empty() {
-        if node.now > nats.deadline() {
-            return Err(node.endpoint.error(why_no_host(&node.endpoint, &nats)));
+    let deadline = nats.deadline();
+    let role = Role::Coordinator { hosts: hosts.clone(), deadline, next_roll_call: Duration::ZERO };
+    let mut node = Node::start(&nats, &name, role).await?;
+    while hosts.borrow().is_empty() {
+        if node.now > deadline {
+            return Err(node.endpoint.servers.error(why_no_host(&node, &nats)));
         }
-        roll_call.step(&mut node).await;
+        node.step().await;
     }
     let until = node.now + WAIT_FOR_MORE_HOSTS;
     while node.now < until {
-        roll_call.step(&mut node).await;
+        node.step().await;
     }
-    let _ = found.send(node.handle.clone());
-    loop {
-        tokio::select! {
-            () = roll_call.step(&mut node) => {}
-            _ = &mut stop => break,
-        }
-    }
-    node.leave().await;
+    let _ = found.send(node.mailbox.clone());
+    node.serve_until(stop).await;
     Ok(())
 }
 
-fn why_no_host(endpoint: &Endpoint, nats: &Nats) -> String {
-    match &endpoint.other_version {
+fn why_no_host(node: &Node, nats: &Nats) -> String {
+    match &node.endpoint.other_version {
         Some(version) => format!(
             "no host can be used: one speaks protocol version {version:?}, and this is version \
              {VERSION:?}; run the same release of ninegrid everywhere"
@@ -58,27 +50,5 @@ fn why_no_host(endpoint: &Endpoint, nats: &Nats) -> String {
             "no host answered within {} ms: start one with `ninegrid host --nats URL`",
             nats.deadline_ms
         ),
-    }
-}
-
-struct RollCall {
-    hosts: watch::Sender<KnownHosts>,
-    deadline: Duration,
-    next_at: Duration,
-}
-
-impl RollCall {
-    async fn step(&mut self, node: &mut Node) {
-        match node.next().await {
-            NodeEvent::Timer => {
-                self.hosts.send_modify(|hosts| hosts.advance(node.now));
-                if node.now >= self.next_at {
-                    self.next_at = node.now + (self.deadline / 8).min(MAX_ROLL_CALL_INTERVAL);
-                    node.endpoint.call_roll();
-                }
-            }
-            NodeEvent::Offer(id, offer) => self.hosts.send_modify(|hosts| hosts.hear(id, offer)),
-            NodeEvent::RollCall(_) | NodeEvent::Opened(_) => {}
-        }
     }
 }

@@ -2,7 +2,7 @@
 //! may be lost.
 
 use super::{
-    client::{connect, server_error},
+    client::connect,
     host_metrics::{HostMetrics, HostSeries},
     wire::{self, Body, NodeId, ROLL_CALL_SUBJECT, Refusal},
 };
@@ -10,7 +10,6 @@ use crate::model::{nats::Nats, nats_url::Servers};
 use async_nats::{Client, Subscriber, connection::State};
 use futures_util::{FutureExt, StreamExt, stream::SelectAll};
 use std::{
-    fmt::Display,
     io,
     sync::{Arc, OnceLock},
     time::{Duration, Instant},
@@ -23,45 +22,39 @@ const REFUSAL_LOG_INTERVAL: Duration = Duration::from_secs(10);
 const ECHO_WAIT: Duration = Duration::from_millis(250);
 const ECHO_ATTEMPTS_AT_START: u32 = 20;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
-    Coordinator,
-    Host,
-}
-
 pub(super) struct Endpoint {
-    pub role: Role,
     /// Only a host counts its traffic.
     metrics: Option<Arc<HostMetrics>>,
     /// The version of the last sender that spoke another one.
     pub other_version: Option<String>,
     id: NodeId,
-    servers: Servers,
+    pub servers: Servers,
     client: Client,
     messages: SelectAll<Subscriber>,
     log_refusals_from: Instant,
 }
 
 impl Endpoint {
-    /// Fails unless the server lets this user do all that `role` needs.
+    /// A host gives its `metrics`, and a coordinator none. Fails unless the server lets this user do
+    /// all that either needs.
     pub async fn start(
         nats: &Nats,
-        role: Role,
         name: &str,
         metrics: Option<Arc<HostMetrics>>,
     ) -> io::Result<Self> {
         let complaint = Arc::new(OnceLock::new());
         let (client, servers) = connect(nats, name, complaint.clone()).await?;
+        let is_host = metrics.is_some();
         let (id, mut messages) = (NodeId::random(), SelectAll::new());
-        let roll_calls = (role == Role::Host).then(|| ROLL_CALL_SUBJECT.into());
+        let roll_calls = is_host.then(|| ROLL_CALL_SUBJECT.into());
         for subject in roll_calls.into_iter().chain([id.subject()]) {
             let subscribed = client.subscribe(subject).await;
-            messages.push(subscribed.map_err(|error| server_error(&servers, error))?);
+            messages.push(subscribed.map_err(|error| servers.error(error))?);
         }
         let (other_version, log_refusals_from) = (None, Instant::now());
         let mut endpoint =
-            Self { role, metrics, other_version, id, servers, client, messages, log_refusals_from };
-        if role == Role::Coordinator {
+            Self { metrics, other_version, id, servers, client, messages, log_refusals_from };
+        if !is_host {
             endpoint.call_roll();
         }
         endpoint.check_permissions(&complaint).await?;
@@ -82,7 +75,7 @@ impl Endpoint {
             }
         }
         let problem = complaint.get().map_or("no message gets through", String::as_str);
-        Err(self.error(format_args!(
+        Err(self.servers.error(format_args!(
             "{problem}: this user must be allowed to publish and subscribe to ninegrid.>"
         )))
     }
@@ -106,10 +99,6 @@ impl Endpoint {
         if let Some(metrics) = &self.metrics {
             metrics.record(write);
         }
-    }
-
-    pub fn error(&self, problem: impl Display) -> io::Error {
-        server_error(&self.servers, problem)
     }
 
     pub fn has_server(&self) -> bool {

@@ -1,12 +1,10 @@
 //! Offers this machine's cores to worlds.
 
 use super::{
-    endpoint::{Endpoint, Role},
     host_metrics::HostMetrics,
-    hosted_band,
-    network_thread::{NetworkThread, Stop},
-    node::{Node, NodeEvent},
-    wire::{Body, Offer},
+    network_thread::NetworkThread,
+    node::{Node, Role},
+    wire::Offer,
 };
 use crate::model::{config::MAX_NAME_BYTES, nats::Nats};
 use std::{
@@ -15,7 +13,7 @@ use std::{
     sync::{Arc, mpsc},
     thread,
 };
-use tokio::runtime::{Builder, Handle};
+use tokio::runtime::Builder;
 
 /// Runs bands for every world that asks on a NATS server. `ninegrid host` is one of these.
 ///
@@ -52,10 +50,10 @@ impl Host {
             let workers =
                 workers.worker_threads(cores).thread_name("ninegrid-actor").enable_all().build()?;
             let name = format!("ninegrid host {}", offer.name);
-            let endpoint = Endpoint::start(&nats, Role::Host, &name, Some(metrics.clone()));
-            let endpoint = network.block_on(endpoint)?;
+            let role = Role::Host { offer, workers: workers.handle().clone(), metrics };
+            let node = network.block_on(Node::start(&nats, &name, role))?;
             let _ = started.send(());
-            network.block_on(serve(endpoint, offer, workers.handle(), metrics, stop));
+            network.block_on(node.serve_until(stop));
             Ok(())
         })?;
         match has_started.recv() {
@@ -81,31 +79,4 @@ pub(super) fn check_name(name: &str) -> io::Result<()> {
          backslash, and must not be \"local\", which stands for the coordinator's process"
     );
     Err(io::Error::new(io::ErrorKind::InvalidInput, rule))
-}
-
-async fn serve(
-    endpoint: Endpoint,
-    mut offer: Offer,
-    workers: &Handle,
-    metrics: Arc<HostMetrics>,
-    mut stop: Stop,
-) {
-    let mut node = Node::new(endpoint);
-    loop {
-        let event = tokio::select! {
-            event = node.next() => event,
-            _ = &mut stop => return node.leave().await,
-        };
-        match event {
-            NodeEvent::RollCall(world) => {
-                offer.bands = node.connection_count() as u32;
-                node.endpoint.send(world, &Body::Offer(offer.clone()));
-            }
-            NodeEvent::Opened(connection) => {
-                workers.spawn(hosted_band::run(connection, metrics.clone()));
-            }
-            NodeEvent::Timer => metrics.refresh(),
-            NodeEvent::Offer(..) => {}
-        }
-    }
 }

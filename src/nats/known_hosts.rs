@@ -22,13 +22,8 @@ struct KnownHost {
 }
 
 /// A world's bands for each core of a host.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub(super) struct Share(f64);
-
-impl Share {
-    pub fn new(bands: usize, offer: &Offer) -> Self {
-        Self(bands as f64 / f64::from(offer.cores))
-    }
+pub(super) fn share(bands: usize, offer: &Offer) -> f64 {
+    bands as f64 / f64::from(offer.cores)
 }
 
 pub(super) struct KnownHosts {
@@ -54,14 +49,13 @@ impl KnownHosts {
     pub fn hear(&mut self, id: NodeId, offer: Offer) {
         let is_sound = offer.cores > 0 && check_name(&offer.name).is_ok();
         if let Some(host) = self.hosts.get_mut(&id) {
-            (host.offer.bands, host.heard_at) = (offer.bands, self.now);
+            host.offer.bands = offer.bands;
+            host.heard_at = self.now;
         } else if is_sound && self.hosts.len() < MAX_HOSTS {
             tracing::info!(host = offer.name, cores = offer.cores, "a host answered");
             let banned_until = Duration::ZERO;
-            self.hosts.insert(
-                id,
-                KnownHost { offer, heard_at: self.now, banned_until, next_ban_deadlines: 1 },
-            );
+            let host = KnownHost { offer, heard_at: self.now, banned_until, next_ban_deadlines: 1 };
+            self.hosts.insert(id, host);
         }
     }
 
@@ -76,15 +70,15 @@ impl KnownHosts {
 
     /// The host with the smallest share once it has one more band, and that share. Among equals it
     /// is the one that all worlds together load least.
-    pub fn choose(&self, bands_on: impl Fn(NodeId) -> usize) -> Option<(NodeId, Offer, Share)> {
+    pub fn choose(&self, bands_on: impl Fn(NodeId) -> usize) -> Option<(NodeId, Offer, f64)> {
         let usable = self.hosts.iter().filter(|(_, host)| {
             host.banned_until <= self.now && self.now - host.heard_at < self.deadline * 3 / 4
         });
-        let load = |offer: &Offer| Share::new(offer.bands as usize, offer);
+        let load = |offer: &Offer| share(offer.bands as usize, offer);
         let (id, offer, share) = usable
-            .map(|(&id, host)| (id, &host.offer, Share::new(bands_on(id) + 1, &host.offer)))
+            .map(|(&id, host)| (id, &host.offer, share(bands_on(id) + 1, &host.offer)))
             .min_by(|(_, a, a_share), (_, b, b_share)| {
-                a_share.0.total_cmp(&b_share.0).then(load(a).0.total_cmp(&load(b).0))
+                a_share.total_cmp(b_share).then(load(a).total_cmp(&load(b)))
             })?;
         Some((id, offer.clone(), share))
     }

@@ -8,8 +8,9 @@
 //!
 //! - [`wire`] is the format of one NATS message, and an [`endpoint`] sends and receives those.
 //! - A [`pipe`] cuts one connection's messages into segments, paces them, and notices a loss.
-//! - A [`node`] is an endpoint with a pipe for each connection. It has a thread to itself, so no
-//!   amount of work makes it fall silent. The threads that work hold a [`connection`].
+//! - A [`node`] is an endpoint with a pipe for each connection, and calls or answers the roll. It has a
+//!   thread to itself, so no amount of work makes it fall silent. The threads that work hold a
+//!   [`connection`].
 //! - On the coordinator, [`discovery`] finds hosts, and [`placement`] puts bands on them, each
 //!   behind a [`proxy`]. On a [`host`], each [`hosted_band`] reads a [`replica`] of the world, which
 //!   follows the coordinator's [`journal`].

@@ -1,38 +1,43 @@
 //! Serves all the connections of a coordinator or a host over its one endpoint.
 
 use super::{
-    connection::{Connection, Inbox, NodeCommand, NodeHandle},
+    connection::{Connection, Inbox, Mailbox, NodeCommand},
     ending::Ending,
-    endpoint::{Endpoint, Role},
+    endpoint::Endpoint,
+    host_metrics::HostMetrics,
+    hosted_band,
+    known_hosts::KnownHosts,
+    network_thread::Stop,
     pipe::{MAX_CONNECTIONS, Pipe},
     wire::{Body, ConnectionId, NodeId, Offer},
 };
-use crate::model::nats::DEADLINES_MS;
+use crate::model::nats::{DEADLINES_MS, Nats};
 use std::{
     collections::HashMap,
-    mem,
+    io, mem,
+    sync::Arc,
     time::{Duration, Instant},
 };
 use tokio::{
-    sync::mpsc,
+    runtime::Handle,
+    sync::{mpsc, watch},
     time::{Interval, MissedTickBehavior, interval},
 };
 
 const TIMER_INTERVAL: Duration = Duration::from_millis(25);
+
+const MAX_ROLL_CALL_INTERVAL: Duration = Duration::from_millis(250);
 
 const HEARTBEATS_PER_DEADLINE: u32 = 8;
 
 /// A host outwaits the coordinator, so that the coordinator decides what a silence means.
 const DEADLINES_A_HOST_WAITS: u32 = 3;
 
-/// What a node leaves to its owner.
-pub(super) enum NodeEvent {
-    /// [`Node::now`] has advanced.
-    Timer,
-    RollCall(NodeId),
-    Offer(NodeId, Offer),
-    /// A coordinator has opened a connection to this host.
-    Opened(Connection),
+pub(super) enum Role {
+    /// It keeps calling the roll, and notes who answers in `hosts`.
+    Coordinator { hosts: watch::Sender<KnownHosts>, deadline: Duration, next_roll_call: Duration },
+    /// It answers roll calls, and runs a band on `workers` for each connection.
+    Host { offer: Offer, workers: Handle, metrics: Arc<HostMetrics> },
 }
 
 struct OpenConnection {
@@ -43,10 +48,11 @@ struct OpenConnection {
 
 pub(super) struct Node {
     pub endpoint: Endpoint,
-    pub handle: NodeHandle,
+    pub mailbox: Mailbox,
     /// The time that this thread has been awake. A process that was itself frozen therefore blames
     /// nobody for the silence.
     pub now: Duration,
+    role: Role,
     commands: mpsc::UnboundedReceiver<NodeCommand>,
     timer: Interval,
     timer_fired_at: Instant,
@@ -54,58 +60,62 @@ pub(super) struct Node {
 }
 
 impl Node {
-    pub fn new(endpoint: Endpoint) -> Self {
-        let (sender, commands) = mpsc::unbounded_channel();
+    pub async fn start(nats: &Nats, name: &str, role: Role) -> io::Result<Self> {
+        let metrics = if let Role::Host { metrics, .. } = &role { Some(metrics) } else { None };
+        let endpoint = Endpoint::start(nats, name, metrics.cloned()).await?;
+        let (mailbox, commands) = mpsc::unbounded_channel();
         let mut timer = interval(TIMER_INTERVAL);
         timer.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        Self {
+        Ok(Self {
             endpoint,
-            handle: NodeHandle(sender),
+            mailbox,
             now: Duration::ZERO,
+            role,
             commands,
             timer,
             timer_fired_at: Instant::now(),
             connections: HashMap::new(),
+        })
+    }
+
+    /// Handles the next thing that happens. The future may be dropped.
+    pub async fn step(&mut self) {
+        tokio::select! {
+            Some((peer, body)) = self.endpoint.receive() => self.on_message(peer, body),
+            Some(command) = self.commands.recv() => self.on_command(command),
+            _ = self.timer.tick() => self.on_timer(),
         }
     }
 
-    pub fn connection_count(&self) -> usize {
-        self.connections.len()
-    }
-
-    /// Serves the connections until there is something for the owner. The future may be dropped.
-    pub async fn next(&mut self) -> NodeEvent {
+    /// At the `stop` it ends every connection. The peers' deadlines cover for it if the news doesn't
+    /// reach them.
+    pub async fn serve_until(mut self, mut stop: Stop) {
         loop {
             tokio::select! {
-                Some((peer, body)) = self.endpoint.receive() => {
-                    if let Some(event) = self.on_message(peer, body) {
-                        return event;
-                    }
-                }
-                Some(command) = self.commands.recv() => self.on_command(command),
-                _ = self.timer.tick() => {
-                    self.on_timer();
-                    return NodeEvent::Timer;
-                }
+                () = self.step() => {}
+                _ = &mut stop => break,
             }
         }
-    }
-
-    /// Ends every connection. The peers' deadlines cover for it if the news doesn't reach them.
-    pub async fn leave(mut self) {
         for id in self.connection_ids() {
             self.end(id, Ending::ShutDown);
         }
         self.endpoint.echo().await;
     }
 
-    fn on_message(&mut self, peer: NodeId, body: Body) -> Option<NodeEvent> {
+    fn on_message(&mut self, peer: NodeId, body: Body) {
         match body {
-            Body::RollCall => return Some(NodeEvent::RollCall(peer)),
-            Body::Offer(offer) => return Some(NodeEvent::Offer(peer, offer)),
-            Body::Open { id, deadline_ms } => {
-                return self.accept(id, peer, deadline_ms).map(NodeEvent::Opened);
+            Body::RollCall => {
+                if let Role::Host { offer, .. } = &self.role {
+                    let offer = Offer { bands: self.connections.len() as u32, ..offer.clone() };
+                    self.endpoint.send(peer, &Body::Offer(offer));
+                }
             }
+            Body::Offer(offer) => {
+                if let Role::Coordinator { hosts, .. } = &self.role {
+                    hosts.send_modify(|hosts| hosts.hear(peer, offer));
+                }
+            }
+            Body::Open { id, deadline_ms } => self.accept(id, peer, deadline_ms),
             // The peer has missed this connection's end, or this node has missed its start.
             Body::Segment { id, .. } if !self.connections.contains_key(&id) => {
                 self.endpoint.send(peer, &Body::End { id, ending: Ending::MessageLost });
@@ -121,7 +131,6 @@ impl Node {
             }
             Body::Echo => {}
         }
-        None
     }
 
     fn on_command(&mut self, command: NodeCommand) {
@@ -145,34 +154,43 @@ impl Node {
                 |open, now| if open.pipe.is_silent(now) { Err(silence) } else { Ok(()) },
             );
         }
+        match &mut self.role {
+            Role::Host { metrics, .. } => metrics.refresh(),
+            Role::Coordinator { hosts, deadline, next_roll_call } => {
+                hosts.send_modify(|hosts| hosts.advance(self.now));
+                if self.now >= *next_roll_call {
+                    *next_roll_call = self.now + (*deadline / 8).min(MAX_ROLL_CALL_INTERVAL);
+                    self.endpoint.call_roll();
+                }
+            }
+        }
     }
 
     fn connection_ids(&self) -> Vec<ConnectionId> {
         self.connections.keys().copied().collect()
     }
 
-    fn accept(&mut self, id: ConnectionId, peer: NodeId, deadline_ms: u32) -> Option<Connection> {
-        if self.endpoint.role != Role::Host || self.connections.contains_key(&id) {
-            return None;
+    fn accept(&mut self, id: ConnectionId, peer: NodeId, deadline_ms: u32) {
+        let Role::Host { workers, metrics, .. } = &self.role else { return };
+        if self.connections.contains_key(&id) {
+            return;
         }
-        let ending = if !DEADLINES_MS.contains(&deadline_ms) {
-            Ending::Nonsense
+        if !DEADLINES_MS.contains(&deadline_ms) {
+            self.endpoint.send(peer, &Body::End { id, ending: Ending::Nonsense });
         } else if self.connections.len() >= MAX_CONNECTIONS {
-            Ending::Full
+            self.endpoint.send(peer, &Body::End { id, ending: Ending::Full });
         } else {
-            let (connection, inbox) = Connection::new(id, self.handle.clone());
+            let (connection, inbox) = Connection::new(id, self.mailbox.clone());
+            workers.spawn(hosted_band::run(connection, metrics.clone()));
             self.insert(id, peer, deadline_ms, inbox);
-            return Some(connection);
-        };
-        self.endpoint.send(peer, &Body::End { id, ending });
-        None
+        }
     }
 
     fn insert(&mut self, id: ConnectionId, peer: NodeId, deadline_ms: u32, inbox: Inbox) {
         let deadline = Duration::from_millis(deadline_ms.into());
-        let max_silence = match self.endpoint.role {
-            Role::Coordinator => deadline,
-            Role::Host => DEADLINES_A_HOST_WAITS * deadline,
+        let max_silence = match self.role {
+            Role::Coordinator { .. } => deadline,
+            Role::Host { .. } => DEADLINES_A_HOST_WAITS * deadline,
         };
         let pipe = Pipe::new(self.now, deadline / HEARTBEATS_PER_DEADLINE, max_silence);
         self.connections.insert(id, OpenConnection { peer, pipe, inbox });

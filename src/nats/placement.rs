@@ -1,22 +1,21 @@
 //! Where a coordinator's bands run.
 
 use super::{
-    connection::{ConnectionSender, NodeHandle},
+    connection::{Connection, ConnectionSender, Mailbox},
     contents::Opening,
     discovery,
     ending::Ending,
     journal::Journal,
-    known_hosts::{KnownHosts, Share},
+    known_hosts::{KnownHosts, share},
     network_thread::NetworkThread,
     proxy::Proxy,
     wire::{self, NodeId, Offer},
 };
 use crate::{
-    actors::{Hosts, Starting},
+    actors::{Hosts, RemoteBand},
     model::{batch::Batch, config::Config, error::Error, nats::Nats},
     world::{Edits, World},
 };
-use ractor::{Actor, ActorCell};
 use tokio::sync::{oneshot, watch};
 
 /// A band that is lost this many times within one tick runs locally for the rest of it.
@@ -35,7 +34,7 @@ pub(crate) struct NatsHosts {
     deadline_ms: u32,
     /// The network's thread keeps this up to date.
     hosts: watch::Sender<KnownHosts>,
-    node: NodeHandle,
+    node: Mailbox,
     /// Each band's placement, or `None` if it runs in this process.
     placements: Vec<Option<Placement>>,
     /// How often each band has been lost since the last tick.
@@ -73,7 +72,7 @@ impl NatsHosts {
 }
 
 impl Hosts for NatsHosts {
-    fn start(&mut self, band: usize, supervisor: ActorCell) -> Option<Starting> {
+    fn start(&mut self, band: usize) -> Option<Box<dyn RemoteBand>> {
         if let Some(placement) = self.placements[band].take() {
             placement.connection.end(Ending::Freed);
         }
@@ -82,15 +81,11 @@ impl Hosts for NatsHosts {
         }
         let (host, offer, _) = self.hosts.borrow().choose(|host| self.bands_on(host))?;
         tracing::debug!(band, host = offer.name, "a band starts on a host");
-        let connection = self.node.open(host, self.deadline_ms);
+        let connection = Connection::open(&self.node, host, self.deadline_ms);
         let sender = connection.sender.clone();
         sender.send(wire::pack(&Opening { number: band, config: self.config.clone() }));
         self.placements[band] = Some(Placement { host, offer, connection: sender });
-        let (engine, journal) = (self.config.engine.name.clone(), self.journal.clone());
-        let proxy = Proxy { engine, band, journal };
-        Some(Box::pin(async {
-            Ok(Actor::spawn_linked(None, proxy, connection, supervisor).await?.0)
-        }))
+        Some(Box::new(Proxy { connection, journal: self.journal.clone(), reached: None }))
     }
 
     fn name(&self, band: usize) -> Option<&str> {
@@ -131,7 +126,7 @@ impl Hosts for NatsHosts {
             None => true,
             // A band that is already lost is left to be found, so that it counts as a restart.
             Some(Placement { host, offer, connection }) => {
-                connection.ending().is_none() && Share::new(self.bands_on(*host), offer) > best
+                connection.ending().is_none() && share(self.bands_on(*host), offer) > best
             }
         })
     }

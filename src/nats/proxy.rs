@@ -1,7 +1,4 @@
-//! The actor that stands in for a band on a host. It takes the same calls, and fails the same way:
-//! by dropping their replies.
-//!
-//! It files and searches by itself, as the world is at hand, so no query waits for the network.
+//! Stands in for a band on a host: it sends the questions, and checks the answers.
 
 use super::{
     connection::Connection,
@@ -11,80 +8,42 @@ use super::{
     soundness, wire,
 };
 use crate::{
-    actors::{BandCall, BandRef, BandReply, Local, announce},
-    band::{
-        Band,
-        protocol::{Answer, Outcome, Report, Request, Task},
-    },
+    actors::{Asking, BandReply, RemoteBand},
+    band::protocol::{Answer, Outcome, Report, Request, Task},
 };
-use fearless_simd::Level;
-use ractor::ActorProcessingErr;
-use std::{
-    borrow::Cow,
-    time::{Duration, Instant},
-};
+use std::{borrow::Cow, time::Duration};
 
 pub(super) struct Proxy {
-    pub engine: String,
-    pub band: usize,
+    pub connection: Connection,
     pub journal: Journal,
-}
-
-pub(super) struct ProxyState {
-    connection: Connection,
     /// The attempt that the host's replica has been taken to.
-    reached: Option<Attempt>,
-    local_band: Band,
+    pub reached: Option<Attempt>,
 }
 
-#[ractor::actor(message = Local<BandCall>, state = ProxyState, arguments = Connection)]
-impl Proxy {
-    async fn pre_start(
-        &self,
-        _: BandRef,
-        connection: Connection,
-    ) -> Result<ProxyState, ActorProcessingErr> {
-        Ok(ProxyState { connection, reached: None, local_band: Band::new(Level::new()) })
-    }
-
-    async fn handle(
-        &self,
-        _: BandRef,
-        call: Local<BandCall>,
-        state: &mut ProxyState,
-    ) -> Result<(), ActorProcessingErr> {
-        let Local(BandCall { request, reply }) = call;
-        match self.answer(request, state).await {
-            Ok(answer) => {
-                announce(&self.engine, self.band, &answer.outcome);
-                let _ = reply.send(answer);
-            }
-            // This comes before the reply is dropped, which makes the coordinator ask for the cause.
-            Err(ending) => state.connection.sender.end(ending),
-        }
-        Ok(())
+impl RemoteBand for Proxy {
+    fn ask(&mut self, request: Request) -> Asking<'_> {
+        // The connection ends before the coordinator hears of the loss, and asks for its cause.
+        Box::pin(async {
+            self.answer(request).await.map_err(|ending| self.connection.sender.end(ending)).ok()
+        })
     }
 }
 
 impl Proxy {
-    async fn answer(&self, request: Request, state: &mut ProxyState) -> Result<BandReply, Ending> {
-        let question = match &request.task {
+    async fn answer(&mut self, request: Request) -> Result<BandReply, Ending> {
+        let question = match request.task {
             Task::Scout => Step::Scout,
             Task::Tick { bounds, .. } => {
-                Step::Tick(*bounds, Cow::Borrowed(&request.world.now.loans))
+                Step::Tick(bounds, Cow::Borrowed(&request.world.now.loans))
             }
-            _ => {
-                let started = Instant::now();
-                let outcome = state.local_band.handle(request);
-                return Ok(BandReply { outcome, took: started.elapsed() });
-            }
+            _ => unreachable!("a host is asked only to scout and to tick"),
         };
-        if let Some(steps) = self.journal.catch_up(&mut state.reached, &request) {
-            state.connection.sender.send(steps);
+        if let Some(steps) = self.journal.catch_up(&mut self.reached, &request) {
+            self.connection.sender.send(steps);
         }
-        state.connection.sender.send(wire::pack(&question));
+        self.connection.sender.send(wire::pack(&question));
         let Response { findings, took_ns, history } =
-            wire::unpack(&state.connection.receive().await?)?;
+            wire::unpack(&self.connection.receive().await?)?;
         let is_replica = history == request.world.tiles.history;
         let answer = open(findings, request).filter(|_| is_replica).ok_or(Ending::Nonsense)?;
         Ok(BandReply { outcome: Outcome(answer), took: Duration::from_nanos(took_ns) })
