@@ -32,6 +32,18 @@ pub struct Sighting {
     pub space: Option<u32>,
 }
 
+/// Declares a getter for each list. The row `moved: [EntityId] = ids[moved];` gives the part of the
+/// page's column `ids` that the span `self.moved` covers.
+macro_rules! lists {
+    ($($(#[$doc:meta])* $name:ident: $type:ty = $column:ident[$($span:tt)+];)*) => {$(
+        $(#[$doc])*
+        #[inline]
+        pub fn $name(&self) -> &'a $type {
+            self.$($span)+.of(&self.page.$column)
+        }
+    )*};
+}
+
 impl<'a> Change<'a> {
     /// Whose view changed.
     #[inline]
@@ -47,73 +59,32 @@ impl<'a> Change<'a> {
         self.entry.reset
     }
 
-    /// The targets it saw and no longer sees. A parent comes after its children.
-    #[inline]
-    pub fn left(&self) -> &'a [EntityId] {
-        self.entry.left.of(&self.page.left)
-    }
-
-    /// The targets it sees and didn't. A parent comes before its children.
-    #[inline]
-    pub fn entered(&self) -> &'a [EntityId] {
-        self.entry.entered.of(&self.page.ids)
-    }
-
-    /// With `report_moves`: the targets it saw and still sees that have moved.
-    #[inline]
-    pub fn moved(&self) -> &'a [EntityId] {
-        self.moved.of(&self.page.ids)
-    }
-
-    /// With `report_jumps`: the targets it saw and still sees that have changed their space, or were
-    /// moved [as a jump](crate::Update::with_jump). No tier or budget delays these, and
-    /// [`moved`](Self::moved) is as it would be without them.
-    #[inline]
-    pub fn jumped(&self) -> &'a [EntityId] {
-        self.extras().jumped.of(&self.page.ids)
-    }
-
-    /// The targets it saw and still sees whose state was [touched](crate::Batch::touch).
-    #[inline]
-    pub fn touched(&self) -> &'a [EntityId] {
-        self.extras().touched.of(&self.page.ids)
-    }
-
-    /// For each target of [`touched`](Self::touched), all the fields that it has yet to be told of.
-    #[inline]
-    pub fn touched_fields(&self) -> &'a [u32] {
-        self.extras().fields.of(&self.page.fields)
-    }
-
-    /// The tags of the [signals](crate::Batch::signal) that reach it, in the order they were given.
-    #[inline]
-    pub fn signals(&self) -> &'a [u64] {
-        self.extras().signals.of(&self.page.signals)
-    }
-
-    /// The cells that are no longer in its [`terrain`](crate::Properties::terrain).
-    #[inline]
-    pub fn cells_left(&self) -> &'a [Gid] {
-        self.extras().cells_left.of(&self.page.cells)
-    }
-
-    /// The cells of its terrain that it is told of now, nearest first.
-    #[inline]
-    pub fn cells_entered(&self) -> &'a [Gid] {
-        self.extras().cells_entered.of(&self.page.cells)
-    }
-
-    /// With `report_moves` or `report_jumps`: where each target of [`entered`](Self::entered) is.
-    /// Otherwise empty.
-    #[inline]
-    pub fn entered_positions(&self) -> &'a [Position] {
-        self.entry.entered.of(&self.page.positions)
-    }
-
-    /// Where each target of [`moved`](Self::moved) is.
-    #[inline]
-    pub fn moved_positions(&self) -> &'a [Position] {
-        self.moved.of(&self.page.positions)
+    lists! {
+        /// The targets it saw and no longer sees. A parent comes after its children.
+        left: [EntityId] = left[entry.left];
+        /// The targets it sees and didn't. A parent comes before its children.
+        entered: [EntityId] = ids[entry.entered];
+        /// With `report_moves`: the targets it saw and still sees that have moved.
+        moved: [EntityId] = ids[moved];
+        /// With `report_jumps`: the targets it saw and still sees that have changed their space, or were
+        /// moved [as a jump](crate::Update::with_jump). No tier or budget delays these, and
+        /// [`moved`](Self::moved) is as it would be without them.
+        jumped: [EntityId] = ids[extras().jumped];
+        /// The targets it saw and still sees whose state was [touched](crate::Batch::touch).
+        touched: [EntityId] = ids[extras().touched];
+        /// For each target of [`touched`](Self::touched), all the fields that it has yet to be told of.
+        touched_fields: [u32] = fields[extras().fields];
+        /// The tags of the [signals](crate::Batch::signal) that reach it, in the order they were given.
+        signals: [u64] = signals[extras().signals];
+        /// The cells that are no longer in its [`terrain`](crate::Properties::terrain).
+        cells_left: [Gid] = cells[extras().cells_left];
+        /// The cells of its terrain that it is told of now, nearest first.
+        cells_entered: [Gid] = cells[extras().cells_entered];
+        /// With `report_moves` or `report_jumps`: where each target of [`entered`](Self::entered) is.
+        /// Otherwise empty.
+        entered_positions: [Position] = positions[entry.entered];
+        /// Where each target of [`moved`](Self::moved) is.
+        moved_positions: [Position] = positions[moved];
     }
 
     /// [`entered_positions`](Self::entered_positions), with ids, heights and spaces.
@@ -131,28 +102,15 @@ impl<'a> Change<'a> {
         self.sightings(self.extras().jumped)
     }
 
-    /// The [key](crate::Target::key) of each target of [`entered`](Self::entered).
-    #[inline]
-    pub fn entered_keys(&self) -> &'a [u32] {
-        self.entry.entered.of(&self.page.keys)
-    }
-
-    /// The key of each target of [`moved`](Self::moved).
-    #[inline]
-    pub fn moved_keys(&self) -> &'a [u32] {
-        self.moved.of(&self.page.keys)
-    }
-
-    /// The key of each target of [`jumped`](Self::jumped).
-    #[inline]
-    pub fn jumped_keys(&self) -> &'a [u32] {
-        self.extras().jumped.of(&self.page.keys)
-    }
-
-    /// The key of each target of [`touched`](Self::touched).
-    #[inline]
-    pub fn touched_keys(&self) -> &'a [u32] {
-        self.extras().touched.of(&self.page.keys)
+    lists! {
+        /// The [key](crate::Target::key) of each target of [`entered`](Self::entered).
+        entered_keys: [u32] = keys[entry.entered];
+        /// The key of each target of [`moved`](Self::moved).
+        moved_keys: [u32] = keys[moved];
+        /// The key of each target of [`jumped`](Self::jumped).
+        jumped_keys: [u32] = keys[extras().jumped];
+        /// The key of each target of [`touched`](Self::touched).
+        touched_keys: [u32] = keys[extras().touched];
     }
 
     #[inline]

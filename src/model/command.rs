@@ -3,6 +3,7 @@
 use super::{
     EntityId, GroupId,
     properties::{Properties, Roles, Update},
+    tables::named_enum,
 };
 use crate::geometry::{Place, Position};
 use serde::{Deserialize, Serialize};
@@ -228,50 +229,28 @@ impl Command {
     }
 }
 
-/// A script's `op`, and the `kind` label of the metrics.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum CommandKind {
-    Add,
-    Move,
-    Set,
-    Remove,
-    Refresh,
-    Follow,
-    Unfollow,
-    Join,
-    Part,
-    Hide,
-    Unhide,
-    Attach,
-    Detach,
-    Touch,
-    Resend,
-    Signal,
-    LinkRooms,
-    UnlinkRooms,
-}
-
-impl CommandKind {
-    /// In the order of the variants.
-    pub const NAMES: [&str; 18] = [
-        "add",
-        "move",
-        "set",
-        "remove",
-        "refresh",
-        "follow",
-        "unfollow",
-        "join",
-        "part",
-        "hide",
-        "unhide",
-        "attach",
-        "detach",
-        "touch",
-        "resend",
-        "signal",
-        "link_rooms",
-        "unlink_rooms",
-    ];
+named_enum! {
+    /// A script's `op`, and the `kind` label of the metrics.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    pub(crate) enum CommandKind {
+        Add = "add",
+        Move = "move",
+        Set = "set",
+        Remove = "remove",
+        Refresh = "refresh",
+        Follow = "follow",
+        Unfollow = "unfollow",
+        Join = "join",
+        Part = "part",
+        Hide = "hide",
+        Unhide = "unhide",
+        Attach = "attach",
+        Detach = "detach",
+        Touch = "touch",
+        Resend = "resend",
+        Signal = "signal",
+        LinkRooms = "link_rooms",
+        UnlinkRooms = "unlink_rooms",
+    }
 }

@@ -45,42 +45,16 @@ macro_rules! line {
 
         impl Line {
             fn new(op: CommandKind, properties: &Update) -> Self {
-                Self { op, $($key: None,)* $($field: properties.$field.map(Key::of),)* }
+                Self { op, $($key: None,)* $($field: properties.$field.map(Into::into),)* }
             }
 
             fn properties(&self) -> Update {
-                Update { $($field: self.$field.and_then(Key::property),)* ..Update::new() }
+                Update { $($field: self.$field.and_then(|key| key.try_into().ok()),)* ..Update::new() }
             }
         }
     };
 }
 with_properties!(line);
-
-/// The value of a key that may be a property of type `T`.
-trait Key<T> {
-    fn of(property: T) -> Self;
-    fn property(self) -> Option<T>;
-}
-
-impl<T> Key<T> for T {
-    fn of(property: T) -> Self {
-        property
-    }
-
-    fn property(self) -> Option<T> {
-        Some(self)
-    }
-}
-
-impl Key<u32> for Sees {
-    fn of(layers: u32) -> Self {
-        Self::Layers(layers)
-    }
-
-    fn property(self) -> Option<u32> {
-        if let Self::Layers(layers) = self { Some(layers) } else { None }
-    }
-}
 
 /// The key `sees` is a property in an `add` or a `set`, and a role in a `join`.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -88,6 +62,20 @@ impl Key<u32> for Sees {
 enum Sees {
     Layers(u32),
     Role(bool),
+}
+
+impl From<u32> for Sees {
+    fn from(layers: u32) -> Self {
+        Self::Layers(layers)
+    }
+}
+
+impl TryFrom<Sees> for u32 {
+    type Error = ();
+
+    fn try_from(sees: Sees) -> Result<u32, ()> {
+        if let Sees::Layers(layers) = sees { Ok(layers) } else { Err(()) }
+    }
 }
 
 /// Tells a key that is `null` from one that is absent.
@@ -99,7 +87,6 @@ impl Line {
     fn command(self) -> Result<Command, String> {
         use CommandKind as Op;
         let Self { op, z, radius, .. } = self;
-        let name = Op::NAMES[op as usize];
         let flat = match (self.x, self.y, self.gid) {
             (None, None, None) => None,
             (Some(x), Some(y), None) => Some(Place::Position(Position::new(x, y))),
@@ -109,12 +96,13 @@ impl Line {
         self.check_keys(flat)?;
 
         let place = flat.map(|place| z.map_or(place, |z| place.with_z(z)));
-        let a_place = || place.ok_or_else(|| format!("`{name}` needs `x` and `y`, or `gid`"));
-        let missing = |key| format!("`{name}` needs `{key}`");
+        let a_place = || place.ok_or_else(|| format!("`{op}` needs `x` and `y`, or `gid`"));
+        let missing = |key| format!("`{op}` needs `{key}`");
         let id = || self.id.ok_or_else(|| missing("id"));
         let target = || self.target.ok_or_else(|| missing("target"));
         let group = || self.group.ok_or_else(|| missing("group"));
         let parent = || self.parent.ok_or_else(|| missing("parent"));
+        let fields = || self.fields.ok_or_else(|| missing("fields"));
         let rooms = || self.rooms.ok_or_else(|| missing("rooms"));
         let (update, jump) = (self.properties(), self.jump == Some(true));
         let space = update.space.unwrap_or(0);
@@ -143,9 +131,7 @@ impl Line {
             }
             Op::Attach => Command::Attach { id: id()?, parent: parent()? },
             Op::Detach => Command::Detach { id: id()? },
-            Op::Touch => {
-                Command::Touch { id: id()?, fields: self.fields.ok_or_else(|| missing("fields"))? }
-            }
+            Op::Touch => Command::Touch { id: id()?, fields: fields()? },
             Op::Resend => {
                 Command::Resend { id: id()?, target: target()?, fields: self.fields.unwrap_or(0) }
             }
@@ -177,6 +163,7 @@ impl Line {
         use CommandKind::*;
         let (op, update) = (self.op, self.properties());
         let has_place = matches!(op, Add | Move | Set | Remove | Signal);
+        let has_target = matches!(op, Follow | Unfollow | Hide | Unhide | Resend);
         let is_link = matches!(op, LinkRooms | UnlinkRooms);
         let has_roles = self.sees_role().or(self.seen).or(self.scouts).is_some();
         let has_space = update.space.is_some() && (is_link || op == Signal);
@@ -186,11 +173,7 @@ impl Line {
             ("place", place.is_some(), has_place),
             ("`z`", self.z.is_some(), has_place),
             ("`jump`", self.jump.is_some(), matches!(op, Move | Set)),
-            (
-                "`target`",
-                self.target.is_some(),
-                matches!(op, Follow | Unfollow | Hide | Unhide | Resend),
-            ),
+            ("`target`", self.target.is_some(), has_target),
             ("`parent`", self.parent.is_some(), op == Attach),
             ("`carried`", self.carried.is_some(), op == Attach),
             ("`group`", self.group.is_some(), matches!(op, Join | Part)),
@@ -202,7 +185,7 @@ impl Line {
             ("properties", properties.has_properties(), matches!(op, Add | Set)),
         ] {
             if is_given && !is_taken {
-                return Err(format!("`{}` takes no {what}", CommandKind::NAMES[op as usize]));
+                return Err(format!("`{op}` takes no {what}"));
             }
         }
         Ok(())

@@ -1,9 +1,11 @@
 //! An engine's settings.
 
 use super::{
+    config_file::ConfigFile,
     error::ConfigError,
     limits::{MAX_BANDS, MAX_BATCH_LEN, MAX_ENTITIES, MAX_EVENTS_PER_TICK, MAX_PAIRS},
-    rules::{Costs, OutOfBounds, Rules, ViewRules},
+    rules::{Costs, OutOfBounds, Rules, ViewRules, require},
+    tables::setters,
     tiers::Tier,
 };
 use crate::{
@@ -29,7 +31,8 @@ pub(crate) const MAX_NAME_BYTES: usize = 128;
 /// assert_eq!(from_code, from_text);
 /// # Ok::<(), ninegrid::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "ConfigFile", into = "ConfigFile")]
 #[must_use]
 pub struct Config {
     pub(crate) rules: Rules,
@@ -87,123 +90,54 @@ impl Config {
         self.engine.bands.unwrap_or_else(cores)
     }
 
-    /// What happens to a position outside the world. The default is to reject it.
-    pub fn with_out_of_bounds(mut self, policy: OutOfBounds) -> Self {
-        self.rules.out_of_bounds = policy;
-        self
-    }
-
-    /// How far an entity may stray from its cell and still belong to it, which stops flicker on a
-    /// cell border. Under half of a cell's shorter side. The default is 0.
-    pub fn with_cell_margin(mut self, margin: f32) -> Self {
-        self.rules.view.cell_margin = margin;
-        self
-    }
-
-    /// How much farther a watcher sees a target that it already saw, which stops flicker at the rim
-    /// of a radius, a beacon or a limit. At most a cell's shorter side. The default is 0.
-    pub fn with_radius_margin(mut self, margin: f32) -> Self {
-        self.rules.view.radius_margin = margin;
-        self
-    }
-
-    /// Whether ticks list the targets that moved, and give positions. Off by default.
-    pub fn with_report_moves(mut self, report: bool) -> Self {
-        self.rules.view.report_moves = report;
-        self
-    }
-
-    /// Whether ticks list the entities that gained their first watcher or lost their last. Off by
-    /// default.
-    pub fn with_report_watched(mut self, report: bool) -> Self {
-        self.rules.view.report_watched = report;
-        self
-    }
-
-    /// Whether changes list the targets that [jumped](crate::Change::jumped), and give each
-    /// target's position and space. By default they do if moves are reported.
-    pub fn with_report_jumps(mut self, report: bool) -> Self {
-        self.rules.view.report_jumps = Some(report);
-        self
-    }
-
-    /// How much farther above or below a watcher with a `height` sees a target that it saw.
-    pub fn with_height_margin(mut self, margin: f32) -> Self {
-        self.rules.view.height_margin = margin;
-        self
-    }
-
-    /// Whether heights count in distances.
-    pub fn with_distance(mut self, distance: Distance) -> Self {
-        self.rules.view.distance = distance;
-        self
-    }
-
-    /// Thins out the moves and touches of far targets. None by default.
-    pub fn with_tiers(mut self, tiers: impl IntoIterator<Item = Tier>) -> Self {
-        self.rules.view.tiers = tiers.into_iter().collect();
-        self
-    }
-
-    /// What each event costs a watcher's [`bandwidth`](crate::Properties::bandwidth).
-    pub fn with_costs(mut self, costs: Costs) -> Self {
-        self.rules.view.costs = costs;
-        self
-    }
-
-    /// The `engine` label of this engine's metrics. The default is `default`. An engine that starts
-    /// while its name is in use gets `NAME-2`, `NAME-3` and so on.
-    pub fn with_name(mut self, name: impl Into<String>) -> Self {
-        self.engine.name = name.into();
-        self
-    }
-
-    /// How many bands share the work. The events are the same for any number.
-    pub fn with_bands(mut self, bands: usize) -> Self {
-        self.engine.bands = Some(bands);
-        self
-    }
-
-    /// Whether band borders follow the load. On by default. Without it, each band has the same
-    /// rows of every space.
-    pub fn with_balance(mut self, balance: bool) -> Self {
-        self.engine.balance = balance;
-        self
-    }
-
-    /// Adds past this many entities are rejected. The default is 16,777,216.
-    pub fn with_max_entities(mut self, entities: usize) -> Self {
-        self.engine.max_entities = entities;
-        self
-    }
-
-    /// A tick with more events than this fails, as do queries whose answers hold more ids. Leaves
-    /// don't count. The default is 200 million.
-    pub fn with_max_events_per_tick(mut self, events: u64) -> Self {
-        self.engine.max_events_per_tick = events;
-        self
-    }
-
-    /// A tick that would store more pairs of a watcher and a target than this fails. The default is
-    /// 150 million.
-    pub fn with_max_pairs(mut self, pairs: u64) -> Self {
-        self.engine.max_pairs = pairs;
-        self
-    }
-
-    /// Callers wait while this many commands and queries are in flight. A call counts as at least
-    /// 64. The default is 262,144.
-    pub fn with_queue_capacity(mut self, commands: usize) -> Self {
-        self.engine.queue_capacity = commands;
-        self
-    }
-
-    /// Runs the bands on the hosts that answer on a NATS server. The events stay the same. By
-    /// default the bands run in this process.
-    #[cfg(feature = "nats")]
-    pub fn with_nats(mut self, nats: Nats) -> Self {
-        self.nats = Some(nats);
-        self
+    setters! {
+        /// What happens to a position outside the world. The default is to reject it.
+        with_out_of_bounds(policy: OutOfBounds) => rules.out_of_bounds = policy;
+        /// How far an entity may stray from its cell and still belong to it, which stops flicker on a
+        /// cell border. Under half of a cell's shorter side. The default is 0.
+        with_cell_margin(margin: f32) => rules.view.cell_margin = margin;
+        /// How much farther a watcher sees a target that it already saw, which stops flicker at the rim
+        /// of a radius, a beacon or a limit. At most a cell's shorter side. The default is 0.
+        with_radius_margin(margin: f32) => rules.view.radius_margin = margin;
+        /// Whether ticks list the targets that moved, and give positions. Off by default.
+        with_report_moves(report: bool) => rules.view.report_moves = report;
+        /// Whether ticks list the entities that gained their first watcher or lost their last. Off by
+        /// default.
+        with_report_watched(report: bool) => rules.view.report_watched = report;
+        /// Whether changes list the targets that [jumped](crate::Change::jumped), and give each
+        /// target's position and space. By default they do if moves are reported.
+        with_report_jumps(report: bool) => rules.view.report_jumps = Some(report);
+        /// How much farther above or below a watcher with a `height` sees a target that it saw.
+        with_height_margin(margin: f32) => rules.view.height_margin = margin;
+        /// Whether heights count in distances.
+        with_distance(distance: Distance) => rules.view.distance = distance;
+        /// Thins out the moves and touches of far targets. None by default.
+        with_tiers(tiers: impl IntoIterator<Item = Tier>) => rules.view.tiers = Vec::from_iter(tiers);
+        /// What each event costs a watcher's [`bandwidth`](crate::Properties::bandwidth).
+        with_costs(costs: Costs) => rules.view.costs = costs;
+        /// The `engine` label of this engine's metrics. The default is `default`. An engine that starts
+        /// while its name is in use gets `NAME-2`, `NAME-3` and so on.
+        with_name(name: impl Into<String>) => engine.name = name.into();
+        /// How many bands share the work. The events are the same for any number.
+        with_bands(bands: usize) => engine.bands = Some(bands);
+        /// Whether band borders follow the load. On by default. Without it, each band has the same
+        /// rows of every space.
+        with_balance(balance: bool) => engine.balance = balance;
+        /// Adds past this many entities are rejected. The default is 16,777,216.
+        with_max_entities(entities: usize) => engine.max_entities = entities;
+        /// A tick with more events than this fails, as do queries whose answers hold more ids. Leaves
+        /// don't count. The default is 200 million.
+        with_max_events_per_tick(events: u64) => engine.max_events_per_tick = events;
+        /// A tick that would store more pairs of a watcher and a target than this fails. The default is
+        /// 150 million.
+        with_max_pairs(pairs: u64) => engine.max_pairs = pairs;
+        /// Callers wait while this many commands and queries are in flight. A call counts as at least
+        /// 64. The default is 262,144.
+        with_queue_capacity(commands: usize) => engine.queue_capacity = commands;
+        /// Runs the bands on the hosts that answer on a NATS server. The events stay the same. By
+        /// default the bands run in this process.
+        #[cfg(feature = "nats")]
+        with_nats(nats: Nats) => nats = Some(nats);
     }
 
     pub(crate) fn validate(&self) -> Result<(), ConfigError> {
@@ -218,11 +152,8 @@ impl Config {
             ("queue_capacity", engine.queue_capacity as u64, MAX_BATCH_LEN as u64),
             ("name's length", engine.name.len() as u64, MAX_NAME_BYTES as u64),
         ] {
-            if !(1..=most).contains(&value) {
-                return Err(ConfigError(format!(
-                    "[engine] {key} is {value}, but must be from 1 to {most}"
-                )));
-            }
+            require((1..=most).contains(&value), key, value, format_args!("from 1 to {most}"))
+                .map_err(|problem| ConfigError(format!("[engine] {problem}")))?;
         }
         Ok(())
     }

@@ -16,7 +16,7 @@ use toml::de::{DeTable, Deserializer};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct ConfigFile {
+pub(super) struct ConfigFile {
     world: World,
     #[serde(default)]
     view: ViewRules,
@@ -80,30 +80,13 @@ fn at_line(text: &str, offset: usize, problem: &str) -> ConfigError {
     ConfigError(format!("TOML parse error at line {line}: {problem}"))
 }
 
-impl Serialize for Config {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        ConfigFile::from(self.clone()).serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Config {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        ConfigFile::deserialize(deserializer)?.try_into().map_err(serde::de::Error::custom)
-    }
-}
-
 impl TryFrom<ConfigFile> for Config {
     type Error = ConfigError;
 
     fn try_from(ConfigFile { world, view, engine, nats }: ConfigFile) -> Result<Self, ConfigError> {
-        let grid = Grid::new(
-            world.min_x..world.max_x,
-            world.cells_x,
-            world.min_y..world.max_y,
-            world.cells_y,
-        )?;
-        let config =
-            Self { rules: Rules { grid, out_of_bounds: world.out_of_bounds, view }, engine, nats };
+        let World { min_x, max_x, cells_x, min_y, max_y, cells_y, out_of_bounds } = world;
+        let grid = Grid::new(min_x..max_x, cells_x, min_y..max_y, cells_y)?;
+        let config = Self { rules: Rules { grid, out_of_bounds, view }, engine, nats };
         config.validate()?;
         Ok(config)
     }

@@ -1,6 +1,6 @@
 //! What can go wrong, and why.
 
-use super::{EntityId, limits::MAX_BATCH_LEN};
+use super::{EntityId, limits::MAX_BATCH_LEN, tables::named_enum};
 use crate::geometry::{Gid, GridError};
 use serde::{Deserialize, Serialize};
 use std::{fmt, sync::Arc};
@@ -116,51 +116,36 @@ impl From<GridError> for Error {
     }
 }
 
-/// The kind of a [`Rejection`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Reason {
-    /// The position is outside the world.
-    OutOfBounds,
-    /// A coordinate is NaN or infinite.
-    NotFinite,
-    /// The world has no cell with this gid.
-    UnknownCell,
-    /// The entity is not in the cell that the remove named.
-    WrongCell,
-    /// No entity has this id.
-    UnknownEntity,
-    /// An entity already has this id.
-    DuplicateEntity,
-    /// A distance or view is negative, not finite or too large, or a limit would be passed.
-    InvalidValue,
-    /// The world already holds `max_entities`.
-    TooManyEntities,
-}
-
-impl Reason {
-    /// In the order of the variants, which snapshots rely on: add new ones last.
-    pub(crate) const NAMES: [&str; 8] = [
-        "out_of_bounds",
-        "not_finite",
-        "unknown_cell",
-        "wrong_cell",
-        "unknown_entity",
-        "duplicate_entity",
-        "invalid_value",
-        "too_many_entities",
-    ];
-
-    /// The name used in script output and metric labels, such as `out_of_bounds`.
-    pub fn as_str(self) -> &'static str {
-        Self::NAMES[self as usize]
+// Snapshots rely on the order of the variants: add new ones last.
+named_enum! {
+    /// The kind of a [`Rejection`].
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    #[non_exhaustive]
+    pub enum Reason {
+        /// The position is outside the world.
+        OutOfBounds = "out_of_bounds",
+        /// A coordinate is NaN or infinite.
+        NotFinite = "not_finite",
+        /// The world has no cell with this gid.
+        UnknownCell = "unknown_cell",
+        /// The entity is not in the cell that the remove named.
+        WrongCell = "wrong_cell",
+        /// No entity has this id.
+        UnknownEntity = "unknown_entity",
+        /// An entity already has this id.
+        DuplicateEntity = "duplicate_entity",
+        /// A distance or view is negative, not finite or too large, or a limit would be passed.
+        InvalidValue = "invalid_value",
+        /// The world already holds `max_entities`.
+        TooManyEntities = "too_many_entities",
     }
 }
 
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
+impl Reason {
+    /// The name used in script output and metric labels, such as `out_of_bounds`.
+    pub fn as_str(self) -> &'static str {
+        Self::NAMES[self as usize]
     }
 }
 

@@ -21,6 +21,7 @@ mod property_serde;
 pub(crate) mod query;
 pub(crate) mod rules;
 pub(crate) mod stats;
+mod tables;
 pub(crate) mod targets;
 pub(crate) mod tick;
 pub(crate) mod tiers;

@@ -1,6 +1,6 @@
 //! The `[nats]` table.
 
-use super::{error::ConfigError, nats_url::Servers};
+use super::{error::ConfigError, nats_url::Servers, tables::setters};
 use serde::{Deserialize, Serialize};
 use std::{fmt, ops::RangeInclusive, path::PathBuf, time::Duration};
 
@@ -108,28 +108,21 @@ impl Nats {
         self
     }
 
-    /// Logs in with a token.
-    pub fn with_token(mut self, token: impl Into<String>) -> Self {
-        self.token = Some(Secret(token.into()));
-        self
-    }
-
-    /// Logs in with a `.creds` file, which holds a user's JWT and seed.
-    pub fn with_credentials_file(mut self, path: impl Into<PathBuf>) -> Self {
-        self.credentials_file = Some(path.into());
-        self
-    }
-
-    /// Logs in with a file that holds an NKey seed.
-    pub fn with_nkey_file(mut self, path: impl Into<PathBuf>) -> Self {
-        self.nkey_file = Some(path.into());
-        self
-    }
-
-    /// Insists on TLS, and trusts the authorities in this PEM file instead of the system's.
-    pub fn with_tls_ca_file(mut self, path: impl Into<PathBuf>) -> Self {
-        self.tls_ca_file = Some(path.into());
-        self
+    setters! {
+        /// Logs in with a token.
+        with_token(token: impl Into<String>) => token = Some(Secret(token.into()));
+        /// Logs in with a `.creds` file, which holds a user's JWT and seed.
+        with_credentials_file(path: impl Into<PathBuf>) => credentials_file = Some(path.into());
+        /// Logs in with a file that holds an NKey seed.
+        with_nkey_file(path: impl Into<PathBuf>) => nkey_file = Some(path.into());
+        /// Insists on TLS, and trusts the authorities in this PEM file instead of the system's.
+        with_tls_ca_file(path: impl Into<PathBuf>) => tls_ca_file = Some(path.into());
+        /// Insists on TLS, and expects this name in every server's certificate, whatever its address.
+        with_tls_server_name(name: impl Into<String>) => tls_server_name = Some(name.into());
+        /// How long a host may be silent before its bands are rebuilt elsewhere. A host that is only
+        /// busy is never silent. A server that is silent for 30% of this is left for another. From 250
+        /// to 600,000; the default is 2,000.
+        with_deadline_ms(deadline_ms: u32) => deadline_ms = deadline_ms;
     }
 
     /// Insists on TLS, and shows the server this certificate. Both files are PEM.
@@ -142,24 +135,10 @@ impl Nats {
         self
     }
 
-    /// Insists on TLS, and expects this name in every server's certificate, whatever its address.
-    pub fn with_tls_server_name(mut self, name: impl Into<String>) -> Self {
-        self.tls_server_name = Some(name.into());
-        self
-    }
-
     /// Insists on TLS, and starts it before the server has said anything. A server with
     /// `handshake_first` needs this, as does one behind a proxy that ends TLS.
     pub fn with_tls_handshake_first(mut self) -> Self {
         self.tls_handshake_first = true;
-        self
-    }
-
-    /// How long a host may be silent before its bands are rebuilt elsewhere. A host that is only
-    /// busy is never silent. A server that is silent for 30% of this is left for another. From 250
-    /// to 600,000; the default is 2,000.
-    pub fn with_deadline_ms(mut self, deadline_ms: u32) -> Self {
-        self.deadline_ms = deadline_ms;
         self
     }
 
@@ -170,12 +149,9 @@ impl Nats {
     pub(crate) fn validate(&self) -> Result<(), ConfigError> {
         let refuse = |problem: &str| Err(ConfigError(format!("[nats] {problem}")));
         if !DEADLINES_MS.contains(&self.deadline_ms) {
-            return refuse(&format!(
-                "deadline_ms is {}, but must be from {} to {}",
-                self.deadline_ms,
-                DEADLINES_MS.start(),
-                DEADLINES_MS.end()
-            ));
+            let given = self.deadline_ms;
+            let (least, most) = DEADLINES_MS.into_inner();
+            return refuse(&format!("deadline_ms is {given}, but must be from {least} to {most}"));
         }
         if self.user.is_some() != self.password.is_some() {
             return refuse("user and password must be given together");

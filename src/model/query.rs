@@ -1,6 +1,6 @@
 //! The questions a game can ask between ticks.
 
-use super::EntityId;
+use super::{EntityId, tables::setters};
 use crate::geometry::{Place, Position};
 use std::ops::Range;
 
@@ -107,56 +107,32 @@ impl Query {
         Self::new(Question::WatchersOf(target))
     }
 
-    /// Makes a spatial query look in `space`. For `visible_to` and `watchers_of`, it finds only
-    /// entities that were in that space at the last tick.
-    #[must_use]
-    #[inline]
-    pub fn in_space(mut self, space: u32) -> Self {
-        self.filter.space = Some(space);
-        self
-    }
-
-    /// Finds only entities on one of `layers`: for `visible_to` and `watchers_of`, at the last tick.
-    #[must_use]
-    #[inline]
-    pub fn on_layers(mut self, layers: u32) -> Self {
-        self.filter.layers = Some(layers);
-        self
-    }
-
-    /// Finds only entities in `room`, or in a room that is linked to it.
-    #[must_use]
-    pub fn in_room(mut self, room: u32) -> Self {
-        self.filter.room = Some(room);
-        self
-    }
-
-    /// Leaves one id out of the answer, such as the caster's own.
-    #[must_use]
-    pub fn except(mut self, id: EntityId) -> Self {
-        self.filter.except = Some(id);
-        self
-    }
-
-    /// Finds only entities at this height or above it.
-    #[must_use]
-    pub fn min_z(mut self, z: f32) -> Self {
-        self.filter.min_z = Some(z);
-        self
-    }
-
-    /// Finds only entities below this height.
-    #[must_use]
-    pub fn max_z(mut self, z: f32) -> Self {
-        self.filter.max_z = Some(z);
-        self
-    }
-
-    /// The height of the query's own point, which is otherwise 0. In a world whose distances are
-    /// [solid](crate::Distance::Solid), circles and `nearest` measure from there.
-    #[must_use]
-    pub fn at_z(self, z: f32) -> Self {
-        Self { z, ..self }
+    setters! {
+        /// Makes a spatial query look in `space`. For `visible_to` and `watchers_of`, it finds only
+        /// entities that were in that space at the last tick.
+        #[must_use]
+        #[inline]
+        in_space(space: u32) => filter.space = Some(space);
+        /// Finds only entities on one of `layers`: for `visible_to` and `watchers_of`, at the last tick.
+        #[must_use]
+        #[inline]
+        on_layers(layers: u32) => filter.layers = Some(layers);
+        /// Finds only entities in `room`, or in a room that is linked to it.
+        #[must_use]
+        in_room(room: u32) => filter.room = Some(room);
+        /// Leaves one id out of the answer, such as the caster's own.
+        #[must_use]
+        except(id: EntityId) => filter.except = Some(id);
+        /// Finds only entities at this height or above it.
+        #[must_use]
+        min_z(z: f32) => filter.min_z = Some(z);
+        /// Finds only entities below this height.
+        #[must_use]
+        max_z(z: f32) => filter.max_z = Some(z);
+        /// The height of the query's own point, which is otherwise 0. In a world whose distances are
+        /// [solid](crate::Distance::Solid), circles and `nearest` measure from there.
+        #[must_use]
+        at_z(z: f32) => z = z;
     }
 
     /// Makes the answer carry [`Hit`](crate::Hit)s: each entity's position, and its distance from

@@ -8,6 +8,7 @@ use super::{
 };
 use crate::geometry::{Distance, Grid, Place, Position};
 use serde::{Deserialize, Serialize};
+use std::fmt::Display;
 
 /// What happens to a position outside the world. NaN and infinity are always rejected.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -120,45 +121,27 @@ impl Rules {
     }
 
     pub fn validate(&self) -> Result<(), ConfigError> {
+        self.check_view_table().map_err(|problem| ConfigError(format!("[view] {problem}")))
+    }
+
+    fn check_view_table(&self) -> Result<(), Rejection> {
         let ViewRules { cell_margin, radius_margin, height_margin, ref tiers, .. } = self.view;
-        let side = self.grid.shorter_side();
-        let refuse = |problem: String| Err(ConfigError(format!("[view] {problem}")));
-        if !(0.0..side / 2.0).contains(&cell_margin) {
-            return refuse(format!(
-                "cell_margin is {cell_margin}, but must be at least 0 and under {}, half of a \
-                 cell's shorter side",
-                side / 2.0
-            ));
-        }
-        if !(0.0..=side).contains(&radius_margin) {
-            return refuse(format!(
-                "radius_margin is {radius_margin}, but must be from 0 to {side}, a cell's shorter side"
-            ));
-        }
-        if !is_distance(height_margin) {
-            return refuse(format!(
-                "height_margin is {height_margin}, but must be finite and at least 0"
-            ));
-        }
-        if tiers.len() > MAX_TIERS {
-            return refuse(format!(
-                "tiers has {} entries, but at most {MAX_TIERS} are allowed",
-                tiers.len()
+        let half = self.grid.shorter_side() / 2.0;
+        let allowed = format_args!("at least 0 and under {half}, half of a cell's shorter side");
+        require((0.0..half).contains(&cell_margin), "cell_margin", cell_margin, allowed)?;
+        self.check_margin("radius_margin", radius_margin)?;
+        check_distance("height_margin", height_margin)?;
+        let count = tiers.len();
+        if count > MAX_TIERS {
+            return invalid(format_args!(
+                "tiers has {count} entries, but at most {MAX_TIERS} are allowed"
             ));
         }
         for (index, &Tier { beyond, every }) in tiers.iter().enumerate() {
-            if !is_distance(beyond) {
-                return refuse(format!(
-                    "tiers: beyond is {beyond}, but must be finite and at least 0"
-                ));
-            }
-            if !every.is_power_of_two() {
-                return refuse(format!(
-                    "tiers: every is {every}, but must be a power of two: 1, 2, 4, …"
-                ));
-            }
+            check_distance("tiers: beyond", beyond)?;
+            require(every.is_power_of_two(), "tiers: every", every, "a power of two: 1, 2, 4, …")?;
             if tiers[..index].iter().any(|other| other.beyond == beyond) {
-                return refuse(format!(
+                return invalid(format_args!(
                     "tiers: two have beyond = {beyond}, but each needs its own"
                 ));
             }
@@ -208,9 +191,7 @@ impl Rules {
 
     /// Refuses properties that this world can't take.
     pub fn check(&self, properties: &Properties) -> Result<(), Rejection> {
-        let invalid = |message: String| Err(Rejection::new(Reason::InvalidValue, message));
-        let side = self.grid.shorter_side();
-        let widest = MAX_VIEW_CELLS as f32 * side;
+        let widest = MAX_VIEW_CELLS as f32 * self.grid.shorter_side();
         let (cells, radius) = match properties.view {
             View::None => (0, 0.0),
             View::Cells(cells) => (cells, 0.0),
@@ -231,25 +212,38 @@ impl Rules {
                 ));
             }
         }
-        if let Some(margin) = properties.margin.filter(|margin| !(0.0..=side).contains(margin)) {
-            return invalid(format!(
-                "margin is {margin}, but must be from 0 to {side}, a cell's shorter side"
-            ));
+        if let Some(margin) = properties.margin {
+            self.check_margin("margin", margin)?;
         }
         check_distance("range", properties.range.unwrap_or(0.0))?;
         check_distance("height", properties.height.unwrap_or(0.0))?;
         check_distance("the beacon's distance", properties.beacon_distance().unwrap_or(0.0))
     }
+
+    fn check_margin(&self, what: &str, margin: f32) -> Result<(), Rejection> {
+        let side = self.grid.shorter_side();
+        let allowed = format_args!("from 0 to {side}, a cell's shorter side");
+        require((0.0..=side).contains(&margin), what, margin, allowed)
+    }
 }
 
-fn is_distance(value: f32) -> bool {
-    value.is_finite() && value >= 0.0
+fn invalid(message: impl Display) -> Result<(), Rejection> {
+    Err(Rejection::new(Reason::InvalidValue, message))
+}
+
+#[inline]
+pub(super) fn require(
+    holds: bool,
+    what: &str,
+    value: impl Display,
+    allowed: impl Display,
+) -> Result<(), Rejection> {
+    if holds { Ok(()) } else { invalid(format_args!("{what} is {value}, but must be {allowed}")) }
 }
 
 #[inline]
 pub(crate) fn check_distance(what: &str, value: f32) -> Result<(), Rejection> {
-    let message = format_args!("{what} is {value}, but must be finite and at least 0");
-    if is_distance(value) { Ok(()) } else { Err(Rejection::new(Reason::InvalidValue, message)) }
+    require(value.is_finite() && value >= 0.0, what, value, "finite and at least 0")
 }
 
 #[inline]

@@ -95,6 +95,16 @@ impl From<TickData> for Tick {
     }
 }
 
+/// Declares a getter for each of these fields of [`TickData`].
+macro_rules! totals {
+    ($($(#[$doc:meta])* $name:ident: $type:ty = $group:ident.$field:ident;)*) => {$(
+        $(#[$doc])*
+        pub fn $name(&self) -> $type {
+            self.data.$group.$field
+        }
+    )*};
+}
+
 impl Tick {
     /// Counts from 1.
     pub fn number(&self) -> u64 {
@@ -167,65 +177,32 @@ impl Tick {
         (0..parts).into_par_iter().flat_map_iter(move |part| self.data.chunk(part, parts))
     }
 
-    /// The number of leave events, over all watchers.
-    pub fn leaves(&self) -> u64 {
-        self.data.counts.leaves
-    }
-
-    /// The number of enter events, over all watchers.
-    pub fn enters(&self) -> u64 {
-        self.data.counts.enters
-    }
-
-    /// The number of moved events, over all watchers.
-    pub fn moves(&self) -> u64 {
-        self.data.counts.moves
-    }
-
-    /// The number of jumps, over all watchers.
-    pub fn jumps(&self) -> u64 {
-        self.data.counts.jumps
-    }
-
-    /// The number of targets in [`touched`](Change::touched), over all watchers.
-    pub fn touches(&self) -> u64 {
-        self.data.counts.touches
-    }
-
-    /// The number of signals that were delivered, over all watchers.
-    pub fn signals(&self) -> u64 {
-        self.data.counts.signals
-    }
-
-    /// The number of cells of terrain that were left, over all watchers.
-    pub fn cells_left(&self) -> u64 {
-        self.data.counts.cells_left
-    }
-
-    /// The number of cells of terrain that were entered, over all watchers.
-    pub fn cells_entered(&self) -> u64 {
-        self.data.counts.cells_entered
-    }
-
-    /// The enters that an `enter_budget` or a `bandwidth` holds back, or did.
-    pub fn enter_waits(&self) -> Waits {
-        self.data.delays.enters
-    }
-
-    /// The updates that a `move_budget` or a `bandwidth` holds back, or did. A target's move and its
-    /// touched fields are one update.
-    pub fn move_waits(&self) -> Waits {
-        self.data.delays.updates
-    }
-
-    /// The cells of terrain that a `bandwidth` holds back, or did.
-    pub fn cell_waits(&self) -> Waits {
-        self.data.delays.cells
-    }
-
-    /// The number of watchers whose `bandwidth` held something back in this tick.
-    pub fn full_links(&self) -> u64 {
-        self.data.delays.full_links
+    totals! {
+        /// The number of leave events, over all watchers.
+        leaves: u64 = counts.leaves;
+        /// The number of enter events, over all watchers.
+        enters: u64 = counts.enters;
+        /// The number of moved events, over all watchers.
+        moves: u64 = counts.moves;
+        /// The number of jumps, over all watchers.
+        jumps: u64 = counts.jumps;
+        /// The number of targets in [`touched`](Change::touched), over all watchers.
+        touches: u64 = counts.touches;
+        /// The number of signals that were delivered, over all watchers.
+        signals: u64 = counts.signals;
+        /// The number of cells of terrain that were left, over all watchers.
+        cells_left: u64 = counts.cells_left;
+        /// The number of cells of terrain that were entered, over all watchers.
+        cells_entered: u64 = counts.cells_entered;
+        /// The enters that an `enter_budget` or a `bandwidth` holds back, or did.
+        enter_waits: Waits = delays.enters;
+        /// The updates that a `move_budget` or a `bandwidth` holds back, or did. A target's move and its
+        /// touched fields are one update.
+        move_waits: Waits = delays.updates;
+        /// The cells of terrain that a `bandwidth` holds back, or did.
+        cell_waits: Waits = delays.cells;
+        /// The number of watchers whose `bandwidth` held something back in this tick.
+        full_links: u64 = delays.full_links;
     }
 
     /// With `report_watched`: the entities that lost their last watcher, or were removed while

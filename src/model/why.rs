@@ -1,6 +1,6 @@
 //! Why a watcher sees a target, or doesn't.
 
-use super::{EntityId, GroupId};
+use super::{EntityId, GroupId, tables::named_enum};
 use std::fmt;
 
 /// The rule that decided whether a watcher saw a target at the last tick, and the figures behind it,
@@ -51,86 +51,60 @@ impl fmt::Display for Why {
     }
 }
 
-/// The rule in a [`Why`]. A target that is seen gets the first of the first seven that admits it, and
-/// any other the first of the rest that applies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Because {
-    /// The watcher follows the target.
-    Follow,
-    /// The target is seen in `group`, in which the watcher sees.
-    Group,
-    /// The target is a beacon that reaches `bound`, or with none the whole world.
-    Beacon,
-    /// The target is in the watcher's view, which reaches `bound` if it is a radius.
-    View,
-    /// `entity` sees the target, and scouts in `group`, in which the watcher sees.
-    Scout,
-    /// The target comes with `entity`: its parent, or one that is attached under it.
-    Family,
-    /// The target has gone out of sight, and lingers.
-    Linger,
-    /// The target is the watcher.
-    Itself,
-    /// The watcher has no view.
-    NoView,
-    /// The watcher is silent.
-    Silent,
-    /// The target is in sight, and waits for the watcher's `enter_budget` or `bandwidth`.
-    Budget,
-    /// `entity`, which is the target or an ancestor of it, is hidden from the watcher.
-    Hidden,
-    /// The target's audience is `group`, in which the watcher doesn't see.
-    Audience,
-    /// The target is attached to `entity`, so no view admits it.
-    Attached,
-    /// They are in different spaces.
-    Space,
-    /// The watcher sees none of the target's layers.
-    Layers,
-    /// The target is outside the watcher's view, which reaches `bound` if it is a radius.
-    Distance,
-    /// The target's `range` reaches only `bound`.
-    Range,
-    /// The watcher sees only `bound` up and down.
-    Height,
-    /// The target's room is neither the watcher's nor linked to it.
-    Room,
-    /// The watcher's limit is full. The last target that it keeps is `entity`, which is `bound` away.
-    Limit,
+named_enum! {
+    /// The rule in a [`Why`]. A target that is seen gets the first of the first seven that admits it, and
+    /// any other the first of the rest that applies.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    #[non_exhaustive]
+    pub enum Because {
+        /// The watcher follows the target.
+        Follow = "follow",
+        /// The target is seen in `group`, in which the watcher sees.
+        Group = "group",
+        /// The target is a beacon that reaches `bound`, or with none the whole world.
+        Beacon = "beacon",
+        /// The target is in the watcher's view, which reaches `bound` if it is a radius.
+        View = "view",
+        /// `entity` sees the target, and scouts in `group`, in which the watcher sees.
+        Scout = "scout",
+        /// The target comes with `entity`: its parent, or one that is attached under it.
+        Family = "family",
+        /// The target has gone out of sight, and lingers.
+        Linger = "linger",
+        /// The target is the watcher.
+        Itself = "self",
+        /// The watcher has no view.
+        NoView = "no_view",
+        /// The watcher is silent.
+        Silent = "silent",
+        /// The target is in sight, and waits for the watcher's `enter_budget` or `bandwidth`.
+        Budget = "budget",
+        /// `entity`, which is the target or an ancestor of it, is hidden from the watcher.
+        Hidden = "hidden",
+        /// The target's audience is `group`, in which the watcher doesn't see.
+        Audience = "audience",
+        /// The target is attached to `entity`, so no view admits it.
+        Attached = "attached",
+        /// They are in different spaces.
+        Space = "space",
+        /// The watcher sees none of the target's layers.
+        Layers = "layers",
+        /// The target is outside the watcher's view, which reaches `bound` if it is a radius.
+        Distance = "distance",
+        /// The target's `range` reaches only `bound`.
+        Range = "range",
+        /// The watcher sees only `bound` up and down.
+        Height = "height",
+        /// The target's room is neither the watcher's nor linked to it.
+        Room = "room",
+        /// The watcher's limit is full. The last target that it keeps is `entity`, which is `bound` away.
+        Limit = "limit",
+    }
 }
 
 impl Because {
     /// The name used in script output, such as `no_view`.
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Follow => "follow",
-            Self::Group => "group",
-            Self::Beacon => "beacon",
-            Self::View => "view",
-            Self::Scout => "scout",
-            Self::Family => "family",
-            Self::Linger => "linger",
-            Self::Itself => "self",
-            Self::NoView => "no_view",
-            Self::Silent => "silent",
-            Self::Budget => "budget",
-            Self::Hidden => "hidden",
-            Self::Audience => "audience",
-            Self::Attached => "attached",
-            Self::Space => "space",
-            Self::Layers => "layers",
-            Self::Distance => "distance",
-            Self::Range => "range",
-            Self::Height => "height",
-            Self::Room => "room",
-            Self::Limit => "limit",
-        }
-    }
-}
-
-impl fmt::Display for Because {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
+        Self::NAMES[self as usize]
     }
 }
