@@ -5,6 +5,7 @@ use crate::band::{
     Band,
     protocol::{Answer, Outcome, Request, Task},
 };
+use fearless_simd::Level;
 use ractor::{ActorProcessingErr, ActorRef};
 use std::{
     pin::Pin,
@@ -54,15 +55,17 @@ pub(super) struct BandActor {
     pub engine: String,
 }
 
+type Remote = Option<Box<dyn RemoteBand>>;
+
 pub(super) struct State {
-    pub band: Band,
-    pub remote: Option<Box<dyn RemoteBand>>,
+    band: Band,
+    remote: Remote,
 }
 
-#[ractor::actor(message = Local<BandCall>, state = State, arguments = State)]
+#[ractor::actor(message = Local<BandCall>, state = State, arguments = Remote)]
 impl BandActor {
-    async fn pre_start(&self, _: BandRef, state: State) -> Result<State, ActorProcessingErr> {
-        Ok(state)
+    async fn pre_start(&self, _: BandRef, remote: Remote) -> Result<State, ActorProcessingErr> {
+        Ok(State { band: Band::new(Level::new()), remote })
     }
 
     #[ractor::message(Local(call))]

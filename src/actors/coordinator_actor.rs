@@ -43,8 +43,8 @@ type Arguments = (Coordinator, Option<Box<dyn Hosts>>);
 
 #[ractor::actor(message = Local<Mail>, arguments = Arguments)]
 impl CoordinatorActor {
-    async fn pre_start(&self, myself: Myself, with: Arguments) -> Result<(), ActorProcessingErr> {
-        let (coordinator, hosts) = with;
+    async fn pre_start(&self, myself: Myself, start: Arguments) -> Result<(), ActorProcessingErr> {
+        let (coordinator, hosts) = start;
         let metrics = self.gate.metrics.clone();
         let links = Links::start(coordinator.config(), hosts, metrics, myself.get_cell()).await;
         let links = links.map_err(|error| self.gate.fail(error))?;

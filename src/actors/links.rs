@@ -2,7 +2,7 @@
 //! actors that fail.
 
 use super::{
-    band_actor::{BandActor, BandCall, BandRef, BandReply, RemoteBand, State, serve},
+    band_actor::{BandActor, BandCall, BandRef, BandReply, RemoteBand, serve},
     local::Local,
 };
 use crate::{
@@ -103,8 +103,7 @@ impl Links {
         self.links[band].give_up();
         let remote = self.hosts.as_mut().and_then(|hosts| hosts.start(band));
         let actor = BandActor { engine: self.engine.clone() };
-        let state = State { band: Band::new(Level::new()), remote };
-        let started = Actor::spawn_linked(None, actor, state, self.supervisor.clone()).await;
+        let started = Actor::spawn_linked(None, actor, remote, self.supervisor.clone()).await;
         let cannot = |error| Error::failed(format_args!("band {band} could not start: {error}"));
         self.links[band].actor = Some(started.map_err(cannot)?.0);
         self.metrics.bands[band].set_host(self.host(band).unwrap_or("local"));
