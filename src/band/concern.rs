@@ -4,11 +4,10 @@
 use super::{neighbourhood::FEW_STIRS, round::Round};
 use crate::{
     collections::ones,
-    geometry::Region,
     index::{Regions, Trails, Zone},
     model::properties::View,
     sight::{Appearance, Eye, Source},
-    world::{Address, Attention, Flags, Lanes, Patch, Role, Slot, State, World},
+    world::{Address, Attention, Flags, Lanes, Patch, Role, Slot, State, TileId, World},
 };
 use fearless_simd::{Simd, dispatch};
 
@@ -54,10 +53,14 @@ impl Stirs {
 }
 
 impl Round<'_> {
-    /// False only if nothing has happened that a view within a region could notice.
-    pub fn may_be_stirred(&self, region: &Region) -> bool {
+    /// False only if nothing has happened that a view from a tile could notice.
+    #[inline]
+    pub fn may_be_stirred(&mut self, tile: TileId) -> bool {
         let Stirs { regions, are_everywhere } = &self.work.stirs;
-        *are_everywhere || dispatch!(self.scene.level, simd => regions.any_touches(simd, region))
+        *are_everywhere || {
+            let region = self.indexes.renew(self.world, tile).view_region(self.world.rules());
+            dispatch!(self.scene.level, simd => regions.any_touches(simd, &region))
+        }
     }
 
     /// Those among some watchers that are disturbed. Their tile has been renewed, and their neighbourhood found.

@@ -48,6 +48,7 @@ pub(super) struct Neighbourhood {
     pub beacons: Vec<u64>,
     pub has_beacons: bool,
     pub has_parents: bool,
+    pub has_jumps_or_touches: bool,
     /// The highest beacon's distance, size and priority in the tiles.
     pub beacon: f32,
     pub size: f32,
@@ -81,7 +82,7 @@ impl Neighbourhood {
             return;
         }
         (self.has_beacons, self.beacon, self.size, self.priority) = (false, 0.0, 0.0, 0);
-        self.has_parents = false;
+        (self.has_parents, self.has_jumps_or_touches) = (false, false);
         self.beacons.clear();
         self.beacons.resize(self.tiles.len().div_ceil(64), 0);
         self.extents.clear();
@@ -92,6 +93,7 @@ impl Neighbourhood {
             self.places[tile as usize] = place as u32;
             self.extents.push(index.extent);
             self.has_parents |= index.kinds.parents != 0;
+            self.has_jumps_or_touches |= index.events.jumped | index.events.touched != 0;
             (self.size, self.priority) =
                 (self.size.max(index.size), self.priority.max(index.priority));
             if index.kinds.beacons != 0 {

@@ -61,6 +61,7 @@ struct Walk {
     /// Whether anything could disturb its watchers that list their views, and those that read the cells.
     may_disturb_listers: bool,
     may_disturb_readers: bool,
+    has_beacon_news: bool,
 }
 
 impl<'a> Round<'a> {
@@ -135,6 +136,7 @@ impl<'a> Round<'a> {
                 space,
                 may_disturb_listers: !is_quiet && world.has_listers(),
                 may_disturb_readers: !is_quiet && has_readers && (specials > 0 || pad > 0.0),
+                has_beacon_news: self.has_beacon_news(space),
             };
             if walk.may_disturb_listers || walk.may_disturb_readers || has_any_to_check {
                 self.descend(&walk, root, self.scene.cells.layout.bands() == 1);
@@ -161,6 +163,7 @@ impl<'a> Round<'a> {
                 1
             }
             Content::Halves([lower, upper]) => {
+                prefetch(&self.world.tiles.tree[upper]);
                 let first = self.work.unclustered.len();
                 let in_lower = self.descend(walk, lower, is_own);
                 let middle = self.work.unclustered.len();
@@ -186,6 +189,9 @@ impl<'a> Round<'a> {
             for address in readers.addresses().filter(|&it| self.owns(world.now.member(it))) {
                 lanes |= address.bit();
             }
+        }
+        if lanes & tile.listers != 0 && !walk.has_beacon_news && !self.may_be_stirred(id) {
+            lanes &= world.agenda.to_check.of(id);
         }
         if lanes != 0 {
             self.work.unclustered.push(Patch { tile: id, lanes });
@@ -238,11 +244,6 @@ impl<'a> Round<'a> {
             outlook.has_cell_views |= index.widest_cell_view.is_some();
         }
         let has_beacon_news = self.has_beacon_news(space);
-        let has_any_to_check =
-            cluster.iter().any(|patch| world.agenda.to_check.of(patch.tile) != 0);
-        if !(has_beacon_news || has_any_to_check || self.may_be_stirred(&outlook.region)) {
-            return;
-        }
         self.work.near.find(world, &outlook);
         self.work.reaches.forget();
 
@@ -284,7 +285,7 @@ impl<'a> Round<'a> {
     }
 
     pub fn owns(&self, slot: Slot) -> bool {
-        self.own_keys.contains(&self.scene.key_of(slot))
+        self.own_keys.contains(&self.scene.cells.layout.key_of(self.world, slot))
     }
 
     /// Visits some watchers that are near each other, and whose neighbourhood has yet to be found.

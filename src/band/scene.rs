@@ -1,9 +1,6 @@
 //! All that a band reads while it carries out one request.
 
-use crate::{
-    index::{CellMap, Key},
-    world::{Slot, World},
-};
+use crate::{index::CellMap, world::World};
 use fearless_simd::Level;
 
 #[derive(Clone, Copy)]
@@ -12,11 +9,4 @@ pub(super) struct Scene<'a> {
     pub cells: CellMap<'a>,
     pub level: Level,
     pub band: usize,
-}
-
-impl Scene<'_> {
-    #[inline]
-    pub fn key_of(&self, slot: Slot) -> Key {
-        self.cells.layout.key_of(self.world, slot)
-    }
 }

@@ -56,8 +56,8 @@ pub(crate) struct Events {
     pub any: Lanes,
     pub changed: Lanes,
     pub touched: Lanes,
-    /// Those that have jumped or signalled.
-    pub notable: Lanes,
+    pub jumped: Lanes,
+    pub signalled: Lanes,
 }
 
 #[repr(C)]
@@ -65,7 +65,7 @@ pub(crate) struct TileIndex {
     /// The [clock](crate::world::Tiles::clock) at which it was last renewed.
     pub(super) clock: u64,
     pub(super) last_used: u64,
-    /// Whether no member has anything that a view must heed beside its point and layers, or has jumped or signalled.
+    /// Whether no member has anything that a view must heed beside its point and layers, or has signalled.
     pub is_usual: bool,
     pub(super) traits: Option<Box<TraitColumns>>,
     pub(super) cells: Option<Box<CellColumns>>,
@@ -203,7 +203,8 @@ impl TileIndex {
             any: having(Flags::EVENTFUL),
             changed: having(Flags::CHANGED),
             touched: having(Flags::TOUCHED),
-            notable: having(Flags::JUMPED | Flags::SIGNALLED),
+            jumped: having(Flags::JUMPED),
+            signalled: having(Flags::SIGNALLED),
         };
         for lane in ones(self.events.touched) {
             self.fields.get_or_insert_with(|| Box::new(Column::of(0)))[lane] =
@@ -350,7 +351,7 @@ impl TileIndex {
     pub(super) fn renew(&mut self, level: Level, world: &World, tile: TileId) {
         dispatch!(level, simd => self.refresh(simd, world, tile));
         let Kinds { children, bounded, in_rooms, with_audience, .. } = self.kinds;
-        self.is_usual = children | bounded | in_rooms | with_audience | self.events.notable == 0;
+        self.is_usual = children | bounded | in_rooms | with_audience | self.events.signalled == 0;
         (self.clock, self.last_used) = (world.tiles.clock, world.past.tick);
     }
 

@@ -84,11 +84,10 @@ impl Move {
             .then(|| self.to.map(f32::from_bits).into())
     }
 
-    /// Where it goes, unless it is a touch, a jump or by gid.
+    /// Where it goes, unless it is by gid or is a touch.
     #[inline(always)]
-    pub fn usual_position(&self) -> Option<Position> {
-        let is_usual = !(self.is_by_gid | self.jumps) & (self.kind != CommandKind::Touch);
-        is_usual.then(|| self.to.map(f32::from_bits).into())
+    pub fn position(&self) -> Option<Position> {
+        (!self.is_by_gid).then(|| self.to.map(f32::from_bits).into())
     }
 
     /// The command as it was given.

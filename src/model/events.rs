@@ -259,17 +259,23 @@ impl Page {
         targets: &impl Directory<Name>,
     ) {
         let (Columns { positions, heights, spaces }, first) = (self.columns, self.ids.len() as u32);
-        for (place, &name) in (first..).zip(names) {
+        let ((ids, keys, places), mut has_strangers) = (self.make_room(names.len()), false);
+        for (place, &name) in names.iter().enumerate() {
             let Described { id, key, point, space } = targets.describe(name);
-            self.ids.push(id);
-            self.keys.push(key);
-            if positions {
-                self.positions.push(point.at);
-                self.heights.extend(heights.then_some(point.z));
-                if spaces && space != own_space {
-                    self.elsewhere.push(Elsewhere { place, space });
-                }
+            (ids[place], keys[place]) = (id, key);
+            if let Some(position) = places.get_mut(place) {
+                *position = point.at;
             }
+            has_strangers |= space != own_space;
+        }
+        if positions && heights {
+            self.heights.extend(names.iter().map(|&name| targets.describe(name).point.z));
+        }
+        if positions && spaces && has_strangers {
+            let all = (first..)
+                .zip(names)
+                .map(|(place, &it)| Elsewhere { place, space: targets.describe(it).space });
+            self.elsewhere.extend(all.filter(|target| target.space != own_space));
         }
     }
 

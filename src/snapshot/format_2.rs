@@ -179,7 +179,7 @@ impl World {
         let present = (0..).zip(&self.entities).filter(|(_, entity)| entity.base.new.is_some());
         for (slot, entity) in present {
             image.orders.refreshed.extend(entity.base.is_refreshed.then_some(slot));
-            image.orders.jumped.extend(entity.was_told_to_jump.then_some(slot));
+            image.jumped.extend(entity.was_told_to_jump.then_some(slot));
         }
         let mut snapshot = soundness::checked(Snapshot { rules, image, backlog })?;
         snapshot.image.sights = self.sights(&snapshot.rules, &snapshot.image)?;

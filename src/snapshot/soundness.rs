@@ -175,12 +175,12 @@ pub(crate) fn is_sound_terrain(
 }
 
 fn check_orders(image: &Image) -> Result<(), String> {
-    let Orders { refreshed, jumped, resends, signals, carries, .. } = &image.orders;
+    let Orders { refreshed, resends, signals, carries, .. } = &image.orders;
     let (is_there, existed) =
         (|slot| placed(image, slot, NOW).is_some(), |slot| placed(image, slot, LAST).is_some());
     let mut named = refreshed
         .iter()
-        .chain(jumped)
+        .chain(&image.jumped)
         .chain(image.touched.iter().map(|(slot, _)| slot))
         .chain(carries.keys());
     let mut resent = resends.iter().flat_map(|(watcher, targets)| targets.keys().chain([watcher]));

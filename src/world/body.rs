@@ -37,17 +37,19 @@ bitflags::bitflags! {
         const CHANGED = 1 << 20;
         /// It or its family's root has left its cell since the last tick, though it may be back.
         const CHANGED_CELL = 1 << 21;
+        /// A command has said that it jumps.
+        const TOLD_TO_JUMP = 1 << 22;
 
-        const CHILD = 1 << 22;
-        const PARENT = 1 << 23;
-        const CARRIED = 1 << 24;
+        const CHILD = 1 << 23;
+        const PARENT = 1 << 24;
+        const CARRIED = 1 << 25;
         /// It has a range, an audience, a room or a linger.
-        const RULED = 1 << 25;
+        const RULED = 1 << 26;
         /// It has a size or a beacon, or its family has a priority.
-        const WEIGHTED = 1 << 26;
+        const WEIGHTED = 1 << 27;
         /// It, or one of its family, has a rule that cells and layers can't settle, so views of cells must
         /// judge and store it. Any other target is *plain*.
-        const SPECIAL = 1 << 27;
+        const SPECIAL = 1 << 28;
         /// It is seen in some group.
         const GROUPED = 1 << 29;
         /// It is a watcher that stores all that its view holds.
@@ -62,7 +64,7 @@ bitflags::bitflags! {
         /// There is something to tell those who see it.
         const NEWS = Self::DUE.bits() | Self::JUMPED.bits() | Self::TOUCHED.bits() | Self::SIGNALLED.bits();
         /// All that holds for one tick only.
-        const EVENTFUL = Self::NEWS.bits() | Self::CHANGED.bits() | Self::CHANGED_CELL.bits();
+        const EVENTFUL = Self::NEWS.bits() | Self::CHANGED.bits() | Self::CHANGED_CELL.bits() | Self::TOLD_TO_JUMP.bits();
     }
 }
 

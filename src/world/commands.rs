@@ -205,7 +205,7 @@ impl World {
             carry.has_z |= z.is_some();
         }
         if jumps {
-            self.news.orders.jumped.insert(slot);
+            self.now.body_mut(slot).flags |= Flags::TOLD_TO_JUMP;
         }
         self.place(slot, point);
         Ok(())
@@ -248,7 +248,6 @@ impl World {
             }
         }
         orders.refreshed.remove(&slot);
-        orders.jumped.remove(&slot);
         if let Some(fields) = self.news.fields.get_mut(slot as usize) {
             *fields = 0;
         }

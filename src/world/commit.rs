@@ -19,7 +19,10 @@ impl World {
     pub fn count_wakers(&mut self, changes: &[(Slot, i32)], tick: &mut TickData) {
         let past = &mut self.past;
         lengthen(&mut past.wakers, self.now.bodies.len(), || 0);
-        for &(slot, change) in changes {
+        for (place, &(slot, change)) in changes.iter().enumerate() {
+            if let Some(&(later, _)) = changes.get(place + 16) {
+                prefetch(&past.wakers[later as usize]);
+            }
             past.wakers[slot as usize] = past.wakers[slot as usize].wrapping_add_signed(change);
         }
         for &slot in self.news.changed.iter().filter(|&&slot| !self.now.body(slot).is_present()) {

@@ -114,7 +114,7 @@ impl Part<'_> {
         let (body, last, view) = (&self.bodies[place], past.state.body(slot), &past.rules.view);
         let mut flags = body.flags - (Flags::DUE | Flags::JUMPED);
         if body.is_present() && last.is_present() {
-            let jumps = body.space != last.space || self.orders.jumped.contains(&slot);
+            let jumps = body.space != last.space || body.has(Flags::TOLD_TO_JUMP);
             flags.set(Flags::JUMPED, jumps && view.reports_jumps());
             if view.report_moves {
                 let (has_moved, turn) =

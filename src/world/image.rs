@@ -49,6 +49,8 @@ pub(crate) struct Image {
     /// Each watcher with a margin, and the targets that came into its sight or went out at the last tick.
     pub flips: Vec<(Slot, Vec<Slot>)>,
     pub orders: Orders,
+    /// Those that were told to jump.
+    pub jumped: Vec<Slot>,
     /// Each entity that was touched, with the fields.
     pub touched: Vec<(Slot, u32)>,
 }
@@ -155,6 +157,12 @@ impl Image {
             lingering: past.lingering.all().collect(),
             flips: flips.collect(),
             orders: world.news.orders.clone(),
+            jumped: world
+                .news
+                .active
+                .iter()
+                .filter(|&it| world.now.body(it).has(Flags::TOLD_TO_JUMP))
+                .collect(),
             touched: world
                 .news
                 .touched
@@ -243,6 +251,7 @@ impl World {
         world.restore_last_state(image);
         world.restore_present(image);
         image.touched.iter().for_each(|&(slot, fields)| world.touch(slot, fields));
+        image.jumped.iter().for_each(|&slot| world.mark(slot, Flags::TOLD_TO_JUMP));
         world.restore_orders(std::mem::take(&mut image.orders));
         world
     }
@@ -348,7 +357,6 @@ impl World {
             .iter()
             .chain(orders.carries.keys())
             .for_each(|&slot| self.mark_changed(slot));
-        orders.jumped.iter().for_each(|&slot| self.mark(slot, Flags::empty()));
         let resend_count = orders.resends.values().map(|resends| resends.len()).sum();
         self.news.orders = Orders { resend_count, ..orders };
         (0..self.news.orders.signals.len()).for_each(|place| self.note_signal(place));

@@ -46,12 +46,6 @@ pub(super) struct Workspace {
 struct Notes {
     stirred: Addresses,
     has_heights: bool,
-    rare: Rarities,
-}
-
-#[derive(Clone, Default)]
-struct Rarities {
-    jumped: Vec<Slot>,
     touched: Vec<(Slot, u32)>,
     /// The places of the moves that aren't simple.
     left: Vec<u32>,
@@ -86,9 +80,8 @@ impl World {
         self.move_in_parts(moves, &mut work, parts, crew);
 
         let mut left = Vec::new();
-        for Notes { has_heights, rare: notes, .. } in &mut work.notes[..parts] {
-            self.has_heights |= mem::take(has_heights);
-            self.news.orders.jumped.extend(notes.jumped.drain(..));
+        for notes in &mut work.notes[..parts] {
+            self.has_heights |= mem::take(&mut notes.has_heights);
             for (place, &(slot, fields)) in notes.touched.iter().enumerate() {
                 if let Some(&(later, _)) = notes.touched.get(place + 16) {
                     prefetch(self.now.body(later));
@@ -260,74 +253,50 @@ impl Part<'_> {
     fn apply_each<'a>(&mut self, moves: impl Iterator<Item = ((&'a Move, &'a Slot), u32)>) {
         let Self { first, rules, .. } = *self;
         let (bodies, mut active) = (&mut *self.bodies, self.active.reborrow());
-        let (fences, Notes { stirred, rare, .. }) =
-            (&mut self.fences[..bodies.len()], &mut *self.notes);
-        let (stirred, mut heights) = (stirred.lanes_mut(), 0);
+        let Notes { stirred, touched, left, has_heights } = &mut *self.notes;
+        let (fences, stirred, mut heights) =
+            (&mut self.fences[..bodies.len()], stirred.lanes_mut(), 0);
         for ((command, &slot), place) in moves {
             let own = (slot - first) as usize;
             if own >= bodies.len() {
-                rare.leave(place);
+                push_rarely(left, place);
                 continue;
             }
             let (body, fence) = (&mut bodies[own], &mut fences[own]);
-            let z = command.z().unwrap_or(body.point.z);
-            let Some(at) = command
-                .usual_position()
-                .or_else(|| rare.take_in(command, slot, place, z, fence, rules))
-            else {
+            if let Some(fields) = command.fields().filter(|_| !fence.is_empty()) {
+                push_rarely(touched, (slot, fields));
                 continue;
-            };
+            }
+            let at = command.position().unwrap_or_else(|| locate(rules, command));
+            let point = Point { at, z: command.z().unwrap_or(body.point.z) };
             // A point within a fence is in the world, and so is valid.
-            if fence.holds_below_max(Point { at, z }) {
-                body.point = Point { at, z };
-                heights |= z.to_bits();
+            if fence.holds_below_max(point) {
+                body.point = point;
+                if command.jumps {
+                    body.flags |= Flags::TOLD_TO_JUMP;
+                }
+                heights |= point.z.to_bits();
                 active.insert(slot);
                 stirred[body.address.tile() as usize] |= body.address.bit();
             } else {
-                rare.leave(place);
+                push_rarely(left, place);
                 *fence = Region::EMPTY;
             }
         }
-        self.notes.has_heights |= f32::from_bits(heights) != 0.0;
+        *has_heights |= f32::from_bits(heights) != 0.0;
     }
 }
 
-impl Rarities {
-    #[cold]
-    #[inline(never)]
-    fn leave(&mut self, place: u32) {
-        self.left.push(place);
-    }
+/// This and the next are kept out of the loop over the moves, which can then stay in registers.
+#[cold]
+#[inline(never)]
+fn push_rarely<T>(list: &mut Vec<T>, item: T) {
+    list.push(item);
+}
 
-    /// Takes in a touch, a jump or a move by gid, and gives where the entity goes, if anywhere.
-    #[inline(never)]
-    fn take_in(
-        &mut self,
-        command: &Move,
-        slot: Slot,
-        place: u32,
-        z: f32,
-        fence: &mut Region,
-        rules: &Rules,
-    ) -> Option<Position> {
-        let at = match command.fields() {
-            Some(fields) if !fence.is_empty() => {
-                self.touched.push((slot, fields));
-                return None;
-            }
-            Some(_) => None,
-            None => rules
-                .locate(command.place())
-                .ok()
-                .filter(|&at| fence.holds_below_max(Point { at, z })),
-        };
-        match at {
-            Some(_) => self.jumped.extend(command.jumps.then_some(slot)),
-            None => {
-                self.leave(place);
-                *fence = Region::EMPTY;
-            }
-        }
-        at
-    }
+/// Where a move by gid goes. It is within no fence if there is no such cell.
+#[cold]
+#[inline(never)]
+fn locate(rules: &Rules, command: &Move) -> Position {
+    rules.locate(command.place()).unwrap_or(Point::NOWHERE.at)
 }

@@ -40,7 +40,6 @@ pub(crate) struct News {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Orders {
     pub refreshed: Set<Slot>,
-    pub jumped: Set<Slot>,
     /// By watcher and target, the fields to resend.
     pub resends: Map<Slot, Map<Slot, u32>>,
     #[serde(skip)]

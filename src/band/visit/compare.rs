@@ -45,8 +45,8 @@ impl Visit<'_> {
                 self.note_differences(place, out);
             }
         }
-        if self.hears && !self.world.news.touched.is_empty() {
-            self.list_touched();
+        if self.hears && self.near.has_jumps_or_touches {
+            self.list_jumps_and_touches();
         }
         let patches = Span { start: patches, end: out.edits.patches.len() as u32 };
         let flipped = Span { start: flipped, end: out.edits.flipped.len() as u32 };
@@ -78,12 +78,22 @@ impl Visit<'_> {
         }
     }
 
+    /// Of the targets that stay in sight and need no closer look.
     #[inline(never)]
-    fn list_touched(&mut self) {
-        for marks in self.work.marks.iter().filter(|marks| marks.is_measured) {
-            let touched = self.indexes.get(marks.tile).events.touched;
-            let stayers = marks.seen & marks.saw & !marks.eventful;
-            push_if(&mut self.work.touched, stayers & touched != 0, marks.patch(stayers & touched));
+    fn list_jumps_and_touches(&mut self) {
+        let may_wait = !self.tells_at_once || self.has_budget || self.world.past.rings.thin_out();
+        let Workspace { marks, draft, touched, .. } = self.work;
+        for marks in marks.iter().filter(|marks| marks.is_measured) {
+            let (index, stayers) =
+                (self.indexes.get(marks.tile), marks.seen & marks.saw & !marks.eventful);
+            draft.jumped.extend(marks.patch(stayers & index.events.jumped).addresses());
+            let patch = marks.patch(stayers & index.events.touched);
+            if may_wait {
+                push_if(touched, patch.lanes != 0, patch);
+            } else {
+                draft.touched.extend(patch.addresses());
+                draft.fields.extend(patch.addresses().map(|target| index.fields(target.lane())));
+            }
         }
     }
 

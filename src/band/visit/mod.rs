@@ -26,7 +26,7 @@ use super::{
 };
 use crate::{
     collections::{Map, Set},
-    index::{Gaps, TileIndex, TileIndexes},
+    index::{CellMap, Gaps, Key, TileIndex, TileIndexes},
     model::{events::Draft, properties::Properties},
     sight::{Eye, Shares, Source},
     world::{Address, Deferred, Flags, Patch, Sight, Slot, World},
@@ -158,7 +158,7 @@ impl<'a> Visit<'a> {
             }
             self.run(simd, out);
             let work = self.write(out);
-            out.end_change(|| self.scene.key_of(viewer.slot), work);
+            out.end_change(|| self.key(), work);
             if out.is_hopeless() {
                 return;
             }
@@ -275,6 +275,15 @@ impl<'a> Visit<'a> {
         self.work.lost.clear();
         self.work.gone.clear();
         self.work.ledger.records.clear();
+    }
+
+    /// Where the balancer is told that the visit was.
+    fn key(&self) -> Key {
+        let CellMap { layout, grid, .. } = self.scene.cells;
+        match self.flags.intersects(Flags::LISTS_VIEW) {
+            true => layout.tile_key(&self.world.tiles[self.address.tile()], grid),
+            false => layout.key_of(self.world, self.eye.slot),
+        }
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@ use super::{Viewer, Visit, Workspace};
 use crate::{
     band::{neighbourhood::Neighbourhood, scene::Scene},
     index::TileIndexes,
+    model::properties::View,
     sight::{Eye, Shares},
     world::{Address, Flags, Patch, Slot, World},
 };
@@ -92,7 +93,10 @@ impl<'a> Visit<'a> {
 
         (self.has_strays, self.sees_far, self.is_restless) = (false, false, false);
         (self.viewed, self.gained, self.growth, self.eventful_flags) = (0, 0, 0, Flags::empty());
-        if flags.intersects(Flags::CHANGED | Flags::READS_CELLS)
+        if flags.intersects(Flags::READS_CELLS)
+            || is_changed
+                && (matches!(self.was.view, View::Cells(_))
+                    || !world.last().links.shared_groups.is_empty())
             || Shares::may_have_sources(world, slot)
             || self.has_shares
         {

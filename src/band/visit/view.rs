@@ -206,7 +206,7 @@ impl<'a> Visit<'a> {
 
     #[inline(always)]
     fn mark_eventful(&mut self, marked: usize, index: &TileIndex) {
-        self.work.marks[marked].eventful |= index.events.notable & all_if(self.hears)
+        self.work.marks[marked].eventful |= index.events.signalled & all_if(self.hears)
             | index.events.changed & all_if(self.has_budget);
     }
 

@@ -141,6 +141,7 @@ impl Tree {
                 _ if !enters(node) => {}
                 Content::Tile(tile) => found(tile, node),
                 Content::Halves([lower, upper]) => {
+                    prefetch(&self[upper]);
                     stack.push(upper);
                     stack.push(lower);
                 }
