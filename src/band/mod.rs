@@ -2,14 +2,12 @@
 //! queries that begin in them. It reads the world's table, and changes nothing that another reads.
 
 mod cohorts;
-mod concern;
 mod neighbourhood;
 mod output;
 pub(crate) mod protocol;
 mod rosters;
 mod round;
 mod scene;
-mod scouting;
 mod search;
 pub(crate) mod told;
 mod visit;

@@ -27,6 +27,7 @@ mod place;
 mod prelude;
 mod process;
 mod properties;
+mod property_bits;
 mod property_values;
 mod query;
 mod recording;

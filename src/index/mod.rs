@@ -1,6 +1,7 @@
 //! What bands look things up in, and which band owns what.
 
 mod cells;
+mod columns;
 mod kernels;
 mod layout;
 mod regions;
@@ -13,7 +14,8 @@ pub(crate) use cells::{
     CellMap, Cells, Comparison, Crossing, Filing, Group, Members, Part, Passers, Run, Strip,
     StripKey, Turnover,
 };
-pub(crate) use kernels::{Distances, Heights, Lens, Probe};
+pub(crate) use columns::Distances;
+pub(crate) use kernels::{Heights, Lens, Probe};
 pub(crate) use layout::{Key, Layout};
 pub(crate) use regions::{Gaps, Regions};
 pub(crate) use standings::{Cut, Standings};

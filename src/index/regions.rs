@@ -1,6 +1,6 @@
 //! Many regions as columns, which are measured sixteen at a time.
 
-use super::kernels::{BLOCKS, WIDTH};
+use super::columns::{BLOCKS, WIDTH};
 use crate::geometry::{Distance, Point, Region};
 use fearless_simd::{f32x16, mask32x16, prelude::*};
 

@@ -1,6 +1,6 @@
 //! The distances by which a limit ranks the targets of some tiles, and the search for the last that it keeps.
 
-use super::kernels::{BLOCKS, Column, Distances, WIDTH, lanes_where, margins, mask_of};
+use super::columns::{BLOCKS, Column, Distances, lanes_where, margins, mask_of};
 use crate::world::Lanes;
 use fearless_simd::{f32x16, prelude::*};
 

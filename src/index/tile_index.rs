@@ -1,6 +1,6 @@
 //! A band's own copy of a tile's members, as columns that are tested sixteen at a time.
 
-use super::kernels::Column;
+use super::columns::Column;
 use crate::{
     collections::{ones, prefetch},
     geometry::{Distance, Point, Position, Region},

@@ -2,7 +2,7 @@
 //! reach of. It tests one target against all of a tile's watchers at a time, at both ends of the tick.
 
 use super::{
-    kernels::{BLOCKS, Column, WIDTH, distances, lanes_where},
+    columns::{Column, distances, lanes_where},
     tile_index::TileIndex,
 };
 use crate::{

@@ -7,7 +7,6 @@ pub(crate) mod change;
 pub(crate) mod command;
 mod command_serde;
 pub(crate) mod config;
-mod config_file;
 pub(crate) mod dump;
 pub(crate) mod error;
 pub(crate) mod events;

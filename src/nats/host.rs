@@ -2,11 +2,12 @@
 
 use super::{
     host_metrics::HostMetrics,
+    known_hosts::check_name,
     network_thread::NetworkThread,
     node::{Node, Role},
     wire::Offer,
 };
-use crate::model::{config::MAX_NAME_BYTES, nats::Nats};
+use crate::model::nats::Nats;
 use std::{
     fmt, io,
     num::NonZero,
@@ -67,16 +68,4 @@ impl fmt::Debug for Host {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Host").field("name", &self.name).finish_non_exhaustive()
     }
-}
-
-pub(super) fn check_name(name: &str) -> io::Result<()> {
-    let fits = (1..=MAX_NAME_BYTES).contains(&name.len());
-    if fits && name != "local" && !name.contains(|c: char| c.is_control() || c == '\\') {
-        return Ok(());
-    }
-    let rule = format!(
-        "a host's name must have 1 to {MAX_NAME_BYTES} bytes and no control character or \
-         backslash, and must not be \"local\", which stands for the coordinator's process"
-    );
-    Err(io::Error::new(io::ErrorKind::InvalidInput, rule))
 }

@@ -1,10 +1,8 @@
 //! The hosts that a coordinator knows of, and which of them should get a band.
 
-use super::{
-    host::check_name,
-    wire::{NodeId, Offer},
-};
-use std::{collections::BTreeMap, time::Duration};
+use super::wire::{NodeId, Offer};
+use crate::model::config::MAX_NAME_BYTES;
+use std::{collections::BTreeMap, io, time::Duration};
 
 const MAX_HOSTS: usize = 4096;
 
@@ -82,6 +80,18 @@ impl KnownHosts {
             })?;
         Some((id, offer.clone(), share))
     }
+}
+
+pub(super) fn check_name(name: &str) -> io::Result<()> {
+    let fits = (1..=MAX_NAME_BYTES).contains(&name.len());
+    if fits && name != "local" && !name.contains(|c: char| c.is_control() || c == '\\') {
+        return Ok(());
+    }
+    let rule = format!(
+        "a host's name must have 1 to {MAX_NAME_BYTES} bytes and no control character or \
+         backslash, and must not be \"local\", which stands for the coordinator's process"
+    );
+    Err(io::Error::new(io::ErrorKind::InvalidInput, rule))
 }
 
 #[cfg(test)]

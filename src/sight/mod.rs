@@ -5,7 +5,7 @@ mod eye;
 mod rank;
 mod shares;
 pub(crate) mod why;
-mod wording;
+mod witness;
 
 pub(crate) use appearance::{Appearance, CellView};
 pub(crate) use eye::Eye;

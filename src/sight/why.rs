@@ -1,180 +1,242 @@
-//! Why a watcher saw a target at the last tick, or didn't: it takes the pair through the steps of a
-//! sight again, with the state and the margins that the tick had.
+//! Puts a verdict in figures and words.
 
-use super::{Eye, Rank, Shares, wording};
+use super::witness::{Verdict, Witness};
 use crate::{
-    collections::Set,
     model::{
-        GroupId,
+        EntityId,
+        properties::{Properties, View},
         why::{Because, Why},
     },
-    world::{Past, Role, Slot},
+    world::{Past, Slot},
 };
 
-/// A [`Because`], with what it took to find that.
-pub(super) enum Verdict {
-    /// A reason that needs no more than the pair to explain.
-    Plain(Because),
-    Group(GroupId),
-    Scout {
-        scout: Slot,
-        group: GroupId,
-    },
-    /// The target is an ancestor of this one.
-    Ancestor(Slot),
-    /// The target is a child of this one.
-    Child(Slot),
-    /// With the last target that the limit keeps.
-    Limit(Option<Slot>),
-}
-
-/// One watcher, as the last tick saw it.
-pub(super) struct Witness<'a> {
-    pub past: &'a Past,
-    pub eye: Eye<'a>,
-    shares: Shares<'a>,
-    stored: Set<Slot>,
-    flipped: Set<Slot>,
-}
-
 pub(crate) fn explain(past: &Past, watcher: Slot, target: Slot) -> Why {
-    let witness = Witness::new(past, watcher);
-    wording::explain(&witness, target, witness.verdict(target))
+    let witness = &Witness::new(past, watcher);
+    let verdict = witness.verdict(target);
+    let (eye, state) = (&witness.eye, witness.eye.state);
+    let pair = Pair {
+        witness,
+        target,
+        properties: state.properties(target),
+        ids: [state.id(eye.slot), state.id(target)],
+        distance: eye.distance_squared(target).sqrt(),
+        saw: witness.saw(target),
+    };
+    pair.explain(verdict)
 }
 
-impl<'a> Witness<'a> {
-    fn new(past: &'a Past, watcher: Slot) -> Self {
-        Self {
-            past,
-            eye: Eye::new(&past.state, &past.rules, watcher),
-            shares: Shares::new(&past.state, &past.rules, watcher),
-            stored: past.stored(past.sight(watcher)).collect(),
-            flipped: past.flips_of(watcher).iter().copied().collect(),
-        }
-    }
+struct Pair<'a> {
+    witness: &'a Witness<'a>,
+    target: Slot,
+    /// The target's.
+    properties: &'a Properties,
+    /// The watcher's and the target's.
+    ids: [EntityId; 2],
+    distance: f32,
+    saw: bool,
+}
 
-    pub fn has_in_sight(&self, target: Slot) -> bool {
-        self.stored.contains(&target) || self.shares.holds(target)
-    }
-
-    /// Whether the tick gave a target the margins.
-    pub fn saw(&self, target: Slot) -> bool {
-        self.has_in_sight(target) != self.flipped.contains(&target)
-    }
-
-    fn verdict(&self, target: Slot) -> Verdict {
-        let (past, watcher, properties) = (self.past, self.eye.slot, self.eye.properties);
-        Verdict::Plain(if target == watcher {
-            Because::Itself
-        } else if !properties.watches() {
-            Because::NoView
-        } else if properties.silent {
-            Because::Silent
-        } else if past
-            .sight(watcher)
-            .waiting_enters()
-            .any(|waiting| Some(waiting) == past.address(target))
-        {
-            Because::Budget
-        } else if self.has_in_sight(target) {
-            let admission = self.before_families(target).or_else(|| self.through_family(target));
-            // Only a last tick under other rules leaves no rule to name.
-            return admission.unwrap_or(Verdict::Plain(Because::View));
-        } else if past.lingering.keepers.contains(target, watcher) {
-            Because::Linger
-        } else {
-            match self.view_verdict(target) {
-                Because::View if properties.limit.is_some() => {
-                    return Verdict::Limit(self.kept(None).pop());
-                }
-                Because::View => Because::Distance,
-                obstacle => obstacle,
+impl Pair<'_> {
+    fn explain(&self, verdict: Verdict) -> Why {
+        let [w, t] = self.ids;
+        let seen =
+            |id| if id == w { format!("{w} itself") } else { format!("{id}, which {w} sees") };
+        match verdict {
+            Verdict::Plain(because) => self.plain(because),
+            Verdict::Group(group) => {
+                let message = format!("{t} is seen in group {group}, in which {w} sees");
+                Why { group: Some(group), ..self.why(Because::Group, message) }
             }
-        })
-    }
-
-    fn view_verdict(&self, target: Slot) -> Because {
-        self.eye.verdict(target, self.eye.distance_squared(target), self.saw(target))
-    }
-
-    fn before_families(&self, target: Slot) -> Option<Verdict> {
-        self.by_itself(target).or_else(|| self.through_scout(target))
-    }
-
-    /// Follows, groups, beacons and the view: what a scout lends.
-    fn by_itself(&self, target: Slot) -> Option<Verdict> {
-        if target == self.eye.slot
-            || !self.eye.properties.watches()
-            || self.eye.hidden(target).is_some()
-        {
-            return None;
+            Verdict::Scout { scout, group } => {
+                let say =
+                    |id| format!("{id} sees {t} and scouts in group {group}, in which {w} sees");
+                Why { group: Some(group), ..self.through(scout, Because::Scout, say) }
+            }
+            Verdict::Ancestor(under) => self.through(under, Because::Family, |id| {
+                format!("{t} is an ancestor of {}", seen(id))
+            }),
+            Verdict::Child(parent) => self
+                .through(parent, Because::Family, |id| format!("{t} is attached to {}", seen(id))),
+            Verdict::Limit(None) => self.why(Because::Limit, format!("{w}'s limit keeps nobody")),
+            Verdict::Limit(Some(last)) => {
+                let far = self.witness.eye.distance_squared(last).sqrt();
+                Why {
+                    bound: Some(far),
+                    ..self.through(last, Because::Limit, |id| self.limit(last, id, far))
+                }
+            }
         }
-        let is_kept =
-            || self.eye.properties.limit.is_none() || self.kept(Some(target)).contains(&target);
-        let by_view =
-            || (self.view_verdict(target) == Because::View && is_kept()).then_some(Because::View);
-        self.beyond_the_limit(target).or_else(|| by_view().map(Verdict::Plain))
     }
 
-    fn beyond_the_limit(&self, target: Slot) -> Option<Verdict> {
-        let links = &self.eye.state.links;
-        if links.follows.forward.contains(self.eye.slot, target) {
-            return Some(Verdict::Plain(Because::Follow));
-        }
-        let group =
-            links.groups(Role::Seen).of(target).filter(|&group| self.eye.sees_in(group)).min();
-        let is_lit = || self.eye.sees_beacon(target, self.saw(target));
-        group.map(Verdict::Group).or_else(|| is_lit().then_some(Verdict::Plain(Because::Beacon)))
-    }
-
-    /// Those that made the limit, best first. If it was full they are all stored, so only a
-    /// `rival` that may be shared needs ranking too.
-    fn kept(&self, rival: Option<Slot>) -> Vec<Slot> {
-        let (eye, state) = (&self.eye, self.eye.state);
-        let is_ranked = |&target: &Slot| {
-            self.view_verdict(target) == Because::View && self.beyond_the_limit(target).is_none()
+    fn plain(&self, because: Because) -> Why {
+        let (eye, [w, t]) = (&self.witness.eye, self.ids);
+        let (own, its) = (eye.properties, self.properties);
+        let message = match because {
+            Because::Follow => format!("{w} follows {t}"),
+            Because::Beacon => match its.beacon_distance() {
+                Some(reach) => return self.reach(because, "its beacon", reach),
+                None => format!("{t} is a beacon for the whole world"),
+            },
+            Because::Linger => self.linger(),
+            Because::Itself => "nobody sees itself".into(),
+            Because::NoView => format!("{w} has no view"),
+            Because::Silent => format!("{w} is silent, so it is told nothing"),
+            Because::Budget => self.budget(),
+            Because::Hidden => {
+                return self.through(
+                    eye.hidden(self.target).unwrap_or(self.target),
+                    because,
+                    |id| match id == t {
+                        true => format!("{t} is hidden from {w}"),
+                        false => format!("{t} is attached under {id}, which is hidden from {w}"),
+                    },
+                );
+            }
+            Because::Audience => {
+                let group = its.audience.unwrap_or_default();
+                let message = format!("{t}'s audience is group {group}, in which {w} doesn't see");
+                return Why { group: Some(group), ..self.why(because, message) };
+            }
+            Because::Attached => {
+                let parent = eye.state.parent(self.target).unwrap_or(self.target);
+                return self.through(parent, because, |id| self.attached(parent, id));
+            }
+            Because::Space => {
+                format!("{t} is in space {}, and {w} in space {}", its.space, own.space)
+            }
+            Because::Layers => self.layers(),
+            Because::Range => {
+                return self.reach(because, "its range", its.range.unwrap_or_default());
+            }
+            Because::Height => return self.height(),
+            Because::Room => format!(
+                "{t} is in room {}, which isn't linked to {w}'s room {}",
+                its.room, own.room
+            ),
+            _ => return self.view(because),
         };
-        let rival = rival.filter(|rival| !self.stored.contains(rival));
-        let mut kept: Vec<_> = self.stored.iter().copied().chain(rival).filter(is_ranked).collect();
-        kept.sort_by_cached_key(|&target| {
-            let margin = eye.margin_for(self.saw(target));
-            (
-                Rank::new(state.priority(target), eye.distance_squared(target), margin),
-                state.id(target),
-            )
-        });
-        kept.truncate(eye.properties.limit.map_or(usize::MAX, |limit| limit as usize));
-        kept
+        self.why(because, message)
     }
 
-    /// The scout with the lowest id in the lowest group, so that the answer doesn't depend on slots.
-    fn through_scout(&self, target: Slot) -> Option<Verdict> {
-        let links = &self.eye.state.links;
-        if self.eye.hidden(target).is_some() || !self.eye.is_in_audience(target) {
-            return None;
-        }
-        let mut groups: Vec<_> = links.groups(Role::Sees).of(self.eye.slot).collect();
-        groups.sort_unstable();
-        groups.into_iter().find_map(|group| {
-            let lends = |&scout: &Slot| Witness::new(self.past, scout).by_itself(target).is_some();
-            let scout =
-                self.by_id(links.members(Role::Scouts).of(group)).into_iter().find(lends)?;
-            Some(Verdict::Scout { scout, group })
-        })
+    fn why(&self, because: Because, message: String) -> Why {
+        let (tick, distance) = (self.witness.past.tick, self.distance);
+        Why { tick, because, distance, bound: None, entity: None, group: None, message }
     }
 
-    fn through_family(&self, target: Slot) -> Option<Verdict> {
-        let state = self.eye.state;
-        let brings = |&slot: &Slot| {
-            slot == self.eye.slot || self.has_in_sight(slot) && self.before_families(slot).is_some()
+    /// For a rule that applies through a third entity.
+    fn through(&self, slot: Slot, because: Because, say: impl Fn(EntityId) -> String) -> Why {
+        let id = self.witness.eye.state.id(slot);
+        Why { entity: Some(id), ..self.why(because, say(id)) }
+    }
+
+    fn view(&self, because: Because) -> Why {
+        let (eye, [w, t], size) = (&self.witness.eye, self.ids, self.properties.size);
+        let View::Cells(reach) = eye.properties.view else {
+            let what = if size > 0.0 {
+                format!("{w}'s view, with its size of {size},")
+            } else {
+                format!("{w}'s view")
+            };
+            return self.reach(because, &what, eye.radius + size);
         };
-        let descendant = self.by_id(state.subtree(target).skip(1)).into_iter().find(brings);
-        descendant.map(Verdict::Ancestor).or(state.parent(target).map(Verdict::Child))
+        let [own, its] =
+            [eye.slot, self.target].map(|slot| eye.rules.grid.cell_of(eye.state.body(slot).gid));
+        let apart = own.cells_to(its);
+        let cells = if apart == 1 { "cell" } else { "cells" };
+        self.why(because, format!("{t} is {apart} {cells} away, and {w}'s view reaches {reach}"))
     }
 
-    fn by_id(&self, slots: impl Iterator<Item = Slot>) -> Vec<Slot> {
-        let mut slots: Vec<_> = slots.collect();
-        slots.sort_unstable_by_key(|&slot| self.eye.state.id(slot));
-        slots
+    fn reach(&self, because: Because, what: &str, reach: f32) -> Why {
+        let margin = self.witness.eye.margin_for(self.saw);
+        let ([away, far], t) = (lengths([self.distance, reach + margin]), self.ids[1]);
+        let message =
+            format!("{t} is {away} away, and {what} reaches {far}{}", with_margin(margin));
+        Why { bound: Some(reach + margin), ..self.why(because, message) }
     }
+
+    fn height(&self) -> Why {
+        let (eye, [w, t]) = (&self.witness.eye, self.ids);
+        let (rise, bound) =
+            (eye.state.body(self.target).point.z - eye.point.z, eye.height(self.saw));
+        let [apart, far] = lengths([rise.abs(), bound]);
+        let side = if rise > 0.0 { "above" } else { "below" };
+        let margin = with_margin(if self.saw { eye.rules.view.height_margin } else { 0.0 });
+        let message = format!("{t} is {apart} {side} {w}, whose height reaches {far}{margin}");
+        Why { bound: Some(bound), ..self.why(Because::Height, message) }
+    }
+
+    fn linger(&self) -> String {
+        let (Witness { past, eye, .. }, [w, t]) = (self.witness, self.ids);
+        let kept =
+            past.lingering.of(eye.slot).and_then(|kept| kept.get(&eye.state.root(self.target)));
+        let end = kept
+            .and_then(|root| root.deadline)
+            .map_or("for good".into(), |tick| format!("until tick {tick}"));
+        format!("{t} has gone out of {w}'s sight, and lingers {end}")
+    }
+
+    fn budget(&self) -> String {
+        let (Witness { past, eye, .. }, [w, t]) = (self.witness, self.ids);
+        let waiting = || past.sight(eye.slot).deferred().iter().filter(|deferred| deferred.enters);
+        let since = waiting()
+            .find(|waiting| Some(waiting.target) == past.address(self.target))
+            .map_or(0, |waiting| waiting.since);
+        let since = past.tick.saturating_sub((past.tick as u32).wrapping_sub(since).into());
+        let budgets = [
+            ("enter_budget", eye.properties.enter_budget),
+            ("bandwidth", eye.properties.bandwidth),
+        ];
+        let budgets: Vec<_> = budgets
+            .iter()
+            .filter_map(|(name, value)| Some(format!("{name} of {}", (*value)?)))
+            .collect();
+        format!(
+            "{t} has been in sight since tick {since}, and is one of {} waiting for {w}'s {}",
+            waiting().count(),
+            budgets.join(" and ")
+        )
+    }
+
+    fn attached(&self, parent: Slot, id: EntityId) -> String {
+        let (eye, [w, t]) = (&self.witness.eye, self.ids);
+        match eye.properties.sees & self.properties.layers {
+            0 if parent == eye.slot || self.witness.has_in_sight(parent) => {
+                format!("{t} is attached to {id}, but {}", self.layers())
+            }
+            _ => format!("{t} is attached to {id}, which {w} doesn't see"),
+        }
+    }
+
+    fn layers(&self) -> String {
+        let (sees, [w, t]) = (self.witness.eye.properties.sees, self.ids);
+        format!("{t} is on the layers {:#x}, and {w} sees {sees:#x}", self.properties.layers)
+    }
+
+    /// `last`, with that `id`, is the last that the limit keeps, and is `far` away.
+    fn limit(&self, last: Slot, id: EntityId, far: f32) -> String {
+        let (eye, t) = (&self.witness.eye, self.ids[1]);
+        let kept =
+            format!("the last of the {} kept, {id},", eye.properties.limit.unwrap_or_default());
+        let [its, least] = [self.target, last].map(|slot| eye.state.priority(slot));
+        if its < least {
+            return format!("{t} has priority {its}, and {kept} has {least}");
+        }
+        let edge = match eye.margin_for(self.witness.saw(last)) {
+            _ if self.distance > far => String::new(),
+            margin if margin > 0.0 && !self.saw => format!(" less the margin of {margin}"),
+            _ => " and has the lower id".into(),
+        };
+        let [away, far] = lengths([self.distance, far]);
+        format!("{t} is {away} away, and {kept} is {far} away{edge}")
+    }
+}
+
+fn with_margin(margin: f32) -> String {
+    if margin > 0.0 { format!(" with the margin of {margin}") } else { String::new() }
+}
+
+/// Two lengths to a hundredth, or in full where that would hide that they differ.
+fn lengths(both: [f32; 2]) -> [f32; 2] {
+    let rounded = both.map(|length| ((f64::from(length) * 100.0).round() / 100.0) as f32);
+    if rounded[0] == rounded[1] && both[0] != both[1] { both } else { rounded }
 }

@@ -1,14 +1,9 @@
-//! Reads format 1, as a file of format 2 that uses none of what that added. These types are frozen.
+//! The types of format 1, which format 2 builds on and opens. They are frozen.
 
-use super::{
-    Snapshot,
-    format_2::{self, Pair},
-    format_3::{self, Events, StoredChange, StoredGrid, StoredTarget},
-};
+use super::format_3::{self, Events, StoredChange, StoredGrid, StoredTarget};
 use crate::{
     geometry::{Gid, Point, Position},
     model::{
-        events::{Columns, Delays},
         properties::{Beacon, Properties, View},
         rules::{self, OutOfBounds, ViewRules},
         tiers::Tier,
@@ -19,16 +14,16 @@ use std::iter;
 
 #[derive(Deserialize)]
 pub(super) struct Payload {
-    rules: Rules,
-    tick: u64,
-    profiles: Vec<Profile>,
-    entities: Vec<Entity>,
-    old_follows: Vec<Pair<u64>>,
-    follows: Vec<Pair<u64>>,
+    pub rules: Rules,
+    pub tick: u64,
+    pub profiles: Vec<Profile>,
+    pub entities: Vec<Entity>,
+    pub old_follows: Vec<Pair<u64>>,
+    pub follows: Vec<Pair<u64>>,
     /// The pairs that were seen at the last tick only through a margin or a limit.
-    held: Vec<Pair>,
-    rejections: Rejections,
-    unclaimed: Vec<Tick>,
+    pub held: Vec<Pair>,
+    pub rejections: Rejections,
+    pub unclaimed: Vec<Tick>,
 }
 
 #[derive(Deserialize)]
@@ -84,14 +79,14 @@ impl From<NoLabel> for u64 {
 }
 
 #[derive(Deserialize)]
-struct Tick {
-    number: u64,
-    events: Events<Change>,
-    rejections: Rejections,
+pub(super) struct Tick {
+    pub number: u64,
+    pub events: Events<Change>,
+    pub rejections: Rejections,
 }
 
 #[derive(Deserialize)]
-struct Change {
+pub(super) struct Change {
     watcher: u64,
     reset: bool,
     left: Vec<u64>,
@@ -99,29 +94,6 @@ struct Change {
     entered_positions: Vec<Position>,
     moved: Vec<u64>,
     moved_positions: Vec<Position>,
-}
-
-impl Payload {
-    pub fn open(self) -> Result<Snapshot, String> {
-        let rules = self.rules.open()?;
-        let columns = Columns { positions: rules.view.report_moves, ..Columns::default() };
-        let open = |Tick { number, events, rejections }| {
-            events.open(number, columns, Delays::default(), rejections)
-        };
-        let backlog = self.rejections.open(self.unclaimed.into_iter().map(open).collect());
-        let only_follows = |follows| [follows, vec![], vec![], vec![], vec![], vec![]];
-        let world = format_2::World {
-            tick: self.tick,
-            leaves_out_evident_pairs: true,
-            entities: self.entities.into_iter().map(format_2::Entity::from).collect(),
-            profiles: self.profiles.into_iter().map(format_2::Profile::from).collect(),
-            old_ties: only_follows(self.old_follows),
-            ties: only_follows(self.follows),
-            seen: self.held,
-            ..Default::default()
-        };
-        world.open(rules, backlog)
-    }
 }
 
 impl Rules {
@@ -166,3 +138,6 @@ impl From<Change> for StoredChange {
         }
     }
 }
+
+/// An entity's place among the entities, and another's or a group.
+pub(super) type Pair<T = u32> = (u32, T);

@@ -2,7 +2,7 @@
 
 use super::{
     Snapshot,
-    format_1::{self, Rejections},
+    format_1::{self, Pair, Rejections},
     format_3::{Events, StoredChange, StoredTarget},
     soundness::{self, require},
 };
@@ -25,9 +25,6 @@ use crate::{
 };
 use serde::Deserialize;
 use std::{collections::BTreeMap, sync::Arc};
-
-/// An entity's place among the entities, and another's or a group.
-pub(super) type Pair<T = u32> = (u32, T);
 
 #[derive(Deserialize)]
 pub(super) struct Payload {
@@ -316,4 +313,28 @@ fn evident_sights(rules: &rules::Rules, image: &Image) -> Vec<(Slot, SightImage)
     coordinator.finish_tick(Vec::new()).expect("it has no limits");
     coordinator.commit_in_place();
     Image::of(coordinator.world()).sights
+}
+
+/// A file of format 1 is one of format 2 that uses none of what that added.
+impl format_1::Payload {
+    pub fn open(self) -> Result<Snapshot, String> {
+        let rules = self.rules.open()?;
+        let columns = Columns { positions: rules.view.report_moves, ..Columns::default() };
+        let open = |format_1::Tick { number, events, rejections }| {
+            events.open(number, columns, Delays::default(), rejections)
+        };
+        let backlog = self.rejections.open(self.unclaimed.into_iter().map(open).collect());
+        let only_follows = |follows| [follows, vec![], vec![], vec![], vec![], vec![]];
+        let world = World {
+            tick: self.tick,
+            leaves_out_evident_pairs: true,
+            entities: self.entities.into_iter().map(Entity::from).collect(),
+            profiles: self.profiles.into_iter().map(Profile::from).collect(),
+            old_ties: only_follows(self.old_follows),
+            ties: only_follows(self.follows),
+            seen: self.held,
+            ..Default::default()
+        };
+        world.open(rules, backlog)
+    }
 }

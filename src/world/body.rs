@@ -11,6 +11,7 @@ use crate::{
 
 /// An entity's place in the world's columns. It is free for another once a tick has seen it go.
 pub(crate) type Slot = u32;
+pub(super) const NOBODY: Slot = Slot::MAX;
 
 /// Half a cache line, so that one load from memory is enough to judge most targets.
 #[derive(Clone, Copy, Debug)]

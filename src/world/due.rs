@@ -4,7 +4,7 @@ use super::{
     World,
     body::{Body, Flags, Slot},
     crew::Crew,
-    family::Kin,
+    kin::Kin,
     news::Orders,
     past::Past,
     state::ALL_SENT,

@@ -5,7 +5,6 @@ use super::{
     body::Slot,
     lingering::LingerEdit,
     pending::{Deferred, Terrain},
-    sights::Attention,
 };
 use crate::{collections::buffers::recycle, model::events::Span};
 use serde::{Deserialize, Serialize};
@@ -49,6 +48,19 @@ pub(crate) struct PendingEdit {
     pub deferred: Span,
     pub terrain: Option<Terrain>,
     pub overdraft: u64,
+}
+
+/// What makes a tick look at a watcher near which nothing has happened.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Attention {
+    #[default]
+    None,
+    /// Something has happened to a target that it stores, which may be anywhere.
+    Far,
+    /// Or to a member of a group that it shares.
+    Sharing,
+    /// The passing of a tick is enough.
+    Restless,
 }
 
 impl PendingEdit {

@@ -7,13 +7,13 @@ use super::{
     World,
     body::{Flags, Slot},
     crew::Crew,
-    edits::{Edits, PatchEdit, SightEdit},
+    edits::{Attention, Edits, PatchEdit, SightEdit},
     lingering::LingerEdit,
     links::Link,
     news::Orders,
     past::Past,
     pending::Pending,
-    sights::{Attention, Sight},
+    sights::Sight,
     state::{ALL_SENT, Loans, State},
 };
 use crate::{

@@ -8,9 +8,8 @@
 use super::{
     World,
     address::{Addresses, Patch},
-    body::{Body, Flags, Slot},
+    body::{Body, Flags, NOBODY, Slot},
     crew::Crew,
-    state::NOBODY,
 };
 use crate::{
     collections::{

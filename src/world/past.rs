@@ -3,9 +3,9 @@
 use super::{
     address::Address,
     body::Slot,
-    edits::Edits,
+    edits::{Attention, Edits},
     lingering::Lingering,
-    sights::{Attention, Sight, Sights},
+    sights::{Sight, Sights},
     state::State,
 };
 use crate::{

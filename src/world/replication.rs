@@ -4,11 +4,11 @@
 use super::{
     World,
     address::{Address, LANES, Patch},
-    body::Slot,
+    body::{NOBODY, Slot},
     crew::Crew,
+    edits::Attention,
     image::Image,
-    sights::Attention,
-    state::{NOBODY, State},
+    state::State,
     tiles::{Content, Tiles},
 };
 use crate::model::rules::Rules;

@@ -3,7 +3,7 @@
 use super::{
     World,
     body::{Flags, Slot},
-    family::Heritage,
+    kin::Heritage,
 };
 use crate::{
     collections::Bits,

@@ -4,14 +4,13 @@
 use super::{
     address::{Address, Addresses, Lanes, Patch, TileId},
     crew::Crew,
-    edits::{Edits, PatchEdit, PendingEdit, SightEdit},
+    edits::{Attention, Edits, PatchEdit, PendingEdit, SightEdit},
     pending::{Deferred, Pending, Terrain},
 };
 use crate::collections::{
     buffers::{lengthen, reserve_gently},
     prefetch,
 };
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 /// What a watcher stores. Its whole sight is `stored`, and what it [shares](crate::sight::Shares).
@@ -94,19 +93,6 @@ impl Sight {
     pub fn is_empty(&self) -> bool {
         self.stored.is_empty() && self.pending.is_none()
     }
-}
-
-/// What makes a tick look at a watcher near which nothing has happened.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Attention {
-    #[default]
-    None,
-    /// Something has happened to a target that it stores, which may be anywhere.
-    Far,
-    /// Or to a member of a group that it shares.
-    Sharing,
-    /// The passing of a tick is enough.
-    Restless,
 }
 
 /// The sights of one tile's members.

@@ -3,7 +3,7 @@
 use super::{
     address::{Address, LANES, Patch},
     body::{Body, Flags, Slot},
-    family::Kin,
+    kin::Kin,
     links::Links,
 };
 use crate::{
@@ -31,7 +31,7 @@ pub(crate) struct State {
     pub kin: Vec<Kin>,
     /// The shortest period whose turn has yet to come since the entity moved, or [`ALL_SENT`].
     pub unsent: Vec<Period>,
-    /// Unlike the rest, this is by tile and lane: the entity that is there, or [`NOBODY`].
+    /// Unlike the rest, this is by tile and lane: the entity that is there, or `NOBODY`.
     pub seats: Vec<[Slot; LANES]>,
     pub links: Links,
     pub loans: Loans,
@@ -39,7 +39,6 @@ pub(crate) struct State {
     pub lists_all: bool,
 }
 
-pub(super) const NOBODY: Slot = Slot::MAX;
 pub(crate) const ALL_SENT: Period = Period::MAX;
 
 /// For each group with scouts, what they know of the entities around them.

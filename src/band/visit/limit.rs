@@ -4,31 +4,23 @@
 //! could still beat that. So in any crowd, a watcher that keeps 100 judges only a few tiles. Each of the
 //! others costs it one look at how far that tile is.
 
-use super::{Visit, view::Optics};
+use super::{
+    Visit,
+    view::{Optics, Viewed},
+};
 use crate::{
     collections::ones,
     geometry::padded,
     index::{Cut, Standings},
     model::EntityId,
     sight::Rank,
-    world::{LANES, Lanes, TileId},
+    world::{LANES, Lanes},
 };
 use fearless_simd::{f32x16, prelude::*};
 
 /// To pick the nearest tile takes a look at them all. After this many picks, it is quicker to judge the rest
 /// in any order.
 const MOST_PICKS: usize = 64;
-
-/// The members of one tile that the view admits.
-#[derive(Clone, Copy)]
-pub(super) struct Viewed {
-    pub tile: TileId,
-    /// The place of the tile's marks.
-    pub marked: u32,
-    pub lanes: Lanes,
-    /// While the limit is being enforced, those of them that are about to be dropped.
-    pub beyond: Lanes,
-}
 
 /// A target that is as near as the cutoff. The lesser of two is the better.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -50,7 +50,7 @@ pub(super) struct Workspace {
     singles: Vec<marks::Single>,
     /// From the watcher to each tile of the neighbourhood.
     gaps: Gaps,
-    viewed: Vec<limit::Viewed>,
+    viewed: Vec<view::Viewed>,
     ranking: limit::Ranking,
     /// The targets in sight that have a family, which has yet to be admitted.
     relatives: Vec<Slot>,

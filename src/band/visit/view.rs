@@ -3,7 +3,6 @@
 
 use super::{
     Visit,
-    limit::Viewed,
     marks::{all_if, lanes_that},
 };
 use crate::{
@@ -17,6 +16,17 @@ use fearless_simd::Simd;
 
 /// With more hides or linked rooms than this, a watcher judges each target by itself.
 const FEW: usize = 32;
+
+/// The members of one tile that the view admits.
+#[derive(Clone, Copy)]
+pub(super) struct Viewed {
+    pub tile: TileId,
+    /// The place of the tile's marks.
+    pub marked: u32,
+    pub lanes: Lanes,
+    /// While the limit is being enforced, those of them that are about to be dropped.
+    pub beyond: Lanes,
+}
 
 /// What the vector code needs to know of one watcher.
 pub(super) struct Optics<'a> {

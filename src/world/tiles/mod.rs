@@ -9,8 +9,8 @@ pub(crate) use tree::{Content, Node, NodeId, Tree};
 
 use super::{
     address::{Address, Addresses, LANES, Lanes, Patch, TileId},
-    body::{Body, Flags, Slot},
-    state::{NOBODY, State},
+    body::{Body, Flags, NOBODY, Slot},
+    state::State,
 };
 use crate::{
     collections::{Bits, Set, Slab, buffers::lengthen},

@@ -7,8 +7,9 @@ use super::{
     quantity::{Positive, Rate},
     questions::Question,
     scenario::BUILT_IN,
+    scenario::MAX_ENTITIES,
     scene::{RADIUS, Scene},
-    workload::{MAX_ENTITIES, Source, Workload},
+    workload::{Source, Workload},
 };
 use crate::flags::{WithGiven, address};
 use anyhow::{Context, ensure};

@@ -1,16 +1,9 @@
-//! The search for the most entities whose p99 tick fits the budget.
+//! What a search for a world's capacity knows so far, and what it tries next.
 
-use super::{
-    Args,
-    stop::Stop,
-    trial::{self, Finished},
-    workload::{MAX_ENTITIES, Workload},
-};
 use crate::{
     report::{Tone, Verdict},
     say,
 };
-use anyhow::Context;
 use indicatif::HumanCount;
 use serde::Serialize;
 
@@ -36,7 +29,7 @@ fn is_zero(count: &u64) -> bool {
 }
 
 impl Capacity {
-    fn record(&mut self, entities: u64, fits: bool) {
+    pub fn record(&mut self, entities: u64, fits: bool) {
         if fits { self.entities = entities } else { self.too_many = Some(entities) }
     }
 
@@ -51,14 +44,14 @@ impl Capacity {
         Verdict { name: "Capacity", text: format!("{scaled} entities{beside}; {bound}"), tone }
     }
 
-    fn announce(&mut self, entities: u64, outcome: &str) {
+    pub fn announce(&mut self, entities: u64, outcome: &str) {
         let count = HumanCount(entities).to_string();
         say(format_args!("{count:>10} entities: {outcome}"));
         self.trials.push(format!("{count} entities: {outcome}"));
     }
 
     /// Doubles until a trial fails, then halves the gap. Both go by the entities that aren't fixed.
-    fn next_trial(&self, most: u64) -> Option<u64> {
+    pub fn next_trial(&self, most: u64) -> Option<u64> {
         let fitted = self.entities.max(self.fixed);
         let scaled = fitted - self.fixed;
         match self.too_many {
@@ -68,56 +61,6 @@ impl Capacity {
             }
         }
     }
-}
-
-/// Gives the largest trial that fitted, or else the last.
-pub fn search(args: &Args, workload: &Workload, stop: &Stop) -> anyhow::Result<Finished> {
-    let most = args.up_to.unwrap_or(MAX_ENTITIES);
-    let mut capacity =
-        Capacity { fixed: workload.scenario.fixed_entities(), ..Capacity::default() };
-    let mut shown = None;
-    let mut next = Some(workload.entities().min(most));
-    while let Some(entities) = next {
-        match trial::run(args, &workload.with_entities(entities)?, stop) {
-            Ok(finished) => {
-                let summary = &finished.summary;
-                let fits = !summary.interrupted && summary.within_budget == Some(true);
-                if !summary.interrupted {
-                    let verdict = match summary.why_clients_fell_behind() {
-                        Some(why) => format!("the clients fell behind: {why}"),
-                        None if summary.refused_ticks.any() => "a tick was refused".into(),
-                        None => if fits { "fits" } else { "too slow" }.into(),
-                    };
-                    let p99 = summary.tick_ms.quantile_ms(0.99);
-                    capacity.announce(entities, &format!("p99 {p99:.3} ms, {verdict}"));
-                    capacity.record(entities, fits);
-                }
-                if fits || capacity.entities == 0 {
-                    shown = Some(finished);
-                }
-            }
-            Err(error) if passes_a_limit(&error) => {
-                capacity.announce(entities, &format!("{error:#}"));
-                capacity.record(entities, false);
-            }
-            Err(error) => {
-                return Err(error.context(format!("with {} entities", HumanCount(entities))));
-            }
-        }
-        next = capacity.next_trial(most).filter(|_| !stop.is_signalled());
-    }
-    let mut shown = shown.context("no trial ran to its end")?;
-    shown.summary.capacity = Some(capacity);
-    shown.summary.interrupted = stop.is_signalled();
-    Ok(shown)
-}
-
-fn passes_a_limit(error: &anyhow::Error) -> bool {
-    use ninegrid::Error::{AnswerTooLarge, TooManyEvents, TooManyPairs};
-    matches!(
-        error.downcast_ref(),
-        Some(TooManyEvents { .. } | TooManyPairs { .. } | AnswerTooLarge { .. })
-    )
 }
 
 #[cfg(test)]

@@ -19,6 +19,7 @@ mod rooms;
 pub mod sabotage;
 mod scenario;
 mod scene;
+mod search;
 mod server;
 mod step;
 mod stop;
@@ -49,7 +50,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let stop = Stop::on_ctrl_c()?;
 
     let Finished { summary, report } = match args.capacity {
-        true => capacity::search(&args, &workload, &stop)?,
+        true => search::run(&args, &workload, &stop)?,
         false => trial::run(&args, &workload, &stop)?,
     };
     // A failure of either output must not cost the other.

@@ -1,7 +1,7 @@
 //! One `[[population]]` table of a scenario: entities that behave alike.
 
 use super::quantity::{Height, Positive, Share};
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use ninegrid::{Grid, Properties, Roles};
 use serde::Deserialize;
 use std::num::NonZero;
@@ -126,9 +126,10 @@ impl Population {
                 ("owned_by", name, ("an audience", self.properties.audience.is_some()))
             }
         };
-        self.leader(earlier).with_context(|| {
-            format!("{key} is {name:?}, but no earlier population with entities has that name")
-        })?;
+        ensure!(
+            self.count == 0 || self.leader(earlier).is_some(),
+            "{key} is {name:?}, but no earlier population with entities has that name"
+        );
         for (other, is_given) in [
             own_conflict,
             ("crowd", self.crowd.is_some()),

@@ -2,13 +2,14 @@
 
 use super::{
     clients::Clients, population::Population, quantity::Rate, questions::TickQueries, rooms::Rooms,
-    workload::MAX_ENTITIES,
 };
 use anyhow::{Context, anyhow, ensure};
 use ninegrid::{Config, Costs, Grid};
 use serde::{Deserialize, de::IgnoredAny};
 use std::{collections::BTreeSet, num::NonZero};
 use toml::de::{DeTable, Deserializer};
+
+pub const MAX_ENTITIES: u64 = 10_000_000;
 
 const MAX_TICK_QUERIES: u64 = 1_000_000;
 
@@ -76,13 +77,17 @@ impl Scenario {
             "the counts of the [[queries]] tables total {queries}, but must total at most \
              {MAX_TICK_QUERIES}"
         );
-        for (index, population) in scenario.populations.iter().enumerate() {
+        scenario.check_populations(config.grid())?;
+        Ok((scenario, config.with_costs(costs)))
+    }
+
+    fn check_populations(&self, grid: &Grid) -> anyhow::Result<()> {
+        for (index, population) in self.populations.iter().enumerate() {
             population
-                .check(config.grid(), &scenario.populations[..index])
+                .check(grid, &self.populations[..index])
                 .with_context(|| format!("[[population]] number {}", index + 1))?;
         }
-        scenario.check_rooms(config.grid()).context("[rooms]")?;
-        Ok((scenario, config.with_costs(costs)))
+        self.check_rooms(grid).context("[rooms]")
     }
 
     fn check_rooms(&self, grid: &Grid) -> anyhow::Result<()> {
@@ -122,7 +127,7 @@ impl Scenario {
             population.count = (after * wanted / total - before * wanted / total) as u32;
             before = after;
         }
-        self.check_rooms(grid).context("[rooms]")
+        self.check_populations(grid).with_context(|| format!("scaled to {entities} entities"))
     }
 }
 

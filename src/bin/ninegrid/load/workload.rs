@@ -12,7 +12,6 @@ use anyhow::Context;
 use ninegrid::{Config, GridError, Properties, View, internals::read_toml};
 use std::path::Path;
 
-pub const MAX_ENTITIES: u64 = 10_000_000;
 const ORDERS_PER_FIRST_TICK: usize = 1 << 18;
 
 /// Gives the step with this number. It must be asked for each in turn, from 0 on.

@@ -9,7 +9,7 @@ mod viewer;
 
 use crate::{destination, engine::Engine, report::Report, say, world::WorldArgs};
 use anyhow::{Context, Result, ensure};
-use input::{Columns, Lines, Mark, Names, script::Order, trace::Trace};
+use input::{Columns, Lines, Mark, Names, step::Order, trace::Trace};
 use ninegrid::{
     Config, Properties, Recording, RecordingError, Snapshot, SnapshotError, View,
     limits::MAX_VIEW_CELLS,

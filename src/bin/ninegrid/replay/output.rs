@@ -1,6 +1,6 @@
 //! What a replay writes: JSON Lines on standard output, and perhaps its events as CSV.
 
-use super::input::{Label, Names, script::Order, trace::Frame};
+use super::input::{Label, Names, step::Order, trace::Frame};
 use crate::destination::cannot_write;
 use anyhow::{Context, Result};
 use ninegrid::{Change, Entity, EntityId, Gid, Reason, Rejection, Tick, Why};

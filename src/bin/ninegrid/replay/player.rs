@@ -2,8 +2,8 @@
 
 use super::{
     input::{
-        Lines, at,
-        script::{self, Order, Step},
+        Lines, at, script,
+        step::{Order, Step},
         trace::{Frame, Trace},
     },
     output::{Json, Output},

@@ -8,7 +8,7 @@ use super::{
     number::Decimal,
     object::{Entry, Object},
     quoted,
-    script::{OPS, Step},
+    step::{OPS, Step},
 };
 use anyhow::{Result, bail};
 use ninegrid::{Command, Properties, Reason};

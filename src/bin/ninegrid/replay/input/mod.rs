@@ -10,6 +10,7 @@ mod names;
 mod number;
 mod object;
 pub mod script;
+pub mod step;
 pub mod trace;
 
 pub use columns::Columns;

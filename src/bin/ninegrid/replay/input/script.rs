@@ -6,49 +6,10 @@ use super::{
     number::NotWhole,
     object::{Entry, Object},
     quoted,
+    step::{Order, Step},
 };
 use anyhow::{Context, Result, bail};
-use ninegrid::{Command, EntityId, Gid, Place, Position, Query, Reason};
-
-pub const OPS: &str = "add, move, set, remove, refresh, follow, unfollow, join, part, hide, unhide, \
-                       attach, detach, touch, resend, signal, link_rooms, unlink_rooms, tick, get, \
-                       cell, nine_grid, circle, rect, nearest, cone, capsule, visible_to, \
-                       watchers_of and why";
-
-pub enum Step {
-    Command(Command),
-    Query {
-        query: Query,
-        order: Order,
-    },
-    Get(EntityId),
-    Why {
-        watcher: EntityId,
-        target: EntityId,
-    },
-    Tick,
-    /// A well-formed line with a number that the engine's types can't hold.
-    Rejected {
-        reason: Reason,
-        message: String,
-    },
-}
-
-/// How a list of ids is printed.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Order {
-    ById,
-    AsFound,
-}
-
-impl Order {
-    pub fn of<T: Ord>(self, mut ids: Vec<T>) -> Vec<T> {
-        if self == Self::ById {
-            ids.sort_unstable();
-        }
-        ids
-    }
-}
+use ninegrid::{EntityId, Gid, Place, Position, Query, Reason};
 
 /// An error means that the line is malformed.
 pub fn parse(line: &Line) -> Result<Step> {

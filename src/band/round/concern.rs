@@ -1,8 +1,9 @@
 //! Which watchers need a visit: those that are *disturbed* by something nearby, and those that are
 //! *concerned* by a command, a far target or something that waits.
 
-use super::{neighbourhood::FEW_STIRS, round::Round};
+use super::Round;
 use crate::{
+    band::neighbourhood::FEW_STIRS,
     collections::ones,
     index::{Regions, Trails, Zone},
     model::properties::View,

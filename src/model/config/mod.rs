@@ -1,7 +1,8 @@
 //! An engine's settings.
 
+mod file;
+
 use super::{
-    config_file::ConfigFile,
     error::ConfigError,
     limits::{MAX_BANDS, MAX_BATCH_LEN, MAX_ENTITIES, MAX_EVENTS_PER_TICK, MAX_PAIRS},
     rules::{Costs, OutOfBounds, Rules, ViewRules, require},
@@ -12,6 +13,7 @@ use crate::{
     geometry::{Distance, Grid},
     model::nats::Nats,
 };
+use file::ConfigFile;
 use serde::{Deserialize, Serialize};
 use std::num::NonZero;
 

@@ -1,6 +1,6 @@
 //! The first half of a tick in a world with scouts: what each scout sees by itself, for its groups.
 
-use super::round::Round;
+use super::Round;
 use crate::{
     collections::Map,
     model::GroupId,

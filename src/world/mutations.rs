@@ -3,7 +3,7 @@
 use super::{
     World,
     body::{Body, Flags, Slot, Traits},
-    family::Heritage,
+    kin::Heritage,
     links::{Link, Role},
     state::{ALL_SENT, vacant},
 };

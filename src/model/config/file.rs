@@ -1,14 +1,14 @@
 //! A config as TOML, or any other serde format.
 
-use super::{
-    config::{Config, EngineSettings},
-    error::ConfigError,
-    rules::{OutOfBounds, Rules, ViewRules},
-};
+use super::{Config, EngineSettings};
 use crate::{
     files::{check_decoded, read_toml},
     geometry::{Bounds, Grid},
-    model::nats::Nats,
+    model::{
+        error::ConfigError,
+        nats::Nats,
+        rules::{OutOfBounds, Rules, ViewRules},
+    },
 };
 use serde::{Deserialize, Serialize};
 use std::path::Path;
