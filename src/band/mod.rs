@@ -5,10 +5,10 @@ mod cohorts;
 mod neighbourhood;
 mod output;
 pub(crate) mod protocol;
-mod rosters;
 mod round;
 mod scene;
 mod search;
+mod shared_lists;
 pub(crate) mod told;
 mod visit;
 

@@ -8,8 +8,8 @@ use crate::{
     world::{Node, TileId, World},
 };
 
-/// With more stirred members than this, all of a tile counts as stirred.
-pub(super) const FEW_STIRS: u32 = 4;
+/// With more dirty members than this, all of a tile counts as dirty.
+pub(super) const FEW_DIRTY_LANES: u32 = 4;
 
 /// Where some watchers of one space can see.
 pub(super) struct Outlook {
@@ -37,7 +37,7 @@ pub(super) struct Neighbourhood {
     pub signals: Vec<u32>,
     pub has_specials: bool,
     /// Whether anything has happened in any tile since the last tick.
-    pub is_stirred: bool,
+    pub is_dirty: bool,
     has_cell_views: bool,
 
     /// Whether the fields that follow are filled.
@@ -59,7 +59,7 @@ impl Neighbourhood {
     pub fn find(&mut self, world: &World, outlook: &Outlook) {
         self.tiles.clear();
         self.signals.clear();
-        (self.is_open, self.has_specials, self.is_stirred) = (false, false, false);
+        (self.is_open, self.has_specials, self.is_dirty) = (false, false, false);
         self.has_cell_views = outlook.has_cell_views;
         let Some(root) = world.tiles.tree.root(outlook.space) else { return };
         let is_wanted = |node: &Node| {
@@ -68,7 +68,7 @@ impl Neighbourhood {
         };
         world.tiles.tree.search(root, is_wanted, |tile, node| {
             self.has_specials |= node.specials > 0;
-            self.is_stirred |= world.tiles.stirred.of(tile) != 0;
+            self.is_dirty |= world.tiles.dirty.of(tile) != 0;
             self.signals.extend(world.agenda.signals.get(&tile).into_iter().flatten());
             if world.tiles[tile].occupied != 0 {
                 self.tiles.push(Neighbour { tile, pad: node.pad, lowest_id: node.ids[0] });
@@ -121,11 +121,11 @@ impl Neighbourhood {
         }
     }
 
-    /// Lists the regions from which the stirred members of the tiles could be seen.
+    /// Lists the regions from which the dirty members of the tiles could be seen.
     pub fn list_reaches(&self, world: &World, indexes: &mut TileIndexes, reaches: &mut Regions) {
         reaches.clear();
         for &Neighbour { tile, pad, .. } in &self.tiles {
-            let chosen = world.tiles.stirred.of(tile) & world.tiles[tile].occupied;
+            let chosen = world.tiles.dirty.of(tile) & world.tiles[tile].occupied;
             if chosen == 0 {
                 continue;
             }
@@ -133,7 +133,7 @@ impl Neighbourhood {
             // Only these are seen from beyond a view.
             let far_seen = index.kinds.beacons | index.kinds.sized;
             for (lanes, pad) in [(chosen & far_seen, pad), (chosen & !far_seen, 0.0)] {
-                if lanes.count_ones() > FEW_STIRS {
+                if lanes.count_ones() > FEW_DIRTY_LANES {
                     reaches.push(index.extent.grown(pad));
                 } else {
                     ones(lanes)

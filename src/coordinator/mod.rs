@@ -30,7 +30,7 @@ use crate::{
         why::Why,
     },
     sight,
-    world::{Crew, World, image::Image},
+    world::{Crew, World, saved::SavedWorld},
 };
 use exchange::Exchange;
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
@@ -73,14 +73,14 @@ enum Phase {
 impl Coordinator {
     /// The coordinator of an empty world, with a valid config.
     pub fn start(config: Config) -> Self {
-        Self::new(config, Image::default(), Backlog::default())
+        Self::new(config, SavedWorld::default(), Backlog::default())
     }
 
-    /// `config` is valid, and `image` is sound and of its rules.
-    pub(crate) fn new(config: Config, image: Image, backlog: Backlog) -> Self {
+    /// `config` is valid, and `saved` is sound and of its rules.
+    pub(crate) fn new(config: Config, saved: SavedWorld, backlog: Backlog) -> Self {
         let (bands, engine) = (config.bands(), &config.engine);
         let mut coordinator = Self {
-            world: Arc::new(World::from_image(config.rules.clone(), engine.max_entities, image)),
+            world: Arc::new(World::from_saved(config.rules.clone(), engine.max_entities, saved)),
             crew: Crew::default(),
             generation: 0,
             layout: Arc::new(Layout::even(config.grid(), bands, engine.balance)),

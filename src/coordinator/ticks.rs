@@ -8,7 +8,7 @@ use crate::{
         error::{Error, Rejected},
         tick::{Tick, TickData},
     },
-    world::{Edits, Role, World, image::Image},
+    world::{Edits, Role, World, saved::SavedWorld},
 };
 use std::{mem, sync::Arc};
 
@@ -209,10 +209,10 @@ impl Coordinator {
             world.storers = None;
         }
         if world.is_oversized() {
-            *world = World::from_image(
+            *world = World::from_saved(
                 world.rules().clone(),
                 self.config.engine.max_entities,
-                Image::of(world).packed(),
+                SavedWorld::of(world).packed(),
             );
             self.generation += 1;
             self.files.discard();

@@ -31,7 +31,7 @@ impl Probe {
     }
 }
 
-/// A view, in the form that the vector twin of [`Eye::verdict`](crate::sight::Eye::verdict) needs. That
+/// A view, in the form that the vector twin of [`Watcher::verdict`](crate::sight::Watcher::verdict) needs. That
 /// twin knows nothing of hides, audiences or attachments.
 pub(crate) struct Lens<'a> {
     pub sees: u32,

@@ -168,7 +168,7 @@ impl TileIndex {
         (self.kinds.related & ((1 << lane) - 1)).count_ones() as usize
     }
 
-    /// Holds the [view region](crate::sight::Eye::view_region) of each member.
+    /// Holds the [view region](crate::sight::Watcher::view_region) of each member.
     pub fn view_region(&self, rules: &Rules) -> Region {
         let (grid, margin) = (&rules.grid, rules.view.cell_margin);
         let mut region = self.widest_radius.map_or(Region::EMPTY, |it| self.extent.grown(it));
@@ -182,22 +182,22 @@ impl TileIndex {
     #[inline(always)]
     fn refresh<S: Simd>(&mut self, simd: S, world: &World, id: TileId) {
         let (tiles, tile) = (&world.tiles, &world.tiles[id]);
-        let missed = if self.clock < tile.last_stirred { Lanes::MAX } else { 0 };
-        let stirred = missed | tiles.stirred.of(id);
+        let missed = if self.clock < tile.last_dirty { Lanes::MAX } else { 0 };
+        let dirty = missed | tiles.dirty.of(id);
         if self.events.any != 0 {
             self.clear_flags(simd, Flags::EVENTFUL);
             self.events = Events::default();
         }
-        if stirred == 0 {
+        if dirty == 0 {
             return;
         }
-        let (seats, bodies) = (&world.now.seats[id as usize], &world.now.bodies[..]);
-        for lane in ones(stirred & tile.occupied) {
-            let body = &bodies[seats[lane] as usize];
+        let (occupants, bodies) = (&world.now.occupants[id as usize], &world.now.bodies[..]);
+        for lane in ones(dirty & tile.occupied) {
+            let body = &bodies[occupants[lane] as usize];
             [self.axes[0][lane], self.axes[1][lane], self.axes[2][lane]] = body.point.axes();
             self.flags[lane] = body.flags.bits();
         }
-        self.copy_cells(world, id, stirred);
+        self.copy_cells(world, id, dirty);
         let having = |flags| self.having(simd, flags) & tile.occupied;
         self.events = Events {
             any: having(Flags::EVENTFUL),
@@ -208,7 +208,7 @@ impl TileIndex {
         };
         for lane in ones(self.events.touched) {
             self.fields.get_or_insert_with(|| Box::new(Column::of(0)))[lane] =
-                world.news.fields(seats[lane]);
+                world.news.fields(occupants[lane]);
         }
         let redefined = missed | tiles.reassigned.of(id) | self.events.changed;
         if redefined != 0 {
@@ -221,7 +221,7 @@ impl TileIndex {
     fn copy_cells(&mut self, world: &World, tile: TileId, lanes: Lanes) {
         let Some(cells) = &mut self.cells else { return };
         for lane in ones(lanes & world.tiles[tile].occupied) {
-            let body = world.now.body(world.now.seats[tile as usize][lane]);
+            let body = world.now.body(world.now.occupants[tile as usize][lane]);
             let cell = world.rules().grid.cell_of(body.gid);
             (cells.rows[lane], cells.columns[lane]) = (cell.row, cell.column);
         }
@@ -247,7 +247,7 @@ impl TileIndex {
     }
 
     fn redefine(&mut self, world: &World, tile: TileId, lane: usize) {
-        let slot = world.now.seats[tile as usize][lane] as usize;
+        let slot = world.now.occupants[tile as usize][lane] as usize;
         if self.follows(lane).is_some() {
             self.follows.remove(self.related_before(lane));
             self.kinds.related ^= 1 << lane;

@@ -14,13 +14,13 @@ const IDLE_TICKS: u64 = 64;
 pub(crate) struct TileIndexes {
     copies: Vec<Option<Box<TileIndex>>>,
     level: Level,
-    stirred: Vec<TileId>,
+    dirty: Vec<TileId>,
     fetched: Bits,
 }
 
 impl TileIndexes {
     pub fn new(level: Level) -> Self {
-        Self { copies: Vec::new(), level, stirred: Vec::new(), fetched: Bits::default() }
+        Self { copies: Vec::new(), level, dirty: Vec::new(), fetched: Bits::default() }
     }
 
     #[inline]
@@ -37,17 +37,17 @@ impl TileIndexes {
 
     /// Renews many copies, and asks for the memory of each while it works on those before it.
     pub fn renew_all(&mut self, world: &World, tiles: impl Iterator<Item = TileId>) {
-        let mut stirred = std::mem::take(&mut self.stirred);
-        stirred.clear();
+        let mut dirty = std::mem::take(&mut self.dirty);
+        dirty.clear();
         self.fetched.clear();
-        stirred.extend(tiles.filter(|&tile| world.tiles.stirred.of(tile) != 0));
-        for (place, &tile) in stirred.iter().enumerate() {
-            if let Some(&later) = stirred.get(place + 6) {
-                prefetch(&world.now.seats[later as usize]);
+        dirty.extend(tiles.filter(|&tile| world.tiles.dirty.of(tile) != 0));
+        for (place, &tile) in dirty.iter().enumerate() {
+            if let Some(&later) = dirty.get(place + 6) {
+                prefetch(&world.now.occupants[later as usize]);
                 self.copy(later).inspect(|index| index.prefetch_for_renewal());
             }
-            if let Some(&tile) = stirred.get(place + 3) {
-                let lanes = world.tiles.stirred.of(tile) & world.tiles[tile].occupied;
+            if let Some(&tile) = dirty.get(place + 3) {
+                let lanes = world.tiles.dirty.of(tile) & world.tiles[tile].occupied;
                 world
                     .now
                     .members(Patch { tile, lanes })
@@ -55,7 +55,7 @@ impl TileIndexes {
             }
             self.renew(world, tile);
         }
-        self.stirred = stirred;
+        self.dirty = dirty;
     }
 
     #[inline(always)]
@@ -66,7 +66,7 @@ impl TileIndexes {
     /// Asks for all that visits read of a tile.
     #[inline]
     pub fn prefetch(&self, world: &World, tile: TileId) {
-        prefetch(&world.now.seats[tile as usize]);
+        prefetch(&world.now.occupants[tile as usize]);
         self.copy(tile).inspect(|&index| prefetch(index));
     }
 

@@ -15,12 +15,12 @@ use fearless_simd::{f32x16, mask32x16, prelude::*};
 
 /// Where an entity is at one end of the tick.
 #[derive(Clone, Copy)]
-struct Spot {
+struct Location {
     point: Point,
     cell: Cell,
 }
 
-impl Spot {
+impl Location {
     /// At the last tick and now, for the member in a lane of a tile.
     #[inline]
     fn both(world: &World, index: &TileIndex, lane: usize, slot: Slot) -> [Self; 2] {
@@ -36,7 +36,7 @@ impl Spot {
 
 /// From where a special target can be seen, by a view or by its beacon.
 pub(crate) struct Zone {
-    ends: [Spot; 2],
+    ends: [Location; 2],
     /// It holds both ends.
     way: Region,
     reach: f32,
@@ -52,7 +52,7 @@ impl Zone {
         let specials = Patch { tile, lanes: index.kinds.specials };
         for (lane, slot) in ones(specials.lanes).zip(world.now.members(specials)) {
             let (body, traits) = (world.now.body(slot), world.traits_of(slot));
-            let ends = Spot::both(world, index, lane, slot);
+            let ends = Location::both(world, index, lane, slot);
             let way = Region::point(ends[1].point).including(&Region::point(ends[0].point));
             let (flags, has_audience) = (body.flags, traits.has_audience);
             let zone = |reach, is_beacon| Self { ends, way, reach, is_beacon, flags, has_audience };
@@ -98,11 +98,12 @@ impl Trails {
         };
         let mut widest_margin = 0.0_f32;
         for (lane, slot) in ones(readers.lanes).zip(world.now.members(readers)) {
-            let (Some(own), spots) = (index.watcher(lane), Spot::both(world, index, lane, slot))
+            let (Some(own), locations) =
+                (index.watcher(lane), Location::both(world, index, lane, slot))
             else {
                 continue;
             };
-            for (end, Spot { point, cell }) in trails.ends.iter_mut().zip(spots) {
+            for (end, Location { point, cell }) in trails.ends.iter_mut().zip(locations) {
                 [end.axes[0][lane], end.axes[1][lane], end.axes[2][lane]] = point.axes();
                 (end.rows[lane], end.columns[lane]) = (cell.row as f32, cell.column as f32);
             }
@@ -110,8 +111,8 @@ impl Trails {
                 if let View::Cells(cells) = own.view { cells as f32 } else { 0.0 };
             trails.margins[lane] = own.margin.unwrap_or(world.rules().view.radius_margin);
             widest_margin = widest_margin.max(trails.margins[lane]);
-            trails.extent = trails.extent.including(&Region::point(spots[0].point));
-            trails.have_changed_cells |= spots[0].cell != spots[1].cell;
+            trails.extent = trails.extent.including(&Region::point(locations[0].point));
+            trails.have_changed_cells |= locations[0].cell != locations[1].cell;
         }
         trails.extent = trails.extent.grown(widest_margin);
         if world.rules().view.distance == Distance::Flat {
@@ -149,7 +150,7 @@ impl Trails {
         zone: &Zone,
         measure: Distance,
     ) -> (Lanes, Lanes) {
-        let (Places { axes, rows, columns }, Spot { point, cell }) =
+        let (Places { axes, rows, columns }, Location { point, cell }) =
             (&self.ends[end], zone.ends[end]);
         let in_view = lanes_where!(block => {
             let (down, across) = (rows.block(simd, block) - cell.row as f32, columns.block(simd, block) - cell.column as f32);

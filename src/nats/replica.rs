@@ -17,7 +17,7 @@ use crate::{
     coordinator::Files,
     index::Layout,
     recording::format::{self, take_batch},
-    snapshot::soundness::check_image,
+    snapshot::soundness::check_world,
     world::{Crew, World, replication::WholeWorld},
 };
 use fearless_simd::Level;
@@ -88,7 +88,7 @@ impl Replica {
 
     fn load(&mut self, whole: WholeWorld) -> Result<(), Ending> {
         let config = &self.opening.config;
-        require(check_image(&config.rules, &whole.image).is_ok())?;
+        require(check_world(&config.rules, &whole.saved).is_ok())?;
         let world = whole.into_world(config.rules.clone(), config.engine.max_entities);
         self.world = Arc::new(world.ok_or(Ending::Nonsense)?);
         self.band = Band::new(Level::new());

@@ -35,7 +35,7 @@ pub(super) fn is_possible_summary(summary: &Summary, world: &World) -> bool {
 
 /// Whether some lanes of a tile hold entities that are there now.
 fn are_present(Patch { tile, lanes }: Patch, world: &World) -> bool {
-    let seats = world.now.seats.get(tile as usize);
+    let seats = world.now.occupants.get(tile as usize);
     seats.is_some_and(|seats| ones(lanes).all(|lane| is_present(seats[lane], world)))
 }
 

@@ -13,13 +13,13 @@ use crate::{
 pub(crate) fn explain(past: &Past, watcher: Slot, target: Slot) -> Why {
     let witness = &Witness::new(past, watcher);
     let verdict = witness.verdict(target);
-    let (eye, state) = (&witness.eye, witness.eye.state);
+    let (watcher, state) = (&witness.watcher, witness.watcher.state);
     let pair = Pair {
         witness,
         target,
         properties: state.properties(target),
-        ids: [state.id(eye.slot), state.id(target)],
-        distance: eye.distance_squared(target).sqrt(),
+        ids: [state.id(watcher.slot), state.id(target)],
+        distance: watcher.distance_squared(target).sqrt(),
         saw: witness.saw(target),
     };
     pair.explain(verdict)
@@ -59,7 +59,7 @@ impl Pair<'_> {
                 .through(parent, Because::Family, |id| format!("{t} is attached to {}", seen(id))),
             Verdict::Limit(None) => self.why(Because::Limit, format!("{w}'s limit keeps nobody")),
             Verdict::Limit(Some(last)) => {
-                let far = self.witness.eye.distance_squared(last).sqrt();
+                let far = self.witness.watcher.distance_squared(last).sqrt();
                 Why {
                     bound: Some(far),
                     ..self.through(last, Because::Limit, |id| self.limit(last, id, far))
@@ -69,8 +69,8 @@ impl Pair<'_> {
     }
 
     fn plain(&self, because: Because) -> Why {
-        let (eye, [w, t]) = (&self.witness.eye, self.ids);
-        let (own, its) = (eye.properties, self.properties);
+        let (watcher, [w, t]) = (&self.witness.watcher, self.ids);
+        let (own, its) = (watcher.properties, self.properties);
         let message = match because {
             Because::Follow => format!("{w} follows {t}"),
             Because::Beacon => match its.beacon_distance() {
@@ -84,7 +84,7 @@ impl Pair<'_> {
             Because::Budget => self.budget(),
             Because::Hidden => {
                 return self.through(
-                    eye.hidden(self.target).unwrap_or(self.target),
+                    watcher.hidden(self.target).unwrap_or(self.target),
                     because,
                     |id| match id == t {
                         true => format!("{t} is hidden from {w}"),
@@ -98,7 +98,7 @@ impl Pair<'_> {
                 return Why { group: Some(group), ..self.why(because, message) };
             }
             Because::Attached => {
-                let parent = eye.state.parent(self.target).unwrap_or(self.target);
+                let parent = watcher.state.parent(self.target).unwrap_or(self.target);
                 return self.through(parent, because, |id| self.attached(parent, id));
             }
             Because::Space => {
@@ -125,29 +125,29 @@ impl Pair<'_> {
 
     /// For a rule that applies through a third entity.
     fn through(&self, slot: Slot, because: Because, say: impl Fn(EntityId) -> String) -> Why {
-        let id = self.witness.eye.state.id(slot);
+        let id = self.witness.watcher.state.id(slot);
         Why { entity: Some(id), ..self.why(because, say(id)) }
     }
 
     fn view(&self, because: Because) -> Why {
-        let (eye, [w, t], size) = (&self.witness.eye, self.ids, self.properties.size);
-        let View::Cells(reach) = eye.properties.view else {
+        let (watcher, [w, t], size) = (&self.witness.watcher, self.ids, self.properties.size);
+        let View::Cells(reach) = watcher.properties.view else {
             let what = if size > 0.0 {
                 format!("{w}'s view, with its size of {size},")
             } else {
                 format!("{w}'s view")
             };
-            return self.reach(because, &what, eye.radius + size);
+            return self.reach(because, &what, watcher.radius + size);
         };
-        let [own, its] =
-            [eye.slot, self.target].map(|slot| eye.rules.grid.cell_of(eye.state.body(slot).gid));
+        let [own, its] = [watcher.slot, self.target]
+            .map(|slot| watcher.rules.grid.cell_of(watcher.state.body(slot).gid));
         let apart = own.cells_to(its);
         let cells = if apart == 1 { "cell" } else { "cells" };
         self.why(because, format!("{t} is {apart} {cells} away, and {w}'s view reaches {reach}"))
     }
 
     fn reach(&self, because: Because, what: &str, reach: f32) -> Why {
-        let margin = self.witness.eye.margin_for(self.saw);
+        let margin = self.witness.watcher.margin_for(self.saw);
         let ([away, far], t) = (lengths([self.distance, reach + margin]), self.ids[1]);
         let message =
             format!("{t} is {away} away, and {what} reaches {far}{}", with_margin(margin));
@@ -155,20 +155,22 @@ impl Pair<'_> {
     }
 
     fn height(&self) -> Why {
-        let (eye, [w, t]) = (&self.witness.eye, self.ids);
+        let (watcher, [w, t]) = (&self.witness.watcher, self.ids);
         let (rise, bound) =
-            (eye.state.body(self.target).point.z - eye.point.z, eye.height(self.saw));
+            (watcher.state.body(self.target).point.z - watcher.point.z, watcher.height(self.saw));
         let [apart, far] = lengths([rise.abs(), bound]);
         let side = if rise > 0.0 { "above" } else { "below" };
-        let margin = with_margin(if self.saw { eye.rules.view.height_margin } else { 0.0 });
+        let margin = with_margin(if self.saw { watcher.rules.view.height_margin } else { 0.0 });
         let message = format!("{t} is {apart} {side} {w}, whose height reaches {far}{margin}");
         Why { bound: Some(bound), ..self.why(Because::Height, message) }
     }
 
     fn linger(&self) -> String {
-        let (Witness { past, eye, .. }, [w, t]) = (self.witness, self.ids);
-        let kept =
-            past.lingering.of(eye.slot).and_then(|kept| kept.get(&eye.state.root(self.target)));
+        let (Witness { past, watcher, .. }, [w, t]) = (self.witness, self.ids);
+        let kept = past
+            .lingering
+            .of(watcher.slot)
+            .and_then(|kept| kept.get(&watcher.state.root(self.target)));
         let end = kept
             .and_then(|root| root.deadline)
             .map_or("for good".into(), |tick| format!("until tick {tick}"));
@@ -176,15 +178,16 @@ impl Pair<'_> {
     }
 
     fn budget(&self) -> String {
-        let (Witness { past, eye, .. }, [w, t]) = (self.witness, self.ids);
-        let waiting = || past.sight(eye.slot).deferred().iter().filter(|deferred| deferred.enters);
+        let (Witness { past, watcher, .. }, [w, t]) = (self.witness, self.ids);
+        let waiting =
+            || past.sight(watcher.slot).deferred().iter().filter(|deferred| deferred.enters);
         let since = waiting()
             .find(|waiting| Some(waiting.target) == past.address(self.target))
             .map_or(0, |waiting| waiting.since);
         let since = past.tick.saturating_sub((past.tick as u32).wrapping_sub(since).into());
         let budgets = [
-            ("enter_budget", eye.properties.enter_budget),
-            ("bandwidth", eye.properties.bandwidth),
+            ("enter_budget", watcher.properties.enter_budget),
+            ("bandwidth", watcher.properties.bandwidth),
         ];
         let budgets: Vec<_> = budgets
             .iter()
@@ -198,9 +201,9 @@ impl Pair<'_> {
     }
 
     fn attached(&self, parent: Slot, id: EntityId) -> String {
-        let (eye, [w, t]) = (&self.witness.eye, self.ids);
-        match eye.properties.sees & self.properties.layers {
-            0 if parent == eye.slot || self.witness.has_in_sight(parent) => {
+        let (watcher, [w, t]) = (&self.witness.watcher, self.ids);
+        match watcher.properties.sees & self.properties.layers {
+            0 if parent == watcher.slot || self.witness.has_in_sight(parent) => {
                 format!("{t} is attached to {id}, but {}", self.layers())
             }
             _ => format!("{t} is attached to {id}, which {w} doesn't see"),
@@ -208,20 +211,20 @@ impl Pair<'_> {
     }
 
     fn layers(&self) -> String {
-        let (sees, [w, t]) = (self.witness.eye.properties.sees, self.ids);
+        let (sees, [w, t]) = (self.witness.watcher.properties.sees, self.ids);
         format!("{t} is on the layers {:#x}, and {w} sees {sees:#x}", self.properties.layers)
     }
 
     /// `last`, with that `id`, is the last that the limit keeps, and is `far` away.
     fn limit(&self, last: Slot, id: EntityId, far: f32) -> String {
-        let (eye, t) = (&self.witness.eye, self.ids[1]);
+        let (watcher, t) = (&self.witness.watcher, self.ids[1]);
         let kept =
-            format!("the last of the {} kept, {id},", eye.properties.limit.unwrap_or_default());
-        let [its, least] = [self.target, last].map(|slot| eye.state.priority(slot));
+            format!("the last of the {} kept, {id},", watcher.properties.limit.unwrap_or_default());
+        let [its, least] = [self.target, last].map(|slot| watcher.state.priority(slot));
         if its < least {
             return format!("{t} has priority {its}, and {kept} has {least}");
         }
-        let edge = match eye.margin_for(self.witness.saw(last)) {
+        let edge = match watcher.margin_for(self.witness.saw(last)) {
             _ if self.distance > far => String::new(),
             margin if margin > 0.0 && !self.saw => format!(" less the margin of {margin}"),
             _ => " and has the lower id".into(),

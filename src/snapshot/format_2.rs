@@ -1,4 +1,4 @@
-//! Reads format 2, and turns it into today's image. These types are frozen.
+//! Reads format 2, and turns it into today's saved world. These types are frozen.
 
 use super::{
     Snapshot,
@@ -20,7 +20,7 @@ use crate::{
     },
     world::{
         ALL_SENT, Deferred, Link, Role, Slot,
-        image::{self, EntityImage, Image, Placed, SightImage},
+        saved::{self, Placed, SavedEntity, SavedSight, SavedWorld},
     },
 };
 use serde::Deserialize;
@@ -162,8 +162,8 @@ impl World {
     pub fn open(self, rules: rules::Rules, backlog: Backlog) -> Result<Snapshot, String> {
         rules.validate().map_err(|why| why.to_string())?;
         let (old_links, links) = (links(&self.old_ties), links(&self.ties));
-        let profile = |profile: &Profile| image::Profile(Arc::new(profile.open()));
-        let mut image = Image {
+        let profile = |profile: &Profile| saved::Profile(Arc::new(profile.open()));
+        let mut saved = SavedWorld {
             tick: self.tick,
             lists_all: !self.leaves_out_evident_pairs,
             profiles: self.profiles.iter().map(profile).collect(),
@@ -171,24 +171,24 @@ impl World {
             ended_links: old_links.difference(&links).copied().collect(),
             new_links: links.difference(&old_links).copied().collect(),
             links: old_links.into_iter().collect(),
-            ..Image::default()
+            ..SavedWorld::default()
         };
         let present = (0..).zip(&self.entities).filter(|(_, entity)| entity.base.new.is_some());
         for (slot, entity) in present {
-            image.orders.refreshed.extend(entity.base.is_refreshed.then_some(slot));
-            image.jumped.extend(entity.was_told_to_jump.then_some(slot));
+            saved.orders.refreshed.extend(entity.base.is_refreshed.then_some(slot));
+            saved.jumped.extend(entity.was_told_to_jump.then_some(slot));
         }
-        let mut snapshot = soundness::checked(Snapshot { rules, image, backlog })?;
-        snapshot.image.sights = self.sights(&snapshot.rules, &snapshot.image)?;
+        let mut snapshot = soundness::checked(Snapshot { rules, saved, backlog })?;
+        snapshot.saved.sights = self.sights(&snapshot.rules, &snapshot.saved)?;
         snapshot = soundness::checked(snapshot)?;
         // This format counted a whole group as one waker.
-        if snapshot.image.lists_all && snapshot.rules.view.report_watched {
-            super::retune::recount_wakers(&mut snapshot.image);
+        if snapshot.saved.lists_all && snapshot.rules.view.report_watched {
+            super::retune::recount_wakers(&mut snapshot.saved);
         }
         Ok(snapshot)
     }
 
-    fn entities(&self, rules: &rules::Rules) -> Result<Vec<EntityImage>, String> {
+    fn entities(&self, rules: &rules::Rules) -> Result<Vec<SavedEntity>, String> {
         let longest = Rings::new(&rules.view.tiers).longest;
         let open = |Entity { base, heights, .. }: &Entity| {
             let placed = |format_1::Placed { at, gid, profile }, z| Placed {
@@ -205,7 +205,7 @@ impl World {
             let unsent = (0..=longest)
                 .find(|&period| base.last_move > last_turn(period) && rules.view.report_moves);
             let [old_z, z] = heights.unwrap_or_default();
-            EntityImage {
+            SavedEntity {
                 id: base.id,
                 last: base.old.map(|old| placed(old, old_z)),
                 now: base.new.map(|new| placed(new, z)),
@@ -226,15 +226,15 @@ impl World {
         Ok(entities)
     }
 
-    /// `image` is sound, and has all but the sights.
+    /// `saved` is sound, and has all but the sights.
     fn sights(
         &self,
         rules: &rules::Rules,
-        image: &Image,
-    ) -> Result<Vec<(Slot, SightImage)>, String> {
-        let mut sights = BTreeMap::<Slot, SightImage>::new();
+        saved: &SavedWorld,
+    ) -> Result<Vec<(Slot, SavedSight)>, String> {
+        let mut sights = BTreeMap::<Slot, SavedSight>::new();
         if self.leaves_out_evident_pairs {
-            sights.extend(evident_sights(rules, image));
+            sights.extend(evident_sights(rules, saved));
         }
         for &(watcher, target) in &self.seen {
             sights.entry(watcher).or_default().stored.push(target);
@@ -247,9 +247,9 @@ impl World {
         let rosters: BTreeMap<_, _> =
             self.rosters.iter().map(|roster| (roster.group, roster)).collect();
         for &(watcher, group) in &self.old_ties[SEES] {
-            let had_view = image.entities[watcher as usize]
+            let had_view = saved.entities[watcher as usize]
                 .last
-                .is_some_and(|last| image.properties(last).watches());
+                .is_some_and(|last| saved.properties(last).watches());
             if let Some(Roster { members, lent, .. }) = rosters.get(&group).filter(|_| had_view) {
                 let shown = members.iter().chain(lent).filter(|&&target| target != watcher);
                 sights.entry(watcher).or_default().stored.extend(shown);
@@ -272,7 +272,7 @@ impl World {
     }
 }
 
-/// A place that is too large becomes one that no image has.
+/// A place that is too large becomes one that no saved world has.
 fn slot(place: u64) -> Slot {
     place.try_into().unwrap_or(Slot::MAX)
 }
@@ -287,18 +287,18 @@ fn links([follows, hides, _, roles @ ..]: &[Vec<Pair<u64>>; 6]) -> Set<Link> {
     follows.chain(hides).chain(members).collect()
 }
 
-/// What watchers would store after a tick in the image's last state, if nobody had seen anything yet
+/// What watchers would store after a tick in the saved world's last state, if nobody had seen anything yet
 /// and no limit let anyone in.
-fn evident_sights(rules: &rules::Rules, image: &Image) -> Vec<(Slot, SightImage)> {
-    let mut new_world = Image { new_links: image.links.clone(), ..Image::default() };
-    for image::Profile(properties) in &image.profiles {
+fn evident_sights(rules: &rules::Rules, saved: &SavedWorld) -> Vec<(Slot, SavedSight)> {
+    let mut new_world = SavedWorld { new_links: saved.links.clone(), ..SavedWorld::default() };
+    for saved::Profile(properties) in &saved.profiles {
         let no_budgets = properties.with_enter_budget(None).with_move_budget(None);
         let properties = no_budgets.with_limit(properties.limit.map(|_| 0));
-        new_world.profiles.push(image::Profile(Arc::new(properties)));
+        new_world.profiles.push(saved::Profile(Arc::new(properties)));
     }
-    for &entity in &image.entities {
+    for &entity in &saved.entities {
         let added =
-            EntityImage { last: None, now: entity.last, wakers: 0, is_watched: false, ..entity };
+            SavedEntity { last: None, now: entity.last, wakers: 0, is_watched: false, ..entity };
         new_world.entities.push(added);
     }
     let mut config = Config::new(rules.grid.clone())
@@ -312,7 +312,7 @@ fn evident_sights(rules: &rules::Rules, image: &Image) -> Vec<(Slot, SightImage)
     coordinator.serve(&mut Band::new(fearless_simd::Level::new()));
     coordinator.finish_tick(Vec::new()).expect("it has no limits");
     coordinator.commit_in_place();
-    Image::of(coordinator.world()).sights
+    SavedWorld::of(coordinator.world()).sights
 }
 
 /// A file of format 1 is one of format 2 that uses none of what that added.

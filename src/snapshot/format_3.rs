@@ -1,4 +1,4 @@
-//! The payload of format 3, which is the one that is written: the rules, an [`Image`], and what waits
+//! The payload of format 3, which is the one that is written: the rules, an [`SavedWorld`], and what waits
 //! for the next caller of a tick. A change to these types is a new format: see `docs/snapshots.md`.
 
 use super::{Snapshot, soundness};
@@ -14,7 +14,7 @@ use crate::{
         rules::{OutOfBounds, Rules, ViewRules},
         tick::{Tick, TickData},
     },
-    world::image::Image,
+    world::saved::SavedWorld,
 };
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -26,7 +26,7 @@ pub(super) struct Payload<'a> {
     grid: StoredGrid,
     out_of_bounds: OutOfBounds,
     view: ViewRules,
-    image: Cow<'a, Image>,
+    saved: Cow<'a, SavedWorld>,
     rejections: Rejections,
     unclaimed: Vec<StoredTick>,
 }
@@ -100,7 +100,7 @@ pub(super) struct StoredTarget {
 }
 
 impl<'a> Payload<'a> {
-    pub fn new(Snapshot { rules, image, backlog }: &'a Snapshot) -> Self {
+    pub fn new(Snapshot { rules, saved, backlog }: &'a Snapshot) -> Self {
         let (bounds, grid) = (rules.grid.bounds(), &rules.grid);
         let x = StoredAxis { min: bounds.x.start, max: bounds.x.end, cells: grid.cells_x() };
         let y = StoredAxis { min: bounds.y.start, max: bounds.y.end, cells: grid.cells_y() };
@@ -108,7 +108,7 @@ impl<'a> Payload<'a> {
             grid: StoredGrid { x, y },
             out_of_bounds: rules.out_of_bounds,
             view: rules.view.clone(),
-            image: Cow::Borrowed(image),
+            saved: Cow::Borrowed(saved),
             rejections: Rejections::new(&backlog.rejected, backlog.unlisted_rejections),
             unclaimed: backlog.unclaimed.iter().map(StoredTick::new).collect(),
         }
@@ -121,7 +121,7 @@ impl<'a> Payload<'a> {
             events.open(number, columns, delays, rejections)
         };
         let backlog = self.rejections.open(self.unclaimed.into_iter().map(open).collect());
-        soundness::checked(Snapshot { rules, image: self.image.into_owned(), backlog })
+        soundness::checked(Snapshot { rules, saved: self.saved.into_owned(), backlog })
     }
 }
 

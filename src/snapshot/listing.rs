@@ -7,7 +7,7 @@ use crate::{
         EntityId, GroupId,
         properties::{Entity, Roles},
     },
-    world::{Deferred, Link, Pending, Slot, image::Placed},
+    world::{Deferred, Link, Pending, Slot, saved::Placed},
 };
 use std::collections::BTreeMap;
 
@@ -29,14 +29,14 @@ impl Snapshot {
     /// Each entity, as [`Engine::get`](crate::Engine::get) would have given it.
     pub fn entities(&self) -> impl Iterator<Item = Entity> {
         self.present().map(|(id, now)| {
-            let properties = **self.image.properties(now);
+            let properties = **self.saved.properties(now);
             Entity { id, position: now.point.at, z: now.point.z, gid: now.gid, properties }
         })
     }
 
     /// Each follower, with a target that it follows.
     pub fn follows(&self) -> impl Iterator<Item = (EntityId, EntityId)> {
-        self.image.present_links().filter_map(|link| match link {
+        self.saved.present_links().filter_map(|link| match link {
             Link::Follow { watcher, target } => Some((self.id(watcher), self.id(target))),
             _ => None,
         })
@@ -44,7 +44,7 @@ impl Snapshot {
 
     /// Each watcher, with a target that is hidden from it.
     pub fn hides(&self) -> impl Iterator<Item = (EntityId, EntityId)> {
-        self.image.present_links().filter_map(|link| match link {
+        self.saved.present_links().filter_map(|link| match link {
             Link::Hide { watcher, target } => Some((self.id(watcher), self.id(target))),
             _ => None,
         })
@@ -63,7 +63,7 @@ impl Snapshot {
     /// Each member, with a group in which it has any role.
     pub fn groups(&self) -> impl Iterator<Item = (EntityId, GroupId, Roles)> {
         let mut members = BTreeMap::<_, [bool; 3]>::new();
-        for link in self.image.present_links() {
+        for link in self.saved.present_links() {
             if let Link::Member { member, group, role } = link {
                 members.entry((member, group)).or_default()[role as usize] = true;
             }
@@ -75,7 +75,7 @@ impl Snapshot {
 
     /// Each link between rooms, as its space and the two rooms, the lower first.
     pub fn room_links(&self) -> impl Iterator<Item = (u32, [u32; 2])> {
-        self.image.present_links().filter_map(|link| match link {
+        self.saved.present_links().filter_map(|link| match link {
             Link::Rooms(link) => Some((link.space, link.rooms)),
             _ => None,
         })
@@ -102,7 +102,7 @@ impl Snapshot {
     }
 
     fn present(&self) -> impl Iterator<Item = (EntityId, Placed)> {
-        self.image.entities.iter().filter_map(|entity| Some((entity.id, entity.now?)))
+        self.saved.entities.iter().filter_map(|entity| Some((entity.id, entity.now?)))
     }
 
     fn deferred(
@@ -116,11 +116,11 @@ impl Snapshot {
     }
 
     fn pending(&self) -> impl Iterator<Item = (EntityId, &Pending<Slot>)> {
-        let sights = self.image.sights.iter();
+        let sights = self.saved.sights.iter();
         sights.filter_map(|(watcher, sight)| Some((self.id(*watcher), sight.pending.as_deref()?)))
     }
 
     fn id(&self, slot: Slot) -> EntityId {
-        self.image.entities[slot as usize].id
+        self.saved.entities[slot as usize].id
     }
 }

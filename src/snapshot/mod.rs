@@ -16,7 +16,7 @@ use crate::{
         error::{Error, SnapshotError},
         rules::Rules,
     },
-    world::image::Image,
+    world::saved::SavedWorld,
 };
 use std::{fmt, fs::File, io, path::Path, sync::Arc};
 
@@ -41,14 +41,14 @@ use std::{fmt, fs::File, io, path::Path, sync::Arc};
 #[derive(Clone)]
 pub struct Snapshot {
     rules: Rules,
-    image: Image,
+    saved: SavedWorld,
     backlog: Backlog,
 }
 
 impl Snapshot {
     /// The number of the last tick before it was taken.
     pub fn tick(&self) -> u64 {
-        self.image.tick
+        self.saved.tick
     }
 
     /// The `[world]` and `[view]` that it was taken with, and the defaults for the rest.
@@ -94,7 +94,7 @@ impl Coordinator {
     pub fn snapshot(&self) -> Snapshot {
         Snapshot {
             rules: self.config().rules.clone(),
-            image: Image::of(self.world()),
+            saved: SavedWorld::of(self.world()),
             backlog: self.backlog.clone(),
         }
     }
@@ -102,18 +102,18 @@ impl Coordinator {
     /// A coordinator that goes on from `snapshot`.
     pub fn restore(
         config: Config,
-        Snapshot { rules, image, backlog }: Snapshot,
+        Snapshot { rules, saved, backlog }: Snapshot,
     ) -> Result<Self, Error> {
         config.validate()?;
-        let entities = image.entities.iter().filter(|entity| entity.now.is_some()).count();
+        let entities = saved.entities.iter().filter(|entity| entity.now.is_some()).count();
         let max_entities = config.engine.max_entities;
         if entities > max_entities {
             let problem = format!("it has {entities} entities, and max_entities is {max_entities}");
             return Err(SnapshotError::Mismatch(problem).into());
         }
-        let image =
-            retune::retune(image, &rules, &config.rules).map_err(SnapshotError::Mismatch)?;
-        Ok(Self::new(config, image, backlog))
+        let saved =
+            retune::retune(saved, &rules, &config.rules).map_err(SnapshotError::Mismatch)?;
+        Ok(Self::new(config, saved, backlog))
     }
 }
 
@@ -143,7 +143,7 @@ mod tests {
         original.tick(Batch::new().add(1, at).add(2, at)).unwrap();
         for wakers in [0, 7, u32::MAX] {
             let mut forged = original.snapshot().unwrap();
-            forged.image.entities.iter_mut().for_each(|entity| entity.wakers = wakers);
+            forged.saved.entities.iter_mut().for_each(|entity| entity.wakers = wakers);
             let forged = Snapshot::from_bytes(&forged.to_bytes()).unwrap();
             let engine = BlockingEngine::restore(config.clone(), forged).unwrap();
             assert_eq!(engine.tick(Batch::new().remove(2)).unwrap().leaves(), 2);

@@ -15,13 +15,13 @@ use crate::{
     },
     world::{
         Link, Orders, SignalSource, Slot, Terrain,
-        image::{EntityImage, Image, Placed},
+        saved::{Placed, SavedEntity, SavedWorld},
     },
 };
 use std::{hash::Hash, iter};
 
 /// Picks an entity at the last tick, or now.
-type When = fn(&EntityImage) -> Option<Placed>;
+type When = fn(&SavedEntity) -> Option<Placed>;
 const LAST: When = |entity| entity.last;
 const NOW: When = |entity| entity.now;
 
@@ -36,8 +36,8 @@ fn are_distinct<T: Eq + Hash>(items: impl IntoIterator<Item = T>) -> bool {
     items.into_iter().all(|item| seen.insert(item))
 }
 
-fn placed(image: &Image, slot: Slot, when: When) -> Option<Placed> {
-    image.entities.get(slot as usize).and_then(when)
+fn placed(saved: &SavedWorld, slot: Slot, when: When) -> Option<Placed> {
+    saved.entities.get(slot as usize).and_then(when)
 }
 
 fn is_finite(point: Point) -> bool {
@@ -45,66 +45,66 @@ fn is_finite(point: Point) -> bool {
 }
 
 pub(super) fn checked(snapshot: Snapshot) -> Result<Snapshot, String> {
-    let Snapshot { rules, image, backlog } = &snapshot;
+    let Snapshot { rules, saved, backlog } = &snapshot;
     rules.validate().map_err(|why| why.to_string())?;
     let have_happened =
-        backlog.unclaimed.iter().all(|tick| (1..=image.tick).contains(&tick.number()));
+        backlog.unclaimed.iter().all(|tick| (1..=saved.tick).contains(&tick.number()));
     require(have_happened, "it holds a tick that has not happened")?;
-    check_image(rules, image)?;
+    check_world(rules, saved)?;
     Ok(snapshot)
 }
 
-pub(crate) fn check_image(rules: &Rules, image: &Image) -> Result<(), String> {
-    require(image.tick < 1 << 63, "its tick number is too large")?;
-    check_entities(rules, image)?;
-    check_links(image, image.links.iter().copied(), LAST)?;
-    check_links(image, image.present_links(), NOW)?;
-    let links: Set<_> = image.links.iter().collect();
-    let have_held = image.ended_links.iter().all(|link| links.contains(link));
+pub(crate) fn check_world(rules: &Rules, saved: &SavedWorld) -> Result<(), String> {
+    require(saved.tick < 1 << 63, "its tick number is too large")?;
+    check_entities(rules, saved)?;
+    check_links(saved, saved.links.iter().copied(), LAST)?;
+    check_links(saved, saved.present_links(), NOW)?;
+    let links: Set<_> = saved.links.iter().collect();
+    let have_held = saved.ended_links.iter().all(|link| links.contains(link));
     require(have_held, "a link has ended that never held")?;
-    check_sights(rules, image)?;
-    check_orders(image)
+    check_sights(rules, saved)?;
+    check_orders(saved)
 }
 
-fn check_entities(rules: &Rules, image: &Image) -> Result<(), String> {
-    require(image.entities.len() <= 2 * MAX_ENTITIES, "it has too many entities")?;
-    for profile in &image.profiles {
+fn check_entities(rules: &Rules, saved: &SavedWorld) -> Result<(), String> {
+    require(saved.entities.len() <= 2 * MAX_ENTITIES, "it has too many entities")?;
+    for profile in &saved.profiles {
         rules.check(&profile.0).map_err(|why| why.to_string())?;
     }
     let margins = CellMargins::new(&rules.grid, rules.view.cell_margin);
     // A last tick under other rules may have had an entity outside today's world.
-    for (when, may_be_outside) in [(LAST, image.lists_all), (NOW, false)] {
+    for (when, may_be_outside) in [(LAST, saved.lists_all), (NOW, false)] {
         let is_possible = |this: Placed| {
             let keeps = |cell| may_be_outside || margins.keeps(cell, this.point.at);
-            (this.profile as usize) < image.profiles.len()
+            (this.profile as usize) < saved.profiles.len()
                 && is_finite(this.point)
                 && rules.grid.cell(this.gid).is_some_and(keeps)
-                && has_root(image, this, when)
+                && has_root(saved, this, when)
                 && (this.parent.is_some() || !this.is_carried)
         };
-        let present = image.entities.iter().filter_map(|entity| Some((entity.id, when(entity)?)));
+        let present = saved.entities.iter().filter_map(|entity| Some((entity.id, when(entity)?)));
         if let Some((id, _)) = present.clone().find(|&(_, this)| !is_possible(this)) {
             return Err(format!("entity {id} is impossible"));
         }
         require(are_distinct(present.map(|(id, _)| id)), "two entities have the same id")?;
     }
     let is_sound =
-        |entity: &EntityImage| entity.last.is_some() || entity.wakers == 0 && !entity.is_watched;
-    require(image.entities.iter().all(is_sound), "an entity is watched that wasn't there")
+        |entity: &SavedEntity| entity.last.is_some() || entity.wakers == 0 && !entity.is_watched;
+    require(saved.entities.iter().all(is_sound), "an entity is watched that wasn't there")
 }
 
 /// Whether its ancestors are all there, and few enough.
-fn has_root(image: &Image, this: Placed, when: When) -> bool {
-    let chain = iter::successors(Some(this), |child| placed(image, child.parent?, when));
+fn has_root(saved: &SavedWorld, this: Placed, when: When) -> bool {
+    let chain = iter::successors(Some(this), |child| placed(saved, child.parent?, when));
     chain.take(MAX_CHAIN_LEN).any(|member| member.parent.is_none())
 }
 
 fn check_links(
-    image: &Image,
+    saved: &SavedWorld,
     mut links: impl Iterator<Item = Link>,
     when: When,
 ) -> Result<(), String> {
-    let (mut seen, is_there) = (Set::default(), |slot| placed(image, slot, when).is_some());
+    let (mut seen, is_there) = (Set::default(), |slot| placed(saved, slot, when).is_some());
     let is_possible = |link| match link {
         Link::Follow { watcher, target } | Link::Hide { watcher, target } => {
             watcher != target && is_there(watcher) && is_there(target)
@@ -115,14 +115,14 @@ fn check_links(
     require(links.all(|link| is_possible(link) && seen.insert(link)), IMPOSSIBLE_PAIR)
 }
 
-fn check_sights(rules: &Rules, image: &Image) -> Result<(), String> {
-    let existed = |slot| placed(image, slot, LAST).is_some();
+fn check_sights(rules: &Rules, saved: &SavedWorld) -> Result<(), String> {
+    let existed = |slot| placed(saved, slot, LAST).is_some();
     let was = |slot, such: fn(&Properties) -> bool| {
-        placed(image, slot, LAST).is_some_and(|it| such(image.properties(it)))
+        placed(saved, slot, LAST).is_some_and(|it| such(saved.properties(it)))
     };
-    let watchers = image.sights.iter().map(|(watcher, _)| watcher);
+    let watchers = saved.sights.iter().map(|(watcher, _)| watcher);
     require(are_distinct(watchers), "a watcher has two sights")?;
-    for &(watcher, ref sight) in &image.sights {
+    for &(watcher, ref sight) in &saved.sights {
         // No tick would ever let go of such a sight.
         require(was(watcher, Properties::watches), "an entity without a view has seen something")?;
         let are_targets = |targets: &[Slot]| {
@@ -137,18 +137,18 @@ fn check_sights(rules: &Rules, image: &Image) -> Result<(), String> {
             && was(watcher, Properties::is_told);
         require(is_sound, "an event that waits is impossible")?;
     }
-    let are_sound = image.lingering.iter().all(|edit| {
+    let are_sound = saved.lingering.iter().all(|edit| {
         was(edit.watcher, Properties::is_told)
             && existed(edit.target)
             && edit.watcher != edit.target
-            && edit.lingerer.is_some_and(|lingerer| lingerer.since <= image.tick)
+            && edit.lingerer.is_some_and(|lingerer| lingerer.since <= saved.tick)
     });
     require(are_sound, "a lingering target is impossible")?;
-    let mut lent = image.loans.values().flat_map(|loans| loans.keys());
+    let mut lent = saved.loans.values().flat_map(|loans| loans.keys());
     require(lent.all(|&slot| existed(slot)), "a group is impossible")?;
     let mut flipped =
-        image.flips.iter().flat_map(|(watcher, targets)| targets.iter().chain([watcher]));
-    require(flipped.all(|&slot| (slot as usize) < image.entities.len()), IMPOSSIBLE_PAIR)
+        saved.flips.iter().flat_map(|(watcher, targets)| targets.iter().chain([watcher]));
+    require(flipped.all(|&slot| (slot as usize) < saved.entities.len()), IMPOSSIBLE_PAIR)
 }
 
 pub(crate) fn is_sound_terrain(
@@ -174,14 +174,14 @@ pub(crate) fn is_sound_terrain(
         && waiting.is_sorted_by(|a, b| a.gid < b.gid)
 }
 
-fn check_orders(image: &Image) -> Result<(), String> {
-    let Orders { refreshed, resends, signals, carries, .. } = &image.orders;
+fn check_orders(saved: &SavedWorld) -> Result<(), String> {
+    let Orders { refreshed, resends, signals, carries, .. } = &saved.orders;
     let (is_there, existed) =
-        (|slot| placed(image, slot, NOW).is_some(), |slot| placed(image, slot, LAST).is_some());
+        (|slot| placed(saved, slot, NOW).is_some(), |slot| placed(saved, slot, LAST).is_some());
     let mut named = refreshed
         .iter()
-        .chain(&image.jumped)
-        .chain(image.touched.iter().map(|(slot, _)| slot))
+        .chain(&saved.jumped)
+        .chain(saved.touched.iter().map(|(slot, _)| slot))
         .chain(carries.keys());
     let mut resent = resends.iter().flat_map(|(watcher, targets)| targets.keys().chain([watcher]));
     let has_source =
@@ -193,10 +193,10 @@ fn check_orders(image: &Image) -> Result<(), String> {
         "a command is about an entity that isn't there",
     )?;
     // Carrying counts from the parent's place at the last tick, or else at the attach.
-    let has_a_start = |(slot, entity): (Slot, &EntityImage)| {
+    let has_a_start = |(slot, entity): (Slot, &SavedEntity)| {
         let Some(now) = entity.now.filter(|now| now.is_carried) else { return true };
         let anchor = carries.get(&slot).and_then(|carry| carry.anchor);
         anchor.map_or(entity.last.is_some_and(|last| last.parent == now.parent), is_finite)
     };
-    require((0..).zip(&image.entities).all(has_a_start), "an attachment is impossible")
+    require((0..).zip(&saved.entities).all(has_a_start), "an attachment is impossible")
 }

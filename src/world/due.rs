@@ -62,7 +62,7 @@ impl World {
     pub(super) fn find_news(&mut self, crew: &mut Crew) {
         self.agenda.newsworthy.clear();
         if self.rules().gives_positions() {
-            self.stir_recent_movers();
+            self.dirty_recent_movers();
             self.flag_the_active(crew);
         } else {
             let told = self.news.touched.iter().chain(self.news.signals_of.keys());
@@ -72,9 +72,9 @@ impl World {
     }
 
     /// Some tier has yet to tell their moves, so something happens to them even if they stand still.
-    fn stir_recent_movers(&mut self) {
+    fn dirty_recent_movers(&mut self) {
         for body in self.recent_movers.without(&self.news.active).map(|slot| self.now.body(slot)) {
-            self.tiles.stirred.insert(body.address);
+            self.tiles.dirty.insert(body.address);
         }
         self.news.active.insert_all(&self.recent_movers);
     }

@@ -12,7 +12,6 @@ mod crew;
 mod due;
 mod edits;
 mod family;
-pub(crate) mod image;
 mod kin;
 mod lingering;
 mod links;
@@ -24,6 +23,7 @@ mod pending;
 mod prepare;
 #[cfg(feature = "nats")]
 pub(crate) mod replication;
+pub(crate) mod saved;
 mod settle;
 mod sights;
 mod state;

@@ -43,7 +43,7 @@ pub(super) struct Workspace {
 /// What the moves of one part have come to.
 #[derive(Clone, Default)]
 struct Notes {
-    stirred: Addresses,
+    dirty: Addresses,
     has_heights: bool,
     touched: Vec<(Slot, u32)>,
     /// The places of the moves that aren't simple.
@@ -146,7 +146,7 @@ impl World {
         }
         for (_, body) in movers() {
             prefetch(&self.tiles[body.address.tile()]);
-            prefetch(&self.now.seats[body.address.tile() as usize][body.address.lane()]);
+            prefetch(&self.now.occupants[body.address.tile() as usize][body.address.lane()]);
         }
     }
 
@@ -186,8 +186,8 @@ impl World {
     ) {
         let Workspace { slots, notes, .. } = work;
         notes.resize_with(notes.len().max(count), Notes::default);
-        mem::swap(&mut notes[0].stirred, &mut self.tiles.stirred);
-        notes[1..count].iter_mut().for_each(|notes| notes.stirred.lengthen(self.tiles.bound()));
+        mem::swap(&mut notes[0].dirty, &mut self.tiles.dirty);
+        notes[1..count].iter_mut().for_each(|notes| notes.dirty.lengthen(self.tiles.bound()));
 
         let (all, len) = (self.now.bodies.len(), Bits::part_len(self.now.bodies.len(), count));
         let (rules, active) = (&self.past.rules, self.news.active.parts(all, len));
@@ -203,10 +203,10 @@ impl World {
         });
         crew.share(count, parts, |mut part| part.apply(moves, slots));
 
-        mem::swap(&mut notes[0].stirred, &mut self.tiles.stirred);
+        mem::swap(&mut notes[0].dirty, &mut self.tiles.dirty);
         for notes in &mut notes[1..count] {
-            self.tiles.stirred.insert_all(&notes.stirred);
-            notes.stirred.clear();
+            self.tiles.dirty.insert_all(&notes.dirty);
+            notes.dirty.clear();
         }
     }
 }
@@ -252,9 +252,8 @@ impl Part<'_> {
     fn apply_each<'a>(&mut self, moves: impl Iterator<Item = ((&'a Move, &'a Slot), u32)>) {
         let Self { first, rules, .. } = *self;
         let (bodies, mut active) = (&mut *self.bodies, self.active.reborrow());
-        let Notes { stirred, touched, left, has_heights } = &mut *self.notes;
-        let (fences, stirred, mut heights) =
-            (&mut self.fences[..bodies.len()], stirred.lanes_mut(), 0);
+        let Notes { dirty, touched, left, has_heights } = &mut *self.notes;
+        let (fences, dirty, mut heights) = (&mut self.fences[..bodies.len()], dirty.lanes_mut(), 0);
         for ((command, &slot), place) in moves {
             let own = (slot - first) as usize;
             if own >= bodies.len() {
@@ -276,7 +275,7 @@ impl Part<'_> {
                 }
                 heights |= point.z.to_bits();
                 active.insert(slot);
-                stirred[body.address.tile() as usize] |= body.address.bit();
+                dirty[body.address.tile() as usize] |= body.address.bit();
             } else {
                 push_rarely(left, place);
                 *fence = Region::EMPTY;

@@ -116,7 +116,7 @@ impl World {
         if body.enter_cell(gid) {
             self.news.changed_cell.push(slot);
         }
-        self.tiles.stirred.insert(body.address);
+        self.tiles.dirty.insert(body.address);
         if !self.tiles[body.address.tile()].region.holds_below_max(point) {
             self.tiles.relocate(slot, &mut self.now, &self.past.rules);
         }
@@ -238,7 +238,7 @@ impl World {
         let body = self.now.body_mut(slot);
         body.flags |= flags;
         if body.is_present() {
-            self.tiles.stirred.insert(body.address);
+            self.tiles.dirty.insert(body.address);
         }
         self.news.active.insert(slot);
     }

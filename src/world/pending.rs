@@ -5,7 +5,7 @@ use crate::geometry::{Area, Gid};
 use serde::{Deserialize, Serialize};
 
 /// How what a watcher has been told differs from its sight, and its terrain. A world names its targets by
-/// their addresses, and an image by their slots.
+/// their addresses, and a saved world by their slots.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Pending<Target = Address> {
     pub deferred: Vec<Deferred<Target>>,

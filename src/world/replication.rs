@@ -1,4 +1,4 @@
-//! A copy of a world for another machine. Edits name entities by their addresses, which an image leaves
+//! A copy of a world for another machine. Edits name entities by their addresses, which a saved world leaves
 //! out, so this has those too.
 
 use super::{
@@ -7,7 +7,7 @@ use super::{
     body::{NOBODY, Slot},
     crew::Crew,
     edits::Attention,
-    image::Image,
+    saved::SavedWorld,
     state::State,
     tiles::{Content, Tiles},
 };
@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Serialize, Deserialize)]
 pub(crate) struct WholeWorld {
     /// As it was before the tick was prepared.
-    pub image: Image,
+    pub saved: SavedWorld,
     tiles: Tiles,
     /// Each entity that has an address, at the last tick and in the tick in hand.
     addresses: [Vec<(Slot, Address)>; 2],
@@ -30,29 +30,29 @@ impl WholeWorld {
         let mut unprepared = world.clone();
         unprepared.abandon();
         let addresses = [world.last(), &world.now].map(|state| {
-            let seats = (0..).zip(&state.seats).flat_map(|(tile, seats)| {
-                (0..LANES).map(move |lane| (seats[lane], Address::new(tile, lane)))
+            let occupants = (0..).zip(&state.occupants).flat_map(|(tile, occupants)| {
+                (0..LANES).map(move |lane| (occupants[lane], Address::new(tile, lane)))
             });
-            seats.filter(|&(slot, _)| slot != NOBODY).collect()
+            occupants.filter(|&(slot, _)| slot != NOBODY).collect()
         });
         let far = world.past.sights.far.patches().flat_map(Patch::addresses);
         let attention = |at| (world.last().member(at), world.past.sights.attention(Some(at)));
-        let (image, tiles) = (Image::of(&unprepared), world.tiles.clone());
-        Self { image, tiles, addresses, attentions: far.map(attention).collect() }
+        let (saved, tiles) = (SavedWorld::of(&unprepared), world.tiles.clone());
+        Self { saved, tiles, addresses, attentions: far.map(attention).collect() }
     }
 
-    /// Its image must be sound. It gives `None` if the rest can't be of the same world.
+    /// Its saved world must be sound. It gives `None` if the rest can't be of the same world.
     pub fn into_world(mut self, rules: Rules, max_entities: usize) -> Option<World> {
-        let mut world = World::without_sights(rules, max_entities, &mut self.image);
+        let mut world = World::without_sights(rules, max_entities, &mut self.saved);
         world.settle_families();
         is_a_forest(&self.tiles).then_some(())?;
         world.tiles = self.tiles;
         world.tiles.doubt_all_pads();
         world.tiles.recut = (0..world.tiles.bound()).collect();
         let [last, now] = self.addresses;
-        seat(&mut world.past.state, &world.tiles, last)?;
-        seat(&mut world.now, &world.tiles, now)?;
-        world.restore_sights(self.image);
+        give_lane(&mut world.past.state, &world.tiles, last)?;
+        give_lane(&mut world.now, &world.tiles, now)?;
+        world.restore_sights(self.saved);
         for (watcher, attention) in self.attentions {
             let address = world.past.state.bodies.get(watcher as usize)?.address;
             world.past.sights.attend(address, attention);
@@ -62,11 +62,11 @@ impl WholeWorld {
     }
 }
 
-fn seat(state: &mut State, tiles: &Tiles, addresses: Vec<(Slot, Address)>) -> Option<()> {
-    state.seats = vec![[NOBODY; LANES]; tiles.bound() as usize];
+fn give_lane(state: &mut State, tiles: &Tiles, addresses: Vec<(Slot, Address)>) -> Option<()> {
+    state.occupants = vec![[NOBODY; LANES]; tiles.bound() as usize];
     state.bodies.iter_mut().for_each(|body| body.address = Address::FIRST);
     for (slot, address) in addresses {
-        state.seats.get_mut(address.tile() as usize)?[address.lane()] = slot;
+        state.occupants.get_mut(address.tile() as usize)?[address.lane()] = slot;
         state.bodies.get_mut(slot as usize)?.address = address;
     }
     Some(())

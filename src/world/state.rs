@@ -32,7 +32,7 @@ pub(crate) struct State {
     /// The shortest period whose turn has yet to come since the entity moved, or [`ALL_SENT`].
     pub unsent: Vec<Period>,
     /// Unlike the rest, this is by tile and lane: the entity that is there, or `NOBODY`.
-    pub seats: Vec<[Slot; LANES]>,
+    pub occupants: Vec<[Slot; LANES]>,
     pub links: Links,
     pub loans: Loans,
     /// Whether watchers store their whole sights, as they do after a tick under other rules.
@@ -94,14 +94,14 @@ impl State {
 
     #[inline(always)]
     pub fn member(&self, address: Address) -> Slot {
-        self.seats[address.tile() as usize][address.lane()]
+        self.occupants[address.tile() as usize][address.lane()]
     }
 
     /// The entities in some occupied lanes.
     #[inline(always)]
     pub fn members(&self, patch: Patch) -> impl Iterator<Item = Slot> + use<'_> {
-        let seats = &self.seats[patch.tile as usize];
-        crate::collections::ones(patch.lanes).map(|lane| seats[lane])
+        let occupants = &self.occupants[patch.tile as usize];
+        crate::collections::ones(patch.lanes).map(|lane| occupants[lane])
     }
 
     #[inline]

@@ -9,7 +9,8 @@ use super::{output::Output, round::Round};
 use crate::{
     collections::ones,
     index::{
-        Comparison, Crossing, Filing, Group, Members, Passers, Run, Strip, StripKey, Turnover,
+        Comparison, Crossing, Filing, Group, Members, NearbyCrossings, Run, Strip, StripKey,
+        Turnover,
     },
     world::Slot,
 };
@@ -49,11 +50,11 @@ struct Cohorts<'a, 'round> {
 pub(super) fn tell_all(round: &mut Round, work: &mut Workspace, out: &mut Output) {
     let has_exceptions = !(round.visited().is_empty() && round.world.personal.is_empty());
     let mut cohorts = Cohorts { round, work, out, has_exceptions };
-    let (mut passers, mut readers) = Default::default();
+    let (mut nearby, mut readers) = Default::default();
     let (mut crossers, mut comparison) = Default::default();
     for (key, strip) in cohorts.strips_to_tell() {
         if strip.watched_from != 0 {
-            cohorts.tell_stayers(key, strip, &mut readers, &mut passers);
+            cohorts.tell_stayers(key, strip, &mut readers, &mut nearby);
         }
         cohorts.tell_crossers(strip, &mut crossers, &mut comparison);
     }
@@ -67,11 +68,11 @@ impl<'round> Cohorts<'_, 'round> {
         let mut spaces =
             [&world.now, world.last()].into_iter().flat_map(|it| it.links.world_beacons.keys());
         let is_quiet = !world.agenda.has_news && world.news.changed.is_empty();
-        let stirred = match !is_quiet && spaces.any(|space| self.round.has_beacon_news(space)) {
+        let dirty = match !is_quiet && spaces.any(|space| self.round.has_beacon_news(space)) {
             true => None,
-            false => map.stirred_strips(world, band),
+            false => map.strips_to_recheck(world, band),
         };
-        let mut strips = stirred.unwrap_or_else(|| own.strips().collect());
+        let mut strips = dirty.unwrap_or_else(|| own.strips().collect());
         strips.sort_unstable_by_key(|&(key, _)| {
             (u64::from(key.space) << 32 | u64::from(key.row), key.first_column)
         });
@@ -84,24 +85,24 @@ impl<'round> Cohorts<'_, 'round> {
         key: StripKey,
         strip: &'round Strip,
         readers: &mut Vec<&'round Group>,
-        passers: &mut Passers<'round>,
+        nearby: &mut NearbyCrossings<'round>,
     ) {
         let has_news = self.round.world.agenda.has_news || self.round.has_beacon_news(key.space);
         let sees = |group: &Group| group.kind.reader.map_or(0, |reader| reader.sees);
         for cells in ones(strip.views) {
-            let with_passers =
-                passers.find(self.round.scene.cells, key, strip.watched_from, cells as u32);
-            if !has_news && with_passers == 0 {
+            let with_crossings =
+                nearby.find(self.round.scene.cells, key, strip.watched_from, cells as u32);
+            if !has_news && with_crossings == 0 {
                 continue;
             }
             readers.clear();
-            for column in ones(if has_news { strip.watched_from } else { with_passers }.into()) {
+            for column in ones(if has_news { strip.watched_from } else { with_crossings }.into()) {
                 let groups = strip.groups_within(&(column as u32..column as u32 + 1));
                 readers.extend(groups.iter().filter(|group| group.kind.view_bit() == 1 << cells));
             }
             readers.sort_by_key(|group| sees(group));
             for alike in readers.chunk_by(|a, b| sees(a) == sees(b)) {
-                passers.sort(
+                nearby.sort(
                     sees(alike[0]),
                     alike.iter().fold(0, |all, group| all | 1 << group.column),
                 );
@@ -113,7 +114,7 @@ impl<'round> Cohorts<'_, 'round> {
                     };
                     let cohort =
                         Cohort { watchers: strip.members_of(group), before: filed, after: filed };
-                    self.tell(cohort, passers.turnover(group.column), has_news);
+                    self.tell(cohort, nearby.turnover(group.column), has_news);
                 }
             }
         }

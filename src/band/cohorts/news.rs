@@ -104,15 +104,15 @@ impl News {
         else {
             return wanted_before.or(wanted).is_none() || !ends.iter().any(has_any);
         };
-        let roster = round.roster(Source::Beacons(space), sees);
-        if roster.has_ruled_changes
-            || roster.changed.len() > FEW_BEACONS
-            || roster.changed.iter().any(|it| cohort.watchers.slots().contains(it))
+        let shared_list = round.shared_list(Source::Beacons(space), sees);
+        if shared_list.has_ruled_changes
+            || shared_list.changed.len() > FEW_BEACONS
+            || shared_list.changed.iter().any(|it| cohort.watchers.slots().contains(it))
         {
             return false;
         }
-        self.targets.extend(&roster.news);
-        for &target in &roster.changed {
+        self.targets.extend(&shared_list.news);
+        for &target in &shared_list.changed {
             let [saw, sees_now] = ends.map(|(end, state)| {
                 state.links.world_beacons.contains(space, target)
                     && state.body(target).layers & sees != 0

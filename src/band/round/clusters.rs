@@ -34,14 +34,14 @@ impl Round<'_> {
         self.work.candidates.clear();
         self.work.clusters.clear();
         let (world, agenda) = (self.world, &self.world.agenda);
-        let are_all_stirred = !(agenda.signals.is_empty() && agenda.relinked_rooms.is_empty());
-        let stirred_spaces = world.tiles.stirred_spaces();
-        self.work.stirs.survey(world, are_all_stirred);
+        let are_all_dirty = !(agenda.signals.is_empty() && agenda.relinked_rooms.is_empty());
+        let dirty_spaces = world.tiles.dirty_spaces();
+        self.work.dirty_regions.survey(world, are_all_dirty);
         let has_readers = world.widest_cell_view().is_some();
         let has_any_to_check = !agenda.to_check.is_empty();
         for (space, root) in world.tiles.tree.roots() {
             let Node { specials, pad, .. } = world.tiles.tree[root];
-            let is_quiet = !(are_all_stirred || stirred_spaces.contains(&space));
+            let is_quiet = !(are_all_dirty || dirty_spaces.contains(&space));
             let walk = Walk {
                 space,
                 may_disturb_listers: !is_quiet && world.has_listers(),
@@ -100,7 +100,7 @@ impl Round<'_> {
                 lanes |= address.bit();
             }
         }
-        if lanes & tile.listers != 0 && !walk.has_beacon_news && !self.may_be_stirred(id) {
+        if lanes & tile.listers != 0 && !walk.has_beacon_news && !self.may_see_dirty_tiles(id) {
             lanes &= world.agenda.to_check.of(id);
         }
         if lanes != 0 {

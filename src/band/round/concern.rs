@@ -3,11 +3,11 @@
 
 use super::Round;
 use crate::{
-    band::neighbourhood::FEW_STIRS,
+    band::neighbourhood::FEW_DIRTY_LANES,
     collections::ones,
     index::{Regions, Trails, Zone},
     model::properties::View,
-    sight::{Appearance, Eye, Source},
+    sight::{Appearance, Source, Watcher},
     world::{Address, Attention, Flags, Lanes, Patch, Role, Slot, State, TileId, World},
 };
 use fearless_simd::{Simd, dispatch};
@@ -16,8 +16,8 @@ use fearless_simd::{Simd, dispatch};
 #[derive(Default)]
 pub(super) struct Reaches {
     /// Those of the entities that anything has happened to.
-    stirred: Regions,
-    has_stirred: bool,
+    dirty: Regions,
+    has_dirty: bool,
     /// Those of the special targets.
     zones: Vec<Zone>,
     has_zones: bool,
@@ -25,27 +25,26 @@ pub(super) struct Reaches {
 
 impl Reaches {
     pub fn forget(&mut self) {
-        (self.has_stirred, self.has_zones) = (false, false);
+        (self.has_dirty, self.has_zones) = (false, false);
     }
 }
 
-/// With more stirred tiles than this, to test them all costs as much as to find a neighbourhood.
-const FEW_STIRRED_TILES: u32 = 512;
+/// With more dirty tiles than this, to test them all costs as much as to find a neighbourhood.
+const FEW_DIRTY_TILES: u32 = 512;
 
 /// In a tick in which little has happened, the regions from which any of it could be seen, in any space.
 #[derive(Default)]
-pub(super) struct Stirs {
+pub(super) struct DirtyRegions {
     regions: Regions,
     are_everywhere: bool,
 }
 
-impl Stirs {
+impl DirtyRegions {
     pub fn survey(&mut self, world: &World, are_everywhere: bool) {
-        let (tiles, most) = (&world.tiles, FEW_STIRRED_TILES.min(world.tiles.bound() / 4));
-        self.are_everywhere =
-            are_everywhere || tiles.stirred.patches().nth(most as usize).is_some();
+        let (tiles, most) = (&world.tiles, FEW_DIRTY_TILES.min(world.tiles.bound() / 4));
+        self.are_everywhere = are_everywhere || tiles.dirty.patches().nth(most as usize).is_some();
         self.regions.clear();
-        for Patch { tile, lanes } in tiles.stirred.patches().take_while(|_| !self.are_everywhere) {
+        for Patch { tile, lanes } in tiles.dirty.patches().take_while(|_| !self.are_everywhere) {
             let members = world.now.members(Patch { tile, lanes: lanes & tiles[tile].occupied });
             let pad = members.map(|slot| world.now.pad(slot, world.rules())).fold(0.0, f32::max);
             self.regions.push(tiles[tile].region.grown(pad));
@@ -56,8 +55,8 @@ impl Stirs {
 impl Round<'_> {
     /// False only if nothing has happened that a view from a tile could notice.
     #[inline]
-    pub fn may_be_stirred(&mut self, tile: TileId) -> bool {
-        let Stirs { regions, are_everywhere } = &self.work.stirs;
+    pub fn may_see_dirty_tiles(&mut self, tile: TileId) -> bool {
+        let DirtyRegions { regions, are_everywhere } = &self.work.dirty_regions;
         *are_everywhere || {
             let region = self.indexes.renew(self.world, tile).view_region(self.world.rules());
             dispatch!(self.scene.level, simd => regions.any_touches(simd, &region))
@@ -69,18 +68,18 @@ impl Round<'_> {
         let (world, Patch { tile, lanes }) = (self.world, watchers);
         let (listers, readers) =
             (lanes & world.tiles[tile].listers, lanes & world.tiles[tile].readers);
-        let stirred = world.tiles.stirred.of(tile);
-        let mut disturbed = if has_beacon_news || stirred.count_ones() > FEW_STIRS {
+        let dirty = world.tiles.dirty.of(tile);
+        let mut disturbed = if has_beacon_news || dirty.count_ones() > FEW_DIRTY_LANES {
             listers
         } else {
-            listers & stirred
+            listers & dirty
         };
-        if listers != disturbed && self.work.near.is_stirred {
+        if listers != disturbed && self.work.near.is_dirty {
             disturbed |= self.disturbed_listers(Patch { tile, lanes: listers ^ disturbed });
         }
         if readers != 0
             && self.work.near.has_specials
-            && (self.work.near.is_stirred || readers & stirred != 0)
+            && (self.work.near.is_dirty || readers & dirty != 0)
         {
             disturbed |= self.disturbed_readers(Patch { tile, lanes: readers });
         }
@@ -100,16 +99,16 @@ impl Round<'_> {
         disturbed
     }
 
-    /// Those in whose views something may have come, gone or happened. They aren't stirred themselves.
+    /// Those in whose views something may have come, gone or happened. They aren't dirty themselves.
     fn disturbed_listers(&mut self, listers: Patch) -> Lanes {
         let (world, work) = (self.world, &mut *self.work);
-        if !std::mem::replace(&mut work.reaches.has_stirred, true) {
-            work.near.list_reaches(world, self.indexes, &mut work.reaches.stirred);
+        if !std::mem::replace(&mut work.reaches.has_dirty, true) {
+            work.near.list_reaches(world, self.indexes, &mut work.reaches.dirty);
         }
-        let mut disturbed = self.within_reach(listers, &self.work.reaches.stirred);
+        let mut disturbed = self.within_reach(listers, &self.work.reaches.dirty);
         for address in (Patch { lanes: listers.lanes ^ disturbed, ..listers }).addresses() {
             let stored = &world.past.sights.at(Some(address)).stored;
-            if stored.iter().any(|patch| patch.lanes & world.tiles.stirred.of(patch.tile) != 0) {
+            if stored.iter().any(|patch| patch.lanes & world.tiles.dirty.of(patch.tile) != 0) {
                 disturbed |= address.bit();
             }
         }
@@ -160,8 +159,9 @@ impl Round<'_> {
         for lane in ones(watchers.lanes) {
             let Some(properties) = index.watcher(lane) else { continue };
             let slot = world.now.member(Address::new(watchers.tile, lane));
-            let eye = Eye::at(&world.now, world.rules(), slot, index.point(lane), properties);
-            found |= Lanes::from(reaches.any_touches(simd, &eye.view_region())) << lane;
+            let watcher =
+                Watcher::at(&world.now, world.rules(), slot, index.point(lane), properties);
+            found |= Lanes::from(reaches.any_touches(simd, &watcher.view_region())) << lane;
         }
         found
     }
@@ -172,7 +172,7 @@ impl Round<'_> {
         [&world.now, world.last()]
             .iter()
             .any(|state| state.links.world_beacons.get(space).is_some())
-            && self.work.visit.rosters.get(world, Source::Beacons(space), u32::MAX).is_eventful
+            && self.work.visit.shared_lists.get(world, Source::Beacons(space), u32::MAX).is_eventful
     }
 
     /// Those among some entities for which a command, a far target or something that waits calls for a visit.
@@ -220,8 +220,9 @@ impl Round<'_> {
         let mut sources =
             now.links.groups(Role::Sees).of(watcher).filter_map(|it| Source::of_group(now, it));
         sources.any(|source| {
-            let roster = self.roster(source, now.properties(watcher).sees);
-            roster.is_eventful || roster.crossers.iter().any(|&it| crosses_view(world, watcher, it))
+            let shared_list = self.shared_list(source, now.properties(watcher).sees);
+            shared_list.is_eventful
+                || shared_list.crossers.iter().any(|&it| crosses_view(world, watcher, it))
         })
     }
 
@@ -246,16 +247,15 @@ impl Round<'_> {
 /// Whether anything that matters to a watcher has happened to some targets that it stores.
 #[inline(always)]
 fn has_news(world: &World, watcher: Slot, is_lister: bool, Patch { tile, lanes }: Patch) -> bool {
-    let stirred = Patch { tile, lanes: lanes & world.tiles.stirred.of(tile) };
-    if stirred.lanes == 0 || is_lister || lanes & world.tiles.reassigned.of(tile) != 0 {
-        return stirred.lanes != 0;
+    let dirty = Patch { tile, lanes: lanes & world.tiles.dirty.of(tile) };
+    if dirty.lanes == 0 || is_lister || lanes & world.tiles.reassigned.of(tile) != 0 {
+        return dirty.lanes != 0;
     }
     // To a view of cells, a move that isn't told matters only if it crosses the view's edge.
     let refiled = Patch { tile, lanes: lanes & world.agenda.refiled.of(tile) };
     let matters =
         |target| world.now.body(target).has(Flags::CHANGED) || crosses_view(world, watcher, target);
-    world.agenda.has_news
-        && world.now.members(stirred).any(|it| world.agenda.newsworthy.contains(it))
+    world.agenda.has_news && world.now.members(dirty).any(|it| world.agenda.newsworthy.contains(it))
         || refiled.lanes != 0 && world.now.members(refiled).any(matters)
 }
 

@@ -8,19 +8,19 @@ mod scouting;
 use super::{
     neighbourhood::{Neighbourhood, Outlook},
     output::Output,
-    rosters::Roster,
     scene::Scene,
+    shared_lists::SharedList,
     visit::{self, Viewer, Visit},
 };
 use crate::{
     collections::{Bits, prefetch},
     geometry::Region,
     index::{Key, TileIndexes},
-    sight::{Eye, Source},
+    sight::{Source, Watcher},
     world::{Flags, Patch, Slot, World},
 };
 use clusters::{Cluster, Fetched};
-use concern::{Reaches, Stirs};
+use concern::{DirtyRegions, Reaches};
 use smallvec::SmallVec;
 use std::{mem, ops::Range};
 
@@ -30,7 +30,7 @@ pub(super) struct Workspace {
     visit: visit::Workspace,
     near: Neighbourhood,
     reaches: Reaches,
-    stirs: Stirs,
+    dirty_regions: DirtyRegions,
     /// The band's own watchers that may need a visit, in the order of their clusters.
     candidates: Vec<Patch>,
     clusters: Vec<Cluster>,
@@ -50,7 +50,7 @@ pub(super) struct Round<'a> {
 
 impl<'a> Round<'a> {
     pub fn new(scene: Scene<'a>, indexes: &'a mut TileIndexes, work: &'a mut Workspace) -> Self {
-        work.visit.rosters.clear();
+        work.visit.shared_lists.clear();
         work.visited.clear();
         let own_keys = scene.cells.layout.keys(scene.band);
         Self { scene, world: scene.world, indexes, work, own_keys }
@@ -69,8 +69,8 @@ impl<'a> Round<'a> {
         &self.work.visited
     }
 
-    pub fn roster(&mut self, source: Source, sees: u32) -> &Roster {
-        self.work.visit.rosters.get(self.world, source, sees)
+    pub fn shared_list(&mut self, source: Source, sees: u32) -> &SharedList {
+        self.work.visit.shared_lists.get(self.world, source, sees)
     }
 
     fn visit_tiles(&mut self, out: &mut Output) {
@@ -196,10 +196,10 @@ impl<'a> Round<'a> {
             Outlook { space, region: Region::EMPTY, has_listers: false, has_cell_views: false };
         slots.iter().for_each(|&slot| prefetch(world.now.properties(slot)));
         for &slot in slots.iter().filter(|&&slot| world.now.body(slot).has(Flags::WATCHES)) {
-            let eye = Eye::new(&world.now, world.rules(), slot);
-            outlook.region = outlook.region.including(&eye.view_region());
+            let watcher = Watcher::new(&world.now, world.rules(), slot);
+            outlook.region = outlook.region.including(&watcher.view_region());
             outlook.has_listers |= world.now.body(slot).has(Flags::LISTS_VIEW);
-            outlook.has_cell_views |= eye.area.is_some();
+            outlook.has_cell_views |= watcher.area.is_some();
         }
         self.work.near.find(world, &outlook);
         self.work.near.open(world, self.indexes);

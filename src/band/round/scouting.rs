@@ -4,7 +4,7 @@ use super::Round;
 use crate::{
     collections::Map,
     model::GroupId,
-    sight::{Eye, Source},
+    sight::{Source, Watcher},
     world::{Flags, Loan, Loans, Role, Slot},
 };
 
@@ -24,14 +24,14 @@ impl Round<'_> {
             for &scout in neighbours {
                 own.clear();
                 let sources = visit.list_own_sight(scout, &mut own);
-                let eye = Eye::new(&world.now, world.rules(), scout);
+                let watcher = Watcher::new(&world.now, world.rules(), scout);
                 let is_seen_in = |&group: &GroupId| links.members(Role::Sees).count(group) > 0;
                 for group in links.groups(Role::Scouts).of(scout).filter(is_seen_in) {
                     let loans = loans.entry(group).or_default();
-                    lend(&eye, scout, false, loans);
-                    own.iter().for_each(|&target| lend(&eye, target, true, loans));
+                    lend(&watcher, scout, false, loans);
+                    own.iter().for_each(|&target| lend(&watcher, target, true, loans));
                     for &source in &sources {
-                        lend_source(&eye, group, source, &mut unsettled, loans);
+                        lend_source(&watcher, group, source, &mut unsettled, loans);
                     }
                 }
             }
@@ -42,10 +42,10 @@ impl Round<'_> {
 
 /// Notes how far a scout is from each member of a target's family.
 #[inline]
-fn lend(eye: &Eye, target: Slot, is_lent: bool, loans: &mut Map<Slot, Loan>) {
-    for member in eye.state.family(target) {
+fn lend(watcher: &Watcher, target: Slot, is_lent: bool, loans: &mut Map<Slot, Loan>) {
+    for member in watcher.state.family(target) {
         let loan = Loan {
-            distance_squared: eye.distance_squared(member),
+            distance_squared: watcher.distance_squared(member),
             is_lent: is_lent && member == target,
         };
         loans.entry(member).or_insert(loan).merge(loan);
@@ -56,20 +56,20 @@ fn lend(eye: &Eye, target: Slot, is_lent: bool, loans: &mut Map<Slot, Loan>) {
 /// at no distance from a scout, and so is all that it carries. Once one scout has lent them, the others
 /// can pass them over. `unsettled` has those that they can't.
 fn lend_source(
-    eye: &Eye,
+    watcher: &Watcher,
     group: GroupId,
     source: Source,
     unsettled: &mut Map<(GroupId, Source), Vec<Slot>>,
     loans: &mut Map<Slot, Loan>,
 ) {
-    let state = eye.state;
+    let state = watcher.state;
     let is_group = matches!(source, Source::Group(_));
     let mut offer = |target: Slot| {
-        if target != eye.slot
-            && eye.hidden(target).is_none()
-            && (is_group || eye.sees_beacon(target, false))
+        if target != watcher.slot
+            && watcher.hidden(target).is_none()
+            && (is_group || watcher.sees_beacon(target, false))
         {
-            lend(eye, target, true, loans);
+            lend(watcher, target, true, loans);
         }
     };
     if let Some(members) = unsettled.get(&(group, source)) {
@@ -77,10 +77,10 @@ fn lend_source(
     }
     let members = || source.own_members(state);
     members().for_each(&mut offer);
-    if is_group && !eye.has_hides() {
+    if is_group && !watcher.has_hides() {
         let is_settled = |member| {
             let body = state.body(member);
-            member != eye.slot
+            member != watcher.slot
                 && body.has(Flags::WATCHES)
                 && state.family(member).all(|relative| state.body(relative).point == body.point)
                 && state.links.members(Role::Scouts).contains(group, member)

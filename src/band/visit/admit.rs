@@ -12,7 +12,9 @@ impl Visit<'_> {
     /// Puts a target in sight, unless it is there already or is hidden.
     #[inline(always)]
     fn admit(&mut self, target: Slot) {
-        if target == self.eye.slot || self.eye.has_hides() && self.eye.hidden(target).is_some() {
+        if target == self.watcher.slot
+            || self.watcher.has_hides() && self.watcher.hidden(target).is_some()
+        {
             return;
         }
         let body = self.world.now.body(target);
@@ -32,16 +34,16 @@ impl Visit<'_> {
     pub(super) fn admit_from_afar(&mut self) {
         match self.copy.map(|index| index.follows(self.address.lane())) {
             Some(Some(followed)) => self.admit_follows_and_groups(followed.iter().copied()),
-            None if self.world.is_related(self.eye.slot) => {
+            None if self.world.is_related(self.watcher.slot) => {
                 self.admit_follows_and_groups(
-                    self.world.now.links.follows.forward.of(self.eye.slot),
+                    self.world.now.links.follows.forward.of(self.watcher.slot),
                 );
             }
             _ => {}
         }
         if self.has_shares
             && let Some(Source::Beacons(_)) = self.shares.sources.first()
-            && !self.rosters[0].closed.is_empty()
+            && !self.shared_lists[0].closed.is_empty()
         {
             self.admit_world_beacons();
         }
@@ -49,7 +51,7 @@ impl Visit<'_> {
 
     #[inline(never)]
     fn admit_follows_and_groups(&mut self, followed: impl Iterator<Item = Slot>) {
-        let (now, watcher) = (&self.world.now, self.eye.slot);
+        let (now, watcher) = (&self.world.now, self.watcher.slot);
         // Whatever it is linked to may have news, wherever that is.
         self.sees_far = true;
         for target in followed {
@@ -63,9 +65,9 @@ impl Visit<'_> {
                 now.links.members(Role::Seen).of(group).for_each(|member| self.admit(member));
             }
         }
-        for roster in self.rosters.clone() {
-            if let Source::Group(_) = roster.source {
-                roster.closed.iter().for_each(|&member| self.admit(member));
+        for shared_list in self.shared_lists.clone() {
+            if let Source::Group(_) = shared_list.source {
+                shared_list.closed.iter().for_each(|&member| self.admit(member));
             }
         }
     }
@@ -73,8 +75,8 @@ impl Visit<'_> {
     /// Admits those that the watcher doesn't share.
     #[inline(never)]
     fn admit_world_beacons(&mut self) {
-        for &beacon in &self.rosters[0].clone().closed {
-            if self.eye.sees_beacon(beacon, false) {
+        for &beacon in &self.shared_lists[0].clone().closed {
+            if self.watcher.sees_beacon(beacon, false) {
                 self.admit(beacon);
             }
         }
@@ -83,16 +85,18 @@ impl Visit<'_> {
     /// Admits what scouts lend and the watcher doesn't share.
     #[inline(always)]
     pub(super) fn admit_loans(&mut self) {
-        if self.has_shares && self.rosters.iter().any(|roster| !roster.closed_loans.is_empty()) {
+        if self.has_shares
+            && self.shared_lists.iter().any(|shared_list| !shared_list.closed_loans.is_empty())
+        {
             self.admit_closed_loans();
         }
     }
 
     #[inline(never)]
     fn admit_closed_loans(&mut self) {
-        for roster in self.rosters.clone() {
-            for &target in &roster.closed_loans {
-                if self.eye.is_in_audience(target) {
+        for shared_list in self.shared_lists.clone() {
+            for &target in &shared_list.closed_loans {
+                if self.watcher.is_in_audience(target) {
                     self.admit(target);
                 }
             }
@@ -111,7 +115,7 @@ impl Visit<'_> {
 
     #[inline(never)]
     fn admit_relatives(&mut self) {
-        let (now, watcher) = (&self.world.now, self.eye.slot);
+        let (now, watcher) = (&self.world.now, self.watcher.slot);
         if self.work.relatives.iter().any(|&target| now.body(target).has(Flags::CHILD)) {
             self.drop_telltales();
             for place in 0..self.work.relatives.len() {
@@ -128,7 +132,7 @@ impl Visit<'_> {
     #[inline(always)]
     fn admit_children(&mut self, parent: Slot) {
         for child in self.world.now.children(parent) {
-            if self.eye.allows(child) {
+            if self.watcher.allows(child) {
                 self.admit(child);
             }
         }
@@ -138,7 +142,7 @@ impl Visit<'_> {
     fn drop_telltales(&mut self) {
         let (now, marks) = (&self.world.now, &self.work.marks);
         let is_telltale = |target: &mut Slot| {
-            self.eye.gives_away(*target, |ancestor| marks.is_seen(now.body(ancestor).address))
+            self.watcher.gives_away(*target, |ancestor| marks.is_seen(now.body(ancestor).address))
         };
         for target in self.work.relatives.extract_if(.., is_telltale).collect::<Vec<_>>() {
             let address = now.body(target).address;

@@ -60,7 +60,7 @@ impl Visit<'_> {
 
     /// What the watcher may be told, after what can't wait among that which is drafted.
     fn credit(&self) -> i64 {
-        let (is, Workspace { draft, plain, .. }) = (self.eye.properties, &*self.work);
+        let (is, Workspace { draft, plain, .. }) = (self.watcher.properties, &*self.work);
         let Some(bandwidth) = is.bandwidth.filter(|_| is.is_told()) else { return i64::MAX };
         let overdraft =
             self.old.pending.as_ref().filter(|_| self.goes_on).map_or(0, |old| old.overdraft);
@@ -69,7 +69,7 @@ impl Visit<'_> {
         } else {
             plain.left.count + draft.left.len() + draft.cells_left.len()
         };
-        let costs = &self.eye.rules.view.costs;
+        let costs = &self.watcher.rules.view.costs;
         let spent = leaves as i64 * i64::from(costs.leave)
             + draft.jumped.len() as i64 * i64::from(costs.jump);
         i64::from(bandwidth).saturating_sub_unsigned(overdraft).saturating_sub(spent)
@@ -88,27 +88,28 @@ impl Visit<'_> {
 
     fn enter_cost(&self, target: Address) -> i64 {
         let own = self.world.now.properties(self.world.now.member(target)).enter_cost;
-        own.unwrap_or(self.eye.rules.view.costs.enter).into()
+        own.unwrap_or(self.watcher.rules.view.costs.enter).into()
     }
 
     #[inline(always)]
     fn update_cost(&self, update: &Deferred) -> i64 {
-        let costs = &self.eye.rules.view.costs;
+        let costs = &self.watcher.rules.view.costs;
         i64::from(update.moves) * i64::from(costs.r#move)
             + i64::from(update.owed_fields != 0) * i64::from(costs.touch)
     }
 
-    /// How many moves are due and aren't in the ledger.
+    /// How many moves are due and aren't in the deferred table.
     fn plain_moves(&self) -> usize {
         self.work.plain.moved.count + self.work.draft.moved.len()
     }
 
     /// Whether nothing would have to wait, so that nothing needs ranking.
     fn all_fits(&self, allowance: &Allowance) -> bool {
-        let (is, work, costs) = (self.eye.properties, &*self.work, &self.eye.rules.view.costs);
+        let (is, work, costs) =
+            (self.watcher.properties, &*self.work, &self.watcher.rules.view.costs);
         let (mut updates, mut cost) =
             (self.plain_moves(), self.plain_moves() as i64 * i64::from(costs.r#move));
-        for record in &work.ledger.records {
+        for record in &work.deferred_table.records {
             (updates, cost) =
                 (updates + usize::from(record.is_owed()), cost + self.update_cost(record));
         }
@@ -120,10 +121,12 @@ impl Visit<'_> {
     }
 
     fn tell_all(&mut self, allowance: &mut Allowance) {
-        allowance.charge(self.plain_moves() as i64 * i64::from(self.eye.rules.view.costs.r#move));
+        allowance
+            .charge(self.plain_moves() as i64 * i64::from(self.watcher.rules.view.costs.r#move));
         (0..self.work.queue.is_cell_told.len()).for_each(|place| self.tell_cell(place, allowance));
         (0..self.work.enters.len()).for_each(|place| self.tell_enter(place, allowance));
-        (0..self.work.ledger.records.len()).for_each(|place| self.tell_update(place, allowance));
+        (0..self.work.deferred_table.records.len())
+            .for_each(|place| self.tell_update(place, allowance));
     }
 
     fn tell_by_urgency(&mut self, allowance: &mut Allowance) {
@@ -143,8 +146,8 @@ impl Visit<'_> {
         let (mut told, mut sorted) = (0, 0);
         while told < items.len() && allowance.credit > 0 {
             // Without a bandwidth all of them are told, so their order doesn't matter.
-            if told == sorted && self.eye.properties.bandwidth.is_some() {
-                let costs = &self.eye.rules.view.costs;
+            if told == sorted && self.watcher.properties.bandwidth.is_some() {
+                let costs = &self.watcher.rules.view.costs;
                 let likely =
                     (allowance.credit as u64 / u64::from(costs.r#move.max(1))) as usize + 1;
                 sorted += likely.max(sorted).min(items.len() - told);
@@ -176,8 +179,8 @@ impl Visit<'_> {
         while let Some(&enter) = self.work.enters.get(place) {
             let (root, first) = (self.root_of_enter(place), place);
             place = self.family_end(first);
-            let is_own =
-                self.flags.intersects(Flags::FAMILY) && root == self.world.now.root(self.eye.slot);
+            let is_own = self.flags.intersects(Flags::FAMILY)
+                && root == self.world.now.root(self.watcher.slot);
             if root != self.world.now.member(enter.target)
                 || is_own
                 || self.work.told_roots.contains(&root)
@@ -187,7 +190,7 @@ impl Visit<'_> {
                 items.push(self.item(ItemKind::Family, first, &enter));
             }
         }
-        keep_most_urgent(items, 0, self.eye.properties.enter_budget);
+        keep_most_urgent(items, 0, self.watcher.properties.enter_budget);
     }
 
     /// Lists the updates that the move budget picks.
@@ -195,11 +198,11 @@ impl Visit<'_> {
         self.owe_plain_moves();
         let first = items.len();
         for (place, record) in
-            self.work.ledger.records.iter().enumerate().filter(|(_, it)| it.is_owed())
+            self.work.deferred_table.records.iter().enumerate().filter(|(_, it)| it.is_owed())
         {
             items.push(self.item(ItemKind::Update, place, record));
         }
-        keep_most_urgent(items, first, self.eye.properties.move_budget);
+        keep_most_urgent(items, first, self.watcher.properties.move_budget);
     }
 
     #[inline(always)]
@@ -254,7 +257,7 @@ impl Visit<'_> {
         self.work.enters[place].enters = false;
         self.work.draft.entered.push(target);
         allowance.delays.enters.note_told(self.waited(since));
-        if self.eye.properties.bandwidth.is_some() {
+        if self.watcher.properties.bandwidth.is_some() {
             allowance.charge(self.enter_cost(target));
         }
         if self.eventful_flags.intersects(Flags::SIGNALLED) {
@@ -266,9 +269,9 @@ impl Visit<'_> {
     /// branch on that.
     #[inline(always)]
     fn tell_update(&mut self, place: usize, allowance: &mut Allowance) {
-        let Workspace { ledger, draft, .. } = self.work;
-        let update = ledger.records[place];
-        ledger.records[place] =
+        let Workspace { deferred_table, draft, .. } = self.work;
+        let update = deferred_table.records[place];
+        deferred_table.records[place] =
             Deferred { piled_fields: update.piled_fields, ..Deferred::of(update.target) };
         push_if(&mut draft.moved, update.moves, update.target);
         push_if(&mut draft.touched, update.owed_fields != 0, update.target);
@@ -284,13 +287,14 @@ impl Visit<'_> {
             let cell = terrain.waiting[place];
             self.work.draft.cells_entered.push(cell.gid);
             allowance.delays.cells.note_told(self.waited(cell.since));
-            allowance.charge(self.eye.rules.view.costs.cell.into());
+            allowance.charge(self.watcher.rules.view.costs.cell.into());
         }
     }
 
     fn tell_signals(&mut self, allowance: &mut Allowance) {
         let (work, orders) = (&mut *self.work, &self.world.news.orders);
-        allowance.charge(work.signals.len() as i64 * i64::from(self.eye.rules.view.costs.signal));
+        allowance
+            .charge(work.signals.len() as i64 * i64::from(self.watcher.rules.view.costs.signal));
         work.signals.sort_unstable();
         work.draft
             .signals
@@ -317,7 +321,7 @@ impl Visit<'_> {
         let start = deferred.len() as u32;
         deferred.extend(self.work.enters.drain(..).filter(|enter| enter.enters));
         delays.enters.waiting += deferred.len() as u64 - u64::from(start);
-        for &record in &self.work.ledger.records {
+        for &record in &self.work.deferred_table.records {
             let since = record.since * u32::from(record.is_owed());
             delays.updates.waiting += u64::from(record.is_owed());
             push_if(

@@ -70,10 +70,9 @@ impl Visit<'_> {
                 (0..).zip(marks.iter_mut()).filter(|(_, marks)| marks.is_measured)
             {
                 (marks.is_measured, marks.due) = (false, 0);
-                let stirred = marks.patch(marks.seen & self.world.tiles.stirred.of(marks.tile));
-                singles.extend(
-                    self.world.now.members(stirred).map(|target| Single { target, marked }),
-                );
+                let dirty = marks.patch(marks.seen & self.world.tiles.dirty.of(marks.tile));
+                singles
+                    .extend(self.world.now.members(dirty).map(|target| Single { target, marked }));
             }
         }
     }
@@ -108,7 +107,8 @@ impl Visit<'_> {
         notable.set(Flags::CHANGED, self.has_budget);
         for &Single { target, marked } in &*singles {
             let (body, marks) = (now.body(target), &mut marks[marked as usize]);
-            let mut distance = self.eye.point.distance_squared(body.point, self.eye.measure());
+            let mut distance =
+                self.watcher.point.distance_squared(body.point, self.watcher.measure());
             if self.has_shares {
                 distance = now.nearest_eye(&self.shares.sources, target, distance);
             }
@@ -156,22 +156,22 @@ impl Visit<'_> {
     #[inline(never)]
     fn allow_for_shares(&mut self, place: usize, strangers: Lanes, missing: Lanes) -> [Lanes; 2] {
         let marks = &mut self.work.marks[place];
-        let seats = &self.world.now.seats[marks.tile as usize];
-        let were_shared = lanes_that(strangers, |lane| self.old_shares.holds(seats[lane]));
+        let occupants = &self.world.now.occupants[marks.tile as usize];
+        let were_shared = lanes_that(strangers, |lane| self.old_shares.holds(occupants[lane]));
         marks.saw |= were_shared;
         marks.eventful |= were_shared;
-        [were_shared, lanes_that(missing, |lane| !self.shares.holds(seats[lane]))]
+        [were_shared, lanes_that(missing, |lane| !self.shares.holds(occupants[lane]))]
     }
 
     /// Notes the targets that have come and gone for `why`, and for those that they keep awake.
     #[inline(always)]
     fn note_flips(&self, tile: TileId, [gained, lost, kept]: [Lanes; 3], out: &mut Output) {
         let (rules, members) =
-            (self.eye.rules, |lanes| self.world.now.members(Patch { tile, lanes }));
-        if self.eye.margin > 0.0 || rules.view.height_margin > 0.0 {
+            (self.watcher.rules, |lanes| self.world.now.members(Patch { tile, lanes }));
+        if self.watcher.margin > 0.0 || rules.view.height_margin > 0.0 {
             out.edits.flipped.extend(members(gained | lost));
         }
-        let (woke, wakes) = (i32::from(self.was.wakes), i32::from(self.eye.properties.wakes));
+        let (woke, wakes) = (i32::from(self.was.wakes), i32::from(self.watcher.properties.wakes));
         if rules.view.report_watched && woke + wakes > 0 {
             out.count_wakers(members(lost), -woke);
             out.count_wakers(members(gained), wakes);

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     collections::ones,
     geometry::padded,
-    index::{Cut, Standings},
+    index::{Cut, Ranks},
     model::EntityId,
     sight::Rank,
     world::{LANES, Lanes},
@@ -34,21 +34,21 @@ struct Tie {
 #[derive(Default)]
 pub(super) struct Ranking {
     /// In step with the tiles that are viewed.
-    standings: Standings,
+    ranks: Ranks,
     ties: Vec<Tie>,
 }
 
 impl Visit<'_> {
     #[inline(always)]
     pub(super) fn limit(&self) -> usize {
-        self.eye.properties.limit.map_or(usize::MAX, |limit| limit as usize)
+        self.watcher.properties.limit.map_or(usize::MAX, |limit| limit as usize)
     }
 
     /// Whether the tiles within a reach hold far more than the limit keeps. A tile is taken to be half full,
     /// and a search pays only with two full tiles to spare.
     #[inline(always)]
     pub(super) fn is_in_a_crowd<S: Simd>(&self, simd: S, reach: f32) -> bool {
-        let Some(limit) = self.eye.properties.limit else { return false };
+        let Some(limit) = self.watcher.properties.limit else { return false };
         let mut tiles = 0;
         for run in self.work.gaps.runs() {
             tiles += self.work.gaps.within(simd, run, reach).count_ones() as usize;
@@ -102,7 +102,7 @@ impl Visit<'_> {
         widest: f32,
     ) -> Option<f32> {
         // Of the targets that are left, only one that was shared can have the margin.
-        let margin = if self.old_shares.is_empty() { 0.0 } else { self.eye.margin };
+        let margin = if self.old_shares.is_empty() { 0.0 } else { self.watcher.margin };
         let reach = match cutoff.distance() + padded(margin) {
             _ if self.near.priority > cutoff.priority() => widest,
             ..0.0 => return None,
@@ -132,7 +132,7 @@ impl Visit<'_> {
     /// Drops what the view has admitted beyond the limit. If the limit is full, it gives the cutoff.
     #[inline(never)]
     pub(super) fn enforce_limit<S: Simd>(&mut self, simd: S) -> Option<Rank> {
-        if !self.rosters.is_empty() {
+        if !self.shared_lists.is_empty() {
             self.drop_the_exempt();
         }
         (self.viewed >= self.limit()).then(|| {
@@ -147,7 +147,8 @@ impl Visit<'_> {
     fn drop_the_exempt(&mut self) {
         for place in 0..self.work.viewed.len() {
             let tile = self.work.viewed[place].tile;
-            let exempt = self.rosters.iter().map(|roster| roster.own_lanes(self.world, tile));
+            let exempt =
+                self.shared_lists.iter().map(|shared_list| shared_list.own_lanes(self.world, tile));
             self.drop(place, exempt.fold(0, |all, lanes| all | lanes));
         }
     }
@@ -156,7 +157,7 @@ impl Visit<'_> {
     fn keep_the_best<S: Simd>(&mut self, simd: S) -> Rank {
         let (priority, places_left) = self.contested_priority(simd);
         let mut farthest = f32x16::splat(simd, f32::NEG_INFINITY);
-        self.work.ranking.standings.clear();
+        self.work.ranking.ranks.clear();
         for place in 0..self.work.viewed.len() {
             let Viewed { tile, marked, lanes: mut entrants, .. } = self.work.viewed[place];
             let index = self.indexes.get(tile);
@@ -168,36 +169,36 @@ impl Visit<'_> {
                     entrants &= !index.with_priority_from(simd, higher);
                 }
             }
-            let distances = index.distances(simd, self.eye.point, self.eye.measure());
+            let distances = index.distances(simd, self.watcher.point, self.watcher.measure());
             let lanes = [entrants, self.work.marks[marked as usize].saw];
-            farthest = self.work.ranking.standings.push(
+            farthest = self.work.ranking.ranks.push(
                 simd,
                 &distances,
                 lanes,
-                self.eye.margin,
+                self.watcher.margin,
                 farthest,
             );
         }
         // Mostly those that it saw stay, and no other is as near as the farthest of them.
         let (guess, mut beyond) = (farthest.reduce_max(), 0);
         for (place, viewed) in self.work.viewed.iter_mut().enumerate() {
-            viewed.beyond = self.work.ranking.standings.beyond(simd, place, guess);
+            viewed.beyond = self.work.ranking.ranks.beyond(simd, place, guess);
             beyond += viewed.beyond.count_ones() as usize;
         }
         let (excess_before, mut cut) =
             (self.viewed - self.limit(), Cut { distance: guess, excess: 0 });
         if beyond != excess_before {
-            let standings = &self.work.ranking.standings;
+            let ranks = &self.work.ranking.ranks;
             let guess = if beyond < excess_before { guess.next_down() } else { guess };
-            cut = standings.cut(
+            cut = ranks.cut(
                 simd,
                 places_left,
                 places_left + excess_before,
-                -self.eye.margin,
+                -self.watcher.margin,
                 guess,
             );
             for (place, viewed) in self.work.viewed.iter_mut().enumerate() {
-                viewed.beyond = standings.beyond(simd, place, cut.distance);
+                viewed.beyond = ranks.beyond(simd, place, cut.distance);
             }
         }
         for &mut Viewed { marked, ref mut lanes, beyond, .. } in &mut self.work.viewed {
@@ -232,13 +233,13 @@ impl Visit<'_> {
         (low, self.limit() - above)
     }
 
-    /// Lists the targets that are still admitted and whose standing is just this distance.
+    /// Lists the targets that are still admitted and whose rank is just this distance.
     #[inline(always)]
     fn list_ties<S: Simd>(&mut self, simd: S, distance: f32) {
-        let Ranking { standings, ties } = &mut self.work.ranking;
+        let Ranking { ranks, ties } = &mut self.work.ranking;
         ties.clear();
         for (place, &Viewed { tile, lanes, .. }) in self.work.viewed.iter().enumerate() {
-            let (ids, tied) = (&self.indexes.get(tile).ids, standings.at(simd, place, distance));
+            let (ids, tied) = (&self.indexes.get(tile).ids, ranks.at(simd, place, distance));
             ties.extend(ones(lanes & tied).map(|lane| Tie { id: ids[lane], place, lane }));
         }
     }

@@ -12,7 +12,7 @@ use std::{cmp::Reverse, mem};
 impl Visit<'_> {
     #[inline]
     pub(super) fn leave_or_linger(&mut self, out: &mut Output) {
-        let kept = self.world.past.lingering.of(self.eye.slot);
+        let kept = self.world.past.lingering.of(self.watcher.slot);
         if !self.was.is_told() || self.goes_on && self.work.lost.is_empty() && kept.is_none() {
             return;
         }
@@ -23,7 +23,9 @@ impl Visit<'_> {
             let stayers = self.work.eventful.iter().filter(|entry| entry.saw);
             leaving.extend(stayers.map(|entry| entry.target));
         }
-        leaving.retain(|&target| self.work.ledger.get(target).is_none_or(|record| !record.enters));
+        leaving.retain(|&target| {
+            self.work.deferred_table.get(target).is_none_or(|record| !record.enters)
+        });
         let may_linger = |&target: &Address| {
             self.looks().at(target).flags.intersects(Flags::RULED | Flags::FAMILY)
         };
@@ -41,7 +43,7 @@ impl Visit<'_> {
         kept: Option<&Map<Slot, Lingerer>>,
         out: &mut Output,
     ) {
-        let (world, watcher) = (self.world, self.eye.slot);
+        let (world, watcher) = (self.world, self.watcher.slot);
         let lost: Set<_> = leaving
             .iter()
             .map(|&target| world.now.member(target))
@@ -74,7 +76,7 @@ impl Visit<'_> {
     /// The lingering targets that something may have happened to, once each.
     fn lingerers_to_check(&self, kept: &Map<Slot, Lingerer>) -> Vec<Slot> {
         let (agenda, watcher, was, is) =
-            (&self.world.agenda, self.eye.slot, self.was, self.eye.properties);
+            (&self.world.agenda, self.watcher.slot, self.was, self.watcher.properties);
         if !self.goes_on
             || (was.space, was.sees, was.moves) != (is.space, is.sees, is.moves)
             || agenda.relinked.contains(&watcher)
@@ -108,10 +110,10 @@ impl Visit<'_> {
     ) -> Option<Lingerer> {
         let (world, now, tick) = (self.world, &self.world.now, self.world.tick());
         let may_stay = self.goes_on
-            && self.was.space == self.eye.properties.space
+            && self.was.space == self.watcher.properties.space
             && world.last().body(target).space == now.body(target).space
-            && self.eye.allows(target)
-            && self.eye.hidden(target).is_none();
+            && self.watcher.allows(target)
+            && self.watcher.hidden(target).is_none();
         if !may_stay {
             return None;
         }
@@ -133,7 +135,7 @@ impl Visit<'_> {
         let untold_fields = old.map_or(0, |old| old.untold_fields)
             | self
                 .work
-                .ledger
+                .deferred_table
                 .get(now.body(target).address)
                 .map_or(0, |record| record.owed_fields | record.piled_fields)
             | self.resent(target).unwrap_or(0)
@@ -162,7 +164,7 @@ impl Visit<'_> {
             for target in leaving.iter().map(|&address| world.now.member(address)) {
                 if removed_sources
                     .get(&target)
-                    .is_some_and(|hiders| !hiders.contains(&self.eye.slot))
+                    .is_some_and(|hiders| !hiders.contains(&self.watcher.slot))
                 {
                     self.hear_signals_of(target);
                 }

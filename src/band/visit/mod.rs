@@ -3,7 +3,7 @@
 mod admit;
 mod budgets;
 mod compare;
-mod ledger;
+mod deferred;
 mod limit;
 mod linger;
 mod looks;
@@ -20,19 +20,19 @@ mod view;
 use super::{
     neighbourhood::Neighbourhood,
     output::Output,
-    rosters::{Roster, Rosters},
     scene::Scene,
+    shared_lists::{SharedList, SharedLists},
     told::list_cell_view,
 };
 use crate::{
     collections::{Map, Set},
     index::{CellMap, Gaps, Key, TileIndex, TileIndexes},
     model::{events::Draft, properties::Properties},
-    sight::{Eye, Shares, Source},
+    sight::{Shares, Source, Watcher},
     world::{Address, Deferred, Flags, Patch, Sight, Slot, World},
 };
+use deferred::DeferredTable;
 use fearless_simd::{Simd, dispatch};
-use ledger::Ledger;
 use looks::Looks;
 use marks::Marks;
 use smallvec::SmallVec;
@@ -45,7 +45,7 @@ const WORK_PER_TILE: usize = 15;
 /// The memory that visits use in turn. Each visit leaves the lists of events empty.
 #[derive(Default)]
 pub(super) struct Workspace {
-    pub rosters: Rosters,
+    pub shared_lists: SharedLists,
     marks: Marks,
     singles: Vec<marks::Single>,
     /// From the watcher to each tile of the neighbourhood.
@@ -60,8 +60,8 @@ pub(super) struct Workspace {
     eventful: Vec<compare::Eventful>,
     touched: Vec<Patch>,
     lost: Vec<Address>,
-    ledger: Ledger,
-    /// The targets in the ledger that have been removed. They are lost too, unless a snapshot was forged.
+    deferred_table: DeferredTable,
+    /// The targets in the deferred table that have been removed. They are lost too, unless a snapshot was forged.
     gone: Vec<Address>,
     /// The targets that it was told and no longer is.
     leaving: Vec<Address>,
@@ -86,8 +86,8 @@ pub(super) struct Viewer {
     pub is_copied: bool,
 }
 
-/// It visits the watchers of one neighbourhood in turn. [`Self::begin`] sets the fields from `eye` on, but
-/// leaves the shares and rosters alone if they are empty and would stay so.
+/// It visits the watchers of one neighbourhood in turn. [`Self::begin`] sets the fields from `watcher` on, but
+/// leaves the shares and shared lists alone if they are empty and would stay so.
 pub(super) struct Visit<'a> {
     scene: Scene<'a>,
     world: &'a World,
@@ -95,7 +95,7 @@ pub(super) struct Visit<'a> {
     indexes: &'a TileIndexes,
     work: &'a mut Workspace,
 
-    eye: Eye<'a>,
+    watcher: Watcher<'a>,
     flags: Flags,
     address: Address,
     /// That of its tile, if that has been renewed.
@@ -109,7 +109,7 @@ pub(super) struct Visit<'a> {
     /// Whether either of those is anything.
     has_shares: bool,
     /// In step with the sources of `shares`.
-    rosters: SmallVec<[Arc<Roster>; 2]>,
+    shared_lists: SmallVec<[Arc<SharedList>; 2]>,
     /// By target, the fields that it is to be sent again.
     resends: Option<&'a Map<Slot, u32>>,
     is_refreshed: bool,
@@ -169,7 +169,7 @@ impl<'a> Visit<'a> {
     #[inline(always)]
     fn run<S: Simd>(&mut self, simd: S, out: &mut Output) {
         self.recall();
-        if self.eye.properties.watches() {
+        if self.watcher.properties.watches() {
             self.admit_own_sight(simd);
             self.admit_loans();
             self.admit_families(simd);
@@ -190,32 +190,32 @@ impl<'a> Visit<'a> {
     fn conclude(&mut self, out: &mut Output) {
         self.add_shared();
         self.compare(out);
-        if self.has_more_to_settle() {
-            self.settle(out);
+        if self.has_more_to_tell() {
+            self.tell_the_rest(out);
         }
         self.store(out);
     }
 
     /// Whether there is anything but plain events.
     #[inline(always)]
-    fn has_more_to_settle(&self) -> bool {
+    fn has_more_to_tell(&self) -> bool {
         let Workspace { eventful, touched, lost, .. } = &*self.work;
         !self.tells_at_once
             || self.has_budget
             || eventful.len() + touched.len() + lost.len() + self.near.signals.len() > 0
-            || self.eye.properties.terrain.is_some()
+            || self.watcher.properties.terrain.is_some()
             || self.old.pending.is_some()
     }
 
     #[inline(never)]
-    fn settle(&mut self, out: &mut Output) {
+    fn tell_the_rest(&mut self, out: &mut Output) {
         self.schedule();
         self.leave_or_linger(out);
         self.gather_what_is_owed();
         let terrain = self.survey_terrain();
         let pending = self.tell_within_budgets(terrain, out);
         self.store_pending(pending, out);
-        self.forget_the_settled();
+        self.forget_the_rest();
     }
 
     /// Visits a watcher that is gone.
@@ -234,8 +234,8 @@ impl<'a> Visit<'a> {
         let (work, written) = (WORK_PER_VISIT + WORK_PER_TILE * marks.len(), out.page.ids.len());
         if !(plain.is_empty() && draft.is_empty()) || draft.reset && self.is_refreshed {
             let (id, space) = match self.copy {
-                Some(index) => (index.ids[self.address.lane()], self.eye.properties.space),
-                None => (now.id(self.eye.slot), now.body(self.eye.slot).space),
+                Some(index) => (index.ids[self.address.lane()], self.watcher.properties.space),
+                None => (now.id(self.watcher.slot), now.body(self.watcher.slot).space),
             };
             let (page, counts) = (&mut out.page, &mut out.summary.counts);
             page.write_with(
@@ -265,16 +265,16 @@ impl<'a> Visit<'a> {
         own.extract_if(first.., |target| self.world.now.body(*target).has(Flags::CHILD))
             .for_each(drop);
         self.work.relatives.clear();
-        self.forget_the_settled();
+        self.forget_the_rest();
         self.shares.sources.clone()
     }
 
-    fn forget_the_settled(&mut self) {
+    fn forget_the_rest(&mut self) {
         self.work.eventful.clear();
         self.work.touched.clear();
         self.work.lost.clear();
         self.work.gone.clear();
-        self.work.ledger.records.clear();
+        self.work.deferred_table.records.clear();
     }
 
     /// Where the balancer is told that the visit was.
@@ -282,7 +282,7 @@ impl<'a> Visit<'a> {
         let CellMap { layout, grid, .. } = self.scene.cells;
         match self.flags.intersects(Flags::LISTS_VIEW) {
             true => layout.tile_key(&self.world.tiles[self.address.tile()], grid),
-            false => layout.key_of(self.world, self.eye.slot),
+            false => layout.key_of(self.world, self.watcher.slot),
         }
     }
 
@@ -293,6 +293,6 @@ impl<'a> Visit<'a> {
 
     #[inline(always)]
     fn is_present(&self) -> bool {
-        !self.eye.point.at.x.is_nan()
+        !self.watcher.point.at.x.is_nan()
     }
 }

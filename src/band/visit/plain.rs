@@ -90,9 +90,9 @@ impl PlainEvents {
         }
         let ((ids, keys, positions), mut place) = (page.make_room(targets.count), 0);
         for (tile, index, lanes) in tiles() {
-            let seats = &state.seats[tile as usize];
+            let occupants = &state.occupants[tile as usize];
             for lane in lanes {
-                (ids[place], keys[place]) = (index.ids[lane], seats[lane]);
+                (ids[place], keys[place]) = (index.ids[lane], occupants[lane]);
                 if let Some(position) = positions.get_mut(place) {
                     *position = index.position(lane);
                 }

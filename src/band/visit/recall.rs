@@ -5,7 +5,7 @@ use crate::{
     band::{neighbourhood::Neighbourhood, scene::Scene},
     index::TileIndexes,
     model::properties::View,
-    sight::{Eye, Shares},
+    sight::{Shares, Watcher},
     world::{Address, Flags, Patch, Slot, World},
 };
 
@@ -25,17 +25,17 @@ impl<'a> Visit<'a> {
     ) -> Self {
         let (world, rules) = (scene.world, scene.world.rules());
         work.marks.lengthen(world.tiles.bound());
-        let eye = Eye::new(&world.now, rules, 0);
+        let watcher = Watcher::new(&world.now, rules, 0);
         Self {
             flags: Flags::empty(),
             address: Address::FIRST,
             copy: None,
             last_address: None,
-            was: eye.properties,
+            was: watcher.properties,
             old: world.past.sights.at(None),
             old_shares: Shares::nothing(world.last(), rules, 0),
             shares: Shares::nothing(&world.now, rules, 0),
-            rosters: Default::default(),
+            shared_lists: Default::default(),
             has_shares: false,
             hears_moves: false,
             resends: None,
@@ -57,7 +57,7 @@ impl<'a> Visit<'a> {
             near,
             indexes,
             work,
-            eye,
+            watcher,
         }
     }
 
@@ -72,7 +72,7 @@ impl<'a> Visit<'a> {
             }
         };
         (self.flags, self.address, self.copy) = (flags, address, index);
-        self.eye = Eye::at(&world.now, world.rules(), slot, point, is);
+        self.watcher = Watcher::at(&world.now, world.rules(), slot, point, is);
         self.last_address = match world.tiles.reassigned.contains(address) {
             true => world.past.address(slot),
             false => Some(address),
@@ -106,32 +106,34 @@ impl<'a> Visit<'a> {
 
     #[inline(never)]
     fn compare_properties(&mut self) {
-        let (was, is) = (self.world.last().properties(self.eye.slot), self.eye.properties);
+        let (was, is) = (self.world.last().properties(self.watcher.slot), self.watcher.properties);
         self.was = was;
-        self.is_refreshed = self.world.news.orders.refreshed.contains(&self.eye.slot);
+        self.is_refreshed = self.world.news.orders.refreshed.contains(&self.watcher.slot);
         self.goes_on = was.is_told() && is.is_told() && !self.is_refreshed;
         self.is_steady = (self.goes_on || !is.is_told() && !was.is_told())
-            && !self.eye.rules.heeds_change_of_wakes(was.wakes, is.wakes);
+            && !self.watcher.rules.heeds_change_of_wakes(was.wakes, is.wakes);
     }
 
     #[inline(never)]
     fn find_shares(&mut self) {
-        let (world, slot) = (self.world, self.eye.slot);
+        let (world, slot) = (self.world, self.watcher.slot);
         if self.flags.intersects(Flags::CHANGED | Flags::CHANGED_CELL)
             || Shares::may_have_sources(world, slot)
         {
             self.old_shares = Shares::new(world.last(), world.rules(), slot);
             self.shares = Shares::new(&world.now, world.rules(), slot);
         } else {
-            let area = self.eye.area.as_ref().filter(|_| self.flags.intersects(Flags::READS_CELLS));
+            let area =
+                self.watcher.area.as_ref().filter(|_| self.flags.intersects(Flags::READS_CELLS));
             for shares in [&mut self.old_shares, &mut self.shares] {
-                shares.become_view(slot, self.eye.properties, area);
+                shares.become_view(slot, self.watcher.properties, area);
             }
         }
         self.has_shares = !(self.old_shares.is_empty() && self.shares.is_empty());
-        self.rosters.clear();
+        self.shared_lists.clear();
         for &source in &self.shares.sources {
-            self.rosters.push(self.work.rosters.get(world, source, self.shares.sees).clone());
+            self.shared_lists
+                .push(self.work.shared_lists.get(world, source, self.shares.sees).clone());
         }
     }
 
@@ -164,7 +166,7 @@ impl<'a> Visit<'a> {
 
     #[inline(never)]
     fn recall_what_waits(&mut self) {
-        let (world, Workspace { ledger, marks, gone, .. }) = (self.world, &mut *self.work);
+        let (world, Workspace { deferred_table, marks, gone, .. }) = (self.world, &mut *self.work);
         for &(mut record) in self.old.deferred() {
             if world.tiles.reassigned.contains(record.target) {
                 record.target = world.now.body(world.last().member(record.target)).address;
@@ -172,7 +174,7 @@ impl<'a> Visit<'a> {
                     gone.push(record.target);
                 }
             }
-            ledger.push(record);
+            deferred_table.push(record);
             if record.enters {
                 marks.around(record.target).eventful |= record.target.bit();
             }

@@ -39,18 +39,18 @@ impl Visit<'_> {
 
     /// Whether even the shared targets that nothing has happened to may be news.
     fn needs_whole_sight(&self) -> bool {
-        let (was, is) = (self.was, self.eye.properties);
+        let (was, is) = (self.was, self.watcher.properties);
         self.is_refreshed
             || (was.is_told(), was.sees) != (is.is_told(), is.sees)
-            || self.eye.rules.heeds_change_of_wakes(was.wakes, is.wakes)
-            || self.world.agenda.relinked.contains(&self.eye.slot)
+            || self.watcher.rules.heeds_change_of_wakes(was.wakes, is.wakes)
+            || self.world.agenda.relinked.contains(&self.watcher.slot)
     }
 
     fn add_cells(&mut self, needs_all: bool) {
         let (cells, old, new) =
             (self.scene.cells, self.old_shares.view.clone(), self.shares.view.clone());
         let mut work = mem::take(&mut self.work.cells);
-        work.comparison.make(cells, old.as_ref(), new.as_ref(), self.eye.slot);
+        work.comparison.make(cells, old.as_ref(), new.as_ref(), self.watcher.slot);
         if !needs_all && work.comparison.turnover().len() > 0 {
             self.tell_plain_turnover(&mut work);
         }
@@ -61,8 +61,8 @@ impl Visit<'_> {
         }
         left.slots().iter().for_each(|&target| self.examine(target));
         entered.slots().iter().for_each(|&target| self.examine_entrant(target));
-        for place in 0..self.work.ledger.records.len() {
-            if let Deferred { target, enters: true, .. } = self.work.ledger.records[place]
+        for place in 0..self.work.deferred_table.records.len() {
+            if let Deferred { target, enters: true, .. } = self.work.deferred_table.records[place]
                 && let slot = self.world.now.member(target)
                 && self.world.now.body(slot).has(Flags::FAMILY)
             {
@@ -90,7 +90,7 @@ impl Visit<'_> {
         if !self.tells_at_once
             || self.has_budget
             || turnover.may_linger
-            || self.eye.has_hides()
+            || self.watcher.has_hides()
             || self.resends.is_some()
             || self.shares.view.is_none()
             || self.shares.sources.len() + self.old_shares.sources.len() > 0
@@ -101,7 +101,7 @@ impl Visit<'_> {
         }
         let known = || {
             let patches = self.work.marks.iter().map(|marks| marks.patch(marks.saw | marks.seen));
-            patches.flat_map(|patch| world.now.members(patch)).chain([self.eye.slot])
+            patches.flat_map(|patch| world.now.members(patch)).chain([self.watcher.slot])
         };
         known().for_each(|target| marked.insert(target));
         let plain = &mut self.work.plain;
@@ -125,19 +125,19 @@ impl Visit<'_> {
                 self.old_shares.candidates(source).for_each(|target| self.examine(target));
             }
         }
-        let rosters = mem::take(&mut self.rosters);
-        for roster in &rosters {
-            let source = roster.source;
+        let shared_lists = mem::take(&mut self.shared_lists);
+        for shared_list in &shared_lists {
+            let source = shared_list.source;
             if needs_all || !self.old_shares.sources.contains(&source) {
                 self.shares.candidates(source).for_each(|target| self.examine(target));
                 continue;
             }
-            roster.changed.iter().for_each(|&target| self.examine(target));
+            shared_list.changed.iter().for_each(|&target| self.examine(target));
             if self.hears {
-                roster.news.iter().for_each(|&target| self.add_stayer(target));
+                shared_list.news.iter().for_each(|&target| self.add_stayer(target));
             }
         }
-        self.rosters = rosters;
+        self.shared_lists = shared_lists;
     }
 
     /// Finds out whether a target was in sight and whether it is, and notes what follows.
@@ -173,13 +173,13 @@ impl Visit<'_> {
     /// Adds a target that was shared and still is, hides aside.
     #[inline(always)]
     fn add_stayer(&mut self, target: Slot) {
-        if self.eye.has_hides() {
+        if self.watcher.has_hides() {
             return self.examine(target);
         }
         let address = self.world.now.body(target).address;
         let marked = self.work.marks.place(address.tile());
         let marks = &mut self.work.marks[marked];
-        let added = if target == self.eye.slot { 0 } else { marks.open() & address.bit() };
+        let added = if target == self.watcher.slot { 0 } else { marks.open() & address.bit() };
         marks.saw |= added;
         marks.seen |= added;
         marks.shared |= added;

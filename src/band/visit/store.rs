@@ -10,9 +10,10 @@ use crate::{
 impl Visit<'_> {
     /// Hands over what the watcher is left with, if that has changed.
     pub(super) fn store_pending(&mut self, new: PendingEdit, out: &mut Output) {
-        let (watcher, old, edits) = (self.eye.slot, self.old.pending.as_deref(), &mut out.edits);
+        let (watcher, old, edits) =
+            (self.watcher.slot, self.old.pending.as_deref(), &mut out.edits);
         self.sees_far |= !new.is_empty()
-            || self.eye.properties.silent
+            || self.watcher.properties.silent
             || self.world.past.lingering.of(watcher).is_some()
             || edits.lingering.last().is_some_and(|edit| edit.watcher == watcher);
         self.is_restless |= new.waiting() > 0 || new.overdraft > 0;
@@ -32,7 +33,7 @@ impl Visit<'_> {
     /// Hands over how many pairs the watcher has gained, and the attention that it needs.
     #[inline(always)]
     pub(super) fn store(&mut self, out: &mut Output) {
-        let is = self.eye.properties;
+        let is = self.watcher.properties;
         // What came into sight by another rule has the margin from now on, which may change its rank.
         let may_rank_anew = self.viewed + self.gained > self.limit()
             && self.gained > 0
@@ -47,7 +48,7 @@ impl Visit<'_> {
         if attention != self.world.past.sights.attention(self.last_address) && self.is_present() {
             out.edits.attentions.push((self.address, attention));
         }
-        if self.has_shares && is.wakes && self.eye.rules.view.report_watched {
+        if self.has_shares && is.wakes && self.watcher.rules.view.report_watched {
             out.count_wakers(self.work.plain.left_cells.slots.iter().copied(), -1);
             out.count_wakers(self.work.plain.entered_cells.slots.iter().copied(), 1);
         }

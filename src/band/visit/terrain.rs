@@ -10,13 +10,15 @@ impl Visit<'_> {
     /// Drafts the cells that the watcher has left, and gives its terrain with the new cells waiting.
     #[inline]
     pub(super) fn survey_terrain(&mut self) -> Option<Terrain> {
-        let (is, old, grid) = (self.eye.properties, self.old.terrain(), &self.eye.rules.grid);
+        let (is, old, grid) =
+            (self.watcher.properties, self.old.terrain(), &self.watcher.rules.grid);
         let reach = is.terrain.filter(|_| is.is_told());
         if reach.is_none() && old.is_none() {
             return None;
         }
-        let area = reach
-            .map(|cells| grid.around(grid.cell_of(self.world.now.body(self.eye.slot).gid), cells));
+        let area = reach.map(|cells| {
+            grid.around(grid.cell_of(self.world.now.body(self.watcher.slot).gid), cells)
+        });
         let kept =
             old.filter(|old| self.goes_on && old.space == is.space && old.former_columns.is_none());
         if let Some(kept) = kept.filter(|kept| Some(&kept.area) == area.as_ref()) {
@@ -40,7 +42,7 @@ impl Visit<'_> {
 
     /// A cell's squared distance is flat, and from the watcher itself to the cell's centre.
     pub(super) fn cell_distance_squared(&self, gid: Gid) -> f32 {
-        let grid = &self.eye.rules.grid;
-        self.eye.point.at.distance_squared(grid.centre(grid.cell_of(gid)))
+        let grid = &self.watcher.rules.grid;
+        self.watcher.point.at.distance_squared(grid.centre(grid.cell_of(gid)))
     }
 }

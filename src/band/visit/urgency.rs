@@ -17,7 +17,7 @@ pub(super) struct Item {
     /// Its gid, or the id of its target or root.
     id: EntityId,
     pub kind: ItemKind,
-    /// Its place among the waiting cells or in the ledger, or that of its root among the enters.
+    /// Its place among the waiting cells or in the deferred table, or that of its root among the enters.
     pub place: u32,
 }
 

@@ -1,5 +1,5 @@
 //! Beacons and the view, which the vector code tests a tile at a time. It leaves the few members that it
-//! can't judge to the [`Eye`](crate::sight::Eye).
+//! can't judge to the [`Watcher`](crate::sight::Watcher).
 
 use super::{
     Visit,
@@ -45,23 +45,23 @@ impl<'a> Visit<'a> {
     /// Also measures how far the watcher is from each tile around it.
     #[inline(always)]
     pub(super) fn focus<S: Simd>(&mut self, simd: S) -> Optics<'a> {
-        let (eye, is) = (&self.eye, self.eye.properties);
-        self.near.extents.measure(simd, eye.point, eye.measure(), &mut self.work.gaps);
+        let (watcher, is) = (&self.watcher, self.watcher.properties);
+        self.near.extents.measure(simd, watcher.point, watcher.measure(), &mut self.work.gaps);
         let doors = self.world.now.links.doors.get([is.space, is.room]);
         let linked_rooms = doors
             .map_or(Some(&[][..]), |doors| doors.as_slice().filter(|rooms| rooms.len() <= FEW));
-        let margin = eye.rules.view.height_margin;
+        let margin = watcher.rules.view.height_margin;
         let lens = Lens {
             sees: is.sees,
-            radius: eye.radius,
-            margin: eye.margin,
-            area: eye.area.clone(),
-            slab: is.height.map(|height| Heights { z: eye.point.z, height, margin }),
+            radius: watcher.radius,
+            margin: watcher.margin,
+            area: watcher.area.clone(),
+            slab: is.height.map(|height| Heights { z: watcher.point.z, height, margin }),
             room: is.room,
             linked_rooms,
         };
         let all_doubtful =
-            all_if(linked_rooms.is_none() | (eye.has_hides() && !self.bar_the_hidden()));
+            all_if(linked_rooms.is_none() | (watcher.has_hides() && !self.bar_the_hidden()));
         let all_maybe_shared = all_if(self.has_shares && self.may_have_shared_any());
         let is_usual = lens.area.is_none()
             & lens.slab.is_none()
@@ -81,7 +81,9 @@ impl<'a> Visit<'a> {
     /// Bars the watcher's hidden targets. Gives false, and bars none, if there are more than [`FEW`].
     #[inline(never)]
     fn bar_the_hidden(&mut self) -> bool {
-        let Some(hides) = self.eye.hides.filter(|hides| hides.len() <= FEW) else { return false };
+        let Some(hides) = self.watcher.hides.filter(|hides| hides.len() <= FEW) else {
+            return false;
+        };
         for address in hides.iter().map(|hidden| self.world.now.body(hidden).address) {
             self.work.marks.around(address).barred |= address.bit();
         }
@@ -99,16 +101,17 @@ impl<'a> Visit<'a> {
 
     #[inline(always)]
     pub(super) fn admit_near_beacons<S: Simd>(&mut self, simd: S, optics: &Optics) {
-        if !(self.near.has_beacons && self.eye.properties.beacons) {
+        if !(self.near.has_beacons && self.watcher.properties.beacons) {
             return;
         }
         let reach = |beacon: f32, margin| padded(beacon + margin).powi(2);
         for (run, with_beacons) in self.work.gaps.runs().zip(&self.near.beacons) {
-            let near = self.work.gaps.within(simd, run, reach(self.near.beacon, self.eye.margin));
+            let near =
+                self.work.gaps.within(simd, run, reach(self.near.beacon, self.watcher.margin));
             for place in ones(near & with_beacons).map(|place| run + place) {
                 let tile = self.near.tiles[place].tile;
                 if self.work.gaps.get(place)
-                    <= reach(self.indexes.get(tile).beacon, self.eye.margin)
+                    <= reach(self.indexes.get(tile).beacon, self.watcher.margin)
                 {
                     self.admit_beacons_of(simd, optics, tile);
                 }
@@ -127,9 +130,9 @@ impl<'a> Visit<'a> {
             & marks.open()
             & self.others(tile);
         let doubtful =
-            lit & (index.kinds.with_audience | maybe_shared | all_if(self.eye.has_hides()));
+            lit & (index.kinds.with_audience | maybe_shared | all_if(self.watcher.has_hides()));
         if doubtful != 0 {
-            lit &= !self.rejected_by_eye(marked, doubtful, Because::Beacon);
+            lit &= !self.rejected_one_by_one(marked, doubtful, Because::Beacon);
         }
         self.work.marks[marked].seen |= lit;
         self.sees_far |= lit != 0;
@@ -145,10 +148,14 @@ impl<'a> Visit<'a> {
         if limit == 0 || self.near.tiles.is_empty() {
             return;
         }
-        if self.eye.area.is_some() {
-            self.near.extents.rule_out_beyond(simd, &self.eye.view_region(), &mut self.work.gaps);
+        if self.watcher.area.is_some() {
+            self.near.extents.rule_out_beyond(
+                simd,
+                &self.watcher.view_region(),
+                &mut self.work.gaps,
+            );
         }
-        let reach = padded(self.eye.radius + self.near.size + self.eye.margin).powi(2);
+        let reach = padded(self.watcher.radius + self.near.size + self.watcher.margin).powi(2);
         let rest = match self.is_in_a_crowd(simd, reach) {
             true => self.search_crowd(simd, optics, reach),
             false => Some(reach),
@@ -187,7 +194,7 @@ impl<'a> Visit<'a> {
             lanes &= index.in_view(simd, &optics.lens, &distances, marks.saw | maybe_shared);
             let doubtful = lanes & (kinds.with_audience | maybe_shared | optics.all_doubtful);
             if doubtful != 0 {
-                lanes &= !self.rejected_by_eye(marked, doubtful, Because::View);
+                lanes &= !self.rejected_one_by_one(marked, doubtful, Because::View);
             }
             self.mark_eventful(marked, index);
         }
@@ -204,7 +211,7 @@ impl<'a> Visit<'a> {
         tile: TileId,
         index: &TileIndex,
     ) -> (usize, Distances<S>) {
-        let distances = index.distances(simd, self.eye.point, self.eye.measure());
+        let distances = index.distances(simd, self.watcher.point, self.watcher.measure());
         let marked = self.work.marks.place(tile);
         let marks = &mut self.work.marks[marked];
         marks.is_measured = true;
@@ -237,25 +244,25 @@ impl<'a> Visit<'a> {
 
     /// Judges some members one by one, and gives those that aren't admitted for `reason`.
     #[inline(never)]
-    fn rejected_by_eye(&mut self, marked: usize, doubtful: Lanes, reason: Because) -> Lanes {
-        let (eye, marks) = (&self.eye, &mut self.work.marks[marked]);
-        let seats = &self.world.now.seats[marks.tile as usize];
+    fn rejected_one_by_one(&mut self, marked: usize, doubtful: Lanes, reason: Because) -> Lanes {
+        let (watcher, marks) = (&self.watcher, &mut self.work.marks[marked]);
+        let occupants = &self.world.now.occupants[marks.tile as usize];
         if !self.old_shares.is_empty() {
             marks.saw |=
-                lanes_that(doubtful & !marks.saw, |lane| self.old_shares.holds(seats[lane]));
+                lanes_that(doubtful & !marks.saw, |lane| self.old_shares.holds(occupants[lane]));
         }
-        let outsiders = match self.world.is_related(eye.slot) {
+        let outsiders = match self.world.is_related(watcher.slot) {
             true => 0,
             false => doubtful & self.indexes.get(marks.tile).kinds.with_audience,
         };
         outsiders
             | lanes_that(doubtful & !outsiders, |lane| {
-                let (target, saw) = (seats[lane], marks.saw >> lane & 1 != 0);
+                let (target, saw) = (occupants[lane], marks.saw >> lane & 1 != 0);
                 match reason {
                     Because::Beacon => {
-                        !eye.sees_beacon(target, saw) || eye.hidden(target).is_some()
+                        !watcher.sees_beacon(target, saw) || watcher.hidden(target).is_some()
                     }
-                    _ => eye.verdict(target, eye.distance_squared(target), saw) != reason,
+                    _ => watcher.verdict(target, watcher.distance_squared(target), saw) != reason,
                 }
             })
     }
@@ -276,9 +283,10 @@ impl<'a> Visit<'a> {
         for place in 0..self.work.viewed.len() {
             let Viewed { tile, marked, lanes, .. } = self.work.viewed[place];
             let index = self.indexes.get(tile);
-            let with_broods = lanes & index.kinds.with_broods & all_if(!self.eye.has_hides());
+            let with_broods = lanes & index.kinds.with_broods & all_if(!self.watcher.has_hides());
             if with_broods != 0 {
-                let allowed = index.on_layers(simd, self.eye.properties.sees) & self.others(tile);
+                let allowed =
+                    index.on_layers(simd, self.watcher.properties.sees) & self.others(tile);
                 self.work.marks[marked as usize].seen |= index.broods(with_broods) & allowed;
             }
             self.note_relatives(Patch { tile, lanes: lanes & index.kinds.parents & !with_broods });

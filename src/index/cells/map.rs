@@ -89,7 +89,11 @@ impl<'a> CellMap<'a> {
 
     /// Those strips of a band from which a view could reach a strip with traffic or a target with news. It
     /// gives up if to go through all the band's strips would be quicker.
-    pub fn stirred_strips(&self, world: &World, band: usize) -> Option<Vec<(StripKey, &'a Strip)>> {
+    pub fn strips_to_recheck(
+        &self,
+        world: &World,
+        band: usize,
+    ) -> Option<Vec<(StripKey, &'a Strip)>> {
         let widest = world.widest_cell_view().unwrap_or(0);
         let filing = |slot| Filing::of(&world.now, self.grid, slot, Part::Main);
         let with_news = world.agenda.newsworthy.iter().map(|slot| filing(slot).strip());

@@ -4,14 +4,14 @@
 mod filing;
 mod map;
 mod members;
-mod passers;
+mod nearby;
 mod strip;
 mod turnover;
 
 pub(crate) use filing::{Crossing, Filing, Part, StripKey};
 pub(crate) use map::CellMap;
 pub(crate) use members::{Members, Run};
-pub(crate) use passers::Passers;
+pub(crate) use nearby::NearbyCrossings;
 pub(crate) use strip::{Group, Strip};
 pub(crate) use turnover::{Comparison, Turnover};
 
@@ -52,7 +52,7 @@ impl Cells {
             }
         }
         cells.for_busy(End::After, |strip| {
-            strip.settle_traffic();
+            strip.take_in_traffic();
             strip.forget_traffic();
         });
         cells.busy.clear();
@@ -87,7 +87,7 @@ impl Cells {
                 }
             }
         }
-        self.for_busy(End::Before, Strip::settle_traffic);
+        self.for_busy(End::Before, Strip::take_in_traffic);
     }
 
     /// Changes each strip that has traffic for the crossings with one end in it, and drops those that are left with nothing.

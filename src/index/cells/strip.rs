@@ -32,7 +32,7 @@ impl Group {
     }
 
     /// Gives it room at the end of `to` for so many members, and a few more. That room has yet to be filled.
-    fn resettle(&mut self, members: u32, to: &mut Members) {
+    fn make_room(&mut self, members: u32, to: &mut Members) {
         (self.start, self.room) = (to.len() as u32, members + members / 4 + 1);
         to.lengthen_gently(self.room as usize);
     }
@@ -164,7 +164,7 @@ impl Strip {
     }
 
     /// Puts the tick's traffic in order, and takes its departures out of their cells.
-    pub(super) fn settle_traffic(&mut self) {
+    pub(super) fn take_in_traffic(&mut self) {
         let Some(mut traffic) = self.traffic.take() else { return };
         traffic.arrivals.sort(End::After);
         traffic.departures.sort(End::Before);
@@ -190,7 +190,7 @@ impl Strip {
             let (group, stayers) = (&mut self.groups[place], &mut self.stayers);
             if group.len + alike.len() as u32 > group.room {
                 let former = group.places();
-                group.resettle(group.len + alike.len() as u32, stayers);
+                group.make_room(group.len + alike.len() as u32, stayers);
                 stayers.copy_within(former, group.start as usize);
             }
             for arrival in alike {
@@ -252,7 +252,7 @@ impl Strip {
             let former = std::mem::take(&mut self.stayers);
             for group in &mut self.groups {
                 let members = Run { list: &former, places: group.places() };
-                group.resettle(group.len, &mut self.stayers);
+                group.make_room(group.len, &mut self.stayers);
                 for (place, (id, slot)) in group.places().zip(members.iter()) {
                     self.stayers.put(place, id, slot);
                 }

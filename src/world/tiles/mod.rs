@@ -30,8 +30,8 @@ pub(crate) struct Tile {
     /// The members with the flags `LISTS_VIEW` and `READS_CELLS`.
     pub listers: Lanes,
     pub readers: Lanes,
-    /// The [clock](Tiles::clock) of the last committed tick in which it was stirred.
-    pub last_stirred: u64,
+    /// The [clock](Tiles::clock) of the last committed tick in which it was dirty.
+    pub last_dirty: u64,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -39,7 +39,7 @@ pub(crate) struct Tiles {
     pub tree: Tree,
     tiles: Slab<Tile>,
     /// The lanes in which anything has happened since the last tick.
-    pub stirred: Addresses,
+    pub dirty: Addresses,
     /// Those of them that an entity has come to or gone from.
     pub reassigned: Addresses,
     /// Until the commit, the entities of the last tick that are gone lie in these, which are in no tree.
@@ -60,12 +60,12 @@ pub(crate) struct Tiles {
 
 impl Default for Tiles {
     fn default() -> Self {
-        let (tree, tiles, stirred, reassigned, of_the_removed, stale_pads) = Default::default();
+        let (tree, tiles, dirty, reassigned, of_the_removed, stale_pads) = Default::default();
         let (clock, capacity, history) = (1, Lanes::BITS, 0);
         Self {
             tree,
             tiles,
-            stirred,
+            dirty,
             reassigned,
             of_the_removed,
             stale_pads,
@@ -112,7 +112,7 @@ impl Tiles {
             self.split(tile, state, rules);
             tile = self.tree.tile_at(node, point, id);
         }
-        self.seat(slot, tile, state);
+        self.give_lane(slot, tile, state);
         self.count(slot, state, rules, true);
     }
 
@@ -126,14 +126,14 @@ impl Tiles {
             true => self.insert_near(node, slot, state, rules),
             false => self.insert(slot, state, rules),
         }
-        self.tidy(address.tile(), state);
+        self.merge_if_sparse(address.tile(), state);
     }
 
     pub(super) fn remove(&mut self, slot: Slot, state: &mut State, rules: &Rules) {
         let address = state.body(slot).address;
         self.count(slot, state, rules, false);
         self.vacate(address, state);
-        self.tidy(address.tile(), state);
+        self.merge_if_sparse(address.tile(), state);
     }
 
     /// Gives an address to an entity of the last tick that is gone, as watchers may still have it.
@@ -144,14 +144,14 @@ impl Tiles {
             self.of_the_removed.push(tile);
             tile
         });
-        self.seat(slot, tile, state);
+        self.give_lane(slot, tile, state);
     }
 
     /// Counts an entity's flags and pad into its tile, or out of it.
     pub(super) fn count(&mut self, slot: Slot, state: &State, rules: &Rules, is_in: bool) {
         let (body, pad) = (state.body(slot), state.pad(slot, rules));
         self.mark_watcher(body, is_in);
-        self.stirred.insert(body.address);
+        self.dirty.insert(body.address);
         let specials = i32::from(body.has(Flags::SPECIAL)) * if is_in { 1 } else { -1 };
         if specials != 0 || pad > 0.0 {
             self.tree.add(self[body.address.tile()].node, specials, pad);
@@ -192,28 +192,28 @@ impl Tiles {
     /// Makes the addresses of `now` those of the last tick.
     pub(super) fn commit(&mut self, now: &mut State, last: &mut State) {
         for tile in std::mem::take(&mut self.of_the_removed) {
-            now.seats[tile as usize] = [NOBODY; LANES];
+            now.occupants[tile as usize] = [NOBODY; LANES];
             self.release(tile);
         }
-        lengthen(&mut last.seats, now.seats.len(), || [NOBODY; LANES]);
+        lengthen(&mut last.occupants, now.occupants.len(), || [NOBODY; LANES]);
         for patch in self.reassigned.patches() {
             for address in patch.addresses() {
                 let slot = now.member(address);
-                last.seats[address.tile() as usize][address.lane()] = slot;
+                last.occupants[address.tile() as usize][address.lane()] = slot;
                 if let Some(body) = last.bodies.get_mut(slot as usize) {
                     body.address = address;
                 }
             }
         }
-        for patch in self.stirred.patches() {
-            self.tiles[patch.tile].last_stirred = self.clock;
+        for patch in self.dirty.patches() {
+            self.tiles[patch.tile].last_dirty = self.clock;
         }
-        self.stirred.clear();
+        self.dirty.clear();
         self.reassigned.clear();
         self.clock += 1;
     }
 
-    fn seat(&mut self, slot: Slot, tile: TileId, state: &mut State) {
+    fn give_lane(&mut self, slot: Slot, tile: TileId, state: &mut State) {
         let address = Address::new(tile, self[tile].occupied.trailing_ones() as usize);
         self.assign(address, slot, state);
         state.body_mut(slot).address = address;
@@ -226,9 +226,9 @@ impl Tiles {
     }
 
     fn assign(&mut self, address: Address, slot: Slot, state: &mut State) {
-        state.seats[address.tile() as usize][address.lane()] = slot;
+        state.occupants[address.tile() as usize][address.lane()] = slot;
         self.tiles[address.tile()].occupied ^= address.bit();
-        self.stirred.insert(address);
+        self.dirty.insert(address);
         self.reassigned.insert(address);
     }
 
@@ -238,7 +238,7 @@ impl Tiles {
             let slot = state.member(address);
             self.mark_watcher(state.body(slot), false);
             self.vacate(address, state);
-            self.seat(slot, to, state);
+            self.give_lane(slot, to, state);
             self.mark_watcher(state.body(slot), true);
         }
     }
@@ -273,7 +273,7 @@ impl Tiles {
 
     /// After a tile has lost a member: merges it with its other half for as long as they hold few, and
     /// drops a space that is empty.
-    fn tidy(&mut self, mut tile: TileId, state: &mut State) {
+    fn merge_if_sparse(&mut self, mut tile: TileId, state: &mut State) {
         while let Some(parent) = self.tree[self[tile].node].parent {
             let Content::Halves(halves) = self.tree[parent].content else { return };
             let [Content::Tile(lower), Content::Tile(upper)] =
@@ -300,27 +300,27 @@ impl Tiles {
         }
     }
 
-    /// Makes a tile the content of a node. All of it counts as stirred, as what was in that region may
+    /// Makes a tile the content of a node. All of it counts as dirty, as what was in that region may
     /// have gone from another tile.
     fn hang(&mut self, tile: TileId, node: NodeId) {
         self.tree.nodes[node].content = Content::Tile(tile);
         (self.tiles[tile].node, self.tiles[tile].region) = (node, self.tree[node].region);
-        self.stirred.insert_tile(tile);
+        self.dirty.insert_tile(tile);
         self.recut.insert(tile);
     }
 
     fn allocate(&mut self, space: u32, state: &mut State) -> TileId {
-        let tile = self.tiles.insert(Tile { space, last_stirred: self.clock, ..Tile::default() });
+        let tile = self.tiles.insert(Tile { space, last_dirty: self.clock, ..Tile::default() });
         assert!(tile < u32::MAX / LANES as u32, "the world has more tiles than addresses can name");
-        lengthen(&mut state.seats, self.bound() as usize, || [NOBODY; LANES]);
-        self.stirred.lengthen(self.bound());
+        lengthen(&mut state.occupants, self.bound() as usize, || [NOBODY; LANES]);
+        self.dirty.lengthen(self.bound());
         self.reassigned.lengthen(self.bound());
         tile
     }
 
     /// The spaces in which anything has happened since the last tick.
-    pub fn stirred_spaces(&self) -> Set<u32> {
-        self.stirred.patches().map(|patch| self[patch.tile].space).collect()
+    pub fn dirty_spaces(&self) -> Set<u32> {
+        self.dirty.patches().map(|patch| self[patch.tile].space).collect()
     }
 
     fn release(&mut self, tile: TileId) {

@@ -7,9 +7,9 @@ use fearless_simd::{f32x16, prelude::*};
 /// For each tile, the vector twin of [`Rank::distance`](crate::sight::Rank::distance). It is minus infinity
 /// in the lanes that don't take part.
 #[derive(Default)]
-pub(crate) struct Standings(Vec<Column<f32>>);
+pub(crate) struct Ranks(Vec<Column<f32>>);
 
-/// How a distance divides the standings.
+/// How a distance divides the ranks.
 struct Division {
     beyond: usize,
     /// The greatest of the others, and the least of those.
@@ -34,7 +34,7 @@ fn least<S: Simd>([a, b, c, d]: [f32x16<S>; BLOCKS]) -> f32x16<S> {
     a.min(b).min(c.min(d))
 }
 
-impl Standings {
+impl Ranks {
     #[inline(always)]
     pub fn clear(&mut self) {
         self.0.clear();

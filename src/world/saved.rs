@@ -32,19 +32,19 @@ use serde::{Deserialize, Serialize};
 use std::{cmp::Reverse, sync::Arc};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Image {
+pub(crate) struct SavedWorld {
     pub tick: u64,
     /// Whether `sights` are whole, and not only what watchers don't share.
     pub lists_all: bool,
     pub profiles: Vec<Profile>,
     /// By slot. An id that was removed and added again since the last tick has two.
-    pub entities: Vec<EntityImage>,
+    pub entities: Vec<SavedEntity>,
     /// The links of the last tick, and those that have ended and begun since.
     pub links: Vec<Link>,
     pub ended_links: Vec<Link>,
     pub new_links: Vec<Link>,
     pub loans: Loans,
-    pub sights: Vec<(Slot, SightImage)>,
+    pub sights: Vec<(Slot, SavedSight)>,
     pub lingering: Vec<LingerEdit>,
     /// Each watcher with a margin, and the targets that came into its sight or went out at the last tick.
     pub flips: Vec<(Slot, Vec<Slot>)>,
@@ -56,12 +56,12 @@ pub(crate) struct Image {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct SightImage {
+pub(crate) struct SavedSight {
     pub stored: Vec<Slot>,
     pub pending: Option<Box<Pending<Slot>>>,
 }
 
-impl SightImage {
+impl SavedSight {
     pub fn of(past: &Past, sight: &Sight, stored: Vec<Slot>) -> Self {
         Self {
             stored,
@@ -88,7 +88,7 @@ impl From<Profile> for Vec<Property> {
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct EntityImage {
+pub(crate) struct SavedEntity {
     pub id: EntityId,
     pub last: Option<Placed>,
     pub now: Option<Placed>,
@@ -101,13 +101,13 @@ pub(crate) struct EntityImage {
 pub(crate) struct Placed {
     pub point: Point,
     pub gid: Gid,
-    /// A place in [`Image::profiles`].
+    /// A place in [`SavedWorld::profiles`].
     pub profile: u32,
     pub parent: Option<Slot>,
     pub is_carried: bool,
 }
 
-impl Image {
+impl SavedWorld {
     pub fn of(world: &World) -> Self {
         let (past, last) = (&world.past, world.last());
         let (mut profiles, mut places) = (Vec::new(), Map::default());
@@ -123,7 +123,7 @@ impl Image {
         };
         let entities = last.slots().map(|slot| {
             let at_last_tick = placed(last, slot);
-            EntityImage {
+            SavedEntity {
                 id: world.now.id(slot),
                 last: at_last_tick,
                 now: if world.news.active.contains(slot) {
@@ -141,7 +141,7 @@ impl Image {
             world.news.toggled.iter().partition(|&&link| last.links.holds(link));
         let sights = last.slots().filter_map(|watcher| {
             let sight = Some(past.sight(watcher)).filter(|sight| !sight.is_empty())?;
-            Some((watcher, SightImage::of(past, sight, past.stored(sight).collect())))
+            Some((watcher, SavedSight::of(past, sight, past.stored(sight).collect())))
         });
         let flips = past.flips().map(|(watcher, targets)| (last.member(watcher), targets.to_vec()));
         Self {
@@ -183,7 +183,7 @@ impl Image {
         self.links.iter().filter(move |link| !ended.contains(link)).chain(&self.new_links).copied()
     }
 
-    /// Closes the gaps between the slots of an image that was taken straight after a commit.
+    /// Closes the gaps between the slots of a saved world that was taken straight after a commit.
     pub fn packed(mut self) -> Self {
         let mut next = 0..;
         let slots: Vec<_> =
@@ -204,7 +204,7 @@ impl Image {
                 .filter_map(|(slot, loan)| Some((slots[slot as usize]?, loan)))
                 .collect();
         }
-        for (watcher, SightImage { stored, pending }) in &mut self.sights {
+        for (watcher, SavedSight { stored, pending }) in &mut self.sights {
             let deferred = pending.iter_mut().flat_map(|pending| &mut pending.deferred);
             stored
                 .iter_mut()
@@ -226,11 +226,11 @@ impl Image {
 }
 
 impl World {
-    /// Builds a world from a sound image of its rules: first the last tick, then what came after it.
-    pub fn from_image(rules: Rules, max_entities: usize, mut image: Image) -> Self {
-        let mut world = Self::without_sights(rules, max_entities, &mut image);
-        world.restore_sights(image);
-        // An image doesn't say who needs attention, so the next tick finds that out anew.
+    /// Builds a world from a sound saved world of its rules: first the last tick, then what came after it.
+    pub fn from_saved(rules: Rules, max_entities: usize, mut saved: SavedWorld) -> Self {
+        let mut world = Self::without_sights(rules, max_entities, &mut saved);
+        world.restore_sights(saved);
+        // A saved world doesn't say who needs attention, so the next tick finds that out anew.
         let past = &mut world.past;
         for (slot, body) in (0..).zip(&past.state.bodies) {
             let is = past.state.properties(slot);
@@ -244,47 +244,51 @@ impl World {
         world
     }
 
-    pub(super) fn without_sights(rules: Rules, max_entities: usize, image: &mut Image) -> Self {
+    pub(super) fn without_sights(
+        rules: Rules,
+        max_entities: usize,
+        saved: &mut SavedWorld,
+    ) -> Self {
         let mut world = Self::new(rules, max_entities);
-        world.now.lengthen(image.entities.len());
-        world.past.state.lengthen(image.entities.len());
-        world.restore_last_state(image);
-        world.restore_present(image);
-        image.touched.iter().for_each(|&(slot, fields)| world.touch(slot, fields));
-        image.jumped.iter().for_each(|&slot| world.mark(slot, Flags::TOLD_TO_JUMP));
-        world.restore_orders(std::mem::take(&mut image.orders));
+        world.now.lengthen(saved.entities.len());
+        world.past.state.lengthen(saved.entities.len());
+        world.restore_last_state(saved);
+        world.restore_present(saved);
+        saved.touched.iter().for_each(|&(slot, fields)| world.touch(slot, fields));
+        saved.jumped.iter().for_each(|&slot| world.mark(slot, Flags::TOLD_TO_JUMP));
+        world.restore_orders(std::mem::take(&mut saved.orders));
         world
     }
 
-    fn restore_last_state(&mut self, image: &mut Image) {
-        (self.past.tick, self.now.lists_all) = (image.tick, image.lists_all);
+    fn restore_last_state(&mut self, saved: &mut SavedWorld) {
+        (self.past.tick, self.now.lists_all) = (saved.tick, saved.lists_all);
         let existed = || {
             (0..)
-                .zip(&image.entities)
+                .zip(&saved.entities)
                 .filter_map(|(slot, entity)| Some((slot, entity, entity.last?)))
         };
         for (slot, entity, last) in existed() {
-            self.insert(slot, entity.id, last.point, last.gid, image.properties(last).clone());
+            self.insert(slot, entity.id, last.point, last.gid, saved.properties(last).clone());
             self.now.unsent[slot as usize] = entity.unsent;
             self.past.watched.set(slot, entity.is_watched);
         }
         for (slot, _, last) in existed().filter(|(.., last)| last.parent.is_some()) {
             self.set_parent(slot, last.parent, last.is_carried);
         }
-        image.links.iter().for_each(|&link| self.set_link(link, true));
+        saved.links.iter().for_each(|&link| self.set_link(link, true));
         self.share_heritages();
         if self.rules().view.report_watched {
-            self.past.wakers = image.entities.iter().map(|entity| entity.wakers).collect();
+            self.past.wakers = saved.entities.iter().map(|entity| entity.wakers).collect();
         }
-        self.now.loans = std::mem::take(&mut image.loans);
+        self.now.loans = std::mem::take(&mut saved.loans);
         self.copy_to_past(&mut Crew::default());
         self.now.lists_all = false;
     }
 
-    pub(super) fn restore_sights(&mut self, image: Image) {
+    pub(super) fn restore_sights(&mut self, saved: SavedWorld) {
         let past = &mut self.past;
         past.sights.lengthen(self.tiles.bound());
-        for (watcher, SightImage { stored, pending }) in image.sights {
+        for (watcher, SavedSight { stored, pending }) in saved.sights {
             let deferred = pending.as_ref().map_or(0, |pending| pending.len());
             self.pairs += stored.len() as u64 + deferred as u64 * DEFERRED_PAIR_WEIGHT;
             let mut addresses: Vec<_> =
@@ -299,12 +303,12 @@ impl World {
                 sight.pending = pending.map(|it| it.renamed(|slot| past.state.body(slot).address));
             });
         }
-        for edit in image.lingering {
+        for edit in saved.lingering {
             self.pairs += DEFERRED_PAIR_WEIGHT;
             past.lingering.edit(edit);
         }
         let mut edits = Edits::default();
-        for (watcher, targets) in image.flips {
+        for (watcher, targets) in saved.flips {
             if let Some(watcher) = past.address(watcher) {
                 let flipped = Span::append(&mut edits.flipped, targets);
                 edits.sights.push(SightEdit { watcher, flipped, ..SightEdit::default() });
@@ -313,8 +317,8 @@ impl World {
         past.edits = vec![edits];
     }
 
-    fn restore_present(&mut self, image: &Image) {
-        let entities = || (0..).zip(&image.entities);
+    fn restore_present(&mut self, saved: &SavedWorld) {
+        let entities = || (0..).zip(&saved.entities);
         for (slot, entity) in entities() {
             match (entity.last, entity.now) {
                 (None, None) => self.free_slots.push(Reverse(slot)),
@@ -324,15 +328,15 @@ impl World {
         }
         let mut attached = Vec::new();
         for (slot, entity) in
-            entities().filter(|(_, entity)| entity.last != entity.now || image.lists_all)
+            entities().filter(|(_, entity)| entity.last != entity.now || saved.lists_all)
         {
             let Some(now) = entity.now else { continue };
-            let properties = image.properties(now).clone();
+            let properties = saved.properties(now).clone();
             match entity.last {
                 None => self.insert(slot, entity.id, now.point, now.gid, properties),
                 Some(last) => {
                     self.place_in(slot, now.point, now.gid);
-                    if last.profile != now.profile || image.lists_all {
+                    if last.profile != now.profile || saved.lists_all {
                         self.set_properties(slot, properties);
                     }
                 }
@@ -347,8 +351,8 @@ impl World {
         attached
             .into_iter()
             .for_each(|(slot, now)| self.set_parent(slot, now.parent, now.is_carried));
-        image.ended_links.iter().for_each(|&link| self.set_link(link, false));
-        image.new_links.iter().for_each(|&link| self.set_link(link, true));
+        saved.ended_links.iter().for_each(|&link| self.set_link(link, false));
+        saved.new_links.iter().for_each(|&link| self.set_link(link, true));
     }
 
     fn restore_orders(&mut self, orders: Orders) {

@@ -12,7 +12,7 @@ use std::sync::{Arc, OnceLock};
 const FEW_CROSSERS: usize = 64;
 
 /// One source, for the watchers that see the same layers.
-pub(super) struct Roster {
+pub(super) struct SharedList {
     pub source: Source,
     /// Where its own members are. Only a limit that is full asks.
     own_lanes: OnceLock<Map<TileId, Lanes>>,
@@ -32,11 +32,13 @@ pub(super) struct Roster {
 }
 
 #[derive(Default)]
-pub(super) struct Rosters(Map<(Source, u32), Arc<Roster>>);
+pub(super) struct SharedLists(Map<(Source, u32), Arc<SharedList>>);
 
-impl Rosters {
-    pub fn get(&mut self, world: &World, source: Source, sees: u32) -> &Arc<Roster> {
-        self.0.entry((source, sees)).or_insert_with(|| Arc::new(Roster::new(world, source, sees)))
+impl SharedLists {
+    pub fn get(&mut self, world: &World, source: Source, sees: u32) -> &Arc<SharedList> {
+        self.0
+            .entry((source, sees))
+            .or_insert_with(|| Arc::new(SharedList::new(world, source, sees)))
     }
 
     pub fn clear(&mut self) {
@@ -44,9 +46,9 @@ impl Rosters {
     }
 }
 
-impl Roster {
+impl SharedList {
     fn new(world: &World, source: Source, sees: u32) -> Self {
-        let mut roster = Self {
+        let mut shared_list = Self {
             source,
             own_lanes: OnceLock::new(),
             changed: Vec::new(),
@@ -60,35 +62,40 @@ impl Roster {
         let (now, last) = (&world.now, world.last());
         let is_changed = |slot| source.may_show_differently(world, slot);
         for member in source.own_members(now) {
-            if !roster.note(world, member, sees, is_changed(member)) {
-                roster.closed.push(member);
+            if !shared_list.note(world, member, sees, is_changed(member)) {
+                shared_list.closed.push(member);
             }
             if matches!(source, Source::Group(_)) && now.body(member).has(Flags::CHANGED_CELL) {
-                roster.crossers.push(member);
+                shared_list.crossers.push(member);
             }
         }
         for member in source.lent(now) {
-            if !roster.note(world, member, sees, is_changed(member) || !source.lends(last, member))
-            {
-                roster.closed_loans.push(member);
+            if !shared_list.note(
+                world,
+                member,
+                sees,
+                is_changed(member) || !source.lends(last, member),
+            ) {
+                shared_list.closed_loans.push(member);
             }
-            roster.is_eventful |= now.body(member).has(Flags::CHANGED_CELL);
+            shared_list.is_eventful |= now.body(member).has(Flags::CHANGED_CELL);
         }
         let former = source.own_members(last);
         let former_loans =
             source.lent(last).filter(|&member| is_changed(member) || !source.lends(now, member));
         for member in former.filter(|&member| is_changed(member)).chain(former_loans) {
-            roster.note_change(world, member);
+            shared_list.note_change(world, member);
             if last.is_open(member, sees) {
-                roster.changed.extend(last.family(member));
+                shared_list.changed.extend(last.family(member));
             }
         }
-        for list in [&mut roster.changed, &mut roster.news] {
+        for list in [&mut shared_list.changed, &mut shared_list.news] {
             list.sort_unstable();
             list.dedup();
         }
-        roster.is_eventful |= roster.crossers.len() > FEW_CROSSERS || !roster.news.is_empty();
-        roster
+        shared_list.is_eventful |=
+            shared_list.crossers.len() > FEW_CROSSERS || !shared_list.news.is_empty();
+        shared_list
     }
 
     /// The members of a tile that the source has by their own role or beacon.

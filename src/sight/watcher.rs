@@ -14,7 +14,7 @@ use crate::{
 
 /// Wherever a method takes `saw`, that is whether the target was in sight the tick before, which
 /// gives it the margins.
-pub(crate) struct Eye<'a> {
+pub(crate) struct Watcher<'a> {
     pub state: &'a State,
     pub rules: &'a Rules,
     pub slot: Slot,
@@ -27,7 +27,7 @@ pub(crate) struct Eye<'a> {
     pub hides: Option<&'a Values<Slot>>,
 }
 
-impl<'a> Eye<'a> {
+impl<'a> Watcher<'a> {
     #[inline]
     pub fn new(state: &'a State, rules: &'a Rules, slot: Slot) -> Self {
         Self::at(state, rules, slot, state.body(slot).point, state.properties(slot))

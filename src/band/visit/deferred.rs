@@ -6,7 +6,7 @@ use crate::{
 };
 
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct DeferredTable {
     /// A record may be empty.
     pub records: Vec<Deferred>,
     /// By address, a place in `records`. It counts only if the record there is of that address, so nothing
@@ -14,7 +14,7 @@ pub(super) struct Ledger {
     places: Vec<u32>,
 }
 
-impl Ledger {
+impl DeferredTable {
     #[inline(always)]
     fn place(&self, target: Address) -> Option<usize> {
         let place = *self.places.get(target.index())? as usize;

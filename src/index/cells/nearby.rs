@@ -12,7 +12,7 @@ use std::cmp::Reverse;
 
 /// An entity that is at one end of its way in the views from some columns, and may not be at the other.
 #[derive(Clone, Copy)]
-struct Passer<'a> {
+struct NearbyCrossing<'a> {
     crossing: &'a Crossing,
     /// A bit for each column from which a view reaches its cell at this end, and at the other.
     from_here: u32,
@@ -22,7 +22,7 @@ struct Passer<'a> {
 /// Those that leave, or those that enter.
 #[derive(Default)]
 struct Side<'a> {
-    passers: Vec<Passer<'a>>,
+    nearby: Vec<NearbyCrossing<'a>>,
     /// Each column whose views one of them passes through.
     passages: Vec<(u32, &'a Crossing)>,
     /// Those of each column in turn.
@@ -38,7 +38,7 @@ impl<'a> Side<'a> {
         for crossing in crossings {
             let [from_here, from_there] = crossing.ends(end).map(|it| key.columns_near(it, cells));
             let may_pass = (from_here & !from_there != 0) | crossing.changes_appearance;
-            push_if(&mut self.passers, may_pass, Passer { crossing, from_here, from_there });
+            push_if(&mut self.nearby, may_pass, NearbyCrossing { crossing, from_here, from_there });
         }
     }
 
@@ -46,7 +46,7 @@ impl<'a> Side<'a> {
     fn sort(&mut self, sees: u32, wanted: u32, end: End) {
         self.passages.clear();
         self.lingering = 0;
-        for &Passer { crossing, from_here, from_there } in &self.passers {
+        for &NearbyCrossing { crossing, from_here, from_there } in &self.nearby {
             let [shows_here, shows_there] =
                 crossing.ends(end).map(|it| u32::from(it.kind.target.shows_to(sees)));
             let columns = wanted & (from_here * shows_here) & !(from_there * shows_there);
@@ -70,17 +70,17 @@ impl<'a> Side<'a> {
 }
 
 #[derive(Default)]
-pub(crate) struct Passers<'a> {
+pub(crate) struct NearbyCrossings<'a> {
     leaving: Side<'a>,
     entering: Side<'a>,
 }
 
-impl<'a> Passers<'a> {
+impl<'a> NearbyCrossings<'a> {
     /// For the views that reach so many cells from some columns of a strip. Gives those that may have any.
     pub fn find(&mut self, map: CellMap<'a>, key: StripKey, columns: u32, cells: u32) -> u32 {
         let Self { leaving, entering } = self;
-        leaving.passers.clear();
-        entering.passers.clear();
+        leaving.nearby.clear();
+        entering.nearby.clear();
         let span = columns.trailing_zeros()..u32::BITS - columns.leading_zeros();
         map.for_strips(key.space, &key.surroundings(span, cells, map.grid), |_, strip, columns| {
             if let Some(traffic) = &strip.traffic {
@@ -88,13 +88,12 @@ impl<'a> Passers<'a> {
                 entering.add(traffic.arrivals.within(&columns), key, cells, End::After);
             }
         });
-        leaving.passers.sort_unstable_by_key(|it| Reverse(it.crossing.before.kind.target.depth));
-        entering.passers.sort_unstable_by_key(|it| it.crossing.after.kind.target.depth);
-        let passed = |it: &Passer| {
+        leaving.nearby.sort_unstable_by_key(|it| Reverse(it.crossing.before.kind.target.depth));
+        entering.nearby.sort_unstable_by_key(|it| it.crossing.after.kind.target.depth);
+        let passed = |it: &NearbyCrossing| {
             it.from_here & if it.crossing.changes_appearance { u32::MAX } else { !it.from_there }
         };
-        columns
-            & leaving.passers.iter().chain(&entering.passers).fold(0, |all, it| all | passed(it))
+        columns & leaving.nearby.iter().chain(&entering.nearby).fold(0, |all, it| all | passed(it))
     }
 
     /// Readies the turnovers of the views from some columns that see these layers.
