@@ -73,7 +73,7 @@ impl BandActor {
         let BandCall { request, reply } = call;
         let number = request.band;
         let answer = match &mut state.remote {
-            Some(remote) if matches!(request.task, Task::Scout | Task::Tick { .. }) => {
+            Some(remote) if matches!(request.task, Task::Scout { .. } | Task::Tick { .. }) => {
                 let Some(answer) = remote.ask(request).await else { return };
                 announce(&self.engine, number, &answer.outcome);
                 answer

@@ -1,6 +1,7 @@
 //! A band: it keeps its own cells, works out what the watchers in them are told, and answers the
 //! queries that begin in them. It reads the world's table, and changes nothing that another reads.
 
+mod broods;
 mod cohorts;
 mod neighbourhood;
 mod output;
@@ -58,9 +59,9 @@ impl Band {
                 Arc::make_mut(&mut own).advance(&world, &layout, band, &slots);
                 Answer::Filed(own)
             }
-            Task::Scout => {
-                Answer::Scouted(Round::new(scene, &mut self.indexes, &mut self.workspace).scout())
-            }
+            Task::Scout { most } => Answer::Scouted(
+                Round::new(scene, &mut self.indexes, &mut self.workspace).scout(most),
+            ),
             Task::Tick { bounds, spares } => {
                 self.indexes.drop_idle(world.past.tick);
                 let mut out = Output::new(world.columns(), bounds, spares);

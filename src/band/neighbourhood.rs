@@ -5,7 +5,7 @@ use crate::{
     geometry::Region,
     index::{Regions, TileIndexes, Zone},
     model::EntityId,
-    world::{Node, TileId, World},
+    world::{Node, Patch, TileId, World},
 };
 
 /// With more dirty members than this, all of a tile counts as dirty.
@@ -113,12 +113,28 @@ impl Neighbourhood {
         self.tiles.get(place).is_some_and(|neighbour| neighbour.tile == tile).then_some(place)
     }
 
-    /// Lists the zones of the special targets in the tiles.
-    pub fn list_zones(&self, world: &World, indexes: &mut TileIndexes, zones: &mut Vec<Zone>) {
+    /// Lists the zones of the special targets in the tiles that something has happened to, or of the others.
+    /// A zone that only cells bound is left out, unless its target is refiled.
+    pub fn list_zones(
+        &self,
+        world: &World,
+        indexes: &mut TileIndexes,
+        are_dirty: bool,
+        zones: &mut Vec<Zone>,
+    ) {
         zones.clear();
         for &Neighbour { tile, .. } in &self.tiles {
-            Zone::list(world, indexes.renew(world, tile), tile, zones);
+            let (index, dirty) = (indexes.renew(world, tile), world.tiles.dirty.of(tile));
+            let may_matter = index.kinds.bounded | index.kinds.beacons | index.events.refiled;
+            let lanes = index.kinds.specials & may_matter & if are_dirty { dirty } else { !dirty };
+            Zone::list(world, index, Patch { tile, lanes }, zones);
         }
+    }
+
+    /// Whether any special target in the tiles, which have been renewed, has no audience.
+    pub fn has_public_specials(&self, indexes: &TileIndexes) -> bool {
+        let mut kinds = self.tiles.iter().map(|neighbour| &indexes.get(neighbour.tile).kinds);
+        kinds.any(|kinds| kinds.specials & !kinds.with_audience != 0)
     }
 
     /// Lists the regions from which the dirty members of the tiles could be seen.

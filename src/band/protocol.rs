@@ -29,8 +29,8 @@ pub(crate) enum Task {
     /// Files the entities that the coordinator has routed to the band in its `own` cells. Without
     /// those, it starts from the last tick's state.
     File { own: Option<Arc<Cells>>, slots: Arc<Vec<Slot>> },
-    /// Finds what its scouts see.
-    Scout,
+    /// Finds what its scouts lend, unless that is more than `most`.
+    Scout { most: u64 },
     /// Works out its watchers' changes.
     Tick { bounds: Bounds, spares: Spares },
     /// Answers queries. Here each id that is found counts as an event.
@@ -42,7 +42,7 @@ pub struct Outcome(pub(crate) Answer);
 
 pub(crate) enum Answer {
     Filed(Arc<Cells>),
-    Scouted(Loans),
+    Scouted(Option<Loans>),
     Ticked(Box<Report>),
     Found(Found),
 }

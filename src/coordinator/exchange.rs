@@ -15,7 +15,7 @@ const MAX_REBUILDS: u32 = 3;
 #[derive(Clone)]
 pub(super) enum Job {
     File(Arc<Vec<Slot>>),
-    Scout,
+    Scout { most: u64 },
     Tick(Bounds),
     Search(Arc<Vec<Search>>, Bounds),
 }
@@ -28,7 +28,7 @@ impl Job {
     ) -> Task {
         match self.clone() {
             Self::File(slots) => Task::File { own: cells(), slots },
-            Self::Scout => Task::Scout,
+            Self::Scout { most } => Task::Scout { most },
             Self::Tick(bounds) => Task::Tick { bounds, spares: spares() },
             Self::Search(searches, bounds) => Task::Search { searches, bounds },
         }

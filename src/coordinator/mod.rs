@@ -7,6 +7,7 @@ mod exchange;
 mod filing;
 mod last_tick;
 mod queries;
+mod scouting;
 mod ticks;
 
 pub(crate) use backlog::Backlog;
@@ -63,8 +64,10 @@ enum Phase {
     Idle,
     /// They bring their cells up to the tick in hand, and then scout or tick.
     Filing,
-    Scouting,
+    Scouting(scouting::Stragglers),
     Ticking,
+    /// The tick will be refused, and they do nothing.
+    TooManyLoans,
     /// They build the cells that queries about the last tick need, and then search.
     FilingForQueries(queries::Plan),
     Searching(queries::Plan),
@@ -137,7 +140,7 @@ impl Coordinator {
         while self.awaited().is_none() {
             self.phase = match std::mem::replace(&mut self.phase, Phase::Idle) {
                 Phase::Filing => self.after_filing(),
-                Phase::Scouting => self.after_scouting(),
+                Phase::Scouting(stragglers) => self.after_scouting(stragglers),
                 Phase::FilingForQueries(plan) => self.search(plan),
                 last => return self.ask_again_for_what_was_let_go(last),
             };

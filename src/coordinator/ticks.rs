@@ -8,7 +8,7 @@ use crate::{
         error::{Error, Rejected},
         tick::{Tick, TickData},
     },
-    world::{Edits, Role, World, saved::SavedWorld},
+    world::{Edits, World, saved::SavedWorld},
 };
 use std::{mem, sync::Arc};
 
@@ -69,34 +69,17 @@ impl Coordinator {
     }
 
     /// The bands that a tick asks. One that has nothing, because the work isn't worth sharing, is left asleep.
-    fn working_bands(&self) -> std::ops::Range<usize> {
+    pub(super) fn working_bands(&self) -> std::ops::Range<usize> {
         0..if self.balancer.uses_one_band(&self.layout) { 1 } else { self.layout.bands() }
     }
 
     pub(super) fn after_filing(&mut self) -> Phase {
         self.take_filed_cells();
-        if self.world.now.links.groups(Role::Scouts).is_empty() {
-            return self.after_scouting();
-        }
-        self.working_bands().for_each(|band| self.exchange.give(band, Job::Scout));
-        Phase::Scouting
+        self.begin_scouting()
     }
 
-    pub(super) fn after_scouting(&mut self) -> Phase {
-        let loans = &mut Arc::make_mut(&mut self.world).now.loans;
-        loans.clear();
-        for (_, answer) in self.exchange.take_answers() {
-            let Answer::Scouted(found) = answer else { continue };
-            for (group, mut found) in found {
-                let known = loans.entry(group).or_default();
-                if found.len() > known.len() {
-                    mem::swap(known, &mut found);
-                }
-                found
-                    .into_iter()
-                    .for_each(|(slot, loan)| known.entry(slot).or_insert(loan).merge(loan));
-            }
-        }
+    /// Has the bands work out their watchers' changes.
+    pub(super) fn begin_ticking(&mut self) -> Phase {
         for band in self.working_bands() {
             let bounds = self.bounds(
                 2 * self.ticks.held[band] + HELD_ON_TRUST / self.working_bands().len() as u64,
@@ -134,8 +117,11 @@ impl Coordinator {
     /// `rejected` is of the tick's own batch. After a refusal nothing has changed. After a tick,
     /// [`Self::commit`] comes before any other call.
     pub fn finish_tick(&mut self, mut rejected: Vec<Rejected>) -> Result<Tick, Error> {
-        self.phase = Phase::Idle;
-        if let Err(limit) = self.check_limits() {
+        let checked = match mem::replace(&mut self.phase, Phase::Idle) {
+            Phase::TooManyLoans => Err(Limit::Pairs),
+            _ => self.check_limits(),
+        };
+        if let Err(limit) = checked {
             self.exchange.take_answers().for_each(drop);
             let error = self.refusal(limit);
             self.world_mut().abandon();

@@ -105,3 +105,17 @@ pub(super) fn distances<S: Simd>(
     }
     Distances(sums)
 }
+
+impl Column<u32> {
+    /// The lanes that have any of some values.
+    #[inline(always)]
+    pub(super) fn among<S: Simd>(&self, simd: S, values: impl Iterator<Item = u32>) -> Lanes {
+        let mut found = [mask32x16::splat(simd, false); BLOCKS];
+        for value in values {
+            for (block, found) in found.iter_mut().enumerate() {
+                *found |= self.block(simd, block).simd_eq(value);
+            }
+        }
+        lanes_where!(block => found[block])
+    }
+}

@@ -3,14 +3,14 @@
 
 use super::{
     columns::{BLOCKS, Column, Distances, distances, lanes_where, margins, mask_of},
-    tile_index::TileIndex,
+    tile_index::{TileIndex, audience_digest},
 };
 use crate::{
     geometry::{Area, Distance, Point, Region},
-    model::tiers::Rings,
+    model::{GroupId, tiers::Rings},
     world::{Flags, Lanes},
 };
-use fearless_simd::{Level, dispatch, f32x16, mask32x16, prelude::*, u8x64, u32x16};
+use fearless_simd::{Level, dispatch, f32x16, prelude::*, u8x64, u32x16};
 use std::ops::Range;
 
 /// What a scan looks for.
@@ -112,13 +112,17 @@ impl TileIndex {
     fn in_rooms<S: Simd>(&self, simd: S, own: u32, linked: &[u32]) -> Lanes {
         static OUTDOORS: Column<u32> = Column::of(0);
         let rooms = self.traits.as_ref().map_or(&OUTDOORS, |traits| &traits.rooms);
-        let mut found = [mask32x16::splat(simd, false); BLOCKS];
-        for &room in linked {
-            for (block, found) in found.iter_mut().enumerate() {
-                *found |= rooms.block(simd, block).simd_eq(room);
-            }
-        }
-        lanes_where!(block => found[block] | rooms.block(simd, block).simd_eq(own))
+        rooms.among(simd, linked.iter().copied().chain([own]))
+    }
+
+    /// The members whose audiences are surely none of some groups.
+    #[inline(always)]
+    pub fn closed_to<S: Simd>(&self, simd: S, groups: &[GroupId]) -> Lanes {
+        let Some(traits) = self.traits.as_ref().filter(|_| self.kinds.with_audience != 0) else {
+            return 0;
+        };
+        self.kinds.with_audience
+            & !traits.audiences.among(simd, groups.iter().copied().map(audience_digest))
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@ use crate::{
     collections::{ones, prefetch},
     geometry::{Distance, Point, Position, Region},
     model::{
-        EntityId,
+        EntityId, GroupId,
         properties::{Properties, View},
         rules::Rules,
     },
@@ -21,7 +21,15 @@ pub(super) struct TraitColumns {
     pub sizes: Column<f32>,
     pub beacons: Column<f32>,
     pub rooms: Column<u32>,
+    /// The [digest](audience_digest) of each audience.
+    pub audiences: Column<u32>,
     pub priorities: Column<u8>,
+}
+
+/// Few groups have the same.
+#[inline(always)]
+pub(super) fn audience_digest(group: GroupId) -> u32 {
+    (group.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32
 }
 
 /// The columns that only a tile that a view of cells has looked at has.
@@ -39,7 +47,7 @@ pub(crate) struct Kinds {
     pub with_broods: Lanes,
     pub specials: Lanes,
     /// Those that have a range or a size.
-    pub(super) bounded: Lanes,
+    pub bounded: Lanes,
     pub(super) in_rooms: Lanes,
     pub sized: Lanes,
     pub with_audience: Lanes,
@@ -55,6 +63,8 @@ pub(crate) struct Kinds {
 pub(crate) struct Events {
     pub any: Lanes,
     pub changed: Lanes,
+    /// Those, and the ones that have left their cells.
+    pub refiled: Lanes,
     pub touched: Lanes,
     pub jumped: Lanes,
     pub signalled: Lanes,
@@ -202,6 +212,7 @@ impl TileIndex {
         self.events = Events {
             any: having(Flags::EVENTFUL),
             changed: having(Flags::CHANGED),
+            refiled: having(Flags::CHANGED | Flags::CHANGED_CELL),
             touched: having(Flags::TOUCHED),
             jumped: having(Flags::JUMPED),
             signalled: having(Flags::SIGNALLED),
@@ -269,7 +280,7 @@ impl TileIndex {
     }
 
     fn classify(&mut self, lane: usize, flags: Flags, traits: Option<Traits>) {
-        let Traits { range, size, room, has_audience, lingers, beacon, priority } =
+        let Traits { range, size, room, audience, lingers, beacon, priority } =
             traits.unwrap_or(Traits::USUAL);
         let kinds = &mut self.kinds;
         for (lanes, has) in [
@@ -280,7 +291,7 @@ impl TileIndex {
             (&mut kinds.in_rooms, room != 0),
             (&mut kinds.sized, size > 0.0),
             (&mut kinds.lingering, lingers),
-            (&mut kinds.with_audience, has_audience),
+            (&mut kinds.with_audience, audience.is_some()),
             (&mut kinds.beacons, !beacon.is_nan()),
             (&mut kinds.with_traits, traits.is_some()),
         ] {
@@ -294,10 +305,18 @@ impl TileIndex {
             let Traits { range, size, room, beacon, priority, .. } = Traits::USUAL;
             let [ranges, sizes, beacons] = [range, size, beacon].map(Column::of);
             let (rooms, priorities) = (Column::of(room), Column::of(priority));
-            Box::new(TraitColumns { ranges, sizes, beacons, rooms, priorities })
+            Box::new(TraitColumns {
+                ranges,
+                sizes,
+                beacons,
+                rooms,
+                audiences: Column::of(0),
+                priorities,
+            })
         });
         (columns.ranges[lane], columns.sizes[lane], columns.beacons[lane]) = (range, size, beacon);
         (columns.rooms[lane], columns.priorities[lane]) = (room, priority);
+        columns.audiences[lane] = audience.map_or(0, audience_digest);
     }
 
     fn survey_traits(&mut self) {

@@ -8,8 +8,8 @@ use super::{
 use crate::{
     collections::{ones, prefetch},
     geometry::{Cell, Distance, Point, Region, padded},
-    model::properties::View,
-    world::{Flags, Lanes, Patch, Slot, TileId, World},
+    model::{GroupId, properties::View},
+    world::{Flags, Lanes, Patch, Slot, World},
 };
 use fearless_simd::{f32x16, mask32x16, prelude::*};
 
@@ -25,7 +25,7 @@ impl Location {
     #[inline]
     fn both(world: &World, index: &TileIndex, lane: usize, slot: Slot) -> [Self; 2] {
         let (grid, last) = (&world.rules().grid, world.last().body(slot));
-        let is_refiled = index.flags(lane).intersects(Flags::CHANGED | Flags::CHANGED_CELL);
+        let is_refiled = index.events.refiled >> lane & 1 != 0;
         let gid = if is_refiled { world.now.body(slot).gid } else { last.gid };
         [
             Self { point: last.point, cell: grid.cell_of(last.gid) },
@@ -42,20 +42,18 @@ pub(crate) struct Zone {
     reach: f32,
     is_beacon: bool,
     flags: Flags,
-    /// Only a watcher that sees in a group can be in an audience.
-    pub has_audience: bool,
+    pub audience: Option<GroupId>,
 }
 
 impl Zone {
-    /// Adds those of the special targets of a tile.
-    pub fn list(world: &World, index: &TileIndex, tile: TileId, zones: &mut Vec<Self>) {
-        let specials = Patch { tile, lanes: index.kinds.specials };
+    /// Adds those of some special targets of a tile.
+    pub fn list(world: &World, index: &TileIndex, specials: Patch, zones: &mut Vec<Self>) {
         for (lane, slot) in ones(specials.lanes).zip(world.now.members(specials)) {
             let (body, traits) = (world.now.body(slot), world.traits_of(slot));
             let ends = Location::both(world, index, lane, slot);
             let way = Region::point(ends[1].point).including(&Region::point(ends[0].point));
-            let (flags, has_audience) = (body.flags, traits.has_audience);
-            let zone = |reach, is_beacon| Self { ends, way, reach, is_beacon, flags, has_audience };
+            let (flags, audience) = (body.flags, traits.audience);
+            let zone = |reach, is_beacon| Self { ends, way, reach, is_beacon, flags, audience };
             // A watcher that reads the cells is in room 0.
             if !body.has(Flags::CHILD) && world.now.links.joins(body.space, [0, traits.room]) {
                 zones.push(zone(traits.range, false));
@@ -79,9 +77,9 @@ pub(crate) struct Trails {
     ends: [Places; 2],
     widths: Column<f32>,
     margins: Column<f32>,
-    /// It holds all their points with their margins.
+    widest_margin: f32,
+    /// It holds all their points.
     extent: Region,
-    have_changed_cells: bool,
 }
 
 impl Trails {
@@ -89,14 +87,8 @@ impl Trails {
         world.now.members(readers).for_each(|slot| prefetch(world.last().body(slot)));
         let blank = Column::of(f32::NAN);
         let ends = [(); 2].map(|()| Places { axes: [blank; 3], rows: blank, columns: blank });
-        let mut trails = Self {
-            ends,
-            widths: blank,
-            margins: blank,
-            extent: index.extent,
-            have_changed_cells: false,
-        };
-        let mut widest_margin = 0.0_f32;
+        let mut trails =
+            Self { ends, widths: blank, margins: blank, widest_margin: 0.0, extent: index.extent };
         for (lane, slot) in ones(readers.lanes).zip(world.now.members(readers)) {
             let (Some(own), locations) =
                 (index.watcher(lane), Location::both(world, index, lane, slot))
@@ -110,11 +102,9 @@ impl Trails {
             trails.widths[lane] =
                 if let View::Cells(cells) = own.view { cells as f32 } else { 0.0 };
             trails.margins[lane] = own.margin.unwrap_or(world.rules().view.radius_margin);
-            widest_margin = widest_margin.max(trails.margins[lane]);
+            trails.widest_margin = trails.widest_margin.max(trails.margins[lane]);
             trails.extent = trails.extent.including(&Region::point(locations[0].point));
-            trails.have_changed_cells |= locations[0].cell != locations[1].cell;
         }
-        trails.extent = trails.extent.grown(widest_margin);
         if world.rules().view.distance == Distance::Flat {
             trails.extent = trails.extent.at_every_height();
         }
@@ -122,23 +112,17 @@ impl Trails {
     }
 
     /// The watchers that have come into a zone, or have gone out of it and its margin. If its target has
-    /// changed, all that are in it have come into it.
+    /// changed, all that are in it or its margin have come into it.
     #[inline(always)]
     pub fn crossing<S: Simd>(&self, simd: S, zone: &Zone, measure: Distance) -> Lanes {
-        let may_differ = match zone.reach < f32::INFINITY {
-            true => self.extent.is_near(&zone.way, padded(zone.reach)),
-            false => {
-                self.have_changed_cells
-                    || zone.flags.intersects(Flags::CHANGED | Flags::CHANGED_CELL)
-            }
-        };
-        if !may_differ {
+        if !self.extent.is_near(&zone.way, padded(zone.reach + self.widest_margin)) {
             return 0;
         }
         let (were_in, were_in_margin) = self.within(simd, 0, zone, measure);
         let (are_in, are_in_margin) = self.within(simd, 1, zone, measure);
-        let were_in = if zone.flags.intersects(Flags::CHANGED) { 0 } else { were_in };
-        are_in & !were_in | were_in_margin & !are_in_margin
+        let come =
+            if zone.flags.intersects(Flags::CHANGED) { are_in_margin } else { are_in & !were_in };
+        come | were_in_margin & !are_in_margin
     }
 
     /// The watchers that are in a zone at one end of the tick, and those that are in it with their margins.

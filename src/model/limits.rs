@@ -34,6 +34,8 @@ pub const MAX_UNWRITTEN_BYTES: usize = 64 << 20;
 pub const MAX_PAIRS: u64 = 1 << 34;
 /// What a pair that lingers, or has an event waiting, counts for towards `max_pairs`.
 pub const DEFERRED_PAIR_WEIGHT: u64 = 4;
+/// Apart from those pairs, scouts may lend their groups one target for every so many of `max_pairs`.
+pub const LOAN_WEIGHT: u64 = 8;
 /// The most links between rooms, over all spaces.
 pub const MAX_ROOM_LINKS: usize = 1 << 24;
 /// The most signals between two ticks.

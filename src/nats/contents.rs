@@ -27,7 +27,7 @@ pub(super) enum Step<'a> {
     /// Begins a tick.
     Prepare(Layout),
     /// Asks for [`Findings::Scouted`].
-    Scout,
+    Scout { most: u64 },
     /// Asks for [`Findings::Ticked`], given what the scouts of all bands have found.
     Tick(Bounds, Cow<'a, Loans>),
     /// Ends a tick with the edits of all bands.
@@ -47,7 +47,7 @@ pub(super) struct Response {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Findings {
-    Scouted(Loans),
+    Scouted(Option<Loans>),
     Ticked(Box<PackedReport>),
 }
 

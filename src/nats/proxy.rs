@@ -32,7 +32,7 @@ impl RemoteBand for Proxy {
 impl Proxy {
     async fn answer(&mut self, request: Request) -> Result<BandReply, Ending> {
         let question = match request.task {
-            Task::Scout => Step::Scout,
+            Task::Scout { most } => Step::Scout { most },
             Task::Tick { bounds, .. } => {
                 Step::Tick(bounds, Cow::Borrowed(&request.world.now.loans))
             }
@@ -54,9 +54,10 @@ impl Proxy {
 fn open(findings: Findings, request: Request) -> Option<Answer> {
     let Request { world, layout, band, task, .. } = request;
     match (findings, task) {
-        (Findings::Scouted(loans), Task::Scout) => {
-            soundness::are_possible_loans(&loans, &world).then_some(Answer::Scouted(loans))
-        }
+        (Findings::Scouted(loans), Task::Scout { .. }) => loans
+            .iter()
+            .all(|it| soundness::are_possible_loans(it, &world))
+            .then_some(Answer::Scouted(loans)),
         (Findings::Ticked(report), Task::Tick { mut spares, .. }) => {
             let PackedReport { pages, edits, summary } = *report;
             let is_possible = soundness::is_possible_summary(&summary, &world)

@@ -67,7 +67,7 @@ impl Replica {
                 world.prepare(crew);
                 self.file(layout)?;
             }
-            Step::Scout => return Ok(Some(self.respond(Task::Scout))),
+            Step::Scout { most } => return Ok(Some(self.respond(Task::Scout { most }))),
             Step::Tick(bounds, loans) => {
                 require(soundness::are_possible_loans(&loans, world))?;
                 world.now.loans = loans.into_owned();

@@ -175,6 +175,13 @@ impl<'a> Shares<'a> {
         self.view.is_none() && self.sources.is_empty()
     }
 
+    /// Whether scouts lend anything to one of its groups.
+    #[inline]
+    pub fn has_loans(&self) -> bool {
+        let has_loans = |source: &Source| matches!(source, Source::Group(it) if self.state.loans.contains_key(it));
+        self.sources.iter().any(has_loans)
+    }
+
     #[inline(always)]
     pub fn has_groups(&self) -> bool {
         matches!(self.sources.last(), Some(Source::Group(_)))

@@ -4,6 +4,7 @@ use super::address::Address;
 use crate::{
     geometry::{Gid, Point},
     model::{
+        GroupId,
         limits::MAX_TIERS,
         properties::{Linger, Properties, View},
     },
@@ -136,7 +137,7 @@ pub(crate) struct Traits {
     pub range: f32,
     pub size: f32,
     pub room: u32,
-    pub has_audience: bool,
+    pub audience: Option<GroupId>,
     pub lingers: bool,
     /// Its beacon's distance. It is NaN if there is none, or one for the whole world.
     pub beacon: f32,
@@ -149,7 +150,7 @@ impl Traits {
         range: f32::INFINITY,
         size: 0.0,
         room: 0,
-        has_audience: false,
+        audience: None,
         lingers: false,
         beacon: f32::NAN,
         priority: 0,
@@ -160,7 +161,7 @@ impl Traits {
             range: properties.range.unwrap_or(f32::INFINITY),
             size: properties.size,
             room: properties.room,
-            has_audience: properties.audience.is_some(),
+            audience: properties.audience,
             lingers: properties.linger != Linger::Ticks(0),
             beacon: properties.beacon_distance().unwrap_or(f32::NAN),
             priority,

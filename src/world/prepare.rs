@@ -28,7 +28,7 @@ pub(crate) struct Agenda {
     /// The entities that may be concerned although nothing has happened near them: the changed, the called,
     /// and the watchers that need attention.
     pub to_check: Addresses,
-    /// The watchers whose hides, or whose groups to see in, have changed, or a family that they hide.
+    /// The watchers whose hides, or whose groups to see in, have changed, or what is attached to one that they hide.
     pub relinked: Set<Slot>,
     /// Each space and room that has gained or lost a link.
     pub relinked_rooms: Set<[u32; 2]>,
@@ -87,12 +87,15 @@ impl World {
                 Link::Follow { .. } | Link::Member { .. } => {}
             }
         }
-        let (now, last) = (&self.now, &self.past.state);
+        let (now, last, mut regrouped) = (&self.now, &self.past.state, Set::default());
         for &slot in self.news.changed.iter().take_while(|_| !now.links.hides.backward.is_empty()) {
-            if now.body(slot).has(Flags::FAMILY) || last.body(slot).has(Flags::FAMILY) {
-                relinked.extend(now.links.hides.backward.of(slot));
+            if !now.ancestors(slot).eq(last.ancestors(slot)) {
+                let ancestors = now.ancestors(slot).chain(last.ancestors(slot));
+                regrouped.extend(ancestors.filter(|&it| now.links.hides.backward.count(it) > 0));
             }
         }
+        relinked
+            .extend(regrouped.into_iter().flat_map(|hidden| now.links.hides.backward.of(hidden)));
     }
 
     fn note_lingerers(&mut self) {
@@ -101,8 +104,16 @@ impl World {
         if lingering.keepers.is_empty() {
             return;
         }
-        for &target in self.news.changed.iter().chain(self.news.touched.iter()) {
-            for watcher in lingering.keepers.of(target) {
+        for &target in self.news.changed.iter().chain(&self.news.touched) {
+            let (is_changed, fields) =
+                (self.now.body(target).has(Flags::CHANGED), self.news.fields(target));
+            let has_new_fields = |watcher| {
+                let lingerer = lingering.of(watcher).and_then(|kept| kept.get(&target));
+                lingerer.is_none_or(|it| fields & !it.untold_fields != 0)
+            };
+            for watcher in
+                lingering.keepers.of(target).filter(|&it| is_changed || has_new_fields(it))
+            {
                 lingerers.entry(watcher).or_default().push(target);
             }
         }

@@ -154,6 +154,7 @@ impl World {
     /// Takes back a tick that was prepared and doesn't happen.
     pub fn abandon(&mut self) {
         self.tiles.clock += 1;
+        self.now.loans = Default::default();
         while let Some(undo) = self.agenda.settling.undo.pop() {
             match undo {
                 Undo::Place { child, point, gid } => self.place_in(child, point, gid),

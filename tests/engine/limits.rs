@@ -64,6 +64,22 @@ fn a_pair_that_waits_counts_for_more() {
 }
 
 #[test]
+fn what_scouts_lend_has_the_same_limit_on_any_number_of_bands() {
+    // Each of 20 scouts lends a group of its own all 20, itself included.
+    let needed = 20 * 20 * ninegrid::limits::LOAN_WEIGHT;
+    for (bands, max_pairs) in [1, 5].into_iter().flat_map(|it| [(it, needed - 1), (it, needed)]) {
+        let engine = start(config().with_bands(bands).with_max_pairs(max_pairs));
+        let mut batch = radius_crowd(20);
+        (0..20).for_each(|id| _ = batch.join(id, id, ninegrid::Roles::new().with_scouts(true)));
+        if max_pairs < needed {
+            assert!(matches!(engine.tick(&mut batch), Err(Error::TooManyPairs { .. })));
+            batch.part(0, 0);
+        }
+        assert_eq!(engine.tick(&mut batch).unwrap().enters(), 20 * 19);
+    }
+}
+
+#[test]
 fn a_world_with_too_many_pairs_goes_on_while_it_gains_none() {
     let roomy = start(config());
     roomy.tick(&mut radius_crowd(100)).unwrap();

@@ -2,6 +2,7 @@
 
 mod back_pressure;
 mod balancing;
+mod broadcasts;
 mod budgets;
 mod cancellation;
 mod clients;
@@ -11,6 +12,7 @@ mod faults;
 mod generator;
 mod geometry;
 mod limits;
+mod margins;
 mod oracle;
 mod oracle_cases;
 mod quiet_worlds;

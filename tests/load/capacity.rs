@@ -67,4 +67,7 @@ fn scaling_needs_room_and_something_to_scale() {
     }
     scenario(&folder, "[[population]]\ncount = 5\nfixed = true", "--capacity")
         .fails_with("every population is fixed");
+    let riders = "[[population]]\nname = \"horses\"\ncount = 1\n\
+        [[population]]\ncount = 99\nattached_to = \"horses\"";
+    scenario(&folder, riders, "--entities 10").fails_with("no earlier population with entities");
 }

@@ -17,16 +17,19 @@ const FEW_BEACONS: usize = 64;
 pub(super) struct News {
     /// The targets that stay in sight and have any news.
     pub targets: Vec<Slot>,
-    /// Their moves, jumps and touches.
+    /// Their moves, jumps and touches, and the signals that all hear.
     pub draft: Draft,
-    /// The places among the orders of the signals at any of the cohort's targets. They aren't shared.
+    /// The places among the orders of the other signals at any of the cohort's targets.
     pub signals: Vec<u32>,
 }
 
 impl News {
     /// How many events it has for a watcher that is none of its targets.
     pub fn len(&self) -> usize {
-        self.draft.moved.len() + self.draft.jumped.len() + self.draft.touched.len()
+        self.draft.moved.len()
+            + self.draft.jumped.len()
+            + self.draft.touched.len()
+            + self.draft.signals.len()
     }
 
     /// Gives whether the news and the turnover are the same for all of a cohort.
@@ -54,17 +57,21 @@ impl News {
             self.targets.retain(|target| target != alone);
         }
         if !world.news.signals_of.is_empty() {
-            let passing =
-                comparison.left.targets.slots.iter().chain(&comparison.entered.targets.slots);
-            let sources = self
-                .targets
-                .iter()
-                .chain(passing)
-                .filter(|&&it| world.now.body(it).has(Flags::SIGNALLED));
-            self.signals
-                .extend(sources.filter_map(|slot| world.news.signals_of.get(slot)).flatten());
+            self.add_signals(world, comparison);
         }
         self.draft_events(world)
+    }
+
+    fn add_signals(&mut self, world: &World, comparison: &Comparison) {
+        let of = |source: &Slot| world.news.signals_of.get(source).into_iter().flatten();
+        let told = self.targets.iter().chain(&comparison.entered.targets.slots);
+        self.signals
+            .extend(told.filter(|&&it| world.now.body(it).has(Flags::SIGNALLED)).flat_map(of));
+        self.signals.sort_unstable();
+        let signal = |place: u32| &world.news.orders.signals[place as usize];
+        let heard_by_all = self.signals.extract_if(.., |place| signal(*place).radius.is_none());
+        self.draft.signals.extend(heard_by_all.map(|place| signal(place).tag));
+        self.signals.extend(comparison.left.targets.slots.iter().flat_map(of));
     }
 
     /// Gives false if a tier, which goes by each watcher's own distance, has a say in any.

@@ -28,7 +28,7 @@ impl<'a> Offer<'a> {
         let (world, body) = (self.world, self.world.now.body(watcher));
         let has_extras = self.news.len() > self.news.draft.moved.len();
         let is_personal = world.personal.contains(watcher);
-        !(has_extras && (is_personal || body.has(Flags::JUMPED | Flags::TOUCHED))
+        !(has_extras && (is_personal || body.has(Flags::NEWS - Flags::DUE))
             || self.news.signals.iter().any(|&place| world.is_in_earshot(place, body))
             || self.turnover.may_have_lingered && self.brings_back_a_lingerer(watcher)
             || is_personal && (!self.fits_budgets(watcher) || self.shows_the_hidden(watcher)))

@@ -24,7 +24,7 @@ pub(super) struct Workspace {
 }
 
 impl Workspace {
-    /// No watcher is among the jumped or the touched.
+    /// No watcher has jumped, been touched or signalled, unless nobody is told that.
     pub fn write_with_news(
         &mut self,
         scene: Scene,

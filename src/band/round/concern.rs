@@ -1,7 +1,7 @@
 //! Which watchers need a visit: those that are *disturbed* by something nearby, and those that are
 //! *concerned* by a command, a far target or something that waits.
 
-use super::Round;
+use super::{Round, Workspace};
 use crate::{
     band::neighbourhood::FEW_DIRTY_LANES,
     collections::ones,
@@ -11,6 +11,7 @@ use crate::{
     world::{Address, Attention, Flags, Lanes, Patch, Role, Slot, State, TileId, World},
 };
 use fearless_simd::{Simd, dispatch};
+use std::mem;
 
 /// From where in a neighbourhood something could be seen. Each list is made when it is first needed.
 #[derive(Default)]
@@ -18,14 +19,16 @@ pub(super) struct Reaches {
     /// Those of the entities that anything has happened to.
     dirty: Regions,
     has_dirty: bool,
-    /// Those of the special targets.
-    zones: Vec<Zone>,
-    has_zones: bool,
+    /// Those of the special targets that anything has happened to, and of the others.
+    dirty_zones: Vec<Zone>,
+    has_dirty_zones: bool,
+    still_zones: Vec<Zone>,
+    has_still_zones: bool,
 }
 
 impl Reaches {
     pub fn forget(&mut self) {
-        (self.has_dirty, self.has_zones) = (false, false);
+        (self.has_dirty, self.has_dirty_zones, self.has_still_zones) = (false, false, false);
     }
 }
 
@@ -102,7 +105,7 @@ impl Round<'_> {
     /// Those in whose views something may have come, gone or happened. They aren't dirty themselves.
     fn disturbed_listers(&mut self, listers: Patch) -> Lanes {
         let (world, work) = (self.world, &mut *self.work);
-        if !std::mem::replace(&mut work.reaches.has_dirty, true) {
+        if !mem::replace(&mut work.reaches.has_dirty, true) {
             work.near.list_reaches(world, self.indexes, &mut work.reaches.dirty);
         }
         let mut disturbed = self.within_reach(listers, &self.work.reaches.dirty);
@@ -116,27 +119,51 @@ impl Round<'_> {
     }
 
     /// Those that a special target may have come into sight of, or gone out of sight of.
-    fn disturbed_readers(&mut self, readers: Patch) -> Lanes {
-        let (world, work) = (self.world, &mut *self.work);
-        if !std::mem::replace(&mut work.reaches.has_zones, true) {
-            work.near.list_zones(world, self.indexes, &mut work.reaches.zones);
+    fn disturbed_readers(&mut self, readers @ Patch { tile, lanes }: Patch) -> Lanes {
+        let (world, Workspace { near, reaches, .. }) = (self.world, &mut *self.work);
+        if !mem::replace(&mut reaches.has_dirty_zones, true) {
+            near.list_zones(world, self.indexes, true, &mut reaches.dirty_zones);
         }
-        dispatch!(self.scene.level, simd => self.disturbed_readers_with(simd, readers))
+        if lanes & world.tiles.dirty.of(tile) != 0
+            && !mem::replace(&mut reaches.has_still_zones, true)
+        {
+            near.list_zones(world, self.indexes, false, &mut reaches.still_zones);
+        }
+        let mut refiled = lanes & self.indexes.get(tile).events.refiled;
+        if refiled != 0 && !near.has_public_specials(self.indexes) {
+            refiled &= self.indexes.get(tile).kinds.related;
+        }
+        dispatch!(self.scene.level, simd => self.crossing_zones(simd, readers, refiled))
     }
 
+    /// Adds the watchers that cross the edge of a zone to those that are `disturbed`.
     #[inline(always)]
-    fn disturbed_readers_with<S: Simd>(&self, simd: S, readers: Patch) -> Lanes {
-        let (world, index) = (self.world, self.indexes.get(readers.tile));
-        let (mut disturbed, mut trails) = (0, None);
-        for zone in &self.work.reaches.zones {
-            let lanes = readers.lanes
-                & !disturbed
-                & if zone.has_audience { index.kinds.related } else { Lanes::MAX };
-            if lanes != 0 {
+    fn crossing_zones<S: Simd>(&self, simd: S, readers: Patch, mut disturbed: Lanes) -> Lanes {
+        let (world, index, mut trails) = (self.world, self.indexes.get(readers.tile), None);
+        let Reaches { dirty_zones, still_zones, .. } = &self.work.reaches;
+        let movers = readers.lanes & world.tiles.dirty.of(readers.tile);
+        for (zones, lanes) in [(dirty_zones, readers.lanes), (still_zones, movers)] {
+            for zone in zones.iter().take_while(|_| lanes != 0) {
+                let open = lanes
+                    & !disturbed
+                    & if zone.audience.is_some() { index.kinds.related } else { lanes };
+                if open == 0 {
+                    continue;
+                }
                 let trails = trails.get_or_insert_with(|| Trails::of(world, index, readers));
-                disturbed |= lanes
-                    & (index.events.changed
-                        | trails.crossing(simd, zone, world.rules().view.distance));
+                let crossing = Patch {
+                    lanes: open & trails.crossing(simd, zone, world.rules().view.distance),
+                    ..readers
+                };
+                let sees_in = world.now.links.groups(Role::Sees);
+                for address in crossing.addresses() {
+                    if zone
+                        .audience
+                        .is_none_or(|group| sees_in.contains(world.now.member(address), group))
+                    {
+                        disturbed |= address.bit();
+                    }
+                }
             }
         }
         disturbed

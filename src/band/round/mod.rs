@@ -51,6 +51,7 @@ pub(super) struct Round<'a> {
 impl<'a> Round<'a> {
     pub fn new(scene: Scene<'a>, indexes: &'a mut TileIndexes, work: &'a mut Workspace) -> Self {
         work.visit.shared_lists.clear();
+        work.visit.broods.clear();
         work.visited.clear();
         let own_keys = scene.cells.layout.keys(scene.band);
         Self { scene, world: scene.world, indexes, work, own_keys }

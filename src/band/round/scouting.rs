@@ -9,10 +9,11 @@ use crate::{
 };
 
 impl Round<'_> {
-    pub fn scout(mut self) -> Loans {
+    /// It gives up once it has found more than `most`.
+    pub fn scout(mut self, most: u64) -> Option<Loans> {
         let (world, links) = (self.world, &self.world.now.links);
         let (mut loans, mut own) = (Loans::default(), Vec::new());
-        let mut unsettled = Map::default();
+        let (mut unsettled, mut count) = (Map::default(), 0);
         let mut scouts: Vec<_> =
             links.groups(Role::Scouts).keys().filter(|&scout| self.owns(scout)).collect();
         scouts.retain(|&scout| world.now.body(scout).has(Flags::WATCHES));
@@ -28,15 +29,18 @@ impl Round<'_> {
                 let is_seen_in = |&group: &GroupId| links.members(Role::Sees).count(group) > 0;
                 for group in links.groups(Role::Scouts).of(scout).filter(is_seen_in) {
                     let loans = loans.entry(group).or_default();
+                    let known = loans.len();
                     lend(&watcher, scout, false, loans);
                     own.iter().for_each(|&target| lend(&watcher, target, true, loans));
                     for &source in &sources {
                         lend_source(&watcher, group, source, &mut unsettled, loans);
                     }
+                    count += (loans.len() - known) as u64;
+                    (count <= most).then_some(())?;
                 }
             }
         }
-        loans
+        Some(loans)
     }
 }
 

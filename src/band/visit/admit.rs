@@ -4,9 +4,12 @@
 use super::{Visit, marks::Single};
 use crate::{
     sight::Source,
-    world::{Flags, Role, Slot},
+    world::{Flags, Patch, Role, Slot},
 };
 use fearless_simd::Simd;
+
+/// A parent with more children than this has them admitted a tile at a time.
+const FEW_CHILDREN: usize = 4;
 
 impl Visit<'_> {
     /// Puts a target in sight, unless it is there already or is hidden.
@@ -131,11 +134,31 @@ impl Visit<'_> {
 
     #[inline(always)]
     fn admit_children(&mut self, parent: Slot) {
-        for child in self.world.now.children(parent) {
-            if self.watcher.allows(child) {
-                self.admit(child);
+        for (count, child) in self.world.now.children(parent).enumerate() {
+            if count == FEW_CHILDREN && !self.watcher.has_hides() {
+                return self.admit_large_brood(parent);
             }
+            self.admit_if_allowed(child);
         }
+    }
+
+    #[inline(always)]
+    fn admit_if_allowed(&mut self, child: Slot) {
+        if self.watcher.allows(child) {
+            self.admit(child);
+        }
+    }
+
+    #[inline(never)]
+    fn admit_large_brood(&mut self, parent: Slot) {
+        let brood = self.work.broods.get(self.world, parent, self.watcher.properties.sees);
+        brood.others.iter().for_each(|&child| self.admit_if_allowed(child));
+        brood.eventful.iter().for_each(|&child| self.admit(child));
+        for &Patch { tile, lanes } in &brood.patches {
+            let marked = self.work.marks.place(tile);
+            self.work.marks[marked].seen |= lanes & self.others(tile);
+        }
+        self.sees_far = true;
     }
 
     /// Leaves out again each child that would give an ancestor away.

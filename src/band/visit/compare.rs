@@ -63,9 +63,7 @@ impl Visit<'_> {
             marks.iter_mut().for_each(|marks| marks.eventful = Lanes::MAX);
         }
         // A scout may be nearer to a target than the watcher is.
-        if !(self.shares.sources.is_empty() || self.world.now.loans.is_empty())
-            && self.world.past.rings.thin_out()
-        {
+        if self.shares.has_loans() && self.world.past.rings.thin_out() {
             for (marked, marks) in
                 (0..).zip(marks.iter_mut()).filter(|(_, marks)| marks.is_measured)
             {

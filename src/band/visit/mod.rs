@@ -18,6 +18,7 @@ mod urgency;
 mod view;
 
 use super::{
+    broods::Broods,
     neighbourhood::Neighbourhood,
     output::Output,
     scene::Scene,
@@ -46,6 +47,7 @@ const WORK_PER_TILE: usize = 15;
 #[derive(Default)]
 pub(super) struct Workspace {
     pub shared_lists: SharedLists,
+    pub broods: Broods,
     marks: Marks,
     singles: Vec<marks::Single>,
     /// From the watcher to each tile of the neighbourhood.

@@ -10,7 +10,7 @@ use crate::{
     geometry::padded,
     index::{Distances, Heights, Lens, TileIndex},
     model::why::Because,
-    world::{Flags, Lanes, Patch, TileId},
+    world::{Flags, Lanes, Patch, Role, TileId},
 };
 use fearless_simd::Simd;
 
@@ -95,8 +95,7 @@ impl<'a> Visit<'a> {
     fn may_have_shared_any(&self) -> bool {
         let (old, new) = (&self.old_shares, &self.shares);
         old.view.is_some() && new.view.is_none()
-            || !old.sources.is_empty()
-                && (old.sources != new.sources || !old.state.loans.is_empty())
+            || !old.sources.is_empty() && (old.sources != new.sources || old.has_loans())
     }
 
     #[inline(always)]
@@ -128,6 +127,7 @@ impl<'a> Visit<'a> {
         let maybe_shared = self.maybe_shared(index, optics) & !marks.saw;
         let mut lit = index.shining(simd, &optics.lens, &distances, marks.saw | maybe_shared)
             & marks.open()
+            & !self.closed_lanes(simd, index)
             & self.others(tile);
         let doubtful =
             lit & (index.kinds.with_audience | maybe_shared | all_if(self.watcher.has_hides()));
@@ -190,7 +190,8 @@ impl<'a> Visit<'a> {
         } else {
             let (kinds, maybe_shared) =
                 (&index.kinds, self.maybe_shared(index, optics) & !marks.saw);
-            lanes &= (kinds.specials | all_if(!is_reader)) & !kinds.children;
+            lanes &= (kinds.specials | all_if(!is_reader))
+                & !(kinds.children | self.closed_lanes(simd, index));
             lanes &= index.in_view(simd, &optics.lens, &distances, marks.saw | maybe_shared);
             let doubtful = lanes & (kinds.with_audience | maybe_shared | optics.all_doubtful);
             if doubtful != 0 {
@@ -229,7 +230,7 @@ impl<'a> Visit<'a> {
 
     /// All lanes of a tile but the watcher's own.
     #[inline(always)]
-    fn others(&self, tile: TileId) -> Lanes {
+    pub(super) fn others(&self, tile: TileId) -> Lanes {
         !(Lanes::from(tile == self.address.tile()) << self.address.lane())
     }
 
@@ -251,20 +252,27 @@ impl<'a> Visit<'a> {
             marks.saw |=
                 lanes_that(doubtful & !marks.saw, |lane| self.old_shares.holds(occupants[lane]));
         }
-        let outsiders = match self.world.is_related(watcher.slot) {
-            true => 0,
-            false => doubtful & self.indexes.get(marks.tile).kinds.with_audience,
-        };
-        outsiders
-            | lanes_that(doubtful & !outsiders, |lane| {
-                let (target, saw) = (occupants[lane], marks.saw >> lane & 1 != 0);
-                match reason {
-                    Because::Beacon => {
-                        !watcher.sees_beacon(target, saw) || watcher.hidden(target).is_some()
-                    }
-                    _ => watcher.verdict(target, watcher.distance_squared(target), saw) != reason,
+        lanes_that(doubtful, |lane| {
+            let (target, saw) = (occupants[lane], marks.saw >> lane & 1 != 0);
+            match reason {
+                Because::Beacon => {
+                    !watcher.sees_beacon(target, saw) || watcher.hidden(target).is_some()
                 }
-            })
+                _ => watcher.verdict(target, watcher.distance_squared(target), saw) != reason,
+            }
+        })
+    }
+
+    /// The members of a tile in whose audiences the watcher surely isn't.
+    #[inline(always)]
+    fn closed_lanes<S: Simd>(&self, simd: S, index: &TileIndex) -> Lanes {
+        if index.kinds.with_audience == 0 || !self.world.is_related(self.watcher.slot) {
+            return index.kinds.with_audience;
+        }
+        let groups = self.world.now.links.groups(Role::Sees).get(self.watcher.slot);
+        groups
+            .map_or(Some(&[][..]), |it| it.as_slice())
+            .map_or(0, |groups| index.closed_to(simd, groups))
     }
 
     /// Notes whether the view stores a target that may next be anywhere.

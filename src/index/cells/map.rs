@@ -6,7 +6,7 @@ use super::{
     strip::Strip,
 };
 use crate::{
-    collections::buffers::append_those,
+    collections::{Set, buffers::append_those},
     geometry::{Area, Cell, Grid},
     index::layout::{Layout, STRIP_WIDTH},
     sight::CellView,
@@ -97,11 +97,15 @@ impl<'a> CellMap<'a> {
         let widest = world.widest_cell_view().unwrap_or(0);
         let filing = |slot| Filing::of(&world.now, self.grid, slot, Part::Main);
         let with_news = world.agenda.newsworthy.iter().map(|slot| filing(slot).strip());
-        let sources = self.parts.iter().flat_map(|part| part.busy.iter().copied()).chain(with_news);
-        let most = self.parts[band].strips.len() / (2 * widest as usize + 1).pow(2);
-        let sources: Vec<_> = sources.take(most + 1).collect();
-        if sources.len() > most {
-            return None;
+        let all_sources =
+            self.parts.iter().flat_map(|part| part.busy.iter().copied()).chain(with_news);
+        // To go through a strip takes about as long as to look a few dozen up.
+        let own = self.parts[band].strips.len();
+        let (most, mut sources) =
+            ((own / 6).min(8 * own / (2 * widest as usize + 1)), Set::default());
+        for source in all_sources {
+            sources.insert(source);
+            (sources.len() <= most).then_some(())?;
         }
         let mut found = Vec::new();
         for source in sources {
@@ -109,7 +113,9 @@ impl<'a> CellMap<'a> {
                 source.space,
                 &source.surroundings(0..STRIP_WIDTH, widest, self.grid),
                 |key, strip, _| {
-                    if key.owner(self.layout, self.grid) == band {
+                    let may_reach =
+                        strip.views >> key.row.abs_diff(source.row) != 0 || key == source;
+                    if may_reach && key.owner(self.layout, self.grid) == band {
                         found.push((key, strip));
                     }
                 },
