@@ -21,7 +21,7 @@ use contestant::{Ours, WholeGame};
 use harness::{Host, Player, chosen, figure, paired, scene::Scene, world::game};
 use ninegrid::{InlineEngine, View};
 
-const NAMES: [&str; 3] = ["arena", "small", "worlds"];
+const NAMES: [&str; 4] = ["arena", "small", "worlds", "threads"];
 const WARM_UP_STEPS: usize = 20;
 const ROUNDS: usize = 101;
 
@@ -75,6 +75,22 @@ fn run(name: &str) {
                     bare(Scene::square(100_000, 9_500, 0), view),
                     Worlds(many.collect()),
                 );
+            }
+        }
+        "threads" => {
+            for (label, view) in harness::VIEWS {
+                for (entities, side) in
+                    [(1_000, 800), (3_000, 1_400), (6_000, 2_000), (10_000, 2_600)]
+                {
+                    let scene = Scene::square(entities, side, 0);
+                    let what = format!("inline : the default engine, {entities}, {label}");
+                    compare(
+                        &what,
+                        "1.2×",
+                        bare(scene, view),
+                        Host::new(scene, view, harness::config(scene)),
+                    );
+                }
             }
         }
         _ => unreachable!("{name} is not among the names"),

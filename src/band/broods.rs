@@ -37,7 +37,7 @@ impl Brood {
         let (mut brood, mut by_tile) = (Self::default(), Map::<TileId, Lanes>::default());
         for child in world.now.children(parent) {
             let body = world.now.body(child);
-            if body.has(Flags::PARENT) || world.traits_of(child).audience.is_some() {
+            if body.has(Flags::PARENT) || world.now.audience(child).is_some() {
                 brood.others.push(child);
             } else if body.layers & sees != 0 {
                 *by_tile.entry(body.address.tile()).or_default() |= body.address.bit();

@@ -6,16 +6,19 @@ use crate::{
     geometry::{Distance, Point, Position, Region},
     model::{
         EntityId, GroupId,
-        properties::{Properties, View},
+        properties::{Linger, Properties, View},
         rules::Rules,
     },
-    world::{Flags, LANES, Lanes, Patch, Slot, Tile, TileId, Traits, World},
+    world::{Flags, LANES, Lanes, Patch, Slot, Tile, TileId, World},
 };
 use fearless_simd::{Level, Simd, dispatch};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
-/// The columns that only a tile with a member that has [`Traits`] has.
+/// What stands in for the properties of a member without the flags `TRAITS`.
+static USUAL: Properties = Properties::new();
+
+/// The columns that only a tile with a member that has the flags `TRAITS` has.
 pub(super) struct TraitColumns {
     pub ranges: Column<f32>,
     pub sizes: Column<f32>,
@@ -245,10 +248,12 @@ impl TileIndex {
         for slot in now.members(Patch { tile, lanes: lanes & occupied }).map(|slot| slot as usize) {
             prefetch(&now.ids[slot]);
             prefetch(&now.properties[slot]);
-            world.traits.get(slot).inspect(|&traits| prefetch(traits));
         }
-        let watchers = now.members(Patch { tile, lanes: lanes & (listers | readers) });
-        watchers.for_each(|slot| prefetch(now.properties(slot)));
+        for slot in now.members(Patch { tile, lanes: lanes & occupied }) {
+            if now.body(slot).has(Flags::WATCHES | Flags::TRAITS) {
+                prefetch(now.properties(slot));
+            }
+        }
         ones(lanes).for_each(|lane| self.redefine(world, tile, lane));
         self.survey_traits();
         self.survey_families(world, tile);
@@ -271,17 +276,20 @@ impl TileIndex {
         let Some(body) = world.now.bodies.get(slot) else {
             self.axes.iter_mut().for_each(|axis| axis[lane] = f32::NAN);
             (self.layers[lane], self.flags[lane], self.properties[lane]) = (0, 0, None);
-            return self.classify(lane, Flags::empty(), None);
+            return self.classify(lane, Flags::empty(), &USUAL, 0);
         };
         (self.ids[lane], self.layers[lane]) = (world.now.ids[slot], body.layers);
         self.properties[lane] =
             body.has(Flags::WATCHES).then(|| world.now.properties[slot].clone());
-        self.classify(lane, body.flags, body.has(Flags::TRAITS).then(|| world.traits[slot]));
+        let own = if body.has(Flags::TRAITS) { &world.now.properties[slot] } else { &USUAL };
+        self.classify(lane, body.flags, own, world.now.priority(slot as Slot));
     }
 
-    fn classify(&mut self, lane: usize, flags: Flags, traits: Option<Traits>) {
-        let Traits { range, size, room, audience, lingers, beacon, priority } =
-            traits.unwrap_or(Traits::USUAL);
+    /// `priority` is that of the member's family.
+    fn classify(&mut self, lane: usize, flags: Flags, own: &Properties, priority: u8) {
+        let &Properties { range, size, room, audience, linger, .. } = own;
+        let (range, beacon) =
+            (range.unwrap_or(f32::INFINITY), own.beacon_distance().unwrap_or(f32::NAN));
         let kinds = &mut self.kinds;
         for (lanes, has) in [
             (&mut kinds.children, flags.intersects(Flags::CHILD)),
@@ -290,10 +298,10 @@ impl TileIndex {
             (&mut kinds.bounded, range < f32::INFINITY || size > 0.0),
             (&mut kinds.in_rooms, room != 0),
             (&mut kinds.sized, size > 0.0),
-            (&mut kinds.lingering, lingers),
+            (&mut kinds.lingering, linger != Linger::Ticks(0)),
             (&mut kinds.with_audience, audience.is_some()),
             (&mut kinds.beacons, !beacon.is_nan()),
-            (&mut kinds.with_traits, traits.is_some()),
+            (&mut kinds.with_traits, flags.intersects(Flags::TRAITS)),
         ] {
             *lanes = *lanes & !(1 << lane) | Lanes::from(has) << lane;
         }
@@ -302,17 +310,9 @@ impl TileIndex {
             return;
         }
         let columns = self.traits.get_or_insert_with(|| {
-            let Traits { range, size, room, beacon, priority, .. } = Traits::USUAL;
-            let [ranges, sizes, beacons] = [range, size, beacon].map(Column::of);
-            let (rooms, priorities) = (Column::of(room), Column::of(priority));
-            Box::new(TraitColumns {
-                ranges,
-                sizes,
-                beacons,
-                rooms,
-                audiences: Column::of(0),
-                priorities,
-            })
+            let [ranges, sizes, beacons] = [f32::INFINITY, 0.0, f32::NAN].map(Column::of);
+            let (rooms, audiences, priorities) = (Column::of(0), Column::of(0), Column::of(0));
+            Box::new(TraitColumns { ranges, sizes, beacons, rooms, audiences, priorities })
         });
         (columns.ranges[lane], columns.sizes[lane], columns.beacons[lane]) = (range, size, beacon);
         (columns.rooms[lane], columns.priorities[lane]) = (room, priority);

@@ -48,18 +48,28 @@ pub(crate) struct Zone {
 impl Zone {
     /// Adds those of some special targets of a tile.
     pub fn list(world: &World, index: &TileIndex, specials: Patch, zones: &mut Vec<Self>) {
+        // A member without traits is special only for its family.
+        let traits = |lane: usize| {
+            index.traits.as_ref().map_or((f32::INFINITY, f32::NAN, 0), |it| {
+                (it.ranges[lane], it.beacons[lane], it.rooms[lane])
+            })
+        };
         for (lane, slot) in ones(specials.lanes).zip(world.now.members(specials)) {
-            let (body, traits) = (world.now.body(slot), world.traits_of(slot));
-            let ends = Location::both(world, index, lane, slot);
+            let (ends, flags, (range, beacon, room)) =
+                (Location::both(world, index, lane, slot), index.flags(lane), traits(lane));
             let way = Region::point(ends[1].point).including(&Region::point(ends[0].point));
-            let (flags, audience) = (body.flags, traits.audience);
+            let audience = (index.kinds.with_audience >> lane & 1 != 0)
+                .then(|| world.now.audience(slot))
+                .flatten();
             let zone = |reach, is_beacon| Self { ends, way, reach, is_beacon, flags, audience };
             // A watcher that reads the cells is in room 0.
-            if !body.has(Flags::CHILD) && world.now.links.joins(body.space, [0, traits.room]) {
-                zones.push(zone(traits.range, false));
+            if !flags.intersects(Flags::CHILD)
+                && world.now.links.joins(world.tiles[specials.tile].space, [0, room])
+            {
+                zones.push(zone(range, false));
             }
-            if !traits.beacon.is_nan() {
-                zones.push(zone(traits.beacon, true));
+            if !beacon.is_nan() {
+                zones.push(zone(beacon, true));
             }
         }
     }

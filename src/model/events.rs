@@ -2,7 +2,7 @@
 
 use super::EntityId;
 use crate::{
-    collections::buffers::recycle,
+    collections::buffers::{recycle, reserve_gently},
     geometry::{Gid, Point, Position},
 };
 use serde::{Deserialize, Serialize};
@@ -297,6 +297,7 @@ impl Page {
         #[inline(always)]
         fn grow<T: Clone + Default>(column: &mut Vec<T>, count: usize) -> &mut [T] {
             let start = column.len();
+            reserve_gently(column, count);
             column.resize(start + count, T::default());
             &mut column[start..][..count]
         }

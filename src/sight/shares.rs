@@ -96,11 +96,8 @@ impl State {
     /// of them, and none has an audience. Whoever sees one member of such a family sees them all.
     #[inline]
     pub fn is_open(&self, slot: Slot, sees: u32) -> bool {
-        let is_open = |member| {
-            let body = self.body(member);
-            body.layers & sees != 0
-                && !(body.has(Flags::RULED) && self.properties(member).audience.is_some())
-        };
+        let is_open =
+            |member| self.body(member).layers & sees != 0 && self.audience(member).is_none();
         if !self.body(slot).has(Flags::FAMILY) {
             return is_open(slot);
         }

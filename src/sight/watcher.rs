@@ -109,8 +109,7 @@ impl<'a> Watcher<'a> {
 
     #[inline(always)]
     pub fn is_in_audience(&self, target: Slot) -> bool {
-        !self.state.body(target).has(Flags::RULED)
-            || self.state.properties(target).audience.is_none_or(|group| self.sees_in(group))
+        self.state.audience(target).is_none_or(|group| self.sees_in(group))
     }
 
     /// Whether the target is on a layer that the watcher sees, and the watcher is in its audience.

@@ -4,7 +4,6 @@ use super::address::Address;
 use crate::{
     geometry::{Gid, Point},
     model::{
-        GroupId,
         limits::MAX_TIERS,
         properties::{Linger, Properties, View},
     },
@@ -60,7 +59,7 @@ bitflags::bitflags! {
         const READS_CELLS = 1 << 31;
 
         const FAMILY = Self::CHILD.bits() | Self::PARENT.bits();
-        /// It has [`Traits`] of its own.
+        /// A test of it must heed more of its properties than its space and layers.
         const TRAITS = Self::RULED.bits() | Self::WEIGHTED.bits();
         const WATCHES = Self::LISTS_VIEW.bits() | Self::READS_CELLS.bits();
         /// There is something to tell those who see it.
@@ -126,45 +125,5 @@ impl Body {
     #[inline(always)]
     pub fn has(&self, flags: Flags) -> bool {
         self.flags.intersects(flags)
-    }
-}
-
-/// What a tile's copy needs of an entity with any of the flags `TRAITS`. It is kept apart from the
-/// properties, which are large and lie all over memory.
-#[derive(Clone, Copy)]
-pub(crate) struct Traits {
-    /// It is infinite if there is none.
-    pub range: f32,
-    pub size: f32,
-    pub room: u32,
-    pub audience: Option<GroupId>,
-    pub lingers: bool,
-    /// Its beacon's distance. It is NaN if there is none, or one for the whole world.
-    pub beacon: f32,
-    /// Its family's.
-    pub priority: u8,
-}
-
-impl Traits {
-    pub const USUAL: Self = Self {
-        range: f32::INFINITY,
-        size: 0.0,
-        room: 0,
-        audience: None,
-        lingers: false,
-        beacon: f32::NAN,
-        priority: 0,
-    };
-
-    pub fn of(properties: &Properties, priority: u8) -> Self {
-        Self {
-            range: properties.range.unwrap_or(f32::INFINITY),
-            size: properties.size,
-            room: properties.room,
-            audience: properties.audience,
-            lingers: properties.linger != Linger::Ticks(0),
-            beacon: properties.beacon_distance().unwrap_or(f32::NAN),
-            priority,
-        }
     }
 }

@@ -30,7 +30,7 @@ mod state;
 mod tiles;
 
 pub(crate) use address::{Address, LANES, Lanes, Patch, TileId};
-pub(crate) use body::{Body, Flags, Slot, Traits};
+pub(crate) use body::{Body, Flags, Slot};
 pub use crew::{Crew, Rehearsal};
 pub(crate) use edits::{Attention, Edits, PatchEdit, PendingEdit, SightEdit};
 pub(crate) use lingering::{LingerEdit, Lingerer};
@@ -65,8 +65,6 @@ use std::{
 pub(crate) struct World {
     pub past: Past,
     pub now: State,
-    /// By slot, up to the last entity that has any.
-    pub traits: Vec<Traits>,
     pub news: news::News,
     /// What the tick in hand has to attend to.
     pub agenda: prepare::Agenda,
@@ -120,7 +118,6 @@ impl World {
                 flips_by_watcher: Default::default(),
             },
             now: State::default(),
-            traits: Vec::new(),
             news: Default::default(),
             agenda: Default::default(),
             tiles: Default::default(),
@@ -188,15 +185,6 @@ impl World {
         Some(self.now.body(slot))
             .filter(|body| body.is_present())
             .unwrap_or_else(|| self.last().body(slot))
-    }
-
-    #[inline]
-    pub fn traits_of(&self, slot: Slot) -> Traits {
-        if self.now.body(slot).has(Flags::TRAITS) {
-            self.traits[slot as usize]
-        } else {
-            Traits::USUAL
-        }
     }
 
     /// Each entity whose cell, space or properties may differ from the last tick's, once.

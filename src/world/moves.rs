@@ -141,6 +141,7 @@ impl World {
         places.iter().for_each(|&place| prefetch(&batch.moves()[place as usize]));
         for (slot, body) in movers() {
             prefetch(body);
+            prefetch(self.last().body(slot));
             prefetch(&self.now.ids[slot as usize]);
             self.fences.get(slot as usize).into_iter().for_each(prefetch);
         }

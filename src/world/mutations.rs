@@ -2,13 +2,12 @@
 
 use super::{
     World,
-    body::{Body, Flags, Slot, Traits},
+    body::{Body, Flags, Slot},
     kin::Heritage,
     links::{Link, Role},
     state::{ALL_SENT, vacant},
 };
 use crate::{
-    collections::buffers::lengthen,
     geometry::{Gid, Point},
     model::{
         EntityId,
@@ -189,10 +188,6 @@ impl World {
         body.flags &= Flags::EVENTFUL | Flags::CARRIED | Flags::GROUPED;
         body.flags |= Flags::of(properties, now.lists_all) | kin.flags();
         (body.layers, body.space) = (properties.layers, properties.space);
-        if body.has(Flags::TRAITS) {
-            lengthen(&mut self.traits, slot as usize + 1, || Traits::USUAL);
-            self.traits[slot as usize] = Traits::of(properties, kin.heritage.priority);
-        }
         self.classify(slot);
     }
 

@@ -109,6 +109,11 @@ impl State {
         if self.body(slot).has(Flags::WEIGHTED) { self.properties(slot).size } else { 0.0 }
     }
 
+    #[inline(always)]
+    pub fn audience(&self, slot: Slot) -> Option<GroupId> {
+        if self.body(slot).has(Flags::RULED) { self.properties(slot).audience } else { None }
+    }
+
     /// How far beyond a watcher's view the entity can be and still be seen, for its size or beacon.
     #[inline]
     pub fn pad(&self, slot: Slot, rules: &Rules) -> f32 {

@@ -17,13 +17,24 @@ use crate::{
 use news::News;
 use offer::Offer;
 
-/// The memory that cohorts use in turn.
+/// The memory that one tick's cohorts leave to the next.
 #[derive(Default)]
 pub(super) struct Workspace {
-    /// The turnover of a cohort that needs a closer look.
+    nearby: NearbyCrossings,
+    /// The groups of one strip whose views are equally wide.
+    readers: Vec<Group>,
+    /// Some watchers that have changed their cells or views, and their turnover.
+    crossers: Members,
+    comparison: Comparison,
+    closer_look: CloserLook,
+}
+
+/// What a cohort needs that has news, or a watcher that may not share its change.
+#[derive(Default)]
+struct CloserLook {
     comparison: Comparison,
     news: News,
-    /// Those of that cohort that share its change, and the others, which need a visit.
+    /// Those that share its change, and the others, which need a visit.
     sharers: Members,
     exceptions: Vec<Slot>,
     writing: writing::Workspace,
@@ -40,7 +51,7 @@ struct Cohort<'a> {
 /// The part of a band's tick that follows its visits.
 struct Cohorts<'a, 'round> {
     round: &'a mut Round<'round>,
-    work: &'a mut Workspace,
+    work: &'a mut CloserLook,
     out: &'a mut Output,
     /// Whether any watcher has had a visit, or may be unable to share a change.
     has_exceptions: bool,
@@ -49,14 +60,13 @@ struct Cohorts<'a, 'round> {
 /// Tells every watcher in the band's cells that has had no visit.
 pub(super) fn tell_all(round: &mut Round, work: &mut Workspace, out: &mut Output) {
     let has_exceptions = !(round.visited().is_empty() && round.world.personal.is_empty());
-    let mut cohorts = Cohorts { round, work, out, has_exceptions };
-    let (mut nearby, mut readers) = Default::default();
-    let (mut crossers, mut comparison) = Default::default();
+    let Workspace { nearby, readers, crossers, comparison, closer_look } = work;
+    let mut cohorts = Cohorts { round, work: closer_look, out, has_exceptions };
     for (key, strip) in cohorts.strips_to_tell() {
         if strip.watched_from != 0 {
-            cohorts.tell_stayers(key, strip, &mut readers, &mut nearby);
+            cohorts.tell_stayers(key, strip, readers, nearby);
         }
-        cohorts.tell_crossers(strip, &mut crossers, &mut comparison);
+        cohorts.tell_crossers(strip, crossers, comparison);
     }
 }
 
@@ -83,9 +93,9 @@ impl<'round> Cohorts<'_, 'round> {
     fn tell_stayers(
         &mut self,
         key: StripKey,
-        strip: &'round Strip,
-        readers: &mut Vec<&'round Group>,
-        nearby: &mut NearbyCrossings<'round>,
+        strip: &Strip,
+        readers: &mut Vec<Group>,
+        nearby: &mut NearbyCrossings,
     ) {
         let has_news = self.round.world.agenda.has_news || self.round.has_beacon_news(key.space);
         let sees = |group: &Group| group.kind.reader.map_or(0, |reader| reader.sees);
@@ -98,15 +108,17 @@ impl<'round> Cohorts<'_, 'round> {
             readers.clear();
             for column in ones(if has_news { strip.watched_from } else { with_crossings }.into()) {
                 let groups = strip.groups_within(&(column as u32..column as u32 + 1));
-                readers.extend(groups.iter().filter(|group| group.kind.view_bit() == 1 << cells));
+                readers.extend(
+                    groups.iter().filter(|group| group.kind.view_bit() == 1 << cells).cloned(),
+                );
             }
-            readers.sort_by_key(|group| sees(group));
+            readers.sort_by_key(sees);
             for alike in readers.chunk_by(|a, b| sees(a) == sees(b)) {
                 nearby.sort(
-                    sees(alike[0]),
+                    sees(&alike[0]),
                     alike.iter().fold(0, |all, group| all | 1 << group.column),
                 );
-                for &group in alike {
+                for group in alike {
                     let filed = &Filing {
                         space: key.space,
                         cell: key.cell(group.column),
@@ -183,7 +195,7 @@ impl<'round> Cohorts<'_, 'round> {
         if self.out.is_hopeless() {
             return;
         }
-        let Workspace { comparison, news, sharers, exceptions, writing } = &mut *self.work;
+        let CloserLook { comparison, news, sharers, exceptions, writing } = &mut *self.work;
         let can_share =
             !comparison.turnover().may_linger && news.gather(self.round, &cohort, comparison);
         let turnover = comparison.turnover();
