@@ -102,15 +102,23 @@ impl Members {
         self.slots.resize(len, 0);
     }
 
-    /// Likewise, for so many more places in a long-lived list.
-    pub(super) fn lengthen_gently(&mut self, more: usize) {
+    /// Likewise for a long-lived list, whose memory stays close to its length.
+    pub(super) fn resize_gently(&mut self, len: usize) {
+        let more = len.saturating_sub(self.len());
         reserve_gently(&mut self.ids, more);
         reserve_gently(&mut self.slots, more);
-        self.resize(self.len() + more);
+        self.resize(len);
+        if self.slots.capacity() > 2 * len + 16 {
+            self.ids.shrink_to_fit();
+            self.slots.shrink_to_fit();
+        }
     }
 
-    pub(super) fn copy_within(&mut self, places: Range<usize>, to: usize) {
-        self.ids.copy_within(places.clone(), to);
-        self.slots.copy_within(places, to);
+    #[inline]
+    pub(super) fn shift(&mut self, places: Range<usize>, to: usize) {
+        if places.start != to {
+            self.ids.copy_within(places.clone(), to);
+            self.slots.copy_within(places, to);
+        }
     }
 }

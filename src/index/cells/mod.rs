@@ -22,7 +22,6 @@ use crate::{
     world::{Slot, State, World},
 };
 use filing::End;
-use smallvec::SmallVec;
 use strip::Traffic;
 
 /// The cells of one band. Only that band changes them, and the others read them during a tick.
@@ -92,17 +91,22 @@ impl Cells {
 
     /// Changes each strip that has traffic for the crossings with one end in it, and drops those that are left with nothing.
     fn for_busy(&mut self, end: End, mut change: impl FnMut(&mut Strip)) {
-        for keys in self.busy.chunks(16) {
-            let strips: SmallVec<[_; 16]> =
-                keys.iter().filter_map(|key| self.strips.get(key)).collect();
-            strips.iter().for_each(|strip| strip.prefetch(end, false));
-            strips.into_iter().for_each(|strip| strip.prefetch(end, true));
-            for key in keys {
-                let Some(strip) = self.strips.get_mut(key) else { continue };
-                change(strip);
-                if strip.traffic.is_none() && strip.groups.is_empty() {
-                    self.strips.remove(key);
-                }
+        for (place, key) in self.busy.iter().enumerate() {
+            let later = |by: usize| self.strips.get(self.busy.get(place + by)?);
+            if let Some(traffic) = later(6).and_then(|strip| strip.traffic.as_deref()) {
+                prefetch(traffic);
+            }
+            if let Some(strip) = later(4) {
+                prefetch(strip.arrivals());
+                prefetch(strip.departures());
+            }
+            if let Some(strip) = later(2) {
+                strip.prefetch(end);
+            }
+            let Some(strip) = self.strips.get_mut(key) else { continue };
+            change(strip);
+            if strip.traffic.is_none() && strip.groups.is_empty() {
+                self.strips.remove(key);
             }
         }
     }

@@ -10,6 +10,7 @@ use crate::{
         prefetch,
     },
     index::layout::STRIP_WIDTH,
+    sight::Appearance,
 };
 use std::ops::Range;
 
@@ -19,22 +20,15 @@ pub(crate) struct Group {
     /// It counts from the strip's first.
     pub column: u32,
     pub kind: Kind,
-    /// Where they are among the strip's stayers, and how many there is room for.
+    /// Where they are among the strip's stayers.
     start: u32,
     len: u32,
-    room: u32,
 }
 
 impl Group {
     #[inline(always)]
     fn places(&self) -> Range<usize> {
         self.start as usize..(self.start + self.len) as usize
-    }
-
-    /// Gives it room at the end of `to` for so many members, and a few more. That room has yet to be filled.
-    fn make_room(&mut self, members: u32, to: &mut Members) {
-        (self.start, self.room) = (to.len() as u32, members + members / 4 + 1);
-        to.lengthen_gently(self.room as usize);
     }
 }
 
@@ -95,9 +89,9 @@ impl Traffic {
 
 #[derive(Clone, Default)]
 pub(crate) struct Strip {
-    /// The members of all groups, with room to spare between them, and how many they are.
+    /// The members of each group in turn, so that those of neighbouring cells are one run.
     stayers: Members,
-    population: usize,
+    stayer_starts: Starts,
     /// By column and kind. None is empty.
     pub groups: Vec<Group>,
     starts: Starts,
@@ -106,6 +100,8 @@ pub(crate) struct Strip {
     pub views: u64,
     /// A bit for each column in which a stayer has a view.
     pub watched_from: u32,
+    /// The layers that all stayers are on. It is 0 if any of them is a child or may linger.
+    pub common_layers: u32,
 }
 
 impl Strip {
@@ -119,6 +115,11 @@ impl Strip {
         Run { list: &self.stayers, places: group.places() }
     }
 
+    #[inline(always)]
+    pub fn stayers_within(&self, columns: &Range<u32>) -> Run<'_> {
+        Run { list: &self.stayers, places: self.stayer_starts.places(columns) }
+    }
+
     pub fn arrivals(&self) -> &[Crossing] {
         self.traffic.as_ref().map_or(&[], |traffic| &traffic.arrivals.all)
     }
@@ -127,29 +128,25 @@ impl Strip {
         self.traffic.as_ref().map_or(&[], |traffic| &traffic.departures.all)
     }
 
-    /// Asks for the groups that its traffic will change, or for their members.
+    /// Asks for the memory that the crossings with one end in it will change.
     #[inline]
-    pub(super) fn prefetch(&self, end: End, wants_members: bool) {
-        for crossing in self.traffic.iter().flat_map(|traffic| &traffic.at(end).all) {
-            let column = crossing.at(end).cell.column % STRIP_WIDTH;
-            for group in self.groups_within(&(column..column + 1)).iter().take(2) {
-                prefetch(group);
-                if wants_members {
-                    let places = group.places();
-                    prefetch(&self.stayers.slots[places.start..places.end.min(places.start + 32)]);
-                    prefetch(&self.stayers.ids[places.start..places.end.min(places.start + 32)]);
-                }
-            }
+    pub(super) fn prefetch(&self, end: End) {
+        let crossings = self.traffic.iter().flat_map(|traffic| &traffic.at(end).all);
+        if let Some(first) = crossings.map(|it| it.at(end).cell.column % STRIP_WIDTH).min() {
+            let places = self.stayer_starts.places(&(first..STRIP_WIDTH));
+            prefetch(&self.groups[..]);
+            prefetch(&self.stayers.slots[places.clone()]);
+            prefetch(&self.stayers.ids[places]);
         }
     }
 
-    /// The place of the group that is filed so.
+    /// The place of the group that is filed so, or of the first after where it would be.
     #[inline]
-    fn place(&self, filing: &Filing) -> Option<usize> {
+    fn place(&self, filing: &Filing) -> Result<usize, usize> {
         let column = filing.cell.column % STRIP_WIDTH;
         let places = self.starts.places(&(column..column + 1));
         let found = self.groups[places.clone()].binary_search_by_key(&filing.kind, |it| it.kind);
-        found.ok().map(|place| places.start + place)
+        found.map(|place| places.start + place).map_err(|place| places.start + place)
     }
 
     /// Makes stayers of the last tick's arrivals, and gives the memory of its traffic.
@@ -177,41 +174,44 @@ impl Strip {
         self.traffic = Some(traffic);
     }
 
+    /// It works from the back, so that no stayer is shifted twice.
     fn admit(&mut self, arrivals: &[Crossing]) {
-        let known_groups = self.groups.len();
-        for alike in arrivals.chunk_by(|a, b| a.after == b.after) {
-            let Filing { cell, kind, .. } = alike[0].after;
-            let place = self.place(&alike[0].after).unwrap_or_else(|| {
-                let column = cell.column % STRIP_WIDTH;
-                reserve_gently(&mut self.groups, 1);
-                self.groups.push(Group { column, kind, start: 0, len: 0, room: 0 });
-                self.groups.len() - 1
-            });
-            let (group, stayers) = (&mut self.groups[place], &mut self.stayers);
-            if group.len + alike.len() as u32 > group.room {
-                let former = group.places();
-                group.make_room(group.len + alike.len() as u32, stayers);
-                stayers.copy_within(former, group.start as usize);
-            }
-            for arrival in alike {
-                stayers.put(group.places().end, arrival.id, arrival.slot);
-                group.len += 1;
+        let (known_groups, known) = (self.groups.len(), self.stayers.len());
+        let (mut unshifted, mut waiting) = (known, arrivals.len());
+        self.stayers.resize_gently(known + waiting);
+        for alike in arrivals.chunk_by(|a, b| a.after == b.after).rev() {
+            let (Filing { cell, kind, .. }, len) = (alike[0].after, alike.len() as u32);
+            let end = match self.place(&alike[0].after) {
+                Ok(place) => {
+                    self.groups[place].len += len;
+                    self.groups[place].places().end - alike.len()
+                }
+                Err(next) => {
+                    let column = cell.column % STRIP_WIDTH;
+                    reserve_gently(&mut self.groups, 1);
+                    self.groups.push(Group { column, kind, start: 0, len });
+                    self.groups[..known_groups].get(next).map_or(known, |it| it.start as usize)
+                }
+            };
+            self.stayers.shift(end..unshifted, end + waiting);
+            (unshifted, waiting) = (end, waiting - alike.len());
+            for (place, arrival) in (end + waiting..).zip(alike) {
+                self.stayers.put(place, arrival.id, arrival.slot);
             }
         }
-        self.population += arrivals.len();
         if self.groups.len() > known_groups {
             self.groups.sort_unstable_by_key(|group| (group.column, group.kind));
-            self.survey_groups();
+            self.survey_kinds();
         }
-        self.pack_if_loose();
+        self.line_up_groups();
     }
 
     fn dismiss(&mut self, departures: &[Crossing]) {
-        let mut has_emptied = false;
+        let (mut kept, mut unshifted, mut has_emptied) = (0, 0, false);
         for gone in departures.chunk_by(|a, b| a.before == b.before) {
             let place = self.place(&gone[0].before).expect("whoever departs is filed there");
             let (group, stayers) = (&mut self.groups[place], &mut self.stayers);
-            let mut unsearched = group.places().end;
+            let (former_end, mut unsearched) = (group.places().end, group.places().end);
             // The last of the group takes the place of each that is gone.
             for _ in gone {
                 let slots = &stayers.slots[..unsearched];
@@ -226,37 +226,40 @@ impl Strip {
                 let last = group.places().end;
                 stayers.put(unsearched, stayers.ids[last], stayers.slots[last]);
             }
+            stayers.shift(unshifted..group.places().end, kept);
+            (kept, unshifted) = (kept + group.places().end - unshifted, former_end);
             has_emptied |= group.len == 0;
         }
-        self.population -= departures.len();
+        self.stayers.shift(unshifted..self.stayers.len(), kept);
+        self.stayers.resize_gently(self.stayers.len() - departures.len());
         if has_emptied {
             self.groups.retain(|group| group.len > 0);
-            self.survey_groups();
+            self.survey_kinds();
         }
-        self.pack_if_loose();
+        self.line_up_groups();
     }
 
-    fn survey_groups(&mut self) {
+    /// Works out what follows from which groups there are.
+    fn survey_kinds(&mut self) {
         self.starts = Starts::of(self.groups.iter().map(|group| group.column));
-        (self.views, self.watched_from) = (0, 0);
+        (self.views, self.watched_from, self.common_layers) = (0, 0, u32::MAX);
         for Group { kind, column, .. } in &self.groups {
+            let Appearance { layers, depth, lingers, .. } = kind.target;
             self.views |= kind.view_bit();
             self.watched_from |= u32::from(kind.reader.is_some()) << column;
+            self.common_layers &= if depth > 0 || lingers { 0 } else { layers };
         }
     }
 
-    /// Takes back the room that groups have left behind, once that is much.
+    /// Works out what follows from their lengths.
     #[inline]
-    fn pack_if_loose(&mut self) {
-        if self.stayers.len() > 2 * (self.population + self.groups.len()) + 16 {
-            let former = std::mem::take(&mut self.stayers);
-            for group in &mut self.groups {
-                let members = Run { list: &former, places: group.places() };
-                group.make_room(group.len, &mut self.stayers);
-                for (place, (id, slot)) in group.places().zip(members.iter()) {
-                    self.stayers.put(place, id, slot);
-                }
-            }
+    fn line_up_groups(&mut self) {
+        let mut end = 0;
+        for group in &mut self.groups {
+            group.start = end;
+            end += group.len;
         }
+        let start = |group: u32| self.groups.get(group as usize).map_or(end, |group| group.start);
+        self.stayer_starts = Starts(self.starts.0.map(start));
     }
 }

@@ -152,6 +152,9 @@ impl Difference {
         if columns.is_empty() {
             return;
         }
+        if strip.common_layers & sees != 0 && unless == 0 {
+            return self.targets.extend(&strip.stayers_within(&columns));
+        }
         for group in strip.groups_within(&columns) {
             let (target, members) = (group.kind.target, strip.members_of(group));
             if target.shows_to(sees) && !target.shows_to(unless) {
