@@ -44,7 +44,9 @@ impl TileIndexes {
         for (place, &tile) in dirty.iter().enumerate() {
             if let Some(&later) = dirty.get(place + 6) {
                 prefetch(&world.now.occupants[later as usize]);
-                self.copy(later).inspect(|index| index.prefetch_for_renewal());
+                if let Some(index) = self.copy(later) {
+                    index.prefetch_for_renewal();
+                }
             }
             if let Some(&tile) = dirty.get(place + 3) {
                 let lanes = world.tiles.dirty.of(tile) & world.tiles[tile].occupied;
@@ -67,7 +69,9 @@ impl TileIndexes {
     #[inline]
     pub fn prefetch(&self, world: &World, tile: TileId) {
         prefetch(&world.now.occupants[tile as usize]);
-        self.copy(tile).inspect(|&index| prefetch(index));
+        if let Some(index) = self.copy(tile) {
+            prefetch(index);
+        }
     }
 
     /// Like [`Self::prefetch`], unless it has done so since the last [`Self::renew_all`].
@@ -82,7 +86,9 @@ impl TileIndexes {
     /// Asks for the properties of some watchers, and the targets that those of their tile follow.
     #[inline]
     pub fn prefetch_watchers(&self, world: &World, watchers: Patch) {
-        self.copy(watchers.tile).inspect(|index| index.prefetch_watchers(world, watchers));
+        if let Some(index) = self.copy(watchers.tile) {
+            index.prefetch_watchers(world, watchers);
+        }
     }
 
     /// Gives a renewed copy the columns that a view of cells needs.

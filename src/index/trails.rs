@@ -11,7 +11,7 @@ use crate::{
     model::{GroupId, properties::View},
     world::{Flags, Lanes, Patch, Slot, World},
 };
-use fearless_simd::{f32x16, mask32x16, prelude::*};
+use fearless_simd::{f32x16, prelude::*};
 
 /// Where an entity is at one end of the tick.
 #[derive(Clone, Copy)]
@@ -48,28 +48,21 @@ pub(crate) struct Zone {
 impl Zone {
     /// Adds those of some special targets of a tile.
     pub fn list(world: &World, index: &TileIndex, specials: Patch, zones: &mut Vec<Self>) {
-        // A member without traits is special only for its family.
-        let traits = |lane: usize| {
-            index.traits.as_ref().map_or((f32::INFINITY, f32::NAN, 0), |it| {
-                (it.ranges[lane], it.beacons[lane], it.rooms[lane])
-            })
-        };
+        let space = world.tiles[specials.tile].space;
         for (lane, slot) in ones(specials.lanes).zip(world.now.members(specials)) {
-            let (ends, flags, (range, beacon, room)) =
-                (Location::both(world, index, lane, slot), index.flags(lane), traits(lane));
+            let (ends, flags) = (Location::both(world, index, lane, slot), index.flags(lane));
             let way = Region::point(ends[1].point).including(&Region::point(ends[0].point));
-            let audience = (index.kinds.with_audience >> lane & 1 != 0)
-                .then(|| world.now.audience(slot))
-                .flatten();
+            let has_audience = index.kinds.with_audience >> lane & 1 != 0;
+            let audience = if has_audience { world.now.audience(slot) } else { None };
             let zone = |reach, is_beacon| Self { ends, way, reach, is_beacon, flags, audience };
+            let traits = index.traits.as_deref();
             // A watcher that reads the cells is in room 0.
-            if !flags.intersects(Flags::CHILD)
-                && world.now.links.joins(world.tiles[specials.tile].space, [0, room])
-            {
-                zones.push(zone(range, false));
+            let rooms = [0, traits.map_or(0, |traits| traits.rooms[lane])];
+            if !flags.intersects(Flags::CHILD) && world.now.links.joins(space, rooms) {
+                zones.push(zone(traits.map_or(f32::INFINITY, |traits| traits.ranges[lane]), false));
             }
-            if !beacon.is_nan() {
-                zones.push(zone(beacon, true));
+            if let Some(traits) = traits.filter(|_| index.kinds.beacons >> lane & 1 != 0) {
+                zones.push(zone(traits.beacons[lane], true));
             }
         }
     }
@@ -92,6 +85,12 @@ pub(crate) struct Trails {
     extent: Region,
 }
 
+/// The watchers that are in a zone at one end of the tick.
+struct Within {
+    strictly: Lanes,
+    with_margins: Lanes,
+}
+
 impl Trails {
     pub fn of(world: &World, index: &TileIndex, readers: Patch) -> Self {
         world.now.members(readers).for_each(|slot| prefetch(world.last().body(slot)));
@@ -100,11 +99,8 @@ impl Trails {
         let mut trails =
             Self { ends, widths: blank, margins: blank, widest_margin: 0.0, extent: index.extent };
         for (lane, slot) in ones(readers.lanes).zip(world.now.members(readers)) {
-            let (Some(own), locations) =
-                (index.watcher(lane), Location::both(world, index, lane, slot))
-            else {
-                continue;
-            };
+            let Some(own) = index.watcher(lane) else { continue };
+            let locations = Location::both(world, index, lane, slot);
             for (end, Location { point, cell }) in trails.ends.iter_mut().zip(locations) {
                 [end.axes[0][lane], end.axes[1][lane], end.axes[2][lane]] = point.axes();
                 (end.rows[lane], end.columns[lane]) = (cell.row as f32, cell.column as f32);
@@ -128,34 +124,30 @@ impl Trails {
         if !self.extent.is_near(&zone.way, padded(zone.reach + self.widest_margin)) {
             return 0;
         }
-        let (were_in, were_in_margin) = self.within(simd, 0, zone, measure);
-        let (are_in, are_in_margin) = self.within(simd, 1, zone, measure);
-        let come =
-            if zone.flags.intersects(Flags::CHANGED) { are_in_margin } else { are_in & !were_in };
-        come | were_in_margin & !are_in_margin
+        let [before, after] =
+            [self.within(simd, 0, zone, measure), self.within(simd, 1, zone, measure)];
+        let is_changed = zone.flags.intersects(Flags::CHANGED);
+        let come = if is_changed { after.with_margins } else { after.strictly & !before.strictly };
+        come | before.with_margins & !after.with_margins
     }
 
-    /// The watchers that are in a zone at one end of the tick, and those that are in it with their margins.
+    /// `end` is 0 for the last tick, and 1 for the one in hand.
     #[inline(always)]
-    fn within<S: Simd>(
-        &self,
-        simd: S,
-        end: usize,
-        zone: &Zone,
-        measure: Distance,
-    ) -> (Lanes, Lanes) {
+    fn within<S: Simd>(&self, simd: S, end: usize, zone: &Zone, measure: Distance) -> Within {
         let (Places { axes, rows, columns }, Location { point, cell }) =
             (&self.ends[end], zone.ends[end]);
         let in_view = lanes_where!(block => {
-            let (down, across) = (rows.block(simd, block) - cell.row as f32, columns.block(simd, block) - cell.column as f32);
-            down.abs().max(across.abs()).simd_le(self.widths.block(simd, block)) | mask32x16::splat(simd, zone.is_beacon)
+            let down = rows.block(simd, block) - cell.row as f32;
+            let across = columns.block(simd, block) - cell.column as f32;
+            down.abs().max(across.abs()).simd_le(self.widths.block(simd, block))
         });
+        let in_view = if zone.is_beacon { Lanes::MAX } else { in_view };
         let at = distances(simd, axes, point, measure);
         let near = lanes_where!(block => at.0[block].simd_le(zone.reach * zone.reach));
         let near_enough_to_stay = lanes_where!(block => {
             let reach: f32x16<S> = self.margins.block(simd, block) + zone.reach;
             at.0[block].simd_le(reach * reach)
         });
-        (in_view & near, in_view & near_enough_to_stay)
+        Within { strictly: in_view & near, with_margins: in_view & near_enough_to_stay }
     }
 }

@@ -191,12 +191,8 @@ impl<'a> Shares<'a> {
 
     fn holds_some(&self, target: Slot) -> bool {
         let state = self.state;
-        let is_hidden = |slot| {
-            let hides = state.links.hides.forward.get(self.watcher);
-            hides.is_some_and(|hides| {
-                state.ancestors(slot).chain([slot]).any(|slot| hides.contains(slot))
-            })
-        };
+        let hides = || state.links.hides.forward.get(self.watcher);
+        let is_hidden = |slot| hides().and_then(|hides| state.first_among(hides, slot)).is_some();
         let is_in_view = |view: &CellView| view.holds_entity(state, &self.rules.grid, target);
         let is_shown = |member| {
             self.sources.iter().any(|source| source.has(state, member)) && !is_hidden(member)

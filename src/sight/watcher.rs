@@ -98,8 +98,7 @@ impl<'a> Watcher<'a> {
     /// The target, or the nearest of its ancestors, that is hidden from the watcher.
     #[inline]
     pub fn hidden(&self, target: Slot) -> Option<Slot> {
-        let hides = self.hides?;
-        [target].into_iter().chain(self.state.ancestors(target)).find(|&slot| hides.contains(slot))
+        self.state.first_among(self.hides?, target)
     }
 
     #[inline]

@@ -38,7 +38,6 @@ impl World {
             rejected.push(Rejected { batch: batch.given_label(), index, id, rejection });
         };
         let left = self.apply_simple_moves(batch, crew);
-        self.tiles.tree.prefetch_for(left.len());
         let mut applied = 0;
         let mut moves_so_far = 0;
         for (others_so_far, Run { moves, then }) in batch.runs().enumerate() {

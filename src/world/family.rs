@@ -5,6 +5,7 @@ use super::{
     kin::{Kin, somebody},
     state::State,
 };
+use crate::collections::Values;
 use std::iter::successors;
 
 impl State {
@@ -18,6 +19,12 @@ impl State {
     pub fn ancestors(&self, slot: Slot) -> impl Iterator<Item = Slot> {
         let parent = self.body(slot).has(Flags::CHILD).then(|| self.kin[slot as usize].parent);
         successors(parent, |&ancestor| self.parent(ancestor))
+    }
+
+    /// An entity if it is among some, or else the nearest of its ancestors that is.
+    #[inline]
+    pub fn first_among(&self, among: &Values<Slot>, slot: Slot) -> Option<Slot> {
+        [slot].into_iter().chain(self.ancestors(slot)).find(|&slot| among.contains(slot))
     }
 
     #[inline]

@@ -6,12 +6,14 @@
 
 mod address;
 mod body;
+mod checklist;
 mod commands;
 mod commit;
 mod crew;
 mod due;
 mod edits;
 mod family;
+mod fences;
 mod kin;
 mod lingering;
 mod links;
@@ -93,7 +95,7 @@ pub(crate) struct World {
     /// The last few sets of properties that entities were given, for more to share.
     recent_properties: VecDeque<Arc<Properties>>,
     moves: moves::Workspace,
-    /// By slot, where an entity can move and concern nobody else. See [`moves`].
+    /// By slot, where an entity can move and concern nobody else. See [`fences`].
     fences: Vec<Region>,
     margins: CellMargins,
     max_entities: usize,

@@ -1,22 +1,17 @@
 //! Applies the moves of a batch that concern only the mover, which nearly all do, before its other commands.
 //!
-//! A move is *simple* if it stays within the entity's *fence*, which is where its tile and its cell overlap,
-//! and nothing else in the batch depends on where the entity is. Those of different entities can be applied
-//! in any order, so the crew shares them out by slot. The rest are left for their turn. Touches travel with
-//! the moves, and are nearly all simple too.
+//! A move is *simple* if it stays within the entity's [fence](super::fences), and nothing else in the batch
+//! depends on where the entity is. Those of different entities can be applied in any order, so the crew shares
+//! them out by slot. The rest are left for their turn. Touches travel with the moves, and are nearly all simple too.
 
 use super::{
     World,
-    address::{Addresses, Patch},
+    address::{Addresses, TileId},
     body::{Body, Flags, NOBODY, Slot},
     crew::Crew,
 };
 use crate::{
-    collections::{
-        Bits, BitsPart,
-        buffers::{lengthen, recycle},
-        prefetch,
-    },
+    collections::{Bits, BitsPart, buffers::recycle, prefetch},
     geometry::{Point, Position, Region},
     model::{
         EntityId,
@@ -99,8 +94,7 @@ impl World {
         left
     }
 
-    /// Ends a batch. Which moves are simple decides the lanes that entities get, so between batches each
-    /// fence must follow from the world alone, and be the same in any copy of it.
+    /// Ends a batch, and gives each entity its fence back.
     pub(super) fn release_the_held(&mut self) {
         let mut held = mem::take(&mut self.moves.held);
         for &slot in &held {
@@ -112,43 +106,31 @@ impl World {
         self.moves.held = held;
     }
 
-    #[inline]
-    pub(super) fn fence(&mut self, slot: Slot) {
-        let body = self.now.body(slot);
-        let cell = self.margins.region(self.rules().grid.cell_of(body.gid));
-        let fence = match body.has(Flags::CARRIED) {
-            true => Region::EMPTY,
-            false => cell.overlap(&self.tiles[body.address.tile()].region),
-        };
-        lengthen(&mut self.fences, self.now.bodies.len(), || Region::EMPTY);
-        self.fences[slot as usize] = fence;
-    }
-
-    fn fence_recut_tiles(&mut self) {
-        lengthen(&mut self.fences, self.now.bodies.len(), || Region::EMPTY);
-        for tile in mem::take(&mut self.tiles.recut) {
-            for address in (Patch { tile, lanes: self.tiles[tile].occupied }).addresses() {
-                self.fence(self.now.member(address));
-            }
-        }
-    }
-
     /// Asks for what some of the moves that are left will read, so that the waits for it overlap.
     pub(super) fn prefetch_movers(&self, batch: &Batch, places: &[u32]) {
-        let slots = places.iter().filter_map(|&place| self.moves.slots.get(place as usize));
-        let movers =
-            || slots.clone().filter_map(|&slot| Some((slot, self.now.bodies.get(slot as usize)?)));
-        places.iter().for_each(|&place| prefetch(&batch.moves()[place as usize]));
-        for (slot, body) in movers() {
+        let movers = places.iter().filter_map(|&place| {
+            let slot = *self.moves.slots.get(place as usize)?;
+            Some((slot, self.now.bodies.get(slot as usize)?, &batch.moves()[place as usize]))
+        });
+        for (slot, body, command) in movers.clone() {
+            prefetch(command);
             prefetch(body);
             prefetch(self.last().body(slot));
             prefetch(&self.now.ids[slot as usize]);
-            self.fences.get(slot as usize).into_iter().for_each(prefetch);
+            prefetch(&self.fences[slot as usize]);
         }
-        for (_, body) in movers() {
-            prefetch(&self.tiles[body.address.tile()]);
-            prefetch(&self.now.occupants[body.address.tile() as usize][body.address.lane()]);
-        }
+        let prefetch_tile = |tile: TileId| {
+            prefetch(&self.tiles[tile]);
+            prefetch(&self.now.occupants[tile as usize]);
+        };
+        let movers = movers.filter(|(_, body, _)| body.is_present());
+        movers.clone().for_each(|(_, body, _)| prefetch_tile(body.address.tile()));
+        let searches = movers.filter_map(|(_, body, command)| {
+            let (tile, point) =
+                (&self.tiles[body.address.tile()], Point { at: command.position()?, ..body.point });
+            (!tile.region.holds_below_max(point)).then_some((tile.node, point))
+        });
+        self.tiles.tree.rehearse(searches, prefetch_tile);
     }
 
     /// The entity that the move at a place among the batch's is for, after the commands so far.

@@ -87,7 +87,9 @@ impl Sight {
         if self.stored.spilled() {
             prefetch(&self.stored[..self.stored.len().min(16)]);
         }
-        self.pending.as_deref().inspect(|&pending| prefetch(pending));
+        if let Some(pending) = self.pending.as_deref() {
+            prefetch(pending);
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -199,7 +201,9 @@ impl Sights {
 
     #[inline]
     pub fn prefetch(&self, tile: TileId) {
-        self.by_tile.get(tile as usize).inspect(|tile| prefetch(&tile.sights[..]));
+        if let Some(tile) = self.by_tile.get(tile as usize) {
+            prefetch(&tile.sights[..]);
+        }
     }
 
     /// Asks for what the sights of a tile point to.

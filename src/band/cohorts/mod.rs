@@ -114,19 +114,13 @@ impl<'round> Cohorts<'_, 'round> {
             }
             readers.sort_by_key(sees);
             for alike in readers.chunk_by(|a, b| sees(a) == sees(b)) {
-                nearby.sort(
-                    sees(&alike[0]),
-                    alike.iter().fold(0, |all, group| all | 1 << group.column),
-                );
-                for group in alike {
-                    let filed = &Filing {
-                        space: key.space,
-                        cell: key.cell(group.column),
-                        kind: group.kind,
-                    };
+                let columns = alike.iter().fold(0, |all, group| all | 1 << group.column);
+                nearby.sort(sees(&alike[0]), columns);
+                for group @ &Group { column, kind, .. } in alike {
+                    let filed = &Filing { space: key.space, cell: key.cell(column), kind };
                     let cohort =
                         Cohort { watchers: strip.members_of(group), before: filed, after: filed };
-                    self.tell(cohort, nearby.turnover(group.column), has_news);
+                    self.tell(cohort, nearby.turnover(column), has_news);
                 }
             }
         }
@@ -140,6 +134,8 @@ impl<'round> Cohorts<'_, 'round> {
         comparison: &mut Comparison,
     ) {
         let (world, map) = (self.round.world, self.round.scene.cells);
+        let (rules, may_have_news) =
+            (world.rules(), world.agenda.has_news || world.has_world_beacons());
         let arrivals = strip.arrivals().chunk_by(Crossing::has_the_same_turnover);
         let is_gone = |crossing: &&Crossing| {
             crossing.before.kind.reader.is_some()
@@ -156,20 +152,15 @@ impl<'round> Cohorts<'_, 'round> {
             if watchers.len() > 0 && !self.out.is_hopeless() {
                 let Crossing { before, after, slot, .. } = &alike[0];
                 let (old, new) = (before.view(map.grid), after.view(map.grid));
-                comparison.make(map, old.as_ref(), new.as_ref(), *slot);
-                let heeds_wakes =
-                    before.kind.reader.zip(after.kind.reader).is_some_and(|(was, is)| {
-                        world.rules().heeds_change_of_wakes(was.wakes, is.wakes)
-                    });
-                let cohort = Cohort { watchers: watchers.all(), before, after };
-                match heeds_wakes {
-                    true => self.round.visit_alone(cohort.watchers.slots(), self.out),
-                    false => self.tell(
-                        cohort,
-                        comparison.turnover(),
-                        world.agenda.has_news || world.has_world_beacons(),
-                    ),
+                let readers = before.kind.reader.zip(after.kind.reader);
+                if readers.is_some_and(|(was, is)| rules.heeds_change_of_wakes(was.wakes, is.wakes))
+                {
+                    self.round.visit_alone(&watchers.slots, self.out);
+                    continue;
                 }
+                comparison.make(map, old.as_ref(), new.as_ref(), *slot);
+                let cohort = Cohort { watchers: watchers.all(), before, after };
+                self.tell(cohort, comparison.turnover(), may_have_news);
             }
         }
     }

@@ -1,198 +1,13 @@
-//! Which watchers need a visit: those that are *disturbed* by something nearby, and those that are
-//! *concerned* by a command, a far target or something that waits.
+//! Which watchers need a visit because they are *concerned*: by a command, a far target or something that waits.
 
-use super::{Round, Workspace};
+use super::Round;
 use crate::{
-    band::neighbourhood::FEW_DIRTY_LANES,
-    collections::ones,
-    index::{Regions, Trails, Zone},
     model::properties::View,
-    sight::{Appearance, Source, Watcher},
-    world::{Address, Attention, Flags, Lanes, Patch, Role, Slot, State, TileId, World},
+    sight::{Appearance, Source},
+    world::{Address, Attention, Flags, Lanes, Patch, Role, Slot, State, World},
 };
-use fearless_simd::{Simd, dispatch};
-use std::mem;
-
-/// From where in a neighbourhood something could be seen. Each list is made when it is first needed.
-#[derive(Default)]
-pub(super) struct Reaches {
-    /// Those of the entities that anything has happened to.
-    dirty: Regions,
-    has_dirty: bool,
-    /// Those of the special targets that anything has happened to, and of the others.
-    dirty_zones: Vec<Zone>,
-    has_dirty_zones: bool,
-    still_zones: Vec<Zone>,
-    has_still_zones: bool,
-}
-
-impl Reaches {
-    pub fn forget(&mut self) {
-        (self.has_dirty, self.has_dirty_zones, self.has_still_zones) = (false, false, false);
-    }
-}
-
-/// With more dirty tiles than this, to test them all costs as much as to find a neighbourhood.
-const FEW_DIRTY_TILES: u32 = 512;
-
-/// In a tick in which little has happened, the regions from which any of it could be seen, in any space.
-#[derive(Default)]
-pub(super) struct DirtyRegions {
-    regions: Regions,
-    are_everywhere: bool,
-}
-
-impl DirtyRegions {
-    pub fn survey(&mut self, world: &World, are_everywhere: bool) {
-        let (tiles, most) = (&world.tiles, FEW_DIRTY_TILES.min(world.tiles.bound() / 4));
-        self.are_everywhere = are_everywhere || tiles.dirty.patches().nth(most as usize).is_some();
-        self.regions.clear();
-        for Patch { tile, lanes } in tiles.dirty.patches().take_while(|_| !self.are_everywhere) {
-            let members = world.now.members(Patch { tile, lanes: lanes & tiles[tile].occupied });
-            let pad = members.map(|slot| world.now.pad(slot, world.rules())).fold(0.0, f32::max);
-            self.regions.push(tiles[tile].region.grown(pad));
-        }
-    }
-}
 
 impl Round<'_> {
-    /// False only if nothing has happened that a view from a tile could notice.
-    #[inline]
-    pub fn may_see_dirty_tiles(&mut self, tile: TileId) -> bool {
-        let DirtyRegions { regions, are_everywhere } = &self.work.dirty_regions;
-        *are_everywhere || {
-            let region = self.indexes.renew(self.world, tile).view_region(self.world.rules());
-            dispatch!(self.scene.level, simd => regions.any_touches(simd, &region))
-        }
-    }
-
-    /// Those among some watchers that are disturbed. Their tile has been renewed, and their neighbourhood found.
-    pub fn disturbed(&mut self, watchers: Patch, has_beacon_news: bool) -> Lanes {
-        let (world, Patch { tile, lanes }) = (self.world, watchers);
-        let (listers, readers) =
-            (lanes & world.tiles[tile].listers, lanes & world.tiles[tile].readers);
-        let dirty = world.tiles.dirty.of(tile);
-        let mut disturbed = if has_beacon_news || dirty.count_ones() > FEW_DIRTY_LANES {
-            listers
-        } else {
-            listers & dirty
-        };
-        if listers != disturbed && self.work.near.is_dirty {
-            disturbed |= self.disturbed_listers(Patch { tile, lanes: listers ^ disturbed });
-        }
-        if readers != 0
-            && self.work.near.has_specials
-            && (self.work.near.is_dirty || readers & dirty != 0)
-        {
-            disturbed |= self.disturbed_readers(Patch { tile, lanes: readers });
-        }
-        let (near, rooms) = (&self.work.near, &world.agenda.relinked_rooms);
-        if rooms.is_empty() && near.signals.is_empty() {
-            return disturbed;
-        }
-        for address in (Patch { tile, lanes: (listers | readers) & !disturbed }).addresses() {
-            let slot = world.now.member(address);
-            let body = world.now.body(slot);
-            let has_new_links = (near.has_specials || body.has(Flags::LISTS_VIEW))
-                && rooms.contains(&[body.space, world.now.properties(slot).room]);
-            if has_new_links || near.signals.iter().any(|&place| world.is_in_earshot(place, body)) {
-                disturbed |= address.bit();
-            }
-        }
-        disturbed
-    }
-
-    /// Those in whose views something may have come, gone or happened. They aren't dirty themselves.
-    fn disturbed_listers(&mut self, listers: Patch) -> Lanes {
-        let (world, work) = (self.world, &mut *self.work);
-        if !mem::replace(&mut work.reaches.has_dirty, true) {
-            work.near.list_reaches(world, self.indexes, &mut work.reaches.dirty);
-        }
-        let mut disturbed = self.within_reach(listers, &self.work.reaches.dirty);
-        for address in (Patch { lanes: listers.lanes ^ disturbed, ..listers }).addresses() {
-            let stored = &world.past.sights.at(Some(address)).stored;
-            if stored.iter().any(|patch| patch.lanes & world.tiles.dirty.of(patch.tile) != 0) {
-                disturbed |= address.bit();
-            }
-        }
-        disturbed
-    }
-
-    /// Those that a special target may have come into sight of, or gone out of sight of.
-    fn disturbed_readers(&mut self, readers @ Patch { tile, lanes }: Patch) -> Lanes {
-        let (world, Workspace { near, reaches, .. }) = (self.world, &mut *self.work);
-        if !mem::replace(&mut reaches.has_dirty_zones, true) {
-            near.list_zones(world, self.indexes, true, &mut reaches.dirty_zones);
-        }
-        if lanes & world.tiles.dirty.of(tile) != 0
-            && !mem::replace(&mut reaches.has_still_zones, true)
-        {
-            near.list_zones(world, self.indexes, false, &mut reaches.still_zones);
-        }
-        let mut refiled = lanes & self.indexes.get(tile).events.refiled;
-        if refiled != 0 && !near.has_public_specials(self.indexes) {
-            refiled &= self.indexes.get(tile).kinds.related;
-        }
-        dispatch!(self.scene.level, simd => self.crossing_zones(simd, readers, refiled))
-    }
-
-    /// Adds the watchers that cross the edge of a zone to those that are `disturbed`.
-    #[inline(always)]
-    fn crossing_zones<S: Simd>(&self, simd: S, readers: Patch, mut disturbed: Lanes) -> Lanes {
-        let (world, index, mut trails) = (self.world, self.indexes.get(readers.tile), None);
-        let Reaches { dirty_zones, still_zones, .. } = &self.work.reaches;
-        let movers = readers.lanes & world.tiles.dirty.of(readers.tile);
-        for (zones, lanes) in [(dirty_zones, readers.lanes), (still_zones, movers)] {
-            for zone in zones.iter().take_while(|_| lanes != 0) {
-                let open = lanes
-                    & !disturbed
-                    & if zone.audience.is_some() { index.kinds.related } else { lanes };
-                if open == 0 {
-                    continue;
-                }
-                let trails = trails.get_or_insert_with(|| Trails::of(world, index, readers));
-                let crossing = Patch {
-                    lanes: open & trails.crossing(simd, zone, world.rules().view.distance),
-                    ..readers
-                };
-                let sees_in = world.now.links.groups(Role::Sees);
-                for address in crossing.addresses() {
-                    if zone
-                        .audience
-                        .is_none_or(|group| sees_in.contains(world.now.member(address), group))
-                    {
-                        disturbed |= address.bit();
-                    }
-                }
-            }
-        }
-        disturbed
-    }
-
-    /// Those among some watchers whose views touch any of some regions.
-    fn within_reach(&self, watchers: Patch, reaches: &Regions) -> Lanes {
-        if reaches.is_empty() || watchers.lanes == 0 {
-            return 0;
-        }
-        dispatch!(self.scene.level, simd => self.within_reach_with(simd, watchers, reaches))
-    }
-
-    #[inline(always)]
-    fn within_reach_with<S: Simd>(&self, simd: S, watchers: Patch, reaches: &Regions) -> Lanes {
-        let (world, index, mut found) = (self.world, self.indexes.get(watchers.tile), 0);
-        if !reaches.any_touches(simd, &index.view_region(world.rules())) {
-            return 0;
-        }
-        for lane in ones(watchers.lanes) {
-            let Some(properties) = index.watcher(lane) else { continue };
-            let slot = world.now.member(Address::new(watchers.tile, lane));
-            let watcher =
-                Watcher::at(&world.now, world.rules(), slot, index.point(lane), properties);
-            found |= Lanes::from(reaches.any_touches(simd, &watcher.view_region())) << lane;
-        }
-        found
-    }
-
     /// Whether anything has happened to the beacons for the whole world in a space.
     pub fn has_beacon_news(&mut self, space: u32) -> bool {
         let world = self.world;
@@ -204,37 +19,32 @@ impl Round<'_> {
 
     /// Those among some entities for which a command, a far target or something that waits calls for a visit.
     pub fn concerned(&mut self, Patch { tile, lanes }: Patch) -> Lanes {
-        let (world, agenda) = (self.world, &self.world.agenda);
-        let mut concerned = lanes & agenda.called.of(tile);
-        for address in
-            (Patch { tile, lanes: lanes & agenda.to_check.of(tile) & !concerned }).addresses()
-        {
-            let (slot, mut last_address) = (world.now.member(address), Some(address));
-            if agenda.refiled.contains(address) {
-                let body = world.now.body(slot);
-                if body.has(Flags::CHANGED | Flags::CHANGED_CELL) {
-                    let needs_a_visit =
-                        !(body.has(Flags::CHANGED) && self.is_left_to_the_cells(slot));
-                    concerned |= Lanes::from(needs_a_visit) << address.lane();
-                    continue;
-                }
-                last_address = world.past.address(slot);
+        let called = lanes & self.world.agenda.called.of(tile);
+        let unsure = Patch { tile, lanes: lanes & self.world.agenda.to_check.of(tile) & !called };
+        let concerned = unsure.addresses().filter(|&address| self.is_concerned(address));
+        concerned.fold(called, |lanes, address| lanes | address.bit())
+    }
+
+    #[inline]
+    fn is_concerned(&mut self, address: Address) -> bool {
+        let (world, slot) = (self.world, self.world.now.member(address));
+        let mut last_address = Some(address);
+        if world.agenda.refiled.contains(address) {
+            if world.now.body(slot).has(Flags::CHANGED) {
+                return !self.is_left_to_the_cells(slot);
             }
-            let is_lister = world.tiles[tile].listers & address.bit() != 0;
-            let has_news = match world.past.sights.attention(last_address) {
-                Attention::Restless => true,
-                Attention::Sharing if self.has_news_from_groups(slot) => true,
-                _ => world
-                    .past
-                    .sights
-                    .at(last_address)
-                    .stored
-                    .iter()
-                    .any(|&patch| has_news(world, slot, is_lister, patch)),
-            };
-            concerned |= Lanes::from(has_news) << address.lane();
+            if world.now.body(slot).has(Flags::CHANGED_CELL) {
+                return true;
+            }
+            last_address = world.past.address(slot);
         }
-        concerned
+        let is_lister = world.tiles[address.tile()].listers & address.bit() != 0;
+        let stored = &world.past.sights.at(last_address).stored;
+        match world.past.sights.attention(last_address) {
+            Attention::Restless => true,
+            Attention::Sharing if self.has_news_from_groups(slot) => true,
+            _ => stored.iter().any(|&patch| has_news(world, slot, is_lister, patch)),
+        }
     }
 
     /// Whether an entity that is gone needs a visit.

@@ -3,6 +3,7 @@
 
 mod clusters;
 mod concern;
+mod disturbance;
 mod scouting;
 
 use super::{
@@ -20,7 +21,7 @@ use crate::{
     world::{Flags, Patch, Slot, World},
 };
 use clusters::{Cluster, Fetched};
-use concern::{DirtyRegions, Reaches};
+use disturbance::{DirtyRegions, Reaches};
 use smallvec::SmallVec;
 use std::{mem, ops::Range};
 

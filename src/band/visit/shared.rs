@@ -61,14 +61,7 @@ impl Visit<'_> {
         }
         left.slots().iter().for_each(|&target| self.examine(target));
         entered.slots().iter().for_each(|&target| self.examine_entrant(target));
-        for place in 0..self.work.deferred_table.records.len() {
-            if let Deferred { target, enters: true, .. } = self.work.deferred_table.records[place]
-                && let slot = self.world.now.member(target)
-                && self.world.now.body(slot).has(Flags::FAMILY)
-            {
-                self.examine_entrant(slot);
-            }
-        }
+        self.examine_waiting_families();
         match (&old, &new) {
             (Some(_), Some(new)) if needs_all => {
                 cells.for_targets(new, |target| self.examine(target))
@@ -80,6 +73,18 @@ impl Visit<'_> {
             _ => {}
         }
         self.work.cells = work;
+    }
+
+    /// A family that waits must enter together, and in its order.
+    fn examine_waiting_families(&mut self) {
+        for place in 0..self.work.deferred_table.records.len() {
+            if let Deferred { target, enters: true, .. } = self.work.deferred_table.records[place]
+                && let slot = self.world.now.member(target)
+                && self.world.now.body(slot).has(Flags::FAMILY)
+            {
+                self.examine_entrant(slot);
+            }
+        }
     }
 
     /// Takes the targets that nothing but the cells has a say in out of the turnover, as plain events.
@@ -110,10 +115,9 @@ impl Visit<'_> {
             (&mut comparison.entered.targets, &mut plain.entered_cells),
         ];
         for (targets, plain) in lists {
-            targets
-                .all()
-                .iter()
-                .for_each(|(id, slot)| plain.push_if(!marked.contains(slot), id, slot));
+            for (id, slot) in targets.all().iter() {
+                plain.push_if(!marked.contains(slot), id, slot);
+            }
             targets.retain(|slot| marked.contains(slot));
         }
         known().for_each(|target| marked.set(target, false));

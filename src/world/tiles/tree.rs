@@ -18,6 +18,9 @@ pub(crate) type NodeId = u32;
 /// side of the spot. Halving down to it would leave dozens of empty tiles.
 const FENCED_SIDE: f32 = 1.0 / 256.0;
 
+/// Few searches take more.
+const MOST_REHEARSED_STEPS: usize = 32;
+
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Node {
     /// Its upper sides belong to its neighbours.
@@ -149,10 +152,33 @@ impl Tree {
         }
     }
 
-    /// Asks for all nodes, if so many searches would wait for most of them one after the other.
-    pub fn prefetch_for(&self, searches: usize) {
-        if 16 * searches > self.bound() as usize {
-            (0..self.bound()).for_each(|node| prefetch(&self[node]));
+    /// Takes many searches a step at a time, and asks for the nodes of each one's next step, so that the waits
+    /// for them overlap. It hands `found` the tiles in which they end, ids aside.
+    pub fn rehearse(
+        &self,
+        searches: impl Iterator<Item = (NodeId, Point)>,
+        found: impl Fn(TileId),
+    ) {
+        // A search goes on from the first of two nodes that holds its point, or else up from the second.
+        let mut searches: SmallVec<[_; 32]> =
+            searches.map(|(node, point)| ([node; 2], point)).collect();
+        searches.iter().for_each(|&([node, _], _)| prefetch(&self[node]));
+        for _ in 0..MOST_REHEARSED_STEPS {
+            searches.retain(|(nodes, point)| {
+                let node =
+                    &self[nodes[usize::from(!self[nodes[0]].region.holds_below_max(*point))]];
+                match (node.region.holds_below_max(*point), node.content, node.parent) {
+                    (true, Content::Halves(halves), _) => *nodes = halves,
+                    (false, _, Some(parent)) => *nodes = [parent; 2],
+                    (true, Content::Tile(tile), _) => {
+                        found(tile);
+                        return false;
+                    }
+                    (false, _, None) => return false,
+                }
+                nodes.iter().for_each(|&next| prefetch(&self[next]));
+                true
+            });
         }
     }
 
