@@ -58,8 +58,11 @@ impl Zone {
             let traits = index.traits.as_deref();
             // A watcher that reads the cells is in room 0.
             let rooms = [0, traits.map_or(0, |traits| traits.rooms[lane])];
-            if !flags.intersects(Flags::CHILD) && world.now.links.joins(space, rooms) {
-                zones.push(zone(traits.map_or(f32::INFINITY, |traits| traits.ranges[lane]), false));
+            let range = traits.map_or(f32::INFINITY, |traits| traits.ranges[lane]);
+            let may_differ = range < f32::INFINITY || index.events.refiled >> lane & 1 != 0;
+            if may_differ && !flags.intersects(Flags::CHILD) && world.now.links.joins(space, rooms)
+            {
+                zones.push(zone(range, false));
             }
             if let Some(traits) = traits.filter(|_| index.kinds.beacons >> lane & 1 != 0) {
                 zones.push(zone(traits.beacons[lane], true));

@@ -5,9 +5,9 @@ mod news;
 mod offer;
 mod writing;
 
-use super::{output::Output, round::Round};
+use super::{output::Output, round::Round, scene::Scene};
 use crate::{
-    collections::ones,
+    collections::{Map, ones},
     index::{
         Comparison, Crossing, Filing, Group, Members, NearbyCrossings, Run, Strip, StripKey,
         Turnover,
@@ -16,6 +16,8 @@ use crate::{
 };
 use news::News;
 use offer::Offer;
+
+type Strips<'a> = Map<StripKey, &'a Strip>;
 
 /// The memory that one tick's cohorts leave to the next.
 #[derive(Default)]
@@ -59,34 +61,47 @@ struct Cohorts<'a, 'round> {
 
 /// Tells every watcher in the band's cells that has had no visit.
 pub(super) fn tell_all(round: &mut Round, work: &mut Workspace, out: &mut Output) {
+    if round.scene.cells.parts.is_empty() {
+        return;
+    }
     let has_exceptions = !(round.visited().is_empty() && round.world.personal.is_empty());
     let Workspace { nearby, readers, crossers, comparison, closer_look } = work;
     let mut cohorts = Cohorts { round, work: closer_look, out, has_exceptions };
-    for (key, strip) in cohorts.strips_to_tell() {
+    let with_news = cohorts.strips_near_news();
+    for (key, strip) in cohorts.strips_to_tell(with_news.as_ref()) {
         if strip.watched_from != 0 {
-            cohorts.tell_stayers(key, strip, readers, nearby);
+            let has_news = with_news.as_ref().is_none_or(|strips| strips.contains_key(&key));
+            cohorts.tell_stayers(key, strip, has_news, readers, nearby);
         }
         cohorts.tell_crossers(strip, crossers, comparison);
     }
 }
 
 impl<'round> Cohorts<'_, 'round> {
-    /// Neighbouring strips follow each other, as they read the same cells, which are then in the caches.
-    fn strips_to_tell(&mut self) -> Vec<(StripKey, &'round Strip)> {
-        let (world, map, band) = (self.round.world, self.round.scene.cells, self.round.scene.band);
-        let Some(own) = map.parts.get(band) else { return Vec::new() };
+    /// The strips from which a view may hold a target with news. `None` stands for all.
+    fn strips_near_news(&mut self) -> Option<Strips<'round>> {
+        let (world, Scene { cells, band, .. }) = (self.round.world, self.round.scene);
         let mut spaces =
             [&world.now, world.last()].into_iter().flat_map(|it| it.links.world_beacons.keys());
         let is_quiet = !world.agenda.has_news && world.news.changed.is_empty();
-        let dirty = match !is_quiet && spaces.any(|space| self.round.has_beacon_news(space)) {
-            true => None,
-            false => map.strips_to_recheck(world, band),
-        };
-        let mut strips = dirty.unwrap_or_else(|| own.strips().collect());
+        if !is_quiet && spaces.any(|space| self.round.has_beacon_news(space)) {
+            return None;
+        }
+        cells.strips_near(world, band, cells.strips_with_news(world))
+    }
+
+    /// Neighbouring strips follow each other, as they read the same cells, which are then in the caches.
+    fn strips_to_tell(&self, with_news: Option<&Strips<'round>>) -> Vec<(StripKey, &'round Strip)> {
+        let Scene { world, cells, band, .. } = self.round.scene;
+        let some = with_news.and_then(|with_news| {
+            let mut strips = cells.strips_near(world, band, cells.busy_strips())?;
+            strips.extend(with_news);
+            Some(strips.into_iter().collect())
+        });
+        let mut strips: Vec<_> = some.unwrap_or_else(|| cells.parts[band].strips().collect());
         strips.sort_unstable_by_key(|&(key, _)| {
             (u64::from(key.space) << 32 | u64::from(key.row), key.first_column)
         });
-        strips.dedup_by_key(|&mut (key, _)| key);
         strips
     }
 
@@ -94,10 +109,12 @@ impl<'round> Cohorts<'_, 'round> {
         &mut self,
         key: StripKey,
         strip: &Strip,
+        may_have_news: bool,
         readers: &mut Vec<Group>,
         nearby: &mut NearbyCrossings,
     ) {
-        let has_news = self.round.world.agenda.has_news || self.round.has_beacon_news(key.space);
+        let has_news = may_have_news
+            && (self.round.world.agenda.has_news || self.round.has_beacon_news(key.space));
         let sees = |group: &Group| group.kind.reader.map_or(0, |reader| reader.sees);
         for cells in ones(strip.views) {
             let with_crossings =

@@ -30,6 +30,9 @@ impl Reaches {
     }
 }
 
+/// To test so many zones takes about as long as a visit.
+const ZONES_PER_VISIT: usize = 16;
+
 /// With more dirty tiles than this, to test them all costs as much as to find a neighbourhood.
 const FEW_DIRTY_TILES: u32 = 512;
 
@@ -141,6 +144,10 @@ impl Round<'_> {
         let (measure, groups) = (world.rules().view.distance, world.now.links.groups(Role::Sees));
         let still_zones = if movers == 0 { &[] } else { &still_zones[..] };
         for (zones, watchers) in [(&dirty_zones[..], readers.lanes), (still_zones, movers)] {
+            if zones.len() > ZONES_PER_VISIT * watchers.count_ones() as usize {
+                disturbed |= watchers;
+                continue;
+            }
             for zone in zones {
                 // Only a watcher that sees in a group can be in an audience.
                 let eligible =

@@ -6,7 +6,7 @@ use super::{
     strip::Strip,
 };
 use crate::{
-    collections::{Set, buffers::append_those},
+    collections::{Map, Set, buffers::append_those},
     geometry::{Area, Cell, Grid},
     index::layout::{Layout, STRIP_WIDTH},
     sight::CellView,
@@ -87,18 +87,28 @@ impl<'a> CellMap<'a> {
         });
     }
 
-    /// Those strips of a band from which a view could reach a strip with traffic or a target with news. It
-    /// gives up if to go through all the band's strips would be quicker.
-    pub fn strips_to_recheck(
+    /// The strips that have traffic.
+    pub fn busy_strips(&self) -> impl Iterator<Item = StripKey> {
+        self.parts.iter().flat_map(|part| part.busy.iter().copied())
+    }
+
+    /// The strip of each target with news, which is the one that it was in if it is gone.
+    pub fn strips_with_news(&self, world: &World) -> impl Iterator<Item = StripKey> {
+        world.agenda.newsworthy.iter().map(|slot| {
+            let state = if world.now.body(slot).is_present() { &world.now } else { world.last() };
+            Filing::of(state, self.grid, slot, Part::Main).strip()
+        })
+    }
+
+    /// Those strips of a band from which a view could reach any of some others. It gives up if to go
+    /// through all the band's strips would be quicker.
+    pub fn strips_near(
         &self,
         world: &World,
         band: usize,
-    ) -> Option<Vec<(StripKey, &'a Strip)>> {
+        all_sources: impl Iterator<Item = StripKey>,
+    ) -> Option<Map<StripKey, &'a Strip>> {
         let widest = world.widest_cell_view().unwrap_or(0);
-        let filing = |slot| Filing::of(&world.now, self.grid, slot, Part::Main);
-        let with_news = world.agenda.newsworthy.iter().map(|slot| filing(slot).strip());
-        let all_sources =
-            self.parts.iter().flat_map(|part| part.busy.iter().copied()).chain(with_news);
         // To go through a strip takes about as long as to look a few dozen up.
         let own = self.parts[band].strips.len();
         let (most, mut sources) =
@@ -107,7 +117,7 @@ impl<'a> CellMap<'a> {
             sources.insert(source);
             (sources.len() <= most).then_some(())?;
         }
-        let mut found = Vec::new();
+        let mut found = Map::default();
         for source in sources {
             self.for_strips(
                 source.space,
@@ -116,7 +126,7 @@ impl<'a> CellMap<'a> {
                     let may_reach =
                         strip.views >> key.row.abs_diff(source.row) != 0 || key == source;
                     if may_reach && key.owner(self.layout, self.grid) == band {
-                        found.push((key, strip));
+                        found.insert(key, strip);
                     }
                 },
             );
