@@ -2,7 +2,7 @@
 
 use super::{
     Cells,
-    filing::{Crossing, Filing, Part, Reader, StripKey},
+    filing::{Crossing, End, Filing, Part, Reader, StripKey},
     strip::Strip,
 };
 use crate::{
@@ -53,8 +53,7 @@ impl<'a> CellMap<'a> {
                     strip.members_of(group).slots().iter().copied().for_each(&mut take);
                 }
             }
-            let arrivals =
-                strip.traffic.iter().flat_map(|traffic| traffic.arrivals.within(&columns));
+            let arrivals = strip.crossings_within(End::After, &columns).iter();
             arrivals.filter(|it| it.after.is_in(view)).for_each(|arrival| take(arrival.slot));
         });
     }
@@ -148,8 +147,7 @@ impl<'a> CellMap<'a> {
                     }
                 }
             }
-            let arrivals =
-                strip.traffic.iter().flat_map(|traffic| traffic.arrivals.within(&columns));
+            let arrivals = strip.crossings_within(End::After, &columns).iter();
             let held = arrivals.filter(|it| it.after.is_in(new) && it.before.is_in(old));
             news.extend(held.map(|crossing| crossing.slot).filter(has_news));
         });

@@ -120,6 +120,12 @@ impl Strip {
         Run { list: &self.stayers, places: self.stayer_starts.places(columns) }
     }
 
+    /// The crossings that have this end in some of its columns.
+    #[inline(always)]
+    pub(super) fn crossings_within(&self, end: End, columns: &Range<u32>) -> &[Crossing] {
+        self.traffic.as_ref().map_or(&[], |traffic| traffic.at(end).within(columns))
+    }
+
     pub fn arrivals(&self) -> &[Crossing] {
         self.traffic.as_ref().map_or(&[], |traffic| &traffic.arrivals.all)
     }

@@ -112,9 +112,7 @@ impl Difference {
             &view.area,
             #[inline(always)]
             |key, strip, columns| {
-                for crossing in
-                    strip.traffic.as_ref().map_or(&[][..], |it| it.at(end).within(&columns))
-                {
+                for crossing in strip.crossings_within(end, &columns) {
                     let [here, there] = crossing.ends(end);
                     let is_found = here.kind.target.shows_to(view.sees)
                         & !there.is_in(&other)
